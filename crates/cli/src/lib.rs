@@ -1,0 +1,1 @@
+//! The electio command line.

@@ -1,0 +1,146 @@
+//! The structure of a model: how parameters give coefficients, and coefficients give choices.
+//!
+//! Everything here is an index. Names, start values and bounds belong to the caller, and a parameter that
+//! the caller holds fixed is a parameter like any other.
+
+/// A model for the data of one [`Panel`](crate::Panel).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    /// The length of the parameter vector.
+    pub parameters: usize,
+    /// For each column of the panel, the coefficients whose product multiplies it. The list is empty for an
+    /// offset, and a coefficient may repeat.
+    pub terms: Vec<Vec<usize>>,
+    /// The latent classes; an ordinary model has one.
+    pub classes: Vec<Class>,
+    /// The nests, in a nested model.
+    pub nests: Option<Nests>,
+}
+
+/// A latent class. All classes list the same coefficients, and differ in the parameters behind them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Class {
+    /// How members of the class decide.
+    pub rule: Rule,
+    /// The coefficients. Those that no term, rule or nest of the class uses are ignored.
+    pub coefficients: Vec<Coefficient>,
+    /// The utility of membership, as loadings on the panel's characteristics. A constant loads on a
+    /// characteristic that is 1.
+    pub membership: Vec<Loading>,
+}
+
+/// A parameter times one element of a vector: a characteristic or a dimension of the draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Loading {
+    /// The index of the parameter.
+    pub parameter: usize,
+    /// The index of what it multiplies.
+    pub on: usize,
+}
+
+/// One coefficient as a function of the parameters, a person's characteristics and a draw.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coefficient {
+    /// Its distribution over people.
+    pub distribution: Distribution,
+    /// The parameter that is its value, mean or log-mean.
+    pub location: usize,
+    /// Loadings on characteristics that add to the location.
+    pub shifts: Vec<Loading>,
+    /// Loadings on dimensions of the draws: none if it is not random, one for a standard deviation or
+    /// spread, and a row of a Cholesky factor, the diagonal last, if it is correlated.
+    ///
+    /// The k-th random coefficient of a class, in the order of declaration, owns dimension k.
+    pub spread: Vec<Loading>,
+}
+
+/// The distribution of a coefficient over people. Each `sign` is 1 or -1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Distribution {
+    /// The same for everyone with the same characteristics.
+    Point,
+    /// The power of a [`BoxCox`](crate::BoxCox) transform. In a term it stands for the distance from the
+    /// current value, which is 0.
+    Power,
+    /// Normal. May be correlated.
+    Normal,
+    /// `sign` times the exponential of a normal. May be correlated.
+    Lognormal {
+        /// The sign of every value.
+        sign: f64,
+    },
+    /// A normal whose values of the wrong sign are set to 0. May be correlated.
+    Censored {
+        /// The sign that is kept.
+        sign: f64,
+    },
+    /// A normal conditional on its sign.
+    Truncated {
+        /// The sign that is kept.
+        sign: f64,
+    },
+    /// Uniform on location ± spread.
+    Uniform,
+    /// Symmetric triangular on location ± spread.
+    Triangular,
+}
+
+/// A decision rule.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rule {
+    /// Utility maximisation: the terms add up.
+    Utility,
+    /// Regret minimisation over some terms; the others add up as utility.
+    Regret(Regret),
+}
+
+/// The regret family: V_i = linear terms − Σ_k Σ_{j ≠ i} μ ln(γ + exp((a_jk − a_ik) / μ)).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Regret {
+    /// The columns whose terms add up to each compared attribute a_k. There is one column, unless the
+    /// attribute holds a Box-Cox transform.
+    pub attributes: Vec<Vec<usize>>,
+    /// μ: 1 for classical regret, [`Regret::PURE_MU`] for P-RRM.
+    pub mu: Setting,
+    /// γ: 1 except in G-RRM. At most one of μ and γ is a coefficient.
+    pub gamma: Setting,
+    /// Γ, if regret is multiplied by Γ / (number of available alternatives).
+    pub size_correction: Option<f64>,
+}
+
+impl Regret {
+    /// The μ that stands for the limit μ → 0. It moves a utility by under 1e-9 for each comparison.
+    pub const PURE_MU: f64 = 1e-9;
+}
+
+/// A shape parameter of a rule.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Setting {
+    /// Set by the rule.
+    Constant(f64),
+    /// The coefficient with this index.
+    Coefficient(usize),
+}
+
+/// Two-level nesting.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nests {
+    /// The nest of each alternative, if it has one.
+    pub of_alternative: Vec<Option<usize>>,
+    /// The coefficient that is each nest's λ.
+    pub lambdas: Vec<usize>,
+}
+
+impl Class {
+    /// The number of dimensions of a draw.
+    pub fn dimensions(&self) -> usize {
+        self.coefficients.iter().flat_map(|c| &c.spread).map(|loading| loading.on + 1).max().unwrap_or(0)
+    }
+}
+
+impl Model {
+    /// Whether any coefficient is random, so that the likelihood is an integral.
+    pub fn is_mixed(&self) -> bool {
+        self.classes.iter().any(|class| class.dimensions() > 0)
+    }
+}

@@ -1,0 +1,76 @@
+//! Choice data, packed by person.
+
+use std::ops::Range;
+
+/// The numbers that a likelihood reads, in the user's units.
+///
+/// Each task has a *reference* alternative: the chosen one or, in data without choices, any available one.
+/// Every other available alternative is a *row*, and holds its differences from the reference. A task whose
+/// only alternative is the reference has no rows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Panel {
+    /// The number of alternatives in the model.
+    pub alternatives: usize,
+    /// The number of columns, one for each term.
+    pub columns: usize,
+    /// Rows × columns, row by row. The columns of a [`BoxCox`] hold 0.
+    pub differences: Vec<f64>,
+    /// Tasks × columns: the reference alternative's own values. Only logsums need them; else empty.
+    pub levels: Vec<f64>,
+    /// The alternative of each row.
+    pub row_alternative: Vec<u32>,
+    /// The reference alternative of each task.
+    pub reference: Vec<u32>,
+    /// The first row of each task, and then the number of rows.
+    pub task_starts: Vec<usize>,
+    /// The first task of each person, and then the number of tasks. People are in ascending order of id.
+    pub person_starts: Vec<usize>,
+    /// The weight of each person.
+    pub weights: Vec<f64>,
+    /// For each characteristic, its value for each person.
+    pub characteristics: Vec<Vec<f64>>,
+    /// Columns that depend on an estimated power.
+    pub box_cox: Vec<BoxCox>,
+}
+
+/// A term factor × (x^λ − 1) / λ, as a second-order expansion around the current λ.
+///
+/// It takes three columns. If the first has the coefficients `[b]` in [`Model::terms`](crate::Model::terms),
+/// the next two have `[b, power]` and `[b, power, power]`, so the chain rule for products gives the exact
+/// derivatives in λ.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BoxCox {
+    /// The first of the three columns.
+    pub column: usize,
+    /// The parameter that is λ, the same in every class.
+    pub parameter: usize,
+    /// ln x for each available alternative: task by task, the reference and then the rows. It is 0 where x
+    /// is 0 or the alternative lacks the term, which makes the transform 0.
+    pub log_x: Vec<f64>,
+    /// The factor, in the same order; 0 where the alternative lacks the term.
+    pub factor: Vec<f64>,
+}
+
+impl Panel {
+    /// The number of people.
+    pub fn persons(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The number of tasks.
+    pub fn tasks(&self) -> usize {
+        self.reference.len()
+    }
+
+    /// The tasks of one person.
+    #[inline]
+    pub fn tasks_of(&self, person: usize) -> Range<usize> {
+        self.person_starts[person]..self.person_starts[person + 1]
+    }
+
+    /// The rows of one task.
+    #[inline]
+    pub fn rows_of(&self, task: usize) -> Range<usize> {
+        self.task_starts[task]..self.task_starts[task + 1]
+    }
+}

@@ -1,0 +1,1 @@
+//! Vector arithmetic, quasi-random points and a trust-region optimiser for electio.

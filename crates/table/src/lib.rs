@@ -1,0 +1,1 @@
+//! Data files as typed columns, for electio.
