@@ -1,1 +1,19 @@
 //! Data files as typed columns, for electio.
+//!
+//! [`Table::read`] picks a reader by the file's extension. Every reader hands its cells to `cells`, so
+//! a number, a missing value and a label mean the same in all formats.
+
+mod cells;
+mod column;
+mod delimited;
+mod error;
+mod export;
+mod header;
+mod read;
+mod table;
+mod wire;
+
+pub use column::Column;
+pub use error::TableError;
+pub use read::ReadOptions;
+pub use table::Table;

@@ -1,0 +1,131 @@
+//! Collects cells into a column.
+
+use std::collections::HashMap;
+
+use super::decimal::{Convention, Evidence, Verdict};
+use super::number::{EXACT_LIMIT, Short, parse_short};
+use super::{is_missing, trim, truth_value, undecodable};
+use crate::Column;
+use crate::column::{Fault, NO_TEXT};
+
+/// A column, or a run of its rows, while it is being read.
+pub(crate) struct Builder {
+    convention: Convention,
+    evidence: Evidence,
+    numbers: Vec<f64>,
+    codes: Vec<u32>,
+    dictionary: HashMap<String, u32>,
+}
+
+impl Builder {
+    pub fn new(convention: Convention) -> Self {
+        let (evidence, numbers, codes, dictionary) = Default::default();
+        Self { convention, evidence, numbers, codes, dictionary }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        self.numbers.reserve(rows);
+    }
+
+    /// Adds a number, or NaN for a missing value.
+    #[inline]
+    pub fn push_number(&mut self, number: f64) {
+        self.numbers.push(number);
+    }
+
+    /// Adds a cell that has text, and a number unless that is NaN.
+    pub fn push_labelled(&mut self, number: f64, text: &str) {
+        let code = self.intern(text);
+        self.codes.resize(self.numbers.len(), NO_TEXT);
+        self.codes.push(code);
+        self.numbers.push(number);
+    }
+
+    /// Adds a cell of a text file, which is checked for UTF-8 only if it is not a plain number.
+    #[inline]
+    pub fn push_bytes(&mut self, cell: &[u8]) {
+        match parse_short(cell, self.convention.mark(), self.evidence.confirmed) {
+            Some(Short::Integer(number)) => self.push_number(number),
+            Some(Short::Fraction(number)) => {
+                self.evidence.confirmed = true;
+                self.push_number(number);
+            }
+            None => self.push_cell(&String::from_utf8_lossy(cell)),
+        }
+    }
+
+    /// Adds a cell as someone typed it.
+    pub fn push_cell(&mut self, cell: &str) {
+        let cell = trim(cell);
+        if is_missing(cell) {
+            return self.push_number(f64::NAN);
+        }
+        let is_word = cell.starts_with(|first: char| first.is_ascii_alphabetic());
+        let row = self.numbers.len();
+        match if is_word { None } else { self.evidence.read(cell, self.convention.mark(), row) } {
+            Some(number) if number.abs() >= EXACT_LIMIT && is_integer(cell) => {
+                self.push_labelled(number, cell)
+            }
+            Some(number) => self.push_number(number),
+            None => self.push_labelled(truth_value(cell).unwrap_or(f64::NAN), cell),
+        }
+    }
+
+    fn intern(&mut self, word: &str) -> u32 {
+        self.dictionary.get(word).copied().unwrap_or_else(|| self.intern_owned(word.to_owned()))
+    }
+
+    fn intern_owned(&mut self, word: String) -> u32 {
+        let next = self.dictionary.len() as u32;
+        *self.dictionary.entry(word).or_insert(next)
+    }
+
+    /// Adds the rows that follow these.
+    pub fn append(&mut self, later: Self) {
+        let offset = self.numbers.len();
+        if !later.codes.is_empty() {
+            let words = in_order(later.dictionary).into_iter();
+            let recoded: Vec<u32> = words.map(|word| self.intern_owned(word)).collect();
+            self.codes.resize(offset, NO_TEXT);
+            self.codes
+                .extend(later.codes.iter().map(|&code| *recoded.get(code as usize).unwrap_or(&NO_TEXT)));
+        }
+        self.numbers.extend(later.numbers);
+        self.evidence.append(later.evidence, offset);
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.evidence.verdict(self.convention)
+    }
+
+    pub fn finish(mut self) -> Column {
+        let verdict = self.verdict();
+        let words = in_order(self.dictionary);
+        let fault = match verdict {
+            Verdict::Ambiguous(fault) => Some(fault),
+            // Two different labels can be garbled alike, so they must not be used.
+            _ => words.iter().position(|word| word.contains(char::REPLACEMENT_CHARACTER)).map(|code| Fault {
+                row: self.codes.iter().position(|&other| other as usize == code),
+                error: undecodable(&words[code]),
+            }),
+        };
+        self.numbers.shrink_to_fit();
+        Column { numbers: self.numbers, codes: self.codes, words, fault }
+    }
+}
+
+fn is_integer(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn in_order(dictionary: HashMap<String, u32>) -> Vec<String> {
+    let mut words = vec![String::new(); dictionary.len()];
+    for (word, code) in dictionary {
+        words[code as usize] = word;
+    }
+    words
+}

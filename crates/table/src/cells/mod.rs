@@ -1,0 +1,69 @@
+//! What a cell means: a number, a truth value, a missing value or a word.
+
+mod builder;
+mod decimal;
+mod number;
+
+pub(crate) use builder::Builder;
+pub(crate) use decimal::{Convention, Verdict};
+pub(crate) use number::{Mark, is_number};
+
+use crate::{Column, TableError};
+
+/// Builds a column from cells in memory. `fill` runs again if they turn out to have decimal commas.
+pub(crate) fn gather(decimal: Option<Mark>, fill: impl Fn(&mut Builder)) -> Column {
+    let build = |convention| {
+        let mut builder = Builder::new(convention);
+        fill(&mut builder);
+        builder
+    };
+    let builder = build(decimal.map_or(Convention::Likely(Mark::Point), Convention::Stated));
+    match builder.verdict() {
+        Verdict::ReadAgain(convention) => build(convention).finish(),
+        _ => builder.finish(),
+    }
+}
+
+/// The cell without the spaces around it. A quote that follows a space is not seen as one by the CSV
+/// parser, so it is taken off here.
+pub(crate) fn trim(cell: &str) -> &str {
+    let bare =
+        cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}'));
+    let unquoted = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    unquoted.filter(|_| !cell.starts_with('"')).map_or(bare, str::trim)
+}
+
+fn is_one_of(cell: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// `none` is not among these, since it often names the opt-out alternative.
+fn is_missing(cell: &str) -> bool {
+    is_one_of(cell, &["", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "#NULL!"])
+}
+
+fn truth_value(cell: &str) -> Option<f64> {
+    if is_one_of(cell, &["true", "yes"]) {
+        Some(1.0)
+    } else {
+        is_one_of(cell, &["false", "no"]).then_some(0.0)
+    }
+}
+
+/// The error for text in which decoding left replacement characters.
+pub(crate) fn undecodable(text: &str) -> TableError {
+    TableError::new(
+        format!("`{}` has letters that are not valid in the file's encoding", excerpt(text)),
+        "save the file as UTF-8, or name its encoding under [data], such as `encoding = \"windows-1252\"`",
+    )
+}
+
+/// The start of a cell, short and plain enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    text.chars().take(40).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+}
+
+/// Whether reading `text` gives `number`, as it does for a truth value but not for a value label.
+pub(crate) fn spells(text: &str, number: f64) -> bool {
+    truth_value(text).or_else(|| number::parse(text, Mark::Point)) == Some(number)
+}

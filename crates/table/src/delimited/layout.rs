@@ -1,0 +1,135 @@
+//! Learns a text file's separator, header and decimal mark from its first rows.
+
+use super::open_quote;
+use super::records::{OpenQuote, Records};
+use crate::TableError;
+use crate::cells::{Convention, Mark, trim};
+use crate::header::{self, SAMPLE_ROWS, SampleRow};
+use crate::read::Request;
+
+/// How a text file is laid out.
+pub(super) struct Layout<'a> {
+    pub separator: u8,
+    pub convention: Convention,
+    pub names: Vec<String>,
+    /// The text below the header, and the number of line breaks before it.
+    pub body: &'a [u8],
+    pub line_breaks: usize,
+}
+
+/// The first rows under one separator.
+struct Sample<'a> {
+    separator: u8,
+    rows: Vec<SampleRow>,
+    /// For each row, the text after it and the number of line breaks before that text.
+    rests: Vec<(&'a [u8], usize)>,
+    open_quote: Option<OpenQuote>,
+}
+
+impl<'a> Sample<'a> {
+    fn take(text: &'a [u8], separator: u8, header_row: Option<usize>) -> Self {
+        // Lines above a stated header are not parsed, so they may hold anything.
+        let skipped = header_row.map_or(0, |row| row.saturating_sub(1));
+        let start: usize = text.split_inclusive(|&byte| byte == b'\n').take(skipped).map(<[u8]>::len).sum();
+        let mut records = Records::new(&text[start..], separator);
+        let mut sample = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None };
+        while sample.rows.len() < SAMPLE_ROWS {
+            match records.advance() {
+                Ok(true) => {}
+                end => {
+                    sample.open_quote = end.err().map(|OpenQuote(line)| OpenQuote(skipped + line));
+                    break;
+                }
+            }
+            let cells = records.cells().map(|cell| trim(&String::from_utf8_lossy(cell)).to_owned()).collect();
+            sample.rows.push(SampleRow { number: skipped + records.line(), cells });
+            sample.rests.push((records.rest(), skipped + records.line_breaks()));
+        }
+        sample
+    }
+
+    /// How well the separator explains the file: the rows that have a cell for each name, then the names.
+    fn score(&self, header_row: Option<usize>) -> Option<(usize, usize)> {
+        let header = header::find(&self.rows, header_row).ok()?;
+        let width = names(&self.rows[header..]).len();
+        let fitting = self.rows[header..].iter().filter(|row| fits(row, width)).count();
+        (width > 1).then_some((fitting, width))
+    }
+}
+
+fn fits(row: &SampleRow, width: usize) -> bool {
+    row.cells.get(width..).is_some_and(|extra| extra.iter().all(String::is_empty))
+}
+
+/// The names in the first of `rows`, lined up with the cells of the others.
+fn names(rows: &[SampleRow]) -> Vec<String> {
+    let (mut names, data) = (rows[0].cells.clone(), &rows[1..]);
+    let is_unused = |index: usize| data.iter().all(|row| row.cells.get(index).is_none_or(String::is_empty));
+    while names.last().is_some_and(String::is_empty) && is_unused(names.len() - 1) {
+        names.pop();
+    }
+    // R's `write.table` numbers the rows and gives that column no header cell.
+    let is_numbered = data.iter().zip(1..).all(|(row, number): (_, usize)| {
+        row.cells.len() == names.len() + 1 && row.cells[0].parse() == Ok(number)
+    });
+    if is_numbered && !is_unused(names.len()) && data.len() > 1 {
+        names.insert(0, String::new());
+    }
+    names
+}
+
+fn best_sample<'a>(text: &'a [u8], header_row: Option<usize>) -> Sample<'a> {
+    let opening = &text[..text.len().min(1 << 16)];
+    let best_of = |separators: &[u8]| {
+        let present = separators.iter().filter(|separator| opening.contains(separator));
+        let samples = present.map(|&separator| Sample::take(text, separator, header_row));
+        let scored = samples.filter_map(|sample| Some((sample.score(header_row)?, sample)));
+        scored.max_by_key(|(score, _)| *score).map(|(_, sample)| sample)
+    };
+    let spaced = || best_of(b" ").filter(|sample| sample.rows.last().is_some_and(|row| row.cells.len() > 1));
+    best_of(b"|,;\t").or_else(spaced).unwrap_or_else(|| {
+        let separator = [b'\t', b';'].into_iter().find(|separator| opening.contains(separator));
+        Sample::take(text, separator.unwrap_or(b','), header_row)
+    })
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(text: &'a [u8], request: &Request) -> Result<Self, TableError> {
+        let options = request.options;
+        let located = |error: TableError| error.at(request.source);
+        let sample = match options.separator {
+            Some(separator) => Sample::take(text, checked(separator).map_err(located)?, options.header_row),
+            None => best_sample(text, options.header_row),
+        };
+        let header =
+            header::find(&sample.rows, options.header_row).map_err(|error| match sample.open_quote {
+                Some(OpenQuote(line)) => open_quote().at(format_args!("{}, line {line}", request.source)),
+                None => located(error),
+            })?;
+        let convention = match Mark::from_option(options.decimal).map_err(located)? {
+            Some(mark) => Convention::Stated(mark),
+            None if sample.separator == b',' => Convention::Likely(Mark::Point),
+            None => Convention::of_sample(
+                sample.rows[header + 1..].iter().flat_map(|row| &row.cells).map(String::as_str),
+            ),
+        };
+        let (body, line_breaks) = sample.rests[header];
+        Ok(Self {
+            separator: sample.separator,
+            convention,
+            names: names(&sample.rows[header..]),
+            body,
+            line_breaks,
+        })
+    }
+}
+
+fn checked(separator: char) -> Result<u8, TableError> {
+    if matches!(separator, '\t' | ' ') || separator.is_ascii_punctuation() && separator != '"' {
+        return Ok(separator as u8);
+    }
+    Err(TableError::new(
+        format!("{separator:?} cannot separate cells"),
+        "set `separator` under [data] to a tab, a space or a punctuation mark such as \";\"",
+    ))
+}

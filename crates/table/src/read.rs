@@ -1,0 +1,49 @@
+//! Opens a data file with the reader that its extension calls for.
+
+use std::path::Path;
+
+use crate::table::folded;
+use crate::{Table, TableError, delimited};
+
+/// The `[data]` keys that settle how a file is read. Each is worked out from the file if left unset.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ReadOptions {
+    /// The character between the cells of a text file.
+    pub separator: Option<char>,
+    /// The decimal mark: `.` or `,`.
+    pub decimal: Option<char>,
+    /// The encoding of a text file without a byte-order mark. UTF-8 if unset.
+    pub encoding: Option<String>,
+    /// The line or spreadsheet row that holds the column names, counted from 1.
+    pub header_row: Option<usize>,
+    /// The name of the sheet to read from a workbook.
+    pub sheet: Option<String>,
+}
+
+/// What a reader is asked for.
+pub(crate) struct Request<'a> {
+    pub source: &'a str,
+    pub options: &'a ReadOptions,
+    pub wanted: Option<&'a [String]>,
+}
+
+impl Request<'_> {
+    pub fn wants(&self, name: &str) -> bool {
+        let name = folded(name);
+        self.wanted.is_none_or(|wanted| wanted.iter().any(|other| folded(other) == name))
+    }
+}
+
+impl Table {
+    /// Reads a file in the format that its extension names; an unknown extension means delimited text.
+    ///
+    /// If `wanted` is given, only the columns that it names, in any letter case, are parsed and stored.
+    pub fn read(path: &Path, options: &ReadOptions, wanted: Option<&[String]>) -> Result<Self, TableError> {
+        let source = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+        let request = Request { source: &source, options, wanted };
+        let bytes = std::fs::read(path).map_err(|error| {
+            TableError::new(format!("cannot read {}: {error}", path.display()), "check the data file's path")
+        })?;
+        delimited::read(&bytes, &request)
+    }
+}
