@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::cells::is_number;
+use crate::cells::{is_number, spells};
 use crate::table::Slot;
 use crate::{Column, Table};
 
@@ -48,7 +48,7 @@ fn write_row<W: Write, T>(
 fn write_cell(out: &mut impl Write, column: &Column, row: usize) -> io::Result<()> {
     let number = column.numbers()[row];
     match column.text(row) {
-        Some(text) if number.is_nan() || crate::cells::spells(text, number) => write_text(out, text),
+        Some(text) if number.is_nan() || spells(text, number) => write_text(out, text),
         _ if number != 0.0 && !(1e-5..1e15).contains(&number.abs()) => write!(out, "{number:e}"),
         _ => write!(out, "{number}"),
     }

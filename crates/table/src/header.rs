@@ -1,7 +1,7 @@
 //! Finds the column names among the first rows of a text file or a sheet.
 
 use crate::TableError;
-use crate::cells::is_number;
+use crate::cells::{is_missing, is_number};
 
 /// How many rows that are not empty are looked at to learn a file's layout.
 pub(crate) const SAMPLE_ROWS: usize = 200;
@@ -19,7 +19,7 @@ impl SampleRow {
     }
 
     fn words(&self) -> usize {
-        self.filled().filter(|cell| !is_number(cell)).count()
+        self.filled().filter(|cell| !is_number(cell) && !is_missing(cell)).count()
     }
 
     fn has_numbers(&self) -> bool {
@@ -42,18 +42,21 @@ pub(crate) fn find(rows: &[SampleRow], stated: Option<usize>) -> Result<usize, T
 }
 
 fn detect(rows: &[SampleRow]) -> Option<usize> {
-    let mut counts: Vec<usize> = rows.iter().map(|row| row.filled().count()).collect();
-    counts.sort_unstable();
-    let usual = counts[counts.len() / 2];
-    let first = rows.iter().position(|row| 2 * row.filled().count() > usual && row.words() > 0)?;
-    // A title with commas, or headings over groups of columns, is followed by a fuller row of words.
-    let wordy = rows[first..].iter().skip(1).take_while(|row| !row.has_numbers()).count();
-    let candidates = if first + 1 + wordy < rows.len() { first..=first + wordy } else { first..=first };
-    let fit = |row: &SampleRow| (row.cells.len() == rows[rows.len() - 1].cells.len(), row.words());
-    let best = candidates.rev().max_by_key(|&index| fit(&rows[index]))?;
-    // A row that is mostly numbers, with no more words than the last, is data: the file has no names.
-    let is_data = |row: &SampleRow| {
-        2 * row.words() < row.filled().count() && row.words() <= rows[rows.len() - 1].words()
+    // The upper quartile passes over titles, notes and rows with gaps.
+    let usual = |count: fn(&SampleRow) -> usize| {
+        let mut counts: Vec<usize> = rows.iter().map(count).collect();
+        counts.sort_unstable();
+        counts[3 * counts.len() / 4]
     };
-    (!is_data(&rows[best])).then_some(best)
+    let (filled, width) = (usual(|row| row.filled().count()), usual(|row| row.cells.len()));
+    let first = rows.iter().position(|row| 2 * row.filled().count() > filled && row.words() > 0)?;
+
+    // A title with commas, or headings over groups of columns, is followed by a fuller row of words.
+    let data = (first + 1..rows.len()).find(|&index| rows[index].has_numbers()).unwrap_or(first + 1);
+    let best =
+        (first..data).rev().max_by_key(|&index| (rows[index].cells.len() == width, rows[index].words()))?;
+
+    // A row that is mostly numbers, with no more words than the last, is data: the file has no names.
+    let words = rows[best].words();
+    (2 * words >= rows[best].filled().count() || words > rows.last()?.words()).then_some(best)
 }

@@ -8,6 +8,8 @@ mod column;
 mod delimited;
 mod error;
 mod export;
+#[cfg(feature = "formats")]
+mod formats;
 mod header;
 mod read;
 mod table;

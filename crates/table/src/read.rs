@@ -1,7 +1,11 @@
 //! Opens a data file with the reader that its extension calls for.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
+#[cfg(feature = "formats")]
+use crate::formats;
 use crate::table::folded;
 use crate::{Table, TableError, delimited};
 
@@ -41,9 +45,41 @@ impl Table {
     pub fn read(path: &Path, options: &ReadOptions, wanted: Option<&[String]>) -> Result<Self, TableError> {
         let source = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
         let request = Request { source: &source, options, wanted };
-        let bytes = std::fs::read(path).map_err(|error| {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let unreadable = |error: io::Error| {
             TableError::new(format!("cannot read {}: {error}", path.display()), "check the data file's path")
-        })?;
-        delimited::read(&bytes, &request)
+        };
+        let refuse =
+            |what: &str, help: &str| Err(TableError::new(format!("{what} cannot be read"), help).at(&source));
+        let mut file = File::open(path).map_err(unreadable)?;
+        match extension.as_str() {
+            "sav" | "zsav" | "por" => refuse(
+                "SPSS files",
+                "in SPSS, use File > Save As and choose Stata (.dta), which keeps value labels",
+            ),
+            "rds" | "rda" | "rdata" => refuse("R's own files", "save the data frame with `write.csv`"),
+            "sas7bdat" | "feather" | "json" | "numbers" => {
+                refuse("files of this format", "export the data as CSV")
+            }
+            "zip" | "gz" | "bz2" | "xz" | "zst" | "7z" => refuse("compressed files", "unpack the file first"),
+            #[cfg(feature = "formats")]
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => {
+                formats::guarded(&request, || formats::excel::read(path, &request))
+            }
+            #[cfg(feature = "formats")]
+            "parquet" | "pq" => formats::guarded(&request, || formats::parquet::read(file, &request)),
+            #[cfg(feature = "formats")]
+            "dta" => formats::guarded(&request, || formats::stata::read(file, &request)),
+            #[cfg(not(feature = "formats"))]
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" | "parquet" | "pq" | "dta" => refuse(
+                "in this build, files of this format",
+                "turn on the cargo feature `formats` of electio-table",
+            ),
+            _ => {
+                let mut bytes = Vec::new();
+                file.read_to_end(&mut bytes).map_err(unreadable)?;
+                delimited::read(&bytes, &request)
+            }
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::cells::{composed, undecodable};
 use crate::{Column, TableError};
 
 /// A data set. Cloning it copies no cells.
@@ -36,7 +37,7 @@ impl Places {
 
 /// The form in which names are compared when letter case does not count.
 pub(crate) fn folded(name: &str) -> String {
-    name.trim().to_lowercase()
+    composed(name.trim()).to_lowercase()
 }
 
 impl Table {
@@ -66,7 +67,7 @@ impl Table {
         let mut table = Self { source: source.to_owned(), names: Vec::new(), slots: Vec::new(), places };
         for (name, column) in columns {
             table.slots.push(column.map_or(Slot::Unread, |column| table.slot(&name, column)));
-            table.names.push(name.trim().to_owned());
+            table.names.push(composed(name.trim()).into_owned());
         }
         table
     }
@@ -125,7 +126,7 @@ impl Table {
         let error = match found[..] {
             [index] => return Ok(Some(index)),
             [] => match self.names.iter().find(|other| is_garbled_form(other, name)) {
-                Some(garbled) => crate::cells::undecodable(garbled),
+                Some(garbled) => undecodable(garbled),
                 None => return Ok(None),
             },
             [first, second, ..] if self.names[first] == self.names[second] => TableError::new(

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::decimal::{Convention, Evidence, Verdict};
 use super::number::{EXACT_LIMIT, Short, parse_short};
-use super::{is_missing, trim, truth_value, undecodable};
+use super::{composed, is_missing, trim, truth_value, undecodable};
 use crate::Column;
 use crate::column::{Fault, NO_TEXT};
 
@@ -37,9 +37,23 @@ impl Builder {
         self.numbers.push(number);
     }
 
+    /// Adds an integer, with its digits as text if an `f64` cannot tell it from its neighbours.
+    #[cfg(feature = "formats")]
+    pub fn push_integer(&mut self, integer: i128) {
+        match i32::try_from(integer).map_or_else(|_| integer as f64, f64::from) {
+            number if number.abs() < EXACT_LIMIT => self.push_number(number),
+            number => self.push_labelled(number, &integer.to_string()),
+        }
+    }
+
+    #[cfg(feature = "formats")]
+    pub fn push_truth(&mut self, truth: bool) {
+        self.push_labelled(truth.into(), if truth { "TRUE" } else { "FALSE" });
+    }
+
     /// Adds a cell that has text, and a number unless that is NaN.
     pub fn push_labelled(&mut self, number: f64, text: &str) {
-        let code = self.intern(text);
+        let code = self.intern(&composed(text));
         self.codes.resize(self.numbers.len(), NO_TEXT);
         self.codes.push(code);
         self.numbers.push(number);
@@ -48,7 +62,7 @@ impl Builder {
     /// Adds a cell of a text file, which is checked for UTF-8 only if it is not a plain number.
     #[inline]
     pub fn push_bytes(&mut self, cell: &[u8]) {
-        match parse_short(cell, self.convention.mark(), self.evidence.confirmed) {
+        match parse_short(cell, self.convention.mark(), self.evidence.is_settled()) {
             Some(Short::Integer(number)) => self.push_number(number),
             Some(Short::Fraction(number)) => {
                 self.evidence.confirmed = true;
@@ -66,7 +80,7 @@ impl Builder {
         }
         let is_word = cell.starts_with(|first: char| first.is_ascii_alphabetic());
         let row = self.numbers.len();
-        match if is_word { None } else { self.evidence.read(cell, self.convention.mark(), row) } {
+        match if is_word { None } else { self.evidence.read(cell, self.convention, row) } {
             Some(number) if number.abs() >= EXACT_LIMIT && is_integer(cell) => {
                 self.push_labelled(number, cell)
             }

@@ -23,7 +23,7 @@ impl Convention {
     pub fn of_sample<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
         let mut evidence = Evidence::default();
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
-            evidence.read(cell, Mark::Point, 0);
+            evidence.read(cell, Self::Tentative(Mark::Point), 0);
         }
         match (evidence.confirmed, evidence.contradicted) {
             (true, false) => Self::Likely(Mark::Point),
@@ -59,16 +59,30 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    /// Reads a trimmed cell with `mark`, and notes what the other mark would have made of it.
-    pub fn read(&mut self, cell: &str, mark: Mark, row: usize) -> Option<f64> {
+    /// Whether further numbers with the decimal mark can change nothing.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.confirmed && self.as_decimal.is_some()
+    }
+
+    /// Reads a trimmed cell, and notes what the other mark would have made of it. A cell that only the
+    /// other mark can read gets that reading, unless the user named the mark.
+    pub fn read(&mut self, cell: &str, convention: Convention, row: usize) -> Option<f64> {
+        let mark = convention.mark();
         let number = parse(cell, mark);
         let has_mark = cell.contains(mark.symbol());
-        if number.is_some() && has_mark && self.confirmed {
+        // What the other mark could also read has its last three digits set off.
+        let could_be_grouped = cell.len() > 4 && cell.as_bytes()[cell.len() - 4] == mark.symbol() as u8;
+        if number.is_some() && has_mark && !could_be_grouped {
+            self.confirmed = true;
             return number;
         }
         match (number, parse(cell, mark.other())) {
             (Some(_), None) => self.confirmed = true,
-            (None, Some(_)) => self.contradicted = true,
+            (None, Some(other)) if convention != Convention::Stated(mark) => {
+                self.contradicted = true;
+                return Some(other);
+            }
             (Some(this), Some(other)) if this != other => {
                 let first = if has_mark { &mut self.as_decimal } else { &mut self.as_thousands };
                 first.get_or_insert_with(|| (row, cell.to_owned()));
@@ -91,7 +105,7 @@ impl Evidence {
         let doubtful = match (convention, self.confirmed, self.contradicted) {
             (Convention::Stated(_), ..) | (_, true, false) => None,
             (_, false, true) => return Verdict::ReadAgain(Convention::Tentative(convention.mark().other())),
-            (Convention::Likely(_), ..) | (_, true, true) => self.as_thousands.as_ref(),
+            (Convention::Likely(_), ..) => self.as_thousands.as_ref(),
             (Convention::Tentative(_), ..) => self.as_thousands.as_ref().or(self.as_decimal.as_ref()),
         };
         doubtful.map_or(Verdict::Sound, |(row, cell)| Verdict::Ambiguous(ambiguity(*row, cell)))

@@ -8,6 +8,10 @@ pub(crate) use builder::Builder;
 pub(crate) use decimal::{Convention, Verdict};
 pub(crate) use number::{Mark, is_number};
 
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{Column, TableError};
 
 /// Builds a column from cells in memory. `fill` runs again if they turn out to have decimal commas.
@@ -33,12 +37,17 @@ pub(crate) fn trim(cell: &str) -> &str {
     unquoted.filter(|_| !cell.starts_with('"')).map_or(bare, str::trim)
 }
 
+/// The text with each accent joined to its letter, so that names and labels that look alike are equal.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
+}
+
 fn is_one_of(cell: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
 /// `none` is not among these, since it often names the opt-out alternative.
-fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     is_one_of(cell, &["", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "#NULL!"])
 }
 

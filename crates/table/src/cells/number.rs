@@ -38,12 +38,13 @@ pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
 /// A number of few digits, read by [`parse_short`].
 pub(super) enum Short {
     Integer(f64),
-    /// A number that the other decimal mark could not read.
+    /// A number with the decimal mark.
     Fraction(f64),
 }
 
 /// The fast path: a minus sign, up to 15 digits and a decimal mark. Both the digits and the power of ten
-/// are then exact, so their quotient is correctly rounded. Declines `1.234` unless `settled`.
+/// are then exact, so their quotient is correctly rounded. Declines `1.234`, which has two
+/// readings, unless `settled` says that the column can learn nothing more from it.
 #[inline]
 pub(super) fn parse_short(cell: &[u8], mark: Mark, settled: bool) -> Option<Short> {
     const POWERS: [f64; 16] =
@@ -64,7 +65,7 @@ pub(super) fn parse_short(cell: &[u8], mark: Mark, settled: bool) -> Option<Shor
     }
     match decimals {
         0 => Some(Short::Integer(sign * mantissa as f64)),
-        3 if !settled => None,
+        3 if !settled && digits.len() <= 7 && digits[0] != b'0' => None,
         _ => Some(Short::Fraction(sign * mantissa as f64 / POWERS[decimals])),
     }
 }

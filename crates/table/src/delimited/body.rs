@@ -90,6 +90,10 @@ fn parse_chunk(chunk: &[u8], layout: &Layout, picks: &[Pick]) -> Result<Rows, St
     let mut records = Records::new(chunk, layout.separator);
     while records.advance().map_err(|OpenQuote(line)| Stop::OpenQuote(line))? {
         if records.width() < width || !(width..records.width()).all(|index| is_blank(records.cell(index))) {
+            // Only a line that does not fit the header can be a comment: an id may start like one.
+            if records.cell(0).starts_with(b"# ") {
+                continue;
+            }
             return Err(Stop::Ragged { line: records.line(), cells: records.width() });
         }
         for (builder, &(index, _)) in rows.builders.iter_mut().zip(picks) {

@@ -48,7 +48,7 @@ pub(crate) fn read(bytes: &[u8], request: &Request) -> Result<Table, TableError>
 /// characters, which are an error only in a column that is used.
 fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>, TableError> {
     let (mut text, ..) = encoding(label)?.decode(bytes);
-    if text.as_bytes()[..text.len().min(4096)].contains(&0) {
+    if text.bytes().take(4096).filter(|&byte| byte == 0).count() > 2 {
         return Err(TableError::new(
             "this is not a text file, or its encoding is not the expected one",
             "give the file the extension of its format (.xlsx, .parquet, .dta, .sav), \

@@ -36,7 +36,7 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// Moves to the next record that is neither empty nor a comment. False at the end.
+    /// Moves to the next record that is not empty. False at the end.
     pub fn advance(&mut self) -> Result<bool, OpenQuote> {
         loop {
             self.skip_line_breaks();
@@ -44,8 +44,7 @@ impl<'a> Records<'a> {
                 return Ok(false);
             }
             self.read()?;
-            let is_comment = self.width == 1 && self.raw.starts_with(b"# ");
-            if !is_comment && !self.cells().all(is_blank) {
+            if !self.cells().all(is_blank) {
                 return Ok(true);
             }
         }

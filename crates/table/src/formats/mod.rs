@@ -1,0 +1,34 @@
+//! Binary formats, each read through its own library.
+
+mod arrow;
+pub(crate) mod excel;
+pub(crate) mod parquet;
+pub(crate) mod stata;
+
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::read::Request;
+use crate::{Table, TableError};
+
+/// Runs a reader, names the file in its errors, and turns a library's panic on a damaged file into one.
+pub(crate) fn guarded(
+    request: &Request,
+    read: impl FnOnce() -> Result<Table, TableError>,
+) -> Result<Table, TableError> {
+    let result = catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(damaged("its contents are inconsistent")));
+    result.map_err(|error| error.at(request.source))
+}
+
+fn damaged(cause: impl Display) -> TableError {
+    TableError::new(
+        format!("the file cannot be read: {cause}"),
+        "check that it is complete and that its extension matches its format, or save it again as CSV",
+    )
+}
+
+/// The decimal that a single-precision number was typed as, so that a stored 0.1 equals `0.1` in a model.
+fn widen(number: f32) -> f64 {
+    if number.fract() == 0.0 { number.into() } else { number.to_string().parse().unwrap_or(f64::NAN) }
+}

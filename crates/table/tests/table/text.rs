@@ -1,0 +1,153 @@
+//! Text files as people save them.
+
+use super::*;
+
+#[test]
+fn every_variant_gives_the_clean_table() {
+    let each_line = |edit: &dyn Fn(usize, &str) -> String| -> String {
+        CLEAN.lines().enumerate().map(|(index, line)| edit(index, line) + "\n").collect()
+    };
+    let semicolons = CLEAN.replace(',', ";");
+    let quoted = each_line(&|_, line| format!("\"{}\"", line.replace(',', "\",\"")));
+    let variants = [
+        CLEAN.to_owned(),
+        semicolons.clone(),
+        semicolons.replace('.', ","),
+        semicolons.replace('.', ",").replace("1234", "1.234"),
+        semicolons.replace('.', ",").replace("1234", "1\u{a0}234"),
+        format!("sep=;\n{semicolons}"),
+        format!("Survey, wave 2, north, south, all\n{semicolons}"),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "|"),
+        CLEAN.replace(",,", ",NA,").replace(',', "   "),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",,\n"),
+        CLEAN.replace('\n', "\n\n,,,\n  \n"),
+        CLEAN.trim_end().to_owned(),
+        format!("\u{feff}{CLEAN}\u{1a}"),
+        format!("Travel survey\n\n{CLEAN}"),
+        format!("Travel survey,,,\nWave,2,,\n,,,\n{CLEAN}"),
+        format!("Travel survey, wave two, north\n{CLEAN}"),
+        format!("# a comment, with a comma\n{CLEAN}# the end, at last\n"),
+        quoted.clone(),
+        quoted.replace('.', ","),
+        quoted.replace("\",\"", "\", \""),
+        quoted.replace("1234", "1,234"),
+        each_line(&|index, line| if index == 0 { format!(",{line}") } else { format!("{index},{line}") }),
+        each_line(&|index, line| if index == 0 { line.to_owned() } else { format!("\"{index}\",{line}") }),
+        CLEAN.replace("id,mode", "ID,Mode"),
+        CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",false\n"),
+        CLEAN.replace(",1\n", ",Yes\n").replace(",0\n", ",no\n"),
+        CLEAN.replace(",1\n", ",1.0\n").replace("2.5", "+25E-1"),
+        CLEAN.replace(",,", ",.,"),
+        CLEAN.replace(",,", ",#N/A,"),
+    ];
+    for variant in variants {
+        println!("{variant:?}");
+        assert_clean(&read(variant));
+    }
+}
+
+#[test]
+fn utf16_is_read_by_its_mark_or_by_name() {
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    assert_clean(&read(utf16(&format!("\u{feff}{CLEAN}"), u16::to_le_bytes)));
+    assert_clean(&read(utf16(&format!("\u{feff}{CLEAN}"), u16::to_be_bytes)));
+    let unmarked = utf16(CLEAN, u16::to_le_bytes);
+    assert_fails(read_with(&unmarked, &ReadOptions::default()), &["encoding = "]);
+    assert_clean(
+        &read_with(&unmarked, &ReadOptions { encoding: Some("utf-16le".into()), ..Default::default() })
+            .unwrap(),
+    );
+}
+
+#[test]
+fn another_encoding_matters_only_where_it_is_used() {
+    let bytes = b"id,shop,co\xfbt\n1,bar,2\n2,caf\xe9,3\n";
+    let table = read(bytes);
+    assert_eq!(labels(&table, "id"), ["1", "2"]);
+    assert_fails(table.column("shop"), &["line 3", "encoding = "]);
+    assert_fails(table.column("coût"), &["encoding = "]);
+    let table =
+        read_with(bytes, &ReadOptions { encoding: Some("latin1".into()), ..Default::default() }).unwrap();
+    assert_eq!(labels(&table, "shop"), ["bar", "café"]);
+    assert_eq!(labels(&table, "COÛT"), ["2", "3"]);
+}
+
+#[test]
+fn rows_know_their_true_lines() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let table = read("Title\n\na,b\n1,\"two\nlines\"\n\n,\n2,x\n".replace('\n', ending));
+        assert_eq!([table.locate(0), table.locate(1)], ["trips.csv, line 4", "trips.csv, line 8"]);
+    }
+}
+
+#[test]
+fn long_files_keep_quoted_line_breaks_and_lone_quotes() {
+    // Lone quotes mislead the choice of where to cut the file into chunks.
+    for size in ["5 inch", "5\" screen"] {
+        let note = |row: usize| format!("7,8,9\n\"{}\"\n1,2,3", row % 50);
+        let rows = (0..30_000).map(|row| format!("{row},\"{}\",{size}\r\n", note(row).replace('"', "\"\"")));
+        let table = read(format!("id,note,size\r\n{}", rows.collect::<String>()));
+        assert_eq!(table.rows(), 30_000);
+        let (ids, notes) = (column(&table, "id"), column(&table, "note"));
+        for row in 0..table.rows() {
+            assert_eq!((ids.numbers()[row], notes.label(row)), (row as f64, note(row)));
+            assert_eq!(table.locate(row), format!("trips.csv, line {}", 2 + 3 * row));
+        }
+    }
+}
+
+#[test]
+fn broken_files_are_refused_with_their_line() {
+    let long = format!("a,b\n{}", "1,2\n".repeat(50_000));
+    for (text, parts) in [
+        (CLEAN.replace("1234.5", "1234,5"), ["line 4", "5 cells"]),
+        (CLEAN.replace("bus,0.1", "0.1"), ["line 3", "3 cells"]),
+        (CLEAN.replacen("bus", "\"bus", 1), ["line 3", "quote"]),
+        (CLEAN.replace("bus", "\"bus"), ["line 3", "quote"]),
+        (format!("{long}3\n{long}"), ["line 50002", "1 cell,"]),
+        (format!("{long}3,\"4\n{long}"), ["line 50002", "quote"]),
+        ("1,2\n3,4\n".to_owned(), ["column names", "header_row"]),
+        ("\n\n".to_owned(), ["trips.csv", "no data"]),
+    ] {
+        assert_fails(read_with(text, &ReadOptions::default()), &parts);
+    }
+}
+
+#[test]
+fn a_stated_header_and_separator_are_obeyed() {
+    let options = ReadOptions { header_row: Some(3), separator: Some(':'), ..Default::default() };
+    assert_clean(&read_with(format!("a:b:c:d\n\"1:2\n{}", CLEAN.replace(',', ":")), &options).unwrap());
+    assert_fails(read_with("a:b\n1:2\n", &options), &["`header_row` is 3"]);
+}
+
+#[test]
+fn the_first_row_of_data_is_never_taken_for_the_header() {
+    for text in
+        ["a,b\ncar,bus\nbus,car\n", "a,b\ncar,NA\nbus,2\n", "a,,b\ncar,x,NA\nbus,1,2\n", "a\ncar\nbus\n"]
+    {
+        assert_eq!(labels(&read(text), "a"), ["car", "bus"]);
+    }
+}
+
+#[test]
+fn only_wanted_columns_are_read() {
+    let wanted = ["COST".to_owned(), "b_cost".to_owned()];
+    let table = read_file("trips.csv", CLEAN.as_bytes(), &ReadOptions::default(), Some(&wanted)).unwrap();
+    assert_eq!(table.names(), ["id", "mode", "cost", "chosen"]);
+    assert_eq!(labels(&table, "cost"), ["2.5", "0.1", "1234.5", "NA"]);
+    assert_fails(table.column("id"), &["not read"]);
+}
+
+#[test]
+fn other_formats_get_a_way_forward() {
+    assert_fails(read_file("trips.SAV", b"$FL2", &ReadOptions::default(), None), &["SPSS", ".dta"]);
+    assert_fails(
+        Table::read("absent.csv".as_ref(), &ReadOptions::default(), None),
+        &["cannot read absent.csv"],
+    );
+}
