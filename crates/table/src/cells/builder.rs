@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use super::decimal::{Convention, Evidence, Verdict};
-use super::number::{EXACT_LIMIT, Short, parse_short};
+use super::number::{EXACT_LIMIT, Plain, parse_plain};
 use super::{composed, is_missing, trim, truth_value, undecodable};
 use crate::Column;
 use crate::column::{Fault, NO_TEXT};
+
+const FAMILIAR_CELLS: usize = 8;
 
 /// A column, or a run of its rows, while it is being read.
 pub(crate) struct Builder {
@@ -15,12 +17,14 @@ pub(crate) struct Builder {
     numbers: Vec<f64>,
     codes: Vec<u32>,
     dictionary: HashMap<String, u32>,
+    /// The first few words as the file has them, with number and code. Most columns of words have no others.
+    familiar: Vec<(Vec<u8>, f64, u32)>,
 }
 
 impl Builder {
     pub fn new(convention: Convention) -> Self {
-        let (evidence, numbers, codes, dictionary) = Default::default();
-        Self { convention, evidence, numbers, codes, dictionary }
+        let (evidence, numbers, codes, dictionary, familiar) = Default::default();
+        Self { convention, evidence, numbers, codes, dictionary, familiar }
     }
 
     pub fn rows(&self) -> usize {
@@ -54,21 +58,38 @@ impl Builder {
     /// Adds a cell that has text, and a number unless that is NaN.
     pub fn push_labelled(&mut self, number: f64, text: &str) {
         let code = self.intern(&composed(text));
-        self.codes.resize(self.numbers.len(), NO_TEXT);
-        self.codes.push(code);
+        self.push_coded(number, code);
+    }
+
+    fn push_coded(&mut self, number: f64, code: u32) {
+        if code != NO_TEXT {
+            self.codes.resize(self.numbers.len(), NO_TEXT);
+            self.codes.push(code);
+        }
         self.numbers.push(number);
     }
 
     /// Adds a cell of a text file, which is checked for UTF-8 only if it is not a plain number.
     #[inline]
     pub fn push_bytes(&mut self, cell: &[u8]) {
-        match parse_short(cell, self.convention.mark(), self.evidence.is_settled()) {
-            Some(Short::Integer(number)) => self.push_number(number),
-            Some(Short::Fraction(number)) => {
+        match parse_plain(cell, self.convention.mark(), self.evidence.is_settled()) {
+            Some(Plain::Integer(number)) => self.push_number(number),
+            Some(Plain::Fraction(number)) => {
                 self.evidence.confirmed = true;
                 self.push_number(number);
             }
-            None => self.push_cell(&String::from_utf8_lossy(cell)),
+            None => self.push_other_bytes(cell),
+        }
+    }
+
+    fn push_other_bytes(&mut self, cell: &[u8]) {
+        if let Some(&(_, number, code)) = self.familiar.iter().find(|(bytes, ..)| bytes == cell) {
+            return self.push_coded(number, code);
+        }
+        let row = self.rows();
+        self.push_cell(&String::from_utf8_lossy(cell));
+        if self.familiar.len() < FAMILIAR_CELLS && !cell.first().is_some_and(u8::is_ascii_digit) {
+            self.familiar.push((cell.to_vec(), self.numbers[row], *self.codes.get(row).unwrap_or(&NO_TEXT)));
         }
     }
 

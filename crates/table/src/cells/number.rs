@@ -35,8 +35,8 @@ impl Mark {
 /// Integers of this size and above share an `f64` with a neighbour.
 pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
 
-/// A number of few digits, read by [`parse_short`].
-pub(super) enum Short {
+/// A number with no grouping or spaces, read by [`parse_plain`].
+pub(super) enum Plain {
     Integer(f64),
     /// A number with the decimal mark.
     Fraction(f64),
@@ -46,12 +46,12 @@ pub(super) enum Short {
 /// are then exact, so their quotient is correctly rounded. Declines `1.234`, which has two
 /// readings, unless `settled` says that the column can learn nothing more from it.
 #[inline]
-pub(super) fn parse_short(cell: &[u8], mark: Mark, settled: bool) -> Option<Short> {
+pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plain> {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     let (sign, digits) = cell.strip_prefix(b"-").map_or((1.0, cell), |digits| (-1.0, digits));
     if digits.is_empty() || digits.len() > 15 {
-        return None;
+        return parse_long_fraction(cell, mark);
     }
     let (mut mantissa, mut decimals) = (0i64, 0);
     for (index, &byte) in digits.iter().enumerate() {
@@ -64,10 +64,16 @@ pub(super) fn parse_short(cell: &[u8], mark: Mark, settled: bool) -> Option<Shor
         }
     }
     match decimals {
-        0 => Some(Short::Integer(sign * mantissa as f64)),
+        0 => Some(Plain::Integer(sign * mantissa as f64)),
         3 if !settled && digits.len() <= 7 && digits[0] != b'0' => None,
-        _ => Some(Short::Fraction(sign * mantissa as f64 / POWERS[decimals])),
+        _ => Some(Plain::Fraction(sign * mantissa as f64 / POWERS[decimals])),
     }
+}
+
+/// A computed value written in full, such as `0.30000000000000004`.
+fn parse_long_fraction(cell: &[u8], mark: Mark) -> Option<Plain> {
+    let number: f64 = fast_float2::parse(cell).ok()?;
+    (mark == Mark::Point && number.is_finite() && cell.contains(&b'.')).then_some(Plain::Fraction(number))
 }
 
 /// The finite number that a trimmed cell holds if `mark` is the decimal mark.

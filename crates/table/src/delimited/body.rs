@@ -85,7 +85,7 @@ fn split(mut text: &[u8], chunk_bytes: usize, count: usize) -> Vec<&[u8]> {
 
 fn parse_chunk(chunk: &[u8], layout: &Layout, picks: &[Pick]) -> Result<Rows, Stop> {
     let width = layout.names.len();
-    let line_breaks = chunk.iter().filter(|&&byte| byte == b'\n').count();
+    let line_breaks = memchr::memchr_iter(b'\n', chunk).count();
     let mut rows = Rows::new(picks, line_breaks.min(chunk.len() / width.max(1)));
     let mut records = Records::new(chunk, layout.separator);
     while records.advance().map_err(|OpenQuote(line)| Stop::OpenQuote(line))? {

@@ -1,4 +1,4 @@
-//! Splits text into records and cells with `csv_core`, keeping track of lines and of unclosed quotes.
+//! Splits text into records and cells and keeps track of lines. Quoted records go through `csv_core`.
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
@@ -9,58 +9,97 @@ pub(super) struct OpenQuote(pub usize);
 
 /// A cursor over the records of a text that ends with a line break.
 pub(super) struct Records<'a> {
-    reader: Reader,
+    /// Built at the first record that needs it.
+    reader: Option<Reader>,
     separator: u8,
     rest: &'a [u8],
     /// The current record as the file has it.
     raw: &'a [u8],
-    /// The current record's cells, unquoted and run together, and where each ends.
-    bytes: Vec<u8>,
+    /// Whether its cells lie in `raw`, a separator apart, or in `unquoted`, run together.
+    is_plain: bool,
+    unquoted: Vec<u8>,
+    /// Where each cell ends.
     ends: Vec<usize>,
     width: usize,
     line: usize,
+    line_breaks: usize,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], separator: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(separator).build();
         Self {
-            reader,
+            reader: None,
             separator,
             rest: text,
             raw: &[],
-            bytes: vec![0; 1024],
+            is_plain: true,
+            unquoted: vec![0; 1024],
             ends: vec![0; 64],
             width: 0,
             line: 0,
+            line_breaks: 0,
         }
     }
 
     /// Moves to the next record that is not empty. False at the end.
     pub fn advance(&mut self) -> Result<bool, OpenQuote> {
         loop {
-            self.skip_line_breaks();
+            // The parser would skip these too, but then the record's first line would not be known.
+            while let [byte @ (b'\r' | b'\n'), rest @ ..] = self.rest {
+                self.line_breaks += usize::from(*byte == b'\n');
+                self.rest = rest;
+            }
             if self.rest.is_empty() {
                 return Ok(false);
             }
-            self.read()?;
+            self.line = self.line_breaks + 1;
+            self.is_plain = self.separator != b' ' && self.split_plain();
+            if !self.is_plain {
+                self.parse()?;
+            }
             if !self.cells().all(is_blank) {
                 return Ok(true);
             }
         }
     }
 
-    /// The parser would skip these too, but then the line on which the record starts would be lost.
-    fn skip_line_breaks(&mut self) {
-        while let [byte @ (b'\r' | b'\n'), rest @ ..] = self.rest {
-            self.reader.set_line(self.reader.line() + u64::from(*byte == b'\n'));
-            self.rest = rest;
+    /// The fast path, which splits a line in place, eight bytes at a time. It gives up at a quote.
+    fn split_plain(&mut self) -> bool {
+        let mut width = 0;
+        for (index, word) in self.rest.as_chunks::<8>().0.iter().enumerate() {
+            let word = u64::from_le_bytes(*word);
+            let stops = matches(word, b'\n') | matches(word, b'\r') | matches(word, b'"');
+            // All bits below the first stop, or all bits if there is none.
+            let before_stop = stops.wrapping_sub(1) & !stops;
+            let position = |bits: u64| 8 * index + bits.trailing_zeros() as usize / 8;
+            if self.ends.len() < width + 8 {
+                self.ends.resize(2 * self.ends.len(), 0);
+            }
+            let mut separators = matches(word, self.separator) & before_stop;
+            while separators != 0 {
+                self.ends[width] = position(separators);
+                width += 1;
+                separators &= separators - 1;
+            }
+            if stops != 0 {
+                let end = position(stops);
+                if self.rest[end] == b'"' {
+                    return false;
+                }
+                self.ends[width] = end;
+                self.width = width + 1;
+                (self.raw, self.rest) = self.rest.split_at(end);
+                return true;
+            }
         }
+        false
     }
 
-    fn read(&mut self) -> Result<(), OpenQuote> {
+    fn parse(&mut self) -> Result<(), OpenQuote> {
+        let reader =
+            self.reader.get_or_insert_with(|| ReaderBuilder::new().delimiter(self.separator).build());
+        reader.set_line(0);
         let start = self.rest;
-        self.line = self.reader.line() as usize;
         self.width = 0;
         let mut length = 0;
         loop {
@@ -68,22 +107,24 @@ impl<'a> Records<'a> {
                 return Err(OpenQuote(self.line));
             }
             let (result, read, written, ended) =
-                self.reader.read_record(self.rest, &mut self.bytes[length..], &mut self.ends[self.width..]);
+                reader.read_record(self.rest, &mut self.unquoted[length..], &mut self.ends[self.width..]);
             self.rest = &self.rest[read..];
             length += written;
             self.width += ended;
             match result {
-                ReadRecordResult::OutputFull => self.bytes.resize(2 * self.bytes.len(), 0),
+                ReadRecordResult::OutputFull => self.unquoted.resize(2 * self.unquoted.len(), 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
                 ReadRecordResult::InputEmpty => {}
                 ReadRecordResult::Record | ReadRecordResult::End => break,
             }
         }
+        let line_breaks = reader.line() as usize;
+        self.line_breaks += line_breaks;
         self.raw = &start[..start.len() - self.rest.len()];
         if self.separator == b' ' {
             self.drop_padding();
         }
-        let spans_lines = self.reader.line() as usize > self.line + usize::from(self.raw.ends_with(b"\n"));
+        let spans_lines = line_breaks > usize::from(self.raw.ends_with(b"\n"));
         if spans_lines && !self.is_well_quoted() { Err(OpenQuote(self.line)) } else { Ok(()) }
     }
 
@@ -110,8 +151,9 @@ impl<'a> Records<'a> {
     /// The cell at `index`, which must be below [`width`](Self::width).
     #[inline]
     pub fn cell(&self, index: usize) -> &[u8] {
-        let start = if index == 0 { 0 } else { self.ends[index - 1] };
-        &self.bytes[start..self.ends[index]]
+        let (bytes, gap) = if self.is_plain { (self.raw, 1) } else { (&self.unquoted[..], 0) };
+        let start = if index == 0 { 0 } else { self.ends[index - 1] + gap };
+        &bytes[start..self.ends[index]]
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
@@ -129,7 +171,7 @@ impl<'a> Records<'a> {
 
     /// The number of line breaks passed so far.
     pub fn line_breaks(&self) -> usize {
-        self.reader.line() as usize - 1
+        self.line_breaks
     }
 
     /// The text after the current record.
@@ -141,4 +183,12 @@ impl<'a> Records<'a> {
 #[inline]
 pub(super) fn is_blank(cell: &[u8]) -> bool {
     !cell.first().is_some_and(u8::is_ascii_alphanumeric) && trim(&String::from_utf8_lossy(cell)).is_empty()
+}
+
+/// The top bit of each of the word's bytes that equals `byte`.
+#[inline]
+fn matches(word: u64, byte: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let differences = word ^ u64::from_le_bytes([byte; 8]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
 }

@@ -94,6 +94,22 @@ proptest! {
     }
 
     #[test]
+    fn cells_are_the_same_with_and_without_quotes(
+        rows in prop::collection::vec((prop::collection::vec("[a-c0-9é ]{0,9}", 70), any::<bool>()), 1..6),
+        ending in select(&["\n", "\r\n"][..]),
+    ) {
+        let names: Vec<String> = (0..70).map(|index| format!("x{index}")).collect();
+        let line = |(cells, quoted): &(Vec<String>, bool)| {
+            if *quoted { format!("\"{}\"{ending}", cells.join("\",\"")) } else { cells.join(",") + ending }
+        };
+        let table = read(format!("{}{ending}{}", names.join(","), rows.iter().map(line).collect::<String>()));
+        for (index, name) in names.iter().enumerate() {
+            let expected = Column::from_text(rows.iter().map(|(cells, _)| Some(&*cells[index])));
+            prop_assert_eq!(labels(&table, name), (0..rows.len()).map(|row| expected.label(row)).collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
     fn numbers_are_rounded_as_the_standard_library_does(
         cells in prop::collection::vec("-?[0-9]{1,10}(\\.[0-9]{1,10})?(e-?[0-9]{1,2})?", 1..40),
     ) {
