@@ -1,7 +1,31 @@
 //! Vectorised likelihoods of discrete choice models, with exact derivatives.
+//!
+//! A person's likelihood is built in layers, and derivatives come back through the same layers:
+//!
+//! | layer | gives |
+//! |---|---|
+//! | `integration` | draws and their weights |
+//! | `mixing` | the coefficients at a draw, and the sum over latent classes |
+//! | `rule` | the probability of the person's choices at those coefficients |
+//!
+//! Every layer works on sixteen lanes. They hold draws of one person while an integral is taken, and sixteen
+//! people otherwise. Sums run in a fixed order, so the number of threads changes no digit.
 
+mod batch;
+mod box_cox;
+mod derivatives;
+mod evaluation;
+mod integration;
+mod likelihood;
+mod mixing;
 mod model;
 mod panel;
+mod prediction;
+mod rule;
 
+pub use evaluation::{Evaluation, Individual, Wanted};
+pub use integration::{AdaptiveDraws, Draws, FixedDraws};
+pub use likelihood::Likelihood;
 pub use model::{Class, Coefficient, Distribution, Loading, Model, Nests, Regret, Rule, Setting};
 pub use panel::{BoxCox, Panel};
+pub use prediction::{Prediction, PredictionOptions};

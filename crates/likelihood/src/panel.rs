@@ -73,4 +73,16 @@ impl Panel {
     pub fn rows_of(&self, task: usize) -> Range<usize> {
         self.task_starts[task]..self.task_starts[task + 1]
     }
+
+    /// The available alternatives of one task: the reference and then the rows.
+    pub fn available(&self, task: usize) -> impl Iterator<Item = usize> {
+        let rows = &self.row_alternative[self.rows_of(task)];
+        std::iter::once(&self.reference[task]).chain(rows).map(|&alternative| alternative as usize)
+    }
+
+    /// Where [`Panel::available`] lies in a list of the available alternatives of all tasks.
+    #[inline]
+    pub fn cells_of(&self, task: usize) -> Range<usize> {
+        self.task_starts[task] + task..self.task_starts[task + 1] + task + 1
+    }
 }

@@ -1,0 +1,101 @@
+//! The columns of Box-Cox terms at the current power.
+
+use std::borrow::Cow;
+
+use electio_numerics::at_level;
+use electio_numerics::lanes::{Lanes, Level, Load, Simd, WIDTH};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use crate::{BoxCox, Panel};
+
+/// Tasks in one piece of parallel work.
+const PIECE: usize = 2048;
+
+impl Panel {
+    /// [`Panel::differences`] with the Box-Cox columns filled in for these parameters.
+    pub fn differences_at(&self, parameters: &[f64]) -> Cow<'_, [f64]> {
+        if self.box_cox.is_empty() {
+            return Cow::Borrowed(&self.differences);
+        }
+        let mut differences = self.differences.clone();
+        let mut rest = &mut differences[..];
+        let mut pieces = Vec::new();
+        for first in (0..self.tasks()).step_by(PIECE) {
+            let tasks = first..(first + PIECE).min(self.tasks());
+            let rows = self.task_starts[tasks.end] - self.task_starts[first];
+            let (piece, after) = rest.split_at_mut(rows * self.columns);
+            rest = after;
+            pieces.push((tasks, piece));
+        }
+        pieces.into_par_iter().for_each(|(tasks, piece)| {
+            let cells = self.task_starts[tasks.start] + tasks.start..self.task_starts[tasks.end] + tasks.end;
+            for term in &self.box_cox {
+                let (log_x, factor) = (&term.log_x[cells.clone()], &term.factor[cells.clone()]);
+                let expansion =
+                    at_level!(Level::new(), s => expand(s, log_x, factor, parameters[term.parameter]));
+                let (mut cell, mut rows) = (0, piece.chunks_exact_mut(self.columns));
+                for task in tasks.clone() {
+                    let reference = expansion[cell];
+                    for row in rows.by_ref().take(self.rows_of(task).len()) {
+                        cell += 1;
+                        (0..3).for_each(|k| row[term.column + k] = expansion[cell][k] - reference[k]);
+                    }
+                    cell += 1;
+                }
+            }
+        });
+        Cow::Owned(differences)
+    }
+
+    /// [`Panel::levels`] with the first column of each Box-Cox term filled in; the others multiply 0.
+    pub(crate) fn levels_at(&self, parameters: &[f64]) -> Vec<f64> {
+        let mut levels = self.levels.clone();
+        for BoxCox { column, parameter, log_x, factor } in &self.box_cox {
+            let expansion = at_level!(Level::new(), s => expand(s, log_x, factor, parameters[*parameter]));
+            for (task, row) in levels.chunks_exact_mut(self.columns).enumerate() {
+                row[*column] = expansion[self.task_starts[task] + task][0];
+            }
+        }
+        levels
+    }
+}
+
+/// The transform, its derivative in λ and half its second derivative.
+///
+/// With l = ln x, the k-th derivative is l^(k+1) I_k(λ l), where I_k(t) = ∫₀¹ s^k e^(ts) ds. The recurrence
+/// I_k = (e^t − k I_(k−1)) / t is stable upwards for large t. Near t = 0 it runs downwards from a series.
+#[simd]
+fn expand<S: Simd>(s: S, log_x: &[f64], factor: &[f64], power: f64) -> Vec<[f64; 3]> {
+    const SERIES: [f64; 12] = {
+        let mut series = [0.0; 12];
+        let (mut n, mut factorial) = (0, 1.0);
+        while n < 12 {
+            series[11 - n] = 1.0 / (factorial * (n + 3) as f64);
+            n += 1;
+            factorial *= n as f64;
+        }
+        series
+    };
+    let mut expansion = Vec::with_capacity(log_x.len());
+    for (log_x, factor) in log_x.chunks(WIDTH).zip(factor.chunks(WIDTH)) {
+        let mut padded = Lanes::ZERO;
+        padded.0[..log_x.len()].copy_from_slice(log_x);
+        let l = padded.get(s);
+        let t = (l * power).min(700.0);
+        let (exp, inverse, is_small) = (t.exp(), t.recip(), t.abs().below(0.25));
+        let low_2 = t.polynomial(SERIES);
+        let low_1 = (exp - t * low_2) * 0.5;
+        let i_0 = is_small.select(exp - t * low_1, (exp - 1.0) * inverse);
+        let i_1 = is_small.select(low_1, (exp - i_0) * inverse);
+        let i_2 = is_small.select(low_2, (exp - i_1 * 2.0) * inverse);
+        let orders = [(l * i_0).lanes(), (l * l * i_1).lanes(), (l * l * l * i_2 * 0.5).lanes()];
+        expansion.extend(
+            factor
+                .iter()
+                .enumerate()
+                .map(|(lane, factor)| orders.each_ref().map(|order| factor * order.0[lane])),
+        );
+    }
+    expansion
+}

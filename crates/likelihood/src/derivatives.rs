@@ -1,0 +1,133 @@
+//! Gradients and Hessians in lanes, and the chain rule that carries them back through a sparse map.
+
+use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
+use fearless_simd_macros::simd;
+
+/// How many derivatives to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Order {
+    Value,
+    Gradient,
+    Hessian,
+}
+
+/// Where row `a` starts in a lower triangle that is stored row by row.
+#[inline(always)]
+pub(crate) fn triangle(a: usize) -> usize {
+    a * (a + 1) / 2
+}
+
+/// Where element (a, b) of a symmetric matrix lies in its lower triangle.
+#[inline(always)]
+pub(crate) fn packed(a: usize, b: usize) -> usize {
+    triangle(a.max(b)) + a.min(b)
+}
+
+/// A gradient and the lower triangle of a Hessian.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Derivatives {
+    pub gradient: Vec<Lanes>,
+    pub hessian: Vec<Lanes>,
+}
+
+impl Derivatives {
+    /// Sets the derivatives up to `order` to zero, for `size` variables. Higher ones become empty.
+    #[inline(always)]
+    pub fn reset(&mut self, size: usize, order: Order) {
+        zero(&mut self.gradient, if order >= Order::Gradient { size } else { 0 });
+        zero(&mut self.hessian, if order == Order::Hessian { triangle(size) } else { 0 });
+    }
+}
+
+/// Makes `buffer` hold `size` zeros.
+#[inline(always)]
+pub(crate) fn zero(buffer: &mut Vec<Lanes>, size: usize) {
+    buffer.clear();
+    buffer.resize(size, Lanes::ZERO);
+}
+
+/// The first `size` elements of a scratch buffer, whatever they hold.
+#[inline(always)]
+pub(crate) fn scratch(buffer: &mut Vec<Lanes>, size: usize) -> &mut [Lanes] {
+    if buffer.len() < size {
+        buffer.resize(size, Lanes::ZERO);
+    }
+    &mut buffer[..size]
+}
+
+/// Adds `weight × vector × vector'` to a lower triangle. An empty triangle stays empty.
+#[inline(always)]
+pub(crate) fn add_outer<S: Simd>(lower: &mut [Lanes], weight: Vector<S>, vector: &[Lanes]) {
+    if lower.is_empty() {
+        return;
+    }
+    let s = weight.simd();
+    for (a, left) in vector.iter().enumerate() {
+        let left = weight * left.get(s);
+        for (sum, right) in lower[triangle(a)..=triangle(a) + a].iter_mut().zip(vector) {
+            sum.add_product(left, right.get(s));
+        }
+    }
+}
+
+/// The derivatives of a map from inputs to outputs, of which few are not zero.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Chain {
+    /// The output and input of each first derivative. Repeats add up.
+    links: Vec<(usize, usize)>,
+    /// The output and the packed pair of inputs of each second derivative.
+    bends: Vec<(usize, usize)>,
+    /// The first derivatives, in the order of [`Chain::link`]; 1 until they are set.
+    pub first: Vec<Lanes>,
+    /// The second derivatives, in the order of [`Chain::bend`].
+    pub second: Vec<Lanes>,
+}
+
+impl Chain {
+    /// Declares a first derivative.
+    pub fn link(&mut self, output: usize, input: usize) {
+        self.links.push((output, input));
+        self.first.push(Lanes::splat(1.0));
+    }
+
+    /// Declares a second derivative, once for both orders of its inputs.
+    pub fn bend(&mut self, output: usize, a: usize, b: usize) {
+        self.bends.push((output, packed(a, b)));
+        self.second.push(Lanes::ZERO);
+    }
+
+    /// Whether the map only hands each input to the output of the same index.
+    pub fn is_diagonal(&self, outputs: usize) -> bool {
+        self.bends.is_empty() && self.links.iter().copied().eq((0..outputs).map(|i| (i, i)))
+    }
+
+    /// Adds `weight` times the derivatives in the inputs to `into`, given those in the outputs.
+    #[simd]
+    pub fn pull_back<S: Simd>(&self, s: S, from: &Derivatives, weight: &Lanes, into: &mut Derivatives) {
+        let (links, first, weight) = (&self.links[..], &self.first[..], weight.get(s));
+        let (from_hessian, gradient, hessian) =
+            (&from.hessian[..], &mut into.gradient[..], &mut into.hessian[..]);
+        for (i, (&(output, input), slope)) in links.iter().zip(first).enumerate() {
+            let weighted = weight * slope.get(s);
+            gradient[input].add_product(weighted, from.gradient[output].get(s));
+            if hessian.is_empty() {
+                continue;
+            }
+            for (&(other_output, other_input), other) in links[..i].iter().zip(first) {
+                let mut factor = weighted * other.get(s);
+                if input == other_input {
+                    factor += factor;
+                }
+                hessian[packed(input, other_input)]
+                    .add_product(factor, from_hessian[packed(output, other_output)].get(s));
+            }
+            hessian[packed(input, input)]
+                .add_product(weighted * slope.get(s), from_hessian[packed(output, output)].get(s));
+        }
+        if !hessian.is_empty() {
+            for (&(output, pair), bend) in self.bends.iter().zip(&self.second) {
+                hessian[pair].add_product(weight * bend.get(s), from.gradient[output].get(s));
+            }
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! The log-likelihood of all people: blocks of them go to threads, and their sums are added in order.
+
+use electio_numerics::at_level;
+use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
+use electio_numerics::linear::{Column, Matrix};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use crate::batch::Block;
+use crate::derivatives::{Derivatives, Order, add_outer, packed, triangle, zero};
+use crate::integration::{Integral, Integrator, Request};
+use crate::mixing::{Classes, Conditional};
+use crate::{Class, Draws, Likelihood};
+
+/// What an evaluation should find besides the log-likelihood.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wanted {
+    /// The gradient, and the sum of the outer products of people's scores.
+    pub scores: bool,
+    /// The gradient and the Hessian.
+    pub hessian: bool,
+    /// Each person's log-likelihood and its dispersion.
+    pub persons: bool,
+    /// Each person's posterior.
+    pub individuals: bool,
+}
+
+impl Wanted {
+    /// The log-likelihood alone.
+    pub const VALUE: Self = Self { scores: false, hessian: false, persons: false, individuals: false };
+    /// With each person's part.
+    pub const PERSONS: Self = Self { persons: true, ..Self::VALUE };
+    /// With the gradient and the outer product of the scores.
+    pub const SCORES: Self = Self { scores: true, ..Self::VALUE };
+    /// With the gradient and the Hessian.
+    pub const HESSIAN: Self = Self { hessian: true, ..Self::VALUE };
+}
+
+/// The log-likelihood at one parameter vector. What was not [`Wanted`] is empty.
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    /// The weighted sum over people.
+    pub log_likelihood: f64,
+    /// Its gradient.
+    pub gradient: Column,
+    /// Its Hessian.
+    pub hessian: Matrix,
+    /// The sum over people of the outer product of their weighted scores.
+    pub score_products: Matrix,
+    /// Each person's log-likelihood, without the weight.
+    pub persons: Vec<f64>,
+    /// The variance that each of those would have if the draws were independent.
+    pub dispersions: Vec<f64>,
+    /// Each person's posterior.
+    pub individuals: Vec<Individual>,
+}
+
+/// What a person's choices say about them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Individual {
+    /// The probability of each class.
+    pub classes: Vec<f64>,
+    /// The mean of each coefficient, over draws and classes. One that a class does not use counts as 0 there,
+    /// and so does a Box-Cox power.
+    pub means: Vec<f64>,
+    /// The mean of the square of each coefficient.
+    pub squares: Vec<f64>,
+}
+
+/// The results of some blocks. The lists of people are in the order of seating.
+#[derive(Default)]
+struct Part {
+    /// The log-likelihood, the gradient, the packed Hessian and the packed score products.
+    sums: [Vec<f64>; 4],
+    persons: Vec<(f64, f64)>,
+    individuals: Vec<Individual>,
+}
+
+/// The work space of a thread.
+struct Worker<'a> {
+    request: Request<'a>,
+    block: Block<'a>,
+    integrators: Vec<Integrator>,
+    integrals: Vec<Integral>,
+    classes: Classes,
+    totals: Derivatives,
+    score_products: Vec<Lanes>,
+}
+
+impl Likelihood<'_> {
+    /// Evaluates the log-likelihood. Adaptive draws remember where they found each person.
+    pub fn evaluate(&self, parameters: &[f64], draws: &mut Draws, wanted: Wanted) -> Evaluation {
+        let order = match wanted {
+            Wanted { hessian: true, .. } => Order::Hessian,
+            Wanted { scores: true, .. } => Order::Gradient,
+            _ => Order::Value,
+        };
+        let blocks = self.seating.len().div_ceil(WIDTH);
+        // The split depends on the problem alone, never on the threads. Each part keeps a Hessian.
+        let most_parts = if self.model.is_mixed() && parameters.len() < 50 { 512 } else { 32 };
+        let blocks_per_part = blocks.div_ceil(most_parts).max(1);
+
+        let dimensions = self.model.classes.iter().map(Class::dimensions).sum::<usize>();
+        let mut modes = match draws {
+            Draws::Adaptive(adaptive) => std::mem::take(&mut adaptive.modes),
+            Draws::Fixed(_) => Vec::new(),
+        };
+        // A spare element gives every part a slice, with or without random coefficients.
+        let modes_per_part = blocks_per_part * dimensions + 1;
+        modes.resize(blocks.div_ceil(blocks_per_part) * modes_per_part, Lanes::ZERO);
+
+        let differences = self.panel.differences_at(parameters);
+        let request =
+            Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
+        let parts: Vec<Part> = (self.seating.par_chunks(blocks_per_part * WIDTH))
+            .zip(modes.par_chunks_mut(modes_per_part))
+            .map_init(
+                || Worker::new(self, request),
+                |worker, (people, modes)| at_level!(self.level, s => worker.run(s, self, people, modes, wanted)),
+            )
+            .collect();
+        if let Draws::Adaptive(adaptive) = draws {
+            adaptive.modes = modes;
+        }
+        self.assemble(parts, wanted)
+    }
+
+    fn assemble(&self, parts: Vec<Part>, wanted: Wanted) -> Evaluation {
+        let mut all = Part::default();
+        for mut part in parts {
+            for (total, sums) in all.sums.iter_mut().zip(&part.sums) {
+                total.resize(sums.len(), 0.0);
+                total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+            }
+            all.persons.append(&mut part.persons);
+            all.individuals.append(&mut part.individuals);
+        }
+        let [value, gradient, hessian, score_products] = all.sums;
+        let unpack = |lower: Vec<f64>, is_wanted: bool| {
+            let size = if is_wanted { gradient.len() } else { 0 };
+            Matrix::from_fn(size, size, |a, b| lower[packed(a, b)])
+        };
+        let (persons, dispersions) = self.unseat(all.persons).into_iter().unzip();
+        Evaluation {
+            log_likelihood: value.iter().sum(),
+            hessian: unpack(hessian, wanted.hessian),
+            score_products: unpack(score_products, wanted.scores),
+            gradient: Column::from_vec(gradient),
+            persons,
+            dispersions,
+            individuals: self.unseat(all.individuals),
+        }
+    }
+
+    /// Puts a list back into the order of the panel.
+    fn unseat<T: Clone + Default>(&self, seated: Vec<T>) -> Vec<T> {
+        let mut ordered = vec![T::default(); seated.len()];
+        seated.into_iter().zip(&self.seating).for_each(|(item, &person)| ordered[person] = item);
+        ordered
+    }
+}
+
+impl<'a> Worker<'a> {
+    fn new(likelihood: &Likelihood, request: Request<'a>) -> Self {
+        let model = likelihood.model;
+        let integrator =
+            |class| Integrator::new(Conditional::new(model, class, request.parameters), request.draws);
+        let integrators: Vec<Integrator> = model.classes.iter().map(integrator).collect();
+        Self {
+            request,
+            block: Block::default(),
+            integrals: vec![Integral::default(); integrators.len()],
+            classes: Classes::new(model, integrators.iter().map(|integrator| &integrator.conditional.latent)),
+            integrators,
+            totals: Derivatives::default(),
+            score_products: Vec::new(),
+        }
+    }
+
+    #[simd]
+    fn run<S: Simd>(
+        &mut self,
+        s: S,
+        likelihood: &Likelihood,
+        people: &'a [usize],
+        mut modes: &mut [Lanes],
+        wanted: Wanted,
+    ) -> Part {
+        let (request, panel) = (self.request, likelihood.panel);
+        let size = request.parameters.len();
+        self.totals.reset(size, request.order);
+        zero(&mut self.score_products, if wanted.scores { triangle(size) } else { 0 });
+        let (mut part, mut total) = (Part::default(), [Lanes::ZERO]);
+        for people in people.chunks(WIDTH) {
+            self.block.seat(request.data, people);
+            for (integrator, integral) in self.integrators.iter_mut().zip(&mut self.integrals) {
+                let own;
+                (own, modes) = modes.split_at_mut(integrator.conditional.latent.dimensions);
+                integrator.run(s, &request, people, &mut self.block, own, integral);
+            }
+            let mut weights = Lanes::ZERO;
+            weights.0.iter_mut().zip(people).for_each(|(weight, &person)| *weight = panel.weights[person]);
+            self.classes.seat(s, panel, people, request.parameters);
+            let log_likelihoods = self.classes.combine(s, &self.integrals, &weights, &mut self.totals);
+            total[0].add_product(weights.get(s), log_likelihoods.get(s));
+            add_outer(&mut self.score_products, weights.get(s) * weights.get(s), &self.classes.scores);
+            if wanted.persons {
+                part.persons
+                    .extend((0..people.len()).map(|lane| (log_likelihoods.0[lane], self.dispersion(lane))));
+            }
+            if wanted.individuals {
+                let coefficients = likelihood.model.classes[0].coefficients.len();
+                part.individuals.extend((0..people.len()).map(|lane| self.individual(lane, coefficients)));
+            }
+        }
+        let lanes = [&total[..], &self.totals.gradient, &self.totals.hessian, &self.score_products];
+        for (sums, lanes) in part.sums.iter_mut().zip(lanes) {
+            sums.reserve(lanes.len());
+            for lanes in lanes {
+                sums.push(lanes.get(s).sum());
+            }
+        }
+        part
+    }
+
+    fn dispersion(&self, lane: usize) -> f64 {
+        let classes = self.classes.posteriors.iter().zip(&self.integrals);
+        classes
+            .map(|(posterior, integral)| posterior.0[lane].powi(2) * integral.dispersion.0[lane].max(0.0))
+            .sum()
+    }
+
+    fn individual(&self, lane: usize, coefficients: usize) -> Individual {
+        let classes: Vec<f64> = self.classes.posteriors.iter().map(|posterior| posterior.0[lane]).collect();
+        let (mut means, mut squares) = (vec![0.0; coefficients], vec![0.0; coefficients]);
+        for ((posterior, integrator), integral) in classes.iter().zip(&self.integrators).zip(&self.integrals)
+        {
+            for (&coefficient, [mean, square]) in
+                integrator.conditional.used.iter().zip(integral.moments.as_chunks().0)
+            {
+                means[coefficient] += posterior * mean.0[lane];
+                squares[coefficient] += posterior * square.0[lane];
+            }
+        }
+        Individual { classes, means, squares }
+    }
+}

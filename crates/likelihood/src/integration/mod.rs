@@ -1,0 +1,222 @@
+//! The integral over one class's random coefficients, for a block of people.
+
+mod draws;
+mod posterior;
+mod proposal;
+mod transport;
+
+use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
+use electio_numerics::sequence::{Points, Sequence};
+use fearless_simd_macros::simd;
+
+pub(crate) use self::draws::Sample;
+pub use self::draws::{AdaptiveDraws, Draws, FixedDraws};
+use self::posterior::Posterior;
+use self::proposal::Proposal;
+use self::transport::Transport;
+use crate::batch::{Block, Data, Person};
+use crate::derivatives::{Chain, Derivatives, Order, add_outer, zero};
+use crate::mixing::Conditional;
+
+/// Sums are rescaled when a draw's log-weight exceeds their unit by this much.
+const HEADROOM: f64 = 50.0;
+
+/// One class's results, with a person in each lane.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Integral {
+    pub log_likelihood: Lanes,
+    /// The derivatives of the log-likelihood in the slots.
+    pub derivatives: Derivatives,
+    /// The variance that the log-likelihood would have if the draws were independent.
+    pub dispersion: Lanes,
+    /// The posterior mean of each used coefficient and of its square, if wanted.
+    pub moments: Vec<Lanes>,
+}
+
+/// What an evaluation asks of every block.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub data: Data<'a>,
+    pub parameters: &'a [f64],
+    pub draws: &'a Draws,
+    pub order: Order,
+    pub moments: bool,
+}
+
+/// One class and its work space.
+#[derive(Clone, Debug)]
+pub(crate) struct Integrator {
+    pub conditional: Conditional,
+    points: Points,
+    slots: Vec<(usize, Option<usize>)>,
+    /// The latent variables as a function of the slots.
+    chain: Chain,
+    sample: Sample,
+    posterior: Posterior,
+    proposal: Proposal,
+    transport: Transport,
+    /// One person's weighted sums over draws.
+    sums: Derivatives,
+    moments: Vec<Lanes>,
+}
+
+impl Integrator {
+    pub fn new(conditional: Conditional, draws: &Draws) -> Self {
+        let (sequence, seed) = match draws {
+            Draws::Fixed(fixed) => (fixed.sequence, fixed.seed),
+            Draws::Adaptive(adaptive) => (Sequence::Sobol, adaptive.seed),
+        };
+        let slots = conditional.latent.slots();
+        let mut chain = Chain::default();
+        slots.iter().enumerate().for_each(|(slot, &(variable, _))| chain.link(variable, slot));
+        Self {
+            points: Points::new(sequence, conditional.latent.dimensions, seed),
+            conditional,
+            slots,
+            chain,
+            sample: Sample::default(),
+            posterior: Posterior::default(),
+            proposal: Proposal::default(),
+            transport: Transport::default(),
+            sums: Derivatives::default(),
+            moments: Vec::new(),
+        }
+    }
+
+    /// Integrates for the `people` in `block`. With adaptive draws, `modes` is this class's for this block.
+    #[simd]
+    pub fn run<S: Simd>(
+        &mut self,
+        s: S,
+        request: &Request,
+        people: &[usize],
+        block: &mut Block,
+        modes: &mut [Lanes],
+        into: &mut Integral,
+    ) {
+        let &Request { data, parameters, draws, order, .. } = request;
+        let variables = self.conditional.latent.len();
+        zero(&mut into.moments, if request.moments { 2 * self.conditional.used.len() } else { 0 });
+        self.conditional.latent.seat(s, data.panel, people, parameters);
+        if self.conditional.latent.dimensions == 0 {
+            into.log_likelihood = self.conditional.run(s, block, &[], order);
+            std::mem::swap(&mut into.derivatives, &mut self.conditional.derivatives);
+            return add_moments(s, &self.conditional.coefficients, &Lanes::splat(1.0), &mut into.moments);
+        }
+
+        let is_carried = matches!(draws, Draws::Adaptive(_)) && order > Order::Value;
+        if matches!(draws, Draws::Adaptive(_)) {
+            self.posterior.find(s, &mut self.conditional, block, modes);
+        }
+        if is_carried {
+            self.posterior.respond(s, variables);
+            zero(&mut self.transport.means, self.posterior.response.len());
+        }
+        into.derivatives.reset(self.slots.len(), order);
+        into.log_likelihood = Lanes::ZERO;
+        for (lane, &person) in people.iter().enumerate() {
+            match draws {
+                Draws::Fixed(fixed) => self.sample.fill(s, &self.points, person, fixed.count),
+                Draws::Adaptive(adaptive) => {
+                    self.proposal.take(&self.posterior, lane);
+                    self.proposal.draw(s, &self.points, person, adaptive.counts[person], &mut self.sample);
+                }
+            }
+            if is_carried {
+                self.transport.take(&self.posterior, lane, variables);
+            }
+            if !data.panel.characteristics.is_empty() {
+                self.conditional.latent.seat(s, data.panel, &[person], parameters);
+            }
+            self.average(s, &mut Person { data, person }, order, is_carried, lane, into);
+        }
+        if is_carried {
+            self.transport.finish(s, &self.slots, &self.posterior, &mut into.derivatives);
+        }
+        // So far the Hessian is that of the likelihood, over the likelihood.
+        let Derivatives { gradient, hessian } = &mut into.derivatives;
+        add_outer(hessian, (-1.0).get(s), gradient);
+    }
+
+    /// Averages over the sample, into one lane.
+    #[simd]
+    fn average<S: Simd>(
+        &mut self,
+        s: S,
+        tasks: &mut Person,
+        order: Order,
+        is_carried: bool,
+        lane: usize,
+        into: &mut Integral,
+    ) {
+        self.sums.reset(self.slots.len(), order);
+        zero(&mut self.moments, into.moments.len());
+        let (mut total, mut squares) = (0.0.get(s), 0.0.get(s));
+        let mut unit = f64::NEG_INFINITY;
+        let dimensions = self.conditional.latent.dimensions;
+        for (z, log_weight) in self.sample.z.chunks_exact(dimensions).zip(&self.sample.log_weights) {
+            let log_weight = self.conditional.run(s, tasks, z, order).get(s) + log_weight.get(s);
+            if log_weight.above(unit + HEADROOM).any() {
+                let largest = log_weight.largest();
+                if unit > f64::NEG_INFINITY {
+                    let factor = (unit - largest).get(s).exp();
+                    (total, squares) = (total * factor, squares * factor * factor);
+                    let sums = [
+                        &mut self.sums.gradient,
+                        &mut self.sums.hessian,
+                        &mut self.transport.sums,
+                        &mut self.moments,
+                    ];
+                    for sum in sums.into_iter().flatten() {
+                        sum.set(sum.get(s) * factor);
+                    }
+                }
+                unit = largest;
+            }
+            let weight = (log_weight - unit).exp();
+            (total, squares) = (total + weight, weight.mul_add(weight, squares));
+            let weight = weight.lanes();
+            add_moments(s, &self.conditional.coefficients, &weight, &mut self.moments);
+            if order == Order::Value {
+                continue;
+            }
+            let Conditional { latent, derivatives, .. } = &mut self.conditional;
+            if is_carried {
+                self.transport.carry(s, latent, z, &weight, derivatives);
+            }
+            add_outer(&mut derivatives.hessian, 1.0.get(s), &derivatives.gradient);
+            for (factor, scale) in self.chain.first[latent.len()..].iter_mut().zip(latent.estimated_scales())
+            {
+                factor.set(z[scale.dimension].get(s));
+            }
+            self.chain.pull_back(s, derivatives, &weight, &mut self.sums);
+        }
+
+        let total = total.sum();
+        let share = total.recip();
+        into.log_likelihood.0[lane] = unit + total.ln();
+        into.dispersion.0[lane] =
+            squares.sum() * share * share - 1.0 / (self.sample.log_weights.len() * WIDTH) as f64;
+        let Transport { sums, means, .. } = &mut self.transport;
+        let pairs = [
+            (&self.sums.gradient, &mut into.derivatives.gradient),
+            (&self.sums.hessian, &mut into.derivatives.hessian),
+            (&self.moments, &mut into.moments),
+            (&*sums, means),
+        ];
+        for (sums, means) in pairs {
+            for (sum, mean) in sums.iter().zip(means) {
+                mean.0[lane] = sum.get(s).sum() * share;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_moments<S: Simd>(s: S, coefficients: &[Lanes], weight: &Lanes, moments: &mut [Lanes]) {
+    for ([first, second], value) in moments.as_chunks_mut().0.iter_mut().zip(coefficients) {
+        let weighted = weight.get(s) * value.get(s);
+        first.increase(weighted);
+        second.add_product(weighted, value.get(s));
+    }
+}

@@ -1,0 +1,200 @@
+//! The mode and curvature of the posterior of z, for sixteen people at once.
+
+use electio_numerics::lanes::{Lanes, Load, Simd};
+use fearless_simd_macros::simd;
+
+use crate::batch::Block;
+use crate::derivatives::{Derivatives, Order, packed, scratch, triangle, zero};
+use crate::mixing::{Conditional, Latent};
+
+/// A mode is found when a Newton step promises less than this.
+const TOLERANCE: f64 = 2e-3;
+const MOST_STEPS: usize = 25;
+/// The longest step, in prior standard deviations.
+const LONGEST_STEP: f64 = 2.0;
+/// The least curvature allowed. The prior has 1; a likelihood that is not log-concave can take from that.
+const LEAST_CURVATURE: f64 = 0.7;
+
+/// The derivatives of the log-posterior ln P(u(z)) − |z|² / 2 in z.
+#[derive(Clone, Debug, Default)]
+pub(super) struct InDraws {
+    pub gradient: Vec<Lanes>,
+    /// The lower triangle.
+    pub hessian: Vec<Lanes>,
+    /// Dimensions × latent variables: the mixed derivatives in z and the locations.
+    pub mixed: Vec<Lanes>,
+}
+
+impl InDraws {
+    /// Sets as many orders as `in_latent` has.
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, s: S, latent: &Latent, in_latent: &Derivatives, z: &[Lanes]) {
+        let (dimensions, size) = (z.len(), latent.len());
+        let gradient = scratch(&mut self.gradient, dimensions);
+        for (slope, z) in gradient.iter_mut().zip(z) {
+            slope.set(-z.get(s));
+        }
+        for scale in &latent.scales {
+            gradient[scale.dimension]
+                .add_product(scale.value.get(s), in_latent.gradient[scale.variable].get(s));
+        }
+        if in_latent.hessian.is_empty() {
+            return;
+        }
+        zero(&mut self.mixed, dimensions * size);
+        zero(&mut self.hessian, triangle(dimensions));
+        for scale in &latent.scales {
+            for (k, mixed) in self.mixed[scale.dimension * size..][..size].iter_mut().enumerate() {
+                mixed.add_product(scale.value.get(s), in_latent.hessian[packed(scale.variable, k)].get(s));
+            }
+        }
+        for scale in &latent.scales {
+            for d in scale.dimension..dimensions {
+                let mixed = self.mixed[d * size + scale.variable].get(s);
+                self.hessian[triangle(d) + scale.dimension].add_product(scale.value.get(s), mixed);
+            }
+        }
+        for d in 0..dimensions {
+            self.hessian[triangle(d) + d].increase((-1.0).get(s));
+        }
+    }
+}
+
+/// The normal approximation to each lane's posterior.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Posterior {
+    pub mode: Vec<Lanes>,
+    /// The lower Cholesky factor R of the curvature at the mode, with the reciprocals of its diagonal.
+    pub factor: Vec<Lanes>,
+    /// Dimensions × latent variables: how far the mode falls when a location rises by 1.
+    pub response: Vec<Lanes>,
+    /// The derivatives at the best point so far, and at the last one tried.
+    best: InDraws,
+    tried: InDraws,
+    trial: Vec<Lanes>,
+    step: Vec<Lanes>,
+}
+
+impl Posterior {
+    /// Climbs from `modes` by damped Newton steps, and leaves the result there too.
+    #[simd]
+    pub fn find<S: Simd>(
+        &mut self,
+        s: S,
+        conditional: &mut Conditional,
+        block: &mut Block,
+        modes: &mut [Lanes],
+    ) {
+        self.mode.clear();
+        self.mode.extend_from_slice(modes);
+        self.trial.clone_from(&self.mode);
+        let (mut height, mut reach) = (f64::NEG_INFINITY.get(s), LONGEST_STEP.get(s));
+        let mut length = 0.0.get(s);
+        for attempt in 0..MOST_STEPS {
+            let mut reached = conditional.run(s, block, &self.trial, Order::Hessian).get(s);
+            for z in &self.trial {
+                reached = (z.get(s) * -0.5).mul_add(z.get(s), reached);
+            }
+            self.tried.set(s, &conditional.latent, &conditional.derivatives, &self.trial);
+            if attempt == 0 {
+                self.best.clone_from(&self.tried);
+            }
+            let is_better = reached.above(height);
+            height = is_better.select(reached, height);
+            reach = is_better.select((reach * 2.0).min(LONGEST_STEP), length * 0.3);
+            let (best, tried) = (&mut self.best, &self.tried);
+            let kept = [&mut self.mode, &mut best.gradient, &mut best.hessian, &mut best.mixed];
+            for (kept, new) in
+                kept.into_iter().zip([&self.trial, &tried.gradient, &tried.hessian, &tried.mixed])
+            {
+                for (kept, new) in kept.iter_mut().zip(new) {
+                    kept.set(is_better.select(new.get(s), kept.get(s)));
+                }
+            }
+
+            self.factorise(s);
+            self.step.clone_from(&self.best.gradient);
+            solve(s, &self.factor, &mut self.step);
+            let (mut square, mut slope) = (1e-300.get(s), 0.0.get(s));
+            for (step, gradient) in self.step.iter().zip(&self.best.gradient) {
+                square = step.get(s).mul_add(step.get(s), square);
+                slope = step.get(s).mul_add(gradient.get(s), slope);
+            }
+            length = square.sqrt().min(reach);
+            let share = length / square.sqrt();
+            if !(slope * share).above(2.0 * TOLERANCE).any() {
+                // So close to the mode the last step needs no check.
+                for (mode, step) in self.mode.iter_mut().zip(&self.step) {
+                    mode.add_product(step.get(s), share);
+                }
+                break;
+            }
+            for ((trial, mode), step) in self.trial.iter_mut().zip(&self.mode).zip(&self.step) {
+                trial.set(step.get(s).mul_add(share, mode.get(s)));
+            }
+        }
+        for (stored, mode) in modes.iter_mut().zip(&self.mode) {
+            // A mode that is not finite must not spoil the next search.
+            stored.set(mode.get(s).abs().below(50.0).select(mode.get(s), 0.0));
+        }
+    }
+
+    /// Finds `response` at the mode.
+    #[simd]
+    pub fn respond<S: Simd>(&mut self, s: S, variables: usize) {
+        let response = scratch(&mut self.response, self.mode.len() * variables);
+        for k in 0..variables {
+            for (d, step) in self.step.iter_mut().enumerate() {
+                step.set(-self.best.mixed[d * variables + k].get(s));
+            }
+            solve(s, &self.factor, &mut self.step);
+            for (d, step) in self.step.iter().enumerate() {
+                response[d * variables + k] = *step;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn factorise<S: Simd>(&mut self, s: S) {
+        let factor = scratch(&mut self.factor, self.best.hessian.len());
+        for i in 0..self.mode.len() {
+            for j in 0..=i {
+                let mut rest = -self.best.hessian[triangle(i) + j].get(s);
+                for k in 0..j {
+                    rest -= factor[triangle(i) + k].get(s) * factor[triangle(j) + k].get(s);
+                }
+                let element = if i == j {
+                    rest.max(LEAST_CURVATURE).sqrt().recip()
+                } else {
+                    rest * factor[triangle(j) + j].get(s)
+                };
+                factor[triangle(i) + j].set(element);
+            }
+        }
+    }
+}
+
+/// Replaces x by (R R')⁻¹ x.
+#[inline(always)]
+fn solve<S: Simd>(s: S, factor: &[Lanes], x: &mut [Lanes]) {
+    for i in 0..x.len() {
+        let mut rest = x[i].get(s);
+        for k in 0..i {
+            rest -= factor[triangle(i) + k].get(s) * x[k].get(s);
+        }
+        x[i].set(rest * factor[triangle(i) + i].get(s));
+    }
+    solve_transposed(s, factor, x);
+}
+
+/// Replaces x by R'⁻¹ x.
+#[inline(always)]
+pub(super) fn solve_transposed<S: Simd>(s: S, factor: &[impl Load], x: &mut [Lanes]) {
+    for i in (0..x.len()).rev() {
+        let solved = x[i].get(s) * factor[triangle(i) + i].get(s);
+        x[i].set(solved);
+        for (x, factor) in x[..i].iter_mut().zip(&factor[triangle(i)..]) {
+            x.add_product(-solved, factor.get(s));
+        }
+    }
+}

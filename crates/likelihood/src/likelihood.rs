@@ -1,0 +1,41 @@
+//! A model bound to its data.
+
+use std::cmp::Reverse;
+
+use electio_numerics::lanes::Level;
+
+use crate::batch::{Data, NO_NEST};
+use crate::{Model, Panel};
+
+/// The likelihood of a model on a panel. See [`Likelihood::evaluate`] and [`Likelihood::predict`].
+#[derive(Clone, Debug)]
+pub struct Likelihood<'a> {
+    /// The model.
+    pub model: &'a Model,
+    /// The data.
+    pub panel: &'a Panel,
+    /// The vector instructions to use; the best that the processor has, unless changed.
+    pub level: Level,
+    /// The people with the most tasks first, so that those who share a block have about as many.
+    pub(crate) seating: Vec<usize>,
+    /// The nest of each alternative of each task; empty without nests.
+    nests: Vec<f64>,
+}
+
+impl<'a> Likelihood<'a> {
+    /// Binds a model to the panel that it was built for.
+    pub fn new(model: &'a Model, panel: &'a Panel) -> Self {
+        let mut seating: Vec<usize> = (0..panel.persons()).collect();
+        seating.sort_by_key(|&person| Reverse(panel.tasks_of(person).len()));
+        let nests = model.nests.as_ref().map_or_else(Vec::new, |nests| {
+            let nest_of =
+                |alternative: usize| nests.of_alternative[alternative].map_or(NO_NEST, |nest| nest as f64);
+            (0..panel.tasks()).flat_map(|task| panel.available(task)).map(nest_of).collect()
+        });
+        Self { model, panel, level: Level::new(), seating, nests }
+    }
+
+    pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {
+        Data { panel: self.panel, differences, nests: &self.nests }
+    }
+}

@@ -1,0 +1,116 @@
+//! The latent variables of a class: the linear part of the way from parameters and draws to coefficients.
+//!
+//! Each is u = (its location) + Σ (a scale) × z_d. The location of each variable and each estimated scale is a
+//! *slot*. Integrals are differentiated in the slots, and a last step goes from the slots to the parameters.
+
+use electio_numerics::lanes::{Lanes, Load, Simd};
+
+use crate::{Coefficient, Distribution, Panel};
+
+/// A parameter, times a characteristic or times 1, in a location.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Location {
+    pub variable: usize,
+    pub parameter: usize,
+    pub characteristic: Option<usize>,
+    /// False for a Box-Cox power, whose variable is the distance from its current value.
+    pub counts: bool,
+}
+
+/// A dimension of the draws in a latent variable.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scale {
+    pub variable: usize,
+    pub dimension: usize,
+    /// None for a scale of 1.
+    pub parameter: Option<usize>,
+    /// The current value.
+    pub value: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Latent {
+    pub dimensions: usize,
+    pub locations: Vec<Location>,
+    pub scales: Vec<Scale>,
+    /// The location of each variable, for the people in the lanes.
+    centres: Vec<Lanes>,
+    /// Each variable at the last draw.
+    pub values: Vec<Lanes>,
+}
+
+/// A characteristic of some people, or 1. One person fills all lanes.
+pub(crate) fn characteristic(panel: &Panel, characteristic: Option<usize>, people: &[usize]) -> Lanes {
+    let Some(characteristic) = characteristic else { return Lanes::splat(1.0) };
+    let values = &panel.characteristics[characteristic];
+    Lanes(std::array::from_fn(|lane| values[*people.get(lane).unwrap_or(&people[0])]))
+}
+
+impl Latent {
+    /// Adds the variables of a coefficient.
+    pub fn push(&mut self, coefficient: &Coefficient, parameters: &[f64]) {
+        let variable = self.len();
+        let counts = coefficient.distribution != Distribution::Power;
+        let plain = Location { variable, parameter: coefficient.location, characteristic: None, counts };
+        self.locations.push(plain);
+        for shift in &coefficient.shifts {
+            self.locations.push(Location {
+                parameter: shift.parameter,
+                characteristic: Some(shift.on),
+                ..plain
+            });
+        }
+        let mut count = 1;
+        for loading in &coefficient.spread {
+            let (parameter, dimension) = (loading.parameter, loading.on);
+            self.scales.push(if coefficient.distribution.is_compound() {
+                count = 3;
+                self.locations.push(Location { variable: variable + 1, parameter, ..plain });
+                Scale { variable: variable + 2, dimension, parameter: None, value: 1.0 }
+            } else {
+                Scale { variable, dimension, parameter: Some(parameter), value: parameters[parameter] }
+            });
+        }
+        self.centres.resize(variable + count, Lanes::ZERO);
+        self.values.resize(variable + count, Lanes::ZERO);
+    }
+
+    /// The number of variables.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The scales that are slots. They follow the locations.
+    #[inline(always)]
+    pub fn estimated_scales(&self) -> impl Iterator<Item = &Scale> {
+        self.scales.iter().filter(|scale| scale.parameter.is_some())
+    }
+
+    /// The variable of each slot, and the dimension that the slot multiplies.
+    pub fn slots(&self) -> Vec<(usize, Option<usize>)> {
+        let scales = self.estimated_scales().map(|scale| (scale.variable, Some(scale.dimension)));
+        (0..self.len()).map(|variable| (variable, None)).chain(scales).collect()
+    }
+
+    /// Sets the locations for some people.
+    #[inline(always)]
+    pub fn seat<S: Simd>(&mut self, s: S, panel: &Panel, people: &[usize], parameters: &[f64]) {
+        self.centres.fill(Lanes::ZERO);
+        for location in self.locations.iter().filter(|location| location.counts) {
+            let factor = characteristic(panel, location.characteristic, people).get(s);
+            self.centres[location.variable].add_product(factor, parameters[location.parameter].get(s));
+        }
+    }
+
+    /// Sets the variables for a draw.
+    #[inline(always)]
+    pub fn place<S: Simd>(&mut self, s: S, z: &[Lanes]) {
+        for (value, centre) in self.values.iter_mut().zip(&self.centres) {
+            value.set(centre.get(s));
+        }
+        for scale in &self.scales {
+            self.values[scale.variable].add_product(z[scale.dimension].get(s), scale.value.get(s));
+        }
+    }
+}

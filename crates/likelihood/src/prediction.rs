@@ -1,0 +1,236 @@
+//! The probability of every available alternative, averaged over draws and classes.
+
+use electio_numerics::at_level;
+use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
+use electio_numerics::sequence::Points;
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use crate::batch::{Data, Person, Source};
+use crate::derivatives::{Derivatives, Order, zero};
+use crate::integration::Sample;
+use crate::mixing::{Classes, Conditional};
+use crate::rule::LogProduct;
+use crate::{FixedDraws, Likelihood};
+
+/// About this many tasks make one piece of parallel work.
+const PIECE: usize = 128;
+
+/// What to predict.
+#[derive(Clone, Copy, Debug)]
+pub struct PredictionOptions<'a> {
+    /// The draws, for a model with random coefficients.
+    pub draws: FixedDraws,
+    /// Whether each task is predicted given the person's choices in their earlier tasks.
+    pub conditional: bool,
+    /// If not empty, the class that each person is known to belong to.
+    pub classes: &'a [usize],
+    /// If set, consumer surplus is found too, in units of this column: the logsum over minus the column's
+    /// multiplier. It needs [`Panel::levels`](crate::Panel::levels), and means nothing under regret.
+    pub numeraire: Option<usize>,
+}
+
+/// Predictions for every task.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prediction {
+    /// The probability of each available alternative; see [`Panel::cells_of`](crate::Panel::cells_of).
+    pub probabilities: Vec<f64>,
+    /// The expected consumer surplus of each task, if asked for.
+    pub surplus: Vec<f64>,
+}
+
+/// The work space of a thread.
+struct Predictor<'a> {
+    data: Data<'a>,
+    levels: &'a [f64],
+    parameters: &'a [f64],
+    options: PredictionOptions<'a>,
+    conditionals: Vec<(Conditional, Points)>,
+    classes: Classes,
+    sample: Sample,
+    /// One person's weighted sums. For each task: the weights, the surplus, and each probability.
+    sums: Vec<Lanes>,
+    /// The log of the unit of each task's sums.
+    units: Vec<f64>,
+}
+
+impl Likelihood<'_> {
+    /// Predicts every task of the panel.
+    pub fn predict(&self, parameters: &[f64], options: PredictionOptions) -> Prediction {
+        let differences = self.panel.differences_at(parameters);
+        let levels = if options.numeraire.is_some() { self.panel.levels_at(parameters) } else { Vec::new() };
+        let people: Vec<usize> = (0..self.panel.persons()).collect();
+        let piece = (PIECE * people.len()).div_ceil(self.panel.tasks().max(1)).max(1);
+        let start = || self.predictor(self.data(&differences), &levels, parameters, options);
+        let parts: Vec<Prediction> = (people.par_chunks(piece))
+            .map_init(start, |predictor, people| {
+                let mut part = Prediction::default();
+                for &person in people {
+                    at_level!(self.level, s => predictor.run(s, person, &mut part));
+                }
+                part
+            })
+            .collect();
+        Prediction {
+            probabilities: parts.iter().flat_map(|part| &part.probabilities).copied().collect(),
+            surplus: parts.iter().flat_map(|part| &part.surplus).copied().collect(),
+        }
+    }
+
+    /// For each person, the probability of each class before their choices are known.
+    pub fn class_priors(&self, parameters: &[f64]) -> Vec<Vec<f64>> {
+        let conditionals: Vec<_> =
+            self.model.classes.iter().map(|class| Conditional::new(self.model, class, parameters)).collect();
+        let mut classes =
+            Classes::new(self.model, conditionals.iter().map(|conditional| &conditional.latent));
+        let people: Vec<usize> = (0..self.panel.persons()).collect();
+        let mut priors = Vec::with_capacity(people.len());
+        for people in people.chunks(WIDTH) {
+            at_level!(self.level, s => classes.seat(s, self.panel, people, parameters));
+            priors.extend(
+                (0..people.len())
+                    .map(|lane| classes.log_priors.iter().map(|log| log.0[lane].exp()).collect()),
+            );
+        }
+        priors
+    }
+
+    /// Draws from the distribution of the coefficients of one class: for each coefficient, `draws.count` values
+    /// for each of `people` in turn. A coefficient that the class does not use has none, and a Box-Cox power is 0.
+    pub fn draw_coefficients(
+        &self,
+        parameters: &[f64],
+        class: usize,
+        people: &[usize],
+        draws: FixedDraws,
+    ) -> Vec<Vec<f64>> {
+        let class = &self.model.classes[class];
+        let mut conditional = Conditional::new(self.model, class, parameters);
+        let dimensions = class.dimensions();
+        let points = Points::new(draws.sequence, dimensions.max(1), draws.seed);
+        let (mut sample, mut values) = (Sample::default(), vec![Vec::new(); class.coefficients.len()]);
+        for &person in people {
+            at_level!(self.level, s => {
+                sample.fill(s, &points, person, draws.count);
+                conditional.latent.seat(s, self.panel, &[person], parameters);
+            });
+            for (block, z) in sample.z.chunks_exact(dimensions.max(1)).enumerate() {
+                at_level!(self.level, s => conditional.place(s, z));
+                for (&coefficient, lanes) in conditional.used.iter().zip(&conditional.coefficients) {
+                    values[coefficient].extend(lanes.0.iter().take(draws.count - block * WIDTH));
+                }
+            }
+        }
+        values
+    }
+
+    fn predictor<'a>(
+        &self,
+        data: Data<'a>,
+        levels: &'a [f64],
+        parameters: &'a [f64],
+        options: PredictionOptions<'a>,
+    ) -> Predictor<'a> {
+        let prepare = |class| {
+            let conditional = Conditional::new(self.model, class, parameters);
+            let points =
+                Points::new(options.draws.sequence, conditional.latent.dimensions, options.draws.seed);
+            (conditional, points)
+        };
+        let conditionals: Vec<_> = self.model.classes.iter().map(prepare).collect();
+        let classes =
+            Classes::new(self.model, conditionals.iter().map(|(conditional, _)| &conditional.latent));
+        let (sample, sums, units) = Default::default();
+        Predictor { data, levels, parameters, options, conditionals, classes, sample, sums, units }
+    }
+}
+
+impl Predictor<'_> {
+    #[simd]
+    fn run<S: Simd>(&mut self, s: S, person: usize, into: &mut Prediction) {
+        let panel = self.data.panel;
+        let tasks = panel.tasks_of(person);
+        let rows = panel.task_starts[tasks.end] - panel.task_starts[tasks.start];
+        zero(&mut self.sums, rows + 3 * tasks.len());
+        self.units.clear();
+        self.units.resize(tasks.len(), if self.options.conditional { f64::MIN } else { 0.0 });
+        self.classes.seat(s, panel, &[person], self.parameters);
+
+        for class in 0..self.conditionals.len() {
+            let log_prior = match self.options.classes.get(person) {
+                None => self.classes.log_priors[class].0[0],
+                Some(&known) if known == class => 0.0,
+                Some(_) => continue,
+            };
+            let (conditional, points) = &mut self.conditionals[class];
+            let dimensions = conditional.latent.dimensions;
+            conditional.latent.seat(s, panel, &[person], self.parameters);
+            if dimensions == 0 {
+                self.sample.log_weights = vec![Lanes::splat(-(WIDTH as f64).ln())];
+            } else {
+                self.sample.fill(s, points, person, self.options.draws.count);
+            }
+            for block in 0..self.sample.log_weights.len() {
+                self.conditionals[class].0.place(s, &self.sample.z[block * dimensions..][..dimensions]);
+                let log_weight = self.sample.log_weights[block].get(s) + log_prior;
+                self.add_draws(s, person, class, log_weight.lanes());
+            }
+        }
+
+        let mut sums = &self.sums[..];
+        for task in tasks {
+            let own;
+            (own, sums) = sums.split_at(panel.rows_of(task).len() + 3);
+            let share = own[0].get(s).sum().recip();
+            if self.options.numeraire.is_some() {
+                into.surplus.push(own[1].get(s).sum() * share);
+            }
+            for sum in &own[2..] {
+                into.probabilities.push(sum.get(s).sum() * share);
+            }
+        }
+    }
+
+    /// Adds the predictions at the draws that the class has been placed at.
+    #[simd]
+    fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
+        let Conditional { kernel, inputs, .. } = &mut self.conditionals[class].0;
+        let (panel, mut log_weight) = (self.data.panel, log_weight.get(s));
+        let mut weight = log_weight.exp();
+        let (mut source, mut next, mut nth) = (Person { data: self.data, person }, 0, 0);
+        let (mut probability, mut sums) = (LogProduct::ONE, &mut self.sums[..]);
+        while let Some(batch) = source.batch(&mut next) {
+            kernel.run(s, &batch, inputs, Order::Value, &mut probability, &mut Derivatives::default());
+            for (task, rows) in batch.task_rows().enumerate() {
+                let own;
+                (own, sums) = sums.split_at_mut(rows.len() + 3);
+                if self.options.conditional {
+                    let unit = log_weight.largest().max(self.units[nth]);
+                    let factor = (self.units[nth] - unit).exp();
+                    for sum in &mut *own {
+                        sum.set(sum.get(s) * factor);
+                    }
+                    (self.units[nth], weight) = (unit, (log_weight - unit).exp());
+                    log_weight += kernel.logit.log_reference(s, task);
+                }
+                own[0].increase(weight);
+                if let Some(numeraire) = self.options.numeraire {
+                    let levels =
+                        &self.levels[(panel.person_starts[person] + nth) * panel.columns..][..panel.columns];
+                    let mut logsum = kernel.logsum(s, task);
+                    for (level, input) in levels.iter().zip(&*inputs) {
+                        logsum.add_product(level.get(s), input.get(s));
+                    }
+                    own[1].increase(
+                        weight.above(0.0).select(-weight * logsum.get(s) / inputs[numeraire].get(s), 0.0),
+                    );
+                }
+                own[2].add_product(weight, kernel.logit.reference(s, task));
+                for (sum, p) in own[3..].iter_mut().zip(&kernel.logit.rows[rows]) {
+                    sum.add_product(weight, p.get(s));
+                }
+                nth += 1;
+            }
+        }
+    }
+}

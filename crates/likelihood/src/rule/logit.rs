@@ -1,0 +1,195 @@
+//! The logit over the values of a batch, and the derivatives that every rule shares.
+
+use std::f64::consts::LN_2;
+
+use electio_numerics::lanes::{Lanes, Load, Simd, Vector, is_wide};
+use fearless_simd_macros::simd;
+
+use crate::batch::Batch;
+use crate::derivatives::{Derivatives, scratch, triangle, zero};
+
+/// Above this value the largest of a task is taken out before the exponential.
+const LARGEST_PLAIN_VALUE: f64 = 300.0;
+
+/// A product of probabilities, kept as e^−shift / (mantissa × 2^exponent). It needs one logarithm, not one for
+/// each task, and never underflows.
+#[derive(Clone, Copy)]
+pub(crate) struct LogProduct {
+    mantissa: Lanes,
+    exponent: Lanes,
+    shift: Lanes,
+}
+
+impl LogProduct {
+    pub const ONE: Self = Self { mantissa: Lanes::splat(1.0), exponent: Lanes::ZERO, shift: Lanes::ZERO };
+
+    #[inline(always)]
+    pub fn ln<S: Simd>(&self, s: S) -> Vector<S> {
+        let mantissa = self.mantissa.get(s);
+        -self.exponent.get(s).mul_add(LN_2, mantissa.ln() + self.shift.get(s))
+    }
+}
+
+/// The probabilities of the last batch.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Logit {
+    /// The probability of each row.
+    pub rows: Vec<Lanes>,
+    /// For each task, the sum of the exponentials of its values less its shift.
+    sums: Vec<Lanes>,
+    /// What was taken off the values of each task; empty if nothing was.
+    shifts: Vec<Lanes>,
+    weighted: Vec<Lanes>,
+}
+
+impl Logit {
+    /// Finds the probabilities, and multiplies `product` by those of the reference alternatives.
+    #[inline(always)]
+    pub fn probabilities<S: Simd, T>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        values: &mut [Lanes],
+        product: &mut LogProduct,
+    ) {
+        let (mut largest, mut total) = (0.0.get(s), 0.0.get(s));
+        for value in &*values {
+            largest = largest.max(value.get(s));
+            total = value.get(s).mul_add(0.0, total);
+        }
+        // `total` is 0 unless a value is not finite, which must show in the result.
+        product.shift.increase(total);
+        self.shifts.clear();
+        if largest.above(LARGEST_PLAIN_VALUE).any() {
+            self.shift(s, batch, values, product);
+        }
+        let rows = scratch(&mut self.rows, values.len());
+        for (p, value) in rows.iter_mut().zip(&*values) {
+            p.set(value.get(s).exp());
+        }
+        let sums = scratch(&mut self.sums, batch.tasks());
+        let (mut mantissa, mut exponent) = (product.mantissa.get(s), product.exponent.get(s));
+        for (task, (own, stored)) in batch.task_rows().zip(sums).enumerate() {
+            let mut sum = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
+            for p in &rows[own.clone()] {
+                sum += p.get(s);
+            }
+            stored.set(sum);
+            let share = sum.recip();
+            for p in &mut rows[own] {
+                p.set(p.get(s) * share);
+            }
+            let power;
+            (mantissa, power) = (mantissa * sum).split();
+            exponent += power;
+        }
+        product.mantissa.set(mantissa);
+        product.exponent.set(exponent);
+    }
+
+    #[inline(always)]
+    fn shift<S: Simd, T>(&mut self, s: S, batch: &Batch<T>, values: &mut [Lanes], product: &mut LogProduct) {
+        zero(&mut self.shifts, batch.tasks());
+        for (own, shift) in batch.task_rows().zip(&mut self.shifts) {
+            for value in &values[own.clone()] {
+                shift.set(shift.get(s).max(value.get(s)));
+            }
+            for value in &mut values[own] {
+                value.increase(-shift.get(s));
+            }
+            product.shift.increase(shift.get(s));
+        }
+    }
+
+    /// The log-probability of a task's reference alternative.
+    #[inline(always)]
+    pub fn log_reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
+        -self.sums[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
+    }
+
+    /// The probability of a task's reference alternative.
+    #[inline(always)]
+    pub fn reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
+        let top = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
+        top / self.sums[task].get(s)
+    }
+
+    /// Subtracts the mean of the slopes (rows × inputs) from the gradient, and their covariance from the
+    /// Hessian. The covariance is Σ_j p_j (d_j − d̄) d_j', which needs no term for the reference, whose d is 0.
+    #[simd]
+    pub fn differentiate<S: Simd, T, D: Load>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        slopes: &[D],
+        into: &mut Derivatives,
+    ) {
+        let width = into.gradient.len();
+        let probabilities = &self.rows[..batch.rows()];
+        let weighted = scratch(&mut self.weighted, probabilities.len());
+        for (a, gradient) in into.gradient.iter_mut().enumerate() {
+            let mut sum = gradient.get(s);
+            for own in batch.task_rows() {
+                let mut mean = 0.0.get(s);
+                for row in own.clone() {
+                    mean = probabilities[row].get(s).mul_add(slopes[row * width + a].get(s), mean);
+                }
+                sum -= mean;
+                if !into.hessian.is_empty() {
+                    for row in own {
+                        weighted[row]
+                            .set((mean - slopes[row * width + a].get(s)) * probabilities[row].get(s));
+                    }
+                }
+            }
+            gradient.set(sum);
+            if !into.hessian.is_empty() {
+                add_products(s, weighted, slopes, width, &mut into.hessian[triangle(a)..=triangle(a) + a]);
+            }
+        }
+    }
+}
+
+/// Adds Σ_row left[row] × right[row][b] to each `sums[b]`.
+#[inline(always)]
+pub(super) fn add_products<S: Simd, D: Load>(
+    s: S,
+    left: &[Lanes],
+    right: &[D],
+    width: usize,
+    sums: &mut [Lanes],
+) {
+    // As many sums as stay in registers.
+    let most = if is_wide::<S>() { 6 } else { 3 };
+    for (i, sums) in sums.chunks_mut(most).enumerate() {
+        let first = i * most;
+        match sums.len() {
+            1 => add_tile::<S, D, 1>(s, left, right, width, first, sums),
+            2 => add_tile::<S, D, 2>(s, left, right, width, first, sums),
+            3 => add_tile::<S, D, 3>(s, left, right, width, first, sums),
+            4 => add_tile::<S, D, 4>(s, left, right, width, first, sums),
+            5 => add_tile::<S, D, 5>(s, left, right, width, first, sums),
+            _ => add_tile::<S, D, 6>(s, left, right, width, first, sums),
+        }
+    }
+}
+
+#[inline(always)]
+fn add_tile<S: Simd, D: Load, const N: usize>(
+    s: S,
+    left: &[Lanes],
+    right: &[D],
+    width: usize,
+    first: usize,
+    sums: &mut [Lanes],
+) {
+    let mut tile = [0.0.get(s); N];
+    for (left, right) in left.iter().zip(right.chunks_exact(width)) {
+        for (sum, right) in tile.iter_mut().zip(&right[first..first + N]) {
+            *sum = left.get(s).mul_add(right.get(s), *sum);
+        }
+    }
+    for (sum, part) in sums.iter_mut().zip(tile) {
+        sum.increase(part);
+    }
+}

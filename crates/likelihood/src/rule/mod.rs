@@ -1,0 +1,173 @@
+//! Decision rules: from the multipliers of a panel's columns to the probability of a person's choices.
+//!
+//! Every rule ends in a logit over *values*, one for each row, with the reference alternative at 0. Utility
+//! gives the values directly. Regret and nesting each transform them, keep their *slopes* in the inputs, and
+//! add their own curvature once the logit has said how much each value matters.
+//!
+//! The inputs are the multipliers of the columns, then the rule's estimated shape parameter if it has one, and
+//! then each nest's λ.
+
+mod logit;
+mod nested;
+mod regret;
+
+use electio_numerics::lanes::{Lanes, Load, Simd};
+use fearless_simd_macros::simd;
+
+pub(crate) use self::logit::{LogProduct, Logit};
+use self::nested::Nesting;
+use self::regret::Comparisons;
+use crate::batch::{Batch, Datum};
+use crate::derivatives::{Derivatives, Order, scratch, zero};
+use crate::{Model, Rule};
+
+/// The value of a row that a lane does not have.
+const ABSENT: f64 = -1e300;
+
+/// A rule and its work space.
+#[derive(Clone, Debug)]
+pub(crate) struct Kernel {
+    columns: usize,
+    /// The columns that add up as utility.
+    linear: Vec<usize>,
+    regret: Option<Comparisons>,
+    nesting: Option<Nesting>,
+    pub logit: Logit,
+    rows: Rows,
+}
+
+/// What the stages of a rule pass on, for each row of a batch.
+#[derive(Clone, Debug, Default)]
+struct Rows {
+    values: Vec<Lanes>,
+    /// Rows × inputs; empty if no derivatives are wanted.
+    slopes: Vec<Lanes>,
+    /// The derivative of the log-probability in each value.
+    residuals: Vec<Lanes>,
+}
+
+impl Kernel {
+    /// The kernel, and for each of its inputs the coefficients whose product it is.
+    pub fn new(model: &Model, rule: &Rule) -> (Self, Vec<Vec<usize>>) {
+        let columns = model.terms.len();
+        let mut inputs = model.terms.clone();
+        let mut linear: Vec<usize> = (0..columns).collect();
+        let regret = match rule {
+            Rule::Utility => None,
+            Rule::Regret(regret) => {
+                linear
+                    .retain(|column| !regret.attributes.iter().flatten().any(|compared| compared == column));
+                Some(Comparisons::new(regret, columns, &mut inputs))
+            }
+        };
+        let nesting = model.nests.as_ref().map(|nests| Nesting::new(nests, &mut inputs));
+        (Self { columns, linear, regret, nesting, logit: Logit::default(), rows: Rows::default() }, inputs)
+    }
+
+    /// Multiplies `probability` by that of the batch's reference alternatives, and adds the derivatives of its
+    /// logarithm to `into`.
+    #[simd]
+    pub fn run<S: Simd, T: Datum>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        inputs: &[Lanes],
+        order: Order,
+        probability: &mut LogProduct,
+        into: &mut Derivatives,
+    ) {
+        let is_plain = self.regret.is_none() && self.nesting.is_none();
+        self.add_up_utility(s, batch, inputs);
+        if !is_plain {
+            self.start_slopes(s, batch, if order == Order::Value { 0 } else { inputs.len() });
+        }
+        if let Some(regret) = &mut self.regret {
+            regret.transform(s, batch, inputs, order, &mut self.rows);
+        }
+        if let Some(nesting) = &mut self.nesting {
+            nesting.transform(s, batch, inputs, &mut self.rows);
+        }
+        let values = &mut self.rows.values[..batch.rows()];
+        for (value, present) in values.iter_mut().zip(batch.present) {
+            value.set(present.get(s).above(0.0).select(value.get(s), ABSENT));
+        }
+        self.logit.probabilities(s, batch, values, probability);
+
+        if order == Order::Value {
+            return;
+        }
+        if is_plain {
+            return self.logit.differentiate(s, batch, batch.x, into);
+        }
+        self.logit.differentiate(s, batch, &self.rows.slopes, into);
+        if order == Order::Hessian {
+            for (residual, p) in
+                scratch(&mut self.rows.residuals, batch.rows()).iter_mut().zip(&self.logit.rows)
+            {
+                residual.set(-p.get(s));
+            }
+            if let Some(nesting) = &mut self.nesting {
+                nesting.add_curvature(s, batch, inputs, &mut self.rows.residuals, &mut into.hessian);
+            }
+            if let Some(regret) = &mut self.regret {
+                regret.add_curvature(s, &self.rows.residuals[..batch.rows()], inputs, &mut into.hessian);
+            }
+        }
+    }
+
+    /// After a run: the logsum of a task, less the reference alternative's utility.
+    #[inline(always)]
+    pub fn logsum<S: Simd>(&self, s: S, task: usize) -> Lanes {
+        let nested = self.nesting.as_ref().map_or(Lanes::ZERO, |nesting| nesting.reference_values[task]);
+        (nested.get(s) - self.logit.log_reference(s, task)).lanes()
+    }
+
+    #[inline(always)]
+    fn add_up_utility<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, inputs: &[Lanes]) {
+        let (columns, linear) = (self.columns, &self.linear[..]);
+        let values = scratch(&mut self.rows.values, batch.rows());
+        // Rows go in fours, which shares the load of each multiplier and overlaps the additions.
+        let (fours, rest) = values.as_chunks_mut::<4>();
+        let (x_of_fours, x_of_rest) = batch.x.split_at(fours.len() * 4 * columns);
+        for (i, values) in fours.iter_mut().enumerate() {
+            dot(s, &x_of_fours[i * 4 * columns..], columns, linear, inputs, values);
+        }
+        for (i, value) in rest.iter_mut().enumerate() {
+            dot(s, &x_of_rest[i * columns..], columns, linear, inputs, std::array::from_mut(value));
+        }
+    }
+
+    #[inline(always)]
+    fn start_slopes<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, width: usize) {
+        zero(&mut self.rows.slopes, batch.rows() * width);
+        for (row, slopes) in self.rows.slopes.chunks_exact_mut(width.max(1)).enumerate() {
+            for &column in &self.linear {
+                slopes[column].set(batch.x[row * self.columns + column].get(s));
+            }
+        }
+    }
+}
+
+/// The utility of the first `N` rows of `x`.
+#[inline(always)]
+fn dot<S: Simd, T: Load, const N: usize>(
+    s: S,
+    x: &[T],
+    columns: usize,
+    linear: &[usize],
+    inputs: &[Lanes],
+    values: &mut [Lanes; N],
+) {
+    let rows: [&[T]; N] = std::array::from_fn(|row| &x[row * columns..][..columns]);
+    let inputs = &inputs[..columns];
+    let mut sums = [0.0.get(s); N];
+    for &column in linear {
+        let multiplier = inputs[column].get(s);
+        for (sum, row) in sums.iter_mut().zip(rows) {
+            *sum = multiplier.mul_add(row[column].get(s), *sum);
+        }
+    }
+    for (value, sum) in values.iter_mut().zip(sums) {
+        value.set(sum);
+    }
+}

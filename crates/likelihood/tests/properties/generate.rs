@@ -1,0 +1,178 @@
+//! Random models that combine features freely, with data to match.
+
+use electio_likelihood::{
+    BoxCox, Class, Coefficient, Distribution, Loading, Model, Nests, Panel, Regret, Rule, Setting,
+};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// The coefficients of the terms come first, and then these.
+const SLOPES: usize = 4;
+const POWER: usize = SLOPES;
+const SHAPE: usize = SLOPES + 1;
+const LAMBDAS: [usize; 2] = [SLOPES + 2, SLOPES + 3];
+
+pub struct Case {
+    pub model: Model,
+    pub panel: Panel,
+    pub theta: Vec<f64>,
+}
+
+struct Generator {
+    random: ChaCha8Rng,
+    theta: Vec<f64>,
+    is_mixed: bool,
+    has_kinks: bool,
+}
+
+impl Generator {
+    fn parameter(&mut self, from: f64, to: f64) -> usize {
+        self.theta.push(self.random.random_range(from..to));
+        self.theta.len() - 1
+    }
+
+    fn loading(&mut self, on: usize, from: f64, to: f64) -> Loading {
+        Loading { parameter: self.parameter(from, to), on }
+    }
+
+    fn point(&mut self, from: f64, to: f64) -> Coefficient {
+        let location = self.parameter(from, to);
+        Coefficient { distribution: Distribution::Point, location, shifts: Vec::new(), spread: Vec::new() }
+    }
+
+    fn slope(&mut self, dimensions: &mut usize) -> Coefficient {
+        let mut coefficient = self.point(-0.8, 0.8);
+        if self.random.random_bool(0.2) {
+            coefficient.shifts.push(self.loading(1, -0.5, 0.5));
+        }
+        if self.is_mixed && self.random.random_bool(0.6) {
+            use Distribution::{Censored, Lognormal, Normal, Triangular, Truncated, Uniform};
+            let sign = *[-1.0, 1.0].choose(&mut self.random).unwrap();
+            let all = [
+                Censored { sign },
+                Normal,
+                Normal,
+                Lognormal { sign },
+                Truncated { sign },
+                Uniform,
+                Triangular,
+            ];
+            coefficient.distribution = *all[usize::from(!self.has_kinks)..].choose(&mut self.random).unwrap();
+            if all[..4].contains(&coefficient.distribution) && self.random.random_bool(0.5) {
+                coefficient.spread.extend((0..*dimensions).map(|d| self.loading(d, -0.3, 0.3)));
+            }
+            coefficient.spread.push(self.loading(*dimensions, 0.4, 0.8));
+            *dimensions += 1;
+        }
+        coefficient
+    }
+
+    fn class(&mut self, attributes: &[Vec<usize>], power: usize, is_first: bool) -> Class {
+        let mut dimensions = 0;
+        let mut coefficients: Vec<Coefficient> = (0..SLOPES).map(|_| self.slope(&mut dimensions)).collect();
+        coefficients.push(Coefficient {
+            distribution: Distribution::Power,
+            location: power,
+            shifts: vec![],
+            spread: vec![],
+        });
+        coefficients.extend([self.point(0.4, 0.95), self.point(0.3, 1.0), self.point(0.3, 1.0)]);
+        let (one, shape) = (Setting::Constant(1.0), Setting::Coefficient(SHAPE));
+        let mut rules = vec![None, None, Some((one, one)), Some((shape, one)), Some((one, shape))];
+        if self.has_kinks {
+            rules.push(Some((Setting::Constant(Regret::PURE_MU), one)));
+        }
+        let rule = rules.choose(&mut self.random).unwrap().map_or(Rule::Utility, |(mu, gamma)| {
+            if mu == shape && self.is_mixed && self.random.random_bool(0.5) {
+                coefficients[SHAPE].distribution = Distribution::Triangular;
+                coefficients[SHAPE].spread.push(self.loading(dimensions, 0.1, 0.3));
+            }
+            let attributes = attributes.iter().filter(|_| self.random.random_bool(0.7)).cloned().collect();
+            Rule::Regret(Regret {
+                attributes,
+                mu,
+                gamma,
+                size_correction: self.random.random_bool(0.3).then_some(3.0),
+            })
+        });
+        let membership =
+            if is_first { Vec::new() } else { vec![self.loading(0, -1.0, 1.0), self.loading(1, -1.0, 1.0)] };
+        Class { rule, coefficients, membership }
+    }
+
+    fn panel(&mut self, alternatives: usize, columns: usize, persons: usize, power: Option<usize>) -> Panel {
+        let random = &mut self.random;
+        let mut panel =
+            Panel { alternatives, columns, task_starts: vec![0], person_starts: vec![0], ..Panel::default() };
+        let drawn = columns - if power.is_some() { 3 } else { 0 };
+        for _ in 0..persons {
+            for _ in 0..*[1, 1, 2, 3, 5, 30].choose(random).unwrap() {
+                let mut available: Vec<u32> = (0..alternatives as u32).collect();
+                available.shuffle(random);
+                available.truncate(if random.random_bool(0.7) {
+                    alternatives
+                } else {
+                    random.random_range(1..=alternatives)
+                });
+                panel.reference.push(available[0]);
+                panel.row_alternative.extend(&available[1..]);
+                panel.task_starts.push(panel.row_alternative.len());
+            }
+            panel.person_starts.push(panel.reference.len());
+            panel.weights.push(random.random_range(0.5..2.0));
+        }
+        let mut numbers =
+            |count: usize| (0..count).map(|_| random.random_range(-1.0..1.0)).collect::<Vec<f64>>();
+        for _ in 0..panel.row_alternative.len() {
+            panel
+                .differences
+                .extend(numbers(drawn).into_iter().chain(std::iter::repeat_n(0.0, columns - drawn)));
+        }
+        panel.characteristics = vec![vec![1.0; persons], numbers(persons)];
+        let cells = panel.row_alternative.len() + panel.tasks();
+        panel.box_cox.extend(power.map(|parameter| BoxCox {
+            column: drawn,
+            parameter,
+            log_x: numbers(cells),
+            factor: numbers(cells),
+        }));
+        panel
+    }
+}
+
+/// A case. With `has_kinks` it may hold a censored normal or P-RRM, whose slopes jump.
+pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let [is_mixed, has_products, has_power, has_nests, has_classes] =
+        [0.7, 0.4, 0.3, 0.3, 0.3].map(|p| random.random_bool(p));
+    let alternatives = random.random_range(2..7);
+    let mut generator = Generator { random, theta: Vec::new(), is_mixed, has_kinks };
+    let power = generator.parameter(-1.0, 1.5);
+    if seed.is_multiple_of(5) {
+        generator.theta[power] = 0.0;
+    }
+
+    let mut terms: Vec<Vec<usize>> = (0..SLOPES).map(|k| vec![k]).collect();
+    if has_products {
+        terms.extend([vec![], vec![0, 1], vec![2, 0, 2]]);
+    }
+    let mut attributes: Vec<Vec<usize>> = (0..terms.len()).map(|column| vec![column]).collect();
+    if has_power {
+        attributes.push((terms.len()..terms.len() + 3).collect());
+        terms.extend([vec![1], vec![1, POWER], vec![1, POWER, POWER]]);
+    }
+    let mut classes: Vec<Class> =
+        (0..if has_classes { 3 } else { 1 }).map(|c| generator.class(&attributes, power, c == 0)).collect();
+    if has_classes {
+        classes[2].coefficients[0].location = classes[0].coefficients[0].location;
+    }
+    let of_alternative = [Some(0), Some(0), None, Some(1), Some(1), Some(0)][..alternatives].to_vec();
+    let nests = has_nests.then(|| Nests { of_alternative, lambdas: LAMBDAS.to_vec() });
+    let panel = generator.panel(alternatives, terms.len(), persons, has_power.then_some(power));
+    Case {
+        model: Model { parameters: generator.theta.len(), terms, classes, nests },
+        panel,
+        theta: generator.theta,
+    }
+}

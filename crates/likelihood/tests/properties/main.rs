@@ -1,0 +1,168 @@
+//! The kernels against a plain reference likelihood, on random combinations of features.
+
+mod generate;
+mod reference;
+
+use electio_likelihood::{
+    AdaptiveDraws, Draws, Evaluation, FixedDraws, Likelihood, PredictionOptions, Rule, Setting, Wanted,
+};
+use electio_numerics::lanes::levels;
+use electio_numerics::sequence::Sequence;
+use generate::{Case, case};
+
+const EVERYTHING: Wanted = Wanted { scores: true, hessian: true, persons: true, individuals: true };
+
+fn fixed(seed: u64) -> FixedDraws {
+    let sequence = [Sequence::Sobol, Sequence::Halton, Sequence::Mlhs, Sequence::Random][seed as usize % 4];
+    FixedDraws { sequence, count: 5 + seed as usize % 30, seed }
+}
+
+fn options(draws: FixedDraws, conditional: bool) -> PredictionOptions<'static> {
+    PredictionOptions { draws, conditional, classes: &[], numeraire: None }
+}
+
+#[track_caller]
+fn assert_close(found: &[f64], expected: &[f64], tolerance: f64, seed: u64) {
+    assert_eq!(found.len(), expected.len());
+    for (i, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!(
+            (found - expected).abs() <= tolerance * (1.0 + expected.abs()),
+            "seed {seed}, element {i}: {found} for {expected}"
+        );
+    }
+}
+
+#[test]
+fn likelihoods_and_predictions_match_the_reference_on_every_vector_width() {
+    for seed in 0..120 {
+        let Case { model, panel, theta } = case(seed, 19, true);
+        let persons = reference::persons(&model, &panel, &theta, fixed(seed));
+        let probabilities = reference::probabilities(&model, &panel, &theta, fixed(seed));
+        let total: f64 = persons.iter().zip(&panel.weights).map(|(person, weight)| person * weight).sum();
+        let mut likelihood = Likelihood::new(&model, &panel);
+        for level in levels() {
+            likelihood.level = level;
+            for wanted in [Wanted::PERSONS, EVERYTHING] {
+                let found = likelihood.evaluate(&theta, &mut Draws::Fixed(fixed(seed)), wanted);
+                // The kernel's normal quantile has a relative error of 1e-9.
+                let tolerance = if model.is_mixed() { 2e-8 } else { 1e-12 };
+                assert_close(&found.persons, &persons, tolerance, seed);
+                assert_close(&[found.log_likelihood], &[total], tolerance, seed);
+            }
+            assert_close(
+                &likelihood.predict(&theta, options(fixed(seed), false)).probabilities,
+                &probabilities,
+                2e-8,
+                seed,
+            );
+        }
+    }
+}
+
+#[test]
+fn conditional_predictions_multiply_up_to_the_likelihood() {
+    for seed in 0..40 {
+        let Case { model, panel, theta } = case(seed, 10, true);
+        let likelihood = Likelihood::new(&model, &panel);
+        let predicted = likelihood.predict(&theta, options(fixed(seed), true)).probabilities;
+        let person = |n| panel.tasks_of(n).map(|task| predicted[panel.cells_of(task).start].ln()).sum();
+        let expected = likelihood.evaluate(&theta, &mut Draws::Fixed(fixed(seed)), Wanted::PERSONS).persons;
+        assert_close(&(0..10).map(person).collect::<Vec<f64>>(), &expected, 1e-10, seed);
+    }
+}
+
+#[test]
+fn derivatives_match_finite_differences_on_every_vector_width() {
+    const STEP: f64 = 1e-7;
+    for seed in 200..280 {
+        let Case { model, panel, theta } = case(seed, 18, true);
+        let mut likelihood = Likelihood::new(&model, &panel);
+        let mut draws = Draws::Fixed(fixed(seed));
+        let (mut gradient, mut hessian, mut scores) = (Vec::new(), Vec::new(), Vec::new());
+        for p in 0..theta.len() {
+            let [below, above] = [-STEP, STEP].map(|step| {
+                let mut moved = theta.clone();
+                moved[p] += step;
+                likelihood.evaluate(&moved, &mut draws, Wanted { persons: true, ..Wanted::SCORES })
+            });
+            gradient.push((above.log_likelihood - below.log_likelihood) / (2.0 * STEP));
+            hessian.extend(((above.gradient - below.gradient) / (2.0 * STEP)).iter());
+            let score = |n: usize| panel.weights[n] * (above.persons[n] - below.persons[n]) / (2.0 * STEP);
+            scores.push((0..panel.persons()).map(score).collect::<Vec<f64>>());
+        }
+        let product = |a: &Vec<f64>, b: &Vec<f64>| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let products: Vec<f64> =
+            scores.iter().flat_map(|a| scores.iter().map(move |b| product(a, b))).collect();
+        for level in levels() {
+            likelihood.level = level;
+            let found = likelihood.evaluate(&theta, &mut draws, EVERYTHING);
+            assert_close(found.gradient.as_slice(), &gradient, 1e-5, seed);
+            assert_close(found.hessian.as_slice(), &hessian, 1e-5, seed);
+            assert_close(found.score_products.as_slice(), &products, 1e-4, seed);
+        }
+    }
+}
+
+#[test]
+fn adaptive_draws_and_their_derivatives_approach_the_integral() {
+    let mut mixed = 0;
+    for seed in 300..325 {
+        let Case { model, mut panel, theta } = case(seed, 4, false);
+        // The choices are noise; mild data keep the posteriors within reach of plain draws.
+        panel.differences.iter_mut().for_each(|x| *x *= 0.5);
+        mixed += usize::from(model.is_mixed());
+        let mut likelihood = Likelihood::new(&model, &panel);
+        let plain = FixedDraws { sequence: Sequence::Sobol, count: 1 << 16, seed };
+        let expected = likelihood.evaluate(&theta, &mut Draws::Fixed(plain), EVERYTHING);
+        likelihood.level = levels()[seed as usize % levels().len()];
+        let found = likelihood.evaluate(
+            &theta,
+            &mut Draws::Adaptive(AdaptiveDraws::new(4, 1 << 14, seed)),
+            EVERYTHING,
+        );
+        assert_close(&found.persons, &expected.persons, 1e-3, seed);
+        assert_close(found.gradient.as_slice(), expected.gradient.as_slice(), 0.02, seed);
+        assert!((&found.hessian - &expected.hessian).norm() < 0.02 * expected.hessian.norm(), "seed {seed}");
+        assert_close(&found.individuals[0].means, &expected.individuals[0].means, 0.01, seed);
+    }
+    assert!(mixed > 10);
+}
+
+#[test]
+fn the_number_of_threads_changes_no_digit() {
+    for seed in 400..410 {
+        let Case { model, panel, theta } = case(seed, 600, true);
+        let likelihood = Likelihood::new(&model, &panel);
+        let [one, two, five] = [1, 2, 5].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let mut draws = Draws::Adaptive(AdaptiveDraws::new(600, 32, seed));
+            let Evaluation { log_likelihood, gradient, hessian, .. } =
+                pool.install(|| likelihood.evaluate(&theta, &mut draws, EVERYTHING));
+            (log_likelihood, gradient, hessian)
+        });
+        assert!(one == two && one == five, "seed {seed}");
+    }
+}
+
+#[test]
+fn huge_utilities_and_extreme_mu_give_probabilities_that_sum_to_one() {
+    for seed in 500..560 {
+        let Case { mut model, mut panel, theta } = case(seed, 8, true);
+        panel.differences.iter_mut().for_each(|x| *x *= 1500.0);
+        for class in &mut model.classes {
+            if let Rule::Regret(regret) = &mut class.rule
+                && regret.gamma == Setting::Constant(1.0)
+            {
+                regret.mu = Setting::Constant([1e-6, 1e6][seed as usize % 2]);
+            }
+        }
+        let likelihood = Likelihood::new(&model, &panel);
+        let predicted = likelihood.predict(&theta, options(fixed(seed), false)).probabilities;
+        let sums: Vec<f64> =
+            (0..panel.tasks()).map(|task| predicted[panel.cells_of(task)].iter().sum()).collect();
+        assert_close(&sums, &vec![1.0; sums.len()], 1e-12, seed);
+        let found = likelihood.evaluate(&theta, &mut Draws::Fixed(fixed(seed)), EVERYTHING);
+        assert_close(&found.persons, &reference::persons(&model, &panel, &theta, fixed(seed)), 1e-6, seed);
+        assert!(found.gradient.iter().chain(&found.hessian).all(|x| x.is_finite()), "seed {seed}");
+    }
+}

@@ -1,0 +1,85 @@
+//! One step: the maximum of a quadratic within a ball and a box.
+
+use super::{Bounds, Quadratic};
+use crate::linear::{Column, Matrix, eigen, solve, submatrix, subvector};
+
+/// The best of several feasible steps.
+pub(super) fn best(at: &Quadratic, x: &Column, bounds: &Bounds, radius: f64) -> Column {
+    let room = Bounds { lower: &bounds.lower - x, upper: &bounds.upper - x };
+    let is_held = |i: usize| {
+        (room.lower[i] >= 0.0 && at.gradient[i] <= 0.0) || (room.upper[i] <= 0.0 && at.gradient[i] >= 0.0)
+    };
+    let mut best = Column::zeros(x.len());
+    let mut most = 0.0;
+    let mut offer = |step: &Column| {
+        let gain = at.gain(step);
+        if gain > most {
+            (best, most) = (step.clone(), gain);
+        }
+    };
+
+    // Go towards the maximum over the free variables; hold the first that meets a bound, and go on.
+    let mut free: Vec<usize> = (0..x.len()).filter(|&i| !is_held(i)).collect();
+    let mut step = Column::zeros(x.len());
+    while !free.is_empty() {
+        let mut target = step.clone();
+        free.iter().for_each(|&i| target[i] = 0.0);
+        let slope = subvector(&(&at.gradient + &at.hessian * &target), &free);
+        let left = (radius * radius - target.norm_squared()).max(1e-6 * radius * radius).sqrt();
+        let inner = within_ball(&slope, &-submatrix(&at.hessian, &free), left);
+        free.iter().zip(&inner).for_each(|(&i, &length)| target[i] = length);
+
+        let share = |i: usize| {
+            let reached = target[i].clamp(room.lower[i], room.upper[i]);
+            if reached == target[i] { 1.0 } else { (reached - step[i]) / (target[i] - step[i]) }
+        };
+        let first = (0..free.len()).min_by(|&a, &b| share(free[a]).total_cmp(&share(free[b]))).unwrap_or(0);
+        let share = share(free[first]);
+        step += (target - &step) * share;
+        offer(&step);
+        if share >= 1.0 {
+            break;
+        }
+        free.remove(first);
+    }
+
+    // A held variable may still gain a little way inside, as a standard deviation does at 0.
+    for i in (0..x.len()).filter(|&i| at.hessian[(i, i)] > 0.0 && is_held(i)) {
+        let reach = radius.min(0.2);
+        let mut inwards = Column::zeros(x.len());
+        inwards[i] = if room.lower[i] >= 0.0 { reach.min(room.upper[i]) } else { room.lower[i].max(-reach) };
+        offer(&inwards);
+    }
+    best
+}
+
+/// Maximises `slope'p − p' curvature p / 2` over `|p| ≤ radius` (Moré and Sorensen 1983).
+fn within_ball(slope: &Column, curvature: &Matrix, radius: f64) -> Column {
+    if let Some(newton) = solve(curvature, slope).filter(|newton| newton.norm() <= radius) {
+        return newton;
+    }
+    let axes = eigen(curvature);
+    let slopes: Vec<f64> = axes.iter().map(|(_, axis)| axis.dot(slope)).collect();
+    // Curvature at the level of rounding counts as none, and is no reason to move.
+    let rounding = 1e-13 * axes.iter().fold(f64::MIN_POSITIVE, |most, (value, _)| value.abs().max(most));
+    let lengths =
+        |damping: f64| slopes.iter().zip(&axes).map(move |(slope, (value, _))| slope / (value + damping));
+    let is_inside =
+        |damping: f64| lengths(damping).map(|length| length * length).sum::<f64>() <= radius * radius;
+
+    let least = (-axes[0].0).max(0.0);
+    let (mut low, mut high) = (rounding, rounding + slope.norm() / radius);
+    for _ in 0..30 {
+        let middle = low.sqrt() * high.sqrt();
+        *(if is_inside(least + middle) { &mut high } else { &mut low }) = middle;
+    }
+    let mut lengths: Vec<f64> = lengths(least + high).collect();
+    if least > rounding {
+        // Upward curvature: use what is left of the radius along it.
+        let others: f64 = lengths[1..].iter().map(|length| length * length).sum();
+        lengths[0] = (radius * radius - others).max(0.0).sqrt().copysign(slopes[0]);
+    }
+    axes.iter()
+        .zip(lengths)
+        .fold(Column::zeros(slope.len()), |step, ((_, axis), length)| step + axis * length)
+}
