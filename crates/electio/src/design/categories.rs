@@ -1,0 +1,78 @@
+//! The distinct values of a column: ids, alternatives and the levels of dummies.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::spec::expression::as_number;
+use crate::spec::{Cell, Formula};
+
+/// The distinct cells on some rows, in ascending order: as numbers if all are numbers, else as text.
+pub(super) struct Distinct<'a> {
+    /// Each cell, and the first row that holds it.
+    pub cells: Vec<(Cell<'a>, u32)>,
+    /// For each of the rows, the index of its cell.
+    pub of_row: Vec<u32>,
+}
+
+impl<'a> Distinct<'a> {
+    /// Fails if a cell is missing.
+    pub fn new(formula: &Formula<'a>, rows: &[u32]) -> Result<Self> {
+        let mut known = HashMap::new();
+        let mut cells = Vec::new();
+        let mut of_row = Vec::with_capacity(rows.len());
+        let mut last = None;
+        for &row in rows {
+            let cell = formula.cell(row);
+            if cell.is_missing() {
+                return Err(formula.explain(row));
+            }
+            let key = ((cell.number + 0.0).to_bits(), cell.text);
+            // Ids come in runs, which saves most look-ups.
+            let index = match last {
+                Some((previous, index)) if previous == key => index,
+                _ => *known.entry(key).or_insert_with(|| {
+                    cells.push((cell, row));
+                    cells.len() - 1
+                }),
+            };
+            last = Some((key, index));
+            of_row.push(index as u32);
+        }
+        let order = ascending(&cells);
+        let mut rank = vec![0; cells.len()];
+        for (position, &index) in (0..).zip(&order) {
+            rank[index] = position;
+        }
+        of_row.iter_mut().for_each(|index| *index = rank[*index as usize]);
+        Ok(Self { cells: order.iter().map(|&index| cells[index]).collect(), of_row })
+    }
+}
+
+fn ascending(cells: &[(Cell<'_>, u32)]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..cells.len()).collect();
+    let number =
+        |cell: &Cell<'_>| Some(cell.number).filter(|x| !x.is_nan()).or_else(|| as_number(cell.text?));
+    match cells.iter().map(|(cell, _)| number(cell)).collect::<Option<Vec<f64>>>() {
+        Some(numbers) => order.sort_by(|&a, &b| {
+            numbers[a].total_cmp(&numbers[b]).then_with(|| cells[a].0.text.cmp(&cells[b].0.text))
+        }),
+        None => order.sort_by_cached_key(|&index| cells[index].0.label()),
+    }
+    order
+}
+
+/// One label for each category among `cells`, in an order that neither letter case nor row order changes.
+pub(super) fn categories(mut cells: Vec<Cell<'_>>) -> Vec<String> {
+    let lower = |cell: &Cell<'_>| cell.text.map(str::to_lowercase);
+    cells.sort_by(|a, b| {
+        let by_value = match (a.number.is_nan(), b.number.is_nan()) {
+            (true, true) => lower(a).cmp(&lower(b)),
+            (false, false) => a.number.partial_cmp(&b.number).unwrap_or(Ordering::Equal),
+            (a_is_text, b_is_text) => a_is_text.cmp(&b_is_text),
+        };
+        by_value.then_with(|| a.text.cmp(&b.text))
+    });
+    cells.dedup_by(|a, b| a.equals(b));
+    cells.iter().map(Cell::label).collect()
+}

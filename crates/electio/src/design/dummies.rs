@@ -1,0 +1,128 @@
+//! Turns each term with `dummies()` into one term for each level but the base.
+
+use std::collections::BTreeMap;
+
+use super::categories::{Distinct, categories};
+use super::terms::{Expansion, Term};
+use super::{Context, Levels};
+use crate::error::{Error, Result, listing};
+use crate::limits;
+use crate::spec::expression::Code;
+use crate::spec::{Cell, Expr, Operator};
+
+/// Expands the terms in place, and returns the levels of each coefficient that multiplies dummies.
+pub(super) fn expand(context: &Context<'_>, expansions: &mut [Expansion]) -> Result<Levels> {
+    let mut levels = Levels::new();
+    for (declared, usage) in usages(context, expansions)? {
+        let name = &context.spec.coefficients[declared].name;
+        let found = match context.vocabulary.and_then(|vocabulary| vocabulary.levels.get(name)) {
+            Some(known) => usage.check_known(known, context).map(|()| known.clone()),
+            None => usage.levels(),
+        };
+        levels.insert(name.clone(), found.map_err(|error| context.origin().at_value(error, &usage.path))?);
+    }
+    if !levels.is_empty() {
+        let mut size = 0;
+        for expansion in expansions {
+            let mut terms = Vec::new();
+            for term in std::mem::take(&mut expansion.terms) {
+                let split = by_level(context, term, &levels, &mut size);
+                terms.extend(split.map_err(|error| context.origin().at_value(error, &expansion.path))?);
+            }
+            expansion.terms = terms;
+        }
+    }
+    Ok(levels)
+}
+
+/// The categories that one coefficient meets.
+struct Usage<'a> {
+    column: String,
+    base: String,
+    path: String,
+    cells: Vec<(Cell<'a>, u32)>,
+}
+
+fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMap<usize, Usage<'a>>> {
+    let mut usages = BTreeMap::new();
+    for Expansion { target, path, terms } in expansions {
+        for term in terms {
+            let Some((dummies, owner)) = term.dummies.as_ref().and_then(|d| Some((d, d.owner?))) else {
+                continue;
+            };
+            let declared = term.factors[owner].declared;
+            let usage = usages.entry(declared).or_insert_with(|| {
+                let column = dummies.column.to_string();
+                Usage { column, base: dummies.base.clone(), path: path.clone(), cells: Vec::new() }
+            });
+            if !Code::new(&usage.base).matches(&Code::new(&dummies.base).cell()) {
+                let name = &context.spec.coefficients[declared].name;
+                let error = Error::input(format!("`{name}` multiplies dummies with different bases"));
+                return Err(context
+                    .origin()
+                    .at_value(error.with_help("use one base, or two coefficients"), path));
+            }
+            if context.needs(*target) {
+                let rows = context.sample.rows_offering(target.alternative());
+                usage.cells.extend(Distinct::new(&context.scope.bind(&dummies.column, path)?, &rows)?.cells);
+            }
+        }
+    }
+    Ok(usages)
+}
+
+impl Usage<'_> {
+    fn levels(&self) -> Result<Vec<String>> {
+        let (column, base) = (&self.column, Code::new(&self.base));
+        let (bases, others): (Vec<_>, Vec<_>) =
+            self.cells.iter().map(|(cell, _)| *cell).partition(|c| base.matches(c));
+        let levels = categories(others);
+        limits::PARAMETERS.check(levels.len())?;
+        if bases.is_empty() {
+            return Err(Error::input(format!("the base \"{}\" does not occur in `{column}`", self.base))
+                .with_help(format!("its categories are {}", listing(&levels)))
+                .with_suggestion(&self.base, &levels));
+        }
+        if levels.is_empty() {
+            return Err(
+                Error::input(format!("`{column}` has no category but the base")).with_help("remove the term")
+            );
+        }
+        Ok(levels)
+    }
+
+    fn check_known(&self, levels: &[String], context: &Context<'_>) -> Result<()> {
+        let names = || std::iter::once(&self.base).chain(levels);
+        let known: Vec<_> = names().map(|level| Code::new(level)).collect();
+        let unseen = self.cells.iter().find(|(cell, _)| !known.iter().any(|code| code.matches(cell)));
+        let Some((cell, row)) = unseen else { return Ok(()) };
+        let (place, label) = (context.sample.table().locate(*row as usize), cell.label());
+        Err(Error::input(format!(
+            "{place}: `{}` is \"{label}\", a category that the fit has not seen",
+            self.column
+        ))
+        .with_help(format!("the fit knows {}; recode such rows or drop them with `keep`", listing(names())))
+        .with_suggestion(&label, names()))
+    }
+}
+
+fn by_level(context: &Context<'_>, mut term: Term, levels: &Levels, size: &mut usize) -> Result<Vec<Term>> {
+    let name = |position: usize| &context.spec.coefficients[term.factors[position].declared].name;
+    let dummies = term.dummies.take().and_then(|dummies| Some((dummies.owner?, dummies.column)));
+    let owner = dummies.as_ref().map(|(owner, _)| *owner);
+    if let Some(stray) = (0..term.factors.len()).find(|&p| Some(p) != owner && levels.contains_key(name(p))) {
+        return Err(Error::input(format!("`{}` is used both with and without dummies()", name(stray)))
+            .with_help("dummies() belongs to the nearest coefficient; declare another for the other use"));
+    }
+    let Some((owner, column)) = dummies else { return Ok(vec![term]) };
+    let labels = &levels[name(owner)];
+    *size += term.size() * labels.len();
+    limits::EXPANDED_SIZE.check(*size)?;
+    let for_level = |(level, label): (usize, &String)| {
+        let mut term = term.clone();
+        term.factors[owner].level = level;
+        term.data = term.data.times(Expr::binary(Operator::Equal, column.clone(), Expr::Text(label.clone())));
+        term
+    };
+    Ok(labels.iter().enumerate().map(for_level).collect())
+}

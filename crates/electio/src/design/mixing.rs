@@ -1,0 +1,75 @@
+//! Gives each random coefficient its dimension of the draws, and its row of a Cholesky factor.
+
+use super::Context;
+use super::catalogue::{Catalogue, Item};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::spec::Keyword;
+
+const PATH: &str = "model.correlated";
+
+/// How the items of a catalogue load on the draws.
+pub(super) struct Mixing {
+    /// For each class, its random items in the order of declaration. The k-th owns dimension k.
+    pub random: Vec<Vec<usize>>,
+    /// For each item, the items on whose dimensions it loads, itself last; empty if it is not random.
+    pub rows: Vec<Vec<usize>>,
+    /// Whether each item is in a block with others.
+    pub correlated: Vec<bool>,
+}
+
+impl Mixing {
+    pub fn new(context: &Context<'_>, catalogue: &Catalogue) -> Result<Self> {
+        let items = &catalogue.items;
+        let mut order: Vec<usize> =
+            (0..items.len()).filter(|&i| items[i].spec.distribution.is_some()).collect();
+        order.sort_by_key(|&index| items[index].declared);
+        limits::RANDOM_COEFFICIENTS
+            .check(order.len())
+            .map_err(|e| context.origin().at_key(e, "coefficients"))?;
+        let of_class = |class| order.iter().copied().filter(|&i| items[i].classes.contains(&class)).collect();
+        let mut mixing = Self {
+            random: (0..catalogue.classes.len()).map(of_class).collect(),
+            rows: vec![Vec::new(); items.len()],
+            correlated: vec![false; items.len()],
+        };
+        order.iter().for_each(|&index| mixing.rows[index] = vec![index]);
+        let mut listed = vec![false; items.len()];
+        for names in &context.spec.correlated {
+            let mut block: Vec<usize> = Vec::new();
+            for name in names {
+                for index in catalogue.named(context, name, PATH)? {
+                    let first = &items[block.first().copied().unwrap_or(index)];
+                    check_member(&items[index], first, std::mem::replace(&mut listed[index], true))
+                        .map_err(|error| context.origin().at_word(error, PATH, name))?;
+                    block.push(index);
+                }
+            }
+            block.sort_by_key(|&index| (items[index].declared, index));
+            for (position, &index) in block.iter().enumerate() {
+                mixing.rows[index] = block[..=position].to_vec();
+                mixing.correlated[index] = block.len() > 1;
+            }
+        }
+        Ok(mixing)
+    }
+}
+
+fn check_member(item: &Item, first: &Item, is_repeated: bool) -> Result<()> {
+    let (problem, help) = match item.spec.distribution {
+        None => ("it is not random".to_owned(), "give it a `distribution`"),
+        Some(kind) if !kind.can_correlate() => (
+            format!("a {} coefficient is not a function of a normal draw alone", kind.name()),
+            "use normal, lognormal, negative-lognormal or censored-normal",
+        ),
+        _ if is_repeated => {
+            ("it is listed twice".to_owned(), "a coefficient belongs to one block; join the blocks")
+        }
+        _ if item.spec.shared != first.spec.shared || item.classes != first.classes => (
+            format!("it does not belong to the same latent classes as `{}`", first.name),
+            "mark all of a block as shared, or none",
+        ),
+        _ => return Ok(()),
+    };
+    Err(Error::input(format!("`{}` cannot be correlated: {problem}", item.name)).with_help(help))
+}

@@ -1,0 +1,269 @@
+//! Names the parameters behind each coefficient in each class, with their start values and bounds.
+
+use std::collections::HashSet;
+
+use electio_likelihood::{Coefficient, Distribution, Loading};
+
+use super::Context;
+use super::catalogue::{Catalogue, Item, Role};
+use super::characteristics::Characteristics;
+use super::mixing::Mixing;
+use crate::error::{Error, Problems, Result};
+use crate::limits;
+use crate::spec::expression::number_text;
+use crate::spec::{DistributionKind, Expr, Sign, Values};
+
+/// One number that a fit estimates or holds fixed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// Its name in the output, such as `b_time.mean`.
+    pub name: String,
+    /// The start value, if the user gave one.
+    pub start: Option<f64>,
+    /// Its value, if it is not estimated.
+    pub fixed: Option<f64>,
+    /// The least value allowed; may be −∞.
+    pub lower: f64,
+    /// The greatest value allowed; may be +∞.
+    pub upper: f64,
+}
+
+const FREE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+const NOT_NEGATIVE: (f64, f64) = (0.0, f64::INFINITY);
+
+/// The parameters, and for each class the coefficient that each item of the catalogue is.
+pub(super) fn build(
+    context: &Context<'_>,
+    catalogue: &Catalogue,
+    characteristics: &mut Characteristics<'_>,
+) -> Result<(Vec<Parameter>, Vec<Vec<Coefficient>>)> {
+    let mixing = Mixing::new(context, catalogue)?;
+    let unused = Coefficient {
+        distribution: Distribution::Point,
+        location: 0,
+        shifts: Vec::new(),
+        spread: Vec::new(),
+    };
+    let mut classes = vec![vec![unused; catalogue.items.len()]; catalogue.classes.len()];
+    let mut builder = Builder { catalogue, mixing: &mixing, parameters: Vec::new() };
+    let mut problems = Problems::default();
+    for (index, item) in catalogue.items.iter().enumerate() {
+        let covariate = |(position, covariate): (usize, &Expr)| {
+            characteristics
+                .index(covariate, &format!("coefficients.{}.covariates.{position}", item.spec.name))
+        };
+        let covariates = Problems::gather(item.spec.covariates.iter().enumerate().map(covariate));
+        let covariates = problems.note(covariates).unwrap_or_default();
+        let sharing = if item.spec.shared { item.classes.len() } else { 1 };
+        for (copy, users) in item.classes.chunks(sharing).enumerate() {
+            let coefficient = builder.coefficient(index, copy, &covariates);
+            let Some(coefficient) =
+                problems.note(coefficient.map_err(|e| context.at_coefficient(e, &item.spec.name)))
+            else {
+                continue;
+            };
+            for &class in users {
+                classes[class][index] = on_dimensions(coefficient.clone(), &mixing.random[class]);
+            }
+        }
+        limits::PARAMETERS.check(builder.parameters.len())?;
+    }
+    let mut seen = HashSet::new();
+    for parameter in builder.parameters.iter().filter(|parameter| !seen.insert(&parameter.name)) {
+        let error = Error::input(format!("two parameters are named `{}`", parameter.name));
+        problems.push(error.with_help("rename a coefficient, class or covariate"));
+    }
+    problems.finish().map(|()| (builder.parameters, classes))
+}
+
+/// Replaces the items that a coefficient's spread loads on by their dimensions in one class.
+fn on_dimensions(mut coefficient: Coefficient, random: &[usize]) -> Coefficient {
+    for loading in &mut coefficient.spread {
+        loading.on =
+            random.iter().position(|&item| item == loading.on).expect("a block lies in the same classes");
+    }
+    coefficient
+}
+
+struct Builder<'a> {
+    catalogue: &'a Catalogue,
+    mixing: &'a Mixing,
+    parameters: Vec<Parameter>,
+}
+
+/// The `start` and `fixed` of one copy of an item.
+struct Given<'a> {
+    tables: [Option<&'a Values>; 2],
+    level: Option<&'a str>,
+}
+
+impl<'a> Given<'a> {
+    fn new(item: &'a Item, copy: usize) -> Self {
+        let pick = |list: &'a [Values]| match list.len() {
+            0 | 1 => list.first(),
+            length if length == item.classes.len() => list.get(copy),
+            _ => list.get(item.classes[copy]),
+        };
+        Self { tables: [pick(&item.spec.start), pick(&item.spec.fixed)], level: item.level.as_deref() }
+    }
+
+    /// The start and fixed value under the key of this level, if any, or else by `general`.
+    fn get(&self, suffixes: &[&str], general: impl Fn(&Values) -> Option<f64>) -> [Option<f64>; 2] {
+        let for_level = |values: &Values| {
+            let level = self.level?;
+            suffixes
+                .iter()
+                .find_map(|suffix| named(values, format!("{level}.{suffix}").trim_end_matches('.')))
+        };
+        self.tables.map(|values| values.and_then(|values| for_level(values).or_else(|| general(values))))
+    }
+}
+
+impl Builder<'_> {
+    /// Adds the parameters of one copy of an item. Its spread loads on items, not yet on dimensions.
+    fn coefficient(&mut self, index: usize, copy: usize, covariates: &[usize]) -> Result<Coefficient> {
+        let item = &self.catalogue.items[index];
+        let is_own = !item.spec.shared && self.catalogue.classes.len() > 1;
+        let prefix =
+            if is_own { format!("{}.", self.catalogue.classes[item.classes[copy]].0) } else { String::new() };
+        let (stem, given) = (format!("{prefix}{}", item.name), Given::new(item, copy));
+
+        let (suffix, _) = Values::keys(item.spec.distribution);
+        let name = if item.spec.distribution.is_some() { format!("{stem}.{suffix}") } else { stem.clone() };
+        let values = given.get(&["", suffix], |values| values.location);
+        if matches!(item.role, Role::Mu | Role::Lambda) && !is_lognormal(item) && values.contains(&Some(0.0))
+        {
+            let error = Error::input(format!("`{name}` must be above 0"));
+            return Err(if item.role == Role::Mu {
+                error.with_help("the limit at 0 is rule = \"p-rrm\"")
+            } else {
+                error
+            });
+        }
+        let location = self.push(name, values, location_bounds(item)?)?;
+        let mut shifts = Vec::new();
+        for (covariate, &on) in item.spec.covariates.iter().zip(covariates) {
+            let key = covariate_name(covariate);
+            let values = given.get(&[&key], |values| named(values, &key));
+            shifts.push(Loading { parameter: self.push(format!("{stem}.{key}"), values, FREE)?, on });
+        }
+        let spread = self.spread(index, &prefix, &given)?;
+        Ok(Coefficient { distribution: distribution(item), location, shifts, spread })
+    }
+
+    fn spread(&mut self, index: usize, prefix: &str, given: &Given<'_>) -> Result<Vec<Loading>> {
+        let (items, row) = (&self.catalogue.items, &self.mixing.rows[index]);
+        let name = &items[index].name;
+        if given.tables.iter().flatten().any(|values| ![0, row.len()].contains(&values.cholesky.len())) {
+            return Err(Error::input(format!(
+                "the `cholesky` row of `{name}` must have {} values",
+                row.len()
+            ))
+            .with_help(
+                "give one for each member of its block that is declared before it, and then the diagonal",
+            ));
+        }
+        let (_, Some(suffix)) = Values::keys(items[index].spec.distribution) else { return Ok(Vec::new()) };
+        let [start, fixed] = given.get(&[suffix], |values| values.spread);
+        if fixed.is_some() && self.mixing.correlated[index] {
+            return Err(Error::input(format!(
+                "the {suffix} of `{name}` cannot be fixed, because it is correlated"
+            ))
+            .with_help("it is the length of a row of the Cholesky factor; take it out of `correlated`"));
+        }
+        let mut loadings = Vec::new();
+        for (position, &on) in row.iter().enumerate() {
+            let values = given.get(&[], |values| values.cholesky.get(position).copied());
+            let parameter = if on == index {
+                self.push(
+                    format!("{prefix}{name}.{suffix}"),
+                    [values[0].or(start), values[1].or(fixed)],
+                    NOT_NEGATIVE,
+                )?
+            } else {
+                self.push(format!("{prefix}chol({name}, {})", items[on].name), values, FREE)?
+            };
+            loadings.push(Loading { parameter, on });
+        }
+        Ok(loadings)
+    }
+
+    fn push(
+        &mut self,
+        name: String,
+        [start, fixed]: [Option<f64>; 2],
+        (lower, upper): (f64, f64),
+    ) -> Result<usize> {
+        for (key, value) in [("start", start), ("fixed", fixed)] {
+            if let Some(value) = value.filter(|value| !(lower..=upper).contains(value)) {
+                let [value, lower, upper] = [value, lower, upper].map(number_text);
+                return Err(Error::input(format!(
+                    "the {key} value {value} of `{name}` is outside [{lower}, {upper}]"
+                ))
+                .with_help("change the value, or the `sign`, `lower` or `upper` that it breaks"));
+            }
+        }
+        self.parameters.push(Parameter { name, start, fixed, lower, upper });
+        Ok(self.parameters.len() - 1)
+    }
+}
+
+fn is_lognormal(item: &Item) -> bool {
+    item.spec.distribution.and_then(DistributionKind::own_sign).is_some()
+}
+
+fn location_bounds(item: &Item) -> Result<(f64, f64)> {
+    use DistributionKind::{Normal, Triangular, Uniform};
+    let spec = &item.spec;
+    let (mut lower, mut upper) = match item.role {
+        Role::Mu if !is_lognormal(item) => NOT_NEGATIVE,
+        Role::Gamma | Role::Lambda => (0.0, 1.0),
+        _ => FREE,
+    };
+    if spec.upper.is_some_and(|declared| declared > upper) {
+        let error = Error::input(format!("`{}` is {}, and cannot exceed 1", spec.name, item.role.describe()));
+        return Err(error.with_help("remove `upper`, or lower it"));
+    }
+    match spec.sign.filter(|_| matches!(spec.distribution, None | Some(Normal | Uniform | Triangular))) {
+        Some(Sign::Positive) => lower = lower.max(0.0),
+        Some(Sign::Negative) => upper = upper.min(0.0),
+        None => {}
+    }
+    lower = spec.lower.map_or(lower, |declared| declared.max(lower));
+    upper = spec.upper.map_or(upper, |declared| declared.min(upper));
+    if lower >= upper {
+        return Err(Error::input(format!("the bounds and sign of `{}` leave it no range", spec.name))
+            .with_help("`lower` must be below `upper`; to hold it at one value, use `fixed`"));
+    }
+    Ok((lower, upper))
+}
+
+fn distribution(item: &Item) -> Distribution {
+    let sign = item.spec.sign.map_or(1.0, Sign::factor);
+    match item.spec.distribution {
+        None if item.role == Role::Power => Distribution::Power,
+        None => Distribution::Point,
+        Some(DistributionKind::Normal) => Distribution::Normal,
+        Some(DistributionKind::Lognormal) => Distribution::Lognormal { sign: 1.0 },
+        Some(DistributionKind::NegativeLognormal) => Distribution::Lognormal { sign: -1.0 },
+        Some(DistributionKind::CensoredNormal) => Distribution::Censored { sign },
+        Some(DistributionKind::TruncatedNormal) => Distribution::Truncated { sign },
+        Some(DistributionKind::Uniform) => Distribution::Uniform,
+        Some(DistributionKind::Triangular) => Distribution::Triangular,
+    }
+}
+
+fn named(values: &Values, key: &str) -> Option<f64> {
+    values.named.iter().find(|(other, _)| same_key(other, key)).map(|(_, value)| *value)
+}
+
+/// The suffix of the parameter that multiplies a covariate.
+pub(super) fn covariate_name(covariate: &Expr) -> String {
+    if let Expr::Name(name) = covariate { name.clone() } else { covariate.to_string() }
+}
+
+/// Whether two keys are equal but for spaces, letter case and the kind of quotes.
+pub(super) fn same_key(a: &str, b: &str) -> bool {
+    let tidy = |key: &str| key.to_lowercase().replace([' ', '"', '\'', '`'], "");
+    tidy(a) == tidy(b)
+}

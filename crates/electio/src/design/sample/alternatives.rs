@@ -1,0 +1,86 @@
+//! The list of alternatives, and which of them a cell stands for.
+
+use crate::design::categories::{Distinct, categories};
+use crate::error::{Error, Problems, Result, listing};
+use crate::limits;
+use crate::spec::expression::Code;
+use crate::spec::{ALL, Cell, DataSpec, Formula};
+use electio_table::Table;
+
+/// The alternatives' names, and what stands for each in the data.
+pub(super) struct Alternatives {
+    pub names: Vec<String>,
+    codes: Vec<(Code, String)>,
+}
+
+impl Alternatives {
+    /// Those of `[alternatives]`, if it lists any.
+    pub fn declared(data: &DataSpec) -> Result<Option<Self>> {
+        if data.alternatives.is_empty() {
+            return Ok(None);
+        }
+        let code = |code: &String| (Code::new(code), code.clone());
+        let names: Vec<_> = data.alternatives.iter().map(|alternative| alternative.name.clone()).collect();
+        let codes: Vec<_> =
+            data.alternatives.iter().map(|a| code(a.code.as_ref().unwrap_or(&a.name))).collect();
+        for (index, name) in names.iter().enumerate() {
+            let twin = codes[..index].iter().position(|(other, _)| other.matches(&codes[index].0.cell()));
+            let problem = match twin {
+                Some(twin) => format!("alternatives `{}` and `{name}` have the same code", names[twin]),
+                None if name == ALL => {
+                    format!("no alternative can be named `{ALL}`, which [utility] reserves")
+                }
+                None => continue,
+            };
+            let error =
+                Error::input(problem).with_help("give each alternative a name and a `code` of its own");
+            return Err(data.origin.at_key(error, &format!("alternatives.{name}")));
+        }
+        Ok(Some(Self { names, codes }))
+    }
+
+    /// Alternatives whose codes are their names.
+    pub fn named(names: Vec<String>) -> Result<Self> {
+        limits::ALTERNATIVES.check(names.len())?;
+        Ok(Self { codes: names.iter().map(|name| (Code::new(name), name.clone())).collect(), names })
+    }
+
+    /// The categories of a column.
+    pub fn found(column: &Formula<'_>, rows: &[u32]) -> Result<Self> {
+        Self::named(categories(
+            Distinct::new(column, rows)?.cells.into_iter().map(|(cell, _)| cell).collect(),
+        ))
+    }
+
+    /// The alternative with this code or, failing that, this word as its name.
+    pub fn position(&self, cell: &Cell<'_>) -> Option<u32> {
+        let by_name = || {
+            let word = cell.text.filter(|_| cell.number.is_nan())?;
+            self.names.iter().position(|name| crate::spec::expression::same_text(name, word))
+        };
+        self.codes.iter().position(|(code, _)| code.matches(cell)).or_else(by_name).map(|index| index as u32)
+    }
+
+    /// The alternative that the column `name` gives on each of `rows`.
+    pub fn read(&self, column: &Formula<'_>, name: &str, rows: &[u32], table: &Table) -> Result<Vec<u32>> {
+        let Distinct { cells, mut of_row } = Distinct::new(column, rows)?;
+        limits::ALTERNATIVES.check(cells.len())?;
+        let position = |(cell, row): &(Cell<'_>, u32)| {
+            self.position(cell).ok_or_else(|| {
+                let (place, label) = (table.locate(*row as usize), cell.label());
+                let codes = || self.codes.iter().map(|(_, text)| text);
+                Error::input(format!("{place}: column `{name}` holds \"{label}\", which is no alternative of the model"))
+                    .with_help(format!(
+                        "the codes are {}; set `code` under [alternatives], or drop such rows with `keep` under [data]",
+                        listing(codes())
+                    ))
+                    .with_suggestion(&label, codes())
+            })
+        };
+        let unknown = cells.iter().filter(|(cell, _)| self.position(cell).is_none());
+        Problems::gather(unknown.take(3).map(position))?;
+        let positions = Problems::gather(cells.iter().map(position))?;
+        of_row.iter_mut().for_each(|index| *index = positions[*index as usize]);
+        Ok(of_row)
+    }
+}

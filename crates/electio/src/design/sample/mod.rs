@@ -1,0 +1,238 @@
+//! The observations: who faced which alternatives in which task, and what they chose.
+
+mod alternatives;
+mod arrange;
+mod faults;
+
+use std::ops::Range;
+
+use electio_table::Table;
+
+use crate::error::{Error, Result};
+use crate::spec::expression::number_text;
+use crate::spec::{DataSpec, Expr, Formula, Scope};
+
+/// Whether the data must hold choices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Choices {
+    /// They must, as for estimation.
+    #[default]
+    Required,
+    /// They are used unless their column is absent or empty, as for prediction.
+    IfPresent,
+    /// They are not read, as for simulation.
+    Ignored,
+}
+
+/// How to make a [`Sample`]. The default suits estimation.
+#[derive(Clone, Debug, Default)]
+pub struct SampleOptions {
+    /// Whether the data must hold choices.
+    pub choices: Choices,
+    /// The alternatives of an earlier fit. The data may lack some, but may not have others.
+    pub alternatives: Option<Vec<String>>,
+}
+
+/// Checked observations, by person and task, for any number of models.
+///
+/// An *offer* is an available alternative in a task. The offers of a task are in the order of the alternatives.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    table: Table,
+    data: DataSpec,
+    alternatives: Vec<String>,
+    /// The first task of each person, and then the number of tasks.
+    pub(super) person_starts: Vec<usize>,
+    /// The first offer of each task, and then the number of offers.
+    pub(super) task_starts: Vec<usize>,
+    /// The alternative of each offer.
+    pub(super) offer_alternative: Vec<u32>,
+    /// The table row of each offer.
+    pub(super) offer_row: Vec<u32>,
+    chosen: Option<Vec<u32>>,
+    weights: Vec<f64>,
+}
+
+impl Sample {
+    /// Selects, orders and checks the rows of `table`.
+    pub fn new(data: &DataSpec, table: &Table, options: &SampleOptions) -> Result<Self> {
+        let mut sample = arrange::arrange(data, table, options)?;
+        sample.weights = sample.read_weights()?;
+        Ok(sample)
+    }
+
+    fn empty(data: &DataSpec, table: &Table, alternatives: Vec<String>, has_choices: bool) -> Self {
+        Self {
+            table: table.clone(),
+            data: data.clone(),
+            alternatives,
+            person_starts: vec![0],
+            task_starts: vec![0],
+            offer_alternative: Vec::new(),
+            offer_row: Vec::new(),
+            chosen: has_choices.then(Vec::new),
+            weights: Vec::new(),
+        }
+    }
+
+    fn read_weights(&self) -> Result<Vec<f64>> {
+        let Some(column) = &self.data.weight else { return Ok(vec![1.0; self.persons()]) };
+        let weights = self.person_values(&Expr::name(column), "data.weight")?;
+        let problem = match weights.iter().position(|&weight| weight < 0.0) {
+            Some(person) => {
+                let place = self.table.locate(self.first_row(self.person_starts[person]));
+                format!("{place}: the weight in column `{column}` is negative")
+            }
+            None if weights.iter().all(|&weight| weight == 0.0) => {
+                format!("every weight in column `{column}` is 0")
+            }
+            None => return Ok(weights),
+        };
+        Err(Error::input(problem)
+            .with_help("weights must be 0 or more; drop people with `keep` under [data]"))
+    }
+
+    /// The given people, in the given order. One who is listed twice counts as two, as in a bootstrap.
+    #[must_use]
+    pub fn subset(&self, persons: &[usize]) -> Self {
+        let mut subset =
+            Self::empty(&self.data, &self.table, self.alternatives.clone(), self.chosen.is_some());
+        for &person in persons {
+            for task in self.tasks_of(person) {
+                subset.offer_alternative.extend(self.available(task));
+                subset.offer_row.extend(self.rows(task));
+                subset.task_starts.push(subset.offer_row.len());
+            }
+            if let (Some(some), Some(all)) = (&mut subset.chosen, &self.chosen) {
+                some.extend(&all[self.tasks_of(person)]);
+            }
+            subset.person_starts.push(subset.tasks());
+            subset.weights.push(self.weights[person]);
+        }
+        subset
+    }
+
+    /// The same observations with the cells of another table that has the same rows, as in a scenario.
+    ///
+    /// # Panics
+    /// If the number of rows differs.
+    #[must_use]
+    pub fn with_table(&self, table: Table) -> Self {
+        assert_eq!(table.rows(), self.table.rows(), "a sample's tables must have the same rows");
+        Self { table, ..self.clone() }
+    }
+
+    /// The data.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The columns and variables that expressions may use.
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::new(&self.table, &self.data)
+    }
+
+    /// The names of the alternatives.
+    pub fn alternatives(&self) -> &[String] {
+        &self.alternatives
+    }
+
+    /// The number of people.
+    pub fn persons(&self) -> usize {
+        self.person_starts.len() - 1
+    }
+
+    /// The number of tasks.
+    pub fn tasks(&self) -> usize {
+        self.task_starts.len() - 1
+    }
+
+    /// The tasks of one person.
+    pub fn tasks_of(&self, person: usize) -> Range<usize> {
+        self.person_starts[person]..self.person_starts[person + 1]
+    }
+
+    /// The available alternatives of one task, in ascending order.
+    pub fn available(&self, task: usize) -> &[u32] {
+        &self.offer_alternative[self.offers_of(task..task + 1)]
+    }
+
+    /// The table row of each of a task's [`available`](Self::available) alternatives.
+    pub fn rows(&self, task: usize) -> &[u32] {
+        &self.offer_row[self.offers_of(task..task + 1)]
+    }
+
+    /// The chosen alternative of each task, if the data hold choices.
+    pub fn choices(&self) -> Option<&[u32]> {
+        self.chosen.as_deref()
+    }
+
+    /// The weight of each person.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// A person's id as the data give it. Without a `person` column it is that of their one task.
+    pub fn person_id(&self, person: usize) -> String {
+        let task = self.person_starts[person];
+        self.id(&self.data.person, task).unwrap_or_else(|| self.task_id(task))
+    }
+
+    /// A task's id as the data give it. In wide data it is the number of its row, from 1.
+    pub fn task_id(&self, task: usize) -> String {
+        self.id(&self.data.task, task).unwrap_or_else(|| (self.first_row(task) + 1).to_string())
+    }
+
+    /// Each person's value of an expression that may not vary within a person. Errors point at the key `path`.
+    pub fn person_values(&self, expression: &Expr, path: &str) -> Result<Vec<f64>> {
+        self.constant_by_person(&self.scope().bind(expression, path)?, expression)
+            .map_err(|error| self.data.origin.at_value(error, path))
+    }
+
+    pub(super) fn constant_by_person(&self, formula: &Formula<'_>, expression: &Expr) -> Result<Vec<f64>> {
+        let values = formula.finite_values(&self.offer_row)?;
+        let value_of = |person: usize| {
+            let mut offers = self.offers_of(self.tasks_of(person));
+            let first = offers.start;
+            let Some(other) = offers.find(|&offer| values[offer] != values[first]) else {
+                return Ok(values[first]);
+            };
+            let [here, there] = [first, other].map(|offer| {
+                format!(
+                    "{} ({})",
+                    number_text(values[offer]),
+                    self.table.locate(self.offer_row[offer] as usize)
+                )
+            });
+            let (text, id) = (expression.to_string(), self.person_id(person));
+            let text = text.trim_matches('`');
+            Err(Error::input(format!(
+                "`{text}` must be constant within a person, but for {id} it is {here} and {there}"
+            ))
+            .with_help("correct the data, or check `person` under [data]"))
+        };
+        (0..self.persons()).map(value_of).collect()
+    }
+
+    pub(super) fn offers_of(&self, tasks: Range<usize>) -> Range<usize> {
+        self.task_starts[tasks.start]..self.task_starts[tasks.end]
+    }
+
+    /// The table rows on which an alternative, or any, is available.
+    pub(super) fn rows_offering(&self, alternative: Option<usize>) -> Vec<u32> {
+        let offers = self.offer_alternative.iter().zip(&self.offer_row);
+        offers
+            .filter(|(other, _)| alternative.is_none_or(|one| one == **other as usize))
+            .map(|(_, row)| *row)
+            .collect()
+    }
+
+    fn first_row(&self, task: usize) -> usize {
+        self.offer_row[self.task_starts[task]] as usize
+    }
+
+    fn id(&self, column: &Option<String>, task: usize) -> Option<String> {
+        let formula = self.scope().bind(&Expr::name(column.as_ref()?), "").ok()?;
+        Some(formula.cell(self.first_row(task) as u32).label())
+    }
+}

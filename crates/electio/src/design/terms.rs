@@ -1,0 +1,297 @@
+//! Multiplies out a utility into terms: a product of coefficients times data, perhaps Box-Cox transformed.
+
+use std::collections::HashMap;
+
+use super::find_alternative;
+use crate::error::{Error, Problems, Result};
+use crate::limits;
+use crate::spec::expression::{misplaced_dummies, number_text};
+use crate::spec::{ALL, CoefficientSpec, Expr, Function, Operator, Spec};
+
+/// A declared coefficient and, if it multiplies dummies, one of its levels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Factor {
+    pub declared: usize,
+    pub level: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Term {
+    /// In the order written.
+    pub factors: Vec<Factor>,
+    pub data: Expr,
+    /// What is transformed, and the declared coefficient that is its estimated power.
+    pub box_cox: Option<(Expr, usize)>,
+    pub dummies: Option<Dummies>,
+    size: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Dummies {
+    pub column: Expr,
+    pub base: String,
+    /// The position of the factor that gets a coefficient for each level: the nearest in the product.
+    pub owner: Option<usize>,
+}
+
+/// What the terms of one expression add to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Target {
+    EveryAlternative,
+    Alternative(usize),
+    Membership(usize),
+}
+
+impl Target {
+    pub fn alternative(self) -> Option<usize> {
+        if let Self::Alternative(alternative) = self { Some(alternative) } else { None }
+    }
+}
+
+/// One expression of the model file, multiplied out.
+#[derive(Debug)]
+pub(super) struct Expansion {
+    pub target: Target,
+    /// The dotted path of its key.
+    pub path: String,
+    pub terms: Vec<Term>,
+}
+
+/// Multiplies out expressions.
+pub(super) struct Expander<'a> {
+    spec: &'a Spec,
+    declared: HashMap<&'a str, usize>,
+    /// For each declared coefficient, whether it was met as a fixed Box-Cox power.
+    pub fixed_powers: Vec<bool>,
+    /// The operations made so far.
+    size: usize,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(spec: &'a Spec) -> Self {
+        let declared =
+            spec.coefficients.iter().enumerate().map(|(index, c)| (c.name.as_str(), index)).collect();
+        Self { spec, declared, fixed_powers: vec![false; spec.coefficients.len()], size: 0 }
+    }
+
+    /// The utilities and then the membership formulas.
+    pub fn expand_all(&mut self, alternatives: &[String]) -> Result<Vec<Expansion>> {
+        let spec = self.spec;
+        let mut problems = Problems::default();
+        let mut expansions = Vec::new();
+        for (key, utility) in &spec.utilities {
+            let path = format!("utility.{key}");
+            let targets: Vec<_> = if !key.eq_ignore_ascii_case(ALL) {
+                let found =
+                    find_alternative(key, alternatives).map_err(|e| spec.data.origin.at_key(e, &path));
+                problems.note(found).map(Target::Alternative).into_iter().collect()
+            } else if utility.mentions_alternative() {
+                (0..alternatives.len()).map(Target::Alternative).collect()
+            } else {
+                vec![Target::EveryAlternative]
+            };
+            let results = targets.into_iter().map(|target| match target {
+                Target::Alternative(index) => {
+                    self.expand(&utility.for_alternative(&alternatives[index]), target, &path)
+                }
+                _ => self.expand(utility, target, &path),
+            });
+            expansions.extend(problems.note(results.collect::<Result<Vec<_>>>()).unwrap_or_default());
+        }
+        for (index, class) in spec.classes.iter().enumerate() {
+            if let Some(formula) = &class.membership {
+                let path = format!("classes.{index}.membership");
+                expansions.extend(problems.note(self.expand(formula, Target::Membership(index), &path)));
+            }
+        }
+        problems.finish().map(|()| expansions)
+    }
+
+    fn expand(&mut self, expression: &Expr, target: Target, path: &str) -> Result<Expansion> {
+        let expression = self.with_fixed_powers(expression);
+        let terms = self.terms(&expression).and_then(|terms| {
+            let is_orphan =
+                |term: &Term| term.dummies.as_ref().is_some_and(|dummies| dummies.owner.is_none());
+            if terms.iter().any(is_orphan) { Err(misplaced_dummies()) } else { Ok(terms) }
+        });
+        let terms = terms.map_err(|error| self.spec.data.origin.at_value(error, path))?;
+        Ok(Expansion { target, path: path.to_owned(), terms })
+    }
+
+    /// Puts numbers in the place of fixed powers, which makes their transforms plain data.
+    fn with_fixed_powers(&mut self, expression: &Expr) -> Expr {
+        let mut met = Vec::new();
+        expression.walk(&mut |part| met.extend(self.fixed_power(part).map(|(_, index, _)| index)));
+        met.iter().for_each(|&index| self.fixed_powers[index] = true);
+        self.substitute(expression)
+    }
+
+    fn substitute(&self, expression: &Expr) -> Expr {
+        expression.replace(&|part| {
+            let (x, _, power) = self.fixed_power(part)?;
+            Some(Expr::Call(Function::BoxCox, vec![self.substitute(x), Expr::Number(power)]))
+        })
+    }
+
+    fn fixed_power<'e>(&self, part: &'e Expr) -> Option<(&'e Expr, usize, f64)> {
+        let Expr::Call(Function::BoxCox, arguments) = part else { return None };
+        let [x, power] = &arguments[..] else { return None };
+        let index = self.coefficient(power)?;
+        let CoefficientSpec { distribution: None, fixed, covariates, .. } = &self.spec.coefficients[index]
+        else {
+            return None;
+        };
+        match (&fixed[..], covariates.is_empty()) {
+            ([only], true) => Some((x, index, only.location?)),
+            _ => None,
+        }
+    }
+
+    fn coefficient(&self, expression: &Expr) -> Option<usize> {
+        if let Expr::Name(name) = expression { self.declared.get(name.as_str()).copied() } else { None }
+    }
+
+    /// The first part that is not plain data.
+    fn structure<'e>(&self, expression: &'e Expr) -> Option<&'e Expr> {
+        expression.find(&|part| {
+            self.coefficient(part).is_some() || matches!(part, Expr::Call(Function::Dummies, _))
+        })
+    }
+
+    fn terms(&mut self, expression: &Expr) -> Result<Vec<Term>> {
+        let Some(structure) = self.structure(expression) else {
+            return Ok(vec![self.leaf(expression, |term| term.data = expression.clone())?]);
+        };
+        match expression {
+            Expr::Name(name) => {
+                let factor = Factor { declared: self.declared[name.as_str()], level: 0 };
+                Ok(vec![self.leaf(expression, |term| term.factors.push(factor))?])
+            }
+            Expr::Negative(inner) => self.scaled(inner, &Expr::Number(-1.0), Operator::Multiply),
+            Expr::Sum(parts) => {
+                Ok(parts.iter().map(|part| self.terms(part)).collect::<Result<Vec<_>>>()?.concat())
+            }
+            Expr::Binary(Operator::Multiply, left, right) => {
+                let (left, right) = (self.terms(left)?, self.terms(right)?);
+                self.products(left, right)
+            }
+            Expr::Binary(Operator::Divide, left, right) => match self.structure(right) {
+                None => self.scaled(left, right, Operator::Divide),
+                Some(divisor) => Err(nonlinear(divisor, expression)),
+            },
+            Expr::Call(function, arguments) => match (function, &arguments[..]) {
+                (Function::BoxCox, [x, power]) if self.structure(x).is_none() => {
+                    let power = self.coefficient(power).ok_or_else(|| nonlinear(structure, expression))?;
+                    Ok(vec![self.leaf(x, |term| term.box_cox = Some((x.clone(), power)))?])
+                }
+                (Function::Dummies, [column, base]) if self.structure(column).is_none() => {
+                    let dummies = Dummies { column: column.clone(), base: base_label(base)?, owner: None };
+                    Ok(vec![self.leaf(column, |term| term.dummies = Some(dummies))?])
+                }
+                _ => Err(nonlinear(structure, expression)),
+            },
+            _ => Err(nonlinear(structure, expression)),
+        }
+    }
+
+    /// A term of 1, changed by `set` to hold a copy of `content`.
+    fn leaf(&mut self, content: &Expr, set: impl FnOnce(&mut Term)) -> Result<Term> {
+        let size = size(content);
+        self.spend(size)?;
+        let mut term =
+            Term { factors: Vec::new(), data: Expr::Number(1.0), box_cox: None, dummies: None, size };
+        set(&mut term);
+        Ok(term)
+    }
+
+    fn scaled(&mut self, expression: &Expr, by: &Expr, operator: Operator) -> Result<Vec<Term>> {
+        let (terms, size) = (self.terms(expression)?, size(by));
+        self.spend(size.saturating_mul(terms.len()))?;
+        let scale = |term: Term| Term {
+            data: Expr::binary(operator, term.data, by.clone()),
+            size: term.size + size,
+            ..term
+        };
+        Ok(terms.into_iter().map(scale).collect())
+    }
+
+    fn products(&mut self, left: Vec<Term>, right: Vec<Term>) -> Result<Vec<Term>> {
+        limits::TERMS.check(left.len().saturating_mul(right.len()))?;
+        let copies = |terms: &[Term], others: &[Term]| {
+            terms.iter().map(|t| t.size).sum::<usize>() * (others.len() - 1)
+        };
+        self.spend(copies(&left, &right) + copies(&right, &left))?;
+        left.iter().flat_map(|a| right.iter().map(move |b| product(a, b))).collect()
+    }
+
+    fn spend(&mut self, size: usize) -> Result<()> {
+        self.size = self.size.saturating_add(size);
+        limits::EXPANDED_SIZE.check(self.size)
+    }
+}
+
+impl Term {
+    /// The number of operations in its data.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+}
+
+fn size(expression: &Expr) -> usize {
+    1 + expression.operands().map(size).sum::<usize>()
+}
+
+fn product(a: &Term, b: &Term) -> Result<Term> {
+    if a.box_cox.is_some() && b.box_cox.is_some() {
+        return Err(Error::input("two Box-Cox transforms with estimated powers cannot multiply each other")
+            .with_help("give one of the powers as a number"));
+    }
+    let split = a.factors.len();
+    let dummies = match (a.dummies.clone(), b.dummies.clone()) {
+        (Some(_), Some(_)) => {
+            return Err(Error::input("dummies() cannot multiply dummies()")
+                .with_help("make one column of the combinations, such as 10 * region + purpose"));
+        }
+        (Some(left), None) => {
+            Some(Dummies { owner: left.owner.or((!b.factors.is_empty()).then_some(split)), ..left })
+        }
+        (None, Some(right)) => {
+            Some(Dummies { owner: right.owner.map(|owner| owner + split).or(split.checked_sub(1)), ..right })
+        }
+        (None, None) => None,
+    };
+    Ok(Term {
+        factors: [&a.factors[..], &b.factors].concat(),
+        data: a.data.clone().times(b.data.clone()),
+        box_cox: a.box_cox.clone().or_else(|| b.box_cox.clone()),
+        dummies,
+        size: a.size + b.size,
+    })
+}
+
+fn base_label(base: &Expr) -> Result<String> {
+    match base {
+        Expr::Text(text) => Ok(text.clone()),
+        _ => base.value(&|_| None).map(number_text).map_err(|_| {
+            Error::input(format!("the base of dummies() must be a number or quoted text, not `{base}`"))
+                .with_help(format!("write '{base}'"))
+        }),
+    }
+}
+
+fn nonlinear(culprit: &Expr, within: &Expr) -> Error {
+    if !matches!(culprit, Expr::Name(_)) {
+        return misplaced_dummies();
+    }
+    let help = match within {
+        Expr::Binary(Operator::Divide, ..) => "multiply by a coefficient that stands for its reciprocal",
+        Expr::Binary(Operator::Power, ..) => {
+            "for an estimated power of data write boxcox(x, power); for a square, b * b"
+        }
+        Expr::Call(Function::Exp, _) => {
+            "to keep it positive, set sign = \"positive\" or distribution = \"lognormal\""
+        }
+        _ => "a coefficient may multiply data or other coefficients, or be the power in boxcox(x, power)",
+    };
+    Error::input(format!("the coefficient `{culprit}` cannot be estimated inside `{within}`")).with_help(help)
+}

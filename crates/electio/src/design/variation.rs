@@ -1,0 +1,85 @@
+//! How an attribute varies in the data, which decides whether it is a constant and whether regret compares it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::layout::Attribute;
+use super::pack::Block;
+use super::sample::Sample;
+
+/// What some tasks show about one attribute.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Variation {
+    /// Whether, in some task, two alternatives that have the attribute differ in it.
+    differs: bool,
+    /// Whether some alternative's value changes from task to task.
+    changes: bool,
+    /// Until one changes, each alternative's value; NaN before it is seen.
+    values: Vec<f64>,
+}
+
+impl Variation {
+    pub fn of(attribute: &Attribute, block: &Block, sample: &Sample, tasks: Range<usize>) -> Self {
+        let values = values(attribute, block);
+        let offers = sample.offers_of(tasks.clone());
+        let differs_in = |task: usize| {
+            let own = &values[sample.task_starts[task] - offers.start..];
+            let mut present =
+                sample.available(task).iter().zip(own).filter(|(a, _)| attribute.present[**a as usize]);
+            present.next().is_some_and(|(_, first)| present.any(|(_, value)| value != first))
+        };
+        let is_shared = attribute.present.iter().filter(|&&present| present).nth(1).is_some();
+        let mut variation = Self {
+            differs: is_shared && tasks.into_iter().any(differs_in),
+            changes: !attribute.transforms.is_empty(),
+            values: vec![f64::NAN; attribute.present.len()],
+        };
+        variation
+            .see(sample.offer_alternative[offers].iter().map(|&a| a as usize).zip(values.iter().copied()));
+        variation
+    }
+
+    fn see(&mut self, mut values: impl Iterator<Item = (usize, f64)>) {
+        self.changes = self.changes
+            || values.any(|(alternative, value)| {
+                let before = std::mem::replace(&mut self.values[alternative], value);
+                !before.is_nan() && before != value
+            });
+        if self.changes {
+            self.values = Vec::new();
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.differs |= other.differs;
+        self.changes |= other.changes;
+        self.values.resize(other.values.len(), f64::NAN);
+        self.see(other.values.into_iter().enumerate().filter(|(_, value)| !value.is_nan()));
+    }
+
+    /// Whether the attribute only tells alternatives apart: a bare coefficient, or a dummy of the alternative.
+    pub fn is_constant(&self, attribute: &Attribute) -> bool {
+        let nonzero = || self.values.iter().filter(|value| value.abs() > 0.0);
+        let is_dummy = nonzero().all(|value| value.abs() == 1.0);
+        !self.changes && nonzero().next().is_some() && (is_dummy || !(attribute.reads_data || self.differs))
+    }
+
+    /// Whether regret compares it, unless the user exempts it.
+    pub fn is_comparable(&self, attribute: &Attribute) -> bool {
+        !attribute.coefficients.is_empty() && self.differs && !self.is_constant(attribute)
+    }
+}
+
+/// The attribute's value for each offer, with any Box-Cox power at 0.
+fn values<'a>(attribute: &Attribute, block: &'a Block) -> Cow<'a, [f64]> {
+    let mut sum = Cow::Borrowed(attribute.plain.map_or(&[][..], |column| block.column(column)));
+    for &first in &attribute.transforms {
+        let (factors, logs) = (block.column(first), block.column(first + 1));
+        sum.to_mut().resize(factors.len(), 0.0);
+        sum.to_mut()
+            .iter_mut()
+            .zip(factors.iter().zip(logs))
+            .for_each(|(sum, (factor, log))| *sum += factor * log);
+    }
+    sum
+}

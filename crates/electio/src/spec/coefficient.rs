@@ -1,0 +1,265 @@
+//! The `[coefficients]` section: distributions, start values and bounds.
+
+use super::document::{Entry, Keyword};
+use super::expression::Expr;
+use super::write::{InlineTable, ToToml, Toml};
+use crate::error::{Problems, Result};
+
+/// How a random coefficient is distributed over people.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum DistributionKind {
+    /// mean + sd z.
+    Normal,
+    /// exp(log_mean + log_sd z).
+    Lognormal,
+    /// −exp(log_mean + log_sd z).
+    NegativeLognormal,
+    /// A normal whose values of the wrong sign are set to 0.
+    CensoredNormal,
+    /// A normal conditional on the right sign.
+    TruncatedNormal,
+    /// Uniform on mean ± spread.
+    Uniform,
+    /// Triangular on mean ± spread.
+    Triangular,
+}
+
+impl Keyword for DistributionKind {
+    const WHAT: &'static str = "distribution";
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("normal", Self::Normal),
+        ("lognormal", Self::Lognormal),
+        ("negative-lognormal", Self::NegativeLognormal),
+        ("censored-normal", Self::CensoredNormal),
+        ("truncated-normal", Self::TruncatedNormal),
+        ("uniform", Self::Uniform),
+        ("triangular", Self::Triangular),
+    ];
+}
+
+impl DistributionKind {
+    /// The suffixes in the names of its location and spread parameters.
+    pub fn suffixes(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Normal | Self::CensoredNormal | Self::TruncatedNormal => ("mean", "sd"),
+            Self::Lognormal | Self::NegativeLognormal => ("log_mean", "log_sd"),
+            Self::Uniform | Self::Triangular => ("mean", "spread"),
+        }
+    }
+
+    /// The sign of a lognormal.
+    pub fn own_sign(self) -> Option<Sign> {
+        match self {
+            Self::Lognormal => Some(Sign::Positive),
+            Self::NegativeLognormal => Some(Sign::Negative),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a function of a normal variable, and so can be correlated with others.
+    pub fn can_correlate(self) -> bool {
+        !matches!(self, Self::TruncatedNormal | Self::Uniform | Self::Triangular)
+    }
+}
+
+/// The sign that theory gives a coefficient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    /// 0 or more.
+    Positive,
+    /// 0 or less.
+    Negative,
+}
+
+impl Keyword for Sign {
+    const WHAT: &'static str = "sign";
+    const WORDS: &'static [(&'static str, Self)] =
+        &[("positive", Self::Positive), ("negative", Self::Negative)];
+}
+
+impl Sign {
+    /// 1 or −1.
+    pub fn factor(self) -> f64 {
+        if self == Self::Positive { 1.0 } else { -1.0 }
+    }
+}
+
+/// Values for some of a coefficient's parameters: one `start` or `fixed`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Values {
+    /// The value, mean or log-mean.
+    pub location: Option<f64>,
+    /// The standard deviation or spread.
+    pub spread: Option<f64>,
+    /// Its row of the Cholesky factor, the diagonal last; else empty.
+    pub cholesky: Vec<f64>,
+    /// Values by covariate, or by category as `LEVEL` or `LEVEL.sd`.
+    pub named: Vec<(String, f64)>,
+}
+
+/// One declared coefficient.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CoefficientSpec {
+    /// Its name.
+    pub name: String,
+    /// Its distribution, if it is random.
+    pub distribution: Option<DistributionKind>,
+    /// Start values: none, one for all classes, or one for each.
+    pub start: Vec<Values>,
+    /// Values that are not estimated, in the same form.
+    pub fixed: Vec<Values>,
+    /// Its sign.
+    pub sign: Option<Sign>,
+    /// The least value of its location.
+    pub lower: Option<f64>,
+    /// The greatest value of its location.
+    pub upper: Option<f64>,
+    /// Characteristics of a person that shift its location.
+    pub covariates: Vec<Expr>,
+    /// Whether all latent classes use the same parameters.
+    pub shared: bool,
+}
+
+const KEYS: [&str; 8] = ["distribution", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
+
+impl CoefficientSpec {
+    /// A coefficient that is the same for everyone and has no settings.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// The same coefficient without its distribution. A lognormal leaves its sign, and its median as value.
+    #[must_use]
+    pub fn without_distribution(&self) -> Self {
+        let sign = self.distribution.and_then(DistributionKind::own_sign);
+        let value = |location: f64| sign.map_or(location, |sign| sign.factor() * location.exp());
+        let keeps = |name: &str| sign.is_none() && !name.ends_with(".sd") && !name.ends_with(".spread");
+        let convert = |values: &Values| Values {
+            location: values.location.map(value),
+            named: (values.named.iter().filter(|(name, _)| keeps(name)))
+                .map(|(name, value)| (name.strip_suffix(".mean").unwrap_or(name).to_owned(), *value))
+                .collect(),
+            ..Values::default()
+        };
+        let (lower, upper) = (self.lower.map(value), self.upper.map(value));
+        let (lower, upper) = if sign == Some(Sign::Negative) { (upper, lower) } else { (lower, upper) };
+        let (start, fixed) =
+            (self.start.iter().map(convert).collect(), self.fixed.iter().map(convert).collect());
+        Self { distribution: None, sign: self.sign.or(sign), start, fixed, lower, upper, ..self.clone() }
+    }
+
+    /// Reads the entries of a table of coefficients. TOML takes `nest.lambda = {}` for a table in a table.
+    pub(super) fn read_all(table: &Entry<'_>, prefix: &str) -> Result<Vec<Self>> {
+        let read = |entry: &Entry<'_>| {
+            let name = format!("{prefix}{}", entry.key());
+            let is_dotted = entry.value().as_object().is_some_and(|map| {
+                let is_part = |key: &str| crate::error::did_you_mean(key, KEYS).is_none();
+                !map.is_empty() && map.iter().all(|(key, value)| value.is_object() && is_part(key))
+            });
+            if is_dotted {
+                Self::read_all(entry, &format!("{name}."))
+            } else {
+                Ok(vec![Self::read(entry, name)?])
+            }
+        };
+        Ok(Problems::gather(table.entries()?.iter().map(read))?.concat())
+    }
+
+    fn read(entry: &Entry<'_>, name: String) -> Result<Self> {
+        if !entry.value().is_object() {
+            let help = format!("write {name} = {{}}, {{ start = -1 }} or {{ distribution = \"normal\" }}");
+            return Err(entry.expected("a table").with_help(help));
+        }
+        entry.allow(&KEYS)?;
+        let distribution = entry.optional("distribution", |entry| match entry.value().as_str() {
+            Some(word) if word.eq_ignore_ascii_case("none") => Ok(None),
+            _ => entry.keyword().map(Some),
+        });
+        let distribution = distribution?.flatten();
+        let bound = |key: &str, open: &str| match entry.get(key) {
+            Some(bound) if bound.value().as_str().map(|text| text.trim_start_matches('+')) != Some(open) => {
+                bound.number().map(Some)
+            }
+            _ => Ok(None),
+        };
+        Ok(Self {
+            name,
+            distribution,
+            start: entry.each_item("start", |item| Values::read(item, distribution))?,
+            fixed: entry.each_item("fixed", |item| Values::read(item, distribution))?,
+            sign: entry.optional("sign", Entry::keyword)?,
+            lower: bound("lower", "-inf")?,
+            upper: bound("upper", "inf")?,
+            covariates: entry.each_item("covariates", Entry::expression)?,
+            shared: entry.optional("shared", Entry::flag)?.unwrap_or(false),
+        })
+    }
+
+    pub(super) fn settings(&self) -> InlineTable {
+        let by_class = |all: &[Values]| {
+            let mut written: Vec<_> = all.iter().map(|values| values.written(self.distribution)).collect();
+            if written.len() > 1 { Some(written.to_toml()) } else { written.pop() }
+        };
+        InlineTable::default()
+            .with("distribution", self.distribution.map(Keyword::name))
+            .with("sign", self.sign.map(Keyword::name))
+            .with("covariates", (!self.covariates.is_empty()).then_some(&self.covariates))
+            .with("start", by_class(&self.start))
+            .with("fixed", by_class(&self.fixed))
+            .with("lower", self.lower)
+            .with("upper", self.upper)
+            .with("shared", self.shared.then_some(true))
+    }
+}
+
+impl Values {
+    /// Only a value, mean or log-mean.
+    pub fn at(location: f64) -> Self {
+        Self { location: Some(location), ..Self::default() }
+    }
+
+    /// The keys of the location and the spread in a table.
+    pub(crate) fn keys(distribution: Option<DistributionKind>) -> (&'static str, Option<&'static str>) {
+        distribution.map(DistributionKind::suffixes).map_or(("value", None), |(a, b)| (a, Some(b)))
+    }
+
+    fn read(entry: &Entry<'_>, distribution: Option<DistributionKind>) -> Result<Self> {
+        if entry.value().is_boolean() {
+            return Err(entry.expected("a number").with_help("give the value itself, as in fixed = 0"));
+        }
+        if !entry.value().is_object() {
+            return entry.number().map(Self::at);
+        }
+        let (location, spread) = Self::keys(distribution);
+        let mut values = Self { cholesky: entry.each_item("cholesky", Entry::number)?, ..Self::default() };
+        for part in entry.entries()? {
+            match part.key() {
+                "cholesky" => {}
+                key if key == location => values.location = Some(part.number()?),
+                key if Some(key) == spread => values.spread = Some(part.number()?),
+                key if part.value().is_object() => {
+                    for inner in part.entries()? {
+                        values.named.push((format!("{key}.{}", inner.key()), inner.number()?));
+                    }
+                }
+                key => values.named.push((key.to_owned(), part.number()?)),
+            }
+        }
+        Ok(values)
+    }
+
+    fn written(&self, distribution: Option<DistributionKind>) -> Toml {
+        if let (None, Some(location)) = (distribution, self.location)
+            && self.named.is_empty()
+        {
+            return location.to_toml();
+        }
+        let (location, spread) = Self::keys(distribution);
+        let mut table = InlineTable::default().with(location, self.location);
+        if let Some(spread) = spread {
+            table = table.with(spread, self.spread);
+            table = table.with("cholesky", (!self.cholesky.is_empty()).then_some(&self.cholesky));
+        }
+        self.named.iter().fold(table, |table, (name, value)| table.with(name, Some(*value))).to_toml()
+    }
+}

@@ -1,0 +1,217 @@
+//! The `[data]`, `[alternatives]` and `[variables]` sections, which model and search files share.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use electio_table::{ReadOptions, Table};
+
+use super::document::Entry;
+use super::expression::{ALTERNATIVE, Expr};
+use super::origin::Origin;
+use super::write::{InlineTable, ToToml, TomlWriter};
+use crate::error::{Error, Problems, Result};
+use crate::limits;
+
+/// One entry of `[alternatives]`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AlternativeSpec {
+    /// Its name.
+    pub name: String,
+    /// What stands for it in the data; else its name.
+    pub code: Option<String>,
+    /// 1 where it is available and 0 where not; else it always is.
+    pub available: Option<Expr>,
+}
+
+/// Where the data are and how they are laid out. A key that names a column may name a variable instead.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DataSpec {
+    /// The data file, already joined to the folder of the file that names it.
+    pub path: Option<PathBuf>,
+    /// How to read it.
+    pub read: ReadOptions,
+    /// The column with the chosen alternative's code or, in long data, 1 on the chosen row.
+    pub choice: Option<String>,
+    /// The column that identifies people.
+    pub person: Option<String>,
+    /// The column that identifies tasks, which makes the data long.
+    pub task: Option<String>,
+    /// In long data, the column that names each row's alternative.
+    pub alternative: Option<String>,
+    /// In long data, whether each row is available.
+    pub available: Option<Expr>,
+    /// The rows to use.
+    pub keep: Option<Expr>,
+    /// The column with each person's weight.
+    pub weight: Option<String>,
+    /// The alternatives; optional in long data.
+    pub alternatives: Vec<AlternativeSpec>,
+    /// Derived columns.
+    pub variables: Vec<(String, Expr)>,
+    /// The file that this came from, for messages.
+    pub origin: Origin,
+}
+
+const KEYS: [&str; 13] = [
+    "path",
+    "choice",
+    "person",
+    "task",
+    "alternative",
+    "available",
+    "keep",
+    "weight",
+    "separator",
+    "decimal",
+    "encoding",
+    "header_row",
+    "sheet",
+];
+
+impl DataSpec {
+    /// Reads the three sections from the top-level table of a file.
+    pub fn from_root(root: &Entry<'_>) -> Result<Self> {
+        let mut problems = Problems::default();
+        let variable = |entry: &Entry<'_>| Ok((entry.key().to_owned(), entry.expression()?));
+        let data = problems.note(root.optional("data", read_data)).flatten().unwrap_or_default();
+        let alternatives = problems.note(read_alternatives(root)).unwrap_or_default();
+        let variables = problems.note(root.each_entry("variables", variable)).unwrap_or_default();
+        problems.finish()?;
+        Ok(Self { alternatives, variables, origin: root.origin().clone(), ..data })
+    }
+
+    /// Writes the three sections.
+    pub fn write(&self, out: &mut TomlWriter) {
+        out.section("data");
+        out.optional("path", self.path.as_ref().map(|path| path.to_string_lossy().into_owned()));
+        out.optional("sheet", self.read.sheet.as_ref());
+        out.optional("encoding", self.read.encoding.as_ref());
+        out.optional("separator", self.read.separator.map(String::from));
+        out.optional("decimal", self.read.decimal.map(String::from));
+        out.optional("header_row", self.read.header_row.map(|row| row as u64));
+        for (key, column) in self.columns() {
+            out.optional(key, column.as_ref());
+        }
+        out.optional("available", self.available.as_ref());
+        out.optional("keep", self.keep.as_ref());
+        out.section("alternatives");
+        for alternative in &self.alternatives {
+            let code = alternative.code.as_ref().map(|code| match code.parse::<u64>() {
+                Ok(number) if number.to_string() == *code => number.to_toml(),
+                _ => code.to_toml(),
+            });
+            let settings =
+                InlineTable::default().with("code", code).with("available", alternative.available.as_ref());
+            out.set(&alternative.name, settings);
+        }
+        out.section("variables");
+        self.variables.iter().for_each(|(name, definition)| out.expression(name, definition));
+    }
+
+    /// Whether there is a row for each alternative of a task.
+    pub fn is_long(&self) -> bool {
+        self.task.is_some()
+    }
+
+    /// The definition of a variable.
+    pub fn variable(&self, name: &str) -> Option<&Expr> {
+        self.variables.iter().find(|(other, _)| other == name).map(|(_, definition)| definition)
+    }
+
+    /// Reads the columns that these sections and `expressions` use, from `path` or else from [`Self::path`].
+    pub fn read_table<'a>(
+        &'a self,
+        path: Option<&Path>,
+        expressions: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<Table> {
+        let Some(path) = path.or(self.path.as_deref()) else {
+            let error = Error::input("no data file is named")
+                .with_help("set `path` under [data], or pass --data FILE");
+            return Err(self.origin.at_key(error, "data"));
+        };
+        Ok(Table::read(path, &self.read, self.wanted_columns(expressions).as_deref())?)
+    }
+
+    /// Every name that may be a column; `None` if that depends on alternatives that only the data name.
+    pub fn wanted_columns<'a>(
+        &'a self,
+        expressions: impl IntoIterator<Item = &'a Expr>,
+    ) -> Option<Vec<String>> {
+        let own = (self.keep.iter().chain(&self.available))
+            .chain(self.alternatives.iter().filter_map(|alternative| alternative.available.as_ref()))
+            .chain(self.variables.iter().map(|(_, definition)| definition));
+        let names: BTreeSet<&str> = own.chain(expressions).flat_map(Expr::names).collect();
+        let mut wanted: Vec<String> = self.columns().iter().filter_map(|(_, name)| (*name).clone()).collect();
+        for name in names {
+            if !name.contains(ALTERNATIVE) {
+                wanted.push(name.to_owned());
+            } else if self.alternatives.is_empty() || wanted.len() > limits::ALTERNATIVES.max {
+                return None;
+            } else {
+                wanted.extend(
+                    self.alternatives.iter().map(|alternative| name.replace(ALTERNATIVE, &alternative.name)),
+                );
+            }
+        }
+        Some(wanted)
+    }
+
+    fn columns(&self) -> [(&'static str, &Option<String>); 5] {
+        [
+            ("choice", &self.choice),
+            ("person", &self.person),
+            ("task", &self.task),
+            ("alternative", &self.alternative),
+            ("weight", &self.weight),
+        ]
+    }
+}
+
+fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
+    data.allow(&KEYS)?;
+    let column = |key| data.optional(key, |entry| Ok(entry.label()?.trim_matches('`').to_owned()));
+    Ok(DataSpec {
+        path: data.optional("path", Entry::file_path)?,
+        read: ReadOptions {
+            separator: data.optional("separator", character)?,
+            decimal: data.optional("decimal", character)?,
+            encoding: data.optional("encoding", Entry::text)?,
+            header_row: data.optional("header_row", Entry::count)?,
+            sheet: data.optional("sheet", Entry::label)?,
+        },
+        choice: column("choice")?,
+        person: column("person")?,
+        task: column("task")?,
+        alternative: column("alternative")?,
+        available: data.optional("available", Entry::expression)?,
+        keep: data.optional("keep", Entry::expression)?,
+        weight: column("weight")?,
+        ..DataSpec::default()
+    })
+}
+
+fn character(entry: &Entry<'_>) -> Result<char> {
+    let text = entry.text()?;
+    match text.to_lowercase().as_str() {
+        "tab" | "\\t" => Ok('\t'),
+        _ => text.parse().map_err(|_| entry.expected("one character, such as \",\" or \";\", or \"tab\"")),
+    }
+}
+
+fn read_alternatives(root: &Entry<'_>) -> Result<Vec<AlternativeSpec>> {
+    let alternatives = root.each_entry("alternatives", |entry| {
+        let name = entry.key().to_owned();
+        if !entry.value().is_object() {
+            return Err(entry
+                .expected("a table")
+                .with_help(format!("write {name} = {{}} or {{ code = 1 }}")));
+        }
+        entry.allow(&["code", "available"])?;
+        let code = entry.optional("code", Entry::label)?;
+        Ok(AlternativeSpec { name, code, available: entry.optional("available", Entry::expression)? })
+    })?;
+    limits::ALTERNATIVES
+        .check(alternatives.len())
+        .map_err(|error| root.origin().at_key(error, "alternatives"))?;
+    Ok(alternatives)
+}

@@ -1,0 +1,226 @@
+//! Evaluates an expression on many rows at once, and explains a value that is not a number.
+
+use electio_table::{Column, Table};
+use rayon::prelude::*;
+
+use super::{Cell, Code, Function, Operator, number_text};
+use crate::error::{Error, Result};
+
+/// Rows evaluated together: enough to pay for walking the tree, and few enough to stay in the cache.
+const BLOCK: usize = 4096;
+
+/// An expression whose names are tied to columns, made by [`Scope::bind`](super::Scope::bind).
+#[derive(Clone, Debug)]
+pub struct Formula<'a> {
+    pub(super) table: &'a Table,
+    pub(super) root: Node<'a>,
+    pub(super) size: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Named<'a> {
+    pub name: String,
+    pub column: &'a Column,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Node<'a> {
+    Number(f64),
+    Column(Named<'a>),
+    IsMissing(Named<'a>),
+    Is(Named<'a>, Code),
+    Same(Named<'a>, Named<'a>),
+    Sum(Vec<Node<'a>>),
+    Any(Vec<Node<'a>>),
+    Binary(Operator, Box<[Node<'a>; 2]>),
+    Call(Function, Vec<Node<'a>>),
+}
+
+impl<'a> Formula<'a> {
+    /// The value on every row of the table; NaN where it is missing or undefined.
+    pub fn column(&self) -> Vec<f64> {
+        self.values(&(0..=u32::MAX).take(self.table.rows()).collect::<Vec<_>>())
+    }
+
+    /// The value on each of `rows`; NaN where it is missing or undefined.
+    pub fn values(&self, rows: &[u32]) -> Vec<f64> {
+        let mut values = vec![0.0; rows.len()];
+        values.par_chunks_mut(BLOCK).zip(rows.par_chunks(BLOCK)).for_each(|(out, rows)| self.fill(rows, out));
+        values
+    }
+
+    /// The value on each of `rows`, or an error that names the first cell to make one not finite.
+    pub fn finite_values(&self, rows: &[u32]) -> Result<Vec<f64>> {
+        let values = self.values(rows);
+        let faulty = rows.iter().zip(&values).filter(|(_, value)| !value.is_finite());
+        faulty.map(|(row, _)| *row).min().map_or(Ok(values), |row| Err(self.explain(row)))
+    }
+
+    /// The value on one row, with its text if the expression is just a column.
+    pub fn cell(&self, row: u32) -> Cell<'a> {
+        match &self.root {
+            Node::Column(named) => Cell::of(named.column, row as usize),
+            node => Cell { number: node.at(row), text: None },
+        }
+    }
+
+    /// Why the value on `row` is not a finite number.
+    pub fn explain(&self, row: u32) -> Error {
+        let place = self.table.locate(row as usize);
+        let mut node = &self.root;
+        while let Some(operand) = node.operands().iter().find(|operand| !operand.at(row).is_finite()) {
+            node = operand;
+        }
+        let named = match node {
+            Node::Same(a, b) => [a, b].into_iter().find(|named| named.column.is_missing(row as usize)),
+            Node::Column(named) | Node::Is(named, _) => Some(named),
+            _ => None,
+        };
+        named.map_or_else(|| node.undefined(&place, row), |named| named.unusable(&place, row))
+    }
+
+    /// Writes the value on each of `rows` to `out`, on this thread.
+    pub(crate) fn fill(&self, rows: &[u32], out: &mut [f64]) {
+        self.root.fill(rows, out);
+    }
+
+    /// The number of operations.
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Words that name the first column used, to follow a noun in a message.
+    pub(crate) fn source(&self) -> String {
+        self.root.first_column().map_or(String::new(), |named| format!(" from column `{}`", named.name))
+    }
+
+    /// Whether the value depends on any column.
+    pub(crate) fn reads_data(&self) -> bool {
+        self.root.first_column().is_some()
+    }
+}
+
+impl Named<'_> {
+    fn unusable(&self, place: &str, row: u32) -> Error {
+        let (name, cell) = (&self.name, Cell::of(self.column, row as usize));
+        if cell.is_missing() {
+            let test = super::Expr::Call(Function::Missing, vec![super::Expr::name(name)]);
+            return Error::input(format!("{place}: column `{name}` has no value")).with_help(format!(
+                "fill in the cell, or drop such rows with keep = \"not {test}\" under [data]"
+            ));
+        }
+        Error::input(format!(
+            "{place}: column `{name}` holds \"{}\", which is not a finite number",
+            cell.label()
+        ))
+        .with_help("correct the cell; for a column of categories, compare it with 'text' or use dummies()")
+    }
+}
+
+impl<'a> Node<'a> {
+    pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
+        Self::Binary(operator, Box::new([left, right]))
+    }
+
+    pub fn negated(self) -> Self {
+        Self::binary(Operator::Equal, self, Self::Number(0.0))
+    }
+
+    fn operands(&self) -> &[Self] {
+        match self {
+            Self::Sum(operands) | Self::Any(operands) | Self::Call(_, operands) => operands,
+            Self::Binary(_, operands) => &operands[..],
+            _ => &[],
+        }
+    }
+
+    fn first_column(&self) -> Option<&Named<'a>> {
+        match self {
+            Self::Column(named) | Self::IsMissing(named) | Self::Is(named, _) | Self::Same(named, _) => {
+                Some(named)
+            }
+            _ => self.operands().iter().find_map(Self::first_column),
+        }
+    }
+
+    fn at(&self, row: u32) -> f64 {
+        let mut value = [0.0];
+        self.fill(&[row], &mut value);
+        value[0]
+    }
+
+    fn fill(&self, rows: &[u32], out: &mut [f64]) {
+        match self {
+            Self::Number(number) => out.fill(*number),
+            Self::Column(named) => {
+                let numbers = named.column.numbers();
+                gather(rows, out, |row| numbers[row]);
+            }
+            Self::IsMissing(named) => gather(rows, out, |row| f64::from(named.column.is_missing(row))),
+            Self::Is(named, code) => {
+                gather(rows, out, |row| compare(Cell::of(named.column, row), code.cell()))
+            }
+            Self::Same(a, b) => {
+                gather(rows, out, |row| compare(Cell::of(a.column, row), Cell::of(b.column, row)))
+            }
+            Self::Sum(terms) => fold(terms, rows, out, |a, b| a + b),
+            Self::Any(tests) => fold(tests, rows, out, |a, b| Operator::Or.apply(a, b)),
+            // The commonest operators get loops of their own, which vectorise.
+            Self::Binary(Operator::Multiply, pair) => fold(&pair[..], rows, out, |a, b| a * b),
+            Self::Binary(Operator::Divide, pair) => fold(&pair[..], rows, out, |a, b| a / b),
+            Self::Binary(operator, pair) => fold(&pair[..], rows, out, |a, b| operator.apply(a, b)),
+            Self::Call(function, arguments) => {
+                fold(arguments, rows, out, |a, b| function.combine(a, b));
+                if arguments.len() == 1 {
+                    out.iter_mut().for_each(|value| *value = function.apply(*value));
+                }
+            }
+        }
+    }
+
+    /// The error for an operation that has no finite value although its operands do.
+    fn undefined(&self, place: &str, row: u32) -> Error {
+        let values: Vec<_> = self.operands().iter().map(|operand| number_text(operand.at(row))).collect();
+        let operation = match self {
+            Self::Binary(operator, _) => values.join(&format!(" {} ", operator.symbol())),
+            Self::Call(Function::BoxCox, _) => format!("the Box-Cox transform of {}", values[0]),
+            Self::Call(function, _) => format!("{}({})", function.name(), values.join(", ")),
+            _ => "the value".to_owned(),
+        };
+        let cause = match self {
+            Self::Binary(Operator::Divide, pair) => pair[1].first_column(),
+            _ => self.first_column(),
+        };
+        let source = cause.map_or(String::new(), |named| format!(", from column `{}`,", named.name));
+        Error::input(format!("{place}: {operation}{source} is not a finite number"))
+            .with_help("change the expression, as in log(x + 1), or drop such rows with `keep` under [data]")
+    }
+}
+
+fn compare(a: Cell<'_>, b: Cell<'_>) -> f64 {
+    if a.is_missing() || b.is_missing() { f64::NAN } else { f64::from(a.equals(&b)) }
+}
+
+#[inline]
+fn gather(rows: &[u32], out: &mut [f64], value: impl Fn(usize) -> f64) {
+    for (out, &row) in out.iter_mut().zip(rows) {
+        *out = value(row as usize);
+    }
+}
+
+/// Combines the operands from the left; 0 if there are none.
+#[inline]
+fn fold(operands: &[Node<'_>], rows: &[u32], out: &mut [f64], combine: impl Fn(f64, f64) -> f64) {
+    let Some((first, rest)) = operands.split_first() else { return out.fill(0.0) };
+    first.fill(rows, out);
+    let mut other = Vec::new();
+    for operand in rest {
+        if let Node::Number(number) = *operand {
+            out.iter_mut().for_each(|value| *value = combine(*value, number));
+        } else {
+            other.resize(out.len(), 0.0);
+            operand.fill(rows, &mut other);
+            out.iter_mut().zip(&other).for_each(|(value, &other)| *value = combine(*value, other));
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! A whole model file.
+
+use std::path::Path;
+
+use electio_table::Table;
+
+use super::coefficient::CoefficientSpec;
+use super::data::DataSpec;
+use super::document::{Document, Entry, Keyword};
+use super::draws::DrawSpec;
+use super::expression::Expr;
+use super::write::TomlWriter;
+use crate::error::{Problems, Result};
+
+/// The key under `[utility]` whose expression is added to every alternative.
+pub const ALL: &str = "all";
+
+/// A decision rule.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum RuleKind {
+    /// Utility maximisation.
+    #[default]
+    Rum,
+    /// Classical regret.
+    Rrm,
+    /// Regret with an estimated scale μ.
+    MuRrm,
+    /// Pure regret, the limit μ → 0.
+    PRrm,
+    /// Regret with an estimated weight γ.
+    GRrm,
+}
+
+impl Keyword for RuleKind {
+    const WHAT: &'static str = "rule";
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("rum", Self::Rum),
+        ("rrm", Self::Rrm),
+        ("mu-rrm", Self::MuRrm),
+        ("p-rrm", Self::PRrm),
+        ("g-rrm", Self::GRrm),
+    ];
+}
+
+impl RuleKind {
+    /// The name of the coefficient that the rule adds.
+    pub fn shape(self) -> Option<&'static str> {
+        match self {
+            Self::MuRrm => Some("mu"),
+            Self::GRrm => Some("gamma"),
+            Self::Rum | Self::Rrm | Self::PRrm => None,
+        }
+    }
+}
+
+/// The Γ of the correction that multiplies regret by Γ / (number of available alternatives).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SizeCorrection {
+    /// The number of alternatives in the model.
+    Alternatives,
+    /// A given number.
+    Value(f64),
+}
+
+/// One `[[classes]]` entry.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ClassSpec {
+    /// Its name; else `class1`, `class2` and so on.
+    pub name: Option<String>,
+    /// Its rule; else that of the model.
+    pub rule: Option<RuleKind>,
+    /// The utility of membership; else a constant, which is 0 for the first class.
+    pub membership: Option<Expr>,
+}
+
+/// The `[simulate]` section.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SimulateSpec {
+    /// The number of people.
+    pub persons: Option<usize>,
+    /// The number of tasks for each.
+    pub tasks: Option<usize>,
+    /// Each column to generate, and how.
+    pub columns: Vec<(String, String)>,
+}
+
+/// A model file. Reading checks each key alone; [`Design::new`](crate::design::Design::new) checks the whole.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spec {
+    /// `[data]`, `[alternatives]` and `[variables]`.
+    pub data: DataSpec,
+    /// The utility of each alternative named, and of [`ALL`].
+    pub utilities: Vec<(String, Expr)>,
+    /// The coefficients, in the order of declaration.
+    pub coefficients: Vec<CoefficientSpec>,
+    /// The decision rule.
+    pub rule: RuleKind,
+    /// Coefficients that regret does not compare.
+    pub linear: Vec<String>,
+    /// Blocks of correlated coefficients.
+    pub correlated: Vec<Vec<String>>,
+    /// The correction of regret for the size of the choice set.
+    pub size_correction: Option<SizeCorrection>,
+    /// Each nest and its alternatives.
+    pub nests: Vec<(String, Vec<String>)>,
+    /// The latent classes; none in an ordinary model.
+    pub classes: Vec<ClassSpec>,
+    /// The draws.
+    pub draws: DrawSpec,
+    /// How to generate data for a simulation.
+    pub simulate: SimulateSpec,
+}
+
+const SECTIONS: [&str; 10] = [
+    "data",
+    "alternatives",
+    "variables",
+    "utility",
+    "coefficients",
+    "model",
+    "nests",
+    "classes",
+    "draws",
+    "simulate",
+];
+
+impl Spec {
+    /// Reads a model file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_root(&Document::read(path.as_ref())?.root())
+    }
+
+    /// Parses a model file. Messages call it `file_name`, and the path of the data starts from `base_dir`.
+    pub fn parse(text: &str, file_name: &str, base_dir: impl AsRef<Path>) -> Result<Self> {
+        Self::from_root(&Document::parse(text, file_name, base_dir.as_ref())?.root())
+    }
+
+    /// Takes a dictionary of the file's shape.
+    pub fn from_json(value: serde_json::Value) -> Result<Self> {
+        Self::from_root(&Document::from_json(value).root())
+    }
+
+    fn from_root(root: &Entry<'_>) -> Result<Self> {
+        if let Some(search) = root.get("candidates").or_else(|| root.get("search")) {
+            return Err(search
+                .key_error("this is a search file, not a model file")
+                .with_help("run `electio search`"));
+        }
+        root.allow(&SECTIONS)?;
+        let mut problems = Problems::default();
+        let coefficients = |table: &Entry<'_>| CoefficientSpec::read_all(table, "");
+        let nest = |nest: &Entry<'_>| Ok((nest.key().to_owned(), labels(nest)?));
+        let mut spec = Self {
+            data: problems.note(DataSpec::from_root(root)).unwrap_or_default(),
+            utilities: problems.note(read_utilities(root)).unwrap_or_default(),
+            coefficients: problems
+                .note(root.optional("coefficients", coefficients))
+                .flatten()
+                .unwrap_or_default(),
+            nests: problems.note(root.each_entry("nests", nest)).unwrap_or_default(),
+            classes: problems.note(root.each_item("classes", read_class)).unwrap_or_default(),
+            draws: problems.note(DrawSpec::from_root(root)).unwrap_or_default(),
+            simulate: problems.note(root.optional("simulate", read_simulate)).flatten().unwrap_or_default(),
+            ..Self::default()
+        };
+        problems.note(root.optional("model", |model| spec.read_model(model)));
+        problems.finish().map(|()| spec)
+    }
+
+    fn read_model(&mut self, model: &Entry<'_>) -> Result<()> {
+        model.allow(&["rule", "linear", "correlated", "size_correction"])?;
+        self.rule = model.optional("rule", Entry::keyword)?.unwrap_or_default();
+        self.linear = model.each_item("linear", Entry::text)?;
+        self.correlated = match model.get("correlated") {
+            Some(entry) if !entry.value().is_array() => {
+                return Err(entry.expected("a list of blocks, such as [[\"b_time\", \"b_cost\"]]"));
+            }
+            Some(entry) if entry.value()[0].is_string() => vec![labels(&entry)?],
+            _ => model.each_item("correlated", labels)?,
+        };
+        if let Some(entry) = model.get("size_correction") {
+            self.size_correction = match entry.value().as_bool() {
+                Some(wanted) => wanted.then_some(SizeCorrection::Alternatives),
+                None => Some(SizeCorrection::Value(entry.positive()?)),
+            };
+        }
+        Ok(())
+    }
+
+    /// The model as a file. The path of the data is written as it stands in [`DataSpec::path`].
+    pub fn to_toml(&self) -> String {
+        let mut out = TomlWriter::default();
+        self.data.write(&mut out);
+        out.section("utility");
+        self.utilities.iter().for_each(|(name, utility)| out.expression(name, utility));
+        out.section("coefficients");
+        self.coefficients.iter().for_each(|coefficient| out.set(&coefficient.name, coefficient.settings()));
+        out.section("model");
+        out.optional("rule", (self.rule != RuleKind::Rum).then(|| self.rule.name()));
+        out.optional("linear", (!self.linear.is_empty()).then_some(&self.linear));
+        out.optional("correlated", (!self.correlated.is_empty()).then_some(&self.correlated));
+        match self.size_correction {
+            Some(SizeCorrection::Alternatives) => out.set("size_correction", true),
+            Some(SizeCorrection::Value(value)) => out.set("size_correction", value),
+            None => {}
+        }
+        out.section("nests");
+        self.nests.iter().for_each(|(name, alternatives)| out.set(name, alternatives));
+        for class in &self.classes {
+            out.header("[[classes]]");
+            out.optional("name", class.name.as_ref());
+            out.optional("rule", class.rule.map(Keyword::name));
+            out.optional("membership", class.membership.as_ref());
+        }
+        self.draws.write(&mut out);
+        out.section("simulate");
+        out.optional("persons", self.simulate.persons.map(|count| count as u64));
+        out.optional("tasks", self.simulate.tasks.map(|count| count as u64));
+        out.section("simulate.columns");
+        self.simulate.columns.iter().for_each(|(name, recipe)| out.set(name, recipe));
+        out.finish()
+    }
+
+    /// Reads the columns that the model uses, from `path` or else from the file that it names.
+    pub fn read_data(&self, path: Option<&Path>) -> Result<Table> {
+        self.data.read_table(path, self.expressions())
+    }
+
+    /// Every expression outside `[data]`, `[alternatives]` and `[variables]`.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        (self.utilities.iter().map(|(_, utility)| utility))
+            .chain(self.coefficients.iter().flat_map(|coefficient| &coefficient.covariates))
+            .chain(self.classes.iter().filter_map(|class| class.membership.as_ref()))
+    }
+
+    /// The declaration of a coefficient.
+    pub fn coefficient(&self, name: &str) -> Option<&CoefficientSpec> {
+        self.coefficients.iter().find(|coefficient| coefficient.name == name)
+    }
+
+    /// Whether any coefficient is random.
+    pub fn is_mixed(&self) -> bool {
+        self.coefficients.iter().any(|coefficient| coefficient.distribution.is_some())
+    }
+
+    /// The name and rule of each class. An ordinary model has one.
+    pub fn class_rules(&self) -> Vec<(String, RuleKind)> {
+        let ordinary = [ClassSpec::default()];
+        let classes = if self.classes.is_empty() { &ordinary[..] } else { &self.classes };
+        let name =
+            |index: usize, class: &ClassSpec| class.name.clone().unwrap_or(format!("class{}", index + 1));
+        classes
+            .iter()
+            .enumerate()
+            .map(|(i, class)| (name(i, class), class.rule.unwrap_or(self.rule)))
+            .collect()
+    }
+
+    /// The same model with one rule in every class, and without a `mu` or `gamma` that the rule lacks.
+    #[must_use]
+    pub fn with_rule(&self, rule: RuleKind) -> Self {
+        let mut spec = Self { rule, ..self.clone() };
+        spec.classes.iter_mut().for_each(|class| class.rule = None);
+        let is_stale = |name: &str| {
+            matches!(name, "mu" | "gamma")
+                && rule.shape() != Some(name)
+                && !self.expressions().any(|expression| expression.names().contains(&name))
+        };
+        spec.coefficients.retain(|coefficient| !is_stale(&coefficient.name));
+        spec
+    }
+
+    /// The same model without distributions or correlations.
+    #[must_use]
+    pub fn without_mixing(&self) -> Self {
+        let coefficients = self.coefficients.iter().map(CoefficientSpec::without_distribution).collect();
+        Self { coefficients, correlated: Vec::new(), ..self.clone() }
+    }
+}
+
+fn labels(list: &Entry<'_>) -> Result<Vec<String>> {
+    list.items().iter().map(Entry::label).collect()
+}
+
+fn read_utilities(root: &Entry<'_>) -> Result<Vec<(String, Expr)>> {
+    let utilities = root.each_entry("utility", |entry| Ok((entry.key().to_owned(), entry.expression()?)))?;
+    if utilities.is_empty() {
+        let help = "add [utility] with a line such as all = \"b_time * time\"";
+        return Err(root.error("the model has no utilities").with_help(help));
+    }
+    Ok(utilities)
+}
+
+fn read_class(class: &Entry<'_>) -> Result<ClassSpec> {
+    if !class.value().is_object() {
+        return Err(class.expected("a list of tables").with_help("write a line [[classes]] for each class"));
+    }
+    class.allow(&["name", "rule", "membership"])?;
+    Ok(ClassSpec {
+        name: class.optional("name", Entry::label)?,
+        rule: class.optional("rule", Entry::keyword)?,
+        membership: class.optional("membership", Entry::expression)?,
+    })
+}
+
+fn read_simulate(simulate: &Entry<'_>) -> Result<SimulateSpec> {
+    simulate.allow(&["persons", "tasks", "columns"])?;
+    Ok(SimulateSpec {
+        persons: simulate.optional("persons", Entry::count)?,
+        tasks: simulate.optional("tasks", Entry::count)?,
+        columns: simulate.each_entry("columns", |column| Ok((column.key().to_owned(), column.label()?)))?,
+    })
+}
