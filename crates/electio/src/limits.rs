@@ -81,3 +81,8 @@ pub const DESIGN_GIB: Limit = Limit {
     what: "GiB of memory needed for the model's data",
     remedy: "use fewer terms, or select a sample of the people with `keep`",
 };
+
+/// Refuses to hold more 8-byte `values` than [`DESIGN_GIB`] allows.
+pub(crate) fn check_memory(values: usize) -> Result<()> {
+    DESIGN_GIB.check(values.div_ceil(1 << 27))
+}

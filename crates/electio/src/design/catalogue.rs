@@ -111,11 +111,12 @@ impl Catalogue {
         for (class, _) in
             spec.classes.iter().enumerate().skip(1).filter(|(_, class)| class.membership.is_none())
         {
-            self.constants.push((class, self.items.len()));
+            let item = self.items.len();
+            self.constants.push((class, item));
             let name = format!("{}.constant", self.classes[class].0);
             self.add_implied(context, usages, &name, Role::Membership, &[class])?;
             // Its name holds the class already.
-            self.items.last_mut().into_iter().for_each(|item| item.spec.shared = true);
+            self.items[item].spec.shared = true;
         }
         for (declared, usage) in
             usages.iter().enumerate().filter(|(_, usage)| usage.roles == [Role::Membership])

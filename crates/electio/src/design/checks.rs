@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::Context;
 use super::catalogue::{Catalogue, Item, Role};
-use super::parameters::same_key;
+use super::parameters::{covariate_name, same_key};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
-use crate::spec::{DistributionKind, Keyword, Spec, Values};
+use crate::spec::{DistributionKind, Keyword, Values};
 
 /// Checks what can be checked before the utilities are multiplied out.
 pub(super) fn declarations(context: &Context<'_>) -> Result<()> {
-    let spec: &Spec = context.spec;
+    let spec = context.spec;
     limits::PARAMETERS
         .check(spec.coefficients.len())
         .map_err(|e| context.origin().at_key(e, "coefficients"))?;
@@ -98,7 +98,7 @@ fn lists(item: &Item, classes: usize) -> Result<()> {
     for (key, length) in [("start", item.spec.start.len()), ("fixed", item.spec.fixed.len())] {
         if length > 1 && (item.spec.shared || (length != copies && length != classes)) {
             return Err(Error::input(format!(
-                "`{key}` of `{}` lists {length} values for {copies}",
+                "`{key}` of `{}` lists {length} values, not {copies}",
                 item.spec.name
             ))
             .with_help("a list gives one value for each latent class that has its own copy; else give one"));
@@ -116,7 +116,7 @@ fn value_keys(family: &[Item]) -> Result<()> {
     }
     let (location, spread) = Values::keys(spec.distribution);
     let mut keys: Vec<String> = [location].into_iter().chain(spread).map(str::to_owned).collect();
-    keys.extend(spec.covariates.iter().map(super::parameters::covariate_name));
+    keys.extend(spec.covariates.iter().map(covariate_name));
     let suffixes = keys.clone();
     for level in family.iter().filter_map(|item| item.level.as_ref()) {
         keys.push(level.clone());

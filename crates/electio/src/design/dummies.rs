@@ -116,7 +116,7 @@ fn by_level(context: &Context<'_>, mut term: Term, levels: &Levels, size: &mut u
     }
     let Some((owner, column)) = dummies else { return Ok(vec![term]) };
     let labels = &levels[name(owner)];
-    *size += term.size() * labels.len();
+    *size += term.size * labels.len();
     limits::EXPANDED_SIZE.check(*size)?;
     let for_level = |(level, label): (usize, &String)| {
         let mut term = term.clone();

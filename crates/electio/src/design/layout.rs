@@ -20,10 +20,19 @@ pub(super) struct Layout<'a> {
     pub box_cox: Vec<(usize, usize)>,
     /// The attribute of each product of coefficients.
     products: HashMap<Vec<usize>, usize>,
-    /// The columns of each attribute, and for a transform of each power, target and occurrence there.
-    columns: HashMap<(usize, Option<(usize, bool, usize)>), usize>,
+    /// The column of each attribute's plain data, and the first of each of its transforms.
+    columns: HashMap<(usize, Option<Transform>), usize>,
+    /// The transforms met so far, by attribute, power and target.
     occurrences: HashMap<(usize, usize, Target), usize>,
     size: usize,
+}
+
+/// What tells the Box-Cox transforms of one attribute apart.
+#[derive(PartialEq, Eq, Hash)]
+struct Transform {
+    power: usize,
+    in_every_alternative: bool,
+    occurrence: usize,
 }
 
 /// Data that are added to a column, for one alternative or for all.
@@ -133,7 +142,7 @@ impl<'a> Layout<'a> {
         let transform = power.map(|power| {
             let count = self.occurrences.entry((index, power, target)).or_default();
             *count += 1;
-            (power, target == Target::EveryAlternative, *count)
+            Transform { power, in_every_alternative: target == Target::EveryAlternative, occurrence: *count }
         });
         *self.columns.entry((index, transform)).or_insert_with(|| {
             let (attribute, column) = (&mut self.attributes[index], self.terms.len());

@@ -25,7 +25,7 @@ pub(super) fn pack(
     power_parameter: impl Fn(usize) -> usize,
 ) -> Result<(Panel, Vec<Variation>)> {
     let (columns, offers) = (layout.terms.len(), sample.offer_row.len());
-    limits::DESIGN_GIB.check(offers.saturating_mul(columns + 2 * layout.box_cox.len()).div_ceil(1 << 27))?;
+    limits::check_memory(offers.saturating_mul(columns + 2 * layout.box_cox.len()))?;
     let mut panel = frame(sample, columns);
     let mut differences = vec![0.0; panel.row_alternative.len() * columns];
     let level_columns = if with_levels { columns } else { 0 };

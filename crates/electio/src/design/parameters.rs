@@ -156,7 +156,7 @@ impl Builder<'_> {
         let name = &items[index].name;
         if given.tables.iter().flatten().any(|values| ![0, row.len()].contains(&values.cholesky.len())) {
             return Err(Error::input(format!(
-                "the `cholesky` row of `{name}` must have {} values",
+                "the `cholesky` row of `{name}` must have length {}",
                 row.len()
             ))
             .with_help(

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::find_alternative;
 use crate::error::{Error, Problems, Result};
 use crate::limits;
-use crate::spec::expression::{misplaced_dummies, number_text};
+use crate::spec::expression::{ALTERNATIVE, misplaced_dummies, number_text, same_text};
 use crate::spec::{ALL, CoefficientSpec, Expr, Function, Operator, Spec};
 
 /// A declared coefficient and, if it multiplies dummies, one of its levels.
@@ -23,7 +23,8 @@ pub(super) struct Term {
     /// What is transformed, and the declared coefficient that is its estimated power.
     pub box_cox: Option<(Expr, usize)>,
     pub dummies: Option<Dummies>,
-    size: usize,
+    /// The number of operations in it.
+    pub size: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -92,7 +93,7 @@ impl<'a> Expander<'a> {
             };
             let results = targets.into_iter().map(|target| match target {
                 Target::Alternative(index) => {
-                    self.expand(&utility.for_alternative(&alternatives[index]), target, &path)
+                    self.expand(&self.for_alternative(utility, &alternatives[index]), target, &path)
                 }
                 _ => self.expand(utility, target, &path),
             });
@@ -105,6 +106,21 @@ impl<'a> Expander<'a> {
             }
         }
         problems.finish().map(|()| expansions)
+    }
+
+    /// Fills in `{alt}`. `asc_{alt}` finds `asc_car` even if it is the data that name the alternative, as `CAR`.
+    fn for_alternative(&self, utility: &Expr, alternative: &str) -> Expr {
+        let declared = |part: &Expr| {
+            let Expr::Name(pattern) = part else { return None };
+            let (before, after) =
+                pattern.split_once(ALTERNATIVE).filter(|_| self.spec.data.alternatives.is_empty())?;
+            let fits = |name: &&String| {
+                let middle = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+                middle.is_some_and(|middle| same_text(middle, alternative))
+            };
+            self.spec.coefficients.iter().map(|coefficient| &coefficient.name).find(fits).map(Expr::name)
+        };
+        utility.replace(&declared).for_alternative(alternative)
     }
 
     fn expand(&mut self, expression: &Expr, target: Target, path: &str) -> Result<Expansion> {
@@ -227,13 +243,6 @@ impl<'a> Expander<'a> {
     fn spend(&mut self, size: usize) -> Result<()> {
         self.size = self.size.saturating_add(size);
         limits::EXPANDED_SIZE.check(self.size)
-    }
-}
-
-impl Term {
-    /// The number of operations in its data.
-    pub fn size(&self) -> usize {
-        self.size
     }
 }
 

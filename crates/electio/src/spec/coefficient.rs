@@ -3,7 +3,7 @@
 use super::document::{Entry, Keyword};
 use super::expression::Expr;
 use super::write::{InlineTable, ToToml, Toml};
-use crate::error::{Problems, Result};
+use crate::error::{Problems, Result, did_you_mean};
 
 /// How a random coefficient is distributed over people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -143,8 +143,12 @@ impl CoefficientSpec {
         };
         let (lower, upper) = (self.lower.map(value), self.upper.map(value));
         let (lower, upper) = if sign == Some(Sign::Negative) { (upper, lower) } else { (lower, upper) };
-        let (start, fixed) =
-            (self.start.iter().map(convert).collect(), self.fixed.iter().map(convert).collect());
+        let fixed = self.fixed.iter().map(convert).collect();
+        let mut start: Vec<_> = self.start.iter().map(convert).collect();
+        // The mean of a censored or truncated normal may have the wrong sign, which a plain value may not.
+        for values in &mut start {
+            values.location.take_if(|value| self.sign.is_some_and(|sign| sign.factor() * *value < 0.0));
+        }
         Self { distribution: None, sign: self.sign.or(sign), start, fixed, lower, upper, ..self.clone() }
     }
 
@@ -153,7 +157,7 @@ impl CoefficientSpec {
         let read = |entry: &Entry<'_>| {
             let name = format!("{prefix}{}", entry.key());
             let is_dotted = entry.value().as_object().is_some_and(|map| {
-                let is_part = |key: &str| crate::error::did_you_mean(key, KEYS).is_none();
+                let is_part = |key: &str| did_you_mean(key, KEYS).is_none();
                 !map.is_empty() && map.iter().all(|(key, value)| value.is_object() && is_part(key))
             });
             if is_dotted {

@@ -1,11 +1,12 @@
 //! The list of alternatives, and which of them a cell stands for.
 
+use electio_table::Table;
+
 use crate::design::categories::{Distinct, categories};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
-use crate::spec::expression::Code;
+use crate::spec::expression::{Code, same_text};
 use crate::spec::{ALL, Cell, DataSpec, Formula};
-use electio_table::Table;
 
 /// The alternatives' names, and what stands for each in the data.
 pub(super) struct Alternatives {
@@ -27,7 +28,7 @@ impl Alternatives {
             let twin = codes[..index].iter().position(|(other, _)| other.matches(&codes[index].0.cell()));
             let problem = match twin {
                 Some(twin) => format!("alternatives `{}` and `{name}` have the same code", names[twin]),
-                None if name == ALL => {
+                None if name.eq_ignore_ascii_case(ALL) => {
                     format!("no alternative can be named `{ALL}`, which [utility] reserves")
                 }
                 None => continue,
@@ -56,7 +57,7 @@ impl Alternatives {
     pub fn position(&self, cell: &Cell<'_>) -> Option<u32> {
         let by_name = || {
             let word = cell.text.filter(|_| cell.number.is_nan())?;
-            self.names.iter().position(|name| crate::spec::expression::same_text(name, word))
+            self.names.iter().position(|name| same_text(name, word))
         };
         self.codes.iter().position(|(code, _)| code.matches(cell)).or_else(by_name).map(|index| index as u32)
     }

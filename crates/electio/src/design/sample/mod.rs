@@ -2,7 +2,10 @@
 
 mod alternatives;
 mod arrange;
+mod columns;
 mod faults;
+mod long;
+mod wide;
 
 use std::ops::Range;
 
@@ -207,7 +210,7 @@ impl Sample {
             let (text, id) = (expression.to_string(), self.person_id(person));
             let text = text.trim_matches('`');
             Err(Error::input(format!(
-                "`{text}` must be constant within a person, but for {id} it is {here} and {there}"
+                "`{text}` must be constant within a person, but for person {id} it is {here} and {there}"
             ))
             .with_help("correct the data, or check `person` under [data]"))
         };

@@ -1,0 +1,45 @@
+//! Data with one row for each task.
+
+use super::Sample;
+use super::alternatives::Alternatives;
+use super::arrange::Arranger;
+use super::faults::Faults;
+use crate::error::{Problems, Result};
+use crate::limits;
+
+impl Arranger<'_> {
+    pub fn wide(&self) -> Result<Sample> {
+        let alternatives =
+            Alternatives::declared(self.data)?.map_or_else(|| Alternatives::named(Vec::new()), Ok)?;
+        limits::check_memory(self.rows.len().saturating_mul(alternatives.names.len()))?;
+        let mut problems = Problems::default();
+        let persons = problems.note(self.persons()).flatten();
+        let name = self.data.choice.as_deref().unwrap_or_default();
+        let chosen =
+            self.choice().and_then(|c| problems.note(alternatives.read(c, name, &self.rows, self.table)));
+        let available: Vec<_> = (self.columns.availabilities.iter())
+            .map(|formula| problems.note(self.availability(formula.as_ref()?, &self.rows)))
+            .collect();
+        problems.finish()?;
+
+        let mut order: Vec<usize> = (0..self.rows.len()).collect();
+        if let Some(persons) = &persons {
+            order.sort_by_key(|&position| persons[position]);
+        }
+        let mut sample = Sample::empty(self.data, self.table, alternatives.names, self.has_choices);
+        let mut faults = Faults::default();
+        for person in order.chunk_by(|&a, &b| persons.as_ref().is_some_and(|ids| ids[a] == ids[b])) {
+            for &position in person {
+                for (alternative, flags) in (0..).zip(&available) {
+                    if flags.as_ref().is_none_or(|flags| flags[position]) {
+                        sample.offer_alternative.push(alternative);
+                        sample.offer_row.push(self.rows[position]);
+                    }
+                }
+                self.close_task(&mut sample, position, chosen.as_ref().map(|all| all[position]), &mut faults);
+            }
+            sample.person_starts.push(sample.tasks());
+        }
+        faults.finish().map(|()| sample)
+    }
+}

@@ -1,0 +1,5 @@
+//! Model files and expressions.
+
+mod expressions;
+mod files;
+mod properties;
