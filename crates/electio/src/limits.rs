@@ -71,6 +71,16 @@ pub const ALTERNATIVES: Limit = Limit {
 /// The draws for each person.
 pub const DRAWS: Limit = Limit { max: 65_536, what: "draws", remedy: "lower `count` under [draws]" };
 
+/// The starts of one fit.
+pub const STARTS: Limit = Limit { max: 100_000, what: "starts", remedy: "ask for fewer" };
+
+/// The cells of a simulated table.
+pub const SIMULATED_CELLS: Limit = Limit {
+    max: 500_000_000,
+    what: "simulated cells",
+    remedy: "lower `persons` or `tasks` under [simulate]",
+};
+
 /// The rows of a table.
 pub const ROWS: Limit =
     Limit { max: u32::MAX as usize, what: "rows of data", remedy: "estimate on a sample of the people" };

@@ -57,9 +57,18 @@ pub(crate) struct Sample {
     pub z: Vec<Lanes>,
     /// The log-weight of each draw. The weights have an expected sum of 1.
     pub log_weights: Vec<Lanes>,
+    /// The log of the integral of a control variate, and the relative error that these draws make in it.
+    pub control: Option<(f64, f64)>,
 }
 
 impl Sample {
+    /// The log of the integral, from the log of the weighted sum over these draws.
+    pub fn correct(&self, log_sum: f64) -> f64 {
+        let Some((log_control, error)) = self.control else { return log_sum };
+        // The limits matter only for a control that is far from the integrand, and keep the result positive.
+        log_sum + (-(log_control - log_sum).min(1.0).exp() * error).max(-0.7).ln_1p()
+    }
+
     /// Fills in `count` equally weighted draws: run number `run` of `points`.
     #[simd]
     pub fn fill<S: Simd>(&mut self, s: S, points: &Points, run: usize, count: usize) {

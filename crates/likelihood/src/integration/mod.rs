@@ -194,7 +194,7 @@ impl Integrator {
 
         let total = total.sum();
         let share = total.recip();
-        into.log_likelihood.0[lane] = unit + total.ln();
+        into.log_likelihood.0[lane] = self.sample.correct(unit + total.ln());
         into.dispersion.0[lane] =
             squares.sum() * share * share - 1.0 / (self.sample.log_weights.len() * WIDTH) as f64;
         let Transport { sums, means, .. } = &mut self.transport;

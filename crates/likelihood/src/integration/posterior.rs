@@ -64,6 +64,8 @@ impl InDraws {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Posterior {
     pub mode: Vec<Lanes>,
+    /// ln P − |z|² / 2 at the mode.
+    pub height: Lanes,
     /// The lower Cholesky factor R of the curvature at the mode, with the reciprocals of its diagonal.
     pub factor: Vec<Lanes>,
     /// Dimensions × latent variables: how far the mode falls when a location rises by 1.
@@ -133,6 +135,7 @@ impl Posterior {
                 trial.set(step.get(s).mul_add(share, mode.get(s)));
             }
         }
+        self.height.set(height);
         for (stored, mode) in modes.iter_mut().zip(&self.mode) {
             // A mode that is not finite must not spoil the next search.
             stored.set(mode.get(s).abs().below(50.0).select(mode.get(s), 0.0));

@@ -3,6 +3,9 @@
 //! Most are antithetic Sobol points with logistic tails, centred and scaled by the normal approximation to the
 //! posterior. A person with many draws takes a *defensive* share from the prior too (Hesterberg 1995). That
 //! bounds the weights where the approximation is poor: a skewed posterior, or one with a second mode.
+//!
+//! The normal approximation is a control variate too: its integral is known, so the draws only have to find
+//! how the posterior differs from it.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector, WIDTH};
 use electio_numerics::normal::LN_SQRT_TAU;
@@ -22,6 +25,7 @@ const DEFENSIVE_RATIO: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Proposal {
     mode: Vec<f64>,
+    height: f64,
     /// As in [`Posterior::factor`].
     factor: Vec<f64>,
     points: Vec<Lanes>,
@@ -32,6 +36,7 @@ impl Proposal {
     /// Takes the approximation in one lane of a block.
     #[inline(always)]
     pub fn take(&mut self, posterior: &Posterior, lane: usize) {
+        self.height = posterior.height.0[lane];
         for (own, all) in [(&mut self.mode, &posterior.mode), (&mut self.factor, &posterior.factor)] {
             own.clear();
             own.extend(all.iter().map(|lanes| lanes.0[lane]));
@@ -43,30 +48,36 @@ impl Proposal {
     pub fn draw<S: Simd>(&mut self, s: S, points: &Points, person: usize, count: usize, sample: &mut Sample) {
         let dimensions = self.mode.len();
         let defensive = count / DEFENSIVE_RATIO / WIDTH * WIDTH;
-        let widths: f64 = (0..dimensions).map(|d| self.factor[triangle(d) + d] * LOGISTIC_SCALE).product();
-        // The log of the proposal's density over the prior's, but for the terms that depend on the draw.
-        let constant = dimensions as f64 * LN_SQRT_TAU - widths.ln() + (count as f64).ln();
+        let log_volume = (0..dimensions).map(|d| self.factor[triangle(d) + d]).product::<f64>().ln();
+        // The log of count × proposal / prior, but for the terms that depend on the draw.
+        let constant =
+            dimensions as f64 * (LN_SQRT_TAU - LOGISTIC_SCALE.ln()) - log_volume + (count as f64).ln();
+        let mut normal_mass = 0.0.get(s);
         sample.z.clear();
         sample.log_weights.clear();
 
         points.fill(s, 2 * person, count / 2, &mut self.points);
         for offsets in self.points.chunks_exact_mut(dimensions) {
-            let mut density = 1.0.get(s);
+            let (mut density, mut log_normal) = (1.0.get(s), (-log_volume).get(s));
             for offset in &mut *offsets {
                 let u = offset.get(s);
+                let standard = (u / u.complement()).ln() * LOGISTIC_SCALE;
                 density *= u * u.complement();
-                offset.set((u / u.complement()).ln() * LOGISTIC_SCALE);
+                log_normal = (standard * -0.5).mul_add(standard, log_normal);
+                offset.set(standard);
             }
             solve_transposed(s, &self.factor, offsets);
             let log_density = density.ln() + constant;
             for side in [1.0, -1.0] {
-                let mut log_ratio = log_density;
+                let mut half_square = 0.0.get(s);
                 for (offset, &mode) in offsets.iter().zip(&self.mode) {
                     let z = offset.get(s).mul_add(side, mode);
-                    log_ratio = (z * 0.5).mul_add(z, log_ratio);
+                    half_square = (z * 0.5).mul_add(z, half_square);
                     sample.z.push(z.lanes());
                 }
-                sample.log_weights.push(log_weight(log_ratio, defensive).lanes());
+                let log_weight = log_weight(log_density + half_square, defensive);
+                normal_mass += (log_weight + half_square + log_normal).exp();
+                sample.log_weights.push(log_weight.lanes());
             }
         }
 
@@ -74,25 +85,31 @@ impl Proposal {
             self.defensive.fill(s, points, 2 * person + 1, defensive);
             sample.z.extend_from_slice(&self.defensive.z);
             for z in self.defensive.z.chunks_exact(dimensions) {
-                sample.log_weights.push(log_weight(self.log_ratio(s, z) + constant, defensive).lanes());
+                let (log_logistic, log_normal) = self.log_kernels(s, z);
+                let log_weight = log_weight(log_logistic + constant, defensive);
+                normal_mass += (log_weight + log_normal - log_volume).exp();
+                sample.log_weights.push(log_weight.lanes());
             }
         }
+        sample.control = Some((self.height + log_volume, normal_mass.sum() - 1.0));
     }
 
-    /// The terms that depend on the draw, for a draw from the prior.
+    /// The logs of the proposal and of the normal approximation over the prior, but for their constants.
     #[inline(always)]
-    fn log_ratio<S: Simd>(&self, s: S, z: &[Lanes]) -> Vector<S> {
-        let (mut sum, mut product) = (0.0.get(s), 1.0.get(s));
+    fn log_kernels<S: Simd>(&self, s: S, z: &[Lanes]) -> (Vector<S>, Vector<S>) {
+        let (mut logistic, mut normal, mut product) = (0.0.get(s), 0.0.get(s), 1.0.get(s));
         for d in 0..z.len() {
-            let mut offset = (z[d].get(s) - self.mode[d]) / self.factor[triangle(d) + d];
+            let mut standard = (z[d].get(s) - self.mode[d]) / self.factor[triangle(d) + d];
             for (e, z) in z.iter().enumerate().skip(d + 1) {
-                offset = (z.get(s) - self.mode[e]).mul_add(self.factor[triangle(e) + d], offset);
+                standard = (z.get(s) - self.mode[e]).mul_add(self.factor[triangle(e) + d], standard);
             }
-            let exponent = offset.abs() * (-1.0 / LOGISTIC_SCALE);
-            sum += (z[d].get(s) * 0.5).mul_add(z[d].get(s), exponent);
+            let half_square = z[d].get(s) * z[d].get(s) * 0.5;
+            let exponent = standard.abs() * (-1.0 / LOGISTIC_SCALE);
+            logistic += half_square + exponent;
+            normal += (standard * -0.5).mul_add(standard, half_square);
             product *= exponent.exp() + 1.0;
         }
-        product.ln().mul_add(-2.0, sum)
+        (product.ln().mul_add(-2.0, logistic), normal)
     }
 }
 

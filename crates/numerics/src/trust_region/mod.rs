@@ -80,6 +80,8 @@ pub struct Summary<Extra> {
     pub extra: Extra,
     /// Why the run ended.
     pub stop: Stop,
+    /// The gain that a step of length 1 from there promises.
+    pub promise: f64,
     /// The number of evaluations.
     pub evaluations: usize,
 }
@@ -127,11 +129,12 @@ pub fn maximise<O: Objective>(
     let mut x = bounds.project(start);
     let (mut at, mut extra) = objective.evaluate(&x);
     let (mut evaluations, mut radius) = (1, options.radius);
+    let mut promise = f64::INFINITY;
     let stop = loop {
         if !at.is_finite() {
             break Stop::NotFinite;
         }
-        let promise = at.gain(&at.best_step(&x, bounds, 1.0));
+        promise = at.gain(&at.best_step(&x, bounds, 1.0));
         if promise <= options.tolerance {
             break Stop::Converged;
         }
@@ -164,7 +167,7 @@ pub fn maximise<O: Objective>(
             (x, at, extra) = (trial, there, there_extra);
         }
     };
-    Summary { x, at, extra, stop, evaluations }
+    Summary { x, at, extra, stop, promise, evaluations }
 }
 
 #[cfg(test)]

@@ -1,0 +1,36 @@
+//! `electio estimate`.
+
+use std::path::PathBuf;
+
+use electio::{FitOptions, Result, Stored};
+
+use crate::common::{Common, Fitting};
+use crate::terminal::Status;
+
+/// Fit one model
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  electio estimate model.toml --out fit")]
+pub struct Estimate {
+    /// The model file
+    model: PathBuf,
+    #[command(flatten)]
+    common: Common,
+    #[command(flatten)]
+    fitting: Fitting,
+}
+
+impl Estimate {
+    pub fn run(self) -> Result<()> {
+        let spec = self.common.spec(&self.model, self.fitting.seed)?;
+        let folder = self.common.folder()?;
+        let table = spec.read_data(None)?;
+        let fit = electio::estimate(
+            &spec,
+            &table,
+            FitOptions { starts: self.fitting.starts, progress: &Status::new() },
+        )?;
+        let printed = self.common.print(&fit);
+        folder.map_or(Ok(()), |folder| fit.save(&folder)).and(printed)?;
+        fit.ensure_converged()
+    }
+}

@@ -1,0 +1,63 @@
+//! The options that commands share.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use electio::{Folder, Result, Spec};
+use serde::Serialize;
+
+use crate::terminal;
+
+/// Where data come from and results go.
+#[derive(Args)]
+pub struct Common {
+    /// Read this data file, and not the one that the model names
+    #[arg(long, value_name = "FILE")]
+    pub data: Option<PathBuf>,
+
+    /// Save the results in this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// How to fit.
+#[derive(Args)]
+pub struct Fitting {
+    /// The seed of the draws and of random starts [default: the model file's, else 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// Try this many starts [default: several where local optima are known]
+    #[arg(long, value_name = "N")]
+    pub starts: Option<usize>,
+}
+
+impl Common {
+    /// Reads a model file, with `--data` and a seed applied.
+    pub fn spec(&self, path: &Path, seed: Option<u64>) -> Result<Spec> {
+        let mut spec = Spec::read(path)?;
+        spec.data.path = self.data.clone().or(spec.data.path);
+        spec.draws.seed = seed.unwrap_or(spec.draws.seed);
+        Ok(spec)
+    }
+
+    /// The output folder. Call this before the work, so that none is lost to a folder that cannot be written.
+    pub fn folder(&self) -> Result<Option<Folder>> {
+        self.out.as_ref().map(Folder::create).transpose()
+    }
+
+    /// Prints a result as text or JSON.
+    pub fn print(&self, result: &(impl Display + Serialize)) -> Result<()> {
+        if self.json { print_json(result) } else { terminal::print(result) }
+    }
+}
+
+/// Prints a value as JSON.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    terminal::print(serde_json::to_string_pretty(value).expect("results have only text keys") + "\n")
+}

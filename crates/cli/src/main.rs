@@ -1,0 +1,5 @@
+//! The `electio` program.
+
+fn main() -> std::process::ExitCode {
+    electio_cli::run(std::env::args_os()).into()
+}

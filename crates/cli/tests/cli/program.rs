@@ -1,0 +1,32 @@
+//! Running the program as a user does.
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+/// The program with these arguments.
+pub fn electio(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_electio"));
+    command.args(arguments);
+    command
+}
+
+/// The standard output of a run that must succeed.
+#[track_caller]
+pub fn text(arguments: &[&str]) -> String {
+    let Output { status, stdout, stderr } = electio(arguments).output().unwrap();
+    assert!(status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+/// The result of a run with `--json` that must succeed.
+#[track_caller]
+pub fn json(arguments: &[&str]) -> Value {
+    serde_json::from_str(&text(&[arguments, &["--json"]].concat())).unwrap()
+}
+
+/// A number in a result.
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}

@@ -1,0 +1,68 @@
+//! Every reference case, from default starts and settings.
+
+use serde_json::Value;
+
+use crate::program::{json, number};
+use crate::{case, shared};
+
+/// How a fit differs from its reference.
+fn faults(fit: &Value, expected: &Value) -> Vec<String> {
+    let mut faults = Vec::new();
+    let (gap, within) =
+        (number(&fit["log_likelihood"]) - number(&expected["log_likelihood"]), number(&expected["within"]));
+    if gap < -within || (gap > within && expected["or_higher"] != true) {
+        faults.push(format!("the log-likelihood is off by {gap}"));
+    }
+    if expected["bic"].as_f64().is_some_and(|bic| (number(&fit["bic"]) - bic).abs() > 2.0 * within) {
+        faults.push(format!("BIC is {}", fit["bic"]));
+    }
+    let (errors_off, error_share) = if fit["mixed"] == true { (0.5, 0.1) } else { (0.1, 0.005) };
+    for (reference, key) in
+        [("estimates", "estimate"), ("std_errors", "std_error"), ("robust_std_errors", "robust_std_error")]
+    {
+        for (name, value) in expected[reference].as_object().into_iter().flatten() {
+            let found =
+                fit["parameters"].as_array().unwrap().iter().find(|found| found["name"] == **name).unwrap();
+            let tolerance = if key == "estimate" {
+                errors_off * number(&found["std_error"])
+            } else {
+                error_share * number(value)
+            };
+            if (number(&found[key]) - number(value)).abs() > tolerance {
+                faults.push(format!("the {key} of {name} is {}, not {value}", found[key]));
+            }
+        }
+    }
+    faults
+}
+
+#[test]
+fn every_case_matches_its_reference() {
+    let expected: Value =
+        serde_json::from_str(&std::fs::read_to_string(shared("cases/expected.json")).unwrap()).unwrap();
+    let mut all = Vec::new();
+    for (name, expected) in expected.as_object().unwrap() {
+        all.extend(
+            faults(&json(&["estimate", &case(name)]), expected)
+                .into_iter()
+                .map(|fault| format!("{name}: {fault}")),
+        );
+    }
+    assert!(all.is_empty(), "{all:#?}");
+}
+
+#[test]
+fn swissmetro_gives_six_converged_models() {
+    let comparison = json(&["compare", &case("swissmetro-mixed-rum")]);
+    let expected = [-5331.252, -5268.32, -5264.909, -3920.64, -3918.28, -3916.1];
+    assert_eq!(comparison["models"].as_array().unwrap().len(), 6);
+    for (i, expected) in expected.into_iter().enumerate() {
+        let model = &comparison["models"][i];
+        assert!(
+            model["converged"] == true
+                && model["rule"] == ["rum", "rrm", "mu-rrm"][i % 3]
+                && model["mixed"] == (i > 2)
+        );
+        assert!((number(&model["log_likelihood"]) - expected).abs() < if i > 2 { 0.7 } else { 0.01 });
+    }
+}

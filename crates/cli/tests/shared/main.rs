@@ -1,0 +1,19 @@
+//! Tests on real data against reference results. They need the folder `shared` beside the checkout.
+
+mod cases;
+#[path = "../cli/program.rs"]
+mod program;
+
+use std::path::PathBuf;
+
+/// A file in the folder of reference material.
+fn shared(name: &str) -> String {
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name);
+    assert!(path.exists(), "{} is missing", path.display());
+    path.to_str().unwrap().to_owned()
+}
+
+/// The file of a case.
+fn case(name: &str) -> String {
+    shared(&format!("cases/{name}.toml"))
+}

@@ -1,0 +1,199 @@
+//! Several models on the same choices, on equal terms.
+
+use electio_likelihood::Distribution;
+use electio_table::Table;
+use serde::{Deserialize, Serialize};
+
+use crate::design::{Design, Sample, SampleOptions};
+use crate::error::{Error, Result};
+use crate::fit::{Fit, FitOptions, fit_sample};
+use crate::progress::Headed;
+use crate::spec::{DistributionKind, Keyword, RuleKind, Spec};
+
+/// The rules that one model is compared under, unless others are named.
+const DEFAULT_RULES: [RuleKind; 3] = [RuleKind::Rum, RuleKind::Rrm, RuleKind::MuRrm];
+
+/// A model to compare.
+#[derive(Clone, Debug)]
+pub struct Contender {
+    /// What to call it.
+    pub name: String,
+    /// The model.
+    pub spec: Spec,
+    /// Its data.
+    pub table: Table,
+}
+
+/// Fits side by side. Its fields are the keys of `electio compare --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The models, in the order in which they were fitted.
+    pub models: Vec<ComparedFit>,
+}
+
+/// One fit in a comparison.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ComparedFit {
+    /// What the tables call it.
+    pub name: String,
+    /// Its BIC less the lowest. A fit that did not converge is not ranked.
+    pub bic_difference: Option<f64>,
+    /// The simulation error of that difference.
+    pub bic_difference_error: Option<f64>,
+    /// Whether the difference is within twice its error, so that the draws may have decided the order.
+    pub within_error: bool,
+    /// Its time over that of the first model.
+    pub relative_time: f64,
+    /// The fit.
+    #[serde(flatten)]
+    pub fit: Fit,
+}
+
+/// Fits models and ranks them by BIC.
+///
+/// One contender is fitted under each rule, with fixed and with random coefficients: its own random coefficients
+/// or, if it has none, a normal for every coefficient but the constants. Several are fitted as they are or, if
+/// `rules` is not empty, under each rule.
+///
+/// # Errors
+/// As for [`estimate`](crate::estimate), and if the models do not explain the same choices.
+pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions) -> Result<Comparison> {
+    let sample = |contender: &Contender| {
+        Sample::new(&contender.spec.data, &contender.table, &SampleOptions::default())
+    };
+    let samples = contenders.iter().map(sample).collect::<Result<Vec<_>>>()?;
+    refuse_different_choices(contenders, &samples)?;
+    let mut models = Vec::new();
+    for (contender, sample) in contenders.iter().zip(&samples) {
+        let variants = match (contenders.len(), rules) {
+            (1, []) => fixed_and_mixed(&contender.spec, sample, &DEFAULT_RULES)?,
+            (1, _) => fixed_and_mixed(&contender.spec, sample, rules)?,
+            (_, []) => vec![(contender.name.clone(), contender.spec.clone())],
+            _ => rules
+                .iter()
+                .map(|&rule| (format!("{} {}", contender.name, rule.name()), contender.spec.with_rule(rule)))
+                .collect(),
+        };
+        models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
+    }
+    let fit = |(name, spec, sample): (String, Spec, &Sample)| {
+        let fit =
+            fit_sample(&spec, sample, FitOptions { progress: &Headed(&name, options.progress), ..options })?;
+        Ok((name, fit))
+    };
+    Ok(Comparison::rank(models.into_iter().map(fit).collect::<Result<_>>()?))
+}
+
+fn refuse_different_choices(contenders: &[Contender], samples: &[Sample]) -> Result<()> {
+    let Some(first) = samples.first().map(crate::fit::Observations::new) else {
+        return Err(Error::input("there is no model to compare").with_help("name a model file"));
+    };
+    let Some(other) =
+        samples.iter().position(|sample| !first.are_same(&crate::fit::Observations::new(sample)))
+    else {
+        return Ok(());
+    };
+    let describe = |i: usize| format!("{} ({} tasks)", contenders[i].name, samples[i].tasks());
+    Err(Error::input(format!(
+        "{} and {} explain different observations, so their fits cannot be ranked",
+        describe(0),
+        describe(other)
+    ))
+    .with_help("give the files the same data, `keep`, `weight` and availability"))
+}
+
+fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<Vec<(String, Spec)>> {
+    let mut mixed = spec.clone();
+    let logit = spec.with_rule(RuleKind::Rum);
+    if !logit.is_mixed() {
+        let design = Design::new(&logit, sample)?;
+        let is_slope = |&k: &usize| {
+            !design.constants.contains(&k)
+                && design.model.classes[0].coefficients[k].distribution == Distribution::Point
+        };
+        let slopes: Vec<&str> = design
+            .model
+            .terms
+            .iter()
+            .flatten()
+            .copied()
+            .filter(is_slope)
+            .map(|k| design.coefficients[k].as_str())
+            .collect();
+        for coefficient in mixed.coefficients.iter_mut().filter(|coefficient| coefficient.fixed.is_empty()) {
+            // Dummies have one coefficient for each level, named after the declared one.
+            let is_own = |slope: &&str| {
+                slope
+                    .strip_prefix(&coefficient.name)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            if slopes.iter().any(is_own) {
+                coefficient.distribution = Some(DistributionKind::Normal);
+            }
+        }
+    }
+    let under_rules = |prefix: &str, spec: &Spec| {
+        rules
+            .iter()
+            .map(|&rule| (format!("{prefix}{}", rule.name()), spec.with_rule(rule)))
+            .collect::<Vec<_>>()
+    };
+    let mut variants = under_rules("", &spec.without_mixing());
+    if mixed.is_mixed() {
+        variants.extend(under_rules("mixed ", &mixed));
+    }
+    Ok(variants)
+}
+
+impl Comparison {
+    fn rank(fits: Vec<(String, Fit)>) -> Self {
+        let ranked = fits.iter().map(|(_, fit)| fit).enumerate().filter(|(_, fit)| fit.converged);
+        let best = ranked
+            .min_by(|a, b| a.1.bic.total_cmp(&b.1.bic))
+            .map(|(i, fit)| (i, fit.bic, fit.simulation_error));
+        let first_time = fits[0].1.seconds.max(1e-9);
+        let compared = |(i, (name, fit)): (usize, (String, Fit))| {
+            let best = best.filter(|_| fit.converged);
+            let difference = best.map(|(_, bic, _)| fit.bic - bic);
+            let error = best.map(
+                |(best, _, error)| if i == best { 0.0 } else { 2.0 * fit.simulation_error.hypot(error) },
+            );
+            let within_error =
+                difference.zip(error).is_some_and(|(difference, error)| difference < 2.0 * error);
+            let relative_time = fit.seconds / first_time;
+            ComparedFit {
+                name,
+                bic_difference: difference,
+                bic_difference_error: error,
+                within_error,
+                relative_time,
+                fit,
+            }
+        };
+        Self { models: fits.into_iter().enumerate().map(compared).collect() }
+    }
+
+    /// The model with the lowest BIC among those that converged.
+    pub fn best(&self) -> Option<&ComparedFit> {
+        self.models.iter().find(|model| model.bic_difference == Some(0.0))
+    }
+
+    /// Why some fit should not be used, as an error; `Ok` if all converged.
+    pub fn ensure_converged(&self) -> Result<()> {
+        let failed: Vec<&str> = self
+            .models
+            .iter()
+            .filter(|model| !model.fit.converged)
+            .map(|model| model.name.as_str())
+            .collect();
+        let Some(first) =
+            self.models.iter().flat_map(|model| &model.fit.findings).find(|finding| finding.is_failure())
+        else {
+            return Ok(());
+        };
+        Err(Error::estimation(format!("no proper maximum for {}: {}", failed.join(", "), first.message))
+            .with_help(&first.remedy))
+    }
+}

@@ -1,0 +1,195 @@
+//! What each parameter is, and the axis that the optimiser moves it along.
+
+use electio_likelihood::{Class, Distribution, Model, Panel, Rule, Setting};
+
+use super::scales::{Scales, plain_terms};
+use crate::design::Parameter;
+
+/// The range in which μ is estimated. Beyond it, its derivatives are lost to rounding.
+pub(crate) const MU_RANGE: (f64, f64) = (1e-4, 1e4);
+/// The values of μ that stand for its two limits.
+pub(crate) const MU_LIMITS: (f64, f64) = (1e-8, 1e7);
+const LEAST_GAMMA: f64 = 1e-9;
+const LEAST_LAMBDA: f64 = 1e-3;
+
+/// The part that a parameter plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The model does not use it.
+    Unused,
+    /// The value or mean of a coefficient in the utilities.
+    Location,
+    /// The log-mean of one.
+    LogLocation,
+    /// A loading of a location or of a class's membership on a characteristic.
+    Shift,
+    Membership,
+    /// A standard deviation or spread.
+    Spread,
+    /// An element of the Cholesky factor of correlated coefficients.
+    Cholesky {
+        is_diagonal: bool,
+    },
+    Power,
+    /// μ or, if it lies between bounds, its mean.
+    Mu,
+    Gamma,
+    Lambda,
+}
+
+/// How a working coordinate x gives a parameter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Map {
+    /// unit × x.
+    Linear,
+    /// x / (4 − x), plus a spread. The likelihood is flat in ln μ at both ends, but has a slope in this.
+    Mu { spread: Option<usize> },
+    /// The multiplier of a Box-Cox term, kept at the same effect on a typical x whatever the power is.
+    BoxCox { power: usize, origin: f64, typical_log: f64, is_log: bool },
+}
+
+/// One parameter as the optimiser sees it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Axis {
+    pub role: Role,
+    /// The class and coefficient that first use it.
+    pub owner: (usize, usize),
+    pub unit: f64,
+    pub map: Map,
+    /// The bounds of the parameter; for μ with a spread, of its lowest value.
+    pub lower: f64,
+    pub upper: f64,
+}
+
+/// The coefficients that are a class's μ and γ.
+pub(crate) fn shapes(class: &Class) -> [Option<usize>; 2] {
+    let Rule::Regret(regret) = &class.rule else { return [None; 2] };
+    [regret.mu, regret.gamma]
+        .map(|setting| if let Setting::Coefficient(k) = setting { Some(k) } else { None })
+}
+
+/// Whether regret compares a coefficient in a class.
+pub(crate) fn is_compared(model: &Model, class: &Class, coefficient: usize) -> bool {
+    matches!(&class.rule, Rule::Regret(regret)
+        if regret.attributes.iter().flatten().any(|&column| model.terms[column].contains(&coefficient)))
+}
+
+/// The axis of each parameter.
+pub(crate) fn axes(model: &Model, panel: &Panel, parameters: &[Parameter], scales: &Scales) -> Vec<Axis> {
+    let unused = |p: &Parameter| Axis {
+        role: Role::Unused,
+        owner: (0, 0),
+        unit: 1.0,
+        map: Map::Linear,
+        lower: p.lower,
+        upper: p.upper,
+    };
+    let mut axes: Vec<Axis> = parameters.iter().map(unused).collect();
+    let size = |on: usize| {
+        let values = &panel.characteristics[on];
+        let square = values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64;
+        if square.is_normal() { square.sqrt() } else { 1.0 }
+    };
+    // Regret counts an attribute once for each other alternative, so its coefficients are smaller.
+    let regret_factor = 2.0 / (1.0 + panel.row_alternative.len() as f64 / panel.tasks() as f64);
+
+    // In reverse, so that a shared parameter ends up with its first class.
+    for (c, class) in model.classes.iter().enumerate().rev() {
+        let mut set =
+            |p: usize, k: usize, role, unit| axes[p] = Axis { role, owner: (c, k), unit, ..axes[p] };
+        class
+            .membership
+            .iter()
+            .for_each(|loading| set(loading.parameter, 0, Role::Membership, size(loading.on).recip()));
+        let [mu, gamma] = shapes(class);
+        for (k, coefficient) in class.coefficients.iter().enumerate() {
+            let (role, unit) = match coefficient.distribution {
+                _ if model.nests.as_ref().is_some_and(|nests| nests.lambdas.contains(&k)) => {
+                    (Role::Lambda, 0.25)
+                }
+                _ if gamma == Some(k) => (Role::Gamma, 0.25),
+                _ if mu != Some(k) && !model.terms.iter().flatten().any(|&used| used == k) => continue,
+                Distribution::Lognormal { .. } => (Role::LogLocation, 1.0),
+                _ if mu == Some(k) => (Role::Mu, 1.0),
+                Distribution::Power => (Role::Power, 0.5),
+                _ if is_compared(model, class, k) => (Role::Location, scales.units[k] * regret_factor),
+                _ => (Role::Location, scales.units[k]),
+            };
+            set(coefficient.location, k, role, unit);
+            coefficient
+                .shifts
+                .iter()
+                .for_each(|shift| set(shift.parameter, k, Role::Shift, unit / size(shift.on)));
+            let loads_on = |d: usize| {
+                class.coefficients.iter().filter(|other| other.spread.iter().any(|l| l.on == d)).count()
+            };
+            for (i, loading) in coefficient.spread.iter().enumerate() {
+                let is_alone = coefficient.spread.len() == 1 && loads_on(loading.on) == 1;
+                let is_diagonal = i + 1 == coefficient.spread.len();
+                set(
+                    loading.parameter,
+                    k,
+                    if is_alone { Role::Spread } else { Role::Cholesky { is_diagonal } },
+                    unit,
+                );
+            }
+        }
+    }
+    (0..axes.len()).for_each(|p| bound_shape(model, parameters, &mut axes, p));
+    couple_box_cox(model, panel, scales, &mut axes);
+    axes
+}
+
+/// Keeps a shape parameter where the rule is defined.
+fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: usize) {
+    let (c, k) = axes[p].owner;
+    let (least, most) = match axes[p].role {
+        Role::Gamma => (LEAST_GAMMA, 1.0),
+        Role::Lambda => (LEAST_LAMBDA, f64::INFINITY),
+        Role::LogLocation if shapes(&model.classes[c])[0] == Some(k) => (MU_RANGE.0.ln(), MU_RANGE.1.ln()),
+        Role::Mu => {
+            let spread = model.classes[c].coefficients[k].spread.first().map(|loading| loading.parameter);
+            axes[p].map = Map::Mu { spread };
+            if let (Some(spread), Some(mean)) = (spread, parameters[p].fixed) {
+                axes[spread].upper = (mean - MU_RANGE.0).max(0.0);
+            }
+            MU_RANGE
+        }
+        _ => return,
+    };
+    let Axis { lower, upper, .. } = axes[p];
+    (axes[p].lower, axes[p].upper) = (least.max(lower).min(upper), most.min(upper).max(lower));
+}
+
+fn couple_box_cox(model: &Model, panel: &Panel, scales: &Scales, axes: &mut [Axis]) {
+    for term in &panel.box_cox {
+        let logs = term.log_x.iter().filter(|log| **log != 0.0);
+        let typical_log = logs.clone().sum::<f64>() / logs.count().max(1) as f64;
+        // Of a product, the factor that the fewest other terms share.
+        let uses = |k: &&usize| plain_terms(model).filter(|(_, factors)| factors.contains(k)).count();
+        let Some(&k) = model.terms[term.column].iter().min_by_key(uses) else { continue };
+        for axis in axes.iter_mut().filter(|axis| axis.owner.1 == k) {
+            let is_log = matches!(
+                model.classes[axis.owner.0].coefficients[k].distribution,
+                Distribution::Lognormal { .. }
+            );
+            let follows = match axis.role {
+                Role::LogLocation => true,
+                Role::Location | Role::Shift | Role::Spread | Role::Cholesky { .. } => !is_log,
+                _ => false,
+            };
+            // A bound must stay a bound on x.
+            let keeps_bounds = [axis.lower, axis.upper]
+                .iter()
+                .all(|bound| bound.is_infinite() || (*bound == 0.0 && !is_log));
+            if follows && keeps_bounds {
+                axis.map = Map::BoxCox {
+                    power: term.parameter,
+                    origin: scales.origin[term.parameter],
+                    typical_log,
+                    is_log,
+                };
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Fitting a model without random coefficients, which is also where every mixed model starts.
+
+use electio_likelihood::{Distribution, Model, Rule, Setting};
+use electio_numerics::trust_region::Stop;
+
+use super::axes::{Role, is_compared};
+use super::problem::{Climb, Peak, Problem, no_draws};
+use super::scales::{linearised, plain_terms, resolve};
+use crate::design::Parameter;
+
+/// A simpler model over the same parameter vector.
+pub(crate) struct Reduced {
+    pub model: Model,
+    pub parameters: Vec<Parameter>,
+}
+
+impl Reduced {
+    /// The model with every spread at 0. A log-mean becomes the coefficient's value.
+    pub fn without_spread(problem: &Problem) -> Self {
+        let (mut model, mut parameters) = (problem.likelihood.model.clone(), problem.parameters.to_vec());
+        for coefficient in model.classes.iter_mut().flat_map(|class| &mut class.coefficients) {
+            let (original, reduced) =
+                (&problem.parameters[coefficient.location], &mut parameters[coefficient.location]);
+            match coefficient.distribution {
+                Distribution::Point | Distribution::Power => continue,
+                Distribution::Lognormal { sign } => {
+                    let value = |log: f64| sign * log.exp();
+                    let ends = [value(original.lower), value(original.upper)];
+                    (reduced.lower, reduced.upper) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
+                    (reduced.start, reduced.fixed) = (original.start.map(value), original.fixed.map(value));
+                    coefficient.shifts.clear();
+                }
+                Distribution::Censored { sign } | Distribution::Truncated { sign } => {
+                    let signed = |mean: f64| sign * (sign * mean).max(0.0);
+                    (reduced.lower, reduced.upper) = (signed(original.lower), signed(original.upper));
+                    reduced.fixed = original.fixed.map(signed);
+                    coefficient.shifts.clear();
+                }
+                Distribution::Normal | Distribution::Uniform | Distribution::Triangular => {}
+            }
+            coefficient.distribution = Distribution::Point;
+            coefficient.spread.clear();
+        }
+        Self { model, parameters }
+    }
+
+    /// One class of a model on its own.
+    pub fn one_class(problem: &Problem, class: usize) -> Self {
+        let mut model = problem.likelihood.model.clone();
+        model.classes = vec![model.classes.swap_remove(class)];
+        model.classes[0].membership.clear();
+        Self { model, parameters: problem.parameters.to_vec() }
+    }
+
+    /// The reduced model on the data of the whole one.
+    pub fn problem<'a>(&'a self, whole: &Problem<'a>) -> Problem<'a> {
+        Problem::new(&self.model, whole.likelihood.panel, &self.parameters, whole.scales, whole.progress)
+    }
+}
+
+/// The user's values, and neutral ones for the rest.
+pub(crate) fn neutral_start(problem: &Problem) -> Vec<f64> {
+    let value = |(parameter, axis): (&Parameter, &super::axes::Axis)| {
+        let neutral =
+            if matches!(axis.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power) { 1.0 } else { 0.0 };
+        parameter.fixed.unwrap_or(parameter.start.unwrap_or(neutral).max(axis.lower).min(axis.upper))
+    };
+    problem.parameters.iter().zip(&problem.axes).map(value).collect()
+}
+
+/// The peaks that a model of one class reaches from its default starts.
+pub(crate) fn peaks(problem: &Problem) -> Vec<Peak> {
+    let mut start = neutral_start(problem);
+    start_products(problem, &mut start);
+    start_pure_regret(problem, &mut start);
+    let shapes = problem.free(|role| matches!(role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power));
+    if shapes.is_empty() {
+        return vec![climb(problem, &start, Climb::EXACT)];
+    }
+    // While the slopes are 0 a shape has no effect, so they are found first, at each value that is tried.
+    let profile = Climb { held: &shapes, ..Climb::ROUGH };
+    let first = problem.climb(&start, &mut no_draws(), profile).theta;
+    let others = other_shapes(problem, &first)
+        .into_iter()
+        .map(|start| problem.climb(&start, &mut no_draws(), profile).theta);
+    std::iter::once(first.clone()).chain(others).map(|start| climb(problem, &start, Climb::EXACT)).collect()
+}
+
+/// Starts with μ or γ elsewhere. The likelihood is flat at the ends of both, and may peak there and inside.
+pub(crate) fn other_shapes(problem: &Problem, theta: &[f64]) -> Vec<Vec<f64>> {
+    let mut starts = Vec::new();
+    for p in problem.free(|role| matches!(role, Role::Mu | Role::Gamma)) {
+        let values: &[f64] = if problem.axes[p].role == Role::Mu { &[0.1, 1.0, 10.0] } else { &[0.1, 0.9] };
+        for value in values.iter().map(|value| value.max(problem.axes[p].lower).min(problem.axes[p].upper)) {
+            if (value / theta[p]).ln().abs() > 1.1 {
+                starts.push(theta.to_vec());
+                starts.last_mut().into_iter().for_each(|start| start[p] = value);
+            }
+        }
+    }
+    starts
+}
+
+/// Climbs, and stops on any kink that pure regret has at a coefficient of 0.
+pub(crate) fn climb(problem: &Problem, start: &[f64], how: Climb) -> Peak {
+    let peak = problem.climb(start, &mut no_draws(), how);
+    if peak.stop != Stop::Stalled {
+        return peak;
+    }
+    let model = problem.likelihood.model;
+    let mut theta = peak.theta.clone();
+    let mut held = how.held.to_vec();
+    for p in problem.free(|role| role == Role::Location) {
+        let (class, k) = problem.axes[p].owner;
+        let is_at_zero = theta[p].abs() < 1e-4 * problem.axes[p].unit && !held.contains(&p);
+        if is_at_zero && problem.is_pure_regret(class, &theta) && is_compared(model, &model.classes[class], k)
+        {
+            theta[p] = 0.0;
+            held.push(p);
+        }
+    }
+    if held.len() == how.held.len() { peak } else { climb(problem, &theta, Climb { held: &held, ..how }) }
+}
+
+/// Products of coefficients have a saddle at 0, and a pole where a scale changes sign. So the logit with a free
+/// multiplier for each term is fitted, which is concave, and the coefficients are read off its multipliers.
+fn start_products(problem: &Problem, start: &mut [f64]) {
+    let model = problem.likelihood.model;
+    if plain_terms(model).all(|(_, factors)| factors.len() < 2) {
+        return;
+    }
+    let location = |k: usize| model.classes[0].coefficients[k].location;
+    let mut values: Vec<Option<f64>> =
+        (0..problem.scales.units.len()).map(|k| problem.parameters[location(k)].fixed).collect();
+    let variance = |column: usize| problem.scales.covariance[(column, column)];
+
+    let mut linear = Reduced { model: linearised(model), parameters: problem.parameters.to_vec() };
+    let mut scales = problem.scales.clone();
+    scales.units = (0..model.terms.len()).map(|column| variance(column).max(1e-200).sqrt().recip()).collect();
+    let mut theta = start.to_vec();
+    for (column, factors) in model.terms.iter().enumerate() {
+        let is_plain = plain_terms(model).any(|(plain, _)| plain == column);
+        let fixed = if is_plain { factors.iter().map(|&k| values[k]).product() } else { Some(0.0) };
+        let (lower, upper) = (f64::NEG_INFINITY, f64::INFINITY);
+        linear.parameters.push(Parameter { name: String::new(), start: None, fixed, lower, upper });
+        theta.push(fixed.unwrap_or(0.0));
+    }
+    let linear =
+        Problem::new(&linear.model, problem.likelihood.panel, &linear.parameters, &scales, problem.progress);
+    let multipliers =
+        linear.climb(&theta, &mut no_draws(), Climb::EXACT.within(15)).theta.split_off(model.parameters);
+
+    resolve(model, &mut values, |k, terms| {
+        let axis = &problem.axes[location(k)];
+        let sum = |f: &dyn Fn(usize, f64) -> f64| {
+            terms.iter().map(|&(column, others)| variance(column) * others * f(column, others)).sum::<f64>()
+        };
+        let fitted = sum(&|column, _| multipliers[column]) / sum(&|_, others| others);
+        let is_usable = fitted.is_normal() && fitted > axis.lower && fitted < axis.upper;
+        let inside = (if axis.upper <= 0.0 { -axis.unit } else { axis.unit }).max(axis.lower).min(axis.upper);
+        start[location(k)] =
+            if is_usable { fitted } else { problem.parameters[location(k)].start.unwrap_or(inside) };
+        start[location(k)]
+    });
+}
+
+/// Pure regret has a kink at 0, so it starts from classical regret.
+fn start_pure_regret(problem: &Problem, start: &mut Vec<f64>) {
+    if problem.is_pure_regret(0, start) {
+        let mut classical = Reduced::one_class(problem, 0);
+        if let Rule::Regret(regret) = &mut classical.model.classes[0].rule {
+            regret.mu = Setting::Constant(1.0);
+        }
+        *start = classical.problem(problem).climb(start, &mut no_draws(), Climb::ROUGH).theta;
+    }
+}

@@ -1,0 +1,152 @@
+//! Parameters that the data cannot tell apart, found before the fit.
+
+use electio_likelihood::{Class, Distribution};
+use electio_numerics::linear::{Column, Matrix, eigen, sandwich};
+
+use super::axes::{Role, is_compared};
+use super::problem::Problem;
+use super::scales::plain_terms;
+use crate::error::{Error, Problems, Result};
+
+/// Below this an eigenvalue of a correlation matrix is rounding error.
+const SINGULAR: f64 = 1e-12;
+
+/// Refuses a model whose utilities do not change, or change alike, when certain parameters do.
+pub(crate) fn check(problem: &Problem) -> Result<()> {
+    let mut groups: Vec<(Vec<usize>, bool)> = Vec::new();
+    for class in &problem.likelihood.model.classes {
+        let locations = dependent_locations(problem, class);
+        let spreads = if locations.is_empty() { dependent_spreads(problem, class) } else { Vec::new() };
+        let found = locations
+            .into_iter()
+            .map(|group| (group, false))
+            .chain(spreads.into_iter().map(|group| (group, true)));
+        groups.extend(found);
+        if !groups.is_empty() {
+            break;
+        }
+    }
+    let mut problems = Problems::default();
+    for (group, is_spread) in groups {
+        let names = super::verdict::list(group.iter().map(|&p| problem.parameters[p].name.as_str()));
+        problems.push(match (group.len(), is_spread) {
+            (1, _) => Error::estimation(format!(
+                "{names} is not identified: what it multiplies is the same for every available alternative in every task"
+            ))
+            .with_help("only differences between alternatives matter; leave the term out of one alternative, or remove it"),
+            (_, false) => Error::estimation(format!(
+                "{names} are not identified: a combination of them changes no difference between utilities"
+            ))
+            .with_help(
+                "remove one or give it a `fixed` value; with J alternatives there can be J − 1 constants, and no \
+                 column may be a combination of others",
+            ),
+            (_, true) => Error::estimation(format!(
+                "{names} are not identified: they add the same variance to the differences between utilities"
+            ))
+            .with_help("make one of these coefficients not random"),
+        });
+    }
+    problems.finish()
+}
+
+/// The groups of locations whose effects on the columns' multipliers cancel in the data.
+fn dependent_locations(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
+    let model = problem.likelihood.model;
+    let free = problem.free(|role| matches!(role, Role::Location | Role::LogLocation));
+    let is_estimated = |k: &usize| {
+        free.contains(&class.coefficients[*k].location) && model.terms.iter().flatten().any(|used| used == k)
+    };
+    let coefficients: Vec<usize> = (0..class.coefficients.len()).filter(is_estimated).collect();
+    // Products are differentiated at a point with no special relation between the coefficients.
+    let value = |k: usize| match problem.parameters[class.coefficients[k].location].fixed {
+        Some(fixed) if class.coefficients[k].spread.is_empty() && class.coefficients[k].shifts.is_empty() => {
+            fixed
+        }
+        _ => problem.scales.units[k] * (1.0 + (k as f64 + 2.0).sqrt().fract()),
+    };
+    let mut slopes = Matrix::zeros(coefficients.len(), model.terms.len());
+    for (column, factors) in plain_terms(model) {
+        for (position, factor) in factors.iter().enumerate() {
+            if let Some(i) = coefficients.iter().position(|k| k == factor) {
+                let others = factors.iter().enumerate().filter(|&(other, _)| other != position);
+                slopes[(i, column)] += others.map(|(_, &k)| value(k)).product::<f64>();
+            }
+        }
+    }
+    let groups = dependent(&sandwich(&slopes, &problem.scales.covariance));
+    let location = |i: usize| class.coefficients[coefficients[i]].location;
+    // A random factor or a covariate can separate what the means alone do not.
+    let is_certain = |group: &Vec<usize>| {
+        group.len() == 1
+            || group.iter().all(|&i| {
+                let in_product =
+                    |(_, factors): (usize, &[usize])| factors.len() > 1 && factors.contains(&coefficients[i]);
+                !plain_terms(model).any(in_product) || !model.is_mixed()
+            })
+    };
+    groups.into_iter().filter(is_certain).map(|group| group.into_iter().map(location).collect()).collect()
+}
+
+/// The groups of independent normal spreads whose covariance matrices, within a person, are linearly dependent.
+fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
+    let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
+    let free = problem.free(|role| role == Role::Spread);
+    let spread_of = |(k, coefficient): (usize, &electio_likelihood::Coefficient)| {
+        let parameter = coefficient.spread.first()?.parameter;
+        let mut terms = model.terms.iter().enumerate().filter(|(_, factors)| factors.contains(&k));
+        let (column, factors) = terms.next()?;
+        let is_simple = factors.len() == 1 && terms.next().is_none() && !is_compared(model, class, k);
+        (is_simple && coefficient.distribution == Distribution::Normal && free.contains(&parameter))
+            .then_some((parameter, column))
+    };
+    let spreads: Vec<(usize, usize)> = class.coefficients.iter().enumerate().filter_map(spread_of).collect();
+    // Where the means are estimated, and so identified, the columns and their outer products are independent.
+    let is_component = |&(p, _): &(usize, usize)| {
+        problem.parameters[class.coefficients[problem.axes[p].owner.1].location].fixed.is_some()
+    };
+    if !spreads.iter().any(is_component) {
+        return Vec::new();
+    }
+    let mut gram = Matrix::zeros(spreads.len(), spreads.len());
+    for person in 0..panel.persons() {
+        let tasks = panel.tasks_of(person);
+        let mut products = Matrix::zeros(spreads.len(), spreads.len());
+        for row in panel.task_starts[tasks.start]..panel.task_starts[tasks.end] {
+            let x = Column::from_iterator(
+                spreads.len(),
+                spreads.iter().map(|&(_, column)| panel.differences[row * panel.columns + column]),
+            );
+            products.ger(1.0, &x, &x, 1.0);
+        }
+        gram += products.component_mul(&products);
+    }
+    dependent(&gram).into_iter().map(|group| group.into_iter().map(|i| spreads[i].0).collect()).collect()
+}
+
+/// The groups of linearly dependent vectors, given their inner products. A vector of zeros is a group of one.
+fn dependent(gram: &Matrix) -> Vec<Vec<usize>> {
+    if !gram.iter().all(|x| x.is_finite()) {
+        return Vec::new();
+    }
+    let size = gram.nrows();
+    let (zeros, others): (Vec<usize>, Vec<usize>) = (0..size).partition(|&i| gram[(i, i)] <= 0.0);
+    let correlation = Matrix::from_fn(others.len(), others.len(), |i, j| {
+        let (i, j) = (others[i], others[j]);
+        gram[(i, j)] / (gram[(i, i)].sqrt() * gram[(j, j)].sqrt())
+    });
+    // Two vectors are in one group if the projection on the null space links them.
+    let mut projection = Matrix::zeros(others.len(), others.len());
+    for (_, vector) in eigen(&correlation).iter().filter(|(value, _)| *value < SINGULAR) {
+        projection.ger(1.0, vector, vector, 1.0);
+    }
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for i in (0..others.len()).filter(|&i| projection[(i, i)] > 1e-8) {
+        let (linked, apart): (Vec<_>, Vec<_>) =
+            groups.into_iter().partition(|group| group.iter().any(|&j| projection[(i, j)].abs() > 1e-8));
+        groups = apart;
+        groups.push(linked.into_iter().flatten().chain([i]).collect());
+    }
+    let groups = groups.into_iter().map(|group| group.into_iter().map(|i| others[i]).collect());
+    zeros.into_iter().map(|i| vec![i]).chain(groups).collect()
+}

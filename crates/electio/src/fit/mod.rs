@@ -1,0 +1,104 @@
+//! Estimation: start values, optimisation, covariance and a verdict.
+//!
+//! [`estimate`] checks identification, finds the [`maximum`] and summarises it. The search uses the parts
+//! directly: a [`problem::Problem`] climbs from any start, on any draws.
+
+pub(crate) mod accuracy;
+pub(crate) mod axes;
+pub(crate) mod closed_form;
+mod coordinates;
+pub(crate) mod identification;
+mod marginal;
+pub(crate) mod maximum;
+pub(crate) mod mixed;
+pub(crate) mod problem;
+mod record;
+mod restarts;
+mod result;
+pub(crate) mod scales;
+pub(crate) mod summary;
+pub(crate) mod verdict;
+
+use std::time::Instant;
+
+use electio_table::Table;
+
+use self::axes::{Map, Role};
+use self::problem::Problem;
+pub use self::record::{Observations, Record, fingerprint};
+pub use self::result::{ClassShare, Estimate, Fit, RandomCoefficient, Simulation, Solution, Starts};
+use self::scales::Scales;
+pub use self::verdict::{Finding, FindingKind};
+use crate::design::{Design, Sample, SampleOptions};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::progress::{Progress, Silent};
+use crate::spec::{DrawKind, Spec};
+
+/// Settings of a fit that are not part of the model.
+#[derive(Clone, Copy)]
+pub struct FitOptions<'a> {
+    /// The number of starts, if not the default for the kind of model.
+    pub starts: Option<usize>,
+    /// The watcher of the work.
+    pub progress: &'a dyn Progress,
+}
+
+impl Default for FitOptions<'_> {
+    fn default() -> Self {
+        Self { starts: None, progress: &Silent }
+    }
+}
+
+/// Fits a model to a table.
+///
+/// A fit that ends without a proper maximum is returned too, with [`Fit::converged`] false and the reason in
+/// [`Fit::findings`].
+///
+/// # Errors
+/// If the model or the data are at fault, if the data cannot identify the model, or if the work is cancelled.
+pub fn estimate(spec: &Spec, table: &Table, options: FitOptions) -> Result<Fit> {
+    fit_sample(spec, &Sample::new(&spec.data, table, &SampleOptions::default())?, options)
+}
+
+/// Fits a model to observations that were made from its `[data]`.
+pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> Result<Fit> {
+    let began = Instant::now();
+    let design = &Design::new(spec, sample)?;
+    limits::STARTS.check(options.starts.unwrap_or(0))?;
+    let scales = Scales::new(design);
+    let problem = prepare(spec, design, &scales, options.progress)?;
+    let maximum = maximum::find(&problem, &spec.draws, options.starts.map(|starts| starts.max(1)));
+    if options.progress.is_cancelled() {
+        return Err(Error::interrupted());
+    }
+    let record = Record::new(spec, sample, design);
+    Ok(summary::summarise(spec, design, &problem, maximum, record, began.elapsed().as_secs_f64()))
+}
+
+/// The problem of a design, unless something rules out a fit before it begins.
+pub(crate) fn prepare<'a>(
+    spec: &Spec,
+    design: &'a Design,
+    scales: &'a Scales,
+    progress: &'a dyn Progress,
+) -> Result<Problem<'a>> {
+    let mut problem = Problem::new(&design.model, &design.panel, &design.parameters, scales, progress);
+    for (axis, parameter) in problem.axes.iter_mut().zip(&design.parameters) {
+        // The integral is the same for either sign of a Cholesky column, and a bound could trap the climb.
+        if axis.role == (Role::Cholesky { is_diagonal: true }) && spec.draws.kind == DrawKind::Adaptive {
+            axis.lower = f64::NEG_INFINITY;
+        }
+        let Map::Mu { spread: Some(spread) } = axis.map else { continue };
+        if parameter.lower > 0.0 || parameter.upper.is_finite() {
+            return Err(Error::input(format!("`{}` cannot have bounds while μ is random", parameter.name))
+                .with_help("remove `lower` and `upper`; the lowest μ is kept above 0"));
+        }
+        if parameter.fixed.zip(design.parameters[spread].fixed).is_some_and(|(mean, spread)| spread > mean) {
+            return Err(Error::input("the fixed spread of μ exceeds its mean, so some μ would be negative")
+                .with_help("lower the spread"));
+        }
+    }
+    identification::check(&problem)?;
+    Ok(problem)
+}

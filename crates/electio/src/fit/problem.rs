@@ -1,0 +1,191 @@
+//! A likelihood with bounds and scales, and one climb of it.
+
+use electio_likelihood::{
+    Distribution, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel, Rule, Setting, Wanted,
+};
+use electio_numerics::linear::Column;
+use electio_numerics::sequence::Sequence;
+use electio_numerics::trust_region::{self, Objective, Quadratic, Stop};
+
+use super::axes::{Axis, Role, axes, is_compared};
+use super::coordinates::Coordinates;
+use super::scales::Scales;
+use crate::design::Parameter;
+use crate::progress::Progress;
+
+/// Draws for a model that needs none.
+pub(crate) fn no_draws() -> Draws {
+    Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: 1, seed: 0 })
+}
+
+/// A model to maximise.
+pub(crate) struct Problem<'a> {
+    pub likelihood: Likelihood<'a>,
+    pub parameters: &'a [Parameter],
+    pub scales: &'a Scales,
+    pub axes: Vec<Axis>,
+    pub progress: &'a dyn Progress,
+}
+
+/// How to climb.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Climb<'a> {
+    /// Parameters that stay at their start, besides the fixed ones.
+    pub held: &'a [usize],
+    pub options: trust_region::Options,
+    /// Whether to find the score products too.
+    pub scores: bool,
+    /// Give up when the log-likelihood cannot plausibly reach this.
+    pub floor: f64,
+}
+
+impl Climb<'_> {
+    /// For a likelihood with exact derivatives.
+    pub const EXACT: Self = Self::to(1e-6, 1e-7, 300);
+    /// For a start that later climbs will refine.
+    pub const ROUGH: Self = Self::to(0.1, 0.5, 60);
+    /// For adaptive draws, whose values are noisier than their gradients. It ends within a tenth of a standard
+    /// error of the maximum.
+    pub const NOISY: Self = Self::to(0.004, 0.5, 60);
+
+    const fn to(tolerance: f64, noise: f64, evaluations: usize) -> Self {
+        let options = trust_region::Options { tolerance, noise, radius: 3.0, evaluations };
+        Self { held: &[], options, scores: false, floor: f64::NEG_INFINITY }
+    }
+
+    /// The same with another limit on evaluations.
+    pub const fn within(mut self, evaluations: usize) -> Self {
+        self.options.evaluations = evaluations;
+        self
+    }
+}
+
+/// The end of a climb.
+#[derive(Clone, Debug)]
+pub(crate) struct Peak {
+    pub theta: Vec<f64>,
+    pub at: Evaluation,
+    /// The parameters that were held, besides the fixed ones.
+    pub held: Vec<usize>,
+    pub stop: Stop,
+    /// The gain that one more step promises.
+    pub promise: f64,
+    pub evaluations: usize,
+}
+
+impl Peak {
+    /// The log-likelihood, or −∞ if it is not a number.
+    pub fn height(&self) -> f64 {
+        if self.stop == Stop::NotFinite { f64::NEG_INFINITY } else { self.at.log_likelihood }
+    }
+}
+
+struct Surface<'a> {
+    problem: &'a Problem<'a>,
+    coordinates: &'a Coordinates<'a>,
+    draws: &'a mut Draws,
+    climb: Climb<'a>,
+}
+
+impl Objective for Surface<'_> {
+    type Extra = Evaluation;
+
+    fn evaluate(&mut self, x: &Column) -> (Quadratic, Evaluation) {
+        let theta = self.coordinates.parameters(x);
+        let wanted =
+            Wanted { hessian: true, scores: self.climb.scores, persons: self.climb.scores, ..Wanted::VALUE };
+        let at = self.problem.likelihood.evaluate(&theta, self.draws, wanted);
+        (self.coordinates.quadratic(&theta, &at, self.problem.scales.weight), at)
+    }
+
+    fn proceed(&mut self, value: f64, promise: f64) -> bool {
+        let Problem { progress, scales, .. } = self.problem;
+        progress.update(&format!("log-likelihood {:.1}", value * scales.weight));
+        // A promise is for a step of 1, and a quadratic may be far off; so it gets a wide margin.
+        (value + 4.0 * promise + 2.0) * scales.weight >= self.climb.floor && !progress.is_cancelled()
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(
+        model: &'a Model,
+        panel: &'a Panel,
+        parameters: &'a [Parameter],
+        scales: &'a Scales,
+        progress: &'a dyn Progress,
+    ) -> Self {
+        let axes = axes(model, panel, parameters, scales);
+        Self { likelihood: Likelihood::new(model, panel), parameters, scales, axes, progress }
+    }
+
+    /// The estimated parameters whose role passes a test.
+    pub fn free(&self, test: impl Fn(Role) -> bool) -> Vec<usize> {
+        let is_free = |&p: &usize| self.parameters[p].fixed.is_none() && self.axes[p].role != Role::Unused;
+        (0..self.axes.len()).filter(is_free).filter(|&p| test(self.axes[p].role)).collect()
+    }
+
+    /// The coordinates of the estimated parameters that are not `held` at their values in `theta`.
+    pub fn coordinates(&self, theta: &[f64], held: &[usize]) -> Coordinates<'_> {
+        Coordinates::new(
+            &self.axes,
+            self.free(|_| true).into_iter().filter(|p| !held.contains(p)).collect(),
+            theta,
+        )
+    }
+
+    /// Climbs from `start`.
+    pub fn climb(&self, start: &[f64], draws: &mut Draws, climb: Climb) -> Peak {
+        let coordinates = self.coordinates(start, climb.held);
+        let bounds = coordinates.bounds();
+        let mut surface = Surface { problem: self, coordinates: &coordinates, draws, climb };
+        let end = trust_region::maximise(&mut surface, &coordinates.working(start), &bounds, climb.options);
+        Peak {
+            theta: coordinates.parameters(&end.x),
+            at: end.extra,
+            held: climb.held.to_vec(),
+            stop: end.stop,
+            promise: end.promise,
+            evaluations: end.evaluations,
+        }
+    }
+
+    /// Where one more step from an evaluation leads, and the gain that it promises.
+    pub fn step(&self, theta: &[f64], held: &[usize], at: &Evaluation) -> (Vec<f64>, f64) {
+        let coordinates = self.coordinates(theta, held);
+        let (x, bounds) = (coordinates.working(theta), coordinates.bounds());
+        let quadratic = coordinates.quadratic(theta, at, self.scales.weight);
+        if !quadratic.is_finite() {
+            return (theta.to_vec(), f64::INFINITY);
+        }
+        let step = quadratic.best_step(&x, &bounds, 1.0);
+        (coordinates.parameters(&bounds.project(&(x + &step))), quadratic.gain(&step))
+    }
+
+    /// Whether a class's regret is so close to P-RRM that it has a kink where a coefficient is 0.
+    pub fn is_pure_regret(&self, class: usize, theta: &[f64]) -> bool {
+        let class = &self.likelihood.model.classes[class];
+        let Rule::Regret(regret) = &class.rule else { return false };
+        match regret.mu {
+            Setting::Constant(mu) => mu < 0.01,
+            Setting::Coefficient(k) => {
+                let p = class.coefficients[k].location;
+                theta[p] < if self.axes[p].role == Role::LogLocation { 0.01f64.ln() } else { 0.01 }
+            }
+        }
+    }
+
+    /// Whether the slope of the integrand jumps within the range of a random coefficient. The analytic Hessian
+    /// then lacks the curvature at the jump.
+    pub fn has_kinks(&self, theta: &[f64]) -> bool {
+        let model = self.likelihood.model;
+        model.classes.iter().enumerate().any(|(c, class)| {
+            class.coefficients.iter().enumerate().any(|(k, coefficient)| match coefficient.distribution {
+                Distribution::Censored { .. } => true,
+                Distribution::Normal | Distribution::Uniform | Distribution::Triangular => {
+                    self.is_pure_regret(c, theta) && is_compared(model, class, k)
+                }
+                _ => false,
+            })
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! What a fit remembers of its model and data, so that it can be repeated, applied and compared.
+
+use std::path::PathBuf;
+
+use electio_table::Table;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::design::{Design, Sample, Vocabulary};
+use crate::error::Result;
+use crate::spec::Spec;
+
+/// The origin of a fit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The version of electio that made it.
+    pub version: String,
+    /// The model file, without the path of the data.
+    pub model: String,
+    /// The data file, if the data came from one.
+    pub data_path: Option<PathBuf>,
+    /// The [`fingerprint`] of the columns that the model reads.
+    pub data_fingerprint: String,
+    /// The choices that were fitted.
+    pub observations: Observations,
+    /// What the model learnt from the data.
+    pub vocabulary: Vocabulary,
+}
+
+/// A summary of a sample that does not depend on how a model file names, orders or groups things.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Observations {
+    /// A hash of how often each alternative is available and chosen, and of the weights.
+    tally: String,
+    /// The rows of the table, and a hash of those in use.
+    table_rows: usize,
+    rows: String,
+}
+
+impl Observations {
+    pub(crate) fn new(sample: &Sample) -> Self {
+        let mut tallies = vec![[0u64; 2]; sample.alternatives().len()];
+        let mut rows = 0u64;
+        for person in 0..sample.persons() {
+            // Sums of hashes are the same in any order.
+            let weight = electio_numerics::sequence::derive_seed(sample.weights()[person].to_bits(), 0) | 1;
+            for task in sample.tasks_of(person) {
+                let mut count = |alternative: u32, which: usize| {
+                    let tally = &mut tallies[alternative as usize][which];
+                    *tally = tally.wrapping_add(weight);
+                };
+                sample.available(task).iter().for_each(|&alternative| count(alternative, 0));
+                sample.choices().iter().for_each(|choices| count(choices[task], 1));
+                let first = sample.rows(task).iter().min().map_or(0, |&row| u64::from(row));
+                rows = rows.wrapping_add(electio_numerics::sequence::derive_seed(first, 0));
+            }
+        }
+        tallies.retain(|tally| tally[0] != 0);
+        tallies.sort_unstable();
+        let mut tally = Xxh3::new();
+        tallies.iter().flatten().for_each(|count| tally.update(&count.to_le_bytes()));
+        Self {
+            tally: format!("{:016x}", tally.digest()),
+            table_rows: sample.table().rows(),
+            rows: format!("{rows:016x}"),
+        }
+    }
+
+    /// Whether two fits explain the same choices, so that their likelihoods can be ranked. Tables of different
+    /// lengths, such as a wide and a long one, are compared by their tallies alone.
+    pub fn are_same(&self, other: &Self) -> bool {
+        self.tally == other.tally && (self.table_rows != other.table_rows || self.rows == other.rows)
+    }
+}
+
+/// A hash of the values in the columns of `table` that `wanted` names, or in all of them. It is the same for the
+/// same data in any file format.
+pub fn fingerprint(table: &Table, wanted: Option<&[String]>) -> String {
+    let mut names: Vec<&String> = wanted.unwrap_or(table.names()).iter().collect();
+    names.sort_by_key(|name| name.to_lowercase());
+    names.dedup();
+    let mut hash = Xxh3::new();
+    for column in names.into_iter().filter_map(|name| table.column(name).ok().flatten()) {
+        for numbers in column.numbers().chunks(1024) {
+            // Every NaN and both zeros have one form.
+            let mut bytes = [[0; 8]; 1024];
+            bytes
+                .iter_mut()
+                .zip(numbers)
+                .for_each(|(bytes, x)| *bytes = (if x.is_nan() { f64::MAX } else { x + 0.0 }).to_le_bytes());
+            hash.update(bytes[..numbers.len()].as_flattened());
+        }
+        if !column.is_numeric() {
+            for row in (0..column.len()).filter(|&row| column.numbers()[row].is_nan()) {
+                hash.update(column.text(row).unwrap_or_default().as_bytes());
+                hash.update(&[0]);
+            }
+        }
+    }
+    format!("{:016x}", hash.digest())
+}
+
+impl Record {
+    pub(super) fn new(spec: &Spec, sample: &Sample, design: &Design) -> Self {
+        let mut portable = spec.clone();
+        let data_path = portable.data.path.take().map(|path| std::path::absolute(&path).unwrap_or(path));
+        let wanted = spec.data.wanted_columns(spec.expressions());
+        let (data_fingerprint, observations) =
+            rayon::join(|| fingerprint(sample.table(), wanted.as_deref()), || Observations::new(sample));
+        Self {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            model: portable.to_toml(),
+            data_path: data_path.filter(|path| path.to_str().is_some()),
+            data_fingerprint,
+            observations,
+            vocabulary: design.vocabulary.clone(),
+        }
+    }
+
+    /// The model that was fitted, with the path of its data.
+    pub fn spec(&self) -> Result<Spec> {
+        let mut spec = Spec::parse(&self.model, "the fitted model", "")?;
+        spec.data.path.clone_from(&self.data_path);
+        Ok(spec)
+    }
+}

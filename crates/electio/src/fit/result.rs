@@ -1,0 +1,224 @@
+//! What a fit reports.
+
+use electio_numerics::linear::Matrix;
+use electio_numerics::normal;
+use serde::{Deserialize, Serialize};
+
+use super::record::Record;
+use super::verdict::Finding;
+
+/// A fitted model. Its fields are the keys of `electio estimate --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fit {
+    /// Whether a proper maximum was found. If not, the estimates should not be used.
+    pub converged: bool,
+    /// The decision rule; for latent classes, those of the classes, joined by `+`.
+    pub rule: String,
+    /// Whether any coefficient is random.
+    pub mixed: bool,
+    /// The log-likelihood at the estimates.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub log_likelihood: f64,
+    /// The root-mean-square error of that against the integral; 0 for a closed form.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub simulation_error: f64,
+    /// The log-likelihood of equal shares.
+    pub null_log_likelihood: f64,
+    /// 1 − (log-likelihood − parameters) / null log-likelihood.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub adjusted_rho_squared: f64,
+    /// The Bayesian information criterion, with N = tasks.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub bic: f64,
+    /// Akaike's information criterion.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub aic: f64,
+    /// The number of choice tasks.
+    pub tasks: usize,
+    /// The number of people; without a `person` column, of tasks.
+    pub persons: usize,
+    /// Whether robust errors are clustered by person.
+    pub clustered: bool,
+    /// The number of parameters that were not fixed.
+    pub estimated_parameters: usize,
+    /// The time that the fit took.
+    pub seconds: f64,
+    /// The parameters. Correlated coefficients appear as standard deviations and correlations.
+    pub parameters: Vec<Estimate>,
+    /// What each random coefficient's parameters imply.
+    pub random_coefficients: Vec<RandomCoefficient>,
+    /// The latent classes, if there are several.
+    pub classes: Vec<ClassShare>,
+    /// The coefficients that regret compares.
+    pub compared: Vec<String>,
+    /// What to know before using the estimates; empty if all is well.
+    pub findings: Vec<Finding>,
+    /// How many starts reached this maximum.
+    pub starts: Starts,
+    /// The draws of a mixed model.
+    pub draws: Option<Simulation>,
+    /// The parameters as the likelihood takes them.
+    pub solution: Solution,
+    /// What was fitted, and to what.
+    pub record: Record,
+    /// Each person's log-likelihood, without their weight. It is not stored.
+    #[serde(skip)]
+    pub person_log_likelihoods: Vec<f64>,
+}
+
+/// JSON writes a number that is not finite as null.
+fn number_or_nan<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or(f64::NAN))
+}
+
+/// One reported parameter. One that is fixed or at a bound has no errors.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// Its name.
+    pub name: String,
+    /// Its value.
+    pub estimate: f64,
+    /// The standard error from the Hessian.
+    pub std_error: Option<f64>,
+    /// The sandwich standard error.
+    pub robust_std_error: Option<f64>,
+    /// The estimate over its robust error.
+    pub t_ratio: Option<f64>,
+    /// The two-sided p-value of that.
+    pub p_value: Option<f64>,
+    /// The robust t-ratio against 1, for μ, γ, a nest's λ and a Box-Cox power.
+    pub t_ratio_against_one: Option<f64>,
+    /// Whether the model file fixes it.
+    pub fixed: bool,
+    /// Whether it ended at a bound.
+    pub at_bound: bool,
+}
+
+impl Estimate {
+    /// A free parameter with its classical and robust errors.
+    pub(crate) fn new(name: String, estimate: f64, [std_error, robust_std_error]: [Option<f64>; 2]) -> Self {
+        let t_ratio = robust_std_error.map(|error| estimate / error);
+        let p_value = t_ratio.map(|t| 2.0 * normal::cdf(-t.abs()));
+        Self {
+            name,
+            estimate,
+            std_error,
+            robust_std_error,
+            t_ratio,
+            p_value,
+            t_ratio_against_one: None,
+            fixed: false,
+            at_bound: false,
+        }
+    }
+}
+
+/// The distribution of a random coefficient over the people in the data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RandomCoefficient {
+    /// Its name.
+    pub name: String,
+    /// Its distribution, as the model file calls it.
+    pub distribution: String,
+    /// Its mean.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub mean: f64,
+    /// Its median.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub median: f64,
+    /// Its standard deviation.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub sd: f64,
+    /// The share of people for whom it is above 0.
+    pub share_positive: f64,
+    /// The share for whom it is below 0.
+    pub share_negative: f64,
+    /// The share on the wrong side of the sign that is declared for its mean.
+    pub share_wrong_sign: Option<f64>,
+    /// Its distribution function, as pairs of a value and the share up to it, in even steps over its bulk.
+    pub cumulative: Vec<(f64, f64)>,
+}
+
+/// A latent class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClassShare {
+    /// Its name.
+    pub name: String,
+    /// Its decision rule.
+    pub rule: String,
+    /// The mean probability of belonging to it.
+    pub share: f64,
+}
+
+/// The starts of a fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Starts {
+    /// How many were tried.
+    pub tried: usize,
+    /// How many ended at the reported log-likelihood.
+    pub agreed: usize,
+}
+
+/// How the integral was taken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// The kind of draws.
+    pub kind: String,
+    /// Their seed.
+    pub seed: u64,
+    /// The draws of the average person.
+    pub mean_draws: f64,
+    /// The most draws of any person.
+    pub most_draws: usize,
+    /// The error that adaptive draws aimed for.
+    pub target_error: Option<f64>,
+    /// The log-likelihood of the integral at the estimates. With fixed draws it differs from the reported one.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub integral: f64,
+    /// The error of that.
+    #[serde(deserialize_with = "number_or_nan")]
+    pub integral_error: f64,
+}
+
+/// The parameters of the likelihood: as reported, but with a Cholesky factor for correlated coefficients.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Solution {
+    /// Their names.
+    pub names: Vec<String>,
+    /// Their values.
+    pub values: Vec<f64>,
+    /// The inverse of minus the Hessian, row by row, with zeros for parameters that are fixed or at a bound.
+    /// Empty if the fit did not converge.
+    pub covariance: Vec<Vec<f64>>,
+    /// The sandwich covariance, in the same form.
+    pub robust_covariance: Vec<Vec<f64>>,
+}
+
+impl Solution {
+    /// The classical and the robust covariance, if the fit has them.
+    pub(crate) fn covariances(&self) -> [Option<Matrix>; 2] {
+        [&self.covariance, &self.robust_covariance].map(|rows| {
+            (!rows.is_empty()).then(|| Matrix::from_fn(rows.len(), rows.len(), |i, j| rows[i][j]))
+        })
+    }
+}
+
+impl Fit {
+    /// The reported parameter with this name.
+    pub fn parameter(&self, name: &str) -> Option<&Estimate> {
+        self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+
+    /// Why the fit should not be used, as an error; `Ok` if it converged.
+    pub fn ensure_converged(&self) -> crate::Result<()> {
+        let mut problems = crate::error::Problems::default();
+        for finding in self.findings.iter().filter(|finding| finding.is_failure()) {
+            problems.push(crate::Error::estimation(&finding.message).with_help(&finding.remedy));
+        }
+        problems.finish()
+    }
+}

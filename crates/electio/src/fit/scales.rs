@@ -1,0 +1,108 @@
+//! The natural size of each coefficient, from the spread of the data that it multiplies.
+
+use electio_likelihood::{Class, Coefficient, Distribution, Likelihood, Model, Rule, Wanted};
+use electio_numerics::linear::Matrix;
+
+use super::problem::no_draws;
+use crate::design::Design;
+
+/// What the data alone say about a model.
+#[derive(Clone, Debug)]
+pub(crate) struct Scales {
+    /// The mean covariance of the columns within a task.
+    pub covariance: Matrix,
+    /// For each coefficient, the change that moves utilities by about 1.
+    pub units: Vec<f64>,
+    /// The mean weight of a person. Tolerances are relative to it.
+    pub weight: f64,
+    /// The Box-Cox powers that these hold for, in a parameter vector that is otherwise 0.
+    pub origin: Vec<f64>,
+}
+
+/// A logit with a parameter of its own for each column. They follow the model's own parameters.
+pub(crate) fn linearised(model: &Model) -> Model {
+    let point = |column| Coefficient {
+        distribution: Distribution::Point,
+        location: model.parameters + column,
+        shifts: Vec::new(),
+        spread: Vec::new(),
+    };
+    let columns = model.terms.len();
+    let class = Class {
+        rule: Rule::Utility,
+        coefficients: (0..columns).map(point).collect(),
+        membership: Vec::new(),
+    };
+    let terms = (0..columns).map(|column| vec![column]).collect();
+    Model { parameters: model.parameters + columns, terms, classes: vec![class], nests: None }
+}
+
+/// The columns that are terms in their own right, and not derivatives of a Box-Cox term, with their factors.
+pub(crate) fn plain_terms(model: &Model) -> impl Iterator<Item = (usize, &[usize])> + Clone {
+    let is_power = |&k: &usize| model.classes[0].coefficients[k].distribution == Distribution::Power;
+    model
+        .terms
+        .iter()
+        .map(Vec::as_slice)
+        .enumerate()
+        .filter(move |(_, factors)| !factors.iter().any(is_power))
+}
+
+/// Gives every factor of the terms a value. `solve` gets a coefficient, and the columns in which it is the only
+/// unknown with the product of the others; the list is empty if there is no such column.
+pub(crate) fn resolve(
+    model: &Model,
+    values: &mut [Option<f64>],
+    mut solve: impl FnMut(usize, &[(usize, f64)]) -> f64,
+) {
+    loop {
+        let mut alone = vec![Vec::new(); values.len()];
+        let mut counts = vec![0; values.len()];
+        for (column, factors) in plain_terms(model) {
+            let unknown: Vec<usize> = factors.iter().copied().filter(|&k| values[k].is_none()).collect();
+            unknown.iter().for_each(|&k| counts[k] += 1);
+            if let [k] = unknown[..] {
+                alone[k].push((column, factors.iter().filter_map(|&other| values[other]).product()));
+            }
+        }
+        let mut ready: Vec<usize> = (0..values.len()).filter(|&k| !alone[k].is_empty()).collect();
+        if ready.is_empty() {
+            let Some(commonest) = (0..values.len()).filter(|&k| counts[k] > 0).max_by_key(|&k| counts[k])
+            else {
+                return;
+            };
+            ready.push(commonest);
+        }
+        ready.into_iter().for_each(|k| values[k] = Some(solve(k, &alone[k])));
+    }
+}
+
+impl Scales {
+    pub fn new(design: &Design) -> Self {
+        let Design { model, panel, parameters, .. } = design;
+        let linear = linearised(model);
+        let mut origin = vec![0.0; linear.parameters];
+        for term in &panel.box_cox {
+            let power = &parameters[term.parameter];
+            origin[term.parameter] =
+                power.fixed.or(power.start).unwrap_or(1.0).max(power.lower).min(power.upper);
+        }
+        // At zero, a logit's Hessian is minus the sum of the covariances within tasks.
+        let hessian =
+            Likelihood::new(&linear, panel).evaluate(&origin, &mut no_draws(), Wanted::HESSIAN).hessian;
+        let tasks: f64 =
+            (0..panel.persons()).map(|n| panel.weights[n] * panel.tasks_of(n).len() as f64).sum();
+        let columns = model.terms.len();
+        let covariance = hessian.view((model.parameters, model.parameters), (columns, columns)) / -tasks;
+        origin.truncate(model.parameters);
+
+        let mut units = vec![None; design.coefficients.len()];
+        resolve(model, &mut units, |_, terms| {
+            let variance: f64 =
+                terms.iter().map(|&(column, others)| covariance[(column, column)] * others * others).sum();
+            if variance.is_normal() { variance.abs().sqrt().recip() } else { 1.0 }
+        });
+        let units = units.into_iter().map(|unit| unit.unwrap_or(1.0)).collect();
+        Self { covariance, units, weight: panel.weights.iter().sum::<f64>() / panel.persons() as f64, origin }
+    }
+}

@@ -1,0 +1,283 @@
+//! From a maximum to a [`Fit`]: covariances, reported parameters and statistics.
+
+use electio_likelihood::{Coefficient, Distribution};
+use electio_numerics::linear::{Column, Matrix, inverse, sandwich};
+
+use super::axes::Role;
+use super::marginal::Marginal;
+use super::maximum::Maximum;
+use super::problem::{Peak, Problem};
+use super::record::Record;
+use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
+use super::verdict::{Finding, pinned};
+use crate::design::Design;
+use crate::spec::{DistributionKind, Keyword, Spec};
+
+/// The steps in [`RandomCoefficient::cumulative`].
+const CURVE_STEPS: usize = 80;
+
+/// Summarises a maximum of `design`.
+pub(crate) fn summarise(
+    spec: &Spec,
+    design: &Design,
+    problem: &Problem,
+    maximum: Maximum,
+    record: Record,
+    seconds: f64,
+) -> Fit {
+    let Maximum { mut peak, findings, starts, simulation, error } = maximum;
+    let panel = &design.panel;
+    make_diagonals_positive(problem, &mut peak);
+    let pinned = pinned(problem, &peak);
+    let converged = !findings.iter().any(Finding::is_failure);
+    let clustered = spec.data.person.is_some();
+    let [covariance, robust_covariance] = covariances(problem, &peak, &pinned, clustered)
+        .filter(|_| converged)
+        .map_or_else(Default::default, |both| {
+            both.map(|matrix| matrix.row_iter().map(|row| row.iter().copied().collect()).collect())
+        });
+    let names = design.parameters.iter().map(|parameter| parameter.name.clone()).collect();
+    let solution = Solution { names, values: peak.theta.clone(), covariance, robust_covariance };
+
+    let log_likelihood = peak.at.log_likelihood;
+    let equal_shares =
+        |n: usize| panel.tasks_of(n).map(|task| -(panel.cells_of(task).len() as f64).ln()).sum::<f64>();
+    let null_log_likelihood = (0..panel.persons()).map(|n| panel.weights[n] * equal_shares(n)).sum::<f64>();
+    let estimated_parameters = problem.free(|_| true).len();
+    let count = estimated_parameters as f64;
+    let classes = class_shares(spec, design, problem, &peak.theta);
+    let mut rules: Vec<&str> = classes.iter().map(|class| class.rule.as_str()).collect();
+    if rules.iter().all(|rule| *rule == rules[0]) {
+        rules.truncate(1);
+    }
+    Fit {
+        converged,
+        rule: if rules.is_empty() { spec.rule.name().to_owned() } else { rules.join("+") },
+        mixed: design.model.is_mixed(),
+        log_likelihood,
+        simulation_error: error,
+        null_log_likelihood,
+        adjusted_rho_squared: 1.0 - (log_likelihood - count) / null_log_likelihood,
+        bic: count * (panel.tasks() as f64).ln() - 2.0 * log_likelihood,
+        aic: 2.0 * count - 2.0 * log_likelihood,
+        tasks: panel.tasks(),
+        persons: panel.persons(),
+        clustered,
+        estimated_parameters,
+        seconds,
+        parameters: estimates(problem, &solution, &pinned),
+        random_coefficients: random_coefficients(problem, &peak.theta),
+        classes,
+        compared: design.compared.clone(),
+        findings,
+        starts,
+        draws: simulation,
+        solution,
+        record,
+        person_log_likelihoods: peak.at.persons,
+    }
+}
+
+/// Flips the columns of a Cholesky factor whose diagonal is negative. Only adaptive draws allow one, and the
+/// integral stays the same.
+fn make_diagonals_positive(problem: &Problem, peak: &mut Peak) {
+    let classes = &problem.likelihood.model.classes;
+    for p in problem.free(|role| role == Role::Cholesky { is_diagonal: true }) {
+        let (class, k) = problem.axes[p].owner;
+        let Some(diagonal) = classes[class].coefficients[k].spread.last().filter(|_| peak.theta[p] < 0.0)
+        else {
+            continue;
+        };
+        for loading in
+            classes[class].coefficients.iter().flat_map(|c| &c.spread).filter(|l| l.on == diagonal.on)
+        {
+            let q = loading.parameter;
+            (peak.theta[q], peak.at.gradient[q]) = (-peak.theta[q], -peak.at.gradient[q]);
+            for matrix in [&mut peak.at.hessian, &mut peak.at.score_products] {
+                matrix.row_mut(q).neg_mut();
+                matrix.column_mut(q).neg_mut();
+            }
+        }
+    }
+}
+
+/// The classical and the sandwich covariance. Working coordinates keep the inverse well conditioned.
+pub(crate) fn covariances(
+    problem: &Problem,
+    peak: &Peak,
+    pinned: &[usize],
+    clustered: bool,
+) -> Option<[Matrix; 2]> {
+    let coordinates = problem.coordinates(&peak.theta, pinned);
+    let bread = inverse(&-coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian)?;
+    let slopes = coordinates.slopes(&peak.theta);
+    let persons = problem.likelihood.panel.persons() as f64;
+    let correction = if clustered && persons > 1.0 { persons / (persons - 1.0) } else { 1.0 };
+    let robust = sandwich(&bread, &sandwich(&slopes, &peak.at.score_products)) * correction;
+    Some([bread, robust].map(|matrix| sandwich(&slopes.transpose(), &matrix)))
+}
+
+/// The name of the coefficient whose location is the parameter `name`.
+fn coefficient_name(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(coefficient, _)| coefficient)
+}
+
+/// The covariance of the normals behind two coefficients, and its gradient.
+fn inner_product(a: &Coefficient, b: &Coefficient, theta: &[f64]) -> (f64, Column) {
+    let (mut value, mut gradient) = (0.0, Column::zeros(theta.len()));
+    for (a, b) in a
+        .spread
+        .iter()
+        .flat_map(|a| b.spread.iter().filter(|b| b.on == a.on).map(|b| (a.parameter, b.parameter)))
+    {
+        value += theta[a] * theta[b];
+        gradient[a] += theta[b];
+        gradient[b] += theta[a];
+    }
+    (value, gradient)
+}
+
+fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
+    let (theta, covariances) = (&solution.values, solution.covariances());
+    let errors = |variance: &dyn Fn(&Matrix) -> f64| {
+        covariances.each_ref().map(|c| c.as_ref().map(|c| variance(c).sqrt()).filter(|e| e.is_normal()))
+    };
+    let (mut estimates, mut correlations) = (Vec::new(), Vec::new());
+    for (p, (parameter, axis)) in problem.parameters.iter().zip(&problem.axes).enumerate() {
+        let Role::Cholesky { is_diagonal } = axis.role else {
+            let mut estimate =
+                Estimate::new(parameter.name.clone(), theta[p], errors(&|covariance| covariance[(p, p)]));
+            if matches!(axis.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power) {
+                estimate.t_ratio_against_one =
+                    estimate.robust_std_error.map(|error| (theta[p] - 1.0) / error);
+            }
+            estimates.push(Estimate {
+                fixed: parameter.fixed.is_some(),
+                at_bound: pinned.contains(&p),
+                ..estimate
+            });
+            continue;
+        };
+        let coefficients = &problem.likelihood.model.classes[axis.owner.0].coefficients;
+        let own = &coefficients[axis.owner.1];
+        let (variance, slope) = inner_product(own, own, theta);
+        let delta = |name, value: f64, gradient: Column| {
+            Estimate::new(
+                name,
+                if value.is_nan() { 0.0 } else { value },
+                errors(&|covariance| gradient.dot(&(covariance * &gradient))),
+            )
+        };
+        if is_diagonal {
+            let estimate = delta(parameter.name.clone(), variance.sqrt(), slope / (2.0 * variance.sqrt()));
+            estimates.push(Estimate { at_bound: variance == 0.0, ..estimate });
+            continue;
+        }
+        let dimension = own.spread.iter().find(|loading| loading.parameter == p).map(|loading| loading.on);
+        for other in
+            coefficients.iter().filter(|other| other.spread.last().map(|loading| loading.on) == dimension)
+        {
+            let ((other_variance, other_slope), (covariance, cross)) =
+                (inner_product(other, other, theta), inner_product(own, other, theta));
+            let scale = (variance * other_variance).sqrt();
+            let gradient =
+                (cross - (&slope / variance + other_slope / other_variance) * (covariance / 2.0)) / scale;
+            let [first, second] = [other, own]
+                .map(|coefficient| coefficient_name(&problem.parameters[coefficient.location].name));
+            correlations.push(delta(format!("corr({first}, {second})"), covariance / scale, gradient));
+        }
+    }
+    estimates.extend(correlations);
+    estimates
+}
+
+fn random_coefficients(problem: &Problem, theta: &[f64]) -> Vec<RandomCoefficient> {
+    let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
+    let total: f64 = panel.weights.iter().sum();
+    let mut summaries = Vec::new();
+    for (p, axis) in problem.axes.iter().enumerate().filter(|(_, axis)| axis.role != Role::Unused) {
+        let owner = model.classes[axis.owner.0].coefficients.get(axis.owner.1);
+        let Some(coefficient) = owner.filter(|c| c.location == p && !c.spread.is_empty()) else { continue };
+        let shift = |n: usize| {
+            coefficient
+                .shifts
+                .iter()
+                .map(|l| theta[l.parameter] * panel.characteristics[l.on][n])
+                .sum::<f64>()
+        };
+        let mut locations = vec![(theta[p], 1.0)];
+        if !coefficient.shifts.is_empty() {
+            locations =
+                (0..panel.persons()).map(|n| (theta[p] + shift(n), panel.weights[n] / total)).collect();
+            locations.sort_by(|a, b| a.0.total_cmp(&b.0));
+            // Nearly equal locations are merged at their mean, which bounds the work.
+            let width = (locations[locations.len() - 1].0 - locations[0].0) / 2000.0;
+            locations.dedup_by(|next, kept| {
+                let is_close = next.0 - kept.0 <= width;
+                if is_close && next.1 > 0.0 {
+                    *kept = (kept.0 + (next.0 - kept.0) * next.1 / (kept.1 + next.1), kept.1 + next.1);
+                }
+                is_close
+            });
+        }
+        let scale = inner_product(coefficient, coefficient, theta).0.sqrt();
+        let marginal = Marginal { distribution: coefficient.distribution, locations, scale };
+        summaries.push(describe(&marginal, &problem.parameters[p]));
+    }
+    summaries
+}
+
+fn describe(marginal: &Marginal, location: &crate::design::Parameter) -> RandomCoefficient {
+    let (kind, is_symmetric) = match marginal.distribution {
+        Distribution::Lognormal { sign } if sign < 0.0 => (DistributionKind::NegativeLognormal, false),
+        Distribution::Lognormal { .. } => (DistributionKind::Lognormal, false),
+        Distribution::Censored { .. } => (DistributionKind::CensoredNormal, false),
+        Distribution::Truncated { .. } => (DistributionKind::TruncatedNormal, false),
+        Distribution::Uniform => (DistributionKind::Uniform, true),
+        Distribution::Triangular => (DistributionKind::Triangular, true),
+        Distribution::Point | Distribution::Power | Distribution::Normal => (DistributionKind::Normal, true),
+    };
+    let (share_positive, share_negative) = (marginal.share_above(1.0, 0.0), marginal.share_above(-1.0, 0.0));
+    let wrong = if location.upper <= 0.0 {
+        Some(share_positive)
+    } else {
+        (location.lower >= 0.0).then_some(share_negative)
+    };
+    // A lognormal's far tail would leave no room for its bulk.
+    let tail = |side: f64| {
+        if marginal.distribution == (Distribution::Lognormal { sign: side }) { 0.03 } else { 0.001 }
+    };
+    let (low, high) = (marginal.quantile(tail(-1.0)), marginal.quantile(1.0 - tail(1.0)));
+    let values = (0..=CURVE_STEPS).map(|i| low + (high - low) * (1.1 * i as f64 / CURVE_STEPS as f64 - 0.05));
+    RandomCoefficient {
+        name: coefficient_name(&location.name).to_owned(),
+        distribution: kind.name().to_owned(),
+        mean: marginal.mean(),
+        median: marginal.quantile(0.5),
+        sd: marginal.sd(),
+        share_positive,
+        share_negative,
+        share_wrong_sign: wrong.filter(|_| is_symmetric),
+        cumulative: values
+            .filter(|value| value.is_finite())
+            .map(|value| (value, 1.0 - marginal.share_above(1.0, value)))
+            .collect(),
+    }
+}
+
+fn class_shares(spec: &Spec, design: &Design, problem: &Problem, theta: &[f64]) -> Vec<ClassShare> {
+    if spec.classes.is_empty() {
+        return Vec::new();
+    }
+    let (priors, weights) = (problem.likelihood.class_priors(theta), &design.panel.weights);
+    let share = |c: usize| {
+        priors.iter().zip(weights).map(|(prior, weight)| prior[c] * weight).sum::<f64>()
+            / weights.iter().sum::<f64>()
+    };
+    let class = |(c, name): (usize, &String)| ClassShare {
+        name: name.clone(),
+        rule: spec.classes[c].rule.unwrap_or(spec.rule).name().to_owned(),
+        share: share(c),
+    };
+    design.classes.iter().enumerate().map(class).collect()
+}

@@ -1,0 +1,193 @@
+//! The tables and sentences that describe a fit, and its text for a terminal.
+
+use std::fmt;
+
+use super::grid::{Cell, Grid};
+use crate::fit::{Estimate, Fit};
+
+impl Estimate {
+    /// Why it has no errors, if the reason is its own.
+    pub(crate) fn note(&self) -> Option<&'static str> {
+        self.fixed.then_some("fixed").or(self.at_bound.then_some("at bound"))
+    }
+}
+
+impl Fit {
+    /// The kind of model, in words.
+    pub fn title(&self) -> String {
+        let name = |rule: &str| match rule {
+            "rum" => "logit",
+            "rrm" => "random regret (RRM)",
+            "mu-rrm" => "μ-regret (μ-RRM)",
+            "p-rrm" => "pure regret (P-RRM)",
+            "g-rrm" => "generalised regret (G-RRM)",
+            _ => "model with several rules",
+        };
+        let mixing = match (self.mixed, self.persons < self.tasks) {
+            (false, _) => "",
+            (true, false) => "mixed ",
+            (true, true) => "panel mixed ",
+        };
+        let classes = if self.classes.len() > 1 {
+            format!(" with {} latent classes", self.classes.len())
+        } else {
+            String::new()
+        };
+        let title = format!("{mixing}{}{classes}", name(&self.rule));
+        let first = title.chars().next().filter(char::is_ascii).map_or(0, char::len_utf8);
+        title[..first].to_uppercase() + &title[first..]
+    }
+
+    /// Whether to trust the fit, in one line. [`Fit::findings`] has the details.
+    pub fn verdict(&self) -> String {
+        if !self.converged {
+            return "NOT CONVERGED: do not use these estimates.".to_owned();
+        }
+        let state = if self.findings.is_empty() {
+            "a proper maximum, with every parameter identified"
+        } else {
+            "see the notes"
+        };
+        match self.starts.tried {
+            1 => format!("Converged: {state}."),
+            tried => format!("Converged: {state}; {} of {tried} starts agreed.", self.starts.agreed),
+        }
+    }
+
+    /// The estimates, their errors and their tests.
+    pub fn estimates_table(&self) -> Grid {
+        let mut grid = Grid::new([
+            "parameter",
+            "estimate",
+            "std. error",
+            "robust error",
+            "robust t",
+            "p",
+            "t against 1",
+            "note",
+        ]);
+        for parameter in &self.parameters {
+            grid.push([
+                Cell::from(&parameter.name),
+                Cell::significant(parameter.estimate),
+                Cell::significant(parameter.std_error),
+                Cell::significant(parameter.robust_std_error),
+                Cell::decimals(parameter.t_ratio, 2),
+                Cell::p_value(parameter.p_value),
+                Cell::decimals(parameter.t_ratio_against_one, 2),
+                parameter.note().map_or(Cell::Empty, Cell::from),
+            ]);
+        }
+        grid.without_empty_columns()
+    }
+
+    /// What the parameters of each random coefficient imply.
+    pub fn distributions_table(&self) -> Grid {
+        let mut grid = Grid::new([
+            "coefficient",
+            "distribution",
+            "mean",
+            "median",
+            "sd",
+            "above 0",
+            "below 0",
+            "wrong sign",
+        ]);
+        for random in &self.random_coefficients {
+            let moments = [random.mean, random.median, random.sd].map(Cell::significant);
+            let shares = [Some(random.share_positive), Some(random.share_negative), random.share_wrong_sign]
+                .map(Cell::percent);
+            grid.push(
+                [&random.name, &random.distribution].map(Cell::from).into_iter().chain(moments).chain(shares),
+            );
+        }
+        grid.without_empty_columns()
+    }
+
+    /// The latent classes and their sizes.
+    pub fn classes_table(&self) -> Grid {
+        let mut grid = Grid::new(["class", "rule", "share"]);
+        self.classes.iter().for_each(|class| {
+            grid.push([Cell::from(&class.name), Cell::from(&class.rule), Cell::percent(class.share)])
+        });
+        grid
+    }
+
+    /// The log-likelihood with its simulation error.
+    pub(crate) fn log_likelihood_text(&self) -> String {
+        let error = if self.mixed { format!(" ± {:.2}", self.simulation_error) } else { String::new() };
+        format!("{:.*}{error}", if self.mixed { 2 } else { 3 }, self.log_likelihood)
+    }
+
+    /// The measures of fit, and how they were found, as labels and values.
+    pub fn statistics(&self) -> Vec<(&'static str, String)> {
+        let mut lines = vec![
+            (
+                "log-likelihood",
+                self.log_likelihood_text() + if self.mixed { " (simulation error)" } else { "" },
+            ),
+            ("null log-likelihood", format!("{:.3}", self.null_log_likelihood)),
+            ("adjusted ρ²", format!("{:.4}", self.adjusted_rho_squared)),
+            ("AIC", format!("{:.2}", self.aic)),
+            ("BIC", format!("{:.2}", self.bic)),
+            ("parameters", self.estimated_parameters.to_string()),
+        ];
+        if let Some(draws) = &self.draws {
+            let most = if draws.most_draws as f64 > draws.mean_draws {
+                format!(" on average, at most {}", draws.most_draws)
+            } else {
+                String::new()
+            };
+            lines.push((
+                "draws",
+                format!("{}, {:.0} a person{most}, seed {}", draws.kind, draws.mean_draws, draws.seed),
+            ));
+            if draws.target_error.is_none() {
+                let gap = self.log_likelihood - draws.integral;
+                let side = if gap < 0.0 { "below" } else { "above" };
+                let text = format!(
+                    "{:.2} ± {:.2}; these draws are {:.2} {side} it",
+                    draws.integral,
+                    draws.integral_error,
+                    gap.abs()
+                );
+                lines.push(("integral", text));
+            }
+        }
+        if !self.compared.is_empty() {
+            lines.push(("regret compares", self.compared.join(", ")));
+        }
+        if self.clustered {
+            lines.push(("robust errors", "clustered by person".to_owned()));
+        }
+        lines.push(("time", format!("{:.3} s", self.seconds)));
+        lines
+    }
+
+    /// The size of the sample, in words.
+    pub(crate) fn sample_text(&self) -> String {
+        if self.clustered {
+            format!("{} tasks of {} people", self.tasks, self.persons)
+        } else {
+            format!("{} tasks", self.tasks)
+        }
+    }
+}
+
+impl fmt::Display for Fit {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{}, on {}\n", self.title(), self.sample_text())?;
+        for grid in [self.estimates_table(), self.distributions_table(), self.classes_table()] {
+            if !grid.rows.is_empty() {
+                writeln!(out, "{}", grid.to_text())?;
+            }
+        }
+        for (label, value) in self.statistics() {
+            writeln!(out, "{label:<21}{value}")?;
+        }
+        writeln!(out, "\n{}", self.verdict())?;
+        self.findings
+            .iter()
+            .try_for_each(|finding| writeln!(out, "- {}.\n  Advice: {}.", finding.message, finding.remedy))
+    }
+}

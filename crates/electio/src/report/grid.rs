@@ -1,0 +1,151 @@
+//! A table of results, apart from the format that it is shown in.
+
+use electio_table::{Column, Table};
+use unicode_width::UnicodeWidthStr;
+
+/// One cell.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Cell {
+    /// Nothing.
+    #[default]
+    Empty,
+    /// Words, which may come from a user's file.
+    Text(String),
+    /// A number, and how it is shown to people.
+    Number(f64, String),
+}
+
+impl Cell {
+    /// A number with this many decimals. `None` and NaN give an empty cell.
+    pub fn decimals(value: impl Into<Option<f64>>, decimals: usize) -> Self {
+        Self::shown(value.into(), |value| format!("{value:.decimals$}"))
+    }
+
+    /// A number with four significant digits, or more before the point.
+    pub fn significant(value: impl Into<Option<f64>>) -> Self {
+        Self::shown(value.into(), significant)
+    }
+
+    /// A count.
+    pub fn count(count: usize) -> Self {
+        Self::decimals(count as f64, 0)
+    }
+
+    /// A share, shown in per cent.
+    pub fn percent(share: impl Into<Option<f64>>) -> Self {
+        Self::shown(share.into(), |share| format!("{:.1}%", 100.0 * share))
+    }
+
+    /// A p-value.
+    pub fn p_value(p: impl Into<Option<f64>>) -> Self {
+        Self::shown(p.into(), |p| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") })
+    }
+
+    fn shown(value: Option<f64>, show: impl Fn(f64) -> String) -> Self {
+        value
+            .filter(|value| !value.is_nan())
+            .map_or(Self::Empty, |value| Self::Number(value, show(value + 0.0)))
+    }
+
+    /// The cell as people see it.
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Empty => "",
+            Self::Text(text) | Self::Number(_, text) => text,
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// A number with four significant digits, or more before the point.
+pub fn significant(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size if (1e-4..1e7).contains(&size) => {
+            format!("{value:.*}", (3 - size.log10().floor() as i32).max(0) as usize)
+        }
+        _ => format!("{value:.3e}"),
+    }
+}
+
+/// Rows of cells under a header.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grid {
+    /// The name of each column.
+    pub header: Vec<String>,
+    /// The rows, each as long as the header.
+    pub rows: Vec<Vec<Cell>>,
+}
+
+impl Grid {
+    /// A grid without rows.
+    pub fn new<S: Into<String>>(header: impl IntoIterator<Item = S>) -> Self {
+        Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// Adds a row, padded with empty cells.
+    pub fn push(&mut self, row: impl IntoIterator<Item = Cell>) {
+        self.rows
+            .push(row.into_iter().chain(std::iter::repeat(Cell::Empty)).take(self.header.len()).collect());
+    }
+
+    /// The grid without the columns that are empty in every row.
+    #[must_use]
+    pub fn without_empty_columns(mut self) -> Self {
+        for column in (0..self.header.len()).rev() {
+            if self.rows.iter().all(|row| row[column] == Cell::Empty) {
+                self.header.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        self
+    }
+
+    /// Whether a column holds a number, and so is aligned to the right.
+    pub fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| matches!(row[column], Cell::Number(..)))
+    }
+
+    /// Aligned columns for a terminal.
+    pub fn to_text(&self) -> String {
+        // A control character in a user's label could move the cursor.
+        let clean = |text: &str| text.replace(char::is_control, " ");
+        let mut lines: Vec<Vec<String>> = vec![self.header.iter().map(|name| clean(name)).collect()];
+        lines.extend(self.rows.iter().map(|row| row.iter().map(|cell| clean(cell.text())).collect()));
+        let layout = |column: usize| {
+            (lines.iter().map(|line| line[column].width()).max().unwrap_or(0), self.is_numeric(column))
+        };
+        let columns: Vec<(usize, bool)> = (0..self.header.len()).map(layout).collect();
+        lines.insert(1, columns.iter().map(|&(width, _)| "-".repeat(width)).collect());
+        let pad = |(text, &(width, is_right)): (&String, &(usize, bool))| {
+            let padding = " ".repeat(width - text.width());
+            if is_right { padding + text } else { format!("{text}{padding}") }
+        };
+        lines
+            .iter()
+            .map(|line| {
+                line.iter().zip(&columns).map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+            })
+            .collect()
+    }
+
+    /// Comma-separated values, with numbers in full. Text that a spreadsheet would run stays text.
+    pub fn to_csv(&self) -> String {
+        let column = |(i, name): (usize, &String)| {
+            let full = |row: &Vec<Cell>| {
+                if let Cell::Number(value, _) = row[i] { value.to_string() } else { row[i].text().to_owned() }
+            };
+            let cells: Vec<String> = self.rows.iter().map(full).collect();
+            (name.clone(), Column::from_text(cells.iter().map(|cell| Some(cell.as_str()))))
+        };
+        let mut bytes = Vec::new();
+        let table = Table::from_columns("results", self.header.iter().enumerate().map(column).collect());
+        table.expect("the columns are equally long").write_csv(&mut bytes).expect("memory takes every write");
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}

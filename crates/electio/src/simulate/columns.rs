@@ -1,0 +1,116 @@
+//! Attributes and characteristics from the recipes under `[simulate]`.
+
+use electio_numerics::normal;
+use electio_table::{Column, Table};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::spec::Spec;
+
+const HELP: &str = "write normal(mean, sd), uniform(from, to), bernoulli(share) or levels(a, b, ...); \
+                    add \"per person\" or \"per task\" for a value that is drawn only that often";
+
+enum Shape {
+    Normal(f64, f64),
+    Uniform(f64, f64),
+    Bernoulli(f64),
+    Levels(Vec<String>),
+}
+
+/// How to draw a column.
+struct Recipe {
+    shape: Shape,
+    /// The number of consecutive rows that share a value.
+    run: usize,
+}
+
+impl Recipe {
+    fn parse(text: &str, rows_of_task: usize, rows_of_person: usize) -> Option<Self> {
+        let (name, rest) = text.split_once('(')?;
+        let (arguments, scope) = rest.rsplit_once(')')?;
+        let arguments: Vec<&str> = arguments.split(',').map(str::trim).collect();
+        let numbers: Option<Vec<f64>> =
+            arguments.iter().map(|text| text.parse().ok().filter(|x: &f64| x.abs() < 1e100)).collect();
+        let shape = match (name.trim().to_lowercase().as_str(), numbers.as_deref()) {
+            ("normal", Some(&[mean, sd])) if sd >= 0.0 => Shape::Normal(mean, sd),
+            ("uniform", Some(&[from, to])) if from <= to => Shape::Uniform(from, to),
+            ("bernoulli", Some(&[share])) if (0.0..=1.0).contains(&share) => Shape::Bernoulli(share),
+            ("levels", _) if !arguments.contains(&"") => Shape::Levels(
+                arguments.iter().map(|level| level.trim_matches(['\'', '"']).to_owned()).collect(),
+            ),
+            _ => return None,
+        };
+        let run = match scope.trim().to_lowercase().as_str() {
+            "" => 1,
+            "per task" => rows_of_task,
+            "per person" => rows_of_person,
+            _ => return None,
+        };
+        Some(Self { shape, run })
+    }
+
+    fn draw(&self, rows: usize, random: &mut ChaCha8Rng) -> Column {
+        let uniforms = std::iter::repeat_with(|| random.random_range(1e-12..1.0));
+        let uniforms = uniforms.flat_map(|u| std::iter::repeat_n(u, self.run)).take(rows);
+        // Four digits of the spread keep the file short.
+        let rounded = |x: f64, spread: f64| {
+            let scale = 10f64.powi(3 - spread.max(1e-100).log10().floor() as i32);
+            (x * scale).round() / scale
+        };
+        Column::from_numbers(match self.shape {
+            Shape::Normal(mean, sd) => {
+                uniforms.map(|u| rounded(mean + sd * normal::quantile(u), sd)).collect()
+            }
+            Shape::Uniform(from, to) => {
+                uniforms.map(|u| rounded(from + (to - from) * u, to - from)).collect()
+            }
+            Shape::Bernoulli(share) => uniforms.map(|u| f64::from(u < share)).collect(),
+            Shape::Levels(ref levels) => {
+                return Column::from_text(
+                    uniforms.map(|u| Some(levels[(u * levels.len() as f64) as usize].as_str())),
+                );
+            }
+        })
+    }
+}
+
+/// The table that `[simulate]` describes, without choices.
+pub(super) fn generate(spec: &Spec, random: &mut ChaCha8Rng) -> Result<Table> {
+    let (data, recipes) = (&spec.data, &spec.simulate);
+    let (Some(persons), false) = (recipes.persons, data.alternatives.is_empty()) else {
+        let error = Error::input(
+            "data cannot be generated without `persons` under [simulate] and a list of [alternatives]",
+        );
+        return Err(data.origin.at_key(
+            error.with_help("add them, or pass --data FILE to draw choices for its rows"),
+            "simulate",
+        ));
+    };
+    let rows_of_task = if data.is_long() { data.alternatives.len() } else { 1 };
+    let rows_of_person = rows_of_task.saturating_mul(recipes.tasks.unwrap_or(1));
+    let rows = rows_of_person.saturating_mul(persons);
+    let names = |name: &String| {
+        let copies = if name.contains("{alt}") { &data.alternatives[..] } else { &data.alternatives[..1] };
+        copies.iter().map(|alternative| name.replace("{alt}", &alternative.name)).collect::<Vec<_>>()
+    };
+    let width = recipes.columns.iter().map(|(name, _)| names(name).len()).sum::<usize>() + 3;
+    limits::SIMULATED_CELLS.check(rows.saturating_mul(width))?;
+
+    let counter = |run: usize| Column::from_numbers((0..rows).map(|row| (row / run + 1) as f64).collect());
+    let mut columns = vec![(data.person.clone().unwrap_or("person".into()), counter(rows_of_person))];
+    columns.extend(data.task.clone().map(|name| (name, counter(rows_of_task))));
+    let codes = data.alternatives.iter().map(|own| Some(own.code.as_deref().unwrap_or(&own.name)));
+    columns.extend(data.alternative.clone().map(|name| (name, Column::from_text(codes.cycle().take(rows)))));
+    for (name, text) in &recipes.columns {
+        let recipe = Recipe::parse(text, rows_of_task, rows_of_person).ok_or_else(|| {
+            data.origin.at_value(
+                Error::input(format!("\"{text}\" is not a recipe")).with_help(HELP),
+                &format!("simulate.columns.{name}"),
+            )
+        })?;
+        columns.extend(names(name).into_iter().map(|name| (name, recipe.draw(rows, random))));
+    }
+    Ok(Table::from_columns("the simulated data", columns)?)
+}

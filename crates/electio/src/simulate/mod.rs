@@ -1,0 +1,142 @@
+//! Choices drawn from a model with known parameters.
+
+mod columns;
+
+use electio_likelihood::{FixedDraws, Likelihood, PredictionOptions};
+use electio_numerics::sequence::{Sequence, derive_seed};
+use electio_table::{Column, Table};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::Serialize;
+
+use crate::design::{Choices, Design, Sample, SampleOptions};
+use crate::error::{Error, Result, listing};
+use crate::spec::Spec;
+
+/// Simulated data. Its fields but `table` are the keys of `electio simulate --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Simulated {
+    /// The rows that the model keeps, with the drawn choices.
+    #[serde(skip)]
+    pub table: Table,
+    /// The number of people.
+    pub persons: usize,
+    /// The number of tasks.
+    pub tasks: usize,
+    /// The share of tasks in which each alternative was chosen.
+    pub shares: serde_json::Map<String, serde_json::Value>,
+    /// The true value of each parameter.
+    pub parameters: serde_json::Map<String, serde_json::Value>,
+}
+
+/// Draws choices from a model whose `start` and `fixed` values are the truth.
+///
+/// The attributes come from `table` or, without one, from the recipes under `[simulate]`.
+///
+/// # Errors
+/// If the model or the data are at fault, or a parameter has no value.
+pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulated> {
+    let Some(choice) = spec.data.choice.as_deref().filter(|choice| spec.data.variable(choice).is_none())
+    else {
+        let error = Error::input("there is no column for the simulated choices");
+        return Err(spec
+            .data
+            .origin
+            .at_key(error.with_help("set `choice` under [data] to the name of a column"), "data"));
+    };
+    let mut random = ChaCha8Rng::seed_from_u64(derive_seed(seed, 0));
+    let table = table.cloned().map_or_else(|| columns::generate(spec, &mut random), Ok)?;
+    let sample =
+        Sample::new(&spec.data, &table, &SampleOptions { choices: Choices::Ignored, alternatives: None })?;
+    let design = Design::new(spec, &sample)?;
+    let truth = truth(spec, &design)?;
+    let likelihood = Likelihood::new(&design.model, &design.panel);
+
+    let classes: Vec<usize> =
+        likelihood.class_priors(&truth).iter().map(|priors| pick(priors, &mut random)).collect();
+    let draws = FixedDraws { sequence: Sequence::Random, count: 1, seed: derive_seed(seed, 1) };
+    let options = PredictionOptions { draws, conditional: false, classes: &classes, numeraire: None };
+    let (probabilities, panel) = (likelihood.predict(&truth, options).probabilities, &design.panel);
+    if !probabilities.iter().all(|probability| probability.is_finite()) {
+        return Err(Error::input("the true values give probabilities that are not numbers")
+            .with_help("check that μ and each λ are above 0 for everyone"));
+    }
+    let draw = |task: usize| {
+        panel.available(task).nth(pick(&probabilities[panel.cells_of(task)], &mut random)).unwrap_or(0)
+    };
+    let chosen: Vec<usize> = (0..panel.tasks()).map(draw).collect();
+
+    let mut counts = vec![0.0; design.alternatives.len()];
+    chosen.iter().for_each(|&alternative| counts[alternative] += 1.0);
+    Ok(Simulated {
+        table: with_choices(spec, &sample, choice, &chosen)?,
+        persons: panel.persons(),
+        tasks: panel.tasks(),
+        shares: design
+            .alternatives
+            .iter()
+            .cloned()
+            .zip(counts.iter().map(|count| (count / chosen.len() as f64).into()))
+            .collect(),
+        parameters: design
+            .parameters
+            .iter()
+            .zip(truth)
+            .map(|(parameter, value)| (parameter.name.clone(), value.into()))
+            .collect(),
+    })
+}
+
+fn truth(spec: &Spec, design: &Design) -> Result<Vec<f64>> {
+    let classes = design.model.classes.iter();
+    // Correlations and class sizes that are not given are 0 and equal.
+    let optional: Vec<usize> = (classes.flat_map(|class| {
+        class
+            .coefficients
+            .iter()
+            .flat_map(|coefficient| coefficient.spread.iter().rev().skip(1))
+            .chain(&class.membership)
+    }))
+    .map(|loading| loading.parameter)
+    .collect();
+    let value = |p: usize| {
+        design.parameters[p].fixed.or(design.parameters[p].start).or(optional.contains(&p).then_some(0.0))
+    };
+    let all = 0..design.parameters.len();
+    all.clone().map(value).collect::<Option<_>>().ok_or_else(|| {
+        let missing = listing(all.filter(|&p| value(p).is_none()).map(|p| &design.parameters[p].name));
+        let error = Error::input(format!("there is no true value for {missing}"))
+            .with_help("give each a `start`, such as b = { start = -1 } or b = { distribution = \"normal\", start = { mean = -1, sd = 0.5 } }");
+        spec.data.origin.at_key(error, "coefficients")
+    })
+}
+
+/// An index, drawn with these probabilities.
+fn pick(probabilities: &[f64], random: &mut ChaCha8Rng) -> usize {
+    let mut rest: f64 = random.random();
+    let is_reached = |probability: &f64| {
+        rest -= probability;
+        rest < 0.0
+    };
+    probabilities.iter().position(is_reached).unwrap_or(probabilities.len() - 1)
+}
+
+/// The rows that `keep` selects, with the choices in column `name`.
+fn with_choices(spec: &Spec, sample: &Sample, name: &str, chosen: &[usize]) -> Result<Table> {
+    let table = sample.table();
+    let code = |alternative: usize| {
+        spec.data.alternatives.get(alternative).map(|own| own.code.as_deref().unwrap_or(&own.name))
+    };
+    let mut cells = vec![Some("0"); table.rows()];
+    for (task, &alternative) in chosen.iter().enumerate() {
+        let offer =
+            sample.available(task).iter().position(|&offered| offered as usize == alternative).unwrap_or(0);
+        cells[sample.rows(task)[offer] as usize] =
+            if spec.data.is_long() { Some("1") } else { code(alternative) };
+    }
+    let filled = table.with_column(name, Column::from_text(cells));
+    let Some(keep) = &spec.data.keep else { return Ok(filled) };
+    let kept = sample.scope().bind(keep, "data.keep")?.column();
+    Ok(filled.select_rows(&(0..table.rows()).filter(|&row| kept[row] != 0.0).collect::<Vec<_>>()))
+}

@@ -1,0 +1,120 @@
+//! Results on disk: an output folder that never holds half a file, and versioned JSON.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// The version of the stored formats. A change that an older reader would misread raises it, and adds a
+/// migration to [`Stored::load`].
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A folder that is known to be writable.
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// Creates the folder if need be, and checks that files can be written in it.
+    pub fn create(path: impl Into<PathBuf>) -> Result<Self> {
+        let path = path.into();
+        let probe = fs::create_dir_all(&path).and_then(|()| tempfile::NamedTempFile::new_in(&path));
+        probe.map_err(|cause| {
+            Error::io(&path, cause).with_help("choose an output folder that you can write to")
+        })?;
+        Ok(Self(path))
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Writes a file whole or not at all. `name` may lie in a subfolder.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+        self.write_with(name, |file| file.write_all(contents.as_ref()))
+    }
+
+    /// The same, from a function that writes the contents.
+    pub fn write_with(&self, name: &str, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
+        let path = self.0.join(name);
+        let folder = path.parent().unwrap_or(&self.0);
+        let attempt = || {
+            fs::create_dir_all(folder)?;
+            // Unlike a temporary file, a result gets the user's usual permissions.
+            let create = |path: &Path| fs::File::options().write(true).create_new(true).open(path);
+            let mut file = tempfile::Builder::new().make_in(folder, create)?;
+            write(file.as_file_mut())?;
+            file.persist(&path).map(drop).map_err(|failure| failure.error)
+        };
+        attempt().map_err(|cause: io::Error| Error::io(&path, cause))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format_version: u32,
+    #[serde(flatten)]
+    result: T,
+}
+
+/// A result that has a file of its own in an output folder.
+pub trait Stored: Serialize + DeserializeOwned {
+    /// The name of the file.
+    const FILE: &'static str;
+    /// The command that writes it.
+    const COMMAND: &'static str;
+
+    /// The result as JSON, with its format version.
+    fn to_json(&self) -> String {
+        let versioned = Versioned { format_version: FORMAT_VERSION, result: self };
+        serde_json::to_string_pretty(&versioned).expect("results have only text keys") + "\n"
+    }
+
+    /// Reads what [`Stored::to_json`] wrote, in this or an earlier release. Messages call it `source`.
+    fn from_json(text: &str, source: &str) -> Result<Self> {
+        let damaged = |cause| {
+            Error::input(format!("{source} is not a result of `electio {}`: {cause}", Self::COMMAND))
+                .with_help("run the command again to replace it")
+        };
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u32,
+        }
+        let Header { format_version } = serde_json::from_str(text).map_err(damaged)?;
+        if format_version > FORMAT_VERSION {
+            let message = format!(
+                "{source} has format version {format_version}, but this release reads up to {FORMAT_VERSION}"
+            );
+            return Err(Error::input(message).with_help("upgrade electio"));
+        }
+        serde_json::from_str(text).map_err(damaged)
+    }
+
+    /// Saves the result.
+    fn save(&self, folder: &Folder) -> Result<()> {
+        folder.write(Self::FILE, self.to_json())
+    }
+
+    /// Loads the result from a folder, or from the file itself.
+    fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let path = if path.is_file() { path.to_owned() } else { path.join(Self::FILE) };
+        let help = format!("name a folder that `electio {} --out` wrote", Self::COMMAND);
+        let text = fs::read_to_string(&path).map_err(|cause| Error::io(&path, cause).with_help(help))?;
+        Self::from_json(&text, &path.display().to_string())
+    }
+}
+
+impl Stored for crate::Fit {
+    const FILE: &'static str = "fit.json";
+    const COMMAND: &'static str = "estimate";
+}
+
+impl Stored for crate::Comparison {
+    const FILE: &'static str = "comparison.json";
+    const COMMAND: &'static str = "compare";
+}
