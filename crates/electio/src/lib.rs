@@ -20,6 +20,7 @@
 //! # Ok::<(), electio::Error>(())
 //! ```
 
+pub mod analysis;
 pub mod design;
 pub mod error;
 pub mod fit;

@@ -1,0 +1,4 @@
+//! What a fit is for: forecasts, validation, willingness to pay, elasticities and tests.
+
+#[allow(dead_code)]
+pub(crate) mod shares;
