@@ -4,11 +4,9 @@ mod cases;
 #[path = "../cli/program.rs"]
 mod program;
 
-use std::path::PathBuf;
-
 /// A file in the folder of reference material.
 fn shared(name: &str) -> String {
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name);
+    let path = program::repository("../shared").join(name);
     assert!(path.exists(), "{} is missing", path.display());
     path.to_str().unwrap().to_owned()
 }

@@ -1,0 +1,6 @@
+//! Tests of the program as users run it.
+
+mod example;
+#[cfg(unix)]
+mod manual;
+mod program;
