@@ -34,6 +34,8 @@ pub(super) enum Node<'a> {
     Any(Vec<Node<'a>>),
     Binary(Operator, Box<[Node<'a>; 2]>),
     Call(Function, Vec<Node<'a>>),
+    /// An id, or none for the row, and a seed.
+    Lottery(Vec<Node<'a>>, f64),
 }
 
 impl<'a> Formula<'a> {
@@ -58,10 +60,7 @@ impl<'a> Formula<'a> {
 
     /// The value on one row, with its text if the expression is just a column.
     pub fn cell(&self, row: u32) -> Cell<'a> {
-        match &self.root {
-            Node::Column(named) => Cell::of(named.column, row as usize),
-            node => Cell { number: node.at(row), text: None },
-        }
+        self.root.cell(row)
     }
 
     /// Why the value on `row` is not a finite number.
@@ -128,7 +127,10 @@ impl<'a> Node<'a> {
 
     fn operands(&self) -> &[Self] {
         match self {
-            Self::Sum(operands) | Self::Any(operands) | Self::Call(_, operands) => operands,
+            Self::Sum(operands)
+            | Self::Any(operands)
+            | Self::Call(_, operands)
+            | Self::Lottery(operands, _) => operands,
             Self::Binary(_, operands) => &operands[..],
             _ => &[],
         }
@@ -140,6 +142,13 @@ impl<'a> Node<'a> {
                 Some(named)
             }
             _ => self.operands().iter().find_map(Self::first_column),
+        }
+    }
+
+    fn cell(&self, row: u32) -> Cell<'a> {
+        match self {
+            Self::Column(named) => Cell::of(named.column, row as usize),
+            node => Cell { number: node.at(row), text: None },
         }
     }
 
@@ -163,6 +172,10 @@ impl<'a> Node<'a> {
             Self::Same(a, b) => {
                 gather(rows, out, |row| compare(Cell::of(a.column, row), Cell::of(b.column, row)))
             }
+            Self::Lottery(id, seed) => gather(rows, out, |row| {
+                let own = Cell { number: row as f64, text: None };
+                ticket(id.first().map_or(own, |id| id.cell(row as u32)), *seed)
+            }),
             Self::Sum(terms) => fold(terms, rows, out, |a, b| a + b),
             Self::Any(tests) => fold(tests, rows, out, |a, b| Operator::Or.apply(a, b)),
             // The commonest operators get loops of their own, which vectorise.
@@ -195,6 +208,17 @@ impl<'a> Node<'a> {
         Error::input(format!("{place}: {operation}{source} is not a finite number"))
             .with_help("change the expression, as in log(x + 1), or drop such rows with `keep` under [data]")
     }
+}
+
+/// An id's number in a lottery. Saved model files select their people by it, so it must never change.
+fn ticket(id: Cell<'_>, seed: f64) -> f64 {
+    let hash = |bytes: &[u8]| xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed.to_bits());
+    let bits = match id.text {
+        _ if id.is_missing() => return f64::NAN,
+        Some(text) if id.number.is_nan() || id.number.abs() >= 9e15 => hash(text.as_bytes()),
+        _ => hash(&(id.number + 0.0).to_le_bytes()),
+    };
+    (bits >> 11) as f64 / (1u64 << 53) as f64
 }
 
 fn compare(a: Cell<'_>, b: Cell<'_>) -> f64 {

@@ -117,12 +117,15 @@ pub enum Function {
     BoxCox,
     /// `dummies(column, base)`: one indicator for each category but the base.
     Dummies,
+    /// `lottery(id, seed)`: a number in [0, 1) that looks random and is the same for equal ids. Without an id,
+    /// each row has its own.
+    Lottery,
 }
 
 impl Function {
-    pub(super) const ALL: [Self; 9] = {
-        use Function::{Abs, BoxCox, Dummies, Exp, Log, Max, Min, Missing, Sqrt};
-        [Log, Exp, Sqrt, Abs, Min, Max, Missing, BoxCox, Dummies]
+    pub(super) const ALL: [Self; 10] = {
+        use Function::{Abs, BoxCox, Dummies, Exp, Log, Lottery, Max, Min, Missing, Sqrt};
+        [Log, Exp, Sqrt, Abs, Min, Max, Missing, BoxCox, Dummies, Lottery]
     };
 
     /// How it is written.
@@ -137,6 +140,7 @@ impl Function {
             Self::Missing => "missing",
             Self::BoxCox => "boxcox",
             Self::Dummies => "dummies",
+            Self::Lottery => "lottery",
         }
     }
 
@@ -145,6 +149,7 @@ impl Function {
             Self::Min | Self::Max => (count >= 2, "two or more values"),
             Self::BoxCox => (count == 2, "a value and a power, as in boxcox(time, lambda)"),
             Self::Dummies => (count == 2, "a column and its base category, as in dummies(region, \"north\")"),
+            Self::Lottery => (count == 1 || count == 2, "an id and a seed, as in lottery(ID, 1)"),
             _ => (count == 1, "one value"),
         };
         if fits { Ok(()) } else { Err(Error::input(format!("{}() takes {expected}", self.name()))) }
@@ -159,7 +164,7 @@ impl Function {
             Self::Sqrt => x.sqrt(),
             Self::Abs => x.abs(),
             Self::Missing => f64::from(x.is_nan()),
-            Self::Min | Self::Max | Self::BoxCox | Self::Dummies => f64::NAN,
+            Self::Min | Self::Max | Self::BoxCox | Self::Dummies | Self::Lottery => f64::NAN,
         }
     }
 

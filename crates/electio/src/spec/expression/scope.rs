@@ -104,6 +104,11 @@ impl<'a> Binder<'a, '_> {
                 let arguments = self.nodes(arguments, depth)?;
                 match (function, &arguments[..]) {
                     (Function::Missing, [Node::Column(column)]) => Node::IsMissing(column.clone()),
+                    (Function::Lottery, [id @ .., Node::Number(seed)]) => Node::Lottery(id.to_vec(), *seed),
+                    (Function::Lottery, _) => {
+                        return Err(Error::input("the seed of lottery() must be a number, 0 or more")
+                            .with_help("write lottery(ID, 1)"));
+                    }
                     _ => Node::Call(*function, arguments),
                 }
             }
