@@ -26,6 +26,7 @@ pub mod error;
 pub mod fit;
 pub mod limits;
 pub mod report;
+pub mod search;
 pub mod spec;
 
 mod compare;
@@ -38,6 +39,7 @@ pub use electio_table::{Column, ReadOptions, Table};
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Fit, FitOptions, estimate};
 pub use progress::{Progress, Silent};
+pub use search::{SearchResult, SearchSpec};
 pub use simulate::{Simulated, simulate};
 pub use spec::Spec;
 pub use store::{FORMAT_VERSION, Folder, Stored};

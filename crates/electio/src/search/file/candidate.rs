@@ -1,0 +1,196 @@
+//! The `[candidates]` section: what may enter the utilities, and which decisions are open.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Problems, Result};
+use crate::spec::{DistributionKind, Entry, Expr, Keyword, Sign};
+
+/// The candidate that stands for the alternative-specific constants.
+const CONSTANTS: &str = "constants";
+
+/// How a variable enters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transform {
+    Linear,
+    Log,
+    /// With one estimated power for all alternatives.
+    BoxCox,
+    /// A coefficient for each category but the commonest.
+    Dummies,
+}
+
+impl Keyword for Transform {
+    const WHAT: &'static str = "transform";
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("linear", Self::Linear),
+        ("log", Self::Log),
+        ("box-cox", Self::BoxCox),
+        ("dummies", Self::Dummies),
+    ];
+}
+
+/// Whether alternatives share a coefficient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    Generic,
+    Specific,
+}
+
+impl Keyword for Sharing {
+    const WHAT: &'static str = "kind of coefficient";
+    const WORDS: &'static [(&'static str, Self)] =
+        &[("generic", Self::Generic), ("specific", Self::Specific)];
+}
+
+/// The options for each decision. A list of one requires it, and `None` leaves the default.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Freedom {
+    /// Whether it is in all of its alternatives or in none.
+    pub together: Option<bool>,
+    pub coefficients: Option<Vec<Sharing>>,
+    pub transforms: Option<Vec<Transform>>,
+    /// `None` in the list is a coefficient that is not random.
+    pub distributions: Option<Vec<Option<DistributionKind>>>,
+    pub correlated: Option<bool>,
+}
+
+impl Freedom {
+    pub(super) const KEYS: [&str; 5] =
+        ["together", "coefficients", "transforms", "distributions", "correlated"];
+
+    pub(super) fn read(table: &Entry<'_>) -> Result<Self> {
+        let distribution = |entry: &Entry<'_>| match entry.text()?.trim().to_lowercase().as_str() {
+            "fixed" | "none" => Ok(None),
+            _ => entry.keyword().map(Some),
+        };
+        Ok(Self {
+            together: table.optional("together", Entry::flag)?,
+            coefficients: some_of(table, "coefficients", |item| item.keyword())?,
+            transforms: some_of(table, "transforms", |item| item.keyword())?,
+            distributions: some_of(table, "distributions", distribution)?,
+            correlated: table.optional("correlated", Entry::flag)?,
+        })
+    }
+}
+
+/// The distinct items of a list that may be absent but not empty.
+pub(super) fn some_of<T: PartialEq>(
+    table: &Entry<'_>,
+    key: &str,
+    read: impl Fn(&Entry<'_>) -> Result<T>,
+) -> Result<Option<Vec<T>>> {
+    let Some(entry) = table.get(key) else { return Ok(None) };
+    let mut distinct = Vec::new();
+    for item in table.each_item(key, read)? {
+        if !distinct.contains(&item) {
+            distinct.push(item);
+        }
+    }
+    if distinct.is_empty() { Err(entry.expected("a list of at least one")) } else { Ok(Some(distinct)) }
+}
+
+/// The data of a candidate.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum CandidateValues {
+    /// 1, for the constants.
+    #[default]
+    Constant,
+    /// One expression for all alternatives, which may hold `{alt}`.
+    Common(Expr),
+    /// An expression for each alternative named.
+    Each(Vec<(String, Expr)>),
+}
+
+impl CandidateValues {
+    pub(super) fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Constant => Vec::new(),
+            Self::Common(expression) => vec![expression],
+            Self::Each(each) => each.iter().map(|(_, expression)| expression).collect(),
+        }
+    }
+
+    fn read(entry: &Entry<'_>) -> Result<Self> {
+        if !entry.value().is_object() {
+            return entry.expression().map(Self::Common);
+        }
+        let each = entry.entries()?.into_iter().map(|one| Ok((one.key().to_owned(), one.expression()?)));
+        Problems::gather(each).map(Self::Each)
+    }
+}
+
+/// One entry of `[candidates]`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CandidateSpec {
+    pub name: String,
+    pub values: CandidateValues,
+    /// The alternatives that it may enter, if not all that have values.
+    pub alternatives: Option<Vec<String>>,
+    pub sign: Option<Sign>,
+    /// Whether it is in every model, for every alternative that it can be in.
+    pub required: bool,
+    /// Else the alternatives for which it is.
+    pub required_in: Vec<String>,
+    pub freedom: Freedom,
+    /// The characteristics that may shift its coefficients, and those that must.
+    pub interactions: Vec<String>,
+    pub required_interactions: Vec<String>,
+}
+
+const KEYS: [&str; 6] =
+    ["values", "alternatives", "sign", "required", "interactions", "required_interactions"];
+
+impl CandidateSpec {
+    /// The constants, whether the file mentions them or not, and then the other candidates.
+    pub(super) fn read_all(root: &Entry<'_>) -> Result<Vec<Self>> {
+        let mut candidates = root.each_entry("candidates", Self::read)?;
+        if candidates.is_empty() {
+            let help = "add a section such as [candidates.time], with values = \"time_{alt}\"";
+            return Err(root.error("the search has no candidates").with_help(help));
+        }
+        let constants = match candidates.iter().position(|candidate| candidate.name == CONSTANTS) {
+            Some(position) => candidates.remove(position),
+            None => Self { name: CONSTANTS.to_owned(), ..Self::default() },
+        };
+        candidates.insert(0, constants);
+        Ok(candidates)
+    }
+
+    fn read(entry: &Entry<'_>) -> Result<Self> {
+        entry.allow(&[&KEYS[..], &Freedom::KEYS].concat())?;
+        let name = entry.key().to_owned();
+        let values = match (entry.get("values"), name == CONSTANTS) {
+            (Some(values), false) => CandidateValues::read(&values)?,
+            (None, true) => CandidateValues::Constant,
+            (Some(values), true) => {
+                let error = values.key_error("`constants` stands for the alternative-specific constants");
+                return Err(error.with_help("remove `values`, or give this candidate another name"));
+            }
+            (None, false) => {
+                let help =
+                    "write values = \"COLUMN\", or values = { bus = \"BUS_TIME\", car = \"CAR_TIME\" }";
+                return Err(entry
+                    .key_error(format!("the candidate `{name}` has no `values`"))
+                    .with_help(help));
+            }
+        };
+        let required = entry.get("required").and_then(|required| required.value().as_bool());
+        Ok(Self {
+            name,
+            values,
+            alternatives: entry
+                .optional("alternatives", |_| entry.each_item("alternatives", Entry::label))?,
+            sign: entry.optional("sign", Entry::keyword)?,
+            required: required.unwrap_or(false),
+            required_in: if required.is_some() {
+                Vec::new()
+            } else {
+                entry.each_item("required", Entry::label)?
+            },
+            freedom: Freedom::read(entry)?,
+            interactions: entry.each_item("interactions", Entry::label)?,
+            required_interactions: entry.each_item("required_interactions", Entry::label)?,
+        })
+    }
+}

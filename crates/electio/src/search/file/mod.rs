@@ -1,0 +1,92 @@
+//! The search file. Reading checks each key alone; the space checks the whole against the data.
+
+mod candidate;
+mod settings;
+
+use std::path::Path;
+
+use electio_table::Table;
+use serde_json::Value;
+
+pub use self::candidate::CandidateSpec;
+pub use self::settings::{Holdout, Method, Objective, Settings};
+use crate::error::{Problems, Result};
+use crate::spec::{DataSpec, Document, DrawSpec, Entry, Expr};
+
+const SECTIONS: [&str; 6] = ["data", "alternatives", "variables", "draws", "search", "candidates"];
+
+/// A search file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SearchSpec {
+    /// `[data]`, `[alternatives]` and `[variables]`.
+    pub data: DataSpec,
+    /// The seed of the search.
+    pub seed: u64,
+    pub(crate) draws: DrawSpec,
+    pub(crate) settings: Settings,
+    /// The constants, and then the candidates in the order written.
+    pub(crate) candidates: Vec<CandidateSpec>,
+    source: Value,
+}
+
+impl SearchSpec {
+    /// Reads a search file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_root(&Document::read(path.as_ref())?.root())
+    }
+
+    /// Parses a search file. Messages call it `file_name`, and paths in it start from `base_dir`.
+    pub fn parse(text: &str, file_name: &str, base_dir: impl AsRef<Path>) -> Result<Self> {
+        Self::from_root(&Document::parse(text, file_name, base_dir.as_ref())?.root())
+    }
+
+    /// Takes a dictionary of the file's shape.
+    pub fn from_json(value: Value) -> Result<Self> {
+        Self::from_root(&Document::from_json(value).root())
+    }
+
+    /// The file as a dictionary, with [`Self::seed`] and without the path of the data. It is all that a worker
+    /// needs besides the table.
+    pub fn to_json(&self) -> Value {
+        let mut source = self.source.clone();
+        source["search"]["seed"] = self.seed.into();
+        if let Some(data) = source.get_mut("data").and_then(Value::as_object_mut) {
+            data.shift_remove("path");
+        }
+        source
+    }
+
+    fn from_root(root: &Entry<'_>) -> Result<Self> {
+        if let Some(utility) = root.get("utility") {
+            let error = utility.key_error("this is a model file, not a search file");
+            return Err(error.with_help("run `electio estimate`, or replace [utility] by [candidates.NAME]"));
+        }
+        root.allow(&SECTIONS)?;
+        let mut problems = Problems::default();
+        let data = problems.note(DataSpec::from_root(root)).unwrap_or_default();
+        let draws = problems.note(DrawSpec::from_root(root)).unwrap_or_default();
+        let settings = problems.note(root.optional("search", Settings::read)).flatten().unwrap_or_default();
+        let candidates = problems.note(CandidateSpec::read_all(root)).unwrap_or_default();
+        problems.finish()?;
+        Ok(Self { data, seed: settings.seed, draws, settings, candidates, source: root.value().clone() })
+    }
+
+    /// Reads the columns that the search uses, from `path` or else from the file that it names.
+    pub fn read_data(&self, path: Option<&Path>) -> Result<Table> {
+        // Benchmarks and starting models may use any column.
+        let Settings { benchmarks, start, .. } = &self.settings;
+        let models = Problems::gather(benchmarks.iter().chain(start).map(crate::Spec::read))?;
+        let theirs = models.iter().flat_map(|model| {
+            model.expressions().chain(model.data.variables.iter().map(|(_, definition)| definition))
+        });
+        self.data.read_table(path, self.expressions().chain(theirs))
+    }
+
+    /// Every expression under `[search]` and `[candidates]`.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let splits = [&self.settings.validation, &self.settings.test].into_iter();
+        let splits =
+            splits.filter_map(|split| if let Holdout::Where(who) = split { Some(who) } else { None });
+        splits.chain(self.candidates.iter().flat_map(|candidate| candidate.values.expressions()))
+    }
+}

@@ -1,0 +1,242 @@
+//! The `[search]` section.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::candidate::{Freedom, some_of};
+use crate::error::Result;
+use crate::spec::{Entry, Expr, Keyword, RuleKind};
+
+/// What a search minimises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Objective {
+    /// The Bayesian information criterion, with N = tasks.
+    Bic,
+    /// Akaike's information criterion.
+    Aic,
+    /// The number of parameters.
+    Parameters,
+    /// The mean absolute error of the validation people's market shares, in percentage points.
+    Mae,
+    /// Minus the log-likelihood of the validation people.
+    ValidationLl,
+}
+
+impl Keyword for Objective {
+    const WHAT: &'static str = "objective";
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("bic", Self::Bic),
+        ("aic", Self::Aic),
+        ("parameters", Self::Parameters),
+        ("mae", Self::Mae),
+        ("validation-ll", Self::ValidationLl),
+    ];
+}
+
+impl Objective {
+    /// Whether it is measured on the validation people.
+    pub fn is_held_out(self) -> bool {
+        matches!(self, Self::Mae | Self::ValidationLl)
+    }
+
+    /// Its name in a table or on an axis.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Bic => "BIC",
+            Self::Aic => "AIC",
+            Self::Parameters => "parameters",
+            Self::Mae => "MAE",
+            Self::ValidationLl => "validation log-likelihood",
+        }
+    }
+}
+
+/// How models are proposed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Harmony search, and moves that score tests, Wald tests and earlier fits rank.
+    #[default]
+    Guided,
+    /// The multi-objective global-best harmony search of Beeramoole et al. (2022).
+    Harmony,
+    /// Independent random specifications.
+    Random,
+}
+
+impl Keyword for Method {
+    const WHAT: &'static str = "method";
+    const WORDS: &'static [(&'static str, Self)] =
+        &[("guided", Self::Guided), ("harmony", Self::Harmony), ("random", Self::Random)];
+}
+
+/// People who are left out of the fits.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Holdout {
+    /// A random share of them, which may be 0.
+    Share(f64),
+    /// Those for whom an expression holds.
+    Where(Expr),
+}
+
+impl Holdout {
+    fn read(entry: &Entry<'_>) -> Result<Self> {
+        if entry.value().is_string() {
+            return entry.expression().map(Self::Where);
+        }
+        let share = entry.value().as_f64().filter(|share| (0.0..1.0).contains(share));
+        share.map(Self::Share).ok_or_else(|| {
+            entry.expected("a share of the people below 1, such as 0.2, or an expression in quotes")
+        })
+    }
+}
+
+/// The `[search]` section.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub validation: Holdout,
+    pub test: Holdout,
+    /// The split has a seed of its own, so that searches from different seeds can be compared.
+    pub split_seed: u64,
+    pub objectives: Vec<Objective>,
+    pub rules: Vec<RuleKind>,
+    pub seed: u64,
+    /// Model files that join the first memory.
+    pub start: Vec<PathBuf>,
+    /// Model files to show beside the front.
+    pub benchmarks: Vec<PathBuf>,
+    /// What holds for a candidate that does not say.
+    pub freedom: Freedom,
+    pub max_random: usize,
+    pub method: Method,
+    /// The size of the harmony memory.
+    pub memory: usize,
+    /// The harmony memory considering rate, at the start and at the end.
+    pub hmcr: [f64; 2],
+    /// The pitch adjusting rate, likewise.
+    pub par: [f64; 2],
+    /// Terms with a higher p-value are removed.
+    pub significance: f64,
+    /// Without a budget, the search ends when this many models in a row have not improved the front.
+    pub patience: usize,
+    /// The most models in flight.
+    pub window: usize,
+    /// The most models on the final front.
+    pub front: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            validation: Holdout::Share(0.2),
+            test: Holdout::Share(0.0),
+            split_seed: 1,
+            objectives: vec![Objective::Bic, Objective::Mae],
+            rules: vec![RuleKind::Rum],
+            seed: 1,
+            start: Vec::new(),
+            benchmarks: Vec::new(),
+            freedom: Freedom::default(),
+            max_random: 10,
+            method: Method::default(),
+            memory: 10,
+            hmcr: [0.6, 0.95],
+            par: [0.2, 0.8],
+            significance: 0.05,
+            patience: 300,
+            window: 8,
+            front: 6,
+        }
+    }
+}
+
+const KEYS: [&str; 17] = [
+    "validation",
+    "test",
+    "split_seed",
+    "objectives",
+    "rules",
+    "seed",
+    "start",
+    "benchmarks",
+    "max_random",
+    "method",
+    "memory",
+    "hmcr",
+    "par",
+    "significance",
+    "patience",
+    "window",
+    "front",
+];
+
+impl Settings {
+    pub(super) fn read(search: &Entry<'_>) -> Result<Self> {
+        search.allow(&[&KEYS[..], &Freedom::KEYS].concat())?;
+        let default = Self::default();
+        let objectives = some_of(search, "objectives", |item| item.keyword())?.unwrap_or(default.objectives);
+        let held_out = objectives.iter().find(|objective| objective.is_held_out());
+        let validation = match (search.get("validation"), held_out) {
+            (None, Some(_)) => default.validation,
+            (None, None) => Holdout::Share(0.0),
+            (Some(entry), Some(objective)) if entry.value().as_f64() == Some(0.0) => {
+                let error =
+                    entry.error(format!("the objective `{}` needs validation people", objective.name()));
+                return Err(error.with_help("raise `validation`, or set objectives = [\"bic\"]"));
+            }
+            (Some(entry), _) => Holdout::read(&entry)?,
+        };
+        let count = |key, default| Ok::<_, crate::Error>(search.optional(key, size)?.unwrap_or(default));
+        Ok(Self {
+            validation,
+            test: search.optional("test", Holdout::read)?.unwrap_or(default.test),
+            split_seed: search.optional("split_seed", Entry::integer)?.unwrap_or(default.split_seed),
+            objectives,
+            rules: some_of(search, "rules", |item| item.keyword())?.unwrap_or(default.rules),
+            seed: search.optional("seed", Entry::integer)?.unwrap_or(default.seed),
+            start: search.each_item("start", Entry::file_path)?,
+            benchmarks: search.each_item("benchmarks", Entry::file_path)?,
+            freedom: Freedom::read(search)?,
+            max_random: (search.optional("max_random", Entry::integer)?).map_or(default.max_random, |most| {
+                most.min(crate::limits::RANDOM_COEFFICIENTS.max as u64) as usize
+            }),
+            method: search.optional("method", Entry::keyword)?.unwrap_or_default(),
+            memory: count("memory", default.memory)?,
+            hmcr: search.optional("hmcr", rates)?.unwrap_or(default.hmcr),
+            par: search.optional("par", rates)?.unwrap_or(default.par),
+            significance: search.optional("significance", probability)?.unwrap_or(default.significance),
+            patience: search.optional("patience", Entry::count)?.unwrap_or(default.patience),
+            window: count("window", default.window)?,
+            front: count("front", default.front)?,
+        })
+    }
+
+    /// The information criterion that guides the moves and picks the recommended model.
+    pub fn criterion(&self) -> Objective {
+        let is_criterion = |objective: &Objective| matches!(objective, Objective::Bic | Objective::Aic);
+        self.objectives.iter().copied().find(is_criterion).unwrap_or(Objective::Bic)
+    }
+}
+
+fn size(entry: &Entry<'_>) -> Result<usize> {
+    entry
+        .count()
+        .ok()
+        .filter(|&count| count <= 1000)
+        .ok_or_else(|| entry.expected("a whole number from 1 to 1000"))
+}
+
+fn probability(entry: &Entry<'_>) -> Result<f64> {
+    let number = entry.value().as_f64().filter(|number| (0.0..=1.0).contains(number));
+    number.ok_or_else(|| entry.expected("a number from 0 to 1"))
+}
+
+fn rates(entry: &Entry<'_>) -> Result<[f64; 2]> {
+    match entry.items().iter().map(probability).collect::<Result<Vec<_>>>()?[..] {
+        [rate] => Ok([rate; 2]),
+        [first, last] => Ok([first, last]),
+        _ => Err(entry.expected("one rate, or the first and the last, such as [0.6, 0.95]")),
+    }
+}

@@ -1,0 +1,219 @@
+//! What a search reports.
+
+use serde::{Deserialize, Serialize};
+
+use super::file::{Method, Objective};
+use crate::fit::Fit;
+use crate::store::Stored;
+
+/// The result of a search. Its fields but `history` and `fit` are the keys of `electio search --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SearchResult {
+    /// The distinct specifications that were fitted to convergence.
+    pub models_estimated: usize,
+    /// Those whose fit failed numerically.
+    pub models_failed: usize,
+    /// Those that were dropped for another reason.
+    pub models_dropped: Dropped,
+    /// How many of all these came from the journal of an earlier run.
+    pub models_resumed: usize,
+    /// The time that this run took.
+    pub seconds: f64,
+    /// Why it ended.
+    pub ending: Ending,
+    /// How models were proposed.
+    pub method: Method,
+    /// The seed of the search.
+    pub seed: u64,
+    /// What it minimised.
+    pub objectives: Vec<Objective>,
+    /// The number of people in each part of the data.
+    pub persons: SplitSizes,
+    /// The member of the front to use.
+    pub recommended: Member,
+    /// Why, in a sentence or two.
+    pub reason: String,
+    /// The models that no other beats in every objective, refitted at full accuracy, by their first objective.
+    pub front: Vec<Member>,
+    /// The benchmark models, on the same split.
+    pub benchmarks: Vec<Member>,
+    /// The front of the first memory, as positions in `history`.
+    pub first_front: Vec<usize>,
+    /// The number of models within [`SearchResult::NEAR_BEST`] of the best information criterion.
+    pub near_best: usize,
+    /// How often each decision appears among those, the commonest first.
+    pub decisions: Vec<Decision>,
+    /// What to know before using the result.
+    pub notes: Vec<String>,
+    /// Every converged model in the order proposed, at the accuracy of screening.
+    pub history: Vec<Scored>,
+    /// The fit of the recommended model.
+    pub fit: Fit,
+}
+
+impl SearchResult {
+    /// A model is near the best if its BIC (or AIC, in a search by AIC) is at most this much higher.
+    pub const NEAR_BEST: f64 = 10.0;
+
+    /// The result without its two long parts, `history` and `fit`.
+    pub fn summary(&self) -> serde_json::Value {
+        let mut summary = serde_json::to_value(self).expect("results have only text keys");
+        if let Some(fields) = summary.as_object_mut() {
+            fields.retain(|key, _| !["history", "fit", "first_front"].contains(&key.as_str()));
+        }
+        summary
+    }
+}
+
+impl Stored for SearchResult {
+    const FILE: &'static str = "search.json";
+    const COMMAND: &'static str = "search";
+}
+
+/// The measures of one model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    /// The Bayesian information criterion on the training people, with N = tasks.
+    pub bic: f64,
+    /// Akaike's information criterion.
+    pub aic: f64,
+    /// The log-likelihood of the training people.
+    pub log_likelihood: f64,
+    /// The number of estimated parameters.
+    pub parameters: usize,
+    /// The mean absolute error of the validation people's market shares, in percentage points.
+    pub mae: Option<f64>,
+    /// The log-likelihood of the validation people.
+    pub validation_log_likelihood: Option<f64>,
+}
+
+impl Figures {
+    /// The value of an objective, as it is shown.
+    pub fn value(&self, objective: Objective) -> Option<f64> {
+        match objective {
+            Objective::Bic => Some(self.bic),
+            Objective::Aic => Some(self.aic),
+            Objective::Parameters => Some(self.parameters as f64),
+            Objective::Mae => self.mae,
+            Objective::ValidationLl => self.validation_log_likelihood,
+        }
+    }
+
+    /// The same with the sign that makes lower better.
+    pub fn loss(&self, objective: Objective) -> f64 {
+        let sign = if objective == Objective::ValidationLl { -1.0 } else { 1.0 };
+        self.value(objective).map_or(f64::INFINITY, |value| sign * value)
+    }
+}
+
+/// The kinds of model that the search paper tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// No random coefficients.
+    Fixed,
+    /// Independent random coefficients.
+    Mixed,
+    /// Correlated random coefficients.
+    Correlated,
+}
+
+impl Kind {
+    /// Its name in a table or legend.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Fixed => "fixed",
+            Self::Mixed => "mixed",
+            Self::Correlated => "correlated",
+        }
+    }
+}
+
+/// One converged model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scored {
+    /// Its place among all models tried, from 1; 0 for a benchmark.
+    pub number: usize,
+    /// Its measures.
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// Its kind.
+    pub kind: Kind,
+    /// Its decision rule.
+    pub rule: String,
+    /// Its terms on one line; for a benchmark, the name of its file.
+    pub specification: String,
+}
+
+/// A model of the final front, or a benchmark.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its model file, from the output folder.
+    pub model: String,
+    /// What it is, and its measures at full accuracy.
+    #[serde(flatten)]
+    pub scored: Scored,
+    /// The simulation error of its log-likelihood.
+    pub simulation_error: f64,
+    /// The sampling error of the validation people's shares, in the units of the MAE.
+    pub mae_error: Option<f64>,
+    /// The MAE of the test people.
+    pub test_mae: Option<f64>,
+    /// The log-likelihood of the test people.
+    pub test_log_likelihood: Option<f64>,
+    /// The text of the model file.
+    pub model_text: String,
+}
+
+/// How often the models near the best make one decision.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The decision, such as "time: lognormal".
+    pub name: String,
+    /// The share of those models that make it.
+    pub share: f64,
+    /// Whether the recommended model does.
+    pub recommended: bool,
+}
+
+/// Fits that ended without a score, but did not fail.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped {
+    /// Given up because they could not come near the best.
+    pub hopeless: usize,
+    /// Not identified, or without finite estimates.
+    pub unidentified: usize,
+    /// With a coefficient that the data take against its declared sign.
+    pub wrong_sign: usize,
+}
+
+/// The number of people in each part of the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SplitSizes {
+    /// Those whom models are fitted to.
+    pub training: usize,
+    /// Those who give the hold-out objectives.
+    pub validation: usize,
+    /// Those who are scored only at the end.
+    pub test: usize,
+}
+
+/// Why a search ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    /// Its time was up.
+    Time,
+    /// It had fitted as many models as it was asked to.
+    Models,
+    /// The front no longer improved.
+    Settled,
+    /// No specification was left to try.
+    Exhausted,
+    /// The user stopped it.
+    Interrupted,
+}
