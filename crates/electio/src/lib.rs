@@ -29,15 +29,19 @@ pub mod report;
 pub mod search;
 pub mod spec;
 
+mod check;
 mod compare;
+mod init;
 mod progress;
 mod simulate;
 mod store;
 
+pub use check::{AlternativeSummary, Audit, ColumnSummary, check};
 pub use compare::{ComparedFit, Comparison, Contender, compare};
 pub use electio_table::{Column, ReadOptions, Table};
 pub use error::{Error, ErrorKind, Result};
 pub use fit::{Fit, FitOptions, estimate};
+pub use init::{Draft, InitOptions, LeftOut, init};
 pub use progress::{Progress, Silent};
 pub use search::{SearchResult, SearchSpec};
 pub use simulate::{Simulated, simulate};

@@ -41,17 +41,60 @@ impl Folder {
     /// The same, from a function that writes the contents.
     pub fn write_with(&self, name: &str, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
         let path = self.0.join(name);
-        let folder = path.parent().unwrap_or(&self.0);
-        let attempt = || {
-            fs::create_dir_all(folder)?;
-            // Unlike a temporary file, a result gets the user's usual permissions.
-            let create = |path: &Path| fs::File::options().write(true).create_new(true).open(path);
-            let mut file = tempfile::Builder::new().make_in(folder, create)?;
-            write(file.as_file_mut())?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
+        let attempt = || Ok(staged(&path, write)?.persist(&path).map(drop)?);
         attempt().map_err(|cause: io::Error| Error::io(&path, cause))
     }
+
+    /// Refuses to go on if one of these files exists.
+    pub fn ensure_absent(&self, names: &[&str]) -> Result<()> {
+        let taken = names.iter().map(|name| self.0.join(name)).find(|path| path.symlink_metadata().is_ok());
+        taken.map_or(Ok(()), |path| {
+            Err(Error::io(path, "the file exists, and is not overwritten")
+                .with_help("move it, or choose another folder with --out"))
+        })
+    }
+
+    /// Writes files that must not exist yet. None appears before all are complete.
+    pub fn write_new(&self, files: &[(&str, &str)]) -> Result<()> {
+        self.ensure_absent(&files.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
+        let stage = |(name, text): &(&str, &str)| {
+            let path = self.0.join(name);
+            let file = staged(&path, |file| file.write_all(text.as_bytes()));
+            Ok((file.map_err(|cause| Error::io(&path, cause))?, path))
+        };
+        for (file, path) in files.iter().map(stage).collect::<Result<Vec<_>>>()? {
+            file.persist_noclobber(&path).map_err(|failure| Error::io(&path, failure.error))?;
+        }
+        Ok(())
+    }
+
+    /// The path by which a file in this folder reaches `file`: relative, unless they share only the root.
+    pub fn path_to(&self, file: &Path) -> Result<PathBuf> {
+        let resolved = |path: &Path| path.canonicalize().map_err(|cause| Error::io(path, cause));
+        // The file itself may be a link, whose name gives the format.
+        let parent = file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        let (from, to) = (resolved(&self.0)?, resolved(parent)?.join(file.file_name().unwrap_or_default()));
+        let relative = from.ancestors().filter(|folder| folder.parent().is_some()).enumerate().find_map(
+            |(up, folder)| {
+                Some(std::iter::repeat_n("..", up).collect::<PathBuf>().join(to.strip_prefix(folder).ok()?))
+            },
+        );
+        Ok(relative.unwrap_or(to))
+    }
+}
+
+/// A complete temporary file beside `path`.
+fn staged(
+    path: &Path,
+    write: impl FnOnce(&mut fs::File) -> io::Result<()>,
+) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder)?;
+    // Unlike a temporary file, a result gets the user's usual permissions.
+    let create = |path: &Path| fs::File::options().write(true).create_new(true).open(path);
+    let mut file = tempfile::Builder::new().make_in(folder, create)?;
+    write(file.as_file_mut())?;
+    Ok(file)
 }
 
 #[derive(Serialize, Deserialize)]

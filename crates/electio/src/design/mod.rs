@@ -28,6 +28,7 @@ use self::characteristics::Characteristics;
 use self::layout::Layout;
 pub use self::parameters::Parameter;
 use self::rules::Comparison;
+pub(crate) use self::sample::kept_table;
 pub use self::sample::{Choices, Sample, SampleOptions};
 use self::terms::{Expander, Target};
 use crate::error::{Error, Problems, Result, listing};

@@ -114,6 +114,11 @@ impl TomlWriter {
         self.text += &format!("{gap}{header}\n");
     }
 
+    /// Writes a line of comment.
+    pub fn comment(&mut self, text: &str) {
+        self.text += &format!("# {}\n", text.replace(char::is_control, " "));
+    }
+
     /// Writes `key = value`.
     pub fn set(&mut self, key: &str, value: impl ToToml) {
         if let Some(header) = self.pending.take() {

@@ -9,7 +9,7 @@ use crate::design::categories::Distinct;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::spec::expression::number_text;
-use crate::spec::{DataSpec, Formula};
+use crate::spec::{DataSpec, Formula, Scope};
 
 /// The sample without its weights.
 pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -> Result<Sample> {
@@ -50,6 +50,14 @@ fn check_layout(data: &DataSpec, options: &SampleOptions) -> Result<()> {
         return Ok(());
     };
     Err(data.origin.at_key(Error::input(problem).with_help(help), key))
+}
+
+/// The rows that `keep` selects.
+pub(crate) fn kept_table(data: &DataSpec, table: &Table) -> Result<Table> {
+    let keep = data.keep.as_ref().map(|keep| Scope::new(table, data).bind(keep, "data.keep")).transpose()?;
+    let rows: Vec<usize> =
+        kept_rows(data, table, keep.as_ref())?.into_iter().map(|row| row as usize).collect();
+    Ok(if rows.len() == table.rows() { table.clone() } else { table.select_rows(&rows) })
 }
 
 fn kept_rows(data: &DataSpec, table: &Table, keep: Option<&Formula<'_>>) -> Result<Vec<u32>> {

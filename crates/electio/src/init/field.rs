@@ -1,0 +1,182 @@
+//! A column with its distinct values counted.
+
+use std::collections::HashMap;
+
+use electio_table::{Column, Table};
+
+use super::names::words;
+use crate::error::{Error, Result, listing};
+use crate::spec::Expr;
+
+/// The level of a missing cell.
+const MISSING: u32 = u32::MAX;
+
+/// One distinct value.
+pub(super) struct Level {
+    pub first_row: usize,
+    pub count: usize,
+}
+
+/// A column that has a name and can be read.
+pub(super) struct Field<'a> {
+    pub name: &'a str,
+    pub words: Vec<String>,
+    pub column: &'a Column,
+    pub levels: Vec<Level>,
+    /// The level of each row.
+    pub codes: Vec<u32>,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(name: &'a str, column: &'a Column) -> Self {
+        let (mut known, mut levels) = (HashMap::new(), Vec::new());
+        let mut code = |row: usize| {
+            let number = column.numbers()[row] + 0.0;
+            // Above this, different ids share a number.
+            let key = if number.abs() < 9e15 {
+                Ok(number.to_bits())
+            } else {
+                Err(column.label(row).to_lowercase())
+            };
+            let code = *known.entry(key).or_insert_with(|| {
+                levels.push(Level { first_row: row, count: 0 });
+                levels.len() - 1
+            });
+            levels[code].count += 1;
+            code as u32
+        };
+        let codes =
+            (0..column.len()).map(|row| if column.is_missing(row) { MISSING } else { code(row) }).collect();
+        Self { name, words: words(name), column, levels, codes }
+    }
+
+    pub fn expression(&self) -> Expr {
+        Expr::name(self.name)
+    }
+
+    pub fn label(&self, level: &Level) -> String {
+        self.column.label(level.first_row)
+    }
+
+    pub fn number(&self, level: &Level) -> f64 {
+        self.column.numbers()[level.first_row]
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.codes.contains(&MISSING)
+    }
+
+    /// Whether it holds only 0 and 1.
+    pub fn is_binary(&self) -> bool {
+        self.levels.iter().all(|level| [0.0, 1.0].contains(&self.number(level)))
+    }
+
+    /// Whether most of its cells are words. A few among numbers are mistakes, not categories.
+    pub fn is_text(&self) -> bool {
+        let is_word = |level: &&Level| self.number(level).is_nan();
+        let (words, numbers): (Vec<_>, Vec<_>) = self.levels.iter().partition(is_word);
+        let cells = |levels: Vec<&Level>| levels.iter().map(|level| level.count).sum::<usize>();
+        cells(words) > cells(numbers)
+    }
+
+    /// Whether its values could be ids: words or whole numbers.
+    pub fn is_discrete(&self) -> bool {
+        self.levels.iter().map(|level| self.number(level)).all(|x| x.is_nan() || x.fract() == 0.0)
+    }
+
+    /// Whether it counts the rows.
+    pub fn is_counter(&self) -> bool {
+        self.column.numbers().windows(2).all(|pair| pair[1] == pair[0] + 1.0)
+    }
+
+    /// The number of stretches of equal cells.
+    pub fn runs(&self) -> usize {
+        self.codes.chunk_by(|a, b| a == b).count()
+    }
+
+    /// Whether all rows of a group have the same cell.
+    pub fn is_constant_in(&self, groups: &Groups) -> bool {
+        let mut seen = vec![None; groups.count];
+        groups
+            .of_row
+            .iter()
+            .zip(&self.codes)
+            .all(|(&group, code)| seen[group as usize].get_or_insert(code) == &code)
+    }
+}
+
+/// A partition of the rows.
+pub(super) struct Groups {
+    pub count: usize,
+    pub of_row: Vec<u32>,
+}
+
+impl Groups {
+    /// Each row alone.
+    pub fn single(rows: usize) -> Self {
+        Self { count: rows, of_row: (0..rows as u32).collect() }
+    }
+
+    /// All rows together.
+    pub fn whole(rows: usize) -> Self {
+        Self { count: 1, of_row: vec![0; rows] }
+    }
+
+    /// These groups, split by a column.
+    pub fn split(&self, field: &Field) -> Self {
+        let mut known = HashMap::new();
+        let group = |key: (&u32, &u32)| {
+            let next = known.len() as u32;
+            *known.entry((*key.0, *key.1)).or_insert(next)
+        };
+        let of_row = self.of_row.iter().zip(&field.codes).map(group).collect();
+        Self { count: known.len(), of_row }
+    }
+}
+
+/// The columns of a table.
+pub(super) struct Fields<'a> {
+    pub table: &'a Table,
+    pub all: Vec<Field<'a>>,
+    /// The named columns that cannot be read, and why.
+    pub faulty: Vec<(&'a str, Error)>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(table: &'a Table) -> Self {
+        let (mut all, mut faulty) = (Vec::new(), Vec::new());
+        for name in table.names().iter().filter(|name| !name.is_empty()) {
+            match table.column(name) {
+                Ok(column) => all.extend(column.map(|column| Field::new(name, column))),
+                Err(error) => faulty.push((name.as_str(), error.into())),
+            }
+        }
+        Self { table, all, faulty }
+    }
+
+    /// The column that the user named.
+    pub fn named(&self, name: &str) -> Result<&Field<'a>> {
+        let column = self.table.column(name)?;
+        let found =
+            self.all.iter().find(|field| column.is_some_and(|column| std::ptr::eq(column, field.column)));
+        found.ok_or_else(|| {
+            Error::input(format!("{} has no column `{name}`", self.table.source()))
+                .with_help(format!("its columns are {}", listing(self.table.names())))
+                .with_suggestion(name, self.table.names())
+        })
+    }
+
+    /// The columns that pass a test.
+    pub fn that(&self, test: impl Fn(&Field) -> bool) -> Vec<&Field<'a>> {
+        self.all.iter().filter(|field| test(field)).collect()
+    }
+}
+
+/// A question that an option answers, with the columns that are likely answers.
+pub(super) fn question(text: impl Into<String>, option: &str, likely: &[&Field]) -> Error {
+    let help = match likely {
+        [] => format!("pass {option}"),
+        _ => format!("pass {option}; it may be {}", listing(likely.iter().map(|field| field.name))),
+    };
+    Error::input(text).with_help(help)
+}
