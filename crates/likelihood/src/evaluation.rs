@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use crate::batch::Block;
 use crate::derivatives::{Derivatives, Order, add_outer, packed, triangle, zero};
-use crate::integration::{Integral, Integrator, Request};
+use crate::integration::{Integral, Integrator, Request, memory_size};
 use crate::mixing::{Classes, Conditional};
-use crate::{Class, Draws, Likelihood};
+use crate::{Draws, Likelihood};
 
 /// What an evaluation should find besides the log-likelihood.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,27 +100,33 @@ impl Likelihood<'_> {
         let most_parts = if self.model.is_mixed() && parameters.len() < 50 { 512 } else { 32 };
         let blocks_per_part = blocks.div_ceil(most_parts).max(1);
 
-        let dimensions = self.model.classes.iter().map(Class::dimensions).sum::<usize>();
-        let mut modes = match draws {
-            Draws::Adaptive(adaptive) => std::mem::take(&mut adaptive.modes),
-            Draws::Fixed(_) => Vec::new(),
+        let (mut memory, per_block) = match draws {
+            Draws::Adaptive(adaptive) => (
+                std::mem::take(&mut adaptive.memory),
+                self.model
+                    .classes
+                    .iter()
+                    .map(|class| memory_size(&Conditional::new(self.model, class, parameters).latent))
+                    .sum(),
+            ),
+            Draws::Fixed(_) => (Vec::new(), 0),
         };
-        // A spare element gives every part a slice, with or without random coefficients.
-        let modes_per_part = blocks_per_part * dimensions + 1;
-        modes.resize(blocks.div_ceil(blocks_per_part) * modes_per_part, Lanes::ZERO);
+        // A spare element gives every part a slice, even if there is nothing to remember.
+        let per_part = blocks_per_part * per_block + 1;
+        memory.resize(blocks.div_ceil(blocks_per_part) * per_part, Lanes::ZERO);
 
         let differences = self.panel.differences_at(parameters);
         let request =
             Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
         let parts: Vec<Part> = (self.seating.par_chunks(blocks_per_part * WIDTH))
-            .zip(modes.par_chunks_mut(modes_per_part))
+            .zip(memory.par_chunks_mut(per_part))
             .map_init(
                 || Worker::new(self, request),
-                |worker, (people, modes)| at_level!(self.level, s => worker.run(s, self, people, modes, wanted)),
+                |worker, (people, memory)| at_level!(self.level, s => worker.run(s, self, people, memory, wanted)),
             )
             .collect();
         if let Draws::Adaptive(adaptive) = draws {
-            adaptive.modes = modes;
+            adaptive.memory = memory;
         }
         self.assemble(parts, wanted)
     }
@@ -183,7 +189,7 @@ impl<'a> Worker<'a> {
         s: S,
         likelihood: &Likelihood,
         people: &'a [usize],
-        mut modes: &mut [Lanes],
+        mut memory: &mut [Lanes],
         wanted: Wanted,
     ) -> Part {
         let (request, panel) = (self.request, likelihood.panel);
@@ -194,8 +200,13 @@ impl<'a> Worker<'a> {
         for people in people.chunks(WIDTH) {
             self.block.seat(request.data, people);
             for (integrator, integral) in self.integrators.iter_mut().zip(&mut self.integrals) {
+                let is_adaptive = matches!(request.draws, Draws::Adaptive(_));
                 let own;
-                (own, modes) = modes.split_at_mut(integrator.conditional.latent.dimensions);
+                (own, memory) = memory.split_at_mut(if is_adaptive {
+                    memory_size(&integrator.conditional.latent)
+                } else {
+                    0
+                });
                 integrator.run(s, &request, people, &mut self.block, own, integral);
             }
             let mut weights = Lanes::ZERO;

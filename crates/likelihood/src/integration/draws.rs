@@ -34,8 +34,11 @@ pub struct AdaptiveDraws {
     pub seed: u64,
     /// How many each person has: a power of two from [`Self::FEWEST`] to [`Self::MOST`].
     pub counts: Vec<usize>,
-    /// Blocks of people × classes × dimensions: the last posterior modes, where the next search starts.
-    pub(crate) modes: Vec<Lanes>,
+    /// Whether evaluations improve the proposals for later ones. It makes the value depend on what came before,
+    /// so it should be off while the likelihood is maximised, and each such evaluation should have a new seed.
+    pub learns: bool,
+    /// For each block of people and each class, what is known of the posteriors.
+    pub(crate) memory: Vec<Lanes>,
 }
 
 impl AdaptiveDraws {
@@ -46,7 +49,7 @@ impl AdaptiveDraws {
 
     /// The same number of draws for each person.
     pub fn new(persons: usize, count: usize, seed: u64) -> Self {
-        Self { seed, counts: vec![count; persons], modes: Vec::new() }
+        Self { seed, counts: vec![count; persons], learns: false, memory: Vec::new() }
     }
 }
 
@@ -57,18 +60,9 @@ pub(crate) struct Sample {
     pub z: Vec<Lanes>,
     /// The log-weight of each draw. The weights have an expected sum of 1.
     pub log_weights: Vec<Lanes>,
-    /// The log of the integral of a control variate, and the relative error that these draws make in it.
-    pub control: Option<(f64, f64)>,
 }
 
 impl Sample {
-    /// The log of the integral, from the log of the weighted sum over these draws.
-    pub fn correct(&self, log_sum: f64) -> f64 {
-        let Some((log_control, error)) = self.control else { return log_sum };
-        // The limits matter only for a control that is far from the integrand, and keep the result positive.
-        log_sum + (-(log_control - log_sum).min(1.0).exp() * error).max(-0.7).ln_1p()
-    }
-
     /// Fills in `count` equally weighted draws: run number `run` of `points`.
     #[simd]
     pub fn fill<S: Simd>(&mut self, s: S, points: &Points, run: usize, count: usize) {

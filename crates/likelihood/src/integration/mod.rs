@@ -3,6 +3,7 @@
 mod draws;
 mod posterior;
 mod proposal;
+mod shape;
 mod transport;
 
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
@@ -13,6 +14,8 @@ pub(crate) use self::draws::Sample;
 pub use self::draws::{AdaptiveDraws, Draws, FixedDraws};
 use self::posterior::Posterior;
 use self::proposal::Proposal;
+pub(crate) use self::shape::memory_size;
+use self::shape::{Memory, Shape};
 use self::transport::Transport;
 use crate::batch::{Block, Data, Person};
 use crate::derivatives::{Chain, Derivatives, Order, add_outer, zero};
@@ -53,6 +56,7 @@ pub(crate) struct Integrator {
     chain: Chain,
     sample: Sample,
     posterior: Posterior,
+    shape: Shape,
     proposal: Proposal,
     transport: Transport,
     /// One person's weighted sums over draws.
@@ -76,6 +80,7 @@ impl Integrator {
             chain,
             sample: Sample::default(),
             posterior: Posterior::default(),
+            shape: Shape::default(),
             proposal: Proposal::default(),
             transport: Transport::default(),
             sums: Derivatives::default(),
@@ -83,7 +88,7 @@ impl Integrator {
         }
     }
 
-    /// Integrates for the `people` in `block`. With adaptive draws, `modes` is this class's for this block.
+    /// Integrates for the `people` in `block`. With adaptive draws, `memory` is this class's for this block.
     #[simd]
     pub fn run<S: Simd>(
         &mut self,
@@ -91,7 +96,7 @@ impl Integrator {
         request: &Request,
         people: &[usize],
         block: &mut Block,
-        modes: &mut [Lanes],
+        memory: &mut [Lanes],
         into: &mut Integral,
     ) {
         let &Request { data, parameters, draws, order, .. } = request;
@@ -104,13 +109,16 @@ impl Integrator {
             return add_moments(s, &self.conditional.coefficients, &Lanes::splat(1.0), &mut into.moments);
         }
 
-        let is_carried = matches!(draws, Draws::Adaptive(_)) && order > Order::Value;
-        if matches!(draws, Draws::Adaptive(_)) {
-            self.posterior.find(s, &mut self.conditional, block, modes);
-        }
-        if is_carried {
-            self.posterior.respond(s, variables);
-            zero(&mut self.transport.means, self.posterior.response.len());
+        let mut memory = Memory::new(memory, self.conditional.latent.dimensions);
+        let is_carried = memory.is_some() && order > Order::Value;
+        let learns = matches!(draws, Draws::Adaptive(adaptive) if adaptive.learns);
+        if let Some(memory) = &mut memory {
+            self.posterior.find(s, &mut self.conditional, block, memory.modes);
+            self.shape.set(s, &self.posterior, memory);
+            if is_carried {
+                self.posterior.respond(s, variables, memory.steepness);
+                zero(&mut self.transport.means, self.posterior.response.len() + memory.steepness.len());
+            }
         }
         into.derivatives.reset(self.slots.len(), order);
         into.log_likelihood = Lanes::ZERO;
@@ -118,7 +126,7 @@ impl Integrator {
             match draws {
                 Draws::Fixed(fixed) => self.sample.fill(s, &self.points, person, fixed.count),
                 Draws::Adaptive(adaptive) => {
-                    self.proposal.take(&self.posterior, lane);
+                    self.proposal.take(&self.shape, lane);
                     self.proposal.draw(s, &self.points, person, adaptive.counts[person], &mut self.sample);
                 }
             }
@@ -128,17 +136,33 @@ impl Integrator {
             if !data.panel.characteristics.is_empty() {
                 self.conditional.latent.seat(s, data.panel, &[person], parameters);
             }
-            self.average(s, &mut Person { data, person }, order, is_carried, lane, into);
+            let log_sum = self.average(s, &mut Person { data, person }, order, is_carried, lane, into);
+            into.log_likelihood.0[lane] =
+                if memory.is_some() { self.proposal.correct(log_sum) } else { log_sum };
+            if learns {
+                self.proposal.review(s, &self.sample.log_weights, log_sum, &mut self.shape, lane);
+            }
+        }
+        if let Some(memory) = memory.as_mut().filter(|_| learns) {
+            self.shape.learn(s, &into.log_likelihood, memory);
         }
         if is_carried {
             self.transport.finish(s, &self.slots, &self.posterior, &mut into.derivatives);
+        }
+        if let Some(memory) = memory.filter(|_| order == Order::Hessian) {
+            self.posterior.review(
+                s,
+                &self.transport.means[self.posterior.response.len()..],
+                memory.steepness,
+            );
         }
         // So far the Hessian is that of the likelihood, over the likelihood.
         let Derivatives { gradient, hessian } = &mut into.derivatives;
         add_outer(hessian, (-1.0).get(s), gradient);
     }
 
-    /// Averages over the sample, into one lane.
+    /// Averages over the sample, into one lane. Multiplies its weights by the probabilities, and returns the log
+    /// of their sum.
     #[simd]
     fn average<S: Simd>(
         &mut self,
@@ -148,14 +172,15 @@ impl Integrator {
         is_carried: bool,
         lane: usize,
         into: &mut Integral,
-    ) {
+    ) -> f64 {
         self.sums.reset(self.slots.len(), order);
         zero(&mut self.moments, into.moments.len());
         let (mut total, mut squares) = (0.0.get(s), 0.0.get(s));
         let mut unit = f64::NEG_INFINITY;
         let dimensions = self.conditional.latent.dimensions;
-        for (z, log_weight) in self.sample.z.chunks_exact(dimensions).zip(&self.sample.log_weights) {
-            let log_weight = self.conditional.run(s, tasks, z, order).get(s) + log_weight.get(s);
+        for (z, log_weight) in self.sample.z.chunks_exact(dimensions).zip(&mut self.sample.log_weights) {
+            log_weight.increase(self.conditional.run(s, tasks, z, order).get(s));
+            let log_weight = log_weight.get(s);
             if log_weight.above(unit + HEADROOM).any() {
                 let largest = log_weight.largest();
                 if unit > f64::NEG_INFINITY {
@@ -194,7 +219,7 @@ impl Integrator {
 
         let total = total.sum();
         let share = total.recip();
-        into.log_likelihood.0[lane] = self.sample.correct(unit + total.ln());
+
         into.dispersion.0[lane] =
             squares.sum() * share * share - 1.0 / (self.sample.log_weights.len() * WIDTH) as f64;
         let Transport { sums, means, .. } = &mut self.transport;
@@ -209,6 +234,7 @@ impl Integrator {
                 mean.0[lane] = sum.get(s).sum() * share;
             }
         }
+        unit + total.ln()
     }
 }
 

@@ -26,6 +26,12 @@ pub(super) struct InDraws {
 }
 
 impl InDraws {
+    /// The second derivatives, in one list.
+    #[inline(always)]
+    pub fn bends(&mut self) -> impl Iterator<Item = &mut Lanes> {
+        self.hessian.iter_mut().chain(&mut self.mixed)
+    }
+
     /// Sets as many orders as `in_latent` has.
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, s: S, latent: &Latent, in_latent: &Derivatives, z: &[Lanes]) {
@@ -142,9 +148,16 @@ impl Posterior {
         }
     }
 
-    /// Finds `response` at the mode.
+    /// Finds `response` from the second derivatives at the mode plus `steepness`, and spoils `factor`.
+    ///
+    /// Posterior means of the second derivatives give the least noise. They differ much from those at the mode
+    /// where a steep wall bounds the posterior some way from it.
     #[simd]
-    pub fn respond<S: Simd>(&mut self, s: S, variables: usize) {
+    pub fn respond<S: Simd>(&mut self, s: S, variables: usize, steepness: &[Lanes]) {
+        for (bend, steepness) in self.best.bends().zip(steepness) {
+            bend.increase(steepness.get(s));
+        }
+        self.factorise(s);
         let response = scratch(&mut self.response, self.mode.len() * variables);
         for k in 0..variables {
             for (d, step) in self.step.iter_mut().enumerate() {
@@ -154,6 +167,15 @@ impl Posterior {
             for (d, step) in self.step.iter().enumerate() {
                 response[d * variables + k] = *step;
             }
+        }
+    }
+
+    /// Moves `steepness` half way to what the posterior means of the second derivatives imply.
+    #[inline(always)]
+    pub fn review<S: Simd>(&mut self, s: S, means: &[Lanes], steepness: &mut [Lanes]) {
+        for ((used, mean), steepness) in self.best.bends().zip(means).zip(steepness) {
+            let change = (mean.get(s) - used.get(s)) * 0.5;
+            steepness.increase(change.abs().below(1e9).select(change, 0.0));
         }
     }
 

@@ -21,7 +21,8 @@ pub(super) struct Transport {
     /// Latent variables × dimensions: G for one person.
     response: Vec<f64>,
     in_draws: InDraws,
-    /// Dimensions × latent variables: the person's weighted sums of z_d D_k ln F.
+    /// The person's weighted sums of z_d D_k ln F (dimensions × latent variables), and then of the second
+    /// derivatives in z.
     pub sums: Vec<Lanes>,
     /// The same as posterior means, with a person in each lane.
     pub means: Vec<Lanes>,
@@ -37,7 +38,7 @@ impl Transport {
         for k in 0..variables {
             self.response.extend((0..dimensions).map(|d| posterior.response[d * variables + k].0[lane]));
         }
-        zero(&mut self.sums, dimensions * variables);
+        zero(&mut self.sums, 2 * dimensions * variables + triangle(dimensions));
     }
 
     /// Turns the derivatives of ln P in the latent variables into D_k ln F and D_k D_l ln F.
@@ -65,6 +66,10 @@ impl Transport {
             for (sum, slope) in sums.iter_mut().zip(&at.gradient) {
                 sum.add_product(weighted, slope.get(s));
             }
+        }
+
+        for (sum, bend) in self.sums[dimensions * size..].iter_mut().zip(hessian.iter().chain(&*mixed)) {
+            sum.add_product(weight.get(s), bend.get(s));
         }
 
         // With Y the mixed derivatives and Q the Hessian in z, the change is −G'Z − Z'G for Z = Y − QG / 2.
