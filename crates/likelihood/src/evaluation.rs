@@ -103,11 +103,7 @@ impl Likelihood<'_> {
         let (mut memory, per_block) = match draws {
             Draws::Adaptive(adaptive) => (
                 std::mem::take(&mut adaptive.memory),
-                self.model
-                    .classes
-                    .iter()
-                    .map(|class| memory_size(&Conditional::new(self.model, class, parameters).latent))
-                    .sum(),
+                self.model.classes.iter().map(|class| memory_size(class.dimensions())).sum(),
             ),
             Draws::Fixed(_) => (Vec::new(), 0),
         };
@@ -203,7 +199,7 @@ impl<'a> Worker<'a> {
                 let is_adaptive = matches!(request.draws, Draws::Adaptive(_));
                 let own;
                 (own, memory) = memory.split_at_mut(if is_adaptive {
-                    memory_size(&integrator.conditional.latent)
+                    memory_size(integrator.conditional.latent.dimensions)
                 } else {
                     0
                 });

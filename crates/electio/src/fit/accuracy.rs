@@ -59,11 +59,20 @@ impl Sampler {
         &self.adaptive().counts
     }
 
-    /// Evaluates on draws that no evaluation has used. They become the current ones.
+    /// Evaluates on draws that no evaluation has used, and improves the proposals from them.
     pub fn fresh(&mut self, likelihood: &Likelihood, theta: &[f64], wanted: Wanted) -> Evaluation {
+        self.adaptive().learns = true;
+        self.renew();
+        let evaluation = likelihood.evaluate(theta, &mut self.draws, Wanted { persons: true, ..wanted });
+        self.adaptive().learns = false;
+        // The proposals now depend on those draws, which must not serve again.
+        self.renew();
+        evaluation
+    }
+
+    fn renew(&mut self) {
         self.renewals += 1;
         self.adaptive().seed = derive_seed(self.seed, self.renewals);
-        likelihood.evaluate(theta, &mut self.draws, Wanted { persons: true, ..wanted })
     }
 
     /// Measures the integral on independent draws. `fresh` are such evaluations that are already at hand.

@@ -12,6 +12,8 @@ use super::problem::{Climb, Peak, Problem};
 const FEWEST_FINAL_DRAWS: usize = 64;
 /// The most rounds of climbing, checking and adding draws.
 const MOST_ROUNDS: usize = 10;
+/// The most that a step may promise at a maximum: that of a fifth of a standard error.
+const PEAK_TOLERANCE: f64 = 0.02;
 /// Two sets of draws agree if their standard errors differ by less than this share, as a root mean square.
 const ERROR_AGREEMENT: f64 = 0.04;
 
@@ -50,11 +52,10 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec
     (0..closed.len()).map(|p| problem.parameters[p].fixed.unwrap_or_else(|| bounded(p))).collect()
 }
 
-/// Climbs to the maximum of the integral.
+/// Climbs to the maximum of the integral, and measures it to within `target`.
 ///
-/// A maximum is accepted when fresh draws show no gradient beyond their noise, give the same standard errors,
-/// and measure the log-likelihood to within `target`. Until then, draws are added. The peak's derivatives are
-/// the mean over both sets of draws.
+/// A maximum is accepted when fresh draws show no gradient beyond their noise and give the same standard errors.
+/// Until then, draws are added. The peak is a Newton step on the mean derivatives of both sets of draws.
 pub(crate) fn refine(
     problem: &Problem,
     rough: &Peak,
@@ -63,44 +64,50 @@ pub(crate) fn refine(
 ) -> (Peak, Measurement) {
     let (likelihood, weight) = (&problem.likelihood, problem.scales.weight);
     let mut theta = problem.step(&rough.theta, &rough.held, &rough.at).0;
-    let mut held = rough.held.clone();
-    let (mut aim, mut fewest) = (0.75 * target, FEWEST_FINAL_DRAWS);
-    let measurement = sampler.measure(likelihood, &theta, &[]);
-    sampler.grow(likelihood.panel, &measurement, aim, fewest);
+    // Derivatives need far fewer draws than the value does.
+    let (mut aim, mut fewest) = (6.0 * target, FEWEST_FINAL_DRAWS);
+    let first = sampler.measure(likelihood, &theta, &[]);
+    sampler.grow(likelihood.panel, &first, aim, fewest);
 
-    for round in 1.. {
-        let how = Climb { held: &held, scores: true, ..Climb::NOISY.within(25) };
+    let mut round = 0;
+    let mut peak = loop {
+        round += 1;
+        let how = Climb { held: &rough.held, scores: true, ..Climb::NOISY.within(25) };
         let peak = problem.climb(&theta, &mut sampler.draws, how);
         let mut peak = settle_spreads(problem, peak, &mut sampler.draws);
+        if matches!(peak.stop, Stop::Abandoned | Stop::NotFinite) {
+            return (peak, first);
+        }
         let check = sampler.fresh(likelihood, &peak.theta, Wanted { scores: true, ..Wanted::HESSIAN });
-        let measurement = sampler.measure(likelihood, &peak.theta, &[&check]);
         let disagreement = disagreement(problem, &peak, &check);
         peak.at.hessian = (&peak.at.hessian + &check.hessian) / 2.0;
         peak.at.score_products = (&peak.at.score_products + &check.score_products) / 2.0;
         peak.at.gradient = (&peak.at.gradient + &check.gradient) / 2.0;
         (theta, peak.promise) = problem.step(&peak.theta, &rough.held, &peak.at);
-        held.clone_from(&rough.held);
 
-        let is_peak = peak.promise < 0.1 * target / weight;
-        // Noisy standard errors get four rounds; beyond that they are those of a nearly flat direction.
-        let is_steady = is_peak && (disagreement < ERROR_AGREEMENT || round > 4);
-        if !is_steady && peak.stop != Stop::Exhausted {
+        // Standard errors that still differ after several rounds are those of a nearly flat direction.
+        let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 4);
+        if is_steady || round == MOST_ROUNDS {
+            break peak;
+        }
+        if peak.stop != Stop::Exhausted {
+            let measurement = sampler.measure(likelihood, &peak.theta, &[&check]);
             (aim, fewest) = (0.6 * aim.min(measurement.error), 2 * fewest);
-        }
-        let is_over = round == MOST_ROUNDS || matches!(peak.stop, Stop::Abandoned | Stop::NotFinite);
-        let is_done = is_steady && measurement.error <= target;
-        if is_done
-            || is_over
-            || !(sampler.grow(likelihood.panel, &measurement, aim, fewest) || peak.stop == Stop::Exhausted)
-        {
-            if peak.stop != Stop::NotFinite {
-                peak.stop = if peak.promise < target / weight { Stop::Converged } else { Stop::Stalled };
+            if !sampler.grow(likelihood.panel, &measurement, aim, fewest) {
+                break peak;
             }
-            peak.at.log_likelihood = measurement.log_likelihood;
-            return (peak, measurement);
         }
+    };
+    peak.stop = if peak.promise < 10.0 * PEAK_TOLERANCE { Stop::Converged } else { Stop::Stalled };
+    if peak.stop == Stop::Converged {
+        peak.theta = problem.step(&peak.theta, &super::verdict::pinned(problem, &peak), &peak.at).0;
+        // The gradient there is 0 but for noise, and must not bend the Hessian in other coordinates.
+        peak.at.gradient.fill(0.0);
     }
-    unreachable!("the last round returns")
+    let allowed = if peak.stop == Stop::Converged { target } else { target.max(weight) };
+    let measurement = sampler.integrate(likelihood, &peak.theta, |_| allowed);
+    peak.at.log_likelihood = measurement.log_likelihood;
+    (peak, measurement)
 }
 
 /// Sets to 0 each spread that is within a small share of a standard error of it. The likelihood is even in a

@@ -41,15 +41,15 @@ pub(crate) struct Climb<'a> {
 
 impl Climb<'_> {
     /// For a likelihood with exact derivatives.
-    pub const EXACT: Self = Self::to(1e-6, 1e-7, 300);
+    pub const EXACT: Self = Self::to(1e-6, 1e-7, 3.0, 300);
     /// For a start that later climbs will refine.
-    pub const ROUGH: Self = Self::to(0.1, 0.5, 60);
+    pub const ROUGH: Self = Self::to(0.1, 0.5, 1.5, 60);
     /// For adaptive draws, whose values are noisier than their gradients. It ends within a tenth of a standard
     /// error of the maximum.
-    pub const NOISY: Self = Self::to(0.004, 0.5, 60);
+    pub const NOISY: Self = Self::to(0.004, 0.5, 0.5, 60);
 
-    const fn to(tolerance: f64, noise: f64, evaluations: usize) -> Self {
-        let options = trust_region::Options { tolerance, noise, radius: 3.0, evaluations };
+    const fn to(tolerance: f64, noise: f64, radius: f64, evaluations: usize) -> Self {
+        let options = trust_region::Options { tolerance, noise, radius, evaluations };
         Self { held: &[], options, scores: false, floor: f64::NEG_INFINITY }
     }
 
@@ -87,15 +87,34 @@ struct Surface<'a> {
     climb: Climb<'a>,
 }
 
+impl Surface<'_> {
+    fn is_adaptive(&self) -> bool {
+        matches!(self.draws, Draws::Adaptive(_)) && self.problem.likelihood.model.is_mixed()
+    }
+}
+
 impl Objective for Surface<'_> {
     type Extra = Evaluation;
 
     fn evaluate(&mut self, x: &Column) -> (Quadratic, Evaluation) {
         let theta = self.coordinates.parameters(x);
-        let wanted =
-            Wanted { hessian: true, scores: self.climb.scores, persons: self.climb.scores, ..Wanted::VALUE };
+        let wanted = Wanted {
+            hessian: true,
+            scores: self.climb.scores,
+            persons: self.climb.scores || self.is_adaptive(),
+            ..Wanted::VALUE
+        };
         let at = self.problem.likelihood.evaluate(&theta, self.draws, wanted);
         (self.coordinates.quadratic(&theta, &at, self.problem.scales.weight), at)
+    }
+
+    fn noise(&self, at: &Evaluation) -> f64 {
+        let variances = at
+            .dispersions
+            .iter()
+            .zip(&self.problem.likelihood.panel.weights)
+            .map(|(dispersion, weight)| dispersion * weight * weight);
+        if self.is_adaptive() { variances.sum::<f64>().sqrt() / self.problem.scales.weight } else { 0.0 }
     }
 
     fn proceed(&mut self, value: f64, promise: f64) -> bool {

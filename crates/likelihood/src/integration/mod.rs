@@ -116,7 +116,7 @@ impl Integrator {
             self.posterior.find(s, &mut self.conditional, block, memory.modes);
             self.shape.set(s, &self.posterior, memory);
             if is_carried {
-                self.posterior.respond(s, variables, memory.steepness);
+                self.posterior.respond(s, &self.conditional.latent, memory.steepness);
                 zero(&mut self.transport.means, self.posterior.response.len() + memory.steepness.len());
             }
         }
@@ -149,12 +149,8 @@ impl Integrator {
         if is_carried {
             self.transport.finish(s, &self.slots, &self.posterior, &mut into.derivatives);
         }
-        if let Some(memory) = memory.filter(|_| order == Order::Hessian) {
-            self.posterior.review(
-                s,
-                &self.transport.means[self.posterior.response.len()..],
-                memory.steepness,
-            );
+        if let Some(mut memory) = memory.filter(|_| order == Order::Hessian) {
+            memory.note_steepness(s, &self.transport.means[self.posterior.response.len()..]);
         }
         // So far the Hessian is that of the likelihood, over the likelihood.
         let Derivatives { gradient, hessian } = &mut into.derivatives;

@@ -26,12 +26,6 @@ pub(super) struct InDraws {
 }
 
 impl InDraws {
-    /// The second derivatives, in one list.
-    #[inline(always)]
-    pub fn bends(&mut self) -> impl Iterator<Item = &mut Lanes> {
-        self.hessian.iter_mut().chain(&mut self.mixed)
-    }
-
     /// Sets as many orders as `in_latent` has.
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, s: S, latent: &Latent, in_latent: &Derivatives, z: &[Lanes]) {
@@ -148,34 +142,46 @@ impl Posterior {
         }
     }
 
-    /// Finds `response` from the second derivatives at the mode plus `steepness`, and spoils `factor`.
+    /// Finds `response`, and spoils `factor`.
     ///
-    /// Posterior means of the second derivatives give the least noise. They differ much from those at the mode
-    /// where a steep wall bounds the posterior some way from it.
+    /// The response to a random variable is least noisy if it comes from the posterior mean of the second
+    /// derivatives, which differs much from their value at the mode where a steep wall bounds the posterior some
+    /// way off. So that of the last evaluations, `steepness`, is added. Too much does little harm: the response
+    /// then just keeps the variable where it is.
     #[simd]
-    pub fn respond<S: Simd>(&mut self, s: S, variables: usize, steepness: &[Lanes]) {
-        for (bend, steepness) in self.best.bends().zip(steepness) {
-            bend.increase(steepness.get(s));
+    pub fn respond<S: Simd>(&mut self, s: S, latent: &Latent, steepness: &[Lanes]) {
+        let size = latent.len();
+        scratch(&mut self.response, self.mode.len() * size);
+        for k in 0..size {
+            self.respond_to(s, k, size);
+        }
+        for scale_a in &latent.scales {
+            for scale_b in &latent.scales {
+                let steepness =
+                    steepness[packed(scale_a.own_dimension, scale_b.own_dimension)].get(s) * scale_a.value;
+                if scale_b.dimension == scale_b.own_dimension {
+                    self.best.mixed[scale_a.dimension * size + scale_b.variable].increase(steepness);
+                }
+                if scale_b.dimension <= scale_a.dimension {
+                    self.best.hessian[packed(scale_a.dimension, scale_b.dimension)]
+                        .increase(steepness * scale_b.value);
+                }
+            }
         }
         self.factorise(s);
-        let response = scratch(&mut self.response, self.mode.len() * variables);
-        for k in 0..variables {
-            for (d, step) in self.step.iter_mut().enumerate() {
-                step.set(-self.best.mixed[d * variables + k].get(s));
-            }
-            solve(s, &self.factor, &mut self.step);
-            for (d, step) in self.step.iter().enumerate() {
-                response[d * variables + k] = *step;
-            }
+        for scale in latent.diagonal_scales() {
+            self.respond_to(s, scale.variable, size);
         }
     }
 
-    /// Moves `steepness` half way to what the posterior means of the second derivatives imply.
     #[inline(always)]
-    pub fn review<S: Simd>(&mut self, s: S, means: &[Lanes], steepness: &mut [Lanes]) {
-        for ((used, mean), steepness) in self.best.bends().zip(means).zip(steepness) {
-            let change = (mean.get(s) - used.get(s)) * 0.5;
-            steepness.increase(change.abs().below(1e9).select(change, 0.0));
+    fn respond_to<S: Simd>(&mut self, s: S, variable: usize, variables: usize) {
+        for (d, step) in self.step.iter_mut().enumerate() {
+            step.set(-self.best.mixed[d * variables + variable].get(s));
+        }
+        solve(s, &self.factor, &mut self.step);
+        for (d, step) in self.step.iter().enumerate() {
+            self.response[d * variables + variable] = *step;
         }
     }
 

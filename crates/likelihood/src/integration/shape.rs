@@ -9,7 +9,6 @@ use fearless_simd_macros::simd;
 
 use super::posterior::{Posterior, solve_transposed};
 use crate::derivatives::{packed, triangle, zero};
-use crate::mixing::Latent;
 
 /// Older draws count for less at each lesson, since the parameters may have moved.
 const RETENTION: f64 = 0.7;
@@ -21,7 +20,7 @@ const MOST_GROWTH: f64 = 2.0;
 /// What adaptive draws remember of one class and one block of people. All zeros is a blank memory.
 pub(super) struct Memory<'a> {
     pub modes: &'a mut [Lanes],
-    /// How the posterior mean of the second derivatives exceeds their value at the mode.
+    /// The posterior mean of the second derivatives among the random variables, as a triangle.
     pub steepness: &'a mut [Lanes],
     /// The mean, in standard deviations of the normal approximation.
     shift: &'a mut [Lanes],
@@ -34,9 +33,8 @@ pub(super) struct Memory<'a> {
 }
 
 /// The length of a [`Memory`].
-pub(crate) fn memory_size(latent: &Latent) -> usize {
-    let dimensions = latent.dimensions;
-    if dimensions == 0 { 0 } else { 2 + dimensions * (2 + latent.len()) + 2 * triangle(dimensions) }
+pub(crate) fn memory_size(dimensions: usize) -> usize {
+    if dimensions == 0 { 0 } else { 2 * (1 + dimensions + triangle(dimensions)) }
 }
 
 /// A proposal z = centre + root × t for each lane, where t has about unit variance.
@@ -60,6 +58,15 @@ impl<'a> Memory<'a> {
         let (shift, rest) = rest.split_at_mut(dimensions);
         let (root, steepness) = rest.split_at_mut(triangle(dimensions));
         Some(Self { modes, steepness, shift, root, log_ratio, experience })
+    }
+
+    /// Moves the steepness half way to what an evaluation saw.
+    #[inline(always)]
+    pub fn note_steepness<S: Simd>(&mut self, s: S, seen: &[Lanes]) {
+        for (steepness, seen) in self.steepness.iter_mut().zip(seen) {
+            let mean = (steepness.get(s) + seen.get(s)) * 0.5;
+            steepness.set(mean.abs().below(1e100).select(mean, 0.0));
+        }
     }
 }
 

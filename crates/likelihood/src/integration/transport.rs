@@ -22,7 +22,7 @@ pub(super) struct Transport {
     response: Vec<f64>,
     in_draws: InDraws,
     /// The person's weighted sums of z_d D_k ln F (dimensions × latent variables), and then of the second
-    /// derivatives in z.
+    /// derivatives of ln P among the random variables (a triangle, by their dimensions).
     pub sums: Vec<Lanes>,
     /// The same as posterior means, with a person in each lane.
     pub means: Vec<Lanes>,
@@ -38,7 +38,7 @@ impl Transport {
         for k in 0..variables {
             self.response.extend((0..dimensions).map(|d| posterior.response[d * variables + k].0[lane]));
         }
-        zero(&mut self.sums, 2 * dimensions * variables + triangle(dimensions));
+        zero(&mut self.sums, dimensions * variables + triangle(dimensions));
     }
 
     /// Turns the derivatives of ln P in the latent variables into D_k ln F and D_k D_l ln F.
@@ -68,8 +68,12 @@ impl Transport {
             }
         }
 
-        for (sum, bend) in self.sums[dimensions * size..].iter_mut().zip(hessian.iter().chain(&*mixed)) {
-            sum.add_product(weight.get(s), bend.get(s));
+        let bends = &mut self.sums[dimensions * size..];
+        for (i, a) in latent.diagonal_scales().enumerate() {
+            for b in latent.diagonal_scales().take(i + 1) {
+                bends[packed(a.dimension, b.dimension)]
+                    .add_product(weight.get(s), at.hessian[packed(a.variable, b.variable)].get(s));
+            }
         }
 
         // With Y the mixed derivatives and Q the Hessian in z, the change is −G'Z − Z'G for Z = Y − QG / 2.

@@ -22,6 +22,8 @@ pub(crate) struct Location {
 pub(crate) struct Scale {
     pub variable: usize,
     pub dimension: usize,
+    /// The dimension that the variable owns: its last.
+    pub own_dimension: usize,
     /// None for a scale of 1.
     pub parameter: Option<usize>,
     /// The current value.
@@ -63,12 +65,19 @@ impl Latent {
         let mut count = 1;
         for loading in &coefficient.spread {
             let (parameter, dimension) = (loading.parameter, loading.on);
+            let own_dimension = coefficient.spread[coefficient.spread.len() - 1].on;
             self.scales.push(if coefficient.distribution.is_compound() {
                 count = 3;
                 self.locations.push(Location { variable: variable + 1, parameter, ..plain });
-                Scale { variable: variable + 2, dimension, parameter: None, value: 1.0 }
+                Scale { variable: variable + 2, dimension, own_dimension, parameter: None, value: 1.0 }
             } else {
-                Scale { variable, dimension, parameter: Some(parameter), value: parameters[parameter] }
+                Scale {
+                    variable,
+                    dimension,
+                    own_dimension,
+                    parameter: Some(parameter),
+                    value: parameters[parameter],
+                }
             });
         }
         self.centres.resize(variable + count, Lanes::ZERO);
@@ -85,6 +94,12 @@ impl Latent {
     #[inline(always)]
     pub fn estimated_scales(&self) -> impl Iterator<Item = &Scale> {
         self.scales.iter().filter(|scale| scale.parameter.is_some())
+    }
+
+    /// One scale for each random variable.
+    #[inline(always)]
+    pub fn diagonal_scales(&self) -> impl Iterator<Item = &Scale> {
+        self.scales.iter().filter(|scale| scale.dimension == scale.own_dimension)
     }
 
     /// The variable of each slot, and the dimension that the slot multiplies.

@@ -25,6 +25,11 @@ pub trait Objective {
     /// Evaluates the function. A point that is not finite counts as very bad.
     fn evaluate(&mut self, x: &Column) -> (Quadratic, Self::Extra);
 
+    /// The noise in the value of an evaluation, beyond [`Options::noise`].
+    fn noise(&self, _extra: &Self::Extra) -> f64 {
+        0.0
+    }
+
     /// Called before each step with the current value and the gain that a full step promises. Returning
     /// false ends the run.
     fn proceed(&mut self, _value: f64, _promise: f64) -> bool {
@@ -154,7 +159,8 @@ pub fn maximise<O: Objective>(
         let (there, there_extra) = objective.evaluate(&trial);
         evaluations += 1;
         let mut gain = there.value - at.value;
-        if predicted < options.noise && gain.abs() < options.noise {
+        let noise = options.noise + objective.noise(&extra);
+        if predicted < noise && gain.abs() < noise {
             gain = 0.5 * step.dot(&(&at.gradient + &there.gradient));
         }
         let agreement = if there.is_finite() { gain / predicted } else { f64::NEG_INFINITY };
