@@ -77,28 +77,39 @@ pub(crate) fn peaks(problem: &Problem) -> Vec<Peak> {
     if shapes.is_empty() {
         return vec![climb(problem, &start, Climb::EXACT)];
     }
-    // While the slopes are 0 a shape has no effect, so they are found first, at each value that is tried.
-    let profile = Climb { held: &shapes, ..Climb::ROUGH };
-    let first = problem.climb(&start, &mut no_draws(), profile).theta;
-    let others = other_shapes(problem, &first)
-        .into_iter()
-        .map(|start| problem.climb(&start, &mut no_draws(), profile).theta);
-    std::iter::once(first.clone()).chain(others).map(|start| climb(problem, &start, Climb::EXACT)).collect()
+    // While the slopes are 0 a shape has no effect, so they are found first.
+    let first = problem.climb(&start, &mut no_draws(), Climb { held: &shapes, ..Climb::ROUGH }).theta;
+    let others = other_shapes(problem, &first, &[0.1, 1.0, 10.0]);
+    std::iter::once(&first).chain(&others).map(|start| climb_from_profile(problem, start)).collect()
 }
 
-/// Starts with μ or γ elsewhere. The likelihood is flat at the ends of both, and may peak there and inside.
-pub(crate) fn other_shapes(problem: &Problem, theta: &[f64]) -> Vec<Vec<f64>> {
+/// Starts with a μ at each of `mus`, or a γ elsewhere. The likelihood is flat at the ends of both, and may peak
+/// there and inside.
+pub(crate) fn other_shapes(problem: &Problem, theta: &[f64], mus: &[f64]) -> Vec<Vec<f64>> {
     let mut starts = Vec::new();
     for p in problem.free(|role| matches!(role, Role::Mu | Role::Gamma)) {
-        let values: &[f64] = if problem.axes[p].role == Role::Mu { &[0.1, 1.0, 10.0] } else { &[0.1, 0.9] };
+        let values = if problem.axes[p].role == Role::Mu { mus } else { &[0.1, 0.9] };
         for value in values.iter().map(|value| value.max(problem.axes[p].lower).min(problem.axes[p].upper)) {
             if (value / theta[p]).ln().abs() > 1.1 {
-                starts.push(theta.to_vec());
-                starts.last_mut().into_iter().for_each(|start| start[p] = value);
+                let mut start = theta.to_vec();
+                start[p] = value;
+                starts.push(start);
             }
         }
     }
     starts
+}
+
+/// Climbs with μ and γ held, and then in short steps with them free, so as not to jump over a nearby peak.
+pub(crate) fn climb_from_profile(problem: &Problem, start: &[f64]) -> Peak {
+    let shapes = problem.free(|role| matches!(role, Role::Mu | Role::Gamma));
+    if shapes.is_empty() {
+        return climb(problem, start, Climb::EXACT);
+    }
+    let profile = problem.climb(start, &mut no_draws(), Climb { held: &shapes, ..Climb::ROUGH });
+    let mut cautious = Climb::EXACT;
+    cautious.options.radius = 0.3;
+    climb(problem, &profile.theta, cautious)
 }
 
 /// Climbs, and stops on any kink that pure regret has at a coefficient of 0.

@@ -107,7 +107,7 @@ fn rough_peaks(
     let mut peaks: Vec<Peak> =
         closed.map(|peak| climb(&mixed::start_from(problem, &peak.theta, true))).collect();
     if others.is_empty() {
-        let shapes = other_shapes(problem, &peaks[0].theta);
+        let shapes = other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]);
         peaks.extend(shapes.iter().map(|start| climb(start)));
     }
     // Products of random coefficients, as in willingness-to-pay space, are known for local optima.

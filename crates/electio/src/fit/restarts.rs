@@ -89,5 +89,15 @@ pub(crate) fn latent_class_peaks(problem: &Problem, starts: Option<usize>, seed:
         );
         peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
     }
+    // Long steps from a random start tend to end at a limit of μ, past any peak inside.
+    for _ in 0..classes {
+        let height = peaks[0].height();
+        let thetas = closed_form::other_shapes(problem, &peaks[0].theta, &[0.03, 0.1, 0.3, 1.0, 3.0, 30.0]);
+        peaks.par_extend(thetas.par_iter().map(|theta| closed_form::climb_from_profile(problem, theta)));
+        peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
+        if peaks[0].height() < height + 0.01 * problem.scales.weight {
+            break;
+        }
+    }
     peaks
 }
