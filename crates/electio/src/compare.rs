@@ -4,6 +4,8 @@ use electio_likelihood::Distribution;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::PairTest;
+use crate::analysis::hypotheses::{Evidence, test_pair};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::{Fit, FitOptions, fit_sample};
@@ -30,6 +32,9 @@ pub struct Contender {
 pub struct Comparison {
     /// The models, in the order in which they were fitted.
     pub models: Vec<ComparedFit>,
+    /// The tests of each pair of nested models, and of the best against each other one.
+    #[serde(default)]
+    pub tests: Vec<PairTest>,
 }
 
 /// One fit in a comparison.
@@ -78,12 +83,36 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         };
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
-    let fit = |(name, spec, sample): (String, Spec, &Sample)| {
+    let fit = |(name, spec, sample): &(String, Spec, &Sample)| {
         let fit =
-            fit_sample(&spec, sample, FitOptions { progress: &Headed(&name, options.progress), ..options })?;
-        Ok((name, fit))
+            fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
+        Ok((name.clone(), fit))
     };
-    Ok(Comparison::rank(models.into_iter().map(fit).collect::<Result<_>>()?))
+    let comparison = Comparison::rank(models.iter().map(fit).collect::<Result<_>>()?);
+    Ok(Comparison { tests: tests(&comparison, models)?, ..comparison })
+}
+
+fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Result<Vec<PairTest>> {
+    let converged = comparison.models.iter().zip(models).filter(|(model, _)| model.fit.converged);
+    let all: Vec<Evidence> = converged
+        .map(|(ComparedFit { name, fit, .. }, (_, spec, sample))| Evidence {
+            name,
+            fit,
+            spec,
+            sample,
+            persons: &fit.person_log_likelihoods,
+        })
+        .collect();
+    let is_best = |model: &Evidence| comparison.best().is_some_and(|best| best.name == model.name);
+    let mut tests = Vec::new();
+    for (first, second) in
+        all.iter().enumerate().flat_map(|(i, first)| all[i + 1..].iter().map(move |second| (first, second)))
+    {
+        let test = test_pair(first, second, false)?;
+        tests.extend((test.likelihood_ratio.is_some() || is_best(first) || is_best(second)).then_some(test));
+    }
+    tests.sort_by_key(|test| test.likelihood_ratio.is_none());
+    Ok(tests)
 }
 
 fn refuse_different_choices(contenders: &[Contender], samples: &[Sample]) -> Result<()> {
@@ -172,7 +201,7 @@ impl Comparison {
                 fit,
             }
         };
-        Self { models: fits.into_iter().enumerate().map(compared).collect() }
+        Self { models: fits.into_iter().enumerate().map(compared).collect(), tests: Vec::new() }
     }
 
     /// The model with the lowest BIC among those that converged.

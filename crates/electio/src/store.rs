@@ -113,8 +113,7 @@ pub trait Stored: Serialize + DeserializeOwned {
 
     /// The result as JSON, with its format version.
     fn to_json(&self) -> String {
-        let versioned = Versioned { format_version: FORMAT_VERSION, result: self };
-        serde_json::to_string_pretty(&versioned).expect("results have only text keys") + "\n"
+        versioned_json(self)
     }
 
     /// Reads what [`Stored::to_json`] wrote, in this or an earlier release. Messages call it `source`.
@@ -144,17 +143,55 @@ pub trait Stored: Serialize + DeserializeOwned {
 
     /// Loads the result from a folder, or from the file itself.
     fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let path = if path.is_file() { path.to_owned() } else { path.join(Self::FILE) };
-        let help = format!("name a folder that `electio {} --out` wrote", Self::COMMAND);
-        let text = fs::read_to_string(&path).map_err(|cause| Error::io(&path, cause).with_help(help))?;
+        let (path, text) = read::<Self>(path.as_ref())?;
         Self::from_json(&text, &path.display().to_string())
     }
+}
+
+fn versioned_json(result: impl Serialize) -> String {
+    let versioned = Versioned { format_version: FORMAT_VERSION, result };
+    serde_json::to_string_pretty(&versioned).expect("results have only text keys") + "\n"
+}
+
+/// The path and text of a result's file.
+fn read<T: Stored>(path: &Path) -> Result<(PathBuf, String)> {
+    let path = if path.is_file() { path.to_owned() } else { path.join(T::FILE) };
+    let help = format!("name a folder that `electio {} --out` wrote", T::COMMAND);
+    let text = fs::read_to_string(&path).map_err(|cause| Error::io(&path, cause).with_help(help))?;
+    Ok((path, text))
+}
+
+/// A fit with the way from its folder to its data, which stays right when both move together.
+#[derive(Serialize, Deserialize)]
+struct Located<T> {
+    #[serde(flatten)]
+    fit: T,
+    relative_data_path: Option<String>,
 }
 
 impl Stored for crate::Fit {
     const FILE: &'static str = "fit.json";
     const COMMAND: &'static str = "estimate";
+
+    fn save(&self, folder: &Folder) -> Result<()> {
+        let relative = self.record.data_path.as_ref().and_then(|path| folder.path_to(path).ok());
+        let portable = |path: PathBuf| Some(path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"));
+        folder.write(
+            Self::FILE,
+            versioned_json(Located { fit: self, relative_data_path: relative.and_then(portable) }),
+        )
+    }
+
+    fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, text) = read::<Self>(path.as_ref())?;
+        let mut fit = Self::from_json(&text, &path.display().to_string())?;
+        if let Ok(Located { fit: serde::de::IgnoredAny, relative_data_path: Some(relative) }) =
+            serde_json::from_str(&text)
+        {
+            fit.prefer_data_at(&path.with_file_name(relative));
+        }
+        Ok(fit)
+    }
 }
 
 impl Stored for crate::Comparison {

@@ -1,11 +1,20 @@
 //! The commands, one in each file.
 
+mod bootstrap;
 mod check;
 mod compare;
 mod completions;
+mod derive;
+mod elasticities;
 mod estimate;
+mod individuals;
 mod init;
+mod predict;
+mod profundity;
 mod simulate;
+mod test;
+mod validate;
+mod wtp;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -14,6 +23,15 @@ pub enum Command {
     Estimate(estimate::Estimate),
     Compare(compare::Compare),
 
+    Predict(predict::Predict),
+    Validate(validate::Validate),
+    Wtp(wtp::Wtp),
+    Derive(derive::Derive),
+    Elasticities(elasticities::Elasticities),
+    Individuals(individuals::Individuals),
+    Test(test::Test),
+    Profundity(profundity::Profundity),
+    Bootstrap(bootstrap::Bootstrap),
     Simulate(simulate::Simulate),
     Completions(completions::Completions),
 }
@@ -27,6 +45,15 @@ impl Command {
             Self::Estimate(command) => command.run(),
             Self::Compare(command) => command.run(),
 
+            Self::Predict(command) => command.run(),
+            Self::Validate(command) => command.run(),
+            Self::Wtp(command) => command.run(),
+            Self::Derive(command) => command.run(),
+            Self::Elasticities(command) => command.run(),
+            Self::Individuals(command) => command.run(),
+            Self::Test(command) => command.run(),
+            Self::Profundity(command) => command.run(),
+            Self::Bootstrap(command) => command.run(),
             Self::Simulate(command) => command.run(),
         }
     }

@@ -1,4 +1,69 @@
 //! What a fit is for: forecasts, validation, willingness to pay, elasticities and tests.
+//!
+//! Each function takes a converged [`Fit`](crate::Fit) and a [`Table`](crate::Table), which
+//! [`Fit::read_data`](crate::Fit::read_data) finds for a saved fit. Each result is [`Tabulated`].
+//!
+//! ```
+//! use electio::analysis::{PredictOptions, Scenario, predict};
+//! # let model = r#"
+//! #     data = { choice = "choice" }
+//! #     alternatives = { bus = {}, car = {} }
+//! #     utility = { all = "b_time * time_{alt}" }
+//! #     coefficients = { b_time = { start = -0.1 } }
+//! #     simulate = { persons = 500, columns = { "time_{alt}" = "uniform(10, 60)" } }
+//! # "#;
+//! # let spec = electio::Spec::parse(model, "model.toml", ".")?;
+//! # let table = electio::simulate(&spec, None, 1)?.table;
+//! let fit = electio::estimate(&spec, &table, Default::default())?;
+//! let scenario = Scenario { set: vec!["time_car = time_car + 10".into()], ..Default::default() };
+//! let forecast = predict(&fit, &table, &PredictOptions { scenario, ..Default::default() })?;
+//! assert!(forecast.alternatives[0].change.unwrap().estimate > 0.0);
+//! # Ok::<(), electio::Error>(())
+//! ```
 
-#[allow(dead_code)]
+mod bootstrap;
+mod derive;
+mod elasticities;
+mod fitted;
+pub(crate) mod hypotheses;
+mod individuals;
+mod inputs;
+mod nesting;
+mod population;
+mod predict;
+mod refit;
+mod regret;
+mod reported;
+mod saved;
+mod scenario;
 pub(crate) mod shares;
+mod surplus;
+mod tables;
+mod uncertainty;
+mod validate;
+mod wtp;
+
+pub use self::bootstrap::{
+    Bootstrap, BootstrapExecutor, BootstrapJob, BootstrapOptions, BootstrapOutcome, BootstrapWorker,
+    Resampled, Threads, bootstrap,
+};
+pub use self::derive::{Derived, DerivedValue, derive};
+pub use self::elasticities::{Effect, Elasticities, ElasticityOptions, elasticities};
+pub use self::hypotheses::{BenAkivaSwait, LikelihoodRatio, PairTest, Tested, Vuong, test};
+pub use self::individuals::{IndividualOptions, Individuals, Person, individuals};
+pub use self::predict::{Forecast, PredictOptions, Prediction, predict};
+pub use self::regret::{AttributeProfundity, Profundity, Substitution, profundity};
+pub use self::scenario::Scenario;
+pub use self::surplus::Surplus;
+pub use self::tables::Tabulated;
+pub(crate) use self::tables::tests_table;
+pub use self::uncertainty::Quantity;
+pub use self::validate::{Score, ValidateOptions, Validation, validate};
+pub use self::wtp::{ClassRatio, Quantile, Wtp, WtpOptions, wtp};
+
+/// Numbers by name, in the model's order.
+pub type Named = serde_json::Map<String, serde_json::Value>;
+
+fn named<'a>(names: impl IntoIterator<Item = &'a String>, values: impl IntoIterator<Item = f64>) -> Named {
+    names.into_iter().cloned().zip(values.into_iter().map(Into::into)).collect()
+}

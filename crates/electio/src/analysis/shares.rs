@@ -57,7 +57,6 @@ pub(crate) fn shares(panel: &Panel, probabilities: &[f64]) -> Vec<f64> {
 
 impl ShareFit {
     /// The shares of a design whose data hold choices, at the parameters `theta`.
-    #[allow(dead_code)]
     pub fn at(design: &Design, theta: &[f64], draws: FixedDraws) -> Self {
         Self::new(&design.panel, &probabilities(design, theta, draws))
     }

@@ -8,7 +8,7 @@ pub(crate) mod axes;
 pub(crate) mod closed_form;
 mod coordinates;
 pub(crate) mod identification;
-mod marginal;
+pub(crate) mod marginal;
 pub(crate) mod maximum;
 pub(crate) mod mixed;
 pub(crate) mod problem;

@@ -48,6 +48,11 @@ impl Comparison {
         grid
     }
 
+    /// The tests between the models. A small p-value favours the model that its row names first.
+    pub fn tests_table(&self) -> Grid {
+        crate::analysis::tests_table(&self.tests)
+    }
+
     /// The rows of all parameters, each after the one that it follows in its own model.
     fn parameter_rows(&self) -> Vec<&str> {
         let mut rows: Vec<&str> = Vec::new();
@@ -73,6 +78,12 @@ impl Comparison {
         if self.models.iter().all(|model| model.fit.converged) {
             notes.push(format!("All {} models converged.", self.models.len()));
         }
+        if !self.tests.is_empty() {
+            notes.push("In a test, a small p-value favours the model that is named first.".to_owned());
+        }
+        for note in self.tests.iter().flat_map(|test| &test.notes) {
+            notes.extend((!notes.contains(note)).then(|| note.clone()));
+        }
         if let Some(model) = self.models.iter().find(|model| !model.fit.compared.is_empty()) {
             notes.push(format!("Regret compares {}.", model.fit.compared.join(", ")));
         }
@@ -90,6 +101,9 @@ impl fmt::Display for Comparison {
         let sample = self.models.first().map(|model| model.fit.sample_text()).unwrap_or_default();
         writeln!(out, "{} models on {sample}; robust t-ratios in brackets\n", self.models.len())?;
         writeln!(out, "{}", self.table().to_text())?;
+        if !self.tests.is_empty() {
+            writeln!(out, "{}", self.tests_table().to_text())?;
+        }
         self.notes().iter().try_for_each(|note| writeln!(out, "{note}"))
     }
 }

@@ -1,0 +1,64 @@
+//! The options that the commands on a saved fit share.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use electio::analysis::Tabulated;
+use electio::{Fit, Folder, Result, Stored, Table};
+
+use crate::common::Common;
+use crate::terminal;
+
+/// Where data come from, and where and how the result goes.
+#[derive(Args)]
+pub struct Output {
+    #[command(flatten)]
+    pub common: Common,
+
+    /// Print the table as CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+}
+
+/// The people to apply a fit to.
+#[derive(Args)]
+pub struct Selection {
+    /// The folder that `electio estimate --out` wrote
+    #[arg(value_name = "DIR")]
+    pub fit: PathBuf,
+
+    /// Use the rows on which this holds, in place of the model's own `keep`
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    pub keep: Option<String>,
+}
+
+impl Output {
+    /// A saved fit with `--data`, or else with its own data.
+    pub fn load(&self, folder: &Path) -> Result<(Fit, Table)> {
+        let fit = Fit::load(folder)?;
+        let table = fit.read_data(self.common.data.as_deref())?;
+        Ok((fit, table))
+    }
+
+    /// Does some work, and prints and saves its result.
+    pub fn deliver<T: Tabulated>(&self, work: impl FnOnce() -> Result<T>) -> Result<()> {
+        let folder = self.common.folder()?;
+        let result = work()?;
+        let printed = self.print(&result);
+        save(&result, folder.as_ref()).and(printed)
+    }
+
+    /// Prints a result. CSV has no place for notes, so they go to standard error.
+    pub fn print(&self, result: &impl Tabulated) -> Result<()> {
+        if !self.csv {
+            return self.common.print(result);
+        }
+        result.notes().iter().for_each(terminal::remark);
+        terminal::print(result.table().to_csv())
+    }
+}
+
+/// Saves a result, if there is a folder for it.
+pub fn save(result: &impl Tabulated, folder: Option<&Folder>) -> Result<()> {
+    folder.map_or(Ok(()), |folder| result.save_with_table(folder))
+}

@@ -1,0 +1,86 @@
+//! Any function of the parameters, with its uncertainty.
+
+use serde::{Deserialize, Serialize};
+
+use super::fitted::Fitted;
+use super::reported::Reported;
+use super::uncertainty::Quantity;
+use crate::error::{Error, Result, listing};
+use crate::fit::Fit;
+use crate::spec::Expr;
+
+/// The draws of a Krinsky–Robb interval for a function that is cheap.
+const DRAWS: usize = 20_000;
+
+/// Functions of the parameters. Its fields are the keys of `electio derive --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Derived {
+    /// The functions.
+    pub values: Vec<DerivedValue>,
+    /// What to know about the figures.
+    pub notes: Vec<String>,
+}
+
+/// One function of the parameters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DerivedValue {
+    /// The function.
+    pub expression: String,
+    /// Its value, with errors by the delta method.
+    #[serde(flatten)]
+    pub value: Quantity,
+    /// Its 95% interval by Krinsky and Robb's method, unless many draws leave it undefined.
+    pub krinsky_robb: Option<[f64; 2]>,
+}
+
+/// Evaluates expressions in the names of a fit's parameters. `seed` is that of the Krinsky–Robb draws.
+///
+/// # Errors
+/// If the fit did not converge, or an expression is at fault or has no finite value.
+pub fn derive(fit: &Fit, expressions: &[String], seed: u64) -> Result<Derived> {
+    let fitted = Fitted::new(fit)?;
+    let parsed = expressions.iter().map(|text| Expr::parse(text)).collect::<Result<Vec<_>>>()?;
+    let values =
+        parsed.iter().map(|expression| evaluate(&fitted, expression, seed)).collect::<Result<_>>()?;
+    Ok(Derived { values, notes: bound_notes(fit, parsed.iter().flat_map(Expr::names).collect()) })
+}
+
+/// Refuses an expression that is not a finite function of the parameters.
+fn check(fitted: &Fitted, expression: &Expr) -> Result<()> {
+    let reported = Reported::new(&fitted.fit.solution.names);
+    let known = || fitted.fit.parameters.iter().map(|parameter| &parameter.name);
+    if let Some(name) =
+        expression.names().into_iter().find(|name| reported.value(name, fitted.theta).is_none())
+    {
+        return Err(Error::input(format!("`{name}` is not a parameter of the fit"))
+            .with_help(format!("its parameters are {}", listing(known())))
+            .with_suggestion(name, known()));
+    }
+    if expression.value(&|name| reported.value(name, fitted.theta))?.is_finite() {
+        return Ok(());
+    }
+    Err(Error::input(format!("{expression} has no finite value at the estimates"))
+        .with_help("look for a division by 0, or the root or logarithm of a negative number"))
+}
+
+pub(super) fn evaluate(fitted: &Fitted, expression: &Expr, seed: u64) -> Result<DerivedValue> {
+    check(fitted, expression)?;
+    let reported = Reported::new(&fitted.fit.solution.names);
+    let value = |theta: &[f64]| expression.value(&|name| reported.value(name, theta)).unwrap_or(f64::NAN);
+    Ok(DerivedValue {
+        expression: expression.to_string(),
+        value: fitted.uncertainty.quantities(|theta| vec![value(theta)])[0],
+        krinsky_robb: fitted.uncertainty.krinsky_robb(DRAWS, seed, value),
+    })
+}
+
+/// A note for each of the named parameters whose uncertainty is left out.
+pub(super) fn bound_notes(fit: &Fit, names: Vec<&str>) -> Vec<String> {
+    let pinned = fit
+        .parameters
+        .iter()
+        .filter(|parameter| parameter.at_bound && names.contains(&parameter.name.as_str()));
+    pinned.map(|parameter| format!("`{}` is at a bound, and counts as known.", parameter.name)).collect()
+}

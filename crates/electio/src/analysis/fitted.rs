@@ -1,0 +1,189 @@
+//! A checked fit, and that fit put on a sample: where every analysis starts.
+
+use electio_likelihood::{Draws, FixedDraws, Likelihood, Wanted};
+use electio_table::Table;
+
+use super::reported::Reported;
+use super::shares::prediction_draws;
+use super::uncertainty::Uncertainty;
+use crate::design::{Choices, Design, Sample, SampleOptions};
+use crate::error::{Error, Result};
+use crate::fit::accuracy::{Sampler, default_target};
+use crate::fit::maximum::fixed_draws;
+use crate::fit::problem::no_draws;
+use crate::fit::{Fit, Observations};
+use crate::limits;
+use crate::spec::{DrawSpec, Expr, Scope, Spec};
+
+/// A fit that converged and is whole.
+pub(super) struct Fitted<'a> {
+    pub fit: &'a Fit,
+    pub spec: Spec,
+    pub theta: &'a [f64],
+    pub uncertainty: Uncertainty<'a>,
+}
+
+/// The fitted model on a sample.
+pub(super) struct Applied {
+    /// The model, as it reads these data.
+    pub spec: Spec,
+    pub sample: Sample,
+    pub design: Design,
+    /// How the data are read otherwise than in the estimation.
+    pub notes: Vec<String>,
+}
+
+/// A log-likelihood with its simulation error, and each person's part without their weight.
+pub(super) struct Integral {
+    pub log_likelihood: f64,
+    pub error: f64,
+    pub persons: Vec<f64>,
+}
+
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("the saved fit is damaged: {cause}")).with_help("estimate the model again")
+}
+
+impl<'a> Fitted<'a> {
+    pub fn new(fit: &'a Fit) -> Result<Self> {
+        if !fit.converged || fit.ensure_converged().is_err() {
+            let cause = fit.ensure_converged().err().map(|error| format!(": {}", error.message()));
+            return Err(Error::estimation(format!("the fit did not converge{}", cause.unwrap_or_default()))
+                .with_help("its estimates should not be used; mend the model and estimate it again"));
+        }
+        let spec = fit.record.spec().map_err(|error| damaged(error.message()))?;
+        let uncertainty = Uncertainty::new(&fit.solution)?;
+        let (theta, reported) = (&fit.solution.values[..], Reported::new(&fit.solution.names));
+        for parameter in &fit.parameters {
+            let value = reported.value(&parameter.name, theta);
+            if value.is_some_and(|value| (value - parameter.estimate).abs() > 1e-9 * value.abs().max(1e-3)) {
+                return Err(damaged(format!("it has two values for `{}`", parameter.name)));
+            }
+        }
+        Ok(Self { fit, spec, theta, uncertainty })
+    }
+
+    /// Puts the fit on the rows of `table` that `keep`, or else the model's own filter, selects.
+    pub fn on(&self, table: &Table, keep: Option<&str>) -> Result<Applied> {
+        let (mut spec, mut notes) = (self.spec.clone(), Vec::new());
+        let scope = Scope::new(table, &self.spec.data);
+        if let Some(keep) = keep {
+            spec.data.keep = Some(Expr::parse(keep)?);
+            // Messages must not point at the filter that this one replaces.
+            spec.data.origin = Default::default();
+        } else if let Some(Err(error)) = spec.data.keep.as_ref().map(|keep| scope.bind(keep, "data.keep")) {
+            return Err(
+                error.with_help("the model's `keep` needs it; replace that with --keep, or --keep true")
+            );
+        }
+        if let Some(name) = spec.data.person.take_if(|name| !scope.knows(name)) {
+            notes.push(format!("The data have no column `{name}`, so each task counts as a person."));
+        }
+        if let Some(name) = spec.data.weight.take_if(|name| !scope.knows(name)) {
+            notes.push(format!("The data have no column `{name}`, so all weights are 1."));
+        }
+        let is_absent = |name: &mut String| {
+            let definition = self.spec.data.variable(name);
+            definition.is_some_and(|expr| expr.names().iter().any(|&n| n != name && !scope.knows(n)))
+        };
+        spec.data.choice.take_if(is_absent);
+        Ok(Applied { notes, ..self.apply(spec, table, Choices::IfPresent)? })
+    }
+
+    /// Puts the fit on `table`, as `spec` reads it.
+    pub fn apply(&self, spec: Spec, table: &Table, choices: Choices) -> Result<Applied> {
+        let options = SampleOptions { choices, ..self.fit.record.vocabulary.sample_options() };
+        let sample = Sample::new(&spec.data, table, &options)?;
+        let design = self.design(&spec, &sample)?;
+        if !design.parameters.iter().map(|parameter| &parameter.name).eq(&self.fit.solution.names) {
+            return Err(damaged("its parameters are not those of its model"));
+        }
+        Ok(Applied { spec, sample, design, notes: Vec::new() })
+    }
+
+    pub fn design(&self, spec: &Spec, sample: &Sample) -> Result<Design> {
+        Design::for_prediction(spec, sample, &self.fit.record.vocabulary)
+    }
+
+    /// Puts the fit on the data of its estimation, and refuses any others.
+    pub fn on_own_data(&self, table: &Table) -> Result<(Applied, Integral)> {
+        let applied = self.apply(self.spec.clone(), table, Choices::Required)?;
+        if self.fit.record.observations.are_same(&Observations::new(&applied.sample)) {
+            // Another reader may round a number differently, so the likelihood decides and not the fingerprint.
+            let integral = self.integral(&applied, true);
+            let noise = if fixed_draws(&self.spec.draws).is_some() { 0.0 } else { integral.error };
+            let allowed = 1e-6 * self.fit.log_likelihood.abs() + 10.0 * noise;
+            let is_noisy = noise > 0.0 && self.fit.has_fingerprint_of(&self.spec, table);
+            if is_noisy || (integral.log_likelihood - self.fit.log_likelihood).abs() <= allowed {
+                return Ok((applied, integral));
+            }
+        }
+        Err(Error::input(format!("{} does not give the log-likelihood of the fit", table.source()))
+            .with_help("this needs the data that the model was estimated on"))
+    }
+
+    /// Whether a sample is that of the estimation.
+    pub fn is_own(&self, sample: &Sample) -> bool {
+        sample.persons() == self.fit.persons
+            && self.fit.record.observations == Observations::new(sample)
+            && self.fit.has_fingerprint_of(&self.spec, sample.table())
+    }
+
+    /// The log-likelihood of a sample with choices. On that of the estimation, fixed draws are those of the fit.
+    pub fn log_likelihood(&self, applied: &Applied) -> Integral {
+        let has_fixed_draws = self.fit.mixed && fixed_draws(&self.spec.draws).is_some();
+        self.integral(applied, has_fixed_draws && self.is_own(&applied.sample))
+    }
+
+    fn integral(&self, Applied { design, .. }: &Applied, is_own: bool) -> Integral {
+        match fixed_draws(&self.spec.draws).filter(|_| is_own) {
+            Some(draws) => evaluate(design, self.theta, Draws::Fixed(draws), self.fit.simulation_error),
+            None => integrate(design, self.theta, &self.spec.draws),
+        }
+    }
+
+    /// The draws to predict with; `count` if the user chose a number.
+    pub fn draws(&self, count: Option<usize>) -> Result<FixedDraws> {
+        let draws = prediction_draws(&self.spec.draws);
+        if count == Some(0) {
+            return Err(Error::input("there must be at least one draw"));
+        }
+        limits::DRAWS.check(count.unwrap_or(0)).map_err(|error| error.with_help("ask for fewer"))?;
+        Ok(FixedDraws { count: count.unwrap_or(draws.count), ..draws })
+    }
+}
+
+impl Applied {
+    /// Refuses data without choices, which `purpose` needs.
+    pub fn require_choices(&self, purpose: &str) -> Result<()> {
+        self.sample.choices().map(drop).ok_or_else(|| {
+            Error::input(format!("{purpose} needs choices, but {} has none", self.sample.table().source()))
+                .with_help("use data with the model's column of choices")
+        })
+    }
+}
+
+/// The log-likelihood of a design; for a mixed model, the integral to within the usual target.
+pub(super) fn integrate(design: &Design, theta: &[f64], draws: &DrawSpec) -> Integral {
+    if !design.model.is_mixed() {
+        return evaluate(design, theta, no_draws(), 0.0);
+    }
+    let target = draws.target_error.unwrap_or_else(|| default_target(&design.panel));
+    let mut sampler = Sampler::new(design.panel.persons(), 64, draws.seed);
+    let found = sampler.integrate(&Likelihood::new(&design.model, &design.panel), theta, |_| target);
+    Integral { log_likelihood: found.log_likelihood, error: found.error, persons: found.persons }
+}
+
+fn evaluate(design: &Design, theta: &[f64], mut draws: Draws, error: f64) -> Integral {
+    let at = Likelihood::new(&design.model, &design.panel).evaluate(theta, &mut draws, Wanted::PERSONS);
+    Integral { log_likelihood: at.log_likelihood, error, persons: at.persons }
+}
+
+/// The index of the coefficient `name` in a design.
+pub(super) fn find_coefficient(design: &Design, name: &str) -> Result<usize> {
+    design.coefficients.iter().position(|other| other == name).ok_or_else(|| {
+        Error::input(format!("`{name}` is not a coefficient of the fit"))
+            .with_help(format!("its coefficients are {}", crate::error::listing(&design.coefficients)))
+            .with_suggestion(name, &design.coefficients)
+    })
+}

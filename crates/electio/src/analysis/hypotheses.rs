@@ -1,0 +1,335 @@
+//! Tests between two fits of the same choices: likelihood ratio, Ben-Akiva and Swait, and Vuong.
+
+use std::collections::HashMap;
+
+use electio_numerics::normal;
+use electio_table::Table;
+use serde::{Deserialize, Serialize};
+
+use super::fitted::Fitted;
+use super::nesting;
+use crate::design::Sample;
+use crate::error::{Error, Result};
+use crate::fit::Fit;
+use crate::spec::Spec;
+
+/// A fit to test.
+#[derive(Clone, Copy, Debug)]
+pub struct Tested<'a> {
+    /// What to call it.
+    pub name: &'a str,
+    /// The fit.
+    pub fit: &'a Fit,
+    /// The data of its estimation.
+    pub table: &'a Table,
+}
+
+/// The tests that suit two models. Its fields are the keys of `electio test --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PairTest {
+    /// The first model.
+    pub first: String,
+    /// The second model.
+    pub second: String,
+    /// The test for nested models.
+    pub likelihood_ratio: Option<LikelihoodRatio>,
+    /// A test for models that are not nested.
+    pub ben_akiva_swait: Option<BenAkivaSwait>,
+    /// Another, which allows for the dependence between a person's tasks.
+    pub vuong: Option<Vuong>,
+    /// What to know about the figures.
+    pub notes: Vec<String>,
+}
+
+/// The test of a model against one that contains it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LikelihoodRatio {
+    /// The larger model, which a small p-value favours.
+    pub general: String,
+    /// Twice its gain in log-likelihood.
+    pub statistic: f64,
+    /// The simulation error of that.
+    pub simulation_error: f64,
+    /// The number of restrictions.
+    pub degrees_of_freedom: usize,
+    /// How many of them put a parameter on the edge of its range.
+    pub on_boundary: usize,
+    /// The p-value, from a mixture of χ² distributions if any does.
+    pub p_value: f64,
+}
+
+/// Ben-Akiva and Swait's bound on the chance that the wrong model has the higher adjusted ρ².
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BenAkivaSwait {
+    /// The model with the higher adjusted ρ².
+    pub favours: String,
+    /// The normal deviate.
+    pub statistic: f64,
+    /// The bound.
+    pub p_value: f64,
+}
+
+/// Vuong's test that two models are equally close to the truth.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Vuong {
+    /// The model with the higher log-likelihood.
+    pub favours: String,
+    /// The normal deviate, which is above 0 if that is the first.
+    pub statistic: f64,
+    /// Its two-sided p-value.
+    pub p_value: f64,
+    /// The deviate after BIC's penalty for parameters.
+    pub corrected_statistic: f64,
+    /// Its two-sided p-value.
+    pub corrected_p_value: f64,
+    /// The number of independent units: people or, if the fits group tasks differently, the groups that they share.
+    pub clusters: usize,
+}
+
+/// A fit with what its tests read.
+pub(crate) struct Evidence<'a> {
+    pub name: &'a str,
+    pub fit: &'a Fit,
+    pub spec: Spec,
+    pub sample: &'a Sample,
+    /// Each person's log-likelihood.
+    pub persons: &'a [f64],
+}
+
+/// Tests two fits against each other. With `nested`, the smaller is taken for a special case of the larger even
+/// if that cannot be verified, as when it makes coefficients equal.
+///
+/// # Errors
+/// If a fit did not converge, if its table is not that of its estimation, or if the fits explain different choices.
+pub fn test(first: Tested, second: Tested, nested: bool) -> Result<PairTest> {
+    let (one, other) = (Fitted::new(first.fit)?, Fitted::new(second.fit)?);
+    if !first.fit.record.observations.are_same(&second.fit.record.observations) {
+        return Err(Error::input(format!(
+            "{} and {} explain different observations, so they cannot be tested",
+            first.name, second.name
+        ))
+        .with_help("give the models the same data, `keep`, `weight` and availability"));
+    }
+    let sides = [(first, one.on_own_data(first.table)?), (second, other.on_own_data(second.table)?)];
+    let [first, second] = sides.each_ref().map(|(Tested { name, fit, .. }, (applied, integral))| Evidence {
+        name,
+        fit,
+        spec: applied.spec.clone(),
+        sample: &applied.sample,
+        persons: &integral.persons,
+    });
+    test_pair(&first, &second, nested)
+}
+
+pub(crate) fn test_pair(first: &Evidence, second: &Evidence, nested: bool) -> Result<PairTest> {
+    let mut notes = Vec::new();
+    let likelihood_ratio = likelihood_ratio(first, second, nested, &mut notes)?;
+    let (mut ben_akiva_swait, mut vuong) = (None, None);
+    if likelihood_ratio.is_none() {
+        ben_akiva_swait = Some(BenAkivaSwait::new(first, second));
+        vuong = Vuong::new(first, second)
+            .map_err(|cause| notes.push(format!("Vuong's test is not possible: {cause}.")))
+            .ok();
+    }
+    if first.sample.weights().iter().any(|&weight| weight != 1.0) {
+        notes.push("All tests but Vuong's take the weights for counts of people.".into());
+    }
+    Ok(PairTest {
+        first: first.name.into(),
+        second: second.name.into(),
+        likelihood_ratio,
+        ben_akiva_swait,
+        vuong,
+        notes,
+    })
+}
+
+fn likelihood_ratio(
+    first: &Evidence,
+    second: &Evidence,
+    asserted: bool,
+    notes: &mut Vec<String>,
+) -> Result<Option<LikelihoodRatio>> {
+    let (small, large) = if first.fit.estimated_parameters < second.fit.estimated_parameters {
+        (first, second)
+    } else {
+        (second, first)
+    };
+    let degrees_of_freedom = large.fit.estimated_parameters - small.fit.estimated_parameters;
+    let obstacle = if degrees_of_freedom == 0 {
+        Some("models with as many parameters are not nested")
+    } else {
+        (small.fit.classes.len() != large.fit.classes.len())
+            .then_some("the likelihood ratio has no χ² distribution between numbers of classes")
+    };
+    match obstacle {
+        Some(obstacle) if asserted => {
+            return Err(Error::input(obstacle).with_help("leave out --nested, and compare BIC"));
+        }
+        None if asserted || nesting::may_nest(small, large) => {}
+        _ => return Ok(None),
+    }
+    let found = nesting::examine(small, large)?;
+    if !found.is_verified && !asserted {
+        return Ok(None);
+    }
+    let statistic = 2.0 * (large.fit.log_likelihood - small.fit.log_likelihood);
+    let simulation_error = 2.0 * large.fit.simulation_error.hypot(small.fit.simulation_error);
+    if statistic < -0.01 - 3.0 * simulation_error {
+        notes.push(format!(
+            "{} fits worse than {}, so it is at a local maximum or does not contain it.",
+            large.name, small.name
+        ));
+    }
+    let on_boundary = found.on_boundary.min(degrees_of_freedom);
+    let p_value = chi_bar_tail(statistic, degrees_of_freedom, on_boundary);
+    Ok(Some(LikelihoodRatio {
+        general: large.name.into(),
+        statistic,
+        simulation_error,
+        degrees_of_freedom,
+        on_boundary,
+        p_value,
+    }))
+}
+
+/// The upper tail of the χ² distribution, by the recurrence in steps of two degrees of freedom.
+fn chi_squared_tail(x: f64, degrees: usize) -> f64 {
+    let half = x / 2.0;
+    let (mut tail, mut log_term, first) = if degrees.is_multiple_of(2) {
+        (0.0, -half, 0)
+    } else {
+        (2.0 * normal::cdf(-x.sqrt()), 0.5 * (2.0 * x / std::f64::consts::PI).ln() - half, 1)
+    };
+    for reached in (first..degrees).step_by(2) {
+        tail += log_term.exp();
+        log_term += (x / (reached + 2) as f64).ln();
+    }
+    tail
+}
+
+/// The tail when each restriction on a boundary binds half of the time (Self and Liang 1987).
+fn chi_bar_tail(x: f64, degrees: usize, on_boundary: usize) -> f64 {
+    if x <= 1e-6 {
+        return 1.0;
+    }
+    let (mut log_weight, mut tail) = (-(on_boundary as f64) * std::f64::consts::LN_2, 0.0);
+    for binding in 0..=on_boundary {
+        tail += log_weight.exp() * chi_squared_tail(x, degrees - binding);
+        log_weight += ((on_boundary - binding) as f64 / (binding + 1) as f64).ln();
+    }
+    tail.min(1.0)
+}
+
+impl BenAkivaSwait {
+    fn new(first: &Evidence, second: &Evidence) -> Self {
+        let (better, worse) = if first.fit.aic <= second.fit.aic { (first, second) } else { (second, first) };
+        let extra = better.fit.estimated_parameters as f64 - worse.fit.estimated_parameters as f64;
+        // −2 z L(0), for a lead of z in adjusted ρ², is the lead in AIC.
+        let statistic = (worse.fit.aic - better.fit.aic + extra).max(0.0).sqrt();
+        Self { favours: better.name.into(), statistic, p_value: normal::cdf(-statistic) }
+    }
+}
+
+impl Vuong {
+    fn new(first: &Evidence, second: &Evidence) -> Result<Self, &'static str> {
+        let links = links_by_row(first.sample, second.sample)
+            .or_else(|| links_by_id(first, second))
+            .ok_or("the people of the two data sets cannot be matched")?;
+        let gaps = cluster_gaps(first, second, &links);
+        let (count, sum) = (gaps.len() as f64, gaps.iter().sum::<f64>());
+        let error =
+            (gaps.iter().map(|gap| (gap - sum / count).powi(2)).sum::<f64>() * count / (count - 1.0)).sqrt();
+        if gaps.len() < 2 {
+            return Err("the fits leave no independent groups of tasks");
+        }
+        if error <= 1e-6 * first.fit.log_likelihood.abs().sqrt() {
+            return Err("the models predict alike");
+        }
+        let extra = first.fit.estimated_parameters as f64 - second.fit.estimated_parameters as f64;
+        let (statistic, corrected_statistic) =
+            (sum / error, (sum - extra * (first.fit.tasks as f64).ln() / 2.0) / error);
+        let [p_value, corrected_p_value] =
+            [statistic, corrected_statistic].map(|z| 2.0 * normal::cdf(-z.abs()));
+        let favours = if sum > 0.0 { first.name } else { second.name }.into();
+        Ok(Self { favours, statistic, p_value, corrected_statistic, corrected_p_value, clusters: gaps.len() })
+    }
+}
+
+/// Pairs of people who share a task, if the samples have their tasks on the same rows.
+fn links_by_row(first: &Sample, second: &Sample) -> Option<Vec<(usize, usize)>> {
+    let tasks = |sample: &Sample| {
+        let choices = sample.choices().unwrap_or_default();
+        let all = (0..sample.persons()).flat_map(|n| sample.tasks_of(n).map(move |task| (n, task)));
+        let mut tasks: Vec<_> =
+            all.map(|(n, task)| (sample.rows(task).iter().min().copied(), choices[task], n)).collect();
+        tasks.sort_unstable();
+        tasks
+    };
+    // The models may order their alternatives differently, but shuffled rows would not map choices one to one.
+    let mut names = HashMap::new();
+    let link = |(a, b): ((_, u32, usize), (_, u32, usize))| {
+        (a.0 == b.0 && *names.entry(a.1).or_insert(b.1) == b.1).then_some((a.2, b.2))
+    };
+    tasks(first).into_iter().zip(tasks(second)).map(link).collect()
+}
+
+/// Pairs of people with the same id and number of tasks, if everyone has one.
+fn links_by_id(first: &Evidence, second: &Evidence) -> Option<Vec<(usize, usize)>> {
+    let (a, b) = (first.sample, second.sample);
+    let is_same = |n: usize| a.person_id(n) == b.person_id(n) && a.tasks_of(n) == b.tasks_of(n);
+    let are_matched = first.fit.clustered
+        && second.fit.clustered
+        && a.persons() == b.persons()
+        && (0..a.persons()).all(is_same);
+    are_matched.then(|| (0..a.persons()).map(|n| (n, n)).collect())
+}
+
+/// The first fit's lead in each of the smallest groups of tasks that split no person of either fit.
+fn cluster_gaps(first: &Evidence, second: &Evidence, links: &[(usize, usize)]) -> Vec<f64> {
+    let weighted = |side: &Evidence, sign: f64| {
+        side.persons
+            .iter()
+            .zip(side.sample.weights())
+            .map(|(own, weight)| sign * weight * own)
+            .collect::<Vec<_>>()
+    };
+    let mut gaps = [weighted(first, 1.0), weighted(second, -1.0)].concat();
+    let mut parents: Vec<usize> = (0..gaps.len()).collect();
+    for &(a, b) in links {
+        let [a, b] = [a, first.persons.len() + b].map(|mut node| {
+            while parents[node] != node {
+                parents[node] = parents[parents[node]];
+                node = parents[node];
+            }
+            node
+        });
+        if a != b {
+            parents[a.max(b)] = a.min(b);
+            gaps[a.min(b)] += gaps[a.max(b)];
+        }
+    }
+    let is_root = |&node: &usize| parents[node] == node && first.sample.weights()[node] > 0.0;
+    (0..first.persons.len()).filter(is_root).map(|node| gaps[node]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tails_match_the_tables() {
+        for (degrees, critical) in
+            [(1, 3.841459), (2, 5.991465), (3, 7.814728), (10, 18.307038), (101, 125.458419)]
+        {
+            assert!((chi_squared_tail(critical, degrees) - 0.05).abs() < 1e-6, "{degrees}");
+        }
+        assert!((chi_bar_tail(2.705543, 1, 1) - 0.05).abs() < 1e-6);
+        assert!((chi_bar_tail(5.138381, 2, 1) - 0.05).abs() < 1e-5);
+        assert!((chi_bar_tail(4.230599, 2, 2) - 0.05).abs() < 1e-5);
+    }
+}

@@ -1,0 +1,120 @@
+//! What each person's own choices say about them.
+
+use electio_likelihood::{Distribution, Individual, Likelihood, Wanted};
+use electio_table::Table;
+use serde::{Deserialize, Serialize};
+
+use super::fitted::Fitted;
+use super::{Named, named};
+use crate::design::Design;
+use crate::error::Result;
+use crate::fit::Fit;
+use crate::fit::accuracy::Sampler;
+
+/// Which people to describe.
+#[derive(Clone, Debug)]
+pub struct IndividualOptions {
+    /// The rows to use, in place of the model's own `keep`.
+    pub keep: Option<String>,
+    /// How many of the worst-fitting people to name.
+    pub worst: usize,
+}
+
+impl Default for IndividualOptions {
+    fn default() -> Self {
+        Self { keep: None, worst: 10 }
+    }
+}
+
+/// Results for each person. Its fields are the keys of `electio individuals --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Individuals {
+    /// The weighted sum of their log-likelihoods.
+    pub log_likelihood: f64,
+    /// Its simulation error.
+    pub simulation_error: f64,
+    /// The people with the lowest `mean_probability`, the worst first.
+    pub worst: Vec<Person>,
+    /// Everyone, in ascending order of id.
+    pub people: Vec<Person>,
+    /// What to know about the figures.
+    pub notes: Vec<String>,
+}
+
+/// One person, given their choices.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Person {
+    /// Their id.
+    pub id: String,
+    /// The number of their tasks.
+    pub tasks: usize,
+    /// Their weight.
+    pub weight: f64,
+    /// Their log-likelihood, without the weight.
+    pub log_likelihood: f64,
+    /// The geometric mean of the probabilities of their choices.
+    pub mean_probability: f64,
+    /// The probability of each latent class.
+    pub classes: Named,
+    /// The conditional mean of each coefficient that differs between people.
+    pub means: Named,
+    /// The conditional standard deviation of each.
+    pub sds: Named,
+}
+
+/// Finds each person's fit, conditional coefficients and class probabilities.
+///
+/// # Errors
+/// As for [`predict`](super::predict), and if the data hold no choices.
+pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Result<Individuals> {
+    let fitted = Fitted::new(fit)?;
+    let applied = fitted.on(table, options.keep.as_deref())?;
+    applied.require_choices("a result for each person")?;
+    let (design, sample, integral) = (&applied.design, &applied.sample, fitted.log_likelihood(&applied));
+    let count = ((1 << 21) / sample.persons()).clamp(256, 2048);
+    let likelihood = Likelihood::new(&design.model, &design.panel);
+    let wanted = Wanted { individuals: true, ..Wanted::VALUE };
+    let posteriors = Sampler::new(sample.persons(), count, fitted.spec.draws.seed)
+        .fresh(&likelihood, fitted.theta, wanted)
+        .individuals;
+
+    let varying = varying(design);
+    let names = || varying.iter().map(|&k| &design.coefficients[k]);
+    let person = |(n, Individual { classes, means, squares }): (usize, Individual)| Person {
+        id: sample.person_id(n),
+        tasks: sample.tasks_of(n).len(),
+        weight: sample.weights()[n],
+        log_likelihood: integral.persons[n],
+        mean_probability: (integral.persons[n] / sample.tasks_of(n).len() as f64).exp(),
+        classes: named(design.classes.iter().filter(|_| design.classes.len() > 1), classes),
+        means: named(names(), varying.iter().map(|&k| means[k])),
+        sds: named(names(), varying.iter().map(|&k| (squares[k] - means[k] * means[k]).max(0.0).sqrt())),
+    };
+    let people: Vec<Person> = posteriors.into_iter().enumerate().map(person).collect();
+    let mut ranked: Vec<&Person> = people.iter().collect();
+    ranked.sort_by(|a, b| a.mean_probability.total_cmp(&b.mean_probability));
+    Ok(Individuals {
+        log_likelihood: integral.log_likelihood,
+        simulation_error: integral.error,
+        worst: ranked.into_iter().take(options.worst).cloned().collect(),
+        people,
+        notes: applied.notes,
+    })
+}
+
+/// The coefficients that differ between people. A shape of a rule has no mean over classes with other rules.
+fn varying(design: &Design) -> Vec<usize> {
+    let classes = &design.model.classes;
+    let varies = |&k: &usize| {
+        let first = &classes[0].coefficients[k];
+        let is_everywhere = classes.iter().all(|class| class.rule == classes[0].rule)
+            || design.model.terms.iter().flatten().any(|&used| used == k);
+        let differs = classes.iter().any(|class| class.coefficients[k] != *first);
+        is_everywhere
+            && first.distribution != Distribution::Power
+            && (differs || !first.spread.is_empty() || !first.shifts.is_empty())
+    };
+    (0..design.coefficients.len()).filter(varies).collect()
+}

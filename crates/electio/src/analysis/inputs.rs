@@ -1,0 +1,73 @@
+//! The columns and variables that a model reads, and through which expressions.
+
+use std::collections::BTreeSet;
+
+use crate::spec::expression::same_text;
+use crate::spec::{ALL, Expr, Function, Operator, Spec};
+
+/// Whether an expression only jumps, and so has no slope.
+pub(super) fn is_step(expression: &Expr) -> bool {
+    match expression {
+        Expr::Binary(operator, ..) => {
+            !matches!(operator, Operator::Multiply | Operator::Divide | Operator::Power)
+        }
+        Expr::Not(_) | Expr::In(..) | Expr::Call(Function::Missing | Function::Dummies, _) => true,
+        _ => false,
+    }
+}
+
+/// The names that some expressions read, directly or through variables, in the order written.
+pub(super) struct Inputs<'a> {
+    spec: &'a Spec,
+    through_steps: bool,
+    pub columns: Vec<String>,
+    pub variables: BTreeSet<String>,
+}
+
+impl<'a> Inputs<'a> {
+    /// None yet. Without `through_steps`, what only comparisons and dummies read will not count.
+    pub fn new(spec: &'a Spec, through_steps: bool) -> Self {
+        Self { spec, through_steps, columns: Vec::new(), variables: BTreeSet::new() }
+    }
+
+    /// Adds those of the utility of one alternative.
+    pub fn with_utility(mut self, alternative: &str) -> Self {
+        for (name, utility) in &self.spec.utilities {
+            if name == ALL || same_text(name, alternative) {
+                self.add(&utility.for_alternative(alternative));
+            }
+        }
+        self
+    }
+
+    /// Adds those of all utilities, covariates and memberships.
+    pub fn with_model(mut self, alternatives: &[String]) -> Self {
+        let spec = self.spec;
+        self = alternatives.iter().fold(self, |inputs, alternative| inputs.with_utility(alternative));
+        spec.expressions().skip(spec.utilities.len()).for_each(|expression| self.add(expression));
+        self
+    }
+
+    pub fn add(&mut self, expression: &Expr) {
+        self.visit(expression, None);
+    }
+
+    /// `within` is the variable being defined, whose own name means the column.
+    fn visit(&mut self, expression: &Expr, within: Option<&str>) {
+        let spec = self.spec;
+        match expression {
+            Expr::Name(name) if within.is_none() && spec.coefficient(name).is_some() => {}
+            Expr::Name(name) => match spec.data.variable(name).filter(|_| within != Some(name)) {
+                Some(definition) if self.variables.insert(name.clone()) => self.visit(definition, Some(name)),
+                None if !self.has_column(name) => self.columns.push(name.clone()),
+                _ => {}
+            },
+            _ if is_step(expression) && !self.through_steps => {}
+            _ => expression.operands().for_each(|operand| self.visit(operand, within)),
+        }
+    }
+
+    pub fn has_column(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| same_text(column, name))
+    }
+}

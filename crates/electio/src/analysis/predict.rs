@@ -1,0 +1,218 @@
+//! Forecasts: probabilities, market shares, and a scenario against its base.
+
+use electio_likelihood::{FixedDraws, Likelihood, PredictionOptions};
+use electio_table::{Column, Table};
+use serde::{Deserialize, Serialize};
+
+use super::fitted::{Applied, Fitted};
+use super::scenario::Scenario;
+use super::shares::{ShareFit, shares};
+use super::surplus::{Numeraire, Surplus};
+use super::uncertainty::{Difference, Quantity, slope_draws};
+use super::validate::Score;
+use super::{Named, named};
+use crate::error::{Error, Result};
+use crate::fit::Fit;
+
+/// What to predict.
+#[derive(Clone, Debug, Default)]
+pub struct PredictOptions {
+    /// The rows to use, in place of the model's own `keep`.
+    pub keep: Option<String>,
+    /// The changes to the data.
+    pub scenario: Scenario,
+    /// The coefficient of the price, if consumer surplus is wanted.
+    pub surplus: Option<String>,
+    /// Whether each task is predicted given the person's choices in their earlier tasks.
+    pub conditional: bool,
+    /// The draws for each person, if not the default.
+    pub draws: Option<usize>,
+    /// Whether to give only shares and probabilities, without intervals or measures of fit.
+    pub shares_only: bool,
+    /// Whether to keep [`Prediction::probabilities`].
+    pub probabilities: bool,
+}
+
+/// A forecast. Its fields but `probabilities` are the keys of `electio predict --json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The market share of each alternative; in the scenario, if there is one.
+    pub shares: Named,
+    /// The shares with their errors.
+    pub alternatives: Vec<Forecast>,
+    /// The number of tasks.
+    pub tasks: usize,
+    /// The number of people.
+    pub persons: usize,
+    /// How well the choices are predicted, if the data hold any and there is no scenario.
+    #[serde(flatten)]
+    pub score: Option<Score>,
+    /// The scenario.
+    pub scenario: Option<Scenario>,
+    /// Consumer surplus, if asked for.
+    pub surplus: Option<Surplus>,
+    /// Whether each task was predicted given the person's earlier choices.
+    pub conditional: bool,
+    /// The draws for each person, in a mixed model.
+    pub draws: Option<usize>,
+    /// What to know about the figures.
+    pub notes: Vec<String>,
+    /// If asked for, a row for each task: `person`, `task`, any `choice`, and `p_NAME` for each alternative. With a
+    /// scenario, `base_NAME` follows.
+    #[serde(skip)]
+    pub probabilities: Option<Table>,
+}
+
+/// The share of one alternative.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// Its name.
+    pub name: String,
+    /// Its predicted share.
+    pub share: Quantity,
+    /// The share of tasks in which it was chosen.
+    pub observed: Option<f64>,
+    /// With a scenario, its share in the base.
+    pub base: Option<Quantity>,
+    /// Its share in the scenario less that in the base.
+    pub change: Option<Quantity>,
+}
+
+/// Predicts the choices in a table.
+///
+/// # Errors
+/// If the fit did not converge, if the data do not suit its model, or if an option is at fault.
+pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Prediction> {
+    let fitted = Fitted::new(fit)?;
+    let base = fitted.on(table, options.keep.as_deref())?;
+    check_conditional(&base, options)?;
+    let scenario = (!options.scenario.is_empty()).then_some(&options.scenario);
+    let changed = scenario.map(|scenario| scenario.apply(&fitted, &base)).transpose()?;
+    let numeraire =
+        options.surplus.as_ref().map(|name| Numeraire::new(&base.design, fitted.theta, name)).transpose()?;
+    let forecaster = Forecaster {
+        cases: changed.iter().chain([&base]).collect(),
+        numeraire,
+        conditional: options.conditional,
+    };
+
+    let draws = fitted.draws(options.draws)?;
+    let (values, probabilities) = forecaster.run(fitted.theta, draws);
+    if !values.iter().all(|value| value.is_finite()) {
+        return Err(
+            Error::input("the predictions are not finite").with_help("check the data for huge numbers")
+        );
+    }
+    // Conditioning leaves few draws with any weight, so its slopes need them all.
+    let few = if options.conditional { draws } else { slope_draws(draws, base.sample.persons()) };
+    let errors = (!options.shares_only)
+        .then(|| fitted.uncertainty.errors(Difference::Forward, |theta| forecaster.run(theta, few).0));
+    let quantities = Quantity::all(&values, &errors.unwrap_or_default());
+    let (names, width) = (&base.design.alternatives, forecaster.width());
+    let of = |case: usize, index: usize| quantities.get(case * width + index).copied();
+
+    let is_scored = changed.is_none() && base.sample.choices().is_some() && !options.shares_only;
+    let share_fit = is_scored.then(|| ShareFit::new(&base.design.panel, &probabilities[0]));
+    let forecast = |(j, name): (usize, &String)| Forecast {
+        name: name.clone(),
+        share: quantities[j].as_share(),
+        observed: share_fit.as_ref().map(|share_fit| share_fit.observed[j]),
+        base: of(1, j).map(Quantity::as_share),
+        change: of(2, j),
+    };
+    let surplus =
+        |coefficient| Surplus { coefficient, level: quantities[names.len()], change: of(2, names.len()) };
+    Ok(Prediction {
+        shares: named(names, values),
+        alternatives: names.iter().enumerate().map(forecast).collect(),
+        tasks: base.sample.tasks(),
+        persons: base.sample.persons(),
+        score: is_scored
+            .then(|| Score::new(&base.design.panel, &probabilities[0], &fitted.log_likelihood(&base))),
+        scenario: scenario.cloned(),
+        surplus: options.surplus.clone().map(surplus),
+        conditional: options.conditional,
+        draws: fit.mixed.then_some(draws.count),
+        notes: base.notes.clone(),
+        probabilities: options.probabilities.then(|| forecaster.table(&probabilities)).transpose()?,
+    })
+}
+
+fn check_conditional(base: &Applied, options: &PredictOptions) -> Result<()> {
+    if !options.conditional {
+        return Ok(());
+    }
+    base.require_choices("a conditional prediction")?;
+    if !options.scenario.is_empty() {
+        return Err(Error::input(
+            "a conditional prediction cannot have a scenario, in which no one has chosen yet",
+        )
+        .with_help("ask for one of the two"));
+    }
+    if base.spec.data.person.is_none() {
+        return Err(Error::input("a conditional prediction needs several tasks for each person")
+            .with_help("set `person` under [data], and use data with that column"));
+    }
+    Ok(())
+}
+
+struct Forecaster<'a> {
+    /// The scenario, if there is one, and the base.
+    cases: Vec<&'a Applied>,
+    numeraire: Option<Numeraire>,
+    conditional: bool,
+}
+
+impl Forecaster<'_> {
+    /// The number of values of one case: the shares, and any surplus.
+    fn width(&self) -> usize {
+        self.cases[0].design.alternatives.len() + usize::from(self.numeraire.is_some())
+    }
+
+    /// The values of each case and then their differences; and the probabilities of each case.
+    fn run(&self, theta: &[f64], draws: FixedDraws) -> (Vec<f64>, Vec<Vec<f64>>) {
+        let numeraire = self.numeraire.map(|numeraire| numeraire.column);
+        let options = PredictionOptions { draws, conditional: self.conditional, classes: &[], numeraire };
+        let (mut values, mut probabilities) = (Vec::new(), Vec::new());
+        for Applied { design, .. } in &self.cases {
+            let prediction = Likelihood::new(&design.model, &design.panel).predict(theta, options);
+            values.extend(shares(&design.panel, &prediction.probabilities));
+            values.extend(self.numeraire.map(|numeraire| numeraire.mean(&design.panel, &prediction.surplus)));
+            probabilities.push(prediction.probabilities);
+        }
+        let changes: Vec<f64> =
+            values.iter().zip(&values[self.width()..]).map(|(new, old)| new - old).collect();
+        ([values, changes].concat(), probabilities)
+    }
+
+    fn table(&self, probabilities: &[Vec<f64>]) -> Result<Table> {
+        let sample = &self.cases[self.cases.len() - 1].sample;
+        let text = |name: &str, cells: Vec<String>| {
+            (name.to_owned(), Column::from_text(cells.iter().map(|cell| Some(cell.as_str()))))
+        };
+        let ids = (0..sample.persons())
+            .flat_map(|n| std::iter::repeat_n(sample.person_id(n), sample.tasks_of(n).len()));
+        let mut columns = vec![
+            text("person", ids.collect()),
+            text("task", (0..sample.tasks()).map(|task| sample.task_id(task)).collect()),
+        ];
+        let name = |&chosen: &u32| sample.alternatives()[chosen as usize].clone();
+        columns.extend(sample.choices().map(|choices| text("choice", choices.iter().map(name).collect())));
+        for ((case, probabilities), prefix) in self.cases.iter().zip(probabilities).zip(["p", "base"]) {
+            let panel = &case.design.panel;
+            crate::limits::check_memory(panel.tasks().saturating_mul(panel.alternatives))?;
+            let mut values = vec![vec![0.0; panel.tasks()]; panel.alternatives];
+            for task in 0..panel.tasks() {
+                panel
+                    .available(task)
+                    .zip(panel.cells_of(task))
+                    .for_each(|(j, cell)| values[j][task] = probabilities[cell]);
+            }
+            let column = |(name, values)| (format!("{prefix}_{name}"), Column::from_numbers(values));
+            columns.extend(sample.alternatives().iter().zip(values).map(column));
+        }
+        Ok(Table::from_columns("probabilities", columns)?)
+    }
+}

@@ -1,0 +1,167 @@
+//! Changes to the data: new values in columns, and withdrawn alternatives.
+
+use electio_table::{Column, Table};
+use serde::{Deserialize, Serialize};
+
+use super::fitted::{Applied, Fitted};
+use super::inputs::Inputs;
+use crate::design::{Choices, find_alternative};
+use crate::error::{Error, Result, listing};
+use crate::spec::expression::same_text;
+use crate::spec::{AlternativeSpec, Expr, Scope, Spec};
+
+/// Names for helper columns, which no expression can spell.
+const KEPT: &str = "`kept`";
+const ORIGINAL: &str = "`original`";
+
+/// What to change. Without any change it is the base.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scenario {
+    /// Assignments `COLUMN = EXPRESSION`, each perhaps followed by `where CONDITION`. They apply in order.
+    pub set: Vec<String>,
+    /// Alternatives that are no longer available.
+    pub withdraw: Vec<String>,
+}
+
+impl Scenario {
+    /// Whether nothing changes.
+    pub fn is_empty(&self) -> bool {
+        self.set.is_empty() && self.withdraw.is_empty()
+    }
+
+    /// The people and tasks of `base`, after the changes and without their choices.
+    pub(super) fn apply(&self, fitted: &Fitted, base: &Applied) -> Result<Applied> {
+        let (mut spec, mut table) = (base.spec.clone(), base.sample.table().clone());
+        let alternatives = base.sample.alternatives();
+        spec.data.origin = Default::default();
+        if let Some(keep) = spec.data.keep.replace(Expr::name(KEPT)) {
+            table =
+                table.with_column(KEPT, Column::from_numbers(base.sample.scope().bind(&keep, "")?.column()));
+        } else {
+            spec.data.keep = None;
+        }
+        for text in &self.set {
+            let assignment = Assignment::parse(text)?;
+            assignment.check_target(&spec, &table, alternatives)?;
+            table = assignment.apply(&mut spec, &table)?;
+        }
+        for name in &self.withdraw {
+            if spec.data.alternatives.is_empty() {
+                let declare = |name: &String| AlternativeSpec { name: name.clone(), ..Default::default() };
+                spec.data.alternatives = alternatives.iter().map(declare).collect();
+            }
+            spec.data.alternatives[find_alternative(name, alternatives)?].available = Some(Expr::Number(0.0));
+        }
+        fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {
+            Error::input(format!("in the scenario, {}", error.message()))
+                .with_help("change the scenario, or leave such rows out with --keep")
+        })
+    }
+}
+
+struct Assignment {
+    target: String,
+    value: Expr,
+    condition: Expr,
+}
+
+impl Assignment {
+    fn parse(text: &str) -> Result<Self> {
+        let malformed = || {
+            Error::input(format!("\"{text}\" is not an assignment"))
+                .with_help("write \"cost = cost * 1.2\", or \"cost = cost * 1.2 where mode == 'car'\"")
+        };
+        let (target, rest) =
+            text.split_once('=').filter(|(_, rest)| !rest.starts_with('=')).ok_or_else(malformed)?;
+        let Ok(Expr::Name(target)) = Expr::parse(target) else { return Err(malformed()) };
+        // The word may stand in quotes too, but only the keyword has a whole expression on its left.
+        let split = rest
+            .match_indices(" where ")
+            .find_map(|(at, word)| Some((Expr::parse(&rest[..at]).ok()?, &rest[at + word.len()..])));
+        let (value, condition) = match split {
+            Some((value, condition)) => (value, Expr::parse(condition)?),
+            None => (Expr::parse(rest)?, Expr::Number(1.0)),
+        };
+        Ok(Self { target, value, condition })
+    }
+
+    /// Refuses a target whose change would have no effect, or would rearrange the tasks.
+    fn check_target(&self, spec: &Spec, table: &Table, alternatives: &[String]) -> Result<()> {
+        let (data, target) = (&spec.data, &self.target);
+        let mut layout = Inputs::new(spec, true);
+        [&data.person, &data.task, &data.alternative]
+            .into_iter()
+            .flatten()
+            .for_each(|name| layout.add(&Expr::name(name)));
+        let mut inputs = Inputs::new(spec, true).with_model(alternatives);
+        let availabilities = data
+            .alternatives
+            .iter()
+            .filter_map(|one| Some(one.available.as_ref()?.for_alternative(&one.name)));
+        availabilities
+            .chain(data.available.clone())
+            .chain(data.weight.as_ref().map(Expr::name))
+            .for_each(|e| inputs.add(&e));
+        let reads = |inputs: &Inputs| inputs.has_column(target) || inputs.variables.contains(target);
+        let problem = if reads(&layout) {
+            format!("`{target}` identifies people, tasks or alternatives, and cannot be set")
+        } else if reads(&inputs) {
+            return Ok(());
+        } else if Scope::new(table, data).knows(target) {
+            format!("the model does not use `{target}`, so setting it would change nothing")
+        } else {
+            format!("{} has no column `{target}`", table.source())
+        };
+        let known = || inputs.columns.iter().chain(&inputs.variables).filter(|name| !layout.has_column(name));
+        Err(Error::input(problem)
+            .with_help(format!("set one of {}", listing(known())))
+            .with_suggestion(target, known()))
+    }
+
+    /// The changed table. A variable that is set becomes a column of it, and leaves `spec`.
+    fn apply(&self, spec: &mut Spec, table: &Table) -> Result<Table> {
+        let target = &self.target;
+        // A variable such as `cost = "cost / 100"` hides its column, but a scenario is in the units of the data.
+        let is_column = spec.data.variable(target).is_none_or(|own| own.names().contains(&target.as_str()));
+        let old = match table.column(target)?.filter(|_| is_column) {
+            Some(column) => column.clone(),
+            None => {
+                Column::from_numbers(Scope::new(table, &spec.data).bind(&Expr::name(target), "")?.column())
+            }
+        };
+        let extended = table.with_column(ORIGINAL, old.clone());
+        let is_target = |name: &str| name == target || (is_column && same_text(name, target));
+        let original =
+            |part: &Expr| matches!(part, Expr::Name(name) if is_target(name)).then(|| Expr::name(ORIGINAL));
+        let evaluate = |expression: &Expr| {
+            Scope::new(&extended, &spec.data)
+                .bind(&expression.replace(&original), "")
+                .map(|formula| formula.column())
+        };
+        let condition = evaluate(&self.condition)?;
+        if !condition.iter().any(|holds| holds.abs() > 0.0) {
+            return Err(Error::input(format!("`{}` holds on no row", self.condition))
+                .with_help("check the condition"));
+        }
+        // A row on which the condition is undecided gets a missing value, which is an error if it is needed.
+        let rows = condition.iter().enumerate();
+        let column = if let Expr::Text(text) = &self.value {
+            let cell = |(row, holds): (usize, &f64)| match *holds {
+                0.0 => old.label(row),
+                holds if holds.is_nan() => String::new(),
+                _ => text.clone(),
+            };
+            Column::from_text(rows.map(cell).collect::<Vec<_>>().iter().map(|cell| Some(cell.as_str())))
+        } else {
+            let new = evaluate(&self.value)?;
+            let number = |(row, holds): (usize, &f64)| match *holds {
+                0.0 => old.numbers()[row],
+                holds if holds.is_nan() => f64::NAN,
+                _ => new[row],
+            };
+            Column::from_numbers(rows.map(number).collect())
+        };
+        spec.data.variables.retain(|(name, _)| is_column || name != target);
+        Ok(table.with_column(target, column))
+    }
+}

@@ -1,0 +1,67 @@
+//! Consumer surplus: the logsum in units of money.
+
+use electio_likelihood::{Panel, Rule};
+use serde::{Deserialize, Serialize};
+
+use super::fitted::find_coefficient;
+use super::population::Population;
+use super::shares::total_weight;
+use super::uncertainty::Quantity;
+use crate::design::Design;
+use crate::error::{Error, Result};
+
+/// The mean consumer surplus of a task, in the units of the price that a coefficient multiplies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Surplus {
+    /// That coefficient.
+    pub coefficient: String,
+    /// The surplus. It has an arbitrary constant, so only its changes mean something.
+    pub level: Quantity,
+    /// That of the scenario less that of the base.
+    pub change: Option<Quantity>,
+}
+
+/// The column of a panel that holds money.
+#[derive(Clone, Copy)]
+pub(super) struct Numeraire {
+    pub column: usize,
+    /// -1 if the column holds minus the price, as in willingness-to-pay space.
+    sign: f64,
+}
+
+impl Numeraire {
+    pub fn new(design: &Design, theta: &[f64], name: &str) -> Result<Self> {
+        let (model, panel) = (&design.model, &design.panel);
+        if model.classes.iter().any(|class| class.rule != Rule::Utility) {
+            return Err(Error::input("consumer surplus is defined under utility, but not under regret")
+                .with_help("estimate the model with rule = \"rum\""));
+        }
+        let k = find_coefficient(design, name)?;
+        let is_transformed = panel.box_cox.iter().any(|term| model.terms[term.column].contains(&k));
+        let Some(column) = model.terms.iter().position(|term| *term == [k]).filter(|_| !is_transformed)
+        else {
+            return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
+                .with_help("consumer surplus needs a utility that is linear in money"));
+        };
+        let level = |task: usize| panel.levels[task * panel.columns + column];
+        let rows = |task: usize| {
+            panel.rows_of(task).map(move |row| level(task) + panel.differences[row * panel.columns + column])
+        };
+        let total: f64 = (0..panel.tasks()).map(|task| level(task) + rows(task).sum::<f64>()).sum();
+        let sign = if total < 0.0 { -1.0 } else { 1.0 };
+        if !Population::new(design).keeps_sign(theta, k, -sign) {
+            return Err(Error::input(format!(
+                "`{name}` is 0 or favours a higher price for some people, so the mean surplus does not exist"
+            ))
+            .with_help("name the coefficient of the price, and make it negative-lognormal or not random"));
+        }
+        Ok(Self { column, sign })
+    }
+
+    /// The weighted mean of the surplus of each task.
+    pub fn mean(self, panel: &Panel, surplus: &[f64]) -> f64 {
+        let of = |person: usize| panel.weights[person] * surplus[panel.tasks_of(person)].iter().sum::<f64>();
+        self.sign * (0..panel.persons()).map(of).sum::<f64>() / total_weight(panel)
+    }
+}

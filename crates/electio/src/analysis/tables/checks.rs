@@ -1,0 +1,156 @@
+//! Validation, tests between models, and the bootstrap.
+
+use std::fmt;
+
+use super::{Tabulated, page, sample_text};
+use crate::analysis::{Bootstrap, PairTest, Score, Validation};
+use crate::report::{Cell, Grid};
+
+impl Tabulated for Validation {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let mut grid = Grid::new([
+            "fold",
+            "log-likelihood",
+            "simulation error",
+            "per task",
+            "MAE",
+            "MAE s.e.",
+            "MAE from noise",
+            "hit rate",
+        ]);
+        let folds = self.folds.iter().enumerate().map(|(index, score)| ((index + 1).to_string(), score));
+        for (name, score) in folds.chain([("all".to_owned(), &self.score)]) {
+            let &Score { log_likelihood, simulation_error, mae, mae_std_error, mae_from_noise, .. } = score;
+            grid.push([
+                name.into(),
+                Cell::decimals(log_likelihood, 2),
+                Cell::decimals((simulation_error > 0.0).then_some(simulation_error), 2),
+                Cell::decimals(score.log_likelihood_per_task, 4),
+                Cell::decimals(mae, 2),
+                Cell::decimals(mae_std_error, 2),
+                Cell::decimals(mae_from_noise, 2),
+                Cell::percent(score.hit_rate),
+            ]);
+        }
+        grid.without_empty_columns()
+    }
+}
+
+impl fmt::Display for Validation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title = format!("{}, predicted from {}", sample_text(self.tasks, self.persons), self.method);
+        let own = self
+            .estimation_log_likelihood_per_task
+            .map(|own| format!("In the estimation the log-likelihood per task is {own:.4}."));
+        let mae = "MAE is in points of market share. The true model would have about the MAE from noise."
+            .to_owned();
+        page(out, &title, self.table(), own.iter().chain([&mae]).chain(&self.notes))
+    }
+}
+
+/// A row for each test of each pair.
+pub(crate) fn tests_table(pairs: &[PairTest]) -> Grid {
+    let mut grid = Grid::new(["test", "model", "against", "statistic", "d.f.", "on a boundary", "p-value"]);
+    for pair in pairs {
+        let mut row = |test: &str, model: &String, statistic: f64, counts: [Cell; 2], p: f64| {
+            let other = if *model == pair.first { &pair.second } else { &pair.first };
+            let start = [test.into(), model.into(), other.into(), Cell::decimals(statistic, 2)];
+            grid.push(start.into_iter().chain(counts).chain([Cell::p_value(p)]));
+        };
+        if let Some(test) = &pair.likelihood_ratio {
+            row(
+                "likelihood ratio",
+                &test.general,
+                test.statistic,
+                [test.degrees_of_freedom, test.on_boundary].map(Cell::count),
+                test.p_value,
+            );
+        }
+        if let Some(test) = &pair.ben_akiva_swait {
+            row("Ben-Akiva and Swait", &test.favours, test.statistic, Default::default(), test.p_value);
+        }
+        if let Some(test) = &pair.vuong {
+            row("Vuong", &test.favours, test.statistic.abs(), Default::default(), test.p_value);
+            if test.corrected_statistic != test.statistic {
+                let model = if test.corrected_statistic > 0.0 { &pair.first } else { &pair.second };
+                row(
+                    "Vuong, BIC penalty",
+                    model,
+                    test.corrected_statistic.abs(),
+                    Default::default(),
+                    test.corrected_p_value,
+                );
+            }
+        }
+    }
+    grid.without_empty_columns()
+}
+
+impl Tabulated for PairTest {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        tests_table(std::slice::from_ref(self))
+    }
+}
+
+impl fmt::Display for PairTest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let relation =
+            if self.likelihood_ratio.is_some() { "are nested" } else { "are not known to be nested" };
+        let title = format!(
+            "{} and {} {relation}. A small p-value favours the model named first in its row.",
+            self.first, self.second
+        );
+        let noise =
+            (self.likelihood_ratio.iter().map(|test| test.simulation_error).find(|&error| error > 0.0))
+                .map(|error| format!("The statistic has a simulation error of {error:.2}."));
+        page(out, &title, self.table(), noise.iter().chain(&self.notes))
+    }
+}
+
+impl Tabulated for Bootstrap {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let mut grid = Grid::new([
+            "parameter",
+            "estimate",
+            "robust s.e.",
+            "bootstrap s.e.",
+            "bias",
+            "lower 95%",
+            "upper 95%",
+        ]);
+        for own in &self.parameters {
+            let values = [
+                Some(own.estimate),
+                own.robust_std_error,
+                own.bootstrap_std_error,
+                own.bias,
+                own.lower,
+                own.upper,
+            ];
+            grid.push([Cell::from(&own.name)].into_iter().chain(values.map(Cell::significant)));
+        }
+        grid
+    }
+}
+
+impl fmt::Display for Bootstrap {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title = format!(
+            "Bootstrap by person: {} resamples, with percentile intervals",
+            self.replicates - self.failed
+        );
+        page(out, &title, self.table(), &self.notes)
+    }
+}

@@ -1,0 +1,184 @@
+//! Predictions, elasticities and results for each person.
+
+use std::fmt;
+
+use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, sample_text, save_both};
+use crate::analysis::{Elasticities, Individuals, Named, Person, Prediction, Quantity};
+use crate::error::Result;
+use crate::report::{Cell, Grid, significant};
+use crate::store::Folder;
+
+/// A share in per cent, with the two decimals that a change needs.
+fn percent(share: Option<f64>) -> Cell {
+    share.map_or(Cell::Empty, |share| Cell::Number(share, format!("{:.2}%", 100.0 * share + 0.0)))
+}
+
+impl Tabulated for Prediction {
+    fn save_with_table(&self, folder: &Folder) -> Result<()> {
+        save_both(self, folder)?;
+        self.probabilities
+            .iter()
+            .try_for_each(|table| folder.write_with("probabilities.csv", |file| table.write_csv(file)))
+    }
+
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let first: &[&str] =
+            if self.scenario.is_some() { &["base", "scenario", "change"] } else { &["observed", "share"] };
+        let mut grid = Grid::new([&["alternative"], first, &ERRORS].concat());
+        for own in &self.alternatives {
+            let (before, last) = match own.base.zip(own.change) {
+                Some((base, change)) => (vec![Some(base.estimate), Some(own.share.estimate)], change),
+                None => (vec![own.observed], own.share),
+            };
+            grid.push(
+                [Cell::from(&own.name)]
+                    .into_iter()
+                    .chain(before.into_iter().map(percent))
+                    .chain(cells(&last, percent)),
+            );
+        }
+        grid.without_empty_columns()
+    }
+}
+
+fn interval_text(value: &Quantity) -> String {
+    let interval = value
+        .lower
+        .zip(value.upper)
+        .map(|(lower, upper)| format!(" (95% interval {} to {})", significant(lower), significant(upper)));
+    significant(value.estimate) + &interval.unwrap_or_default()
+}
+
+impl fmt::Display for Prediction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let given = if self.conditional { ", given each person's earlier choices" } else { "" };
+        let mut title = format!("Market shares in {}{given}", sample_text(self.tasks, self.persons));
+        if let Some(scenario) = &self.scenario {
+            let changes = scenario
+                .set
+                .iter()
+                .cloned()
+                .chain(scenario.withdraw.iter().map(|name| format!("{name} is withdrawn")));
+            title += &format!("\nScenario: {}", changes.collect::<Vec<_>>().join("; "));
+        }
+        let mut lines = Vec::new();
+        if let Some(score) = &self.score {
+            lines.push(format!(
+                "Log-likelihood  {}",
+                log_likelihood_text(score.log_likelihood, score.simulation_error)
+            ));
+            lines.push(format!("MAE of shares   {:.2} points (s.e. {:.2})", score.mae, score.mae_std_error));
+            lines.push(format!("Hit rate        {:.1}%", 100.0 * score.hit_rate));
+        }
+        if let Some(surplus) = &self.surplus {
+            lines.push(match &surplus.change {
+                Some(change) => {
+                    format!("Change in consumer surplus for each task: {}", interval_text(change))
+                }
+                None => format!(
+                    "Consumer surplus for each task, up to a constant: {}",
+                    interval_text(&surplus.level)
+                ),
+            });
+            lines.push(format!("It is in the units of the price that `{}` multiplies.", surplus.coefficient));
+        }
+        page(out, &title, self.table(), lines.iter().chain(&self.notes))
+    }
+}
+
+impl Tabulated for Elasticities {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let (first, last) =
+            (["column", "of", "share of", "kind", "elasticity"], ["marginal effect", "its robust s.e."]);
+        let mut grid = Grid::new([&first[..], &ERRORS, &last].concat());
+        for effect in &self.effects {
+            let of = effect.of.as_ref().map_or(Cell::Empty, Cell::from);
+            let kind = if effect.direct { "direct" } else { "cross" };
+            let labels = [Cell::from(&effect.column), of, Cell::from(&effect.alternative), kind.into()];
+            let marginal = cells(&effect.marginal_effect, Cell::significant).into_iter().take(2);
+            grid.push(
+                labels
+                    .into_iter()
+                    .chain(cells(&effect.elasticity, |value| Cell::decimals(value, 3)))
+                    .chain(marginal),
+            );
+        }
+        grid.without_empty_columns()
+    }
+}
+
+impl fmt::Display for Elasticities {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title =
+            "Elasticities of market shares, and their change (as a fraction) for each unit of a column";
+        page(out, title, self.table(), &self.notes)
+    }
+}
+
+fn people_table(people: &[Person], with_sds: bool) -> Grid {
+    let groups = |person: &'_ Person| -> Vec<(&'static str, Named)> {
+        let sds = with_sds.then(|| (".sd", person.sds.clone()));
+        [(".probability", person.classes.clone()), (".mean", person.means.clone())]
+            .into_iter()
+            .chain(sds)
+            .collect()
+    };
+    let names = people
+        .iter()
+        .take(1)
+        .flat_map(groups)
+        .flat_map(|(suffix, values)| values.into_iter().map(move |(name, _)| name + suffix));
+    let mut grid = Grid::new(
+        ["person", "tasks", "log-likelihood", "mean probability"].map(String::from).into_iter().chain(names),
+    );
+    for person in people {
+        let fit = [
+            Cell::from(&person.id),
+            Cell::count(person.tasks),
+            Cell::decimals(person.log_likelihood, 2),
+            Cell::decimals(person.mean_probability, 3),
+        ];
+        let values = groups(person)
+            .into_iter()
+            .flat_map(|(_, values)| values)
+            .map(|(_, value)| Cell::significant(value.as_f64()));
+        grid.push(fit.into_iter().chain(values));
+    }
+    grid
+}
+
+impl Tabulated for Individuals {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        people_table(&self.people, true)
+    }
+}
+
+impl fmt::Display for Individuals {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title = format!(
+            "The {} worst-fitting of {} people, given their own choices",
+            self.worst.len(),
+            self.people.len()
+        );
+        let lines = [
+            format!(
+                "Log-likelihood of everyone: {}",
+                log_likelihood_text(self.log_likelihood, self.simulation_error)
+            ),
+            "The table of everyone is in the CSV and JSON output.".to_owned(),
+        ];
+        page(out, &title, people_table(&self.worst, false), lines.iter().chain(&self.notes))
+    }
+}

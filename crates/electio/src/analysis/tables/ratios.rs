@@ -1,0 +1,116 @@
+//! Willingness to pay, other functions of the parameters, and the profundity of regret.
+
+use std::fmt;
+
+use super::{ERRORS, Tabulated, cells, page};
+use crate::analysis::{Derived, Profundity, Quantile, Quantity, Wtp};
+use crate::report::{Cell, Grid};
+
+fn grid(first: &str) -> Grid {
+    Grid::new([&[first, "estimate"][..], &ERRORS, &["Krinsky-Robb lower", "Krinsky-Robb upper"]].concat())
+}
+
+fn row(
+    label: impl Into<Cell>,
+    value: &Quantity,
+    krinsky_robb: Option<[f64; 2]>,
+) -> impl Iterator<Item = Cell> {
+    [label.into()]
+        .into_iter()
+        .chain(cells(value, Cell::significant))
+        .chain(krinsky_robb.into_iter().flatten().map(Cell::significant))
+}
+
+/// The quantiles but the median, which has a row of its own.
+fn push_quantiles(grid: &mut Grid, prefix: &str, quantiles: &[Quantile], has_median: bool) {
+    for Quantile { share, value } in
+        quantiles.iter().filter(|quantile| !(has_median && quantile.share == 0.5))
+    {
+        grid.push(row(format!("{prefix}{:.0}% quantile", 100.0 * share), value, None));
+    }
+}
+
+impl Tabulated for Wtp {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let mut grid = grid("statistic");
+        grid.push(row(&self.statistic, &self.value, self.krinsky_robb));
+        if let Some(mean) = self.mean.filter(|_| self.statistic != "mean") {
+            grid.push(row("mean", &mean, None));
+        }
+        push_quantiles(&mut grid, "", &self.quantiles, self.statistic == "median");
+        self.classes
+            .iter()
+            .for_each(|class| grid.push(row(format!("in class {}", class.name), &class.value, None)));
+        for rate in &self.substitution {
+            let place = rate.alternative.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+            grid.push(row(format!("rate of substitution: median{place}"), &rate.median, None));
+            if rate.alternative.is_none() {
+                push_quantiles(&mut grid, "rate of substitution: ", &rate.quantiles, true);
+            }
+        }
+        grid
+    }
+}
+
+impl fmt::Display for Wtp {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title =
+            format!("{}{}", self.expression, if self.statistic == "ratio" { "" } else { ", over people" });
+        let shown = |share: &f64| (0.0005..0.9995).contains(share);
+        let negative = self
+            .share_negative
+            .filter(shown)
+            .map(|share| format!("The ratio is below 0 for {:.1}% of people.", 100.0 * share));
+        let undefined = (self.substitution.first().map(|rate| rate.share_undefined).filter(shown))
+            .map(|share| format!("In {:.1}% of cases the denominator causes no regret; they have no rate, and are left out.", 100.0 * share));
+        page(out, &title, self.table(), negative.iter().chain(&self.notes).chain(&undefined))
+    }
+}
+
+impl Tabulated for Derived {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let mut grid = grid("expression");
+        self.values.iter().for_each(|own| grid.push(row(&own.expression, &own.value, own.krinsky_robb)));
+        grid
+    }
+}
+
+impl fmt::Display for Derived {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        page(out, "Functions of the parameters", self.table(), &self.notes)
+    }
+}
+
+impl Tabulated for Profundity {
+    fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    fn table(&self) -> Grid {
+        let mut grid = Grid::new([&["class", "coefficient", "profundity"][..], &ERRORS].concat());
+        for own in &self.attributes {
+            let labels = [own.class.as_ref().map_or(Cell::Empty, Cell::from), Cell::from(&own.name)];
+            grid.push(labels.into_iter().chain(cells(&own.value, |value| Cell::decimals(value, 3))));
+        }
+        grid.without_empty_columns()
+    }
+}
+
+impl fmt::Display for Profundity {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        page(
+            out,
+            "Profundity of regret: 0 if gains and losses count alike, 1 if only losses count",
+            self.table(),
+            &self.notes,
+        )
+    }
+}

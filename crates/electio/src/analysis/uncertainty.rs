@@ -1,0 +1,170 @@
+//! The uncertainty of any function of the parameters: the delta method, and Krinsky and Robb's simulation.
+
+use electio_likelihood::FixedDraws;
+use electio_numerics::linear::{Column, Matrix, eigen};
+use electio_numerics::normal;
+use electio_numerics::sequence::Sequence;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::fitted::damaged;
+use crate::error::Result;
+use crate::fit::Solution;
+
+/// The standard errors on each side of a 95% interval.
+const REACH: f64 = 1.959_963_984_540_054;
+/// The step of a difference, in standard errors.
+const STEP: f64 = 1e-4;
+
+/// An estimate with its errors by the delta method.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Quantity {
+    /// The value at the estimates.
+    pub estimate: f64,
+    /// Its standard error from the classical covariance.
+    pub std_error: Option<f64>,
+    /// The same from the robust covariance.
+    pub robust_std_error: Option<f64>,
+    /// The lower end of the 95% interval, from the robust error.
+    pub lower: Option<f64>,
+    /// The upper end.
+    pub upper: Option<f64>,
+}
+
+/// A classical and a robust standard error.
+pub(super) type Errors = [Option<f64>; 2];
+
+impl Quantity {
+    pub(super) fn new(estimate: f64, [std_error, robust_std_error]: Errors) -> Self {
+        let end = |side: f64| robust_std_error.map(|error| estimate + side * REACH * error);
+        Self { estimate, std_error, robust_std_error, lower: end(-1.0), upper: end(1.0) }
+    }
+
+    /// Estimates with their errors, of which there may be none.
+    pub(super) fn all(estimates: &[f64], errors: &[Errors]) -> Vec<Self> {
+        let errors = errors.iter().copied().chain(std::iter::repeat([None; 2]));
+        estimates.iter().zip(errors).map(|(&estimate, errors)| Self::new(estimate, errors)).collect()
+    }
+
+    /// The same, with the interval cut to the range of a share.
+    pub(super) fn as_share(self) -> Self {
+        Self { lower: self.lower.map(|end| end.max(0.0)), upper: self.upper.map(|end| end.min(1.0)), ..self }
+    }
+}
+
+/// How to take a derivative.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Difference {
+    /// Good to four digits, at half the cost.
+    Forward,
+    Central,
+}
+
+/// The sampling distribution of the estimates.
+pub(super) struct Uncertainty<'a> {
+    theta: &'a [f64],
+    covariances: [Option<Matrix>; 2],
+    /// The parameters that are not fixed or at a bound, with their robust errors.
+    varying: Vec<(usize, f64)>,
+}
+
+impl<'a> Uncertainty<'a> {
+    pub fn new(solution: &'a Solution) -> Result<Self> {
+        let size = solution.names.len();
+        let is_whole = |rows: &&Vec<Vec<f64>>| {
+            let is_row = |(p, row): (usize, &Vec<f64>)| row.len() == size && row[p] >= 0.0;
+            rows.is_empty() || (rows.len() == size && rows.iter().enumerate().all(is_row))
+        };
+        if solution.values.len() != size
+            || ![&solution.covariance, &solution.robust_covariance].iter().all(is_whole)
+        {
+            return Err(damaged("its names, values and covariances do not match"));
+        }
+        let errors = solution.robust_covariance.iter().enumerate().map(|(p, row)| (p, row[p].sqrt()));
+        let varying = errors.filter(|(_, error)| *error > 0.0).collect();
+        Ok(Self { theta: &solution.values, covariances: solution.covariances(), varying })
+    }
+
+    /// The delta-method errors of each value of `function`, which must use the same draws in every call.
+    pub fn errors(&self, how: Difference, function: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<Errors> {
+        let centre = function(self.theta);
+        let slope = |&(p, error): &(usize, f64)| {
+            // An error far above the value must not carry a step across 0.
+            let step = STEP * error.min(self.theta[p].abs().max(0.01 * error));
+            let at = |step: f64| {
+                let mut theta = self.theta.to_vec();
+                theta[p] += step;
+                function(&theta)
+            };
+            let (below, width) =
+                if how == Difference::Central { (at(-step), 2.0) } else { (centre.clone(), 1.0) };
+            at(step).iter().zip(below).map(|(above, below)| (above - below) / (width * step)).collect()
+        };
+        let slopes: Vec<Vec<f64>> = self.varying.par_iter().map(slope).collect();
+        let errors = |value: usize| {
+            let mut gradient = Column::zeros(self.theta.len());
+            self.varying.iter().zip(&slopes).for_each(|(&(p, _), slopes)| gradient[p] = slopes[value]);
+            self.covariances.each_ref().map(|covariance| {
+                let variance = gradient.dot(&(covariance.as_ref()? * &gradient));
+                variance.is_finite().then(|| variance.max(0.0).sqrt())
+            })
+        };
+        (0..centre.len()).map(errors).collect()
+    }
+
+    /// Each value of a cheap function, with its errors.
+    pub fn quantities(&self, function: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<Quantity> {
+        Quantity::all(&function(self.theta), &self.errors(Difference::Central, &function))
+    }
+
+    /// The 95% interval of `function` over `count` draws from the robust distribution of the estimates; `None`
+    /// if it has no value in over 1% of them.
+    pub fn krinsky_robb(
+        &self,
+        count: usize,
+        seed: u64,
+        function: impl Fn(&[f64]) -> f64 + Sync,
+    ) -> Option<[f64; 2]> {
+        let (covariance, varying) = (self.covariances[1].as_ref()?, &self.varying);
+        // Correlations keep the decomposition accurate whatever the units, and it may be singular.
+        let correlation = Matrix::from_fn(varying.len(), varying.len(), |i, j| {
+            (covariance[(varying[i].0, varying[j].0)] / varying[i].1 / varying[j].1).clamp(-1.0, 1.0)
+        });
+        let axes = eigen(&correlation);
+        let value = |draw: usize| {
+            // Draws come in mirrored pairs.
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            random.set_stream(draw as u64 / 2);
+            let side = if draw.is_multiple_of(2) { 1.0 } else { -1.0 };
+            let mut theta = self.theta.to_vec();
+            for (variance, axis) in &axes {
+                let z = side * normal::quantile(random.random::<f64>().max(f64::EPSILON));
+                let length = z * variance.max(0.0).sqrt();
+                varying.iter().zip(axis).for_each(|(&(p, error), part)| theta[p] += error * part * length);
+            }
+            function(&theta)
+        };
+        let values: Vec<f64> =
+            (0..count).into_par_iter().map(value).filter(|value| value.is_finite()).collect();
+        (100 * values.len() >= 99 * count).then(|| percentile_interval(values))
+    }
+}
+
+/// The 2.5th and 97.5th percentiles of some values.
+pub(super) fn percentile_interval(mut values: Vec<f64>) -> [f64; 2] {
+    values.sort_by(f64::total_cmp);
+    [0.025, 0.975].map(|share| {
+        let place = share * (values.len() - 1) as f64;
+        let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
+        below + place.fract() * (above - below)
+    })
+}
+
+/// Draws for the slopes of a mean over people. Their noise averages out, so a few for each person give a
+/// standard error to about 1%.
+pub(super) fn slope_draws(draws: FixedDraws, persons: usize) -> FixedDraws {
+    let count = (8192 / persons).next_power_of_two().max(16);
+    if count < draws.count { FixedDraws { sequence: Sequence::Sobol, count, ..draws } } else { draws }
+}

@@ -1,0 +1,221 @@
+//! Predicts people whom the estimation did not see: a hold-out sample, or k folds.
+
+use std::collections::HashSet;
+
+use electio_likelihood::Panel;
+use electio_table::Table;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+use super::fitted::{Applied, Fitted, Integral, integrate};
+use super::refit::refit;
+use super::shares::{ShareFit, probabilities, total_weight};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fit::Fit;
+use crate::progress::{Headed, Progress, Silent};
+
+const DEFAULT_FOLDS: usize = 5;
+
+/// How to validate. Without `folds` or `holdout`, the estimates are applied as they are to other people than
+/// the fit's, and the fit's own are split into five folds.
+#[derive(Clone)]
+pub struct ValidateOptions<'a> {
+    /// The rows to use, in place of the model's own `keep`.
+    pub keep: Option<String>,
+    /// Split the people into this many folds, and predict each from a fit on the others.
+    pub folds: Option<usize>,
+    /// Set this share of the people aside, and predict them from a fit on the others.
+    pub holdout: Option<f64>,
+    /// The seed of the split.
+    pub seed: u64,
+    /// The watcher of the work.
+    pub progress: &'a dyn Progress,
+}
+
+impl Default for ValidateOptions<'_> {
+    fn default() -> Self {
+        Self { keep: None, folds: None, holdout: None, seed: 1, progress: &Silent }
+    }
+}
+
+/// How well some people's choices are predicted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// Their log-likelihood.
+    pub log_likelihood: f64,
+    /// Its simulation error; 0 for a closed form.
+    pub simulation_error: f64,
+    /// The log-likelihood over the weighted number of tasks.
+    pub log_likelihood_per_task: f64,
+    /// The mean absolute difference between predicted and observed shares, in percentage points.
+    pub mae: f64,
+    /// Its standard error, from the sampling of people.
+    pub mae_std_error: f64,
+    /// The MAE that the true model would have on average, from that sampling alone.
+    pub mae_from_noise: f64,
+    /// The share of tasks in which the likeliest alternative was chosen. Ties share the hit.
+    pub hit_rate: f64,
+}
+
+impl Score {
+    pub(super) fn new(panel: &Panel, probabilities: &[f64], integral: &Integral) -> Self {
+        let hit = |task: usize| {
+            let all = &probabilities[panel.cells_of(task)];
+            let is_top = |p: &&f64| **p >= all[0] * (1.0 - 1e-12);
+            let is_beaten = all.iter().any(|&p| p > all[0] * (1.0 + 1e-12));
+            if is_beaten { 0.0 } else { 1.0 / all.iter().filter(is_top).count() as f64 }
+        };
+        let hits = |person: usize| panel.weights[person] * panel.tasks_of(person).map(hit).sum::<f64>();
+        let (shares, total) = (ShareFit::new(panel, probabilities), total_weight(panel));
+        Self {
+            log_likelihood: integral.log_likelihood,
+            simulation_error: integral.error,
+            log_likelihood_per_task: integral.log_likelihood / total,
+            mae: shares.mae,
+            mae_std_error: shares.mae_error,
+            mae_from_noise: shares.mae_noise,
+            hit_rate: (0..panel.persons()).map(hits).sum::<f64>() / total,
+        }
+    }
+}
+
+/// The predictions for held-out people. Its fields are the keys of `electio validate --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Validation {
+    /// How people were held out, in words.
+    pub method: String,
+    /// The number of held-out people.
+    pub persons: usize,
+    /// The number of their tasks.
+    pub tasks: usize,
+    /// The score of them all.
+    #[serde(flatten)]
+    pub score: Score,
+    /// The score of each fold, if there are several.
+    pub folds: Vec<Score>,
+    /// The fit's own log-likelihood for each task, to compare with.
+    pub estimation_log_likelihood_per_task: Option<f64>,
+    /// What to know about the figures.
+    pub notes: Vec<String>,
+}
+
+/// Measures how well a model predicts people whom it was not fitted to.
+///
+/// # Errors
+/// As for [`predict`](super::predict), if the data hold no choices, or if a fold has no proper maximum.
+pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<Validation> {
+    let fitted = Fitted::new(fit)?;
+    let mut applied = fitted.on(table, options.keep.as_deref())?;
+    applied.require_choices("validation")?;
+    let is_own = fit.record.observations.are_same(&crate::fit::Observations::new(&applied.sample));
+    let draws = fitted.draws(None)?;
+    if options.folds.is_none() && options.holdout.is_none() && !is_own {
+        applied.notes.extend(overlap(&fitted, &applied));
+        let Applied { design, .. } = &applied;
+        let integral = integrate(design, fitted.theta, &fitted.spec.draws);
+        let score = Score::new(&design.panel, &probabilities(design, fitted.theta, draws), &integral);
+        return Ok(Validation::new(
+            &fitted,
+            "the estimates of the fit".into(),
+            &design.panel,
+            score,
+            applied.notes.clone(),
+        ));
+    }
+
+    let (method, folds) = split(applied.sample.persons(), options)?;
+    let (mut scores, mut all) = (Vec::new(), Vec::new());
+    let mut sum = Integral { log_likelihood: 0.0, error: 0.0, persons: Vec::new() };
+    for (index, fold) in folds.iter().enumerate() {
+        let name = format!("fold {} of {}", index + 1, folds.len());
+        let others: Vec<usize> =
+            (0..applied.sample.persons()).filter(|n| fold.binary_search(n).is_err()).collect();
+        let trained =
+            refit(&fitted, &applied.spec, &applied.sample.subset(&others), &Headed(&name, options.progress));
+        let theta = trained.map_err(|error| without_fold(error, &name))?.solution.values;
+        let design = fitted.design(&applied.spec, &applied.sample.subset(fold))?;
+        let (predicted, integral) =
+            (probabilities(&design, &theta, draws), integrate(&design, &theta, &fitted.spec.draws));
+        scores.push(Score::new(&design.panel, &predicted, &integral));
+        all.extend(predicted);
+        sum.log_likelihood += integral.log_likelihood;
+        sum.error = sum.error.hypot(integral.error);
+    }
+    let panel = fitted.design(&applied.spec, &applied.sample.subset(&folds.concat()))?.panel;
+    let mut validation =
+        Validation::new(&fitted, method, &panel, Score::new(&panel, &all, &sum), applied.notes);
+    if folds.len() > 1 {
+        validation.folds = scores;
+        validation.notes.push(
+            "Over all folds the errors in shares cancel, since everyone is also in the other fits; read the MAE of each fold."
+                .into(),
+        );
+    }
+    Ok(validation)
+}
+
+impl Validation {
+    fn new(fitted: &Fitted, method: String, panel: &Panel, score: Score, notes: Vec<String>) -> Self {
+        let own =
+            fitted.spec.data.weight.is_none().then(|| fitted.fit.log_likelihood / fitted.fit.tasks as f64);
+        let (persons, tasks, folds) = (panel.persons(), panel.tasks(), Vec::new());
+        Self { method, persons, tasks, score, folds, estimation_log_likelihood_per_task: own, notes }
+    }
+}
+
+fn without_fold(error: Error, name: &str) -> Error {
+    if error.kind() != ErrorKind::Estimation {
+        return error;
+    }
+    Error::estimation(format!("without {name}, {}", error.message()))
+        .with_help("hold out fewer people at a time, try another --seed, or simplify the model")
+}
+
+/// A warning if the data are those of the estimation and some of the people were in it.
+fn overlap(fitted: &Fitted, applied: &Applied) -> Option<String> {
+    let table = applied.sample.table();
+    let own =
+        fitted.fit.has_fingerprint_of(&fitted.spec, table).then(|| fitted.on(table, None).ok())??.sample;
+    let seen: HashSet<String> = (0..own.persons()).map(|n| own.person_id(n)).collect();
+    let count =
+        (0..applied.sample.persons()).filter(|&n| seen.contains(&applied.sample.person_id(n))).count();
+    (count > 0).then(|| {
+        format!("Warning: {count} of these people were in the estimation, so the figures flatter the model.")
+    })
+}
+
+/// The method in words, and the people of each fold in ascending order.
+fn split(persons: usize, options: &ValidateOptions) -> Result<(String, Vec<Vec<usize>>)> {
+    let mut order: Vec<usize> = (0..persons).collect();
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(options.seed));
+    let (method, mut folds) = match (options.folds, options.holdout) {
+        (Some(_), Some(_)) => {
+            return Err(Error::input("ask for folds or for a hold-out share, but not for both"));
+        }
+        (None, Some(share)) => {
+            let count = (share * persons as f64).round() as usize;
+            if !(1..persons).contains(&count) {
+                return Err(Error::input(format!(
+                    "a share of {share} of {persons} people leaves one side empty"
+                ))
+                .with_help("give a share between 0 and 1, such as 0.2"));
+            }
+            (format!("a fit on the other {} people", persons - count), vec![order[..count].to_vec()])
+        }
+        (count, None) => {
+            let count = count.unwrap_or(DEFAULT_FOLDS);
+            if !(2..=persons).contains(&count) {
+                return Err(Error::input(format!("{persons} people cannot be split into {count} folds"))
+                    .with_help("ask for at least 2, and no more than there are people"));
+            }
+            let fold = |first: usize| order[first..].iter().step_by(count).copied().collect();
+            (format!("{count} fits, each without one fold"), (0..count).map(fold).collect())
+        }
+    };
+    folds.iter_mut().for_each(|fold| fold.sort_unstable());
+    Ok((method, folds))
+}
