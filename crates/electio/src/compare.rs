@@ -8,7 +8,7 @@ use crate::analysis::PairTest;
 use crate::analysis::hypotheses::{Evidence, test_pair};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
-use crate::fit::{Fit, FitOptions, fit_sample};
+use crate::fit::{Fit, FitOptions, Observations, fit_sample};
 use crate::progress::Headed;
 use crate::spec::{DistributionKind, Keyword, RuleKind, Spec};
 
@@ -69,7 +69,8 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         Sample::new(&contender.spec.data, &contender.table, &SampleOptions::default())
     };
     let samples = contenders.iter().map(sample).collect::<Result<Vec<_>>>()?;
-    refuse_different_choices(contenders, &samples)?;
+    let sizes: Vec<_> = contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.tasks())).collect();
+    refuse_different_choices(&sizes, samples.iter().map(Observations::new))?;
     let mut models = Vec::new();
     for (contender, sample) in contenders.iter().zip(&samples) {
         let variants = match (contenders.len(), rules) {
@@ -115,20 +116,22 @@ fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Resul
     Ok(tests)
 }
 
-fn refuse_different_choices(contenders: &[Contender], samples: &[Sample]) -> Result<()> {
-    let Some(first) = samples.first().map(crate::fit::Observations::new) else {
+/// `sizes` has the name and the number of tasks of each model.
+fn refuse_different_choices(
+    sizes: &[(&str, usize)],
+    mut all: impl Iterator<Item = Observations>,
+) -> Result<()> {
+    let Some(first) = all.next() else {
         return Err(Error::input("there is no model to compare").with_help("name a model file"));
     };
-    let Some(other) =
-        samples.iter().position(|sample| !first.are_same(&crate::fit::Observations::new(sample)))
-    else {
+    let Some(other) = all.position(|other| !first.are_same(&other)) else {
         return Ok(());
     };
-    let describe = |i: usize| format!("{} ({} tasks)", contenders[i].name, samples[i].tasks());
+    let describe = |i: usize| format!("{} ({} tasks)", sizes[i].0, sizes[i].1);
     Err(Error::input(format!(
         "{} and {} explain different observations, so their fits cannot be ranked",
         describe(0),
-        describe(other)
+        describe(other + 1)
     ))
     .with_help("give the files the same data, `keep`, `weight` and availability"))
 }
@@ -177,6 +180,16 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
 }
 
 impl Comparison {
+    /// Ranks named fits that were made earlier.
+    ///
+    /// # Errors
+    /// If there are none, or if they do not explain the same choices.
+    pub fn of_fits(fits: Vec<(String, Fit)>) -> Result<Self> {
+        let sizes: Vec<_> = fits.iter().map(|(name, fit)| (name.as_str(), fit.tasks)).collect();
+        refuse_different_choices(&sizes, fits.iter().map(|(_, fit)| fit.record.observations.clone()))?;
+        Ok(Self::rank(fits))
+    }
+
     fn rank(fits: Vec<(String, Fit)>) -> Self {
         let ranked = fits.iter().map(|(_, fit)| fit).enumerate().filter(|(_, fit)| fit.converged);
         let best = ranked

@@ -17,5 +17,5 @@ mod wire;
 
 pub use column::Column;
 pub use error::TableError;
-pub use read::ReadOptions;
+pub use read::{FileFormat, ReadOptions};
 pub use table::Table;

@@ -24,6 +24,51 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
 }
 
+impl ReadOptions {
+    /// These options with all that is worked out from a text file filled in, so that another program can read it
+    /// alike. `header_row` is then the last line above the data.
+    pub fn settled(&self, path: &Path) -> Result<Self, TableError> {
+        if FileFormat::of(path) != FileFormat::Text {
+            return Ok(self.clone());
+        }
+        let bytes = std::fs::read(path).map_err(|error| unreadable(path, &error))?;
+        delimited::settle(&bytes, &Request { source: &path.to_string_lossy(), options: self, wanted: None })
+    }
+}
+
+/// The kinds of data file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFormat {
+    /// Delimited text.
+    Text,
+    /// Excel or OpenDocument.
+    Workbook,
+    /// Parquet.
+    Parquet,
+    /// Stata.
+    Stata,
+}
+
+impl FileFormat {
+    /// The format that a file's extension names; an unknown extension means delimited text.
+    pub fn of(path: &Path) -> Self {
+        match extension(path).as_str() {
+            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Self::Workbook,
+            "parquet" | "pq" => Self::Parquet,
+            "dta" => Self::Stata,
+            _ => Self::Text,
+        }
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> TableError {
+    TableError::new(format!("cannot read {}: {error}", path.display()), "check the data file's path")
+}
+
 /// What a reader is asked for.
 pub(crate) struct Request<'a> {
     pub source: &'a str,
@@ -45,37 +90,34 @@ impl Table {
     pub fn read(path: &Path, options: &ReadOptions, wanted: Option<&[String]>) -> Result<Self, TableError> {
         let source = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
         let request = Request { source: &source, options, wanted };
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let unreadable = |error: io::Error| {
-            TableError::new(format!("cannot read {}: {error}", path.display()), "check the data file's path")
-        };
+        let unreadable = |error| unreadable(path, &error);
         let refuse =
             |what: &str, help: &str| Err(TableError::new(format!("{what} cannot be read"), help).at(&source));
         let mut file = File::open(path).map_err(unreadable)?;
-        match extension.as_str() {
-            "sav" | "zsav" | "por" => refuse(
+        match (extension(path).as_str(), FileFormat::of(path)) {
+            ("sav" | "zsav" | "por", _) => refuse(
                 "SPSS files",
                 "in SPSS, use File > Save As and choose Stata (.dta), which keeps value labels",
             ),
-            "rds" | "rda" | "rdata" => refuse("R's own files", "save the data frame with `write.csv`"),
-            "sas7bdat" | "feather" | "json" | "numbers" => {
+            ("rds" | "rda" | "rdata", _) => refuse("R's own files", "save the data frame with `write.csv`"),
+            ("sas7bdat" | "feather" | "json" | "numbers", _) => {
                 refuse("files of this format", "export the data as CSV")
             }
-            "zip" | "gz" | "bz2" | "xz" | "zst" | "7z" => refuse("compressed files", "unpack the file first"),
-            #[cfg(feature = "formats")]
-            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => {
-                formats::guarded(&request, || formats::excel::read(path, &request))
+            ("zip" | "gz" | "bz2" | "xz" | "zst" | "7z", _) => {
+                refuse("compressed files", "unpack the file first")
             }
             #[cfg(feature = "formats")]
-            "parquet" | "pq" => formats::guarded(&request, || formats::parquet::read(file, &request)),
+            (_, FileFormat::Workbook) => formats::guarded(&request, || formats::excel::read(path, &request)),
             #[cfg(feature = "formats")]
-            "dta" => formats::guarded(&request, || formats::stata::read(file, &request)),
+            (_, FileFormat::Parquet) => formats::guarded(&request, || formats::parquet::read(file, &request)),
+            #[cfg(feature = "formats")]
+            (_, FileFormat::Stata) => formats::guarded(&request, || formats::stata::read(file, &request)),
             #[cfg(not(feature = "formats"))]
-            "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" | "parquet" | "pq" | "dta" => refuse(
+            (_, FileFormat::Workbook | FileFormat::Parquet | FileFormat::Stata) => refuse(
                 "in this build, files of this format",
                 "turn on the cargo feature `formats` of electio-table",
             ),
-            _ => {
+            (_, FileFormat::Text) => {
                 let mut bytes = Vec::new();
                 file.read_to_end(&mut bytes).map_err(unreadable)?;
                 delimited::read(&bytes, &request)

@@ -114,7 +114,8 @@ impl Table {
         }
     }
 
-    fn position(&self, name: &str) -> Result<Option<usize>, TableError> {
+    /// Where among the [`names`](Self::names) the column is that [`column`](Self::column) finds.
+    pub fn position(&self, name: &str) -> Result<Option<usize>, TableError> {
         let find = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..self.names.len()).filter(|&index| fits(&self.names[index])).collect()
         };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use electio::spec::{Keyword, RuleKind};
-use electio::{Contender, FitOptions, Result, Stored};
+use electio::{Contender, FitOptions, Reported, Result};
 
 use crate::common::{Common, Fitting};
 use crate::terminal::Status;
@@ -50,7 +50,7 @@ impl Compare {
             FitOptions { starts: self.fitting.starts, progress: &Status::new() },
         )?;
         let printed = self.common.print(&comparison);
-        folder.map_or(Ok(()), |folder| comparison.save(&folder)).and(printed)?;
+        folder.map_or(Ok(()), |folder| comparison.save_with_report(&folder)).and(printed)?;
         comparison.ensure_converged()
     }
 }

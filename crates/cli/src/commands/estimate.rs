@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use electio::{FitOptions, Result, Stored};
+use electio::{FitOptions, Reported, Result};
 
 use crate::common::{Common, Fitting};
 use crate::terminal::Status;
@@ -24,13 +24,18 @@ impl Estimate {
         let spec = self.common.spec(&self.model, self.fitting.seed)?;
         let folder = self.common.folder()?;
         let table = spec.read_data(None)?;
-        let fit = electio::estimate(
+        let mut fit = electio::estimate(
             &spec,
             &table,
             FitOptions { starts: self.fitting.starts, progress: &Status::new() },
         )?;
         let printed = self.common.print(&fit);
-        folder.map_or(Ok(()), |folder| fit.save(&folder)).and(printed)?;
+        let save = |folder| {
+            // The estimates are saved even if the shares cannot be computed.
+            let added = fit.add_shares(&table);
+            fit.save_with_report(&folder).and(added)
+        };
+        folder.map_or(Ok(()), save).and(printed)?;
         fit.ensure_converged()
     }
 }

@@ -7,10 +7,12 @@ mod completions;
 mod derive;
 mod elasticities;
 mod estimate;
+mod export;
 mod individuals;
 mod init;
 mod predict;
 mod profundity;
+mod report;
 mod simulate;
 mod test;
 mod validate;
@@ -32,6 +34,8 @@ pub enum Command {
     Test(test::Test),
     Profundity(profundity::Profundity),
     Bootstrap(bootstrap::Bootstrap),
+    Report(report::WriteReport),
+    Export(export::Export),
     Simulate(simulate::Simulate),
     Completions(completions::Completions),
 }
@@ -54,6 +58,8 @@ impl Command {
             Self::Test(command) => command.run(),
             Self::Profundity(command) => command.run(),
             Self::Bootstrap(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Export(command) => command.run(),
             Self::Simulate(command) => command.run(),
         }
     }

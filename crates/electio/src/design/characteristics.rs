@@ -11,7 +11,7 @@ use crate::spec::Expr;
 /// The characteristics that a model uses, each evaluated once.
 pub(super) struct Characteristics<'a> {
     context: &'a Context<'a>,
-    expressions: Vec<Expr>,
+    pub expressions: Vec<Expr>,
     pub values: Vec<Vec<f64>>,
 }
 

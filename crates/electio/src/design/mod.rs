@@ -9,6 +9,7 @@ mod categories;
 mod characteristics;
 mod checks;
 mod dummies;
+mod formulas;
 mod layout;
 mod mixing;
 mod pack;
@@ -25,6 +26,7 @@ use serde::{Deserialize, Serialize};
 
 use self::catalogue::{Catalogue, Role};
 use self::characteristics::Characteristics;
+pub(crate) use self::formulas::Formulas;
 use self::layout::Layout;
 pub use self::parameters::Parameter;
 use self::rules::Comparison;

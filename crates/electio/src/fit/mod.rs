@@ -16,6 +16,7 @@ mod record;
 mod restarts;
 mod result;
 pub(crate) mod scales;
+mod shares;
 pub(crate) mod summary;
 pub(crate) mod verdict;
 
@@ -28,6 +29,7 @@ use self::problem::Problem;
 pub use self::record::{Observations, Record, fingerprint};
 pub use self::result::{ClassShare, Estimate, Fit, RandomCoefficient, Simulation, Solution, Starts};
 use self::scales::Scales;
+pub use self::shares::MarketShare;
 pub use self::verdict::{Finding, FindingKind};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};

@@ -52,6 +52,9 @@ pub struct Fit {
     pub classes: Vec<ClassShare>,
     /// The coefficients that regret compares.
     pub compared: Vec<String>,
+    /// Observed against predicted shares, once [`Fit::add_shares`] has computed them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shares: Option<Vec<super::MarketShare>>,
     /// What to know before using the estimates; empty if all is well.
     pub findings: Vec<Finding>,
     /// How many starts reached this maximum.

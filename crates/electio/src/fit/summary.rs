@@ -69,6 +69,7 @@ pub(crate) fn summarise(
         random_coefficients: random_coefficients(problem, &peak.theta),
         classes,
         compared: design.compared.clone(),
+        shares: None,
         findings,
         starts,
         draws: simulation,

@@ -2,6 +2,14 @@
 
 mod comparison;
 mod fit;
+mod formats;
 mod grid;
+mod markup;
+mod page;
+mod pages;
+mod plot;
 
+pub use self::formats::TableFormat;
 pub use self::grid::{Cell, Grid, significant};
+pub use self::page::Report;
+pub use self::pages::{Reported, Saved};

@@ -32,7 +32,7 @@ impl Convention {
         }
     }
 
-    pub(super) fn mark(self) -> Mark {
+    pub fn mark(self) -> Mark {
         let (Self::Stated(mark) | Self::Likely(mark) | Self::Tentative(mark)) = self;
         mark
     }

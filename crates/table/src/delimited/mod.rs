@@ -11,7 +11,7 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::cells::Verdict;
 use crate::read::Request;
 use crate::table::Places;
-use crate::{Table, TableError};
+use crate::{ReadOptions, Table, TableError};
 use body::Pick;
 use layout::Layout;
 
@@ -42,6 +42,21 @@ pub(crate) fn read(bytes: &[u8], request: &Request) -> Result<Table, TableError>
     }
     let places = Places { are_lines: true, numbers: rows.lines };
     Ok(Table::assemble(request.source, places, layout.names.into_iter().zip(columns)))
+}
+
+/// The options that say all that [`read`] works out.
+pub(crate) fn settle(bytes: &[u8], request: &Request) -> Result<ReadOptions, TableError> {
+    let label = request.options.encoding.as_deref();
+    let text = decode(bytes, label)?;
+    let layout = Layout::of(text.as_bytes(), request)?;
+    let encoding = Encoding::for_bom(bytes).map_or(encoding(label)?, |(marked, _)| marked);
+    Ok(ReadOptions {
+        separator: Some(layout.separator.into()),
+        decimal: Some(layout.convention.mark().symbol()),
+        encoding: Some(encoding.name().to_owned()),
+        header_row: Some(layout.line_breaks),
+        sheet: None,
+    })
 }
 
 /// The file as text whose lines all end in a line feed. Bytes that cannot be decoded become replacement

@@ -1,0 +1,168 @@
+//! The script for Apollo.
+
+use super::Parts;
+use super::code::{block, joined, number, quoted};
+use super::model::{Class, Definition};
+
+pub(super) const PRELUDE: &str = include_str!("prelude.R.in");
+
+pub(super) fn script(parts: &Parts) -> String {
+    let Parts { database, file, .. } = parts;
+    let sections = [
+        parts.introduction("Apollo 0.3", "Rscript model_apollo.R [DATA]"),
+        PRELUDE.to_owned(),
+        format!("# ---- Data\n\nDATA = c(commandArgs(trailingOnly = TRUE), {file})[1]\n{}", database.code()),
+        format!("# ---- Model\n\n{}", settings(parts)),
+        mixing(parts),
+        membership(parts),
+        probabilities(parts),
+        format!(
+            "# ---- Estimation\n\n\
+             apollo_inputs = apollo_validateInputs()\n\
+             model = apollo_estimate(apollo_beta, apollo_fixed, apollo_probabilities, apollo_inputs)\n\
+             apollo_modelOutput(model)\n\
+             writeLines({})\n",
+            parts.our_result()
+        ),
+    ];
+    joined(sections.iter().filter(|section| !section.is_empty()), "\n")
+}
+
+/// A vector of strings.
+fn strings<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
+    format!("c({})", joined(texts.into_iter().map(|text| quoted(text)), ", "))
+}
+
+/// `a = x, b = y`.
+fn named(
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+    values: impl IntoIterator<Item = impl ToString>,
+) -> String {
+    joined(
+        names
+            .into_iter()
+            .zip(values)
+            .map(|(name, value)| format!("{} = {}", name.as_ref(), value.to_string())),
+        ", ",
+    )
+}
+
+fn settings(parts: &Parts) -> String {
+    let Parts { model, database, fit, .. } = parts;
+    let mut control = vec!["modelName = \"model_apollo\"", "indivID = \"person_id\"", "nCores = 1"];
+    control.extend(fit.mixed.then_some("mixing = TRUE"));
+    control.extend(database.is_weighted.then_some("weights = \"weight\""));
+    // Apollo cannot differentiate the functions of the prelude.
+    let calls_prelude =
+        !fit.compared.is_empty() || model.random.iter().any(|(_, it)| it.contains("positive_part("));
+    control.extend((calls_prelude || !model.truncated.is_empty()).then_some("analyticGrad = FALSE"));
+    let starts = model.parameters.iter().map(|it| format!("  {} = {}", it.name, number(it.value)));
+    let held = model.parameters.iter().filter(|it| it.is_held).map(|it| &it.name);
+    format!(
+        "apollo_control = list({})\n\napollo_beta = c(\n{}\n)\n\
+         # Apollo has no bounds, so a parameter that ended at one is fixed too.\napollo_fixed = {}\n",
+        control.join(", "),
+        joined(starts, ",\n"),
+        strings(held),
+    )
+}
+
+fn mixing(parts: &Parts) -> String {
+    let model = &parts.model;
+    if model.random.is_empty() {
+        return String::new();
+    }
+    let coefficients =
+        model.random.iter().map(|(name, formula)| format!("randcoeff[[{}]] = {formula}", quoted(name)));
+    format!(
+        "apollo_draws = list(\n  interDrawsType = \"mlhs\",\n  interNDraws = {},\n  interNormDraws = {},\n  \
+         interUnifDraws = {}\n)\n\n\
+         apollo_randCoeff = function(apollo_beta, apollo_inputs) {{\n  randcoeff = list()\n{}  return(randcoeff)\n}}\n",
+        parts.draws,
+        strings(&model.normal_draws),
+        strings(&model.uniform_draws),
+        block("  ", coefficients),
+    )
+}
+
+fn membership(parts: &Parts) -> String {
+    let classes = &parts.model.classes;
+    if classes.len() < 2 {
+        return String::new();
+    }
+    let utilities =
+        classes.iter().map(|class| format!("V[[{}]] = {}", quoted(&class.name), class.membership));
+    format!(
+        "apollo_lcPars = function(apollo_beta, apollo_inputs) {{\n  lcpars = list()\n  V = list()\n{}  \
+         lcpars[[\"pi_values\"]] = apollo_classAlloc(list(classes = c({}), utilities = V))\n  return(lcpars)\n}}\n",
+        block("  ", utilities),
+        named(classes.iter().map(|class| &class.name), 1..),
+    )
+}
+
+fn definitions(definitions: &[Definition]) -> impl Iterator<Item = String> {
+    definitions.iter().map(|(name, formula)| format!("{name} = {formula}"))
+}
+
+/// The lines that put the probability of each task's choice, in one class, in `P[[component]]`.
+fn class(parts: &Parts, class: &Class, component: &str) -> Vec<String> {
+    let (alternatives, nests) = (&parts.model.alternatives, &parts.model.nests);
+    let mut lines: Vec<String> = definitions(&class.attributes).chain(["V = list()".to_owned()]).collect();
+    lines.extend(
+        alternatives
+            .iter()
+            .zip(&class.values)
+            .map(|(name, value)| format!("V[[{}]] = {value}", quoted(name))),
+    );
+    let mut settings = vec![
+        format!("alternatives = c({})", named(alternatives, 1..)),
+        format!("avail = list({})", named(alternatives, &parts.database.availabilities)),
+        "choiceVar = choice_number".to_owned(),
+        "utilities = V".to_owned(),
+        format!("componentName = {component}"),
+    ];
+    if !nests.is_empty() {
+        let names = || nests.iter().map(|(name, _)| name);
+        let is_alone = |index: &usize| nests.iter().all(|(_, members)| !members.contains(index));
+        let alone = (0..alternatives.len()).filter(is_alone).map(|index| &alternatives[index]);
+        let members =
+            nests.iter().map(|(_, members)| strings(members.iter().map(|&index| &alternatives[index])));
+        settings.push(format!("nlNests = list(root = 1, {})", named(names(), &class.lambdas)));
+        settings.push(format!(
+            "nlStructure = list(root = {}, {})",
+            strings(alone.chain(names())),
+            named(names(), members)
+        ));
+    }
+    let function = if nests.is_empty() { "apollo_mnl" } else { "apollo_nl" };
+    lines.push(format!("settings = list(\n  {}\n)", settings.join(",\n  ")));
+    lines.push(format!("P[[{component}]] = {function}(settings, functionality)"));
+    lines
+}
+
+fn probabilities(parts: &Parts) -> String {
+    let step = |function: &str, value: &str| {
+        format!("{value} = apollo_{function}({value}, apollo_inputs, functionality)")
+    };
+    let mut lines: Vec<String> = definitions(&parts.model.shifted).chain(["P = list()".to_owned()]).collect();
+    if let [only] = &parts.model.classes[..] {
+        lines.extend(class(parts, only, "\"model\""));
+        lines.extend(parts.is_panel().then(|| step("panelProd", "P")));
+    } else {
+        for one in &parts.model.classes {
+            let component = quoted(&one.name);
+            lines.extend(class(parts, one, &component));
+            lines.extend(parts.is_panel().then(|| step("panelProd", &format!("P[[{component}]]"))));
+        }
+        let settings = "list(inClassProb = P, classProb = pi_values)";
+        lines.push(format!("P[[\"model\"]] = apollo_lc({settings}, apollo_inputs, functionality)"));
+    }
+    lines.extend(parts.fit.mixed.then(|| step("avgInterDraws", "P")));
+    lines.extend(parts.database.is_weighted.then(|| step("weighting", "P")));
+    lines.extend([step("prepareProb", "P"), "return(P)".to_owned()]);
+    format!(
+        "apollo_probabilities = function(apollo_beta, apollo_inputs, functionality = \"estimate\") {{\n  \
+         apollo_attach(apollo_beta, apollo_inputs)\n  on.exit(apollo_detach(apollo_beta, apollo_inputs))\n{}}}\n",
+        block("  ", lines)
+    )
+}

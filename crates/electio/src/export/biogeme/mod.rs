@@ -1,0 +1,116 @@
+//! The script for Biogeme.
+
+use super::Parts;
+use super::code::{block, joined, number, quoted};
+use super::model::{Class, Definition, Model, Parameter};
+use crate::error::{Error, Result, listing};
+
+pub(super) const PRELUDE: &str = include_str!("prelude.py.in");
+
+pub(super) fn script(parts: &Parts) -> Result<String> {
+    let Parts { database, model, file, .. } = parts;
+    if !model.truncated.is_empty() {
+        return Err(Error::input(format!(
+            "Biogeme cannot express the truncated-normal distribution of {}: it has no inverse of the normal \
+             distribution function",
+            listing(&model.truncated)
+        ))
+        .with_help("export to Apollo, or use a censored-normal or lognormal distribution"));
+    }
+    let variables = database.columns.iter().map(|name| format!("{name} = Variable({})", quoted(name)));
+    let draws = |names: &[String], kind: &str| {
+        block("", names.iter().map(|name| format!("{name} = Draws({}, \"{kind}_MLHS\")", quoted(name))))
+    };
+    let sections = [
+        parts.introduction("Biogeme 3.3", "python model_biogeme.py [DATA]"),
+        PRELUDE.to_owned(),
+        format!("# ---- Data\n\nDATA = sys.argv[1] if len(sys.argv) > 1 else {file}\n{}", database.code()),
+        format!("# ---- Model\n\n{}", block("", variables)),
+        "# Name, start, bounds, and 1 if it is fixed or ended at a bound.\n".to_owned()
+            + &block("", model.parameters.iter().map(beta)),
+        draws(&model.normal_draws, "NORMAL")
+            + &draws(&model.uniform_draws, "UNIFORM")
+            + &definitions(model.random.iter().chain(&model.shifted)),
+        format!("availability = {}\n", by_alternative(&database.availabilities)),
+        likelihood(parts),
+        estimation(parts),
+    ];
+    Ok(joined(sections.iter().filter(|section| !section.is_empty()), "\n"))
+}
+
+fn beta(Parameter { name, value, bounds, is_held }: &Parameter) -> String {
+    let [lower, upper] =
+        bounds.map(|bound| if bound.is_finite() { number(bound) } else { "None".to_owned() });
+    format!("{name} = Beta({}, {}, {lower}, {upper}, {})", quoted(name), number(*value), u8::from(*is_held))
+}
+
+fn definitions<'a>(definitions: impl IntoIterator<Item = &'a Definition>) -> String {
+    block("", definitions.into_iter().map(|(name, formula)| format!("{name} = {formula}")))
+}
+
+/// A dictionary whose keys count from 1.
+fn by_alternative(values: &[String]) -> String {
+    format!(
+        "{{\n{}}}",
+        block("    ", (1..).zip(values).map(|(key, value): (usize, _)| format!("{key}: {value},")))
+    )
+}
+
+/// The lines that end in `probability`: that of a person's choices in one class.
+fn class(parts: &Parts, class: &Class) -> String {
+    let mut code = definitions(&class.attributes) + &format!("V = {}\n", by_alternative(&class.values));
+    let mut logarithm = "models.loglogit(V, availability, choice_number)";
+    if !parts.model.nests.is_empty() {
+        let nest = |((name, members), lambda): (&(String, Vec<usize>), &String)| {
+            let members = joined(members.iter().map(|member| (member + 1).to_string()), ", ");
+            format!("OneNestForNestedLogit(1 / {lambda}, [{members}], {}),", quoted(name))
+        };
+        let nests = block("    ", parts.model.nests.iter().zip(&class.lambdas).map(nest));
+        code += &format!("nests = NestsForNestedLogit(list(V), (\n{nests}))\n");
+        logarithm = "models.lognested(V, availability, nests, choice_number)";
+    }
+    let product = if parts.is_panel() { "PanelLikelihoodTrajectory" } else { "" };
+    code + &format!("probability = {product}(exp({logarithm}))\n")
+}
+
+fn likelihood(parts: &Parts) -> String {
+    let Model { classes, random, .. } = &parts.model;
+    let code = if let [only] = &classes[..] {
+        class(parts, only)
+    } else {
+        let each = classes.iter().map(|one| {
+            let gather = format!("classes.append((exp({}), probability))", one.membership);
+            format!("# Class {}\n{}{gather}\n\n", one.name, class(parts, one))
+        });
+        format!(
+            "classes = []\n\n{}probability = sum(size * within for size, within in classes) / sum(size for size, _ in classes)\n",
+            each.collect::<String>()
+        )
+    };
+    let integral = if random.is_empty() { "probability" } else { "MonteCarlo(probability)" };
+    format!("{code}log_likelihood = log({integral})\n")
+}
+
+fn estimation(parts: &Parts) -> String {
+    let panel = if parts.is_panel() { "database.panel(\"person_id\")\n" } else { "" };
+    let weight = if parts.database.is_weighted { ", \"weight\": weight" } else { "" };
+    let draws =
+        if parts.fit.mixed { format!("number_of_draws={}, seed=1, ", parts.draws) } else { String::new() };
+    format!(
+        r#"# ---- Estimation
+
+database = Database("data", pd.DataFrame(database))
+{panel}biogeme = BIOGEME(
+    database, {{"log_like": log_likelihood{weight}}}, parameters=Parameters(),
+    {draws}save_iterations=False, generate_html=False, generate_yaml=False,
+)
+biogeme.model_name = "model_biogeme"
+results = biogeme.estimate()
+print(get_pandas_estimated_parameters(estimation_results=results).to_string(index=False))
+print({})
+print(f"Biogeme's at those estimates: {{results.raw_estimation_results.initial_log_likelihood:.3f}}")
+print(f"Biogeme's at its own maximum: {{results.final_log_likelihood:.3f}}")
+"#,
+        parts.our_result()
+    )
+}

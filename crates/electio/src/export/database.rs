@@ -1,0 +1,158 @@
+//! The lines that turn the user's table, wide or long, into `database`: one row for each task, sorted by person,
+//! with a number in every cell.
+
+use super::code::{Names, block, joined, quoted};
+use super::expression::Translator;
+use super::source::Reading;
+use crate::design::Sample;
+use crate::error::Result;
+use crate::spec::{Cell, DataSpec, Expr};
+
+pub(super) struct Database<'a> {
+    sample: &'a Sample,
+    reading: Reading,
+    translator: Translator<'a>,
+    lines: Vec<String>,
+    /// For each alternative, the name of the mask of the table's rows that offer it.
+    offers: Vec<String>,
+    /// For each alternative, the column that says whether it is available.
+    pub availabilities: Vec<String>,
+    /// The columns, but for `person_id`.
+    pub columns: Vec<String>,
+    pub is_weighted: bool,
+}
+
+impl<'a> Database<'a> {
+    pub fn new(data: &'a DataSpec, sample: &'a Sample, reading: Reading, names: &mut Names) -> Result<Self> {
+        let mut database = Self {
+            sample,
+            translator: Translator::new(sample.table(), data, reading.is_positional()),
+            reading,
+            lines: Vec::new(),
+            offers: Vec::new(),
+            availabilities: Vec::new(),
+            columns: Vec::new(),
+            is_weighted: data.weight.is_some(),
+        };
+        database.number_tasks(data, names)?;
+        let mut choices = Vec::new();
+        for (index, name) in sample.alternatives().iter().enumerate() {
+            let (offers, condition) =
+                (names.fresh(&format!("offers_{name}")), database.is_offered(data, index, names)?);
+            database.lines.push(format!("{offers} = {condition}"));
+            let chosen = database.is_chosen(data, index, names)?;
+            choices.push(format!("per_task({}, {offers} & holds({chosen}))", index + 1));
+            let available = names.fresh(&format!("av_{name}"));
+            database.set(&available, &format!("per_task(1, {offers})"));
+            database.availabilities.push(available);
+            database.offers.push(offers);
+        }
+        database.lines.push(format!("available = {}", database.offers.join(" | ")));
+        database.lines.push("database[\"person_id\"] = per_task(person, available)".to_owned());
+        database.set("choice_number", &format!("(\n    {}\n)", choices.join(" +\n    ")));
+        if let Some(weight) = &data.weight {
+            let weight = database.translator.value(&Expr::name(weight), names)?;
+            database.set("weight", &format!("per_task({weight}, available)"));
+        }
+        Ok(database)
+    }
+
+    /// Adds a column with the value of an expression for an alternative, and 0 where it is unavailable. Without an
+    /// alternative, the expression must be the same for all.
+    pub fn add(
+        &mut self,
+        name: &str,
+        value: &Expr,
+        alternative: Option<usize>,
+        names: &mut Names,
+    ) -> Result<String> {
+        let (name, value) = (names.fresh(name), self.translator.value(value, names)?);
+        let rows = alternative.map_or("available", |alternative| &self.offers[alternative]);
+        self.set(&name, &format!("per_task({value}, {rows})"));
+        Ok(name)
+    }
+
+    /// All the lines.
+    pub fn code(&self) -> String {
+        let columns = self.sample.table().names().len();
+        format!(
+            "{}\n# The columns and variables. A column's total, of absolute values, checks that it was read correctly.\n\
+             {}\n# One row for each task. Alternatives are numbered from 1, and an unavailable one's attributes are 0.\n{}",
+            block("", self.reading.lines(columns, self.translator.first_column.unwrap_or_default())),
+            block("", &self.translator.definitions),
+            block("", &self.lines),
+        )
+    }
+
+    fn set(&mut self, column: &str, value: &str) {
+        self.lines.push(format!("database[{}] = {value}", quoted(column)));
+        self.columns.push(column.to_owned());
+    }
+
+    fn number_tasks(&mut self, data: &DataSpec, names: &mut Names) -> Result<()> {
+        let keep = data.keep.as_ref().map(|keep| self.translator.condition(keep, names)).transpose()?;
+        let mut ids =
+            |column: &Option<String>| column.as_ref().map(|it| self.translator.ids(it, names)).transpose();
+        let task = ids(&data.task)?.unwrap_or_else(|| "row_numbers()".to_owned());
+        let person = ids(&data.person)?.unwrap_or_else(|| task.clone());
+        self.lines.extend([
+            format!("kept = holds({})", keep.as_deref().unwrap_or("1")),
+            format!("person = groups(kept, {person})"),
+            format!("task = groups(kept, person, {task})"),
+            format!("database = empty_database(tasks={})", self.sample.tasks()),
+        ]);
+        if data.is_long() && data.alternative.is_none() {
+            self.lines.push("position = position_in_task()".to_owned());
+        }
+        Ok(())
+    }
+
+    fn is_offered(&mut self, data: &DataSpec, index: usize, names: &mut Names) -> Result<String> {
+        let mut conditions = Vec::new();
+        if let Some(column) = &data.alternative {
+            let offers = (0..self.sample.tasks()).filter_map(|task| self.row(task, index));
+            let cells = self.cells(column, offers)?;
+            conditions.push(self.translator.is_among(&Expr::name(column), &cells, names)?);
+        } else if data.is_long() {
+            conditions.push(format!("position == {}", index + 1));
+        }
+        let own = data
+            .alternatives
+            .get(index)
+            .and_then(|it| Some(it.available.as_ref()?.for_alternative(&it.name)));
+        for available in data.available.iter().chain(&own) {
+            conditions.push(self.translator.condition(available, names)?);
+        }
+        let conditions = conditions.iter().map(|condition| format!("holds({condition})"));
+        Ok(joined(["kept".to_owned()].into_iter().chain(conditions), " & "))
+    }
+
+    fn is_chosen(&mut self, data: &DataSpec, index: usize, names: &mut Names) -> Result<String> {
+        let column = data.choice.as_deref().unwrap_or_default();
+        if data.is_long() {
+            return self.translator.condition(&Expr::name(column), names);
+        }
+        let choices = self.sample.choices().unwrap_or_default().iter().enumerate();
+        let tasks = choices.filter(|(_, chosen)| **chosen as usize == index);
+        let cells = self.cells(column, tasks.filter_map(|(task, _)| self.row(task, index)))?;
+        self.translator.is_among(&Expr::name(column), &cells, names)
+    }
+
+    /// The table's row that offers an alternative in a task.
+    fn row(&self, task: usize, alternative: usize) -> Option<u32> {
+        let position = self.sample.available(task).binary_search(&(alternative as u32)).ok()?;
+        Some(self.sample.rows(task)[position])
+    }
+
+    /// The distinct cells of a column on some rows: the ways in which the data spell an alternative.
+    fn cells(&self, column: &str, rows: impl Iterator<Item = u32>) -> Result<Vec<Cell<'a>>> {
+        let formula = self.sample.scope().bind(&Expr::name(column), "")?;
+        let mut cells: Vec<Cell> = Vec::new();
+        for cell in rows.map(|row| formula.cell(row)) {
+            if !cells.iter().any(|known| known.equals(&cell)) {
+                cells.push(cell);
+            }
+        }
+        Ok(cells)
+    }
+}

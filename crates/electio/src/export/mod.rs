@@ -1,0 +1,127 @@
+//! A fitted model as a script for Biogeme or Apollo, started at the estimates.
+//!
+//! Python and R write assignments, calls and arithmetic alike. So `expression` and `database` translate the
+//! data, and `model` the coefficients and utilities, into lines that serve both. Each target adds a prelude with
+//! the functions that those lines call, and its own calls to estimate. Users' text enters only through `code`.
+
+mod apollo;
+mod biogeme;
+mod code;
+mod database;
+mod expression;
+mod model;
+mod source;
+
+use std::path::Path;
+
+use self::code::Names;
+use self::database::Database;
+use self::model::Model;
+use crate::design::{Design, Formulas, Sample, SampleOptions};
+use crate::error::{Error, Result};
+use crate::fit::Fit;
+use crate::limits;
+use crate::spec::Keyword;
+
+/// The draws for each person in a script, unless the user or the model file gives a number.
+const DEFAULT_DRAWS: usize = 1000;
+
+/// A program to export to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Biogeme 3.3, in Python.
+    Biogeme,
+    /// Apollo 0.3, in R.
+    Apollo,
+}
+
+impl Keyword for Target {
+    const WHAT: &'static str = "program";
+    const WORDS: &'static [(&'static str, Self)] = &[("biogeme", Self::Biogeme), ("apollo", Self::Apollo)];
+}
+
+impl Target {
+    /// A name for the script. Python could not import Biogeme beside a file called `biogeme.py`.
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Biogeme => "model_biogeme.py",
+            Self::Apollo => "model_apollo.R",
+        }
+    }
+}
+
+/// Settings of an export.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ExportOptions<'a> {
+    /// The data file, if it is not where the fit found it.
+    pub data: Option<&'a Path>,
+    /// The draws for each person.
+    pub draws: Option<usize>,
+}
+
+/// What a target's script is made of.
+struct Parts<'a> {
+    fit: &'a Fit,
+    /// The name of the data file, as a string literal.
+    file: String,
+    database: Database<'a>,
+    model: Model,
+    draws: usize,
+}
+
+/// A script that reads the fit's data file and estimates the same model in `target`.
+///
+/// # Errors
+/// If the fit did not converge, if the data are not those that were fitted, or if the target cannot express the
+/// model.
+pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<String> {
+    fit.ensure_converged()?;
+    let spec = fit.record.spec()?;
+    let Some(path) = options.data.or(spec.data.path.as_deref()) else {
+        return Err(Error::input("the fit's data did not come from a file, which the script must read")
+            .with_help("save the data as CSV, and name that file as the data"));
+    };
+    let table = spec.read_data(Some(path))?;
+    fit.record.check_data(&spec, &table)?;
+    let draws = options.draws.or(spec.draws.count.filter(|_| spec.draws.kind != Default::default()));
+    let draws = draws.unwrap_or(DEFAULT_DRAWS).max(1);
+    limits::DRAWS.check(draws)?;
+    let sample = Sample::new(&spec.data, &table, &SampleOptions::default())?;
+    let design = Design::new(&spec, &sample)?;
+    fit.check_design(&design)?;
+
+    let mut names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
+    let mut database =
+        Database::new(&spec.data, &sample, source::reading(path, &spec.data.read)?, &mut names)?;
+    let model = Model::new(fit, &design, &Formulas::new(&spec, &sample)?, &mut database, &mut names)?;
+    let file = code::quoted(&path.file_name().unwrap_or_default().to_string_lossy());
+    let parts = Parts { fit, file, database, model, draws };
+    match target {
+        Target::Biogeme => biogeme::script(&parts),
+        Target::Apollo => Ok(apollo::script(&parts)),
+    }
+}
+
+impl Parts<'_> {
+    /// The comment that opens a script.
+    fn introduction(&self, program: &str, command: &str) -> String {
+        format!(
+            "# A model for {program}, written by electio {} and started at its estimates.\n\
+             # Run it in the folder of the data, or give the data file as an argument:\n#\n#     {command}\n",
+            env!("CARGO_PKG_VERSION"),
+        )
+    }
+
+    /// What the script prints to compare with, as a string literal.
+    fn our_result(&self) -> String {
+        code::quoted(&format!(
+            "electio's log-likelihood: {}",
+            self.fit.log_likelihood_text().replace('±', "+/-")
+        ))
+    }
+
+    /// Whether a person has several tasks.
+    fn is_panel(&self) -> bool {
+        self.fit.persons < self.fit.tasks
+    }
+}

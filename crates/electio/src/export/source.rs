@@ -1,0 +1,45 @@
+//! The lines that read a data file as electio read it.
+
+use std::path::Path;
+
+use electio_table::{FileFormat, ReadOptions};
+
+use super::code::quoted;
+use crate::error::Result;
+
+/// How a script reads its file into `table`, where every cell is text.
+pub(super) struct Reading {
+    format: FileFormat,
+    options: ReadOptions,
+}
+
+pub(super) fn reading(path: &Path, options: &ReadOptions) -> Result<Reading> {
+    Ok(Reading { format: FileFormat::of(path), options: options.settled(path)? })
+}
+
+impl Reading {
+    /// Whether columns are found by position. A text file's header need not line up with its cells.
+    pub fn is_positional(&self) -> bool {
+        self.format == FileFormat::Text
+    }
+
+    /// The lines for a file of this many `columns`, among which is the one `named`.
+    pub fn lines(&self, columns: usize, named: &str) -> Vec<String> {
+        let ReadOptions { separator, decimal, encoding, header_row, sheet } = &self.options;
+        let call = match self.format {
+            FileFormat::Text => format!(
+                "read_text(DATA, separator={}, skip={}, columns={columns}, encoding={})",
+                quoted(&separator.unwrap_or(',').to_string()),
+                header_row.unwrap_or(1),
+                quoted(encoding.as_deref().unwrap_or("UTF-8")),
+            ),
+            FileFormat::Workbook => {
+                let sheet = quoted(sheet.as_deref().unwrap_or_default());
+                format!("read_workbook(DATA, sheet={sheet}, heading={})", quoted(named))
+            }
+            FileFormat::Parquet => "read_parquet(DATA)".to_owned(),
+            FileFormat::Stata => "read_stata(DATA)".to_owned(),
+        };
+        vec![format!("DECIMAL = {}", quoted(&decimal.unwrap_or('.').to_string())), format!("table = {call}")]
+    }
+}

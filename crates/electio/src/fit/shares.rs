@@ -1,0 +1,57 @@
+//! Observed against predicted shares, which a fit keeps so that its report needs no data.
+
+use electio_table::Table;
+use serde::{Deserialize, Serialize};
+
+use super::Fit;
+use crate::analysis::shares::{ShareFit, prediction_draws};
+use crate::design::{Design, Sample, SampleOptions};
+use crate::error::{Error, Result};
+
+/// One alternative's share of the choices that were fitted, as fractions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MarketShare {
+    /// The alternative.
+    pub alternative: String,
+    /// The weighted share of tasks in which it was chosen.
+    pub observed: f64,
+    /// Its weighted mean probability.
+    pub predicted: f64,
+    /// The standard error of the difference between the two, from the sampling of people.
+    pub std_error: f64,
+}
+
+impl Fit {
+    /// Fills in [`Fit::shares`] from the table that was fitted. A fit that did not converge gets none.
+    pub fn add_shares(&mut self, table: &Table) -> Result<()> {
+        if !self.converged || self.shares.is_some() {
+            return Ok(());
+        }
+        let spec = self.record.spec()?;
+        self.record.check_data(&spec, table)?;
+        let design = Design::new(&spec, &Sample::new(&spec.data, table, &SampleOptions::default())?)?;
+        self.check_design(&design)?;
+        let ShareFit { observed, predicted, errors, .. } =
+            ShareFit::at(&design, &self.solution.values, prediction_draws(&spec.draws));
+        let share = |(j, alternative): (usize, String)| MarketShare {
+            alternative,
+            observed: observed[j],
+            predicted: predicted[j],
+            std_error: errors[j],
+        };
+        // JSON could not hold anything else.
+        let are_finite = predicted.iter().chain(&errors).all(|value| value.is_finite());
+        self.shares = are_finite.then(|| design.alternatives.into_iter().enumerate().map(share).collect());
+        Ok(())
+    }
+
+    /// Fails unless the estimates are those of this design's parameters.
+    pub(crate) fn check_design(&self, design: &Design) -> Result<()> {
+        let names = design.parameters.iter().map(|parameter| &parameter.name);
+        if names.eq(&self.solution.names) && self.solution.values.len() == design.parameters.len() {
+            return Ok(());
+        }
+        Err(Error::input("the saved estimates do not belong to the saved model")
+            .with_help("estimate the model again"))
+    }
+}

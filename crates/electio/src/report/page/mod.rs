@@ -1,0 +1,194 @@
+//! A report: one HTML page that needs no other file, and its figures and tables as files of their own.
+
+use std::fmt::Display;
+use std::fs;
+
+use super::formats::TableFormat;
+use super::grid::Grid;
+use super::markup::{Markup, tag};
+use super::plot::Plot;
+use crate::error::Result;
+use crate::spec::Keyword;
+use crate::store::Folder;
+
+/// The attribute that records, in a page, the files that were written with it.
+const FILES: &str = "data-files";
+
+/// A plot with its caption.
+pub(super) struct Figure {
+    /// The name of its file, without the extension: lower-case letters, digits and hyphens.
+    pub name: String,
+    pub caption: String,
+    pub plot: Plot,
+}
+
+impl Figure {
+    pub fn new(name: impl Into<String>, caption: impl Into<String>, plot: Plot) -> Self {
+        Self { name: name.into(), caption: caption.into(), plot }
+    }
+}
+
+/// A result, laid out for reading.
+#[derive(Clone, Debug)]
+pub struct Report {
+    title: String,
+    body: Vec<Markup>,
+    /// A heading that waits for something to stand under it.
+    heading: Option<&'static str>,
+    figures: Vec<(String, Markup)>,
+    tables: Vec<(&'static str, Grid)>,
+}
+
+impl Report {
+    /// The name of the page in an output folder.
+    pub const FILE: &'static str = "report.html";
+
+    /// The whole page.
+    pub fn to_html(&self) -> String {
+        let files: Vec<String> = self.files().map(|(name, _)| name).collect();
+        let head =
+            tag("head").holding([Markup::literal(include_str!("head.html")), tag("title").text(&self.title)]);
+        let body = tag("body").set(FILES, files.join(" ")).holding([self.article()]);
+        format!("<!DOCTYPE html>\n{}\n", tag("html").set("lang", "en").holding([head, body]))
+    }
+
+    /// The report as a part of another page, such as a notebook, whose styles it leaves alone.
+    pub fn to_fragment(&self) -> String {
+        self.article().to_string()
+    }
+
+    /// Writes `report.html`, `figures/*.svg` and `tables/*`. Those of an earlier report in the folder are removed,
+    /// so that none can be mistaken for this one's.
+    pub fn save(&self, folder: &Folder) -> Result<()> {
+        remove_earlier_files(folder);
+        self.files().try_for_each(|(name, contents)| folder.write(&name, contents()))?;
+        folder.write(Self::FILE, self.to_html())
+    }
+
+    /// The name of each figure's and table's file, and what makes its contents.
+    fn files(&self) -> impl Iterator<Item = (String, Box<dyn Fn() -> String + '_>)> {
+        type Contents<'a> = Box<dyn Fn() -> String + 'a>;
+        let figures = (self.figures.iter()).map(|(name, svg)| {
+            (format!("figures/{name}.svg"), Box::new(move || format!("{svg}\n")) as Contents)
+        });
+        let tables = self.tables.iter().flat_map(|(name, grid)| {
+            TableFormat::WORDS.iter().map(move |&(_, format)| {
+                let name = format!("tables/{name}.{}", format.extension());
+                (name, Box::new(move || grid.to_format(format)) as Contents)
+            })
+        });
+        figures.chain(tables)
+    }
+
+    fn article(&self) -> Markup {
+        let style = tag("style").holding([Markup::literal(include_str!("style.css"))]);
+        let script = tag("script").holding([Markup::literal(include_str!("tips.js"))]);
+        let parts = [style].into_iter().chain(self.body.iter().cloned()).chain([script]);
+        tag("article").class("electio").holding(parts)
+    }
+}
+
+fn remove_earlier_files(folder: &Folder) {
+    let page = fs::read_to_string(folder.path().join(Report::FILE)).unwrap_or_default();
+    let listed = page.split_once(&format!("<body {FILES}=\"")).and_then(|(_, rest)| rest.split('"').next());
+    let is_ours = |name: &&str| {
+        let file = name.strip_prefix("figures/").or_else(|| name.strip_prefix("tables/"));
+        file.is_some_and(|file| file.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)))
+    };
+    for name in listed.unwrap_or_default().split(' ').filter(is_ours) {
+        // The user may have removed it already.
+        let _ = fs::remove_file(folder.path().join(name));
+    }
+}
+
+/// Laying out a page. Whatever is empty is left out, and so is a heading with nothing under it.
+impl Report {
+    pub(super) fn new(title: String, subtitle: impl Display) -> Self {
+        let header = tag("header").holding([tag("h1").text(&title), tag("p").text(subtitle)]);
+        Self { title, body: vec![header], heading: None, figures: Vec::new(), tables: Vec::new() }
+    }
+
+    pub(super) fn heading(&mut self, heading: &'static str) {
+        self.heading = Some(heading);
+    }
+
+    pub(super) fn add(&mut self, part: Markup) {
+        self.body.extend(self.heading.take().map(|heading| tag("h2").text(heading)));
+        self.body.push(part);
+    }
+
+    pub(super) fn paragraph(&mut self, text: impl Display) {
+        self.add(tag("p").text(text));
+    }
+
+    /// The conclusion, and the remarks that go with it.
+    pub(super) fn verdict(&mut self, is_good: bool, verdict: &str, remarks: &[String]) {
+        let list =
+            (!remarks.is_empty()).then(|| tag("ul").holding(remarks.iter().map(|r| tag("li").text(r))));
+        let class = if is_good { "verdict" } else { "verdict failed" };
+        self.add(tag("div").class(class).holding([tag("strong").text(verdict)].into_iter().chain(list)));
+    }
+
+    /// Labels and values: `"key-figures"` shows them large, and `"facts"` as a list.
+    pub(super) fn pairs(
+        &mut self,
+        class: &'static str,
+        pairs: impl IntoIterator<Item = (impl Display, String)>,
+    ) {
+        let pair = |(label, value)| tag("div").holding([tag("dt").text(label), tag("dd").text(value)]);
+        self.add(tag("dl").class(class).holding(pairs.into_iter().map(pair)));
+    }
+
+    pub(super) fn table(&mut self, name: &'static str, caption: impl Display, grid: Grid) {
+        if let Some(table) = self.register(name, caption, grid) {
+            self.add(table);
+        }
+    }
+
+    /// A table that is closed until the reader opens it.
+    pub(super) fn folded_table(&mut self, name: &'static str, summary: &str, grid: Grid) {
+        if let Some(table) = self.register(name, "", grid) {
+            self.add(tag("details").holding([tag("summary").text(summary), table]));
+        }
+    }
+
+    /// A file's text, closed until the reader opens it.
+    pub(super) fn listing(&mut self, summary: &str, text: &str) {
+        self.add(tag("details").holding([tag("summary").text(summary), tag("pre").text(text)]));
+    }
+
+    /// Figures, side by side where there is room.
+    pub(super) fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) {
+        let mut row = Vec::new();
+        for Figure { name, caption, plot } in figures {
+            let hint =
+                "Point at a model, or focus the figure and use the arrow keys, to see its specification.";
+            let tip = plot.has_tips().then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
+            let svg = plot.finish(&caption);
+            let caption = captioned("Figure", self.figures.len(), caption, format!("figures/{name}.svg"));
+            row.push(tag("figure").set("id", &name).holding([svg.clone(), caption].into_iter().chain(tip)));
+            self.figures.push((name, svg));
+        }
+        if !row.is_empty() {
+            self.add(tag("div").class("figures").holding(row));
+        }
+    }
+
+    fn register(&mut self, name: &'static str, caption: impl Display, grid: Grid) -> Option<Markup> {
+        if grid.rows.is_empty() {
+            return None;
+        }
+        let caption = captioned("Table", self.tables.len(), caption, format!("tables/{name}.tex, .md, .csv"));
+        let table = tag("div").class("scroll").set("tabindex", 0).holding([grid.markup()]);
+        self.tables.push((name, grid));
+        Some(tag("figure").class("table").holding([caption, table]))
+    }
+}
+
+fn captioned(kind: &str, index: usize, caption: impl Display, file: String) -> Markup {
+    tag("figcaption").holding([
+        tag("b").text(format_args!("{kind} {}.", index + 1)),
+        Markup::text(format_args!(" {caption} ")),
+        tag("span").class("file").text(file),
+    ])
+}

@@ -1,0 +1,246 @@
+//! The report of a fit.
+
+use super::{formulas, regret};
+use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
+use crate::report::page::Figure;
+use crate::report::plot::{Axis, Plot, Point, Shape, Style};
+use crate::report::{Cell, Grid, Report, Reported};
+
+/// Half the width of a 95% interval, in standard errors.
+const Z_95: f64 = 1.959_963_984_540_054;
+/// Estimates share an axis if their sizes differ by less than this factor.
+const SAME_SCALE: f64 = 12.0;
+
+impl Reported for Fit {
+    fn report(&self) -> Report {
+        let mut report = Report::new(self.title(), self.sample_text());
+        report.verdict(self.converged, &self.verdict(), &remarks(self));
+        let headline = [
+            ("log-likelihood", self.log_likelihood_text().replace('-', "−")),
+            ("BIC", format!("{:.2}", self.bic)),
+            ("adjusted ρ²", format!("{:.4}", self.adjusted_rho_squared).replace('-', "−")),
+            ("parameters", self.estimated_parameters.to_string()),
+        ];
+        report.pairs("key-figures", headline);
+        report.heading("Model");
+        formulas::add(&mut report, self);
+        report.heading("Estimates");
+        add_estimates(&mut report, self);
+        report.heading("Random coefficients");
+        add_distributions(&mut report, self);
+        report.heading("Market shares");
+        add_shares(&mut report, self);
+        report.heading("To repeat it");
+        add_record(&mut report, self);
+        report
+    }
+
+    /// The estimates, with robust errors and 95% intervals.
+    fn main_table(&self) -> Grid {
+        let header = [
+            "parameter",
+            "estimate",
+            "robust error",
+            "95% from",
+            "95% to",
+            "robust t",
+            "p",
+            "t against 1",
+            "note",
+        ];
+        let mut grid = Grid::new(header);
+        for parameter in &self.parameters {
+            let end = |side: f64| radius(parameter).map(|radius| parameter.estimate + side * radius);
+            let numbers = [Some(parameter.estimate), parameter.robust_std_error, end(-1.0), end(1.0)];
+            let tests = [
+                Cell::decimals(parameter.t_ratio, 2),
+                Cell::p_value(parameter.p_value),
+                Cell::decimals(parameter.t_ratio_against_one, 2),
+                parameter.note().map_or(Cell::Empty, Cell::from),
+            ];
+            grid.push(
+                [Cell::from(&parameter.name)].into_iter().chain(numbers.map(Cell::significant)).chain(tests),
+            );
+        }
+        grid.without_empty_columns()
+    }
+}
+
+pub(super) fn remarks(fit: &Fit) -> Vec<String> {
+    fit.findings.iter().map(|finding| format!("{}. Advice: {}.", finding.message, finding.remedy)).collect()
+}
+
+pub(super) fn add_estimates(report: &mut Report, fit: &Fit) {
+    let caption = match (fit.converged, fit.clustered) {
+        (false, _) => "Where the fit stopped. These are not estimates.",
+        (true, true) => "Estimates and 95% intervals, from robust errors clustered by person.",
+        (true, false) => "Estimates and 95% intervals, from robust errors.",
+    };
+    report.table("estimates", caption, fit.main_table());
+    report.table("classes", "Latent classes.", fit.classes_table());
+    report.figures(interval_figures(fit).into_iter().chain(regret::figure([("estimated", fit)])));
+}
+
+pub(super) fn add_distributions(report: &mut Report, fit: &Fit) {
+    report.table(
+        "distributions",
+        "Each random coefficient over the people in the data.",
+        fit.distributions_table(),
+    );
+    let caption = "Correlations of the normal variables behind the coefficients.";
+    report.table("correlations", caption, correlations(fit));
+    report.figures(fit.random_coefficients.iter().enumerate().filter_map(density_figure));
+}
+
+/// The version and the data.
+pub(super) fn origin(fit: &Fit) -> Vec<(&'static str, String)> {
+    // A report gets passed on, so it does not tell the folders of its author's computer.
+    let file = fit.record.data_path.as_ref().and_then(|path| path.file_name());
+    let file = file.map(|name| ("data file", name.to_string_lossy().into_owned()));
+    let seed = fit.record.spec().ok().map(|spec| ("seed", spec.draws.seed.to_string()));
+    let lines = [Some(("electio version", fit.record.version.clone())), file, seed];
+    lines.into_iter().flatten().chain([("data fingerprint", fit.record.data_fingerprint.clone())]).collect()
+}
+
+fn add_record(report: &mut Report, fit: &Fit) {
+    report.pairs("facts", origin(fit).into_iter().chain(fit.statistics()));
+    let mut measures = Grid::new(["measure", "value"]);
+    let rows = [
+        ("tasks", Cell::count(fit.tasks)),
+        ("people", Cell::count(fit.persons)),
+        ("parameters", Cell::count(fit.estimated_parameters)),
+        ("null log-likelihood", Cell::decimals(fit.null_log_likelihood, 2)),
+        ("log-likelihood", Cell::decimals(fit.log_likelihood, 2)),
+        ("simulation error", Cell::decimals(fit.simulation_error, 2)),
+        ("adjusted ρ²", Cell::decimals(fit.adjusted_rho_squared, 4)),
+        ("AIC", Cell::decimals(fit.aic, 2)),
+        ("BIC", Cell::decimals(fit.bic, 2)),
+    ];
+    rows.into_iter().for_each(|(label, value)| measures.push([Cell::from(label), value]));
+    report.folded_table("measures", "Measures of fit as a table", measures);
+    report.listing("Model file", &fit.record.model);
+}
+
+fn radius(parameter: &Estimate) -> Option<f64> {
+    parameter.robust_std_error.map(|error| Z_95 * error)
+}
+
+/// The intervals, in groups of like size: on one axis a constant would flatten the cost of a cent.
+fn interval_figures(fit: &Fit) -> Vec<Figure> {
+    let size = |&(parameter, radius): &(&Estimate, f64)| parameter.estimate.abs() + radius;
+    let mut rest: Vec<_> = fit.parameters.iter().filter_map(|p| Some((p, radius(p)?))).collect();
+    let mut groups = Vec::new();
+    while let Some(largest) = rest.iter().map(size).reduce(f64::max) {
+        let (smaller, group): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|p| size(p) * SAME_SCALE < largest);
+        groups.push(group);
+        rest = smaller;
+    }
+    let figure = |(index, group): (usize, &Vec<(&Estimate, f64)>)| {
+        let ends = group.iter().flat_map(|(p, radius)| [0.0, p.estimate - radius, p.estimate + radius]);
+        let axis = Axis::new("estimate (in each parameter's units)", ends);
+        let mut plot = Plot::of_rows(axis, group.iter().map(|(parameter, _)| &parameter.name));
+        plot.zero_line();
+        for (row, (parameter, radius)) in (0..).map(f64::from).zip(group) {
+            plot.interval(Style::series(0), (parameter.estimate, row), *radius);
+            plot.marks(Style { size: 3.5, ..Style::series(0) }, [((parameter.estimate, row), String::new())]);
+        }
+        let caption =
+            if index == 0 { "Estimates with 95% intervals." } else { "Smaller ones, on a finer scale." };
+        Figure::new(format!("estimates-{}", index + 1), caption, plot)
+    };
+    groups.iter().enumerate().map(figure).collect()
+}
+
+/// The lower triangle, for the coefficients that are correlated with any other.
+fn correlations(fit: &Fit) -> Grid {
+    let between = |a: &str, b: &str| {
+        let find = |a, b| fit.parameter(&format!("corr({a}, {b})"));
+        find(a, b).or_else(|| find(b, a)).map(|correlation| correlation.estimate)
+    };
+    let all = || fit.random_coefficients.iter().map(|random| random.name.as_str());
+    let names: Vec<&str> = all().filter(|a| all().any(|b| between(a, b).is_some())).collect();
+    let mut grid = Grid::new(["coefficient"].iter().chain(&names).copied());
+    for (row, name) in names.iter().enumerate() {
+        let values = names[..row].iter().map(|other| between(name, other).unwrap_or(0.0)).chain([1.0]);
+        grid.push([Cell::from(*name)].into_iter().chain(values.map(|value| Cell::decimals(value, 2))));
+    }
+    grid
+}
+
+fn density_figure((index, random): (usize, &RandomCoefficient)) -> Option<Figure> {
+    // A censored coefficient has a share at exactly 0, which is no density.
+    let at_zero = (1.0 - random.share_positive - random.share_negative).max(0.0);
+    let slope = |pair: &[Point]| {
+        let [(from, below), (to, up_to)] = *pair else { return None };
+        let share = up_to - below - if from < 0.0 && to >= 0.0 { at_zero } else { 0.0 };
+        (to > from).then(|| ((from + to) / 2.0, share.max(0.0) / (to - from)))
+    };
+    let curve: Vec<Point> = random.cumulative.windows(2).filter_map(slope).collect();
+    if curve.is_empty() || random.sd == 0.0 {
+        return None;
+    }
+    let mut plot = Plot::new(
+        Axis::new(format!("{} (utility per unit)", random.name), curve.iter().map(|point| point.0)),
+        Axis::new("density", curve.iter().map(|point| point.1).chain([0.0])),
+    );
+    plot.area(Style::series(0), &curve);
+    plot.zero_line();
+    let percent = |share| Cell::percent(share).text().to_owned();
+    let mut caption = format!(
+        "{}, {}: {} of people are above 0",
+        random.name,
+        random.distribution,
+        percent(random.share_positive)
+    );
+    if at_zero > 5e-4 {
+        caption += &format!(", and {}, who are not drawn, are at 0", percent(at_zero));
+    }
+    Some(Figure::new(format!("density-{}", index + 1), caption + ".", plot))
+}
+
+fn add_shares(report: &mut Report, fit: &Fit) {
+    let Some(shares) = &fit.shares else { return };
+    let mut grid =
+        Grid::new(["alternative", "observed", "predicted", "difference (points)", "its std. error"]);
+    for MarketShare { alternative, observed, predicted, std_error } in shares {
+        // Rounding first keeps the sign off a difference of 0.
+        let difference = Cell::Number(
+            100.0 * (predicted - observed),
+            format!("{:.2}", (1e4 * (predicted - observed)).round() / 100.0 + 0.0),
+        );
+        let errors = [difference, Cell::decimals(100.0 * std_error, 2)];
+        grid.push(
+            [Cell::from(alternative), Cell::percent(*observed), Cell::percent(*predicted)]
+                .into_iter()
+                .chain(errors),
+        );
+    }
+    let caption = "Shares of the choices that were fitted. Constants make these agree or nearly so, and only new \
+                   data test a model.";
+    report.table("shares", caption, grid);
+    report.figures([shares_figure(shares)]);
+}
+
+fn shares_figure(shares: &[MarketShare]) -> Figure {
+    const MOST_ROWS: usize = 30;
+    let mut shown: Vec<&MarketShare> = shares.iter().collect();
+    let mut caption = "Observed against predicted shares.".to_owned();
+    if shown.len() > MOST_ROWS {
+        shown.sort_by(|a, b| b.observed.total_cmp(&a.observed));
+        shown.truncate(MOST_ROWS);
+        caption += &format!(" Only the {MOST_ROWS} most chosen alternatives are drawn.");
+    }
+    let values = shown.iter().flat_map(|share| [0.0, 100.0 * share.observed, 100.0 * share.predicted]);
+    let mut plot =
+        Plot::of_rows(Axis::new("share of choices (%)", values), shown.iter().map(|s| &s.alternative));
+    let observed = Style { shape: Shape::Square, size: 6.0, ..Style::series(5) };
+    let predicted = Style { shape: Shape::Diamond, ..Style::series(6) };
+    for (row, share) in (0..).map(f64::from).zip(shown) {
+        plot.bar(observed, (100.0 * share.observed, row), 0.62);
+        plot.marks(predicted, [((100.0 * share.predicted, row), String::new())]);
+    }
+    plot.name_marks("observed", observed);
+    plot.name_marks("predicted", predicted);
+    Figure::new("shares", caption, plot)
+}

@@ -1,0 +1,147 @@
+//! A model as formulas.
+
+use crate::fit::Fit;
+use crate::report::Report;
+use crate::report::markup::{Markup, tag};
+use crate::spec::{
+    ALL, CoefficientSpec, DistributionKind, Expr, Keyword, RuleKind, Sign, SizeCorrection, Spec,
+};
+
+/// Adds the formulas of a fit's model. A record that cannot be parsed has none, and its text is shown anyway.
+pub(super) fn add(report: &mut Report, fit: &Fit) {
+    let Ok(spec) = fit.record.spec() else { return };
+    let mut rules: Vec<RuleKind> = spec.classes.iter().map(|class| class.rule.unwrap_or(spec.rule)).collect();
+    rules.extend(rules.is_empty().then_some(spec.rule));
+    rules.sort_unstable();
+    rules.dedup();
+
+    let has_common_part = spec.utilities.len() > 1;
+    for (alternative, utility) in &spec.utilities {
+        let is_common = alternative.eq_ignore_ascii_case(ALL);
+        let owner = if is_common { "every alternative" } else { alternative };
+        let sign = if is_common && has_common_part { "also has" } else { "=" };
+        let text = Markup::text(format_args!(" {sign} {}", typeset(utility)));
+        report.add(formula([tag("i").text("U"), tag("sub").text(owner), text]));
+    }
+    let definitions = spec.data.variables.iter().map(|(name, value)| format!("{name} = {}", typeset(value)));
+    for line in definitions.chain(spec.coefficients.iter().filter_map(coefficient)) {
+        report.add(formula([Markup::text(line)]));
+    }
+    if fit.mixed {
+        report.paragraph(mixing(&spec));
+    }
+    for &rule in rules.iter().filter(|&&rule| rule != RuleKind::Rum) {
+        add_regret(report, rule, &spec, fit);
+    }
+    add_probability(report, &spec, rules == [RuleKind::Rum]);
+    if !spec.classes.is_empty() {
+        report.paragraph("A person belongs to one class for all tasks, with a logit probability in:");
+    }
+    for (index, (class, found)) in spec.classes.iter().zip(&fit.classes).enumerate() {
+        let automatic = if index == 0 { "0".to_owned() } else { format!("{}.constant", found.name) };
+        let text = Markup::text(format_args!(" = {}", class.membership.as_ref().map_or(automatic, typeset)));
+        report.add(formula([tag("i").text("M"), tag("sub").text(&found.name), text]));
+    }
+}
+
+fn formula(parts: impl IntoIterator<Item = Markup>) -> Markup {
+    tag("p").class("formula").holding(parts)
+}
+
+/// An expression whose lines break between terms, if they can.
+fn typeset(expression: &Expr) -> String {
+    let piece = |piece: &String| piece.replace(" * ", " · ").replace("- ", "− ").replace(' ', "\u{a0}");
+    expression.pieces().iter().map(piece).collect::<Vec<_>>().join(" ")
+}
+
+/// The definition of a coefficient that is more than one parameter.
+fn coefficient(coefficient: &CoefficientSpec) -> Option<String> {
+    use DistributionKind::{
+        CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
+    };
+    let name = &coefficient.name;
+    let shift = |covariate| format!(" + {name}.{covariate} · ({})", typeset(covariate));
+    let shifts: String = coefficient.covariates.iter().map(shift).collect();
+    let (normal, log) = (
+        format!("{name}.mean{shifts} + {name}.sd · z"),
+        format!("{name}.log_mean{shifts} + {name}.log_sd · z"),
+    );
+    let (side, bound) =
+        if coefficient.sign == Some(Sign::Negative) { ("below", "min") } else { ("above", "max") };
+    let Some(distribution) = coefficient.distribution else {
+        return (!shifts.is_empty()).then(|| format!("a person's {name} = {name}{shifts}"));
+    };
+    let value = match distribution {
+        Normal => normal,
+        CensoredNormal => format!("{bound}(0, {normal})"),
+        TruncatedNormal => format!("{normal}, given that it is {side} 0"),
+        Lognormal => format!("exp({log})"),
+        NegativeLognormal => format!("−exp({log})"),
+        Uniform | Triangular => {
+            format!("{name}.mean{shifts} + {name}.spread · u, with u {} on [−1, 1]", distribution.name())
+        }
+    };
+    Some(format!("{name} = {value}"))
+}
+
+fn mixing(spec: &Spec) -> String {
+    let unit = if spec.data.person.is_some() { "person" } else { "task" };
+    let blocks =
+        spec.correlated.iter().map(|block| format!(" Those of {} are correlated.", block.join(", ")));
+    format!(
+        "Each random coefficient is drawn once for each {unit}; z is standard normal.{}",
+        blocks.collect::<String>()
+    )
+}
+
+fn add_regret(report: &mut Report, rule: RuleKind, spec: &Spec, fit: &Fit) {
+    report.paragraph(format_args!(
+        "Under {}, regret compares the terms of {}. The other terms of U add up to L.",
+        rule.name(),
+        fit.compared.join(", ")
+    ));
+    let (before, after) = match rule {
+        RuleKind::MuRrm => ("<i>μ</i> ln(1 + exp(", " / <i>μ</i>))"),
+        RuleKind::GRrm => ("ln(<i>γ</i> + exp(", "))"),
+        RuleKind::PRrm => ("max(0, ", ")"),
+        RuleKind::Rrm | RuleKind::Rum => ("ln(1 + exp(", "))"),
+    };
+    let correction = spec.size_correction.map(|correction| match correction {
+        SizeCorrection::Alternatives => fit.record.vocabulary.alternatives.len() as f64,
+        SizeCorrection::Value(value) => value,
+    });
+    report.add(formula([
+        Markup::literal("<i>V<sub>i</sub></i> = <i>L<sub>i</sub></i> − "),
+        correction.map(|size| Markup::text(format!("({size} / number available) "))).unwrap_or_default(),
+        Markup::literal("Σ<sub><i>k</i></sub> Σ<sub><i>j</i> ≠ <i>i</i></sub> "),
+        Markup::literal(before),
+        Markup::literal("<i>β<sub>k</sub></i> (<i>x<sub>jk</sub></i> − <i>x<sub>ik</sub></i>)"),
+        Markup::literal(after),
+    ]));
+}
+
+fn add_probability(report: &mut Report, spec: &Spec, is_utility: bool) {
+    let value = if is_utility { "U" } else { "V" };
+    if !spec.nests.is_empty() {
+        let nests: Vec<_> =
+            spec.nests.iter().map(|(name, all)| format!("{name} ({})", all.join(", "))).collect();
+        return report.paragraph(format_args!(
+            "The choice is a nested logit in {value}, which is divided by λ within each nest: {}.",
+            nests.join("; ")
+        ));
+    }
+    let exponential = |index: &str| {
+        [
+            Markup::text("exp("),
+            tag("i").holding([Markup::text(value), tag("sub").text(index)]),
+            Markup::text(")"),
+        ]
+    };
+    report.add(formula([
+        Markup::literal("<i>P<sub>i</sub></i> = "),
+        exponential("i").into_iter().collect(),
+        Markup::literal(" / Σ<sub><i>j</i></sub> "),
+        exponential("j").into_iter().collect(),
+        Markup::text(", over the available alternatives"),
+    ]));
+}

@@ -1,0 +1,185 @@
+//! The figures of a search: its front, all its models, its progress and its decisions.
+
+use super::label;
+use crate::report::page::Figure;
+use crate::report::plot::{Axis, Plot, Point, Shape, Style};
+use crate::search::{Kind, Member, Objective, Scored, SearchResult};
+
+/// The decisions in one figure, and the number of figures.
+const DECISION_ROWS: usize = 18;
+const DECISION_FIGURES: usize = 2;
+
+/// Two objectives as the axes of a plot.
+#[derive(Clone, Copy)]
+struct Plane([Objective; 2]);
+
+impl Plane {
+    /// The first two objectives. A search for one is drawn against the number of parameters, or against BIC.
+    fn new(search: &SearchResult) -> Self {
+        let first = search.objectives.first().copied().unwrap_or(Objective::Bic);
+        let other = if first == Objective::Parameters { Objective::Bic } else { Objective::Parameters };
+        Self([first, search.objectives.get(1).copied().unwrap_or(other)])
+    }
+
+    fn point(self, model: &Scored) -> Point {
+        let [x, y] = self.0.map(|objective| value(model, objective));
+        (x, y)
+    }
+
+    fn plot<'a>(self, models: impl Iterator<Item = &'a Scored> + Clone) -> Plot {
+        let [x, y] = self.0.map(|objective| axis(objective, models.clone()));
+        Plot::new(x, y)
+    }
+
+    /// A named series of marks, unless there are none.
+    fn series<'a>(
+        self,
+        plot: &mut Plot,
+        name: &str,
+        style: Style,
+        marks: impl Iterator<Item = (&'a Scored, String)>,
+    ) {
+        let marks: Vec<_> = marks.map(|(model, title)| (self.point(model), tip(model, &title))).collect();
+        if !marks.is_empty() {
+            plot.marks(style, marks);
+            plot.name_marks(name, style);
+        }
+    }
+
+    /// The boundary of what a front dominates.
+    fn staircase<'a>(self, plot: &mut Plot, style: Style, front: impl Iterator<Item = &'a Scored>) {
+        let mut front: Vec<&Scored> = front.collect();
+        let [first, second] = self.0;
+        front.sort_by(|a, b| a.figures.loss(first).total_cmp(&b.figures.loss(first)));
+        // With a third objective, or after a refit, a member may be beaten in these two.
+        front.dedup_by(|next, kept| next.figures.loss(second) >= kept.figures.loss(second));
+        plot.steps(style, &front.iter().map(|model| self.point(model)).collect::<Vec<_>>());
+    }
+}
+
+fn value(model: &Scored, objective: Objective) -> f64 {
+    model.figures.value(objective).unwrap_or(f64::NAN)
+}
+
+fn axis<'a>(objective: Objective, models: impl Iterator<Item = &'a Scored>) -> Axis {
+    let label = match objective {
+        Objective::Bic | Objective::Aic => format!("{} (lower is better)", objective.label()),
+        Objective::Mae => "validation MAE (percentage points)".to_owned(),
+        Objective::Parameters => "number of parameters".to_owned(),
+        Objective::ValidationLl => objective.label().to_owned(),
+    };
+    let axis = Axis::new(label, models.map(|model| value(model, objective)));
+    if objective == Objective::Parameters { axis.of_counts() } else { axis }
+}
+
+fn tip(model: &Scored, title: &str) -> String {
+    let figures = model.figures;
+    let mae = figures.mae.map(|mae| format!(", MAE {mae:.2}")).unwrap_or_default();
+    format!(
+        "{title}: BIC {:.1}{mae}, {} parameters, {} {}\n{}",
+        figures.bic,
+        figures.parameters,
+        model.kind.label(),
+        model.rule,
+        model.specification
+    )
+}
+
+fn numbered(model: &Scored) -> (&Scored, String) {
+    (model, format!("Model {}", model.number))
+}
+
+fn named(member: &Member) -> (&Scored, String) {
+    (&member.scored, label(member))
+}
+
+pub(super) fn front(search: &SearchResult) -> Figure {
+    let plane = Plane::new(search);
+    let first = || search.first_front.iter().filter_map(|&position| search.history.get(position));
+    let last = || search.front.iter().map(|member| &member.scored);
+    let mut plot =
+        plane.plot(first().chain(last()).chain(search.benchmarks.iter().map(|member| &member.scored)));
+    plane.staircase(&mut plot, Style::REFERENCE, first());
+    plane.staircase(&mut plot, Style::series(0), last());
+    plane.series(&mut plot, "first front", Style::REFERENCE, first().map(numbered));
+    plane.series(&mut plot, "final front", Style::series(0), search.front.iter().map(named));
+    let ring = Style { size: 8.0, is_hollow: true, shape: Shape::Circle, ..Style::series(6) };
+    plot.marks(ring, [(plane.point(&search.recommended.scored), String::new())]);
+    plot.name_marks("recommended", ring);
+    let triangle = Style { shape: Shape::Triangle, size: 5.0, ..Style::series(1) };
+    plane.series(&mut plot, "benchmark", triangle, search.benchmarks.iter().map(named));
+    for benchmark in &search.benchmarks {
+        plot.label(plane.point(&benchmark.scored), &label(benchmark));
+    }
+    let benchmarks = if search.benchmarks.is_empty() { "" } else { " and the benchmarks" };
+    Figure::new(
+        "front",
+        format!("The final front, with the front at the start of the search{benchmarks}."),
+        plot,
+    )
+}
+
+pub(super) fn all_models(search: &SearchResult) -> Figure {
+    let plane = Plane::new(search);
+    let mut plot = plane.plot(search.history.iter());
+    let size = if search.history.len() > 2000 { 2.0 } else { 3.0 };
+    for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2)] {
+        let models = search.history.iter().filter(|model| model.kind == kind);
+        plane.series(&mut plot, kind.label(), Style { size, ..Style::series(series) }, models.map(numbered));
+    }
+    let caption = format!("All {} models by their kind of coefficients, as screened.", search.history.len());
+    Figure::new("models", caption, plot)
+}
+
+/// For each objective, every model in the order tried, and the best so far.
+pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
+    let figure = |&objective: &Objective| {
+        let point = |model: &Scored| (model.number as f64, value(model, objective));
+        let numbers = search.history.iter().map(|model| model.number as f64).chain([0.0]);
+        let mut plot =
+            Plot::new(Axis::new("models tried", numbers).of_counts(), axis(objective, search.history.iter()));
+        let dot = Style { size: 1.75, colour: "#999999", ..Style::series(0) };
+        plot.marks(dot, search.history.iter().map(|model| (point(model), String::new())));
+        plot.name_marks("a model", dot);
+
+        let mut records: Vec<&Scored> = search.history.iter().collect();
+        records.dedup_by(|next, best| next.figures.loss(objective) >= best.figures.loss(objective));
+        let mut best: Vec<Point> = records.into_iter().map(point).collect();
+        let end = search.history.last().zip(best.last()).map(|(last, best)| (last.number as f64, best.1));
+        best.extend(end);
+        plot.steps(Style::series(0), &best);
+        plot.name_line("best so far", Style::series(0));
+        let name = format!("progress-{}", crate::spec::Keyword::name(objective));
+        Figure::new(name, format!("Progress in {}.", objective.label()), plot)
+    };
+    search.objectives.iter().map(figure).collect()
+}
+
+/// The commonest decisions, in columns.
+pub(super) fn decisions(search: &SearchResult) -> Vec<Figure> {
+    let shown = &search.decisions[..search.decisions.len().min(DECISION_ROWS * DECISION_FIGURES)];
+    let rows = shown.len().div_ceil(shown.len().div_ceil(DECISION_ROWS).max(1)).max(1);
+    let styles =
+        [Style::series(4), Style::series(0)].map(|style| Style { shape: Shape::Square, size: 6.0, ..style });
+    let figure = |(index, decisions): (usize, &[crate::search::Decision])| {
+        let mut plot =
+            Plot::of_rows(Axis::new("share of models (%)", [0.0, 100.0]), decisions.iter().map(|d| &d.name));
+        for (row, decision) in (0..).map(f64::from).zip(decisions) {
+            let style =
+                Style { is_hollow: !decision.recommended, ..styles[usize::from(decision.recommended)] };
+            plot.bar(style, (100.0 * decision.share, row), 0.62);
+        }
+        plot.name_marks("in the recommended model", styles[1]);
+        plot.name_marks("not in it", Style { is_hollow: true, ..styles[0] });
+        let caption = match index {
+            0 => format!(
+                "How often each decision is made by the {} models within {} of the best information criterion.",
+                search.near_best,
+                SearchResult::NEAR_BEST
+            ),
+            _ => "The next commonest decisions.".to_owned(),
+        };
+        Figure::new(format!("decisions-{}", index + 1), caption, plot)
+    };
+    shown.chunks(rows).enumerate().map(figure).collect()
+}

@@ -1,0 +1,188 @@
+//! What surrounds the data of a plot: margins, grid, labels and legend.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::style::{FAINT, INK, MUTED, Style};
+use super::{Axis, Point};
+use crate::report::markup::{Markup, Tag, tag};
+
+/// Half a laptop's page or one column of a journal, and still legible on a phone.
+const WIDTH: f64 = 460.0;
+const PLOT_HEIGHT: f64 = 240.0;
+const ROW_HEIGHT: f64 = 26.0;
+const TOP: f64 = 12.0;
+const RIGHT: f64 = WIDTH - 24.0;
+const FONT_SIZE: f64 = 13.0;
+/// The width of an average character.
+const CHARACTER: f64 = 7.0;
+const LONGEST_LABEL: usize = 28;
+
+pub(super) enum Vertical {
+    Numbers(Axis),
+    Rows(Vec<String>),
+}
+
+/// An entry of the legend.
+pub(super) struct Key {
+    pub name: String,
+    pub style: Style,
+    pub is_line: bool,
+}
+
+pub(super) struct Frame {
+    x: Axis,
+    y: Vertical,
+    left: f64,
+    bottom: f64,
+}
+
+impl Frame {
+    pub fn new(x: Axis, y: Vertical) -> Self {
+        let (margin, height) = match &y {
+            Vertical::Numbers(_) => (34.0, PLOT_HEIGHT),
+            Vertical::Rows(labels) => (16.0, ROW_HEIGHT * labels.len() as f64),
+        };
+        let widest = y.ticks().iter().map(|(_, label)| length(label)).fold(3.0 * CHARACTER, f64::max);
+        Self { x, y, left: (margin + widest).round(), bottom: TOP + height }
+    }
+
+    /// A point in the picture, or `None` if it is off the axes.
+    pub fn place(&self, (x, y): Point) -> Option<Point> {
+        let (across, down) = (self.x.fraction(x), self.y.depth(y));
+        let is_inside = [across, down].iter().all(|fraction| (-0.001..=1.001).contains(fraction));
+        is_inside.then(|| (self.left + across * (RIGHT - self.left), TOP + down * (self.bottom - TOP)))
+    }
+
+    pub fn zero_line(&self) -> Option<Markup> {
+        let x = self.left + self.x.fraction(0.0) * (RIGHT - self.left);
+        (self.x.low <= 0.0 && self.x.high >= 0.0).then(|| rule((x, TOP), (x, self.bottom), MUTED))
+    }
+
+    pub fn label(&self, point: Point, words: &str) -> Option<Markup> {
+        let ((x, y), words) = (self.place(point)?, shortened(words, LONGEST_LABEL));
+        let (x, anchor) =
+            if x + 10.0 + length(&words) < WIDTH { (x + 9.0, "start") } else { (x - 9.0, "end") };
+        let halo = text((x, y + 4.0), anchor).set("stroke", "#ffffff").set("stroke-width", 3);
+        Some(halo.set("paint-order", "stroke").set("font-size", 12).set("pointer-events", "none").text(words))
+    }
+
+    /// The whole picture, in the element `svg`.
+    pub fn around(&self, layers: Vec<Markup>, keys: &[Key], svg: Tag) -> Markup {
+        let (legend, height) = legend(keys, self.bottom + 50.0);
+        let paper = tag("rect").set("width", WIDTH).set("height", height).set("fill", "#ffffff").empty();
+        svg.set("xmlns", "http://www.w3.org/2000/svg")
+            .set("viewBox", format_args!("0 0 {WIDTH} {height}"))
+            .set("width", WIDTH)
+            .set("height", height)
+            .set("font-family", "Helvetica, Arial, sans-serif")
+            .set("font-size", FONT_SIZE)
+            .set("fill", INK)
+            .holding([paper, self.vertical_axis(), self.horizontal_axis(), legend].into_iter().chain(layers))
+    }
+
+    fn horizontal_axis(&self) -> Markup {
+        let ticks = self.x.ticks();
+        let room = (RIGHT - self.left) / (ticks.len() - 1).max(1) as f64;
+        let is_crowded = ticks.iter().any(|(_, label)| length(label) + 6.0 > room);
+        let kept = ticks.iter().position(|(value, _)| *value == 0.0).unwrap_or(0) % 2;
+        let mut parts = Vec::new();
+        for (index, (value, label)) in ticks.into_iter().enumerate() {
+            let x = self.left + self.x.fraction(value) * (RIGHT - self.left);
+            parts.push(rule((x, TOP), (x, self.bottom + 4.0), FAINT));
+            if !is_crowded || index % 2 == kept {
+                parts.push(text((x, self.bottom + 18.0), "middle").set("fill", MUTED).text(label));
+            }
+        }
+        parts.push(rule((self.left, self.bottom), (RIGHT, self.bottom), MUTED));
+        let label = shortened(&self.x.label, 62);
+        let middle = ((self.left + RIGHT) / 2.0).min(WIDTH - 4.0 - length(&label) / 2.0);
+        parts.push(text((middle, self.bottom + 39.0), "middle").text(label));
+        parts.into_iter().collect()
+    }
+
+    fn vertical_axis(&self) -> Markup {
+        let mut parts = Vec::new();
+        for (value, label) in self.y.ticks() {
+            let y = TOP + self.y.depth(value) * (self.bottom - TOP);
+            let is_numeric = matches!(self.y, Vertical::Numbers(_));
+            parts.extend(is_numeric.then(|| rule((self.left - 4.0, y), (RIGHT, y), FAINT)));
+            let colour = if is_numeric { MUTED } else { INK };
+            parts.push(text((self.left - 9.0, y + 4.5), "end").set("fill", colour).text(label));
+        }
+        if let Vertical::Numbers(axis) = &self.y {
+            let turned = text((-(TOP + self.bottom) / 2.0, 14.0), "middle").set("transform", "rotate(-90)");
+            parts.push(turned.text(&axis.label));
+        }
+        parts.into_iter().collect()
+    }
+}
+
+impl Vertical {
+    /// Where a value lies, from 0 at the top to 1 at the bottom.
+    fn depth(&self, value: f64) -> f64 {
+        match self {
+            Self::Numbers(axis) => 1.0 - axis.fraction(value),
+            Self::Rows(labels) => (value + 0.5) / labels.len() as f64,
+        }
+    }
+
+    fn ticks(&self) -> Vec<(f64, String)> {
+        match self {
+            Self::Numbers(axis) => axis.ticks(),
+            Self::Rows(labels) => {
+                (0..).map(f64::from).zip(labels.iter().map(|label| shortened(label, LONGEST_LABEL))).collect()
+            }
+        }
+    }
+}
+
+/// The keys in as many lines as they need from `top` down, and where they end.
+fn legend(keys: &[Key], top: f64) -> (Markup, f64) {
+    let (mut x, mut y, mut parts) = (12.0, top + 12.0, Vec::new());
+    for Key { name, style, is_line } in keys {
+        let (name, sample) = (shortened(name, 56), if *is_line { 26.0 } else { 12.0 });
+        let width = sample + 6.0 + 0.92 * length(&name);
+        if x > 12.0 && x + width > WIDTH {
+            (x, y) = (12.0, y + 20.0);
+        }
+        let key = if *is_line {
+            style.paint_line(tag("path").set("d", format_args!("M{x:.1} {y}h{sample}")))
+        } else {
+            let outline = Style { size: style.size.clamp(4.0, 6.0), ..*style }.outline(x + 6.0, y);
+            style.paint_marks(tag("path").set("d", outline))
+        };
+        parts.extend([key.empty(), text((x + sample + 6.0, y + 4.5), "start").text(name)]);
+        x += width + 14.0;
+    }
+    (parts.into_iter().collect(), if keys.is_empty() { top } else { y + 14.0 })
+}
+
+fn rule(from: Point, to: Point, colour: &'static str) -> Markup {
+    let path = format!("M{:.1} {:.1}L{:.1} {:.1}", from.0, from.1, to.0, to.1);
+    tag("path").set("d", path).set("stroke", colour).empty()
+}
+
+fn text((x, y): Point, anchor: &'static str) -> Tag {
+    tag("text").set("x", format_args!("{x:.1}")).set("y", format_args!("{y:.1}")).set("text-anchor", anchor)
+}
+
+fn length(text: &str) -> f64 {
+    CHARACTER * text.width() as f64
+}
+
+/// Text of at most this width. It loses its middle, since names tend to differ at their ends.
+fn shortened(text: &str, most: usize) -> String {
+    if text.width() <= most {
+        return text.to_owned();
+    }
+    let half = |characters: &mut dyn Iterator<Item = char>| {
+        let mut used = 0;
+        let fits = |character: &char| {
+            used += character.width().unwrap_or(1);
+            2 * used < most
+        };
+        characters.take_while(fits).collect::<Vec<char>>()
+    };
+    let (head, tail) = (half(&mut text.chars()), half(&mut text.chars().rev()));
+    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+}

@@ -1,0 +1,123 @@
+//! Plots as SVG that needs no style sheet, so that a saved figure looks as it does in the report.
+
+mod axis;
+mod frame;
+mod style;
+
+pub(super) use self::axis::Axis;
+use self::frame::{Frame, Key, Vertical};
+pub(super) use self::style::{Shape, Style};
+use super::markup::{Markup, tag};
+
+/// Past this many marks, a series is translucent so that its density shows.
+const CROWD: usize = 40;
+
+/// A point in the units of the axes. In a plot of rows, y is the index of the row.
+pub(super) type Point = (f64, f64);
+
+/// A plot being drawn. Later layers lie on top.
+pub(super) struct Plot {
+    frame: Frame,
+    layers: Vec<Markup>,
+    legend: Vec<Key>,
+    has_tips: bool,
+}
+
+impl Plot {
+    /// A plot with two numeric axes.
+    pub fn new(x: Axis, y: Axis) -> Self {
+        Self::in_frame(Frame::new(x, Vertical::Numbers(y)))
+    }
+
+    /// A plot with one labelled row for each item.
+    pub fn of_rows(x: Axis, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::in_frame(Frame::new(x, Vertical::Rows(labels.into_iter().map(Into::into).collect())))
+    }
+
+    fn in_frame(frame: Frame) -> Self {
+        Self { frame, layers: Vec::new(), legend: Vec::new(), has_tips: false }
+    }
+
+    /// Adds a series of marks to the legend.
+    pub fn name_marks(&mut self, name: impl Into<String>, style: Style) {
+        self.legend.push(Key { name: name.into(), style, is_line: false });
+    }
+
+    /// Adds a line to the legend.
+    pub fn name_line(&mut self, name: impl Into<String>, style: Style) {
+        self.legend.push(Key { name: name.into(), style, is_line: true });
+    }
+
+    pub fn line(&mut self, style: Style, points: impl IntoIterator<Item = Point>) {
+        self.layers.push(style.paint_line(tag("polyline").set("points", self.path(points))).empty());
+    }
+
+    /// A line that keeps each point's y until the next point's x.
+    pub fn steps(&mut self, style: Style, points: &[Point]) {
+        let corners = points.windows(2).flat_map(|pair| [(pair[1].0, pair[0].1), pair[1]]);
+        self.line(style, points.first().copied().into_iter().chain(corners));
+    }
+
+    /// A curve, shaded down to 0.
+    pub fn area(&mut self, style: Style, points: &[Point]) {
+        let feet = points.last().into_iter().chain(points.first()).map(|&(x, _)| (x, 0.0));
+        let shade = tag("polygon").set("points", self.path(points.iter().copied().chain(feet)));
+        self.layers.push(shade.set("fill", style.colour).set("fill-opacity", 0.15).empty());
+        self.line(style, points.iter().copied());
+    }
+
+    /// A vertical line at x = 0, if that is in the plot.
+    pub fn zero_line(&mut self) {
+        self.layers.extend(self.frame.zero_line());
+    }
+
+    /// A bar from 0 to the point, with a thickness in rows.
+    pub fn bar(&mut self, style: Style, (x, row): Point, thickness: f64) {
+        let (above, below) = (row - thickness / 2.0, row + thickness / 2.0);
+        let corners = self.path([(0.0, above), (x, above), (x, below), (0.0, below)]);
+        self.layers.push(style.paint_marks(tag("polygon").set("points", corners)).empty());
+    }
+
+    /// A horizontal interval around a point.
+    pub fn interval(&mut self, style: Style, (x, y): Point, radius: f64) {
+        self.line(Style { dashes: "none", ..style }, [(x - radius, y), (x + radius, y)]);
+    }
+
+    /// A few words beside a point, on the side that has more room.
+    pub fn label(&mut self, point: Point, text: &str) {
+        self.layers.extend(self.frame.label(point, text));
+    }
+
+    /// Marks, each with what to show a reader who points at it; an empty tip shows nothing.
+    pub fn marks(&mut self, style: Style, points: impl IntoIterator<Item = (Point, String)>) {
+        let mut marks = Vec::new();
+        for (point, tip) in points {
+            let Some((x, y)) = self.frame.place(point) else { continue };
+            let mark = tag("path").set("d", style.outline(x, y));
+            self.has_tips |= !tip.is_empty();
+            marks.push(if tip.is_empty() { mark } else { mark.set("aria-label", tip) }.empty());
+        }
+        let opacity = if marks.len() > CROWD { 0.55 } else { 1.0 };
+        self.layers.push(style.paint_marks(tag("g")).set("fill-opacity", opacity).holding(marks));
+    }
+
+    /// Whether any mark has a tip.
+    pub fn has_tips(&self) -> bool {
+        self.has_tips
+    }
+
+    /// The SVG element.
+    pub fn finish(self, description: &str) -> Markup {
+        let role = if self.has_tips { "group" } else { "img" };
+        self.frame.around(
+            self.layers,
+            &self.legend,
+            tag("svg").set("role", role).set("aria-label", description),
+        )
+    }
+
+    fn path(&self, points: impl IntoIterator<Item = Point>) -> String {
+        let placed = points.into_iter().filter_map(|point| self.frame.place(point));
+        placed.map(|(x, y)| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
+    }
+}
