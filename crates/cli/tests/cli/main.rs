@@ -4,3 +4,4 @@ mod example;
 #[cfg(unix)]
 mod manual;
 mod program;
+mod reports;

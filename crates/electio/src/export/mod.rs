@@ -17,7 +17,7 @@ use std::path::Path;
 use self::code::Names;
 use self::database::Database;
 use self::model::Model;
-use crate::design::{Design, Formulas, Sample, SampleOptions};
+use crate::design::Formulas;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::limits;
@@ -82,13 +82,10 @@ pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<Strin
             .with_help("save the data as CSV, and name that file as the data"));
     };
     let table = spec.read_data(Some(path))?;
-    fit.record.check_data(&spec, &table)?;
     let draws = options.draws.or(spec.draws.count.filter(|_| spec.draws.kind != Default::default()));
     let draws = draws.unwrap_or(DEFAULT_DRAWS).max(1);
     limits::DRAWS.check(draws)?;
-    let sample = Sample::new(&spec.data, &table, &SampleOptions::default())?;
-    let design = Design::new(&spec, &sample)?;
-    fit.check_design(&design)?;
+    let (sample, design) = fit.rebuild(&spec, &table)?;
 
     let mut names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
     let mut database =

@@ -118,16 +118,6 @@ impl Record {
         }
     }
 
-    /// Fails unless `table` holds the data that `spec`, the recorded model, was fitted to.
-    pub(crate) fn check_data(&self, spec: &Spec, table: &Table) -> Result<()> {
-        let wanted = spec.data.wanted_columns(spec.expressions());
-        if fingerprint(table, wanted.as_deref()) == self.data_fingerprint {
-            return Ok(());
-        }
-        Err(crate::Error::input(format!("{} does not hold the data that were fitted", table.source()))
-            .with_help("name the original data, or estimate the model again"))
-    }
-
     /// The model that was fitted, with the path of its data.
     pub fn spec(&self) -> Result<Spec> {
         let mut spec = Spec::parse(&self.model, "the fitted model", "")?;

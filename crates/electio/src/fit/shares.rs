@@ -7,6 +7,7 @@ use super::Fit;
 use crate::analysis::shares::{ShareFit, prediction_draws};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
+use crate::spec::Spec;
 
 /// One alternative's share of the choices that were fitted, as fractions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,9 +29,7 @@ impl Fit {
             return Ok(());
         }
         let spec = self.record.spec()?;
-        self.record.check_data(&spec, table)?;
-        let design = Design::new(&spec, &Sample::new(&spec.data, table, &SampleOptions::default())?)?;
-        self.check_design(&design)?;
+        let (_, design) = self.rebuild(&spec, table)?;
         let ShareFit { observed, predicted, errors, .. } =
             ShareFit::at(&design, &self.solution.values, prediction_draws(&spec.draws));
         let share = |(j, alternative): (usize, String)| MarketShare {
@@ -45,13 +44,19 @@ impl Fit {
         Ok(())
     }
 
-    /// Fails unless the estimates are those of this design's parameters.
-    pub(crate) fn check_design(&self, design: &Design) -> Result<()> {
-        let names = design.parameters.iter().map(|parameter| &parameter.name);
-        if names.eq(&self.solution.names) && self.solution.values.len() == design.parameters.len() {
-            return Ok(());
+    /// The observations and the design of the estimation, from the recorded model `spec` and the same data.
+    pub(crate) fn rebuild(&self, spec: &Spec, table: &Table) -> Result<(Sample, Design)> {
+        if !self.has_fingerprint_of(spec, table) {
+            return Err(Error::input(format!("{} does not hold the data that were fitted", table.source()))
+                .with_help("name the original data, or estimate the model again"));
         }
-        Err(Error::input("the saved estimates do not belong to the saved model")
-            .with_help("estimate the model again"))
+        let sample = Sample::new(&spec.data, table, &SampleOptions::default())?;
+        let design = Design::new(spec, &sample)?;
+        let names = design.parameters.iter().map(|parameter| &parameter.name);
+        if !names.eq(&self.solution.names) || self.solution.values.len() != design.parameters.len() {
+            return Err(Error::input("the saved estimates do not belong to the saved model")
+                .with_help("estimate the model again"));
+        }
+        Ok((sample, design))
     }
 }

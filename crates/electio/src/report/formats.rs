@@ -50,7 +50,11 @@ impl Grid {
             _ => latex(cell.text()),
         };
         let line = |cells: Vec<String>| cells.join(" & ") + " \\\\\n";
-        let body: String = self.rows.iter().map(|row| line(row.iter().map(cell).collect())).collect();
+        let row = |(index, row): (usize, &Vec<Cell>)| {
+            let rule = if self.is_ruled(index) { "\\midrule\n" } else { "" };
+            rule.to_owned() + &line(row.iter().map(cell).collect())
+        };
+        let body: String = self.rows.iter().enumerate().map(row).collect();
         format!(
             "\\begin{{tabular}}{{{columns}}}\n\\toprule\n{}\\midrule\n{body}\\bottomrule\n\\end{{tabular}}\n",
             line(header)
@@ -75,10 +79,12 @@ impl Grid {
         let classes = self.alignment("words", "number");
         let heads = self.header.iter().zip(&classes);
         let heads = heads.map(|(name, class)| tag("th").set("scope", "col").class(class).text(name));
-        let row = |cells: &Vec<Cell>| {
-            // A row without a label belongs to the one above, as a t-ratio does to its estimate.
-            let is_continued = cells.first().is_some_and(|cell| cell.text().is_empty());
-            let row = if is_continued { tag("tr").class("continued") } else { tag("tr") };
+        let row = |(index, cells): (usize, &Vec<Cell>)| {
+            let row = match (self.is_continued(index), self.is_ruled(index)) {
+                (true, _) => tag("tr").class("continued"),
+                (_, true) => tag("tr").class("ruled"),
+                _ => tag("tr"),
+            };
             row.holding(cells.iter().zip(&classes).map(|(cell, class)| match cell {
                 Cell::Number(_, shown) => tag("td").class(class).text(with_minus(shown)),
                 _ => tag("td").class(class).text(cell.text()),
@@ -86,8 +92,18 @@ impl Grid {
         };
         tag("table").holding([
             tag("thead").holding([tag("tr").holding(heads)]),
-            tag("tbody").holding(self.rows.iter().map(row)),
+            tag("tbody").holding(self.rows.iter().enumerate().map(row)),
         ])
+    }
+
+    /// A row without a label belongs to the one above, as a t-ratio does to its estimate.
+    fn is_continued(&self, row: usize) -> bool {
+        self.rows.get(row).and_then(|cells| cells.first()).is_some_and(|cell| cell.text().is_empty())
+    }
+
+    /// A rule stands where such pairs of rows begin.
+    fn is_ruled(&self, row: usize) -> bool {
+        row > 0 && self.is_continued(row + 1) && !(0..=row).any(|earlier| self.is_continued(earlier))
     }
 
     fn alignment(&self, left: &'static str, right: &'static str) -> Vec<&'static str> {

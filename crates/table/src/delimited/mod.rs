@@ -54,7 +54,8 @@ pub(crate) fn settle(bytes: &[u8], request: &Request) -> Result<ReadOptions, Tab
         separator: Some(layout.separator.into()),
         decimal: Some(layout.convention.mark().symbol()),
         encoding: Some(encoding.name().to_owned()),
-        header_row: Some(layout.line_breaks),
+        // The body may begin with the break that ends the header.
+        header_row: Some(layout.line_breaks + usize::from(matches!(layout.body, [b'\r' | b'\n', ..]))),
         sheet: None,
     })
 }

@@ -37,6 +37,7 @@ pub struct Report {
     heading: Option<&'static str>,
     figures: Vec<(String, Markup)>,
     tables: Vec<(&'static str, Grid)>,
+    numbered_tables: usize,
 }
 
 impl Report {
@@ -105,7 +106,14 @@ fn remove_earlier_files(folder: &Folder) {
 impl Report {
     pub(super) fn new(title: String, subtitle: impl Display) -> Self {
         let header = tag("header").holding([tag("h1").text(&title), tag("p").text(subtitle)]);
-        Self { title, body: vec![header], heading: None, figures: Vec::new(), tables: Vec::new() }
+        Self {
+            title,
+            body: vec![header],
+            heading: None,
+            figures: Vec::new(),
+            tables: Vec::new(),
+            numbered_tables: 0,
+        }
     }
 
     pub(super) fn heading(&mut self, heading: &'static str) {
@@ -140,15 +148,21 @@ impl Report {
     }
 
     pub(super) fn table(&mut self, name: &'static str, caption: impl Display, grid: Grid) {
-        if let Some(table) = self.register(name, caption, grid) {
-            self.add(table);
+        if let Some((file, table)) = self.register(name, grid) {
+            self.numbered_tables += 1;
+            let caption = captioned("Table", self.numbered_tables, caption, file);
+            self.add(tag("figure").class("table").holding([caption, table]));
         }
     }
 
     /// A table that is closed until the reader opens it.
     pub(super) fn folded_table(&mut self, name: &'static str, summary: &str, grid: Grid) {
-        if let Some(table) = self.register(name, "", grid) {
-            self.add(tag("details").holding([tag("summary").text(summary), table]));
+        if let Some((file, table)) = self.register(name, grid) {
+            self.add(tag("details").holding([
+                tag("summary").text(summary),
+                tag("p").class("file").text(file),
+                table,
+            ]));
         }
     }
 
@@ -165,7 +179,7 @@ impl Report {
                 "Point at a model, or focus the figure and use the arrow keys, to see its specification.";
             let tip = plot.has_tips().then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
             let svg = plot.finish(&caption);
-            let caption = captioned("Figure", self.figures.len(), caption, format!("figures/{name}.svg"));
+            let caption = captioned("Figure", self.figures.len() + 1, caption, format!("figures/{name}.svg"));
             row.push(tag("figure").set("id", &name).holding([svg.clone(), caption].into_iter().chain(tip)));
             self.figures.push((name, svg));
         }
@@ -174,20 +188,20 @@ impl Report {
         }
     }
 
-    fn register(&mut self, name: &'static str, caption: impl Display, grid: Grid) -> Option<Markup> {
+    /// Keeps a table to be saved, unless it is empty, and gives the names of its files and its markup.
+    fn register(&mut self, name: &'static str, grid: Grid) -> Option<(String, Markup)> {
         if grid.rows.is_empty() {
             return None;
         }
-        let caption = captioned("Table", self.tables.len(), caption, format!("tables/{name}.tex, .md, .csv"));
         let table = tag("div").class("scroll").set("tabindex", 0).holding([grid.markup()]);
         self.tables.push((name, grid));
-        Some(tag("figure").class("table").holding([caption, table]))
+        Some((format!("tables/{name}.tex, .md, .csv"), table))
     }
 }
 
-fn captioned(kind: &str, index: usize, caption: impl Display, file: String) -> Markup {
+fn captioned(kind: &str, number: usize, caption: impl Display, file: String) -> Markup {
     tag("figcaption").holding([
-        tag("b").text(format_args!("{kind} {}.", index + 1)),
+        tag("b").text(format_args!("{kind} {number}.")),
         Markup::text(format_args!(" {caption} ")),
         tag("span").class("file").text(file),
     ])

@@ -103,7 +103,6 @@ pub(super) fn origin(fit: &Fit) -> Vec<(&'static str, String)> {
 }
 
 fn add_record(report: &mut Report, fit: &Fit) {
-    report.pairs("facts", origin(fit).into_iter().chain(fit.statistics()));
     let mut measures = Grid::new(["measure", "value"]);
     let rows = [
         ("tasks", Cell::count(fit.tasks)),
@@ -117,7 +116,9 @@ fn add_record(report: &mut Report, fit: &Fit) {
         ("BIC", Cell::decimals(fit.bic, 2)),
     ];
     rows.into_iter().for_each(|(label, value)| measures.push([Cell::from(label), value]));
-    report.folded_table("measures", "Measures of fit as a table", measures);
+    let is_new = |(label, _): &(&str, String)| measures.rows.iter().all(|row| row[0].text() != *label);
+    report.pairs("facts", origin(fit).into_iter().chain(fit.statistics().into_iter().filter(is_new)));
+    report.folded_table("measures", "All measures of fit", measures);
     report.listing("Model file", &fit.record.model);
 }
 
@@ -181,7 +182,7 @@ fn density_figure((index, random): (usize, &RandomCoefficient)) -> Option<Figure
         return None;
     }
     let mut plot = Plot::new(
-        Axis::new(format!("{} (utility per unit)", random.name), curve.iter().map(|point| point.0)),
+        Axis::new(format!("{} (in its own units)", random.name), curve.iter().map(|point| point.0)),
         Axis::new("density", curve.iter().map(|point| point.1).chain([0.0])),
     );
     plot.area(Style::series(0), &curve);

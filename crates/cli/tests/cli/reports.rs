@@ -1,0 +1,155 @@
+//! Reports, tables and exports. The tests in tests/tools hand them to a browser, LaTeX, Biogeme and R.
+
+use std::fs;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::program::{electio, number, repository};
+
+const LOGIT: &str = r#"
+    data = { path = "commute.csv", choice = "choice", person = "person" }
+    alternatives = { train = {}, bus = {}, car = { available = "car_available" } }
+    utility = { all = "b_time * time_{alt}", train = "asc_train", car = "`=cmd|<b>`" }
+    coefficients = { asc_train = {}, "=cmd|<b>" = {}, b_time = {} }
+"#;
+
+/// A folder with the example's data.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        fs::copy(repository("examples/commute.csv"), folder.path().join("commute.csv")).unwrap();
+        Self(folder)
+    }
+
+    /// The exit status, and the output or, after a failure, the message.
+    fn run(&self, command: &str) -> (i32, String) {
+        let output = electio(&command.split(' ').collect::<Vec<_>>()).current_dir(&self.0).output().unwrap();
+        let text = if output.status.success() { output.stdout } else { output.stderr };
+        (output.status.code().unwrap(), String::from_utf8(text).unwrap())
+    }
+
+    #[track_caller]
+    fn text(&self, command: &str) -> String {
+        let (status, text) = self.run(command);
+        assert_eq!(status, 0, "{text}");
+        text
+    }
+
+    #[track_caller]
+    fn refuses(&self, command: &str, cause: &str) {
+        let (status, message) = self.run(command);
+        assert!(status == 2 && message.contains(cause), "{status}: {message}");
+    }
+
+    #[track_caller]
+    fn estimate(&self, model: &str, out: &str) {
+        self.write("model.toml", model);
+        self.text(&format!("estimate model.toml --out {out}"));
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.0.path().join(name)).ok()
+    }
+}
+
+fn mixed(distribution: &str) -> String {
+    LOGIT.replace(
+        "b_time = {}",
+        &format!("b_time = {{ distribution = \"{distribution}\", sign = \"negative\" }}"),
+    )
+}
+
+#[test]
+fn the_same_report_is_written_again_without_the_data() {
+    let desk = Desk::new();
+    desk.estimate(LOGIT, "fit");
+    fs::remove_file(desk.0.path().join("commute.csv")).unwrap();
+    desk.text("report fit --out again");
+    for name in ["report.html", "figures/shares.svg", "tables/estimates.tex"] {
+        assert_eq!(desk.read(&format!("again/{name}")).unwrap(), desk.read(&format!("fit/{name}")).unwrap());
+    }
+    // A logit with all its constants reproduces the observed shares.
+    let fit: Value = serde_json::from_str(&desk.read("fit/fit.json").unwrap()).unwrap();
+    let shares = fit["shares"].as_array().unwrap();
+    assert!((shares.iter().map(|share| number(&share["observed"])).sum::<f64>() - 1.0).abs() < 1e-12);
+    assert!(
+        shares.iter().all(|share| (number(&share["observed"]) - number(&share["predicted"])).abs() < 1e-5)
+    );
+}
+
+#[test]
+fn a_new_report_removes_the_old_figures_and_no_other_file() {
+    let desk = Desk::new();
+    desk.estimate(&mixed("normal"), "fit");
+    assert!(desk.read("fit/figures/density-1.svg").is_some());
+    desk.write("fit/figures/mine.svg", "mine");
+    desk.estimate(LOGIT, "fit");
+    assert_eq!(desk.read("fit/figures/density-1.svg"), None);
+    assert_eq!(desk.read("fit/figures/mine.svg").unwrap(), "mine");
+}
+
+#[test]
+fn names_stay_text_and_intervals_follow_the_robust_errors() {
+    let desk = Desk::new();
+    desk.estimate(LOGIT, "fit");
+    assert!(desk.text("report fit --table markdown").contains("| =cmd\\|\\<b\\> |"));
+    assert!(desk.text("report fit --table latex").contains("=cmd$|$$<$b$>$ &"));
+    assert!(!desk.read("fit/report.html").unwrap().contains("|<b>"));
+    let csv = desk.text("report fit --table csv");
+    let row = csv.lines().find_map(|line| line.strip_prefix("'=cmd|<b>,")).unwrap();
+    let cells: Vec<f64> = row.split(',').map(|cell| cell.parse().unwrap()).collect();
+    assert!(((cells[0] - cells[2]) / cells[1] - 1.96).abs() < 1e-3);
+    assert!(((cells[3] - cells[0]) / cells[1] - 1.96).abs() < 1e-3);
+}
+
+#[test]
+fn fits_of_the_same_choices_go_side_by_side() {
+    let desk = Desk::new();
+    desk.estimate(LOGIT, "logit");
+    desk.estimate(&format!("{LOGIT}model.rule = \"rrm\""), "regret");
+    desk.estimate(&LOGIT.replace("person = \"person\"", "keep = \"age > 30\""), "older");
+    assert!(desk.text("report logit regret --table markdown").starts_with("|  | logit | regret |"));
+    desk.refuses("report logit regret", "--out");
+    desk.refuses("report logit older --table csv", "different observations");
+    desk.refuses("report nowhere", "holds no saved result");
+    desk.refuses("report logit --table word", "latex");
+}
+
+#[test]
+fn a_comparison_reports_its_gains_and_exports_any_model() {
+    let desk = Desk::new();
+    desk.write("model.toml", LOGIT);
+    let all: Value =
+        serde_json::from_str(&desk.text("compare model.toml --rules rum,rrm --out all --json")).unwrap();
+    let fit = |index: usize| number(&all["models"][index]["log_likelihood"]);
+    let table = desk.read("all/tables/gains.csv").unwrap();
+    let gain = |change: &str| -> f64 {
+        let row = table.lines().find_map(|line| line.strip_prefix(&format!("\"{change}\","))).unwrap();
+        row.split(',').next().unwrap().parse().unwrap()
+    };
+    assert_eq!(gain("rum → rrm, fixed"), fit(1) - fit(0));
+    assert_eq!(gain("rum → rrm, mixed"), fit(3) - fit(2));
+    assert_eq!(gain("fixed → mixed, rrm"), fit(3) - fit(1));
+    assert!(
+        desk.text("export all --to biogeme --model rrm").contains("regret(a_b_time_bus - a_b_time_train, 1)")
+    );
+    desk.refuses("export all --to biogeme --model probit", "mixed rrm");
+}
+
+#[test]
+fn an_export_refuses_what_it_cannot_reproduce() {
+    let desk = Desk::new();
+    desk.estimate(&mixed("truncated-normal"), "fit");
+    desk.refuses("export fit --to biogeme", "truncated-normal distribution of b_time");
+    desk.refuses("export fit --to stata", "apollo");
+    assert!(desk.text("export fit --to apollo").contains("qnorm("));
+    desk.write("other.csv", &desk.read("commute.csv").unwrap().replacen(",train\n", ",bus\n", 1));
+    desk.refuses("export fit --to apollo --data other.csv", "does not hold the data that were fitted");
+}
