@@ -46,7 +46,7 @@ pub use fit::{Fit, FitOptions, estimate};
 pub use init::{Draft, InitOptions, LeftOut, init};
 pub use progress::{Progress, Silent};
 pub use report::Reported;
-pub use search::{SearchResult, SearchSpec};
+pub use search::{SearchOptions, SearchResult, SearchSpec, search};
 pub use simulate::{Simulated, simulate};
 pub use spec::Spec;
 pub use store::{FORMAT_VERSION, Folder, Stored};

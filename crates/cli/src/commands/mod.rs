@@ -13,6 +13,7 @@ mod init;
 mod predict;
 mod profundity;
 mod report;
+mod search;
 mod simulate;
 mod test;
 mod validate;
@@ -24,6 +25,7 @@ pub enum Command {
     Check(check::Check),
     Estimate(estimate::Estimate),
     Compare(compare::Compare),
+    Search(search::Search),
 
     Predict(predict::Predict),
     Validate(validate::Validate),
@@ -48,6 +50,7 @@ impl Command {
             Self::Completions(command) => command.run(),
             Self::Estimate(command) => command.run(),
             Self::Compare(command) => command.run(),
+            Self::Search(command) => command.run(),
 
             Self::Predict(command) => command.run(),
             Self::Validate(command) => command.run(),

@@ -8,6 +8,7 @@ mod markup;
 mod page;
 mod pages;
 mod plot;
+mod search;
 
 pub use self::formats::TableFormat;
 pub use self::grid::{Cell, Grid, significant};

@@ -1,8 +1,127 @@
 //! The search for a specification.
-#![allow(dead_code)]
+//!
+//! | part | job |
+//! |---|---|
+//! | `file`, `split`, `space` | the search file, the people held out, and the specifications that are allowed |
+//! | `strategy` | proposes jobs and takes in their outcomes; it fits nothing |
+//! | `screen`, `executor` | fit jobs quickly, here or on other machines |
+//! | `driver`, `journal` | join the two, keep the time, and record every outcome |
+//! | `refit`, `recommend`, `conclude` | fit the front at full accuracy, and make the result |
 
+mod conclude;
+mod driver;
+mod executor;
 mod file;
+mod journal;
+mod recommend;
+mod refit;
 mod result;
+mod screen;
+mod space;
+mod split;
+mod strategy;
 
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use electio_table::Table;
+
+use self::conclude::{Run, conclude};
+use self::driver::Driver;
+use self::executor::Threads;
+pub use self::executor::{Delivery, Executor};
 pub use self::file::{Method, Objective, SearchSpec};
+use self::journal::{Header, Journal};
+use self::refit::{Refit, Refits};
 pub use self::result::{Decision, Dropped, Ending, Figures, Kind, Member, Scored, SearchResult, SplitSizes};
+pub use self::screen::{Evaluator, Job, Outcome};
+use self::strategy::Search;
+use crate::error::{Error, ErrorKind, Problems, Result};
+use crate::progress::{Headed, Progress, Silent};
+use crate::store::Folder;
+
+/// Settings of a search that are not part of its file. Without `time` or `models` it ends when the front no
+/// longer improves.
+pub struct SearchOptions<'a> {
+    /// The wall time of this run, with the final refits. It is exceeded only to have one model to report.
+    pub time: Option<Duration>,
+    /// The number of distinct models to fit to convergence, with those of an earlier run.
+    pub models: Option<usize>,
+    /// The folder for the journal and the results. A search that finds its journal there resumes.
+    pub folder: Option<&'a Folder>,
+    /// What fits the models, if not this process's threads.
+    pub executor: Option<&'a mut dyn Executor>,
+    /// The watcher of the work. If it cancels, the result is the front so far.
+    pub progress: &'a dyn Progress,
+}
+
+impl Default for SearchOptions<'_> {
+    fn default() -> Self {
+        Self { time: None, models: None, folder: None, executor: None, progress: &Silent }
+    }
+}
+
+/// Searches the specifications that a search file allows.
+///
+/// # Errors
+/// If the file or the data are at fault, if the folder holds another search, or if no model can be estimated.
+pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Result<SearchResult> {
+    let began = Instant::now();
+    let SearchOptions { time, models, folder, executor, progress } = options;
+    if models == Some(0) {
+        return Err(Error::input("a search needs at least one model").with_help("raise the number of models"));
+    }
+    let evaluator = Arc::new(Evaluator::new(spec, table)?);
+    let Evaluator { space, split, settings, .. } = &*evaluator;
+    let starts = Problems::gather(
+        settings.start.iter().map(|path| space.import(&split.adopt(path)?, &split.training)),
+    )?;
+    let opened =
+        folder.map(|folder| Journal::open(folder, &Header::new(spec, table, &starts), space)).transpose()?;
+    let (journal, earlier) = opened.unzip();
+    let (benchmarks, notes) = fit_benchmarks(&evaluator, progress)?;
+
+    let mut search = Search::new(space, settings, spec.seed, evaluator.penalty(), starts);
+    let resumed = earlier.as_ref().map_or(0, |earlier| earlier.len());
+    search.resume(earlier.unwrap_or_default());
+    let mut threads;
+    let executor: &mut dyn Executor = if let Some(executor) = executor {
+        executor
+    } else {
+        threads = Threads::new(Arc::clone(&evaluator))?;
+        &mut threads
+    };
+    let (refits, in_flight) = (Refits::new(&evaluator), Default::default());
+    let mut driver = Driver {
+        search,
+        refits,
+        executor,
+        journal,
+        watcher: progress,
+        models,
+        began,
+        time,
+        in_flight,
+        finished: 0,
+    };
+    let run = Run { ending: driver.run()?, seed: spec.seed, resumed, benchmarks, notes };
+    let result = conclude(&evaluator, &driver.search, &driver.refits, run)?;
+    let result = SearchResult { seconds: began.elapsed().as_secs_f64(), ..result };
+    folder.map_or(Ok(()), |folder| result.save_all(folder))?;
+    Ok(result)
+}
+
+/// The benchmarks that can be estimated, and a note on each of the others.
+fn fit_benchmarks(evaluator: &Evaluator, progress: &dyn Progress) -> Result<(Vec<Member>, Vec<String>)> {
+    let (mut members, mut notes) = (Vec::new(), Vec::new());
+    for (index, path) in evaluator.settings.benchmarks.iter().enumerate() {
+        match Refit::benchmark(evaluator, index, path, &Headed("benchmark", progress)) {
+            Ok(refit) => members.push(refit.member),
+            Err(error) if error.kind() == ErrorKind::Estimation => {
+                notes.push(format!("The benchmark {} is left out: {}.", path.display(), error.message()));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok((members, notes))
+}

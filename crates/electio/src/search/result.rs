@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::file::{Method, Objective};
+use super::split::HeldOut;
+use crate::error::Result;
 use crate::fit::Fit;
-use crate::store::Stored;
+use crate::store::{Folder, Stored};
 
 /// The result of a search. Its fields but `history` and `fit` are the keys of `electio search --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +66,16 @@ impl SearchResult {
         }
         summary
     }
+
+    /// Saves the result, the model files, and the recommended model's file and fit.
+    pub fn save_all(&self, folder: &Folder) -> Result<()> {
+        for member in self.front.iter().chain(&self.benchmarks) {
+            folder.write(&member.model, &member.model_text)?;
+        }
+        folder.write("recommended.toml", &self.recommended.model_text)?;
+        self.fit.save(folder)?;
+        self.save(folder)
+    }
 }
 
 impl Stored for SearchResult {
@@ -89,6 +101,23 @@ pub struct Figures {
 }
 
 impl Figures {
+    pub(super) fn new(
+        log_likelihood: f64,
+        parameters: usize,
+        tasks: usize,
+        validation: Option<&HeldOut>,
+    ) -> Self {
+        let criterion = |penalty: f64| parameters as f64 * penalty - 2.0 * log_likelihood;
+        Self {
+            bic: criterion((tasks as f64).ln()),
+            aic: criterion(2.0),
+            log_likelihood,
+            parameters,
+            mae: validation.map(|held_out| held_out.shares.mae),
+            validation_log_likelihood: validation.map(|held_out| held_out.log_likelihood),
+        }
+    }
+
     /// The value of an objective, as it is shown.
     pub fn value(&self, objective: Objective) -> Option<f64> {
         match objective {

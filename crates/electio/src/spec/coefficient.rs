@@ -6,7 +6,8 @@ use super::write::{InlineTable, ToToml, Toml};
 use crate::error::{Problems, Result, did_you_mean};
 
 /// How a random coefficient is distributed over people.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum DistributionKind {
     /// mean + sd z.
     Normal,

@@ -16,7 +16,10 @@ use crate::error::{Problems, Result};
 pub const ALL: &str = "all";
 
 /// A decision rule.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
 pub enum RuleKind {
     /// Utility maximisation.
     #[default]

@@ -223,7 +223,7 @@ impl Sample {
     }
 
     /// The table rows on which an alternative, or any, is available.
-    pub(super) fn rows_offering(&self, alternative: Option<usize>) -> Vec<u32> {
+    pub(crate) fn rows_offering(&self, alternative: Option<usize>) -> Vec<u32> {
         let offers = self.offer_alternative.iter().zip(&self.offer_row);
         offers
             .filter(|(other, _)| alternative.is_none_or(|one| one == **other as usize))

@@ -8,7 +8,7 @@ use std::path::Path;
 use electio_table::Table;
 use serde_json::Value;
 
-pub use self::candidate::CandidateSpec;
+pub use self::candidate::{CandidateSpec, CandidateValues, Sharing, Transform};
 pub use self::settings::{Holdout, Method, Objective, Settings};
 use crate::error::{Problems, Result};
 use crate::spec::{DataSpec, Document, DrawSpec, Entry, Expr};

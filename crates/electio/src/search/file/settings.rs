@@ -36,6 +36,15 @@ impl Keyword for Objective {
 }
 
 impl Objective {
+    /// The first information criterion among some objectives, or else BIC.
+    pub fn criterion(among: &[Self]) -> Self {
+        among
+            .iter()
+            .copied()
+            .find(|objective| matches!(objective, Self::Bic | Self::Aic))
+            .unwrap_or(Self::Bic)
+    }
+
     /// Whether it is measured on the validation people.
     pub fn is_held_out(self) -> bool {
         matches!(self, Self::Mae | Self::ValidationLl)
@@ -215,8 +224,7 @@ impl Settings {
 
     /// The information criterion that guides the moves and picks the recommended model.
     pub fn criterion(&self) -> Objective {
-        let is_criterion = |objective: &Objective| matches!(objective, Objective::Bic | Objective::Aic);
-        self.objectives.iter().copied().find(is_criterion).unwrap_or(Objective::Bic)
+        Objective::criterion(&self.objectives)
     }
 }
 

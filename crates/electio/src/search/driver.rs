@@ -1,0 +1,147 @@
+//! The loop that joins a search to its executor, its journal and the clock.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::executor::{Delivery, Executor};
+use super::journal::Journal;
+use super::refit::Refits;
+use super::result::Ending;
+use super::screen::Job;
+use super::strategy::{Answer, Budget, Search};
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+
+/// How often the clock and the watcher are consulted while no outcome arrives.
+const TICK: Duration = Duration::from_millis(25);
+/// How often the time to set aside for the refits is worked out.
+const PLANNING: Duration = Duration::from_millis(200);
+/// The share of the time after which the best model is refitted, to learn how long that takes.
+const REHEARSAL: f64 = 0.3;
+/// The most of the time that refits get, unless the best model alone needs more.
+const REFITTING: f64 = 0.2;
+/// The time for refits after an interruption.
+const GRACE: Duration = Duration::from_secs(3);
+const MOST_LOSSES: usize = 5;
+
+/// A running search.
+pub struct Driver<'a> {
+    pub search: Search<'a>,
+    pub refits: Refits<'a>,
+    pub executor: &'a mut dyn Executor,
+    pub journal: Option<Journal>,
+    pub watcher: &'a dyn Progress,
+    pub models: Option<usize>,
+    pub began: Instant,
+    pub time: Option<Duration>,
+    /// The jobs in flight, and how often each was lost.
+    pub in_flight: BTreeMap<usize, (Job, usize)>,
+    pub finished: usize,
+}
+
+impl Driver<'_> {
+    /// Searches, and refits the front.
+    pub fn run(&mut self) -> Result<Ending> {
+        loop {
+            let ending = self.explore();
+            self.executor.cancel();
+            let ending = ending?;
+            if ending == Ending::Time {
+                self.refits.complete(&self.search.archive, self.deadline(), self.watcher);
+                // The refits may have taken much less than was set aside.
+                let left = self.time.unwrap_or_default().saturating_sub(self.began.elapsed());
+                let best =
+                    self.search.archive.ranking.first().map(|&(best, _)| &self.search.archive.trials[best]);
+                let again = best.map_or(Duration::ZERO, |best| 3 * self.refits.duration(best));
+                if left > again.max(self.time.unwrap_or_default() / 20) && !self.watcher.is_cancelled() {
+                    self.in_flight.values().try_for_each(|(job, _)| self.executor.submit(job))?;
+                    continue;
+                }
+            }
+            self.search.close();
+            let was_cancelled = self.watcher.is_cancelled();
+            let deadline = if was_cancelled { Some(Instant::now() + GRACE) } else { self.deadline() };
+            self.refits.complete(&self.search.archive, deadline, self.watcher);
+            return Ok(if self.watcher.is_cancelled() { Ending::Interrupted } else { ending });
+        }
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        self.began.checked_add(self.time?)
+    }
+
+    /// Fits models until the search is over, or the rest of the time is needed for refits.
+    fn explore(&mut self) -> Result<Ending> {
+        let (mut planned, mut reserve) = (Instant::now(), Duration::ZERO);
+        loop {
+            let searching = self.time.map(|time| time.saturating_sub(reserve).as_secs_f64().max(1e-9));
+            let time_gone = searching.map(|searching| self.began.elapsed().as_secs_f64() / searching);
+            if self.watcher.is_cancelled() {
+                return Ok(Ending::Interrupted);
+            }
+            if time_gone.is_some_and(|gone| gone >= 1.0) && !self.search.archive.ranking.is_empty() {
+                return Ok(Ending::Time);
+            }
+            match self.search.ask(Budget { models: self.models, time_gone }) {
+                Answer::Over(ending) => return Ok(ending),
+                Answer::Wait => self.receive()?,
+                Answer::Fit(job) => {
+                    self.executor.submit(&job)?;
+                    self.in_flight.insert(job.number, (*job, 0));
+                }
+            }
+            if let Some(time) = self.time.filter(|&time| planned.elapsed() > PLANNING.min(time / 50)) {
+                (reserve, planned) = (self.plan(time), Instant::now());
+            }
+        }
+    }
+
+    fn receive(&mut self) -> Result<()> {
+        match self.executor.receive(TICK)? {
+            Some(Delivery::Done(outcome)) if self.in_flight.remove(&outcome.number).is_some() => {
+                let trial = self.search.tell(outcome);
+                self.journal.as_mut().map_or(Ok(()), |journal| journal.append(trial))?;
+                self.finished += 1;
+            }
+            Some(Delivery::Lost(number)) => {
+                if let Some((job, losses)) = self.in_flight.get_mut(&number) {
+                    *losses += 1;
+                    if *losses >= MOST_LOSSES {
+                        return Err(Error::estimation(format!(
+                            "the workers lost model {} {losses} times",
+                            number + 1
+                        ))
+                        .with_help("check their memory and logs; the same call resumes from the journal"));
+                    }
+                    self.executor.submit(job)?;
+                }
+            }
+            _ => {}
+        }
+        self.watcher.update(&self.status());
+        Ok(())
+    }
+
+    fn status(&self) -> String {
+        let archive = &self.search.archive;
+        let rate = self.finished as f64 / self.began.elapsed().as_secs_f64();
+        let criterion = archive.settings.criterion().label();
+        let best = archive
+            .best()
+            .map(|best| format!(", best {criterion} {best:.1}, front of {}", archive.front.len()));
+        format!("{} models, {rate:.1} a second{}", archive.ranking.len(), best.unwrap_or_default())
+    }
+
+    /// The time to set aside for the refits.
+    fn plan(&mut self, time: Duration) -> Duration {
+        let archive = &self.search.archive;
+        let pending = self.refits.pending(archive);
+        let Some(&best) = pending.first() else { return Duration::ZERO };
+        if self.began.elapsed() > time.mul_f64(REHEARSAL) && self.refits.is_unlike(&archive.trials[best]) {
+            self.refits.refit(archive, best, self.deadline(), self.watcher);
+        }
+        let duration = |&trial: &usize| self.refits.duration(&archive.trials[trial]);
+        let all: Duration = pending.iter().map(duration).sum();
+        all.mul_f64(1.3).min(time.mul_f64(REFITTING)).max(2 * duration(&best))
+    }
+}

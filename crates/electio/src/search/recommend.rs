@@ -1,0 +1,69 @@
+//! Which member of the front to use.
+//!
+//! Of hundreds of models, one will match the validation people by luck. So a gain in a hold-out objective counts
+//! only if it exceeds twice its sampling error, and otherwise the information criterion decides.
+
+use super::file::{Objective, Settings};
+use super::refit::Refit;
+
+/// How far a model is behind another in a hold-out objective, and the sampling error of that.
+fn gap(objective: Objective, model: &Refit, leader: &Refit) -> (f64, f64) {
+    let Some((own, other)) = model.validation.as_ref().zip(leader.validation.as_ref()) else {
+        return (0.0, 0.0);
+    };
+    if objective == Objective::Mae {
+        // The observed shares are the same for both, but their error can favour either by its whole size.
+        let errors = &own.shares.errors;
+        return (own.shares.mae - other.shares.mae, 100.0 * errors.iter().sum::<f64>() / errors.len() as f64);
+    }
+    let gaps: Vec<f64> = other.persons.iter().zip(&own.persons).map(|(other, own)| other - own).collect();
+    let (sum, count) = (gaps.iter().sum::<f64>(), gaps.len() as f64);
+    let squares: f64 = gaps.iter().map(|gap| (gap - sum / count).powi(2)).sum();
+    (sum, (squares * count / (count - 1.0)).sqrt())
+}
+
+/// The position of the recommended member of a front that is not empty, and the reason for it.
+pub fn recommend(front: &[Refit], settings: &Settings) -> (usize, String) {
+    let figures = |member: usize| &front[member].member.scored.figures;
+    let lowest = |among: &[usize], objective: Objective| {
+        among
+            .iter()
+            .copied()
+            .min_by(|&a, &b| figures(a).loss(objective).total_cmp(&figures(b).loss(objective)))
+            .unwrap_or(0)
+    };
+    let criterion = settings.criterion();
+    let mut eligible: Vec<usize> = (0..front.len()).collect();
+    let favourite = lowest(&eligible, criterion);
+    let mut leaders = Vec::new();
+    for &objective in settings.objectives.iter().filter(|objective| objective.is_held_out()) {
+        let leader = lowest(&eligible, objective);
+        eligible.retain(|&member| {
+            let (gap, error) = gap(objective, &front[member], &front[leader]);
+            gap <= 2.0 * error
+        });
+        leaders.push((objective, leader));
+    }
+    let (chosen, name) = (lowest(&eligible, criterion), criterion.label());
+    let number = |member: usize| front[member].member.scored.number;
+    let cost = |member: usize| figures(member).loss(criterion) - figures(favourite).loss(criterion);
+    let mut reason = if chosen == favourite {
+        format!("Model {} has the lowest {name} on the front.", number(chosen))
+    } else {
+        let (chosen, favourite, cost) = (number(chosen), number(favourite), cost(chosen));
+        format!(
+            "Model {chosen} has the lowest {name} among those that predict the validation people as well as any. \
+             Model {favourite} is {cost:.1} lower in {name}, but predicts them worse by over twice the sampling error."
+        )
+    };
+    for (objective, leader) in leaders.into_iter().filter(|&(_, leader)| leader != chosen) {
+        let ((gap, error), cost) =
+            (gap(objective, &front[chosen], &front[leader]), cost(leader) - cost(chosen));
+        reason += &format!(
+            " Model {} gains {gap:.2} in {} for {cost:.1} more in {name}, but that gain is within twice its sampling error of {error:.2}.",
+            number(leader),
+            objective.label(),
+        );
+    }
+    (chosen, reason)
+}

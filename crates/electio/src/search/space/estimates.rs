@@ -1,0 +1,242 @@
+//! The estimates of a specification, term by term, and the start that they give a related one.
+
+use electio_numerics::linear::{Matrix, cholesky};
+use serde::{Deserialize, Serialize};
+
+use super::{Space, Specification, Term};
+use crate::design::Design;
+use crate::search::file::Transform;
+use crate::spec::{DistributionKind, Expr, RuleKind, Values};
+
+/// Values for the parameters of a specification.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Estimates {
+    /// For each term, unless nothing is known of it.
+    pub terms: Vec<Option<TermValues>>,
+    /// μ or γ.
+    pub shape: Option<f64>,
+}
+
+/// Values for the parameters of one term.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TermValues {
+    location: f64,
+    /// The spread, or the term's row of the Cholesky factor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    spread: Vec<f64>,
+    /// For each covariate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    shifts: Vec<f64>,
+    /// For each category of dummies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    levels: Vec<(String, f64)>,
+    /// The Box-Cox power, which is 1 for a linear term and 0 for a logarithm.
+    pub power: f64,
+}
+
+/// Where a coefficient's parameters are in a design.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// One or, for dummies, one for each category.
+    pub locations: Vec<usize>,
+    pub shifts: Vec<usize>,
+    pub spread: Vec<usize>,
+}
+
+impl Place {
+    pub fn of(name: &str, design: &Design) -> Self {
+        let is_own = |other: &str| {
+            other.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let mut place = Self::default();
+        for (_, own) in
+            design.coefficients.iter().zip(&design.model.classes[0].coefficients).filter(|(n, _)| is_own(n))
+        {
+            place.locations.push(own.location);
+            place.shifts.extend(own.shifts.iter().map(|loading| loading.parameter));
+            place.spread.extend(own.spread.iter().map(|loading| loading.parameter));
+        }
+        place
+    }
+}
+
+/// Start values are for people to read too.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
+}
+
+impl TermValues {
+    /// As the `start` of a coefficient with these covariates.
+    pub fn values(&self, covariates: &[Expr]) -> Values {
+        let shifts = covariates.iter().map(Expr::to_string).zip(self.shifts.iter().copied());
+        let spread: Vec<f64> = self.spread.iter().copied().map(rounded).collect();
+        Values {
+            location: self.levels.is_empty().then(|| rounded(self.location)),
+            spread: spread.first().copied().filter(|_| spread.len() == 1),
+            cholesky: if spread.len() > 1 { spread } else { Vec::new() },
+            named: shifts
+                .chain(self.levels.iter().cloned())
+                .map(|(key, value)| (key, rounded(value)))
+                .collect(),
+        }
+    }
+
+    fn scale(&self) -> f64 {
+        self.spread.iter().map(|x| x * x).sum::<f64>().sqrt()
+    }
+
+    /// A typical value and deviation. A lognormal's far tail says little about choices, and is left out.
+    fn bulk(&self, distribution: Option<DistributionKind>) -> (f64, f64) {
+        let Some(sign) = distribution.and_then(DistributionKind::own_sign) else {
+            return (self.location, self.scale() / width(distribution));
+        };
+        let typical = (self.location + self.scale().min(1.5).powi(2) / 4.0).exp();
+        (sign.factor() * typical, typical * self.scale().min(1.5) * 0.75)
+    }
+}
+
+/// A distribution's spread over its standard deviation.
+fn width(distribution: Option<DistributionKind>) -> f64 {
+    match distribution {
+        Some(DistributionKind::Uniform) => 3f64.sqrt(),
+        Some(DistributionKind::Triangular) => 6f64.sqrt(),
+        _ => 1.0,
+    }
+}
+
+fn plain_power(transform: Transform) -> f64 {
+    if transform == Transform::Log { 0.0 } else { 1.0 }
+}
+
+impl Space {
+    /// The estimates in a design's parameter vector.
+    pub fn estimates(&self, specification: &Specification, design: &Design, theta: &[f64]) -> Estimates {
+        let pick = |places: &[usize]| places.iter().map(|&p| theta[p]).collect::<Vec<_>>();
+        let single = |name: &str| design.parameters.iter().position(|p| p.name == name).map(|p| theta[p]);
+        let of_term = |term: &Term| {
+            let (name, place) = (self.name(term), Place::of(self.name(term), design));
+            let level = |&p: &usize| (design.parameters[p].name[name.len() + 1..].to_owned(), theta[p]);
+            Some(TermValues {
+                location: theta[*place.locations.first()?],
+                spread: pick(&place.spread),
+                shifts: pick(&place.shifts),
+                levels: place
+                    .locations
+                    .iter()
+                    .filter(|_| term.transform == Transform::Dummies)
+                    .map(level)
+                    .collect(),
+                power: self.power_name(term).and_then(single).unwrap_or(plain_power(term.transform)),
+            })
+        };
+        Estimates {
+            terms: specification.terms.iter().map(of_term).collect(),
+            shape: specification.rule.shape().and_then(single),
+        }
+    }
+
+    /// A start for `child` from the estimates of `parent`, at which both predict about the same.
+    pub fn inherit(&self, parent: &Specification, estimates: &Estimates, child: &Specification) -> Estimates {
+        let known: Vec<(&Term, &TermValues)> = parent
+            .terms
+            .iter()
+            .zip(&estimates.terms)
+            .filter_map(|(term, values)| Some((term, values.as_ref()?)))
+            .collect();
+        let sources: Vec<_> = child.terms.iter().map(|term| self.source(&known, term)).collect();
+        let convert = |(term, source): (&Term, &Option<(&Term, &TermValues)>)| {
+            let (from, values) = (*source)?;
+            let factor = self.regret_factor(child.rule, term) / self.regret_factor(parent.rule, from);
+            self.convert(from, values, term, factor)
+        };
+        let mut terms: Vec<_> = child.terms.iter().zip(&sources).map(convert).collect();
+        restore_block(child, &sources, &mut terms);
+        Estimates { terms, shape: estimates.shape.filter(|_| parent.rule == child.rule) }
+    }
+
+    /// The known term that says most about `term`.
+    fn source<'a>(
+        &self,
+        known: &[(&'a Term, &'a TermValues)],
+        term: &Term,
+    ) -> Option<(&'a Term, &'a TermValues)> {
+        let mut gene = known.iter().copied().filter(|(other, _)| other.candidate == term.candidate);
+        let overlapping =
+            gene.clone().find(|(other, _)| other.alternatives.iter().any(|a| term.alternatives.contains(a)));
+        overlapping.or_else(|| gene.next().filter(|_| self.candidates[term.candidate].is_attribute))
+    }
+
+    /// Regret counts a compared attribute once for each other alternative, so its coefficient is smaller.
+    fn regret_factor(&self, rule: RuleKind, term: &Term) -> f64 {
+        let is_compared =
+            rule != RuleKind::Rum && term.is_generic() && self.candidates[term.candidate].is_attribute;
+        if is_compared { 2.0 / self.alternatives.len() as f64 } else { 1.0 }
+    }
+
+    fn convert(&self, from: &Term, values: &TermValues, to: &Term, factor: f64) -> Option<TermValues> {
+        if [from, to].iter().any(|term| term.transform == Transform::Dummies) {
+            return (from == to).then(|| values.clone());
+        }
+        let power = if to.transform == Transform::BoxCox { values.power } else { plain_power(to.transform) };
+        // The slope at a typical value stays the same.
+        let factor = factor * self.candidates[to.candidate].profile.typical.powf(values.power - power);
+        let [was_log, log_sign] =
+            [from, to].map(|term| term.distribution.and_then(DistributionKind::own_sign));
+        let (typical, deviation) = values.bulk(from.distribution);
+        let (location, scale, shift_factor) = match log_sign {
+            Some(_) if was_log == log_sign => (values.location + factor.ln(), values.scale(), 1.0),
+            Some(sign) if sign.factor() * typical > 0.0 => {
+                let scale = (deviation / typical.abs() / 0.75).min(1.5);
+                ((factor * typical.abs()).ln() - scale * scale / 4.0, scale, 0.0)
+            }
+            Some(_) => return None,
+            None => (
+                factor * typical,
+                factor * deviation * width(to.distribution),
+                if was_log.is_some() { 0.0 } else { factor },
+            ),
+        };
+        let old = self.covariates(from);
+        let shift = |covariate: &Expr| {
+            old.iter()
+                .zip(&values.shifts)
+                .find(|(other, _)| *other == covariate)
+                .map_or(0.0, |(_, shift)| shift * shift_factor)
+        };
+        let sign = self.candidates[to.candidate].sign.filter(|_| log_sign.is_none());
+        Some(TermValues {
+            location: if sign.is_some_and(|sign| sign.factor() * location < 0.0) { 0.0 } else { location },
+            spread: if to.distribution.is_some() && scale > 0.0 { vec![scale] } else { Vec::new() },
+            shifts: self.covariates(to).iter().map(shift).collect(),
+            levels: Vec::new(),
+            power,
+        })
+    }
+}
+
+/// Turns the spreads of the child's block into Cholesky rows, with the correlations that the parent had.
+fn restore_block(
+    child: &Specification,
+    sources: &[Option<(&Term, &TermValues)>],
+    terms: &mut [Option<TermValues>],
+) {
+    let block: Vec<usize> = (0..terms.len()).filter(|&t| child.terms[t].correlated).collect();
+    let row = |i: usize| {
+        let has_spread = terms[block[i]].as_ref().is_some_and(|values| !values.spread.is_empty());
+        sources[block[i]].filter(|(from, _)| from.correlated && has_spread).map(|(_, values)| values)
+    };
+    let correlations = Matrix::from_fn(block.len(), block.len(), |i, j| match (row(i), row(j)) {
+        _ if i == j => 1.0,
+        // Shrinking keeps the matrix positive definite, also when two terms have one source.
+        (Some(a), Some(b)) => {
+            0.995 * a.spread.iter().zip(&b.spread).map(|(a, b)| a * b).sum::<f64>() / (a.scale() * b.scale())
+        }
+        _ => 0.0,
+    });
+    let Some(factor) = cholesky(&correlations) else { return };
+    for (i, &t) in block.iter().enumerate() {
+        if let Some(values) = terms[t].as_mut().filter(|values| !values.spread.is_empty()) {
+            values.spread = (0..=i).map(|j| values.spread[0] * factor[(i, j)]).collect();
+        }
+    }
+}

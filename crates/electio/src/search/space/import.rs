@@ -1,0 +1,126 @@
+//! Finds the specification that a model file stands for. Terms are matched by their data, in any units.
+
+use std::collections::BTreeMap;
+
+use super::{Space, Specification, Term};
+use crate::design::{Design, Sample, find_alternative};
+use crate::error::{Error, Result};
+use crate::search::file::Transform;
+use crate::spec::{ALL, CoefficientSpec, Expr, Function, Scope, Spec};
+
+const HELP: &str =
+    "a starting model must be one that the search could propose; list others under `benchmarks`";
+
+struct Importer<'a> {
+    space: &'a Space,
+    spec: &'a Spec,
+    sample: &'a Sample,
+}
+
+impl Space {
+    /// The specification of a model that is on the training people.
+    pub fn import(&self, spec: &Spec, sample: &Sample) -> Result<Specification> {
+        Design::new(spec, sample)?;
+        let importer = Importer { space: self, spec, sample };
+        let refuse = |message: String, path: &str| {
+            spec.data.origin.at_value(Error::input(message).with_help(HELP), path)
+        };
+        let mut terms = BTreeMap::<(&str, usize), Term>::new();
+        for (target, utility) in &spec.utilities {
+            let own = (target != ALL).then(|| find_alternative(target, &self.alternatives)).transpose()?;
+            for alternative in (0..self.alternatives.len()).filter(|&a| own.is_none_or(|own| own == a)) {
+                for summand in summands(&utility.for_alternative(&self.alternatives[alternative])) {
+                    let (name, term) = importer.term(summand, alternative).ok_or_else(|| {
+                        refuse(
+                            format!("`{summand}` is not a coefficient times a candidate"),
+                            &format!("utility.{target}"),
+                        )
+                    })?;
+                    terms.entry((name, term.candidate)).or_insert(term).alternatives.push(alternative);
+                }
+            }
+        }
+        terms.values_mut().for_each(|term| term.alternatives.sort_unstable());
+        let is_in_family =
+            spec.nests.is_empty() && spec.classes.is_empty() && self.rules.contains(&spec.rule);
+        let settled = self.settle(Specification { rule: spec.rule, terms: terms.into_values().collect() });
+        settled
+            .filter(|_| is_in_family)
+            .ok_or_else(|| refuse("the search file rules out this starting model".into(), ""))
+    }
+}
+
+fn summands(expression: &Expr) -> Vec<&Expr> {
+    match expression {
+        Expr::Sum(terms) => terms.iter().flat_map(summands).collect(),
+        Expr::Number(0.0) => Vec::new(),
+        other => vec![other],
+    }
+}
+
+impl<'a> Importer<'a> {
+    /// The coefficient and the term, without alternatives, that a summand is.
+    fn term(&self, summand: &Expr, alternative: usize) -> Option<(&'a str, Term)> {
+        let rows = self.sample.rows_offering(Some(alternative));
+        let readings = [Some((Transform::Linear, summand.clone())), untransformed(summand)];
+        readings.into_iter().flatten().find_map(|(transform, product)| {
+            let mut coefficients = product.names().into_iter().filter_map(|name| self.spec.coefficient(name));
+            let coefficient = coefficients.next().filter(|_| coefficients.next().is_none())?;
+            let data = product
+                .replace(&|part| (*part == Expr::name(&coefficient.name)).then_some(Expr::Number(1.0)));
+            let candidate = self.space.candidates.iter().position(|candidate| {
+                candidate.values[alternative]
+                    .as_ref()
+                    .is_some_and(|value| self.are_alike(&data, value, &rows))
+            })?;
+            let term = Term {
+                candidate,
+                alternatives: Vec::new(),
+                transform,
+                distribution: coefficient.distribution,
+                correlated: self.spec.correlated.iter().any(|block| block.contains(&coefficient.name)),
+                interactions: self.interactions(coefficient)?,
+            };
+            Some((coefficient.name.as_str(), term))
+        })
+    }
+
+    fn interactions(&self, coefficient: &CoefficientSpec) -> Option<Vec<usize>> {
+        let rows = self.sample.rows_offering(None);
+        let partner = |covariate: &Expr| {
+            let mut candidates = self.space.candidates.iter();
+            candidates.position(|c| {
+                !c.is_attribute && c.covariates().iter().any(|own| self.are_alike(covariate, own, &rows))
+            })
+        };
+        let mut partners: Vec<usize> = coefficient.covariates.iter().map(partner).collect::<Option<_>>()?;
+        partners.sort_unstable();
+        partners.dedup();
+        Some(partners)
+    }
+
+    /// Whether two expressions are proportional on `rows`, or are the same text column.
+    fn are_alike(&self, a: &Expr, b: &Expr, rows: &[u32]) -> bool {
+        let scope = Scope::new(self.sample.table(), &self.spec.data);
+        let (Ok(x), Ok(y)) = (scope.bind(a, ""), scope.bind(b, "")) else { return false };
+        let (x, y) = (x.values(rows), y.values(rows));
+        let dot = |x: &[f64], y: &[f64]| x.iter().zip(y).map(|(x, y)| x * y).sum::<f64>();
+        match dot(&x, &y).powi(2) / (dot(&x, &x) * dot(&y, &y)) {
+            cosine if cosine.is_nan() => a.names().concat().eq_ignore_ascii_case(&b.names().concat()),
+            cosine => cosine > 1.0 - 1e-10,
+        }
+    }
+}
+
+/// The transform in a summand, and the summand without it.
+fn untransformed(summand: &Expr) -> Option<(Transform, Expr)> {
+    let call = summand
+        .find(&|part| matches!(part, Expr::Call(Function::Log | Function::BoxCox | Function::Dummies, _)))?;
+    let Expr::Call(function, arguments) = call else { return None };
+    let transform = match (function, arguments.get(1)) {
+        (Function::Dummies, _) => Transform::Dummies,
+        (_, None | Some(Expr::Number(0.0))) => Transform::Log,
+        _ => Transform::BoxCox,
+    };
+    Some((transform, summand.replace(&|part| (part == call).then(|| arguments[0].clone()))))
+}

@@ -1,0 +1,186 @@
+//! The specifications that a search file allows.
+
+mod candidate;
+mod describe;
+mod estimates;
+mod import;
+mod model;
+mod neighbours;
+mod profile;
+mod specification;
+
+use std::collections::HashSet;
+
+pub use self::candidate::Candidate;
+pub use self::estimates::{Estimates, Place};
+pub use self::specification::{Specification, Term, key};
+use super::file::{SearchSpec, Sharing, Transform};
+use super::split::Split;
+use crate::error::{Error, Problems, Result};
+use crate::spec::{DataSpec, DistributionKind, DrawSpec, Expr, RuleKind};
+
+/// The candidates and rules of a search.
+#[derive(Clone, Debug)]
+pub struct Space {
+    pub candidates: Vec<Candidate>,
+    pub rules: Vec<RuleKind>,
+    max_random: usize,
+    alternatives: Vec<String>,
+    data: DataSpec,
+    draws: DrawSpec,
+    names: model::Names,
+}
+
+impl Space {
+    pub(super) fn new(search: &SearchSpec, split: &Split) -> Result<Self> {
+        let candidates =
+            Problems::gather(search.candidates.iter().map(|own| Candidate::new(search, own, split)))?;
+        let alternatives = split.everyone.alternatives().to_vec();
+        let in_use = search.data.wanted_columns(candidates.iter().flat_map(|c| c.values.iter().flatten()));
+        let variables = search.data.variables.iter().map(|(name, _)| name.clone());
+        let taken: HashSet<String> = in_use.into_iter().flatten().chain(variables).collect();
+        let space = Self {
+            names: model::Names::new(&candidates, &alternatives, taken),
+            rules: search.settings.rules.clone(),
+            max_random: search.settings.max_random,
+            data: split.data.clone(),
+            draws: search.draws.clone(),
+            candidates,
+            alternatives,
+        };
+        Problems::gather(space.candidates.iter().enumerate().map(|(index, _)| space.check(index, split)))?;
+        if space.plain(space.rules[0], true).or_else(|| space.plain(space.rules[0], false)).is_none() {
+            let error = Error::input("no model meets the requirements of the candidates")
+                .with_help("raise `max_random` under [search], or require fewer random coefficients");
+            return Err(search.data.origin.at_key(error, "search"));
+        }
+        Ok(space)
+    }
+
+    /// Checks what a candidate's keys imply together, and for its partners in interactions.
+    fn check(&self, index: usize, split: &Split) -> Result<()> {
+        let candidate = &self.candidates[index];
+        let path = format!("candidates.{}", candidate.name);
+        for partner in candidate.interactions.iter().map(|&partner| &self.candidates[partner]) {
+            if partner.is_attribute
+                || partner.name == candidate.name
+                || partner.name == self.candidates[0].name
+            {
+                let error =
+                    Error::input(format!("`{}` cannot interact with `{}`", candidate.name, partner.name))
+                        .with_help(
+                            "name a characteristic of the person, or make the product a candidate of its own",
+                        );
+                return Err(self.data.origin.at_key(error, &path));
+            }
+            for covariate in partner.covariates() {
+                split.everyone.person_values(&covariate, &format!("{path}.interactions"))?;
+            }
+        }
+        let widest = self.gene(index, &candidate.widest(), candidate.sharings[0], &[]);
+        if !candidate.admits(&widest) {
+            let error = Error::input(format!("the keys of `{}` contradict each other", candidate.name))
+                .with_help("dummies need the distribution \"fixed\", and cannot have interactions");
+            return Err(self.data.origin.at_key(error, &path));
+        }
+        Ok(())
+    }
+
+    /// A candidate's terms for some alternatives. Each is like the term of `like` that is nearest to it.
+    pub fn gene(
+        &self,
+        candidate: usize,
+        alternatives: &[usize],
+        sharing: Sharing,
+        like: &[Term],
+    ) -> Vec<Term> {
+        let size = if sharing == Sharing::Generic { alternatives.len().max(1) } else { 1 };
+        let blank = self.candidates[candidate].blank(candidate);
+        let term = |group: &[usize]| {
+            let own = like.iter().find(|term| term.alternatives.contains(&group[0]));
+            let left = like.iter().find(|term| !alternatives.contains(&term.alternatives[0]));
+            let mut term = match own.or(left).or(like.first().filter(|_| size > 1)) {
+                Some(term) => term.clone(),
+                None => Term { transform: like.first().unwrap_or(&blank).transform, ..blank.clone() },
+            };
+            term.alternatives = group.to_vec();
+            term
+        };
+        alternatives.chunks(size).map(term).collect()
+    }
+
+    /// The simplest model with the constants and every attribute or, if not `is_full`, with what is required.
+    pub fn plain(&self, rule: RuleKind, is_full: bool) -> Option<Specification> {
+        let gene = |(index, candidate): (usize, &Candidate)| {
+            let is_wanted = is_full && (index == 0 || candidate.is_attribute);
+            let is_whole =
+                candidate.fewest > candidate.required.len() || (candidate.together && candidate.fewest > 0);
+            let alternatives =
+                if is_wanted || is_whole { candidate.widest() } else { candidate.required.clone() };
+            self.gene(index, &alternatives, candidate.sharings[0], &[])
+        };
+        self.settle(Specification {
+            rule,
+            terms: self.candidates.iter().enumerate().flat_map(gene).collect(),
+        })
+    }
+
+    /// The one form that all equivalent specifications share, or `None` if the search file forbids them.
+    pub fn settle(&self, mut specification: Specification) -> Option<Specification> {
+        let Specification { rule, terms } = &mut specification;
+        terms.sort_unstable();
+        for term in terms.iter_mut() {
+            let is_forced = self.candidates.get(term.candidate)?.correlated == Some(true);
+            term.correlated = (term.correlated || is_forced)
+                && term.distribution.is_some_and(DistributionKind::can_correlate);
+        }
+        if terms.iter().filter(|term| term.correlated).count() < 2 {
+            terms.iter_mut().for_each(|term| term.correlated = false);
+        }
+        terms.chunk_by_mut(|a, b| a.candidate == b.candidate).for_each(|gene| self.choose_base(gene));
+        // Regret compares only generic attributes, and between two alternatives it is a logit.
+        let compares =
+            terms.iter().any(|term| term.is_generic() && self.candidates[term.candidate].is_attribute);
+        if !compares || self.alternatives.len() == 2 {
+            *rule = RuleKind::Rum;
+        } else if !self.rules.contains(rule) {
+            *rule = self.rules[0];
+        }
+        let mut candidates = self.candidates.iter().enumerate();
+        let is_admitted = !specification.terms.is_empty()
+            && specification.dimensions() <= self.max_random
+            && candidates.all(|(index, candidate)| candidate.admits(specification.gene(index)));
+        is_admitted.then_some(specification)
+    }
+
+    /// J − 1 fixed coefficients of a characteristic make the same model whichever alternative is the base.
+    fn choose_base(&self, gene: &mut [Term]) {
+        let candidate = &self.candidates[gene[0].candidate];
+        let is_plain =
+            |term: &Term| !term.is_generic() && term.distribution.is_none() && term.interactions.is_empty();
+        let is_free = candidate.most < candidate.alternatives.len() && candidate.sign.is_none();
+        if is_free && gene.len() == candidate.most && gene.iter().all(is_plain) {
+            gene.iter_mut().zip(candidate.widest()).for_each(|(term, a)| term.alternatives = vec![a]);
+        }
+    }
+
+    /// The covariates of a term's coefficient.
+    pub fn covariates(&self, term: &Term) -> Vec<Expr> {
+        term.interactions.iter().flat_map(|&partner| self.candidates[partner].covariates()).collect()
+    }
+
+    /// The number of parameters that a specification has.
+    pub fn parameters(&self, specification: &Specification) -> usize {
+        let of_term = |term: &Term| match term.transform {
+            Transform::Dummies => self.candidates[term.candidate].categories.len().saturating_sub(1),
+            _ => 1 + usize::from(term.distribution.is_some()) + self.covariates(term).len(),
+        };
+        let terms = &specification.terms;
+        let genes = terms.chunk_by(|a, b| a.candidate == b.candidate);
+        let block = terms.iter().filter(|term| term.correlated).count();
+        terms.iter().map(of_term).sum::<usize>()
+            + genes.filter(|gene| gene[0].transform == Transform::BoxCox).count()
+            + block * block.saturating_sub(1) / 2
+            + usize::from(specification.rule.shape().is_some())
+    }
+}

@@ -1,0 +1,191 @@
+//! The training, validation and test people, and how a fitted model does on those held out.
+
+use electio_likelihood::{FixedDraws, Likelihood, Wanted};
+use electio_table::Table;
+
+use super::file::{Holdout, SearchSpec};
+use super::result::SplitSizes;
+use crate::analysis::shares::{ShareFit, prediction_draws};
+use crate::design::{Design, Sample, SampleOptions};
+use crate::error::{Error, Result};
+use crate::fit::Fit;
+use crate::fit::accuracy::{Sampler, default_target};
+use crate::fit::maximum::fixed_draws;
+use crate::fit::problem::no_draws;
+use crate::spec::{DataSpec, Expr, Function, Operator, Spec};
+
+/// The observations of a search, divided by person.
+#[derive(Clone, Debug)]
+pub(super) struct Split {
+    /// The `[data]` of every model file, whose `keep` selects the training people.
+    pub data: DataSpec,
+    pub everyone: Sample,
+    pub training: Sample,
+    pub validation: Option<Sample>,
+    pub test: Option<Sample>,
+}
+
+impl Split {
+    pub fn new(search: &SearchSpec, table: &Table) -> Result<Self> {
+        let everyone = Sample::new(&search.data, table, &SampleOptions::default())?;
+        let holdouts =
+            [(&search.settings.test, "search.test"), (&search.settings.validation, "search.validation")];
+        let mut drawing = Drawing::new(search, &everyone)?;
+        let mut parts = [None, None];
+        // People who are named come first, and shares are drawn from the rest.
+        for by_share in [false, true] {
+            for (part, (holdout, path)) in parts.iter_mut().zip(holdouts) {
+                let persons = match holdout {
+                    Holdout::Where(who) if !by_share => drawing.take_named(who, path),
+                    Holdout::Share(share) if by_share && *share > 0.0 => Ok(drawing.take_share(*share)),
+                    _ => continue,
+                };
+                let persons = persons.and_then(|persons| drawing.check(persons));
+                *part = Some(everyone.subset(&persons.map_err(|e| search.data.origin.at_value(e, path))?));
+            }
+        }
+        let data = DataSpec { keep: drawing.keep(search.data.keep.clone()), ..search.data.clone() };
+        let training = Sample::new(&data, table, &SampleOptions::default())?;
+        if training.alternatives() != everyone.alternatives() {
+            return Err(Error::input("some alternative is offered only to people who are held out")
+                .with_help("hold out other people (`split_seed` under [search]), or drop it with `keep`"));
+        }
+        let [test, validation] = parts;
+        Ok(Self { data, everyone, training, validation, test })
+    }
+
+    pub fn sizes(&self) -> SplitSizes {
+        let size = |part: &Option<Sample>| part.as_ref().map_or(0, Sample::persons);
+        SplitSizes {
+            training: self.training.persons(),
+            validation: size(&self.validation),
+            test: size(&self.test),
+        }
+    }
+
+    /// Reads a model file and puts it on the training people. Of its own data sections only `[variables]` count.
+    pub fn adopt(&self, path: &std::path::Path) -> Result<Spec> {
+        let mut spec = Spec::read(path)?;
+        let mut data = DataSpec { origin: spec.data.origin.clone(), ..self.data.clone() };
+        for (name, definition) in std::mem::take(&mut spec.data.variables) {
+            match data.variable(&name) {
+                None => data.variables.push((name, definition)),
+                Some(known) if *known == definition => {}
+                Some(_) => {
+                    let error = Error::input(format!("the search file defines `{name}` differently"));
+                    return Err(data
+                        .origin
+                        .at_key(error.with_help("rename one"), &format!("variables.{name}")));
+                }
+            }
+        }
+        Ok(Spec { data, ..spec })
+    }
+}
+
+/// Takes people out of the training data, and remembers how to say so in a model file.
+struct Drawing<'a> {
+    everyone: &'a Sample,
+    lottery: Expr,
+    /// The people who are left and their lottery numbers, the highest first.
+    left: Vec<(usize, f64)>,
+    named: Vec<Expr>,
+    /// The highest lottery number drawn.
+    drawn: Option<f64>,
+}
+
+impl<'a> Drawing<'a> {
+    fn new(search: &SearchSpec, everyone: &'a Sample) -> Result<Self> {
+        let id = search.data.person.as_ref().or(search.data.task.as_ref()).map(Expr::name);
+        let seed = Expr::Number(search.settings.split_seed as f64);
+        let lottery = Expr::Call(Function::Lottery, id.into_iter().chain([seed]).collect());
+        let mut left: Vec<_> = everyone.person_values(&lottery, "search")?.into_iter().enumerate().collect();
+        left.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(Self { everyone, lottery, left, named: Vec::new(), drawn: None })
+    }
+
+    fn take_named(&mut self, who: &Expr, path: &str) -> Result<Vec<usize>> {
+        let values = self.everyone.person_values(who, path)?;
+        let persons: Vec<usize> = (0..values.len()).filter(|&person| values[person] != 0.0).collect();
+        let before = self.left.len();
+        self.left.retain(|&(person, _)| values[person] == 0.0);
+        if before - self.left.len() < persons.len() {
+            return Err(Error::input("some people are in both `validation` and `test`")
+                .with_help("change one of the expressions"));
+        }
+        self.named.push(who.clone());
+        Ok(persons)
+    }
+
+    fn take_share(&mut self, share: f64) -> Vec<usize> {
+        let count = (share * self.everyone.persons() as f64).round() as usize;
+        let taken = self.left.split_off(self.left.len().saturating_sub(count));
+        self.drawn = taken.first().map(|&(_, number)| number);
+        let mut persons: Vec<usize> = taken.into_iter().map(|(person, _)| person).collect();
+        persons.sort_unstable();
+        persons
+    }
+
+    fn check(&self, persons: Vec<usize>) -> Result<Vec<usize>> {
+        let (held, all) = (persons.len(), self.everyone.persons());
+        if held < 2 || self.left.len() < 2 {
+            let message =
+                format!("this holds out {held} of {all} people and leaves {} to train on", self.left.len());
+            return Err(Error::input(message).with_help("each part of the data needs at least two people"));
+        }
+        Ok(persons)
+    }
+
+    /// The `keep` that selects the people who are left.
+    fn keep(&self, own: Option<Expr>) -> Option<Expr> {
+        let lucky = self.drawn.zip(self.left.last()).map(|(drawn, &(_, lowest))| {
+            let mut cuts =
+                (1..16).map(|digits| 10f64.powi(digits)).map(|scale| (lowest * scale).floor() / scale);
+            let cut = cuts.find(|&cut| cut > drawn && cut <= lowest).unwrap_or(lowest);
+            Expr::binary(Operator::GreaterOrEqual, self.lottery.clone(), Expr::Number(cut))
+        });
+        let unnamed = self.named.iter().map(|who| Expr::Not(Box::new(who.clone())));
+        own.into_iter().chain(unnamed).chain(lucky).reduce(|a, b| Expr::binary(Operator::And, a, b))
+    }
+}
+
+/// How a model does on people that it was not fitted to.
+#[derive(Clone, Debug)]
+pub(super) struct HeldOut {
+    pub shares: ShareFit,
+    pub log_likelihood: f64,
+    /// Each person's weighted part of that; empty after screening.
+    pub persons: Vec<f64>,
+}
+
+impl HeldOut {
+    /// The draws for each person while screening.
+    const FEW_DRAWS: usize = 64;
+
+    /// At the accuracy of screening.
+    pub fn rough(design: &Design, theta: &[f64], seed: u64) -> Self {
+        let sequence = electio_numerics::sequence::Sequence::Sobol;
+        let shares = ShareFit::at(design, theta, FixedDraws { sequence, count: Self::FEW_DRAWS, seed });
+        let mut draws = Sampler::new(design.panel.persons(), Self::FEW_DRAWS, seed).draws;
+        let at = Likelihood::new(&design.model, &design.panel).evaluate(theta, &mut draws, Wanted::VALUE);
+        Self { shares, log_likelihood: at.log_likelihood, persons: Vec::new() }
+    }
+
+    /// At full accuracy.
+    pub fn exact(spec: &Spec, fit: &Fit, sample: &Sample) -> Result<Self> {
+        let design = Design::for_prediction(spec, sample, &fit.record.vocabulary)?;
+        let (panel, theta) = (&design.panel, &fit.solution.values);
+        let likelihood = Likelihood::new(&design.model, panel);
+        let logs = if fit.mixed && fixed_draws(&spec.draws).is_none() {
+            let target = spec.draws.target_error.unwrap_or_else(|| default_target(panel));
+            let mut sampler = Sampler::new(panel.persons(), Self::FEW_DRAWS, spec.draws.seed);
+            sampler.integrate(&likelihood, theta, |_| target).persons
+        } else {
+            let mut draws = fixed_draws(&spec.draws).map_or_else(no_draws, electio_likelihood::Draws::Fixed);
+            likelihood.evaluate(theta, &mut draws, Wanted::PERSONS).persons
+        };
+        let persons: Vec<f64> = logs.iter().zip(&panel.weights).map(|(log, weight)| log * weight).collect();
+        let shares = ShareFit::at(&design, theta, prediction_draws(&spec.draws));
+        Ok(Self { shares, log_likelihood: persons.iter().sum(), persons })
+    }
+}

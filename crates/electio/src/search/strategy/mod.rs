@@ -1,0 +1,307 @@
+//! The state machine of a search: it is asked for jobs and told their outcomes, and fits nothing.
+//!
+//! Job i is a function of the seed, the earlier jobs and the outcomes of jobs up to i − window. So the order in
+//! which outcomes arrive changes nothing, and workers need not wait for each other.
+
+mod archive;
+mod guide;
+mod harmony;
+pub mod pareto;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use electio_numerics::sequence::derive_seed;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+pub use self::archive::{Archive, Trial};
+use self::guide::Guide;
+use self::harmony::Harmony;
+use super::file::{Method, Settings};
+use super::result::Ending;
+use super::screen::{Job, Outcome};
+use super::space::{Space, Specification, key};
+
+/// The share of a run after which local search replaces improvisation.
+const CLOSING: f64 = 0.8;
+/// A step is given up if it cannot get within this of its parent's criterion.
+const HOPE: f64 = 40.0;
+/// The number of best models whose neighbours compete for the next fit.
+const PARENTS: usize = 8;
+/// A search ends when this many models in a row get no score.
+const MOST_BARREN: usize = 500;
+
+/// A model to try.
+pub struct Proposal {
+    specification: Specification,
+    parent: Option<usize>,
+    /// Whether it is of use only if it comes near its parent's criterion.
+    is_step: bool,
+}
+
+/// The answer to [`Search::ask`].
+#[derive(Debug)]
+pub enum Answer {
+    Fit(Box<Job>),
+    /// The next job depends on an outcome that has not been told.
+    Wait,
+    Over(Ending),
+}
+
+/// How much of its budget a search has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Budget {
+    /// The number of models to fit to convergence.
+    pub models: Option<usize>,
+    /// The share of the time that is gone.
+    pub time_gone: Option<f64>,
+}
+
+/// A search in progress.
+pub struct Search<'a> {
+    space: &'a Space,
+    pub archive: Archive,
+    guide: Guide,
+    seed: u64,
+    /// The models that begin the first memory.
+    opening: Vec<Specification>,
+    /// The trials of an earlier run that are still to be reached.
+    replay: BTreeMap<usize, Trial>,
+    /// The outcomes to take in before the next proposal.
+    needed: usize,
+    /// Pruned models that wait for their refit, with their parents.
+    pruned: VecDeque<(Specification, Option<usize>)>,
+    /// Every neighbour of the trials before this has been tried.
+    swept: usize,
+    barren: usize,
+}
+
+impl<'a> Search<'a> {
+    /// `penalty` is what a parameter adds to the criterion. `starts` join the first memory.
+    pub fn new(
+        space: &'a Space,
+        settings: &Settings,
+        seed: u64,
+        penalty: f64,
+        starts: Vec<Specification>,
+    ) -> Self {
+        let plain = [true, false]
+            .into_iter()
+            .flat_map(|is_full| space.rules.iter().map(move |&rule| (rule, is_full)));
+        let plain = plain
+            .filter(|_| settings.method == Method::Guided)
+            .filter_map(|(rule, is_full)| space.plain(rule, is_full));
+        Self {
+            space,
+            archive: Archive::new(settings.clone()),
+            guide: Guide::new(penalty),
+            seed,
+            opening: starts.into_iter().chain(plain).collect(),
+            replay: BTreeMap::new(),
+            needed: 0,
+            pruned: VecDeque::new(),
+            swept: 0,
+            barren: 0,
+        }
+    }
+
+    /// Takes over the finished trials of an earlier run, by number.
+    pub fn resume(&mut self, trials: BTreeMap<usize, Trial>) {
+        self.replay = trials;
+    }
+
+    /// The number of trials that make the first memory.
+    pub fn first_memory(&self) -> usize {
+        self.archive.settings.memory.max(self.opening.len())
+    }
+
+    /// The next job, if there is one yet.
+    pub fn ask(&mut self, budget: Budget) -> Answer {
+        loop {
+            let number = self.archive.trials.len();
+            if let Some(trial) = self.replay.remove(&number) {
+                self.needed = self.needed.max(trial.seen);
+                self.archive.push(trial);
+                continue;
+            }
+            self.needed = self.needed.max((number + 1).saturating_sub(self.archive.settings.window));
+            while self.archive.seen < self.needed {
+                if self.archive.trials[self.archive.seen].outcome.is_none() {
+                    return Answer::Wait;
+                }
+                self.advance();
+            }
+            match self.propose(budget) {
+                Ok(proposal) => return Answer::Fit(Box::new(self.issue(proposal))),
+                Err(ending) if self.archive.seen == number => return Answer::Over(ending),
+                // A model in flight may yet give a reason to go on.
+                Err(_) => self.needed = self.archive.seen + 1,
+            }
+        }
+    }
+
+    /// Records an outcome, and returns its trial.
+    pub fn tell(&mut self, outcome: Outcome) -> &Trial {
+        let trial = &mut self.archive.trials[outcome.number];
+        trial.outcome = Some(outcome);
+        trial
+    }
+
+    /// Takes in every outcome that has arrived, whatever is still missing. No more jobs may be asked for.
+    pub fn close(&mut self) {
+        for (number, trial) in std::mem::take(&mut self.replay) {
+            while self.archive.trials.len() < number {
+                self.archive.trials.push(Trial { outcome: None, ..trial.clone() });
+            }
+            self.archive.push(trial);
+        }
+        while self.archive.seen < self.archive.trials.len() {
+            self.archive.advance();
+        }
+    }
+
+    fn advance(&mut self) {
+        let number = self.archive.seen;
+        self.archive.advance();
+        self.guide.learn(&self.archive, number);
+        let (trial, criterion) = (&self.archive.trials[number], self.archive.criterion(number));
+        self.barren = if criterion.is_some() { 0 } else { self.barren + 1 };
+        let is_worthwhile = match self.archive.settings.method {
+            Method::Harmony => true,
+            Method::Random => false,
+            Method::Guided => {
+                criterion.is_none() || self.archive.memory.iter().any(|member| member.id == number)
+            }
+        };
+        if let Some(pruned) =
+            trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone()).filter(|_| is_worthwhile)
+        {
+            self.pruned.push_back((pruned, criterion.map_or(trial.parent, |_| Some(number))));
+        }
+    }
+
+    fn issue(&mut self, Proposal { specification, parent, is_step }: Proposal) -> Job {
+        let archive = &self.archive;
+        let start = parent.map(|parent| &archive.trials[parent]).and_then(|parent| {
+            Some(self.space.inherit(&parent.specification, &parent.score()?.estimates, &specification))
+        });
+        let own_rival = parent.filter(|_| is_step).and_then(|parent| archive.criterion(parent));
+        // With a second objective, any model may reach the front.
+        let is_by_criterion = archive.settings.objectives == [archive.settings.criterion()];
+        let last_in_memory =
+            archive.memory.last().filter(|_| is_by_criterion && archive.settings.method == Method::Guided);
+        let ceiling =
+            own_rival.or(last_in_memory.map(|last| last.losses[0])).map(|criterion| criterion + HOPE);
+        let job = Job {
+            number: archive.trials.len(),
+            specification: specification.clone(),
+            start,
+            ceiling,
+            rival: own_rival.or(archive.best()),
+        };
+        self.archive.push(Trial { specification, parent, seen: self.archive.seen, outcome: None });
+        job
+    }
+
+    /// How far the search has come, from 0 to 1, or why it is over.
+    fn progress(&self, budget: Budget) -> Result<f64, Ending> {
+        let archive = &self.archive;
+        let hoped_for = archive.ranking.len() + archive.trials.len() - archive.seen;
+        let stall = (archive.seen - archive.improved) as f64 / archive.settings.patience as f64;
+        match (budget.models, budget.time_gone) {
+            _ if self.barren >= MOST_BARREN => Err(Ending::Settled),
+            (Some(models), _) if hoped_for >= models => Err(Ending::Models),
+            // The clock stays out of it, so that the same models are fitted for as long as the time lasts.
+            (Some(models), _) => Ok(hoped_for as f64 / models as f64),
+            (None, Some(gone)) => Ok(gone.min(1.0)),
+            (None, None) if stall >= 1.0 => Err(Ending::Settled),
+            (None, None) => {
+                Ok(stall.max((archive.seen as f64 / archive.settings.patience as f64).min(CLOSING)))
+            }
+        }
+    }
+
+    fn propose(&mut self, budget: Budget) -> Result<Proposal, Ending> {
+        let progress = self.progress(budget)?;
+        let number = self.archive.trials.len();
+        let mut random = ChaCha8Rng::seed_from_u64(derive_seed(self.seed, number as u64));
+        let opening = self.opening.iter().find(|one| self.archive.is_new(key(one))).cloned();
+        let mut proposal =
+            opening.map(|specification| Proposal { specification, parent: None, is_step: false });
+        if proposal.is_none()
+            && number >= self.first_memory()
+            && self.archive.settings.method != Method::Random
+        {
+            proposal = (self.next_pruned())
+                .or_else(|| self.guided(&mut random))
+                .or_else(|| self.harmonic(progress, &mut random));
+        }
+        let mut harmony = Harmony { space: self.space, archive: &self.archive, random: &mut random };
+        proposal.or_else(|| harmony.fresh()).or_else(|| self.sweep()).ok_or(Ending::Exhausted)
+    }
+
+    fn next_pruned(&mut self) -> Option<Proposal> {
+        while self.pruned.front().is_some_and(|(pruned, _)| !self.archive.is_new(key(pruned))) {
+            self.pruned.pop_front();
+        }
+        self.pruned.front().cloned().map(|(specification, parent)| Proposal {
+            specification,
+            parent,
+            is_step: false,
+        })
+    }
+
+    fn guided(&mut self, random: &mut ChaCha8Rng) -> Option<Proposal> {
+        let archive = &self.archive;
+        if archive.settings.method != Method::Guided {
+            return None;
+        }
+        let ranked = archive.ranking.iter().map(|&(trial, _)| trial);
+        let parents: Vec<usize> = match random.random_range(0..100) {
+            0..15 => return None,
+            15..25 => vec![archive.memory.choose(random)?.id],
+            // Each rule gets to build on its own best, which other decisions may suit.
+            25..50 if self.space.rules.len() > 1 => {
+                let rule = *self.space.rules.choose(random)?;
+                ranked
+                    .filter(|&trial| archive.trials[trial].specification.rule == rule)
+                    .take(PARENTS / 2)
+                    .collect()
+            }
+            _ => ranked.take(PARENTS).collect(),
+        };
+        let leader = *parents.first()?;
+        let leap = random.random_bool(0.3).then(|| self.guide.leap(self.space, archive, leader));
+        leap.flatten().or_else(|| self.guide.step(self.space, archive, &parents))
+    }
+
+    fn harmonic(&self, progress: f64, random: &mut ChaCha8Rng) -> Option<Proposal> {
+        let settings = &self.archive.settings;
+        let [mut hmcr, par] = [settings.hmcr, settings.par]
+            .map(|[first, last]| (first + (last - first) * progress).clamp(0.0, 1.0));
+        if settings.method == Method::Guided {
+            // Beside guided moves, harmonies serve as kicks, and a few random candidates are enough.
+            hmcr = 1.0 - (1.0 - hmcr) * (4.0 / self.space.candidates.len() as f64).min(1.0);
+        }
+        let mut harmony = Harmony { space: self.space, archive: &self.archive, random };
+        let local = (progress > CLOSING).then(|| harmony.perturb());
+        local.flatten().or_else(|| harmony.improvise(hmcr, par)).or_else(|| harmony.perturb())
+    }
+
+    /// Any model that is next to a trial. When there is none, the whole space has been tried.
+    fn sweep(&mut self) -> Option<Proposal> {
+        let plain =
+            [true, false].into_iter().filter_map(|is_full| self.space.plain(self.space.rules[0], is_full));
+        let mut options: Vec<Specification> = plain.collect();
+        loop {
+            let trial = self.archive.trials.get(self.swept);
+            options.extend(trial.iter().flat_map(|trial| self.space.neighbours(&trial.specification)));
+            if let Some(specification) = options.drain(..).find(|one| self.archive.is_new(key(one))) {
+                return Some(Proposal { specification, parent: None, is_step: false });
+            }
+            trial?;
+            self.swept += 1;
+        }
+    }
+}
