@@ -1,6 +1,6 @@
 //! Gradients and Hessians in lanes, and the chain rule that carries them back through a sparse map.
 
-use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
+use electio_numerics::lanes::{Lanes, Load, Simd, Vector, is_wide};
 use fearless_simd_macros::simd;
 
 /// How many derivatives to take.
@@ -67,6 +67,50 @@ pub(crate) fn add_outer<S: Simd>(lower: &mut [Lanes], weight: Vector<S>, vector:
         for (sum, right) in lower[triangle(a)..=triangle(a) + a].iter_mut().zip(vector) {
             sum.add_product(left, right.get(s));
         }
+    }
+}
+
+/// Adds Σ_row left[row] × right[row][b] to each `sums[b]`.
+#[inline(always)]
+pub(crate) fn add_products<S: Simd>(
+    s: S,
+    left: &[impl Load],
+    right: &[impl Load],
+    width: usize,
+    sums: &mut [Lanes],
+) {
+    // As many sums as stay in registers.
+    let most = if is_wide::<S>() { 6 } else { 3 };
+    for (i, sums) in sums.chunks_mut(most).enumerate() {
+        let first = i * most;
+        match sums.len() {
+            1 => add_tile::<S, 1>(s, left, right, width, first, sums),
+            2 => add_tile::<S, 2>(s, left, right, width, first, sums),
+            3 => add_tile::<S, 3>(s, left, right, width, first, sums),
+            4 => add_tile::<S, 4>(s, left, right, width, first, sums),
+            5 => add_tile::<S, 5>(s, left, right, width, first, sums),
+            _ => add_tile::<S, 6>(s, left, right, width, first, sums),
+        }
+    }
+}
+
+#[inline(always)]
+fn add_tile<S: Simd, const N: usize>(
+    s: S,
+    left: &[impl Load],
+    right: &[impl Load],
+    width: usize,
+    first: usize,
+    sums: &mut [Lanes],
+) {
+    let mut tile = [0.0.get(s); N];
+    for (left, right) in left.iter().zip(right.chunks_exact(width)) {
+        for (sum, right) in tile.iter_mut().zip(&right[first..first + N]) {
+            *sum = left.get(s).mul_add(right.get(s), *sum);
+        }
+    }
+    for (sum, part) in sums.iter_mut().zip(tile) {
+        sum.increase(part);
     }
 }
 

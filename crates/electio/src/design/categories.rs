@@ -1,7 +1,6 @@
 //! The distinct values of a column: ids, alternatives and the levels of dummies.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
 
 use crate::error::Result;
 use crate::spec::expression::as_number;
@@ -18,8 +17,9 @@ pub(super) struct Distinct<'a> {
 impl<'a> Distinct<'a> {
     /// Fails if a cell is missing.
     pub fn new(formula: &Formula<'a>, rows: &[u32]) -> Result<Self> {
-        let mut known = HashMap::new();
-        let mut cells = Vec::new();
+        let mut known = foldhash::HashMap::default();
+        let mut cells: Vec<(Cell<'a>, u32)> = Vec::new();
+        let key_of = |cell: &Cell<'a>| ((cell.number + 0.0).to_bits(), cell.text);
         let mut of_row = Vec::with_capacity(rows.len());
         let mut last = None;
         for &row in rows {
@@ -27,17 +27,32 @@ impl<'a> Distinct<'a> {
             if cell.is_missing() {
                 return Err(formula.explain(row));
             }
-            let key = ((cell.number + 0.0).to_bits(), cell.text);
-            // Ids come in runs, which saves most look-ups.
+            let key = key_of(&cell);
+            let is_rising = known.is_empty() && cells.last().is_none_or(|(top, _)| cell.number > top.number);
+            // Ids come in runs and mostly in order, which saves the look-ups.
             let index = match last {
                 Some((previous, index)) if previous == key => index,
-                _ => *known.entry(key).or_insert_with(|| {
-                    cells.push((cell, row));
-                    cells.len() - 1
-                }),
+                _ => {
+                    let mut index = cells.len();
+                    if !is_rising {
+                        if known.is_empty() {
+                            known.extend(
+                                cells.iter().enumerate().map(|(index, (cell, _))| (key_of(cell), index)),
+                            );
+                        }
+                        index = *known.entry(key).or_insert(index);
+                    }
+                    if index == cells.len() {
+                        cells.push((cell, row));
+                    }
+                    index
+                }
             };
             last = Some((key, index));
             of_row.push(index as u32);
+        }
+        if known.is_empty() {
+            return Ok(Self { cells, of_row });
         }
         let order = ascending(&cells);
         let mut rank = vec![0; cells.len()];

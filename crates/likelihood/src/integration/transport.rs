@@ -9,24 +9,25 @@
 //! For slots p and q, of variables k and l and with factors f (1 or a dimension of z), and F = P(u(z)) φ(z):
 //! ∂_p L = ∫ D_k (f_p F) and ∂_p ∂_q L = ∫ D_k D_l (f_p f_q F).
 
-use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
+use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
 use super::posterior::{InDraws, Posterior};
-use crate::derivatives::{Derivatives, packed, triangle, zero};
+use crate::derivatives::{Derivatives, add_products, packed, scratch, triangle, zero};
 use crate::mixing::Latent;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Transport {
-    /// Latent variables × dimensions: G for one person.
+    /// Dimensions × latent variables: −G for one person. And its transpose.
     response: Vec<f64>,
+    transposed: Vec<f64>,
     in_draws: InDraws,
     /// The person's weighted sums of z_d D_k ln F (dimensions × latent variables), and then of the second
     /// derivatives of ln P among the random variables (a triangle, by their dimensions).
     pub sums: Vec<Lanes>,
     /// The same as posterior means, with a person in each lane.
     pub means: Vec<Lanes>,
-    halves: Vec<Lanes>,
+    line: Vec<Lanes>,
 }
 
 impl Transport {
@@ -35,9 +36,9 @@ impl Transport {
     pub fn take(&mut self, posterior: &Posterior, lane: usize, variables: usize) {
         let dimensions = posterior.mode.len();
         self.response.clear();
-        for k in 0..variables {
-            self.response.extend((0..dimensions).map(|d| posterior.response[d * variables + k].0[lane]));
-        }
+        self.response.extend(posterior.response.iter().map(|lanes| -lanes.0[lane]));
+        self.transposed.clear();
+        self.transposed.extend((0..variables).flat_map(|k| self.response[k..].iter().step_by(variables)));
         zero(&mut self.sums, dimensions * variables + triangle(dimensions));
     }
 
@@ -55,9 +56,7 @@ impl Transport {
         self.in_draws.set(s, latent, at, z);
         let InDraws { gradient, hessian, mixed } = &mut self.in_draws;
         let response = &self.response[..];
-        for (slope, response) in at.gradient.iter_mut().zip(response.chunks_exact(dimensions)) {
-            slope.increase(-dot(s, response, gradient));
-        }
+        add_products(s, gradient, response, size, &mut at.gradient);
         if at.hessian.is_empty() {
             return;
         }
@@ -77,25 +76,20 @@ impl Transport {
         }
 
         // With Y the mixed derivatives and Q the Hessian in z, the change is −G'Z − Z'G for Z = Y − QG / 2.
-        zero(&mut self.halves, size * dimensions);
-        for (k, (response, halves)) in
-            response.chunks_exact(dimensions).zip(self.halves.chunks_exact_mut(dimensions)).enumerate()
-        {
-            for (d, half) in halves.iter_mut().enumerate() {
-                let mut sum = 0.0.get(s);
-                for (e, response) in response.iter().enumerate() {
-                    sum = hessian[packed(d, e)].get(s).mul_add(*response, sum);
-                }
-                half.set(sum.mul_add(-0.5, mixed[d * size + k].get(s)));
+        let line = scratch(&mut self.line, dimensions);
+        for (d, mixed) in mixed.chunks_exact_mut(size).enumerate() {
+            for (e, half) in line.iter_mut().enumerate() {
+                half.set(hessian[packed(d, e)].get(s) * 0.5);
             }
+            add_products(s, line, response, size, mixed);
         }
-        let rows = || response.chunks_exact(dimensions).zip(self.halves.chunks_exact(dimensions));
-        for (k, (response_k, halves_k)) in rows().enumerate() {
-            for (element, (response_l, halves_l)) in
-                at.hessian[triangle(k)..=triangle(k) + k].iter_mut().zip(rows())
-            {
-                element.increase(-dot(s, response_k, halves_l) - dot(s, response_l, halves_k));
+        for (k, transposed) in self.transposed.chunks_exact(dimensions).enumerate() {
+            for (d, element) in line.iter_mut().enumerate() {
+                element.set(mixed[d * size + k].get(s));
             }
+            let row = &mut at.hessian[triangle(k)..=triangle(k) + k];
+            add_products(s, line, response, size, row);
+            add_products(s, transposed, mixed, size, row);
         }
     }
 
@@ -132,13 +126,4 @@ impl Transport {
             slope.increase(-pull(k, f).get(s));
         }
     }
-}
-
-#[inline(always)]
-fn dot<S: Simd>(s: S, numbers: &[f64], vectors: &[Lanes]) -> Vector<S> {
-    let mut sum = 0.0.get(s);
-    for (number, vector) in numbers.iter().zip(vectors) {
-        sum = vector.get(s).mul_add(*number, sum);
-    }
-    sum
 }

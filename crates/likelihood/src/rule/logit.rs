@@ -2,11 +2,11 @@
 
 use std::f64::consts::LN_2;
 
-use electio_numerics::lanes::{Lanes, Load, Simd, Vector, is_wide};
+use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
 use fearless_simd_macros::simd;
 
 use crate::batch::Batch;
-use crate::derivatives::{Derivatives, scratch, triangle, zero};
+use crate::derivatives::{Derivatives, add_products, scratch, triangle, zero};
 
 /// Above this value the largest of a task is taken out before the exponential.
 const LARGEST_PLAIN_VALUE: f64 = 300.0;
@@ -147,49 +147,5 @@ impl Logit {
                 add_products(s, weighted, slopes, width, &mut into.hessian[triangle(a)..=triangle(a) + a]);
             }
         }
-    }
-}
-
-/// Adds Σ_row left[row] × right[row][b] to each `sums[b]`.
-#[inline(always)]
-pub(super) fn add_products<S: Simd, D: Load>(
-    s: S,
-    left: &[Lanes],
-    right: &[D],
-    width: usize,
-    sums: &mut [Lanes],
-) {
-    // As many sums as stay in registers.
-    let most = if is_wide::<S>() { 6 } else { 3 };
-    for (i, sums) in sums.chunks_mut(most).enumerate() {
-        let first = i * most;
-        match sums.len() {
-            1 => add_tile::<S, D, 1>(s, left, right, width, first, sums),
-            2 => add_tile::<S, D, 2>(s, left, right, width, first, sums),
-            3 => add_tile::<S, D, 3>(s, left, right, width, first, sums),
-            4 => add_tile::<S, D, 4>(s, left, right, width, first, sums),
-            5 => add_tile::<S, D, 5>(s, left, right, width, first, sums),
-            _ => add_tile::<S, D, 6>(s, left, right, width, first, sums),
-        }
-    }
-}
-
-#[inline(always)]
-fn add_tile<S: Simd, D: Load, const N: usize>(
-    s: S,
-    left: &[Lanes],
-    right: &[D],
-    width: usize,
-    first: usize,
-    sums: &mut [Lanes],
-) {
-    let mut tile = [0.0.get(s); N];
-    for (left, right) in left.iter().zip(right.chunks_exact(width)) {
-        for (sum, right) in tile.iter_mut().zip(&right[first..first + N]) {
-            *sum = left.get(s).mul_add(right.get(s), *sum);
-        }
-    }
-    for (sum, part) in sums.iter_mut().zip(tile) {
-        sum.increase(part);
     }
 }

@@ -8,11 +8,10 @@ use std::ops::Range;
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
-use super::logit::add_products;
 use super::{ABSENT, Rows};
 use crate::Nests;
 use crate::batch::{Batch, Datum};
-use crate::derivatives::{packed, scratch, triangle, zero};
+use crate::derivatives::{add_products, packed, scratch, triangle, zero};
 
 /// The nesting stage of a kernel. Its buffers have an entry for each alternative of a batch: task by task, the
 /// reference and then the rows.
