@@ -1,5 +1,6 @@
 //! Tests of the program as users run it.
 
+mod analysis;
 mod example;
 #[cfg(unix)]
 mod manual;

@@ -1,5 +1,6 @@
 //! Tests on real data against reference results. They need the folder `shared` beside the checkout.
 
+mod analysis;
 mod cases;
 #[path = "../cli/program.rs"]
 mod program;

@@ -115,7 +115,7 @@ pub struct BootstrapWorker {
 impl BootstrapWorker {
     /// Prepares to resample the people of a fit. `table` must be the data of its estimation.
     pub fn new(fit: &Fit, table: &Table) -> Result<Self> {
-        let applied = Fitted::new(fit)?.apply(fit.record.spec()?, table, Choices::Required)?;
+        let applied = Fitted::new(fit)?.apply(fit.spec()?, table, Choices::Required)?;
         let mut spec = applied.spec;
         // No one reads a resample's log-likelihood, so it may be rougher.
         spec.draws.target_error = Some(5.0 * default_target(&applied.design.panel));

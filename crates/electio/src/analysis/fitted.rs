@@ -51,7 +51,10 @@ impl<'a> Fitted<'a> {
             return Err(Error::estimation(format!("the fit did not converge{}", cause.unwrap_or_default()))
                 .with_help("its estimates should not be used; mend the model and estimate it again"));
         }
-        let spec = fit.record.spec().map_err(|error| damaged(error.message()))?;
+        let spec = fit.spec()?;
+        if fit.compared != fit.record.vocabulary.compared {
+            return Err(damaged("it has two lists of what regret compares"));
+        }
         let uncertainty = Uncertainty::new(&fit.solution)?;
         let (theta, reported) = (&fit.solution.values[..], Reported::new(&fit.solution.names));
         for parameter in &fit.parameters {

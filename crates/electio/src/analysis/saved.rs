@@ -4,6 +4,7 @@ use std::path::Path;
 
 use electio_table::Table;
 
+use super::fitted::damaged;
 use crate::error::{Error, Result};
 use crate::fit::{Fit, fingerprint};
 use crate::spec::Spec;
@@ -14,7 +15,7 @@ impl Fit {
     /// # Errors
     /// Without `path`, also if those data are gone or have changed.
     pub fn read_data(&self, path: Option<&Path>) -> Result<Table> {
-        let spec = self.record.spec()?;
+        let spec = self.spec()?;
         // All columns are read, since a scenario or a filter may use any.
         let read = |path: &Path| Ok(Table::read(path, &spec.data.read, None)?);
         if let Some(path) = path {
@@ -34,6 +35,10 @@ impl Fit {
         }
         Err(Error::input(format!("{} has changed since the fit", path.display()))
             .with_help("estimate the model again, or name the file with --data to use it as new data"))
+    }
+
+    pub(super) fn spec(&self) -> Result<Spec> {
+        self.record.spec().map_err(|error| damaged(error.message()))
     }
 
     /// Whether the columns that the model reads are those of the estimation.

@@ -66,6 +66,9 @@ impl fmt::Display for Prediction {
             title += &format!("\nScenario: {}", changes.collect::<Vec<_>>().join("; "));
         }
         let mut lines = Vec::new();
+        if self.scenario.is_some() {
+            lines.push("The change, its error and its interval are in percentage points.".to_owned());
+        }
         if let Some(score) = &self.score {
             lines.push(format!(
                 "Log-likelihood  {}",
