@@ -34,7 +34,7 @@ pub(super) struct Applied {
 }
 
 /// A log-likelihood with its simulation error, and each person's part without their weight.
-pub(super) struct Integral {
+pub(crate) struct Integral {
     pub log_likelihood: f64,
     pub error: f64,
     pub persons: Vec<f64>,
@@ -167,7 +167,7 @@ impl Applied {
 }
 
 /// The log-likelihood of a design; for a mixed model, the integral to within the usual target.
-pub(super) fn integrate(design: &Design, theta: &[f64], draws: &DrawSpec) -> Integral {
+pub(crate) fn integrate(design: &Design, theta: &[f64], draws: &DrawSpec) -> Integral {
     if !design.model.is_mixed() {
         return evaluate(design, theta, no_draws(), 0.0);
     }

@@ -24,7 +24,7 @@
 mod bootstrap;
 mod derive;
 mod elasticities;
-mod fitted;
+pub(crate) mod fitted;
 pub(crate) mod hypotheses;
 mod individuals;
 mod inputs;

@@ -1,7 +1,7 @@
 //! Fits at full accuracy, through the ordinary `estimate`, from the very text of the model file that is saved.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::result::{Figures, Kind, Member, Scored};
@@ -37,7 +37,7 @@ impl Refit {
         title: &str,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        spec.data.path = spec.data.path.map(|path| std::path::absolute(&path).unwrap_or(path));
+        spec.data.path = spec.data.path.map(|path| tidy(&path).unwrap_or(path));
         let model_text = format!("# {}\n\n{}", title.replace(char::is_control, " "), spec.to_toml());
         let spec = Spec::parse(&model_text, &file, "")?;
         let fit = estimate(
@@ -113,6 +113,13 @@ impl Refit {
         (scored.number, scored.specification) = (number + 1, space.describe(specification));
         Ok(refit)
     }
+}
+
+/// An absolute path without `..`, so that it outlives the folders that it went through.
+fn tidy(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let has_detour = path.components().any(|part| part == Component::ParentDir);
+    if has_detour { path.canonicalize().ok() } else { Some(path) }
 }
 
 /// Cancels a refit at a deadline, or when `watcher` asks for it if `obeys`.

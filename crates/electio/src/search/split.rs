@@ -5,13 +5,12 @@ use electio_table::Table;
 
 use super::file::{Holdout, SearchSpec};
 use super::result::SplitSizes;
+use crate::analysis::fitted::integrate;
 use crate::analysis::shares::{ShareFit, prediction_draws};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::fit::accuracy::{Sampler, default_target};
-use crate::fit::maximum::fixed_draws;
-use crate::fit::problem::no_draws;
+use crate::fit::accuracy::Sampler;
 use crate::spec::{DataSpec, Expr, Function, Operator, Spec};
 
 /// The observations of a search, divided by person.
@@ -175,15 +174,7 @@ impl HeldOut {
     pub fn exact(spec: &Spec, fit: &Fit, sample: &Sample) -> Result<Self> {
         let design = Design::for_prediction(spec, sample, &fit.record.vocabulary)?;
         let (panel, theta) = (&design.panel, &fit.solution.values);
-        let likelihood = Likelihood::new(&design.model, panel);
-        let logs = if fit.mixed && fixed_draws(&spec.draws).is_none() {
-            let target = spec.draws.target_error.unwrap_or_else(|| default_target(panel));
-            let mut sampler = Sampler::new(panel.persons(), Self::FEW_DRAWS, spec.draws.seed);
-            sampler.integrate(&likelihood, theta, |_| target).persons
-        } else {
-            let mut draws = fixed_draws(&spec.draws).map_or_else(no_draws, electio_likelihood::Draws::Fixed);
-            likelihood.evaluate(theta, &mut draws, Wanted::PERSONS).persons
-        };
+        let logs = integrate(&design, theta, &spec.draws).persons;
         let persons: Vec<f64> = logs.iter().zip(&panel.weights).map(|(log, weight)| log * weight).collect();
         let shares = ShareFit::at(&design, theta, prediction_draws(&spec.draws));
         Ok(Self { shares, log_likelihood: persons.iter().sum(), persons })

@@ -1,38 +1,33 @@
 //! Screening: a quick fit of one specification, with a simulation error of about 1.
 
+mod climb;
 mod hints;
 mod job;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use electio_likelihood::{Distribution, Draws};
-use electio_numerics::trust_region::Stop;
+use electio_likelihood::Distribution;
 use electio_table::Table;
 
+use self::climb::Summit;
 use self::hints::Tests;
 pub use self::job::{Job, Outcome};
 pub(super) use self::job::{Score, Verdict};
 use super::file::{Method, Objective, SearchSpec, Settings};
 use super::result::Figures;
-use super::space::{Place, Space, Specification, Term};
+use super::space::{Estimates, Place, Space, Specification, Term};
 use super::split::{HeldOut, Split};
 use crate::design::Design;
 use crate::error::{Error, Result};
-use crate::fit::accuracy::Sampler;
-use crate::fit::closed_form::{self, Reduced, neutral_start};
-use crate::fit::problem::{Climb, Peak, Problem, no_draws};
+use crate::fit::prepare;
 use crate::fit::scales::Scales;
-use crate::fit::{FindingKind, mixed, prepare, verdict};
 use crate::progress::Progress;
 use crate::spec::{DrawSpec, RuleKind, Spec};
 
-/// The draws for each person: to climb, and to climb again after a failure.
-const CLIMBING_DRAWS: [usize; 2] = [32, 128];
-/// The draws for each of the replicates that measure a contender.
-const MEASURING_DRAWS: usize = 64;
-const MOST_EVALUATIONS: usize = 25;
-/// A model is measured closely if its criterion is within this of its rival's, and probed if within the second.
-const MARGINS: (f64, f64) = (20.0, 3.0);
+/// A model is measured on more draws if its criterion is within this of its rival's.
+const NEAR: f64 = 40.0;
+/// Within this it may become a parent, and gets a closer fit and score tests.
+const CONTENDING: f64 = 3.0;
 
 /// Fits the jobs of one search. Build it once on each worker.
 #[derive(Debug)]
@@ -57,7 +52,7 @@ impl Evaluator {
     /// Only if `progress` cancels the work; a model that cannot be fitted is an outcome like any other.
     pub fn run(&self, job: &Job, progress: &dyn Progress) -> Result<Outcome> {
         // One model must not end a long search, and every resume of it.
-        let screened = catch_unwind(AssertUnwindSafe(|| self.screen(job, progress)));
+        let screened = catch_unwind(AssertUnwindSafe(|| self.screen(job, job.start.as_ref(), progress)));
         let (verdict, pruned) = match screened {
             _ if progress.is_cancelled() => return Err(Error::interrupted()),
             Ok(Ok(screened)) => screened,
@@ -88,83 +83,47 @@ impl Evaluator {
         }
     }
 
-    fn screen(&self, job: &Job, progress: &dyn Progress) -> Result<(Verdict, Option<Specification>)> {
+    fn screen(
+        &self,
+        job: &Job,
+        start: Option<&Estimates>,
+        progress: &dyn Progress,
+    ) -> Result<(Verdict, Option<Specification>)> {
         let specification = &job.specification;
-        let mut spec =
-            Spec { draws: DrawSpec::default(), ..self.space.model(specification, job.start.as_ref()) };
+        let mut spec = Spec { draws: DrawSpec::default(), ..self.space.model(specification, start) };
         let design = self.design(&mut spec)?;
         let scales = Scales::new(&design);
         let problem = prepare(&spec, &design, &scales, progress)?;
         let parameters = problem.free(|_| true).len();
-        let cost = self.penalty() * parameters as f64;
-        let floor = job.ceiling.map_or(f64::NEG_INFINITY, |ceiling| (cost - ceiling) / 2.0);
-        let (peak, mut draws) = match self.climb(&problem, job.start.is_some(), floor) {
-            Ok(found) => found,
+        // The log-likelihood that brings the model within a margin of a criterion.
+        let needed = |criterion: Option<f64>, margin: f64| {
+            let cost = self.penalty() * parameters as f64;
+            criterion.map_or(f64::NEG_INFINITY, |criterion| (cost - criterion - margin * scales.weight) / 2.0)
+        };
+        let mut summit = match Summit::find(&problem, start.is_some(), needed(job.ceiling, 0.0), self.seed) {
+            Ok(summit) => summit,
+            // Inherited values can be worse than none.
+            Err(Verdict::Failed(_)) if start.is_some() => return self.screen(job, None, progress),
             Err(verdict) => return Ok((verdict, None)),
         };
-        let theta = problem.step(&peak.theta, &peak.held, &peak.at).0;
+        if design.model.is_mixed() && summit.log_likelihood > needed(job.rival, NEAR) {
+            summit.sharpen(&problem, needed(job.rival, CONTENDING), self.seed);
+        }
+        let Summit { peak, theta, log_likelihood, mut draws } = summit;
         let is_wrong = |term: &Term| self.has_wrong_sign(term, &design, &theta);
         if let Some(term) = specification.terms.iter().find(|term| is_wrong(term)) {
             let cause = format!("the data take `{}` against its declared sign", self.space.name(term));
             let pruned = specification.edited(|_, term| (!is_wrong(term)).then(|| term.clone()));
             return Ok((Verdict::WrongSign(cause), Some(pruned)));
         }
-
-        let is_within = |margin: f64, log_likelihood: f64| {
-            job.rival.is_none_or(|rival| cost - 2.0 * log_likelihood < rival + margin * scales.weight)
-        };
-        let mut log_likelihood = peak.height() + peak.promise * scales.weight;
-        if design.model.is_mixed() && is_within(MARGINS.0, log_likelihood) {
-            let mut sampler = Sampler::new(design.panel.persons(), MEASURING_DRAWS, self.seed);
-            log_likelihood = sampler.measure(&problem.likelihood, &theta, &[]).log_likelihood;
-        }
         let Some(figures) = self.figures(&spec, &design, &theta, log_likelihood, parameters)? else {
             return Ok((Verdict::Failed("a measure of fit is not a number".into()), None));
         };
         let tests = Tests::new(self, specification, &design, &problem, &peak);
-        let wants_hints = self.settings.method == Method::Guided && is_within(MARGINS.0, log_likelihood);
-        let probing = is_within(MARGINS.1, log_likelihood).then_some((&spec, &mut draws));
-        let hints = if wants_hints { tests.hints(probing) } else { Vec::new() };
+        let probing = (log_likelihood > needed(job.rival, CONTENDING)).then_some((&spec, &mut draws));
+        let hints = if self.settings.method == Method::Guided { tests.hints(probing) } else { Vec::new() };
         let score = Score { figures, estimates: self.space.estimates(specification, &design, &theta), hints };
         Ok((Verdict::Scored(Box::new(score)), Some(tests.pruned())))
-    }
-
-    /// A proper maximum and the draws that it was found on, or why there is none.
-    fn climb(&self, problem: &Problem, is_warm: bool, floor: f64) -> Result<(Peak, Draws), Verdict> {
-        let mut start = start(problem, is_warm);
-        let mut failure = Verdict::Hopeless;
-        let is_mixed = problem.likelihood.model.is_mixed();
-        for count in CLIMBING_DRAWS.into_iter().take(if is_mixed { 2 } else { 1 }) {
-            let mut draws = Sampler::new(problem.likelihood.panel.persons(), count, self.seed).draws;
-            let mut peak = if is_mixed {
-                problem.climb(
-                    &start,
-                    &mut draws,
-                    Climb { scores: true, floor, ..Climb::ROUGH.within(MOST_EVALUATIONS) },
-                )
-            } else {
-                draws = no_draws();
-                closed_form::climb(problem, &start, Climb { scores: true, floor, ..Climb::EXACT })
-            };
-            match peak.stop {
-                Stop::Abandoned => return Err(Verdict::Hopeless),
-                // What is still promised is lost in the noise of the draws.
-                Stop::Stalled | Stop::Exhausted if is_mixed && peak.promise < 0.5 => {
-                    peak.stop = Stop::Converged
-                }
-                _ => {}
-            }
-            match verdict::judge(problem, &peak, &mut draws).into_iter().find(|finding| finding.is_failure())
-            {
-                None => return Ok((peak, draws)),
-                Some(finding) if finding.kind == FindingKind::NoMaximum => {
-                    failure = Verdict::Failed(finding.message)
-                }
-                Some(finding) => return Err(Verdict::Unidentified(finding.message)),
-            }
-            start = if peak.stop == Stop::NotFinite { self::start(problem, false) } else { peak.theta };
-        }
-        Err(failure)
     }
 
     /// Whether a coefficient's value or mean is 0 or on the wrong side for anyone. At 0 it is held by its bound.
@@ -208,25 +167,4 @@ impl Evaluator {
         let numbers = [Some(log_likelihood), figures.mae, figures.validation_log_likelihood];
         Ok(numbers.iter().flatten().chain(theta).all(|number| number.is_finite()).then_some(figures))
     }
-}
-
-/// Where to begin: at the inherited values, or else at the maximum of the model without its spreads.
-fn start(problem: &Problem, is_warm: bool) -> Vec<f64> {
-    let best_of = |problem: &Problem| {
-        let peaks = closed_form::peaks(problem).into_iter();
-        peaks
-            .max_by(|a, b| a.height().total_cmp(&b.height()))
-            .map_or_else(|| neutral_start(problem), |peak| peak.theta)
-    };
-    if !problem.likelihood.model.is_mixed() {
-        // The likelihood may peak at both ends of μ, which only several starts show.
-        let has_mu = problem.parameters.iter().any(|parameter| parameter.name == "mu");
-        return if is_warm && !has_mu { neutral_start(problem) } else { best_of(problem) };
-    }
-    let closed = if is_warm {
-        neutral_start(problem)
-    } else {
-        best_of(&Reduced::without_spread(problem).problem(problem))
-    };
-    mixed::start_from(problem, &closed, true)
 }

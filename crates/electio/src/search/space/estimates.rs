@@ -61,7 +61,7 @@ impl Place {
 }
 
 /// Start values are for people to read too.
-fn rounded(value: f64) -> f64 {
+pub fn rounded(value: f64) -> f64 {
     format!("{value:.3e}").parse().unwrap_or(value)
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::estimates::rounded;
 use super::{Candidate, Estimates, Space, Specification, Term};
 use crate::search::file::Transform;
 use crate::spec::{CoefficientSpec, Expr, Function, Spec, Values};
@@ -80,13 +81,13 @@ impl Space {
                 powers.push(CoefficientSpec {
                     lower,
                     upper,
-                    ..starting(name, start.map(|start| start.power))
+                    ..starting(name, start.map(|start| rounded(start.power)))
                 });
             }
         }
         spec.coefficients.extend(powers);
         if let Some((name, value)) = specification.rule.shape().zip(start.and_then(|start| start.shape)) {
-            spec.coefficients.push(starting(name, Some(value)));
+            spec.coefficients.push(starting(name, Some(rounded(value))));
         }
         spec.utilities.retain(|(_, utility)| utility.operands().next().is_some());
         spec

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Proposal;
 use super::archive::Archive;
 use super::pareto::Point;
-use crate::search::file::Transform;
+use crate::search::file::{Method, Transform};
 use crate::search::space::{Space, Specification, Term, key};
 
 /// Random proposals are drawn this many times before it is concluded that none is new.
@@ -18,9 +18,17 @@ pub struct Harmony<'a> {
     pub space: &'a Space,
     pub archive: &'a Archive,
     pub random: &'a mut ChaCha8Rng,
+    /// The usual share of random coefficients in a random gene.
+    mixing: f64,
 }
 
 impl<'a> Harmony<'a> {
+    pub fn new(space: &'a Space, archive: &'a Archive, random: &'a mut ChaCha8Rng) -> Self {
+        // Needless random coefficients make a fit slow and noisy, and guided moves add those that a test supports.
+        let mixing = if archive.settings.method == Method::Guided { 0.05 } else { 0.25 };
+        Self { space, archive, random, mixing }
+    }
+
     fn first_new(
         &mut self,
         mut draw: impl FnMut(&mut Self) -> Option<(Specification, Option<usize>)>,
@@ -37,7 +45,7 @@ impl<'a> Harmony<'a> {
     pub fn fresh(&mut self) -> Option<Proposal> {
         self.first_new(|this| {
             // Each model has its own share of random coefficients, so that all kinds occur.
-            let mixing = this.random.random_range(-0.1..0.5f64).max(0.0);
+            let mixing = this.mixing * this.random.random_range(-0.4..2.0f64).max(0.0);
             let correlation = f64::from(this.random.random_range(0..3u8)) / 2.0;
             let terms =
                 (0..this.space.candidates.len()).flat_map(|c| this.gene(c, mixing, correlation)).collect();
@@ -100,7 +108,7 @@ impl<'a> Harmony<'a> {
                 new.terms.extend(if is_recalled {
                     source.gene(candidate).to_vec()
                 } else {
-                    this.gene(candidate, 0.25, 0.5)
+                    this.gene(candidate, this.mixing, 0.5)
                 });
             }
             if !this.random.random_bool(hmcr) {

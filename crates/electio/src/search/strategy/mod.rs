@@ -26,7 +26,7 @@ use super::space::{Space, Specification, key};
 /// The share of a run after which local search replaces improvisation.
 const CLOSING: f64 = 0.8;
 /// A step is given up if it cannot get within this of its parent's criterion.
-const HOPE: f64 = 40.0;
+const HOPE: f64 = 60.0;
 /// The number of best models whose neighbours compete for the next fit.
 const PARENTS: usize = 8;
 /// A search ends when this many models in a row get no score.
@@ -237,7 +237,7 @@ impl<'a> Search<'a> {
                 .or_else(|| self.guided(&mut random))
                 .or_else(|| self.harmonic(progress, &mut random));
         }
-        let mut harmony = Harmony { space: self.space, archive: &self.archive, random: &mut random };
+        let mut harmony = Harmony::new(self.space, &self.archive, &mut random);
         proposal.or_else(|| harmony.fresh()).or_else(|| self.sweep()).ok_or(Ending::Exhausted)
     }
 
@@ -284,7 +284,7 @@ impl<'a> Search<'a> {
             // Beside guided moves, harmonies serve as kicks, and a few random candidates are enough.
             hmcr = 1.0 - (1.0 - hmcr) * (4.0 / self.space.candidates.len() as f64).min(1.0);
         }
-        let mut harmony = Harmony { space: self.space, archive: &self.archive, random };
+        let mut harmony = Harmony::new(self.space, &self.archive, random);
         let local = (progress > CLOSING).then(|| harmony.perturb());
         local.flatten().or_else(|| harmony.improvise(hmcr, par)).or_else(|| harmony.perturb())
     }

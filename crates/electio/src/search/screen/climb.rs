@@ -1,0 +1,109 @@
+//! The quick way to a maximum, and closer looks for the models that turn out to matter.
+
+use electio_likelihood::Draws;
+use electio_numerics::trust_region::Stop;
+
+use super::job::Verdict;
+use crate::fit::accuracy::{Sampler, default_target};
+use crate::fit::closed_form::{self, Reduced, neutral_start};
+use crate::fit::problem::{Climb, Peak, Problem};
+use crate::fit::{FindingKind, mixed, verdict};
+
+/// The draws for each person: to climb, and to go on after a failure.
+const CLIMBING_DRAWS: [usize; 2] = [32, 128];
+/// The draws for each of the replicates that measure a model.
+const MEASURING_DRAWS: usize = 64;
+/// The error that a sharpened model aims for, as a multiple of that of a final fit.
+const SHARP_ERROR: f64 = 4.0;
+const MOST_EVALUATIONS: usize = 25;
+
+/// A proper maximum.
+pub(super) struct Summit {
+    pub peak: Peak,
+    /// One Newton step on from the peak.
+    pub theta: Vec<f64>,
+    pub log_likelihood: f64,
+    pub draws: Draws,
+}
+
+impl Summit {
+    fn new(problem: &Problem, peak: Peak, draws: Draws) -> Self {
+        let theta = problem.step(&peak.theta, &peak.held, &peak.at).0;
+        Self { log_likelihood: peak.height() + peak.promise * problem.scales.weight, theta, peak, draws }
+    }
+
+    /// Climbs from the problem's start values if `is_warm`, and gives up if it cannot reach `floor`.
+    pub fn find(problem: &Problem, is_warm: bool, floor: f64, seed: u64) -> Result<Self, Verdict> {
+        let (mut start, mut failure) = (start(problem, is_warm), String::new());
+        let is_mixed = problem.likelihood.model.is_mixed();
+        for count in CLIMBING_DRAWS {
+            let mut draws = Sampler::new(problem.likelihood.panel.persons(), count, seed).draws;
+            let mut peak = if is_mixed {
+                problem.climb(
+                    &start,
+                    &mut draws,
+                    Climb { scores: true, floor, ..Climb::ROUGH.within(MOST_EVALUATIONS) },
+                )
+            } else {
+                closed_form::climb(problem, &start, Climb { scores: true, floor, ..Climb::EXACT })
+            };
+            match peak.stop {
+                Stop::Abandoned => return Err(Verdict::Hopeless),
+                // What is still promised is lost in the noise of the draws.
+                Stop::Stalled | Stop::Exhausted if is_mixed && peak.promise < 0.5 => {
+                    peak.stop = Stop::Converged
+                }
+                _ => {}
+            }
+            match verdict::judge(problem, &peak, &mut draws).into_iter().find(|finding| finding.is_failure())
+            {
+                None => return Ok(Self::new(problem, peak, draws)),
+                Some(finding) if finding.kind == FindingKind::NoMaximum => failure = finding.message,
+                Some(finding) => return Err(Verdict::Unidentified(finding.message)),
+            }
+            start = peak.theta;
+        }
+        Err(Verdict::Failed(failure))
+    }
+
+    /// Measures a mixed model on more draws. If it then lies above `contending`, the people who need it get more
+    /// still, and the climb goes on from there.
+    pub fn sharpen(&mut self, problem: &Problem, contending: f64, seed: u64) {
+        let (likelihood, panel) = (&problem.likelihood, problem.likelihood.panel);
+        let mut sampler = Sampler::new(panel.persons(), MEASURING_DRAWS, seed);
+        let first = sampler.measure(likelihood, &self.theta, &[]);
+        self.log_likelihood = first.log_likelihood;
+        let aim = SHARP_ERROR * default_target(panel);
+        if first.log_likelihood + first.error > contending && first.error > aim {
+            sampler.grow(panel, &first, aim.max(0.5 * first.error), 0);
+            let peak = problem.climb(
+                &self.theta,
+                &mut sampler.draws,
+                Climb { scores: true, ..Climb::ROUGH.within(4) },
+            );
+            if peak.promise < 0.5 {
+                *self = Self::new(problem, peak, self.draws.clone());
+            }
+            self.log_likelihood = sampler.measure(likelihood, &self.theta, &[]).log_likelihood;
+        }
+    }
+}
+
+/// Where to begin: at the inherited values, or else at the maximum of the model without its spreads.
+fn start(problem: &Problem, is_warm: bool) -> Vec<f64> {
+    let best_of = |problem: &Problem| {
+        let best = closed_form::peaks(problem).into_iter().max_by(|a, b| a.height().total_cmp(&b.height()));
+        best.map_or_else(|| neutral_start(problem), |peak| peak.theta)
+    };
+    if !problem.likelihood.model.is_mixed() {
+        // The likelihood may peak at both ends of μ, which only several starts show.
+        let has_mu = problem.parameters.iter().any(|parameter| parameter.name == "mu");
+        return if is_warm && !has_mu { neutral_start(problem) } else { best_of(problem) };
+    }
+    let closed = if is_warm {
+        neutral_start(problem)
+    } else {
+        best_of(&Reduced::without_spread(problem).problem(problem))
+    };
+    mixed::start_from(problem, &closed, true)
+}
