@@ -1,7 +1,7 @@
-//! Finds the column names among the first rows of a text file or a sheet.
+//! Finds the column names among the first rows of a text file or a sheet, and the rows that are not data.
 
 use crate::TableError;
-use crate::cells::{is_missing, is_number};
+use crate::cells::{is_missing, is_number, truth_value};
 
 /// How many rows that are not empty are looked at to learn a file's layout.
 pub(crate) const SAMPLE_ROWS: usize = 200;
@@ -39,6 +39,34 @@ pub(crate) fn find(rows: &[SampleRow], stated: Option<usize>) -> Result<usize, T
         }
         None => detect(rows).ok_or_else(|| TableError::new("no row looks like column names", help)),
     }
+}
+
+/// The index of the last row above the data: the header, or a row of units or question texts below it.
+///
+/// Such a row has no number at all, and words in at least two columns that hold numbers further down.
+pub(crate) fn last_heading(rows: &[SampleRow], header: usize) -> usize {
+    let Some(first) = (header + 1..rows.len()).find(|&index| rows[index].has_numbers()) else {
+        return header;
+    };
+    let is_numeric = |column: usize| {
+        let mut cells = rows[first..].iter().filter_map(|row| row.cells.get(column));
+        let is_word = |cell: &&String| !is_number(cell) && !is_missing(cell);
+        2 * cells.clone().filter(is_word).count() < cells.by_ref().filter(|cell| is_number(cell)).count()
+    };
+    let is_heading = |row: &&SampleRow| {
+        let words =
+            row.cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell) && truth_value(cell).is_none());
+        words.filter(|(column, _)| is_numeric(*column)).nth(1).is_some()
+    };
+    header + rows[header + 1..first].iter().take_while(is_heading).count()
+}
+
+/// Whether the last row holds totals: it has that word and else only numbers, and none of `rows` is labelled so.
+pub(crate) fn is_total(last: &[String], rows: &[SampleRow]) -> bool {
+    let mut words = last.iter().enumerate().filter(|(_, cell)| !is_number(cell) && !is_missing(cell));
+    let (Some((column, word)), None) = (words.next(), words.next()) else { return false };
+    matches!(word.to_lowercase().trim_end_matches(':'), "total" | "totals" | "grand total")
+        && rows.iter().all(|row| row.cells == last || row.cells.get(column) != Some(word))
 }
 
 fn detect(rows: &[SampleRow]) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! The example that ships with the project.
 
-use crate::program::{json, repository, text};
+use crate::program::{json, number, repository, text};
 
 fn model() -> String {
     repository("examples/commute.toml").to_str().unwrap().to_owned()
@@ -24,6 +24,7 @@ fn simulate_reproduces_the_data() {
 #[test]
 fn compare_picks_the_true_model() {
     let comparison = json(&["compare", &model()]);
-    let best = comparison["models"].as_array().unwrap().iter().find(|model| model["bic_difference"] == 0.0);
+    let best =
+        comparison["models"].as_array().unwrap().iter().find(|model| number(&model["bic_difference"]) == 0.0);
     assert_eq!(best.unwrap()["name"], "mixed rrm");
 }

@@ -2,7 +2,11 @@
 
 mod analysis;
 mod example;
+mod first_steps;
 #[cfg(unix)]
 mod manual;
 mod program;
 mod reports;
+mod statuses;
+#[cfg(target_os = "linux")]
+mod streams;

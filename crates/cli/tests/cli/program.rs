@@ -36,3 +36,12 @@ pub fn number(value: &Value) -> f64 {
 pub fn repository(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../..").join(name)
 }
+
+/// The standard error of a run that must end with this status.
+#[track_caller]
+pub fn failure(command: &mut Command, status: i32) -> String {
+    let output = command.output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert_eq!(output.status.code(), Some(status), "{command:?}: {message}");
+    message
+}

@@ -76,7 +76,8 @@ pub(super) fn families<'f, 'a>(fields: &[&'f Field<'a>], tags: &[Vec<String>]) -
     let mut kept = Vec::new();
     for (family, may_be_alone) in all {
         let is_free = family.members.iter().all(|(_, field)| !used.contains(field.name));
-        if is_free && (family.members.len() > 1 || may_be_alone || family.is_announced()) {
+        let is_telling = may_be_alone || family.is_announced() || AVAILABLE.occur_in(&family.stem());
+        if is_free && (family.members.len() > 1 || is_telling) {
             used.extend(family.members.iter().map(|(_, field)| field.name));
             kept.push(family);
         }
@@ -100,20 +101,9 @@ pub(super) fn tags(fields: &[&Field], count: usize) -> Vec<String> {
     let support =
         |set: &[String]| sets.values().filter(|other| other.iter().all(|tag| set.contains(tag))).count();
     let is_near = |set: &[String]| set.len().abs_diff(count) <= 2;
-    let best = sets.iter().filter(|(_, set)| is_near(set));
-    let Some((&(is_last, _), best)) =
-        best.max_by_key(|((is_last, _), set)| (support(set), set.len(), *is_last))
-    else {
-        return Vec::new();
+    // Columns of availability often come in another order than the attributes.
+    let rank = |&(&(is_last, rest), set): &(&(bool, &[String]), &Vec<String>)| {
+        (support(set), set.len(), !AVAILABLE.occur_in(rest), is_last)
     };
-    // The median passes over a block of availability columns that has another order.
-    let middle = |tag: &String| {
-        let tag: Vec<String> = tag.split('_').map(str::to_owned).collect();
-        let has_tag = |name: &[String]| if is_last { name.ends_with(&tag) } else { name.starts_with(&tag) };
-        let places: Vec<usize> = (0..fields.len()).filter(|&at| has_tag(&fields[at].words)).collect();
-        places.get(places.len() / 2).copied()
-    };
-    let mut tags = best.clone();
-    tags.sort_by_key(middle);
-    tags
+    sets.iter().filter(|(_, set)| is_near(set)).max_by_key(rank).map_or(Vec::new(), |(_, set)| set.clone())
 }

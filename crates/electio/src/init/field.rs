@@ -71,6 +71,12 @@ impl<'a> Field<'a> {
         self.levels.iter().all(|level| [0.0, 1.0].contains(&self.number(level)))
     }
 
+    /// Whether it does but for a few cells, which may be mistakes.
+    pub fn is_mostly_binary(&self) -> bool {
+        let others = self.levels.iter().filter(|level| ![0.0, 1.0].contains(&self.number(level)));
+        50 * others.map(|level| level.count).sum::<usize>() <= self.codes.len()
+    }
+
     /// Whether most of its cells are words. A few among numbers are mistakes, not categories.
     pub fn is_text(&self) -> bool {
         let is_word = |level: &&Level| self.number(level).is_nan();

@@ -25,7 +25,7 @@ pub(super) fn tasks<'f, 'a>(
     let is_plausible = |field: &Field| field.name != choice.name && field.levels.len() > 1;
     let mut candidates = match &options.task {
         Some(name) => vec![fields.named(name)?],
-        None if !choice.is_binary() || 3 * chosen > 2 * rows => return Ok(None),
+        None if !choice.is_mostly_binary() || 3 * chosen > 2 * rows => return Ok(None),
         None => fields.that(|field| is_plausible(field) && (TASK.make(&field.words) || field.is_discrete())),
     };
     candidates.sort_by_key(|field| !TASK.make(&field.words));

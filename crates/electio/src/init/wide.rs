@@ -5,6 +5,7 @@ use super::field::{Field, Fields, Groups, Level, question};
 use super::names::{AVAILABLE, words};
 use super::plan::{Candidate, Plan, Source};
 use super::{InitOptions, roles};
+use crate::design::refuse_mistyped;
 use crate::error::{Error, Result, listing};
 use crate::limits;
 use crate::spec::expression::Code;
@@ -51,7 +52,7 @@ pub(super) fn describe(
         given => given.iter().map(|(name, code)| Alternative::new(name, code)).collect(),
     };
     let families = find_families(&columns, &alternatives);
-    if families.iter().all(|family| family.members.len() < 2) && choice.is_binary() && !options.wide {
+    if families.iter().all(|family| family.members.len() < 2) && choice.is_mostly_binary() && !options.wide {
         let text = format!(
             "which column of {} numbers the tasks? None has one chosen row for each value",
             fields.table.source()
@@ -76,6 +77,11 @@ pub(super) fn describe(
             alternatives[alternative].name
         ));
     }
+    if attributes.is_empty() {
+        plan.assume(
+            "No column is an attribute: their names would hold the alternative, as `time_bus` or `time1` do.",
+        );
+    }
     attributes.iter().for_each(|family| add_attribute(plan, family));
     let is_member =
         |field: &Field| families.iter().flat_map(|family| &family.members).any(|m| m.1.name == field.name);
@@ -95,6 +101,8 @@ fn alternatives(choice: &Field, columns: &[&Field]) -> Result<Vec<Alternative>> 
     levels.sort_by(|a, b| {
         choice.number(a).total_cmp(&choice.number(b)).then(choice.label(a).cmp(&choice.label(b)))
     });
+    let labels: Vec<String> = levels.iter().map(|level| choice.label(level)).collect();
+    refuse_mistyped(&labels, &format!(" in column `{}`", choice.name), "list them with --alternatives")?;
     let as_labelled = |level: &&Level| Alternative::new(&choice.label(level), &choice.label(level));
     let mut labelled: Vec<_> = levels.iter().map(as_labelled).collect();
     // `Option A` and `Option B` go with `price_a` and `price_b`.

@@ -46,7 +46,16 @@ impl Document {
     /// Parses TOML. Messages call it `file_name`, and paths in it start from `base_dir`.
     pub fn parse(text: &str, file_name: &str, base_dir: &Path) -> Result<Self> {
         limits::FILE_BYTES.check(text.len())?;
-        let table = DeTable::parse(text).map_err(|error| syntax_error(&error, file_name, text))?;
+        // Old Macs end a line with a carriage return, and text pasted from a web page has non-breaking spaces.
+        let is_stray = |letter: char| letter.is_whitespace() && !letter.is_ascii();
+        let table = match DeTable::parse(text) {
+            Ok(table) => table,
+            Err(_) if text.contains('\r') || text.contains(is_stray) => {
+                let plain = text.replace("\r\n", "\n").replace('\r', "\n").replace(is_stray, " ");
+                return Self::parse(&plain, file_name, base_dir);
+            }
+            Err(error) => return Err(syntax_error(&error, file_name, text)),
+        };
         let mut places = Places::new();
         let root = convert_table(table.get_ref(), "", &mut places);
         let origin = Origin::new(Source { name: file_name.to_owned(), text: text.to_owned(), places });

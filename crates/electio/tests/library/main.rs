@@ -1,5 +1,8 @@
 //! Tests of the library through its public interface.
 
 mod analysis;
+mod check;
 mod design;
+mod fit;
+mod init;
 mod spec;

@@ -51,7 +51,7 @@ pub(crate) fn is_missing(cell: &str) -> bool {
     is_one_of(cell, &["", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "#NULL!"])
 }
 
-fn truth_value(cell: &str) -> Option<f64> {
+pub(crate) fn truth_value(cell: &str) -> Option<f64> {
     if is_one_of(cell, &["true", "yes"]) {
         Some(1.0)
     } else {

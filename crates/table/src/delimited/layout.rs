@@ -113,14 +113,24 @@ impl<'a> Layout<'a> {
                 sample.rows[header + 1..].iter().flat_map(|row| &row.cells).map(String::as_str),
             ),
         };
-        let (body, line_breaks) = sample.rests[header];
+        let (body, line_breaks) = sample.rests[header::last_heading(&sample.rows, header)];
         Ok(Self {
             separator: sample.separator,
             convention,
             names: names(&sample.rows[header..]),
-            body,
+            body: without_total(body, sample.separator, &sample.rows[header + 1..]),
             line_breaks,
         })
+    }
+}
+
+/// The text without a last line of totals.
+fn without_total<'a>(body: &'a [u8], separator: u8, sample: &[SampleRow]) -> &'a [u8] {
+    let end = body.iter().rposition(u8::is_ascii_alphanumeric).unwrap_or(0);
+    let start = body[..end].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    match &Sample::take(&body[start..], separator, None).rows[..] {
+        [last] if header::is_total(&last.cells, sample) => &body[..start],
+        _ => body,
     }
 }
 

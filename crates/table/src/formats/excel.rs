@@ -24,7 +24,10 @@ pub(crate) fn read(path: &Path, request: &Request) -> Result<Table, TableError> 
 
     let sample: Vec<SampleRow> = rows.iter().take(SAMPLE_ROWS).map(sample_row).collect();
     let header = header::find(&sample, options.header_row)?;
-    let body = &rows[header + 1..];
+    let body = match &rows[header::last_heading(&sample, header) + 1..] {
+        [data @ .., last] if header::is_total(&sample_row(last).cells, &sample[header + 1..]) => data,
+        data => data,
+    };
     let columns = sample[header].cells.iter().enumerate().filter_map(|(index, name)| {
         let cells = || body.iter().map(|(_, cells)| &cells[index]);
         let column = || cells::gather(decimal, |builder| cells().for_each(|cell| push(builder, cell)));

@@ -151,3 +151,15 @@ fn other_formats_get_a_way_forward() {
         &["cannot read absent.csv"],
     );
 }
+
+#[test]
+fn rows_of_units_and_totals_are_not_data() {
+    let with_units = CLEAN.replacen('\n', "\n-,,EUR,-\nWho?,How?,Cost?,Chosen?\n", 1);
+    assert_clean(&read(&with_units));
+    assert_eq!(read(&with_units).locate(0), "trips.csv, line 4");
+    assert_clean(&read(format!("{CLEAN}Total,,1237.1,2\n,,,\n")));
+    assert_clean(&read(format!("{with_units},TOTAL:,1237.1,2")));
+    assert_eq!(read("brand,price\nTotal,1\nEsso,2\nTotal,3\n").rows(), 3);
+    assert_eq!(read("id,a,b\nann,yes,no\nbob,1,0\ncy,NA,1\n").rows(), 3);
+    assert_eq!(read("id,a,b\nann,NA,unknown\nbob,1,0\ncy,2,1\n").rows(), 3);
+}

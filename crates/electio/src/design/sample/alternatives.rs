@@ -1,5 +1,7 @@
 //! The list of alternatives, and which of them a cell stands for.
 
+use std::collections::HashMap;
+
 use electio_table::Table;
 
 use crate::design::categories::{Distinct, categories};
@@ -48,9 +50,10 @@ impl Alternatives {
 
     /// The categories of a column.
     pub fn found(column: &Formula<'_>, rows: &[u32]) -> Result<Self> {
-        Self::named(categories(
-            Distinct::new(column, rows)?.cells.into_iter().map(|(cell, _)| cell).collect(),
-        ))
+        let names =
+            categories(Distinct::new(column, rows)?.cells.into_iter().map(|(cell, _)| cell).collect());
+        refuse_mistyped(&names, &column.source(), "list them under [alternatives]")?;
+        Self::named(names)
     }
 
     /// The alternative with this code or, failing that, this word as its name.
@@ -84,4 +87,24 @@ impl Alternatives {
         of_row.iter_mut().for_each(|index| *index = positions[*index as usize]);
         Ok(of_row)
     }
+}
+
+/// Refuses labels that differ only in stray marks, since one would silently become an alternative of its own.
+pub(crate) fn refuse_mistyped(labels: &[String], source: &str, remedy: &str) -> Result<()> {
+    let narrow = |letter: char| match letter {
+        '\u{ff01}'..='\u{ff5e}' => char::from((letter as u32 - 0xfee0) as u8),
+        _ => letter,
+    };
+    let mut seen = HashMap::new();
+    for label in labels {
+        let plain: String = label.to_lowercase().chars().map(narrow).filter(|c| !c.is_whitespace()).collect();
+        let plain = plain.trim_matches(|c: char| c.is_control() || ".,;:!?*'\"".contains(c)).to_owned();
+        if let Some(twin) = seen.insert(plain, label) {
+            return Err(Error::input(format!(
+                "the labels {twin:?} and {label:?}{source} look like one alternative"
+            ))
+            .with_help(format!("correct the data or, if they are two, {remedy}")));
+        }
+    }
+    Ok(())
 }

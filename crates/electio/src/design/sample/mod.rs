@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use electio_table::Table;
 
+pub(crate) use self::alternatives::refuse_mistyped;
 pub(crate) use self::arrange::kept_table;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;

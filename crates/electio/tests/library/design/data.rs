@@ -121,6 +121,7 @@ fn faulty_tasks_are_named() {
     for (good, bad, parts) in cases {
         assert_refused(build(LONG_MODEL, &LONG.replace(good, bad)), parts);
     }
+    assert_refused(build(LONG_MODEL, &LONG.replace("1,2,rail", "1,2,rail.")), &["look like one alternative"]);
     assert_refused(build(&LONG_MODEL.replace("person = \"id\",", ""), LONG), &["twice", "set `person`"]);
     let model = trips_model("all = 'b * t_{alt}'", "b = {}");
     assert_refused(build(&model, &TRIPS.replace("2,rail", "2,car")), &["row 3", "person 2 has `car` chosen"]);

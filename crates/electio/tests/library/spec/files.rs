@@ -125,3 +125,10 @@ fn mistakes_point_at_their_line() {
         assert_refused(Spec::parse(&EVERYTHING.replace(good, bad), "m.toml", ""), &[&place, remedy]);
     }
 }
+
+#[test]
+fn carriage_returns_and_non_breaking_spaces_change_nothing() {
+    let parse = |text: &str| Spec::parse(text, "m.toml", "").unwrap();
+    assert_eq!(parse(&EVERYTHING.replace('\n', "\r")), parse(EVERYTHING));
+    assert_eq!(parse(&EVERYTHING.replace(" = ", "\u{a0}=\u{a0}")), parse(EVERYTHING));
+}

@@ -140,3 +140,91 @@ proptest! {
         }
     }
 }
+
+/// The pieces of recipes under `[simulate.columns]`.
+const RECIPE_TOKENS: &[&str] = &[
+    "normal(",
+    "uniform(",
+    "bernoulli(",
+    "levels(",
+    ")",
+    ")",
+    ",",
+    ",",
+    " per person",
+    " per task",
+    "0",
+    "1",
+    "0.5",
+    "-",
+    "e99",
+    "e-320",
+    "1e308",
+    "nan",
+    "inf",
+    "'",
+    "é",
+    " ",
+];
+
+fn recipe() -> impl Strategy<Value = String> {
+    let pieces =
+        |most: usize| prop::collection::vec(select(RECIPE_TOKENS), 0..most).prop_map(|all| all.concat());
+    let shaped = (select(&RECIPE_TOKENS[..4]), pieces(3), pieces(3), pieces(2))
+        .prop_map(|(name, first, second, rest)| format!("{name}1{first},1{second}){rest}"));
+    prop_oneof![noise(8), pieces(8), shaped]
+}
+
+/// Tables whose names and cells are those that `init` looks for, in any arrangement.
+fn odd_table() -> impl Strategy<Value = String> {
+    const NAMES: &[&str] = &[
+        "id", "task", "alt", "t1", "t2", "av1", "t_bus", "t_car", "choice_a", "choice_b", "all", "é`\"",
+        "{alt}", "", "mu",
+    ];
+    const CELLS: &[&str] =
+        &["0", "0", "1", "1", "1", "2", "2", "bus", "car", "all", "", "0.5", "1e300", "yes", "'\""];
+    let column = (
+        select(NAMES),
+        prop::collection::vec(select(CELLS), 2..4),
+        prop::collection::vec(any::<Index>(), 12),
+    );
+    prop::collection::vec(column, 1..7).prop_map(|mut columns| {
+        columns[0].0 = "choice";
+        let line = |row: usize| {
+            let cells = columns
+                .iter()
+                .map(|(name, cells, picks)| if row == 0 { *name } else { *picks[row - 1].get(cells) });
+            cells.collect::<Vec<_>>().join(",") + ",\n"
+        };
+        (0..=12).map(line).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn any_text_is_a_recipe_or_an_error(text in recipe()) {
+        let mut spec = crate::design::spec(
+            "data = { choice = 'c' }\nalternatives = { a = {}, b = {} }\nutility = { a = 'k' }\ncoefficients = { k = { start = 1 } }",
+        );
+        (spec.simulate.persons, spec.simulate.tasks) = (Some(3), Some(2));
+        spec.simulate.columns.push(("x".into(), text));
+        match electio::simulate(&spec, None, 1) {
+            Ok(simulated) => {
+                let numbers = simulated.table.column("x").map(|column| column.unwrap().numbers());
+                prop_assert!(numbers.iter().flat_map(|numbers| *numbers).all(|number| !number.is_infinite()));
+            }
+            Err(error) => prop_assert!(error.message().contains("not a recipe"), "{error}"),
+        }
+    }
+
+    #[test]
+    fn any_table_gives_files_that_run_or_an_error(text in odd_table()) {
+        let table = table(&text);
+        if let Ok(draft) = electio::init(&table, &Default::default(), &electio::Silent) {
+            let fit = Spec::parse(&draft.model, "m.toml", "").and_then(|spec| electio::estimate(&spec, &table, Default::default()));
+            prop_assert!(fit.as_ref().is_ok_and(|fit| fit.converged), "{:?}\n{}", fit.err(), draft.model);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The same choices, laid out and named in many ways, give the same first model or one question.
+
+use electio::spec::Expr;
+use electio::{Draft, InitOptions, Result, Silent, Spec, Table};
+
+use crate::design::{assert_refused, spec, table};
+
+const MODES: [&str; 3] = ["bus", "car", "rail"];
+
+const TRUTH: &str = r#"
+    data = { choice = "choice", person = "id" }
+    alternatives = { bus = {}, car = { available = "av" }, rail = {} }
+    utility = { all = "t * time_{alt} + c * cost_{alt}", car = "k_car", rail = "k_rail" }
+    coefficients = { t = { start = -0.05 }, c = { start = -0.3 }, k_car = { start = 0.5 }, k_rail = { start = 0.2 } }
+    [simulate]
+    persons = 60
+    tasks = 5
+    columns = { "time_{alt}" = "uniform(10, 60)", "cost_{alt}" = "uniform(1, 9)", av = "bernoulli(0.7)", age = "levels(20, 40, 60) per person" }
+"#;
+
+/// One simulated task.
+struct Task {
+    row: usize,
+    person: usize,
+    chosen: usize,
+    has_car: bool,
+    age: String,
+    times: [String; 3],
+    costs: [String; 3],
+}
+
+/// The tasks, and the log-likelihood of the true specification.
+fn tasks() -> (Vec<Task>, f64) {
+    let table = electio::simulate(&spec(TRUTH), None, 1).unwrap().table;
+    let task = |row: usize| {
+        let cell = |name: &str| table.column(name).unwrap().unwrap().label(row);
+        Task {
+            row,
+            person: row / 5 + 1,
+            chosen: MODES.iter().position(|mode| *mode == cell("choice")).unwrap(),
+            has_car: cell("av") == "1",
+            age: cell("age"),
+            times: MODES.map(|mode| cell(&format!("time_{mode}"))),
+            costs: MODES.map(|mode| cell(&format!("cost_{mode}"))),
+        }
+    };
+    ((0..table.rows()).map(task).collect(), log_likelihood(&spec(TRUTH), &table))
+}
+
+fn log_likelihood(spec: &Spec, table: &Table) -> f64 {
+    let fit = electio::estimate(spec, table, Default::default()).unwrap();
+    assert!(fit.converged);
+    fit.log_likelihood
+}
+
+/// Wide data: the person, the choice, the car's availability, three times, three costs and age.
+fn wide(header: &str, choice: impl Fn(usize) -> String) -> String {
+    let line = |task: &Task| {
+        let Task { person, age, times, costs, .. } = task;
+        let (choice, has_car) = (choice(task.chosen), u8::from(task.has_car));
+        format!("\n{person},{choice},{has_car},{},{},{age}", times.join(","), costs.join(","))
+    };
+    header.to_owned() + &tasks().0.iter().map(line).collect::<String>()
+}
+
+fn coded(codes: [&'static str; 3]) -> impl Fn(usize) -> String {
+    move |chosen| codes[chosen].to_owned()
+}
+
+/// Long data, with the cells that `start` gives and then time, cost and age.
+fn long(header: &str, start: impl Fn(&Task, usize) -> Option<String>) -> String {
+    let line = |task: &Task, mode: usize| {
+        Some(format!("\n{},{},{},{}", start(task, mode)?, task.times[mode], task.costs[mode], task.age))
+    };
+    let lines: String =
+        tasks().0.iter().flat_map(|task| (0..3).filter_map(move |mode| line(task, mode))).collect();
+    format!("{header},time,cost,age{lines}")
+}
+
+fn offered(task: &Task, mode: usize) -> bool {
+    mode != 1 || task.has_car
+}
+
+fn init(data: &str, options: &InitOptions) -> Result<Draft> {
+    electio::init(&table(data), options, &Silent)
+}
+
+#[track_caller]
+fn assert_recognised(data: &str, options: &InitOptions) -> Draft {
+    let header = data.lines().next().unwrap();
+    let draft = init(data, options).unwrap_or_else(|error| panic!("{header}: {error}"));
+    let found = log_likelihood(&spec(&draft.model), &table(data));
+    assert!((found - tasks().1).abs() < 1e-6 && draft.persons == 60, "{header}:\n{}", draft.model);
+    assert_eq!(draft.characteristics, ["age"], "{header}");
+    electio::SearchSpec::parse(&draft.search, "search.toml", "").unwrap();
+    draft
+}
+
+const PLAIN: &str = "id,choice,av_car,time_bus,time_car,time_rail,cost_bus,cost_car,cost_rail,age";
+
+#[test]
+fn wide_layouts() {
+    let numbers = ["1", "2", "3"];
+    let cases = [
+        (PLAIN, MODES),
+        (
+            "RespID,mode,has car,Bus time (min),Car time (min),Rail time (min),Bus €,Car €,Rail €,Age",
+            ["BUS", "Car", "rail"],
+        ),
+        ("person,y,carAvail,ttbus,ttcar,ttrail,cobus,cocar,corail,age", MODES),
+        ("ID,CHOICE,AV2,TT1,TT2,TT3,TC1,TC2,TC3,AGE", numbers),
+        ("id,choice,alt2_av,alt1_x1,alt2_x1,alt3_x1,alt1_x2,alt2_x2,alt3_x2,age", numbers),
+        ("id,choice,av_2,x1_1,x1_2,x1_3,x2_1,x2_2,x2_3,age", numbers),
+        ("id,chosen_option,avail.B,time.A,time.B,time.C,cost.A,cost.B,cost.C,age", numbers),
+        (
+            "id,choice,av_b,time_a,time_b,time_c,cost_a,cost_b,cost_c,age",
+            ["Option A", "Option B", "Option C"],
+        ),
+        ("id,choice,av_all,t_bus,t_all,t_fast_bus,c_bus,c_all,c_fast_bus,age", ["bus", "all", "fast bus"]),
+    ];
+    for (header, codes) in cases {
+        assert_recognised(&wide(header, coded(codes)), &InitOptions::default());
+    }
+}
+
+#[test]
+fn a_column_of_marks_for_each_alternative() {
+    let header = PLAIN.replace("choice", "choice_bus,choice_car,choice_rail");
+    assert_recognised(&wide(&header, coded(["1,0,0", "0,1,0", "0,0,1"])), &InitOptions::default());
+}
+
+#[test]
+fn empty_attributes_mean_unavailable_and_empty_choices_are_dropped() {
+    let blank = |line: &str| {
+        let mut cells: Vec<&str> = line.split(',').collect();
+        if cells.remove(2) == "0" {
+            (cells[3], cells[6]) = ("", "NA");
+        }
+        cells.join(",") + "\n"
+    };
+    let data = wide(PLAIN, coded(MODES)).lines().map(blank).collect::<String>() + "60,,1,1,1,1,1,1,20";
+    let draft = assert_recognised(&data, &InitOptions::default());
+    assert!(draft.to_string().contains("dropped: 1 of 301"), "{draft}");
+}
+
+#[test]
+fn codes_that_the_names_do_not_explain_are_asked_for() {
+    let numbered = "id,choice,av2,t1,t2,t3,c1,c2,c3,age";
+    for (header, codes, answer) in
+        [(PLAIN, ["1", "2", "3"], "bus=1,car=2,rail=3"), (numbered, ["0", "1", "2"], "1=0,2=1,3=2")]
+    {
+        let data = wide(header, coded(codes));
+        assert_refused(
+            init(&data, &InitOptions::default()),
+            &["which code", &format!("--alternatives {answer}")],
+        );
+        let pairs = answer.split(',').filter_map(|pair| pair.split_once('='));
+        let alternatives = pairs.map(|(name, code)| (name.to_owned(), code.to_owned())).collect();
+        assert_recognised(&data, &InitOptions { alternatives, ..Default::default() });
+    }
+}
+
+#[test]
+fn unclear_choices_and_people_are_asked_for() {
+    let data = wide("nr,v7,av2,t1,t2,t3,c1,c2,c3,age", coded(["1", "2", "3"]));
+    let mut options = InitOptions::default();
+    assert_refused(init(&data, &options), &["holds the choice?", "--choice", "v7"]);
+    options.choice = Some("V7".into());
+    assert_refused(init(&data, &options), &["identifies people?", "--person", "nr"]);
+    assert_eq!(init(&data, &InitOptions { no_person: true, ..options.clone() }).unwrap().persons, 300);
+    assert_recognised(&data, &InitOptions { person: Some("nr".into()), ..options });
+}
+
+#[test]
+fn long_layouts() {
+    let mark = |task: &Task, mode: usize| u8::from(task.chosen == mode);
+    let layouts = [
+        long("id,chid,alt,choice,avail", |task, mode| {
+            Some(format!(
+                "{},{},{},{},{}",
+                task.person,
+                task.row,
+                mode + 1,
+                mark(task, mode),
+                u8::from(offered(task, mode))
+            ))
+        }),
+        long("Respondent,Screen,Vehicle,Selected", |task, mode| {
+            offered(task, mode)
+                .then(|| format!("r{},{},{},{}", task.person, task.row % 5, MODES[mode], task.chosen == mode))
+        }),
+        long("person_id,task,mode,choice", |task, mode| {
+            offered(task, mode)
+                .then(|| format!("{},{},{},{}", task.person, task.row % 5, MODES[mode], MODES[task.chosen]))
+        }),
+        long("id,set,option,chosen", |task, mode| {
+            let mark = if task.chosen == mode { "x" } else { "" };
+            offered(task, mode).then(|| format!("{},{},{},{mark}", task.person, task.row, MODES[mode]))
+        }),
+    ];
+    for data in layouts {
+        assert_recognised(&data, &InitOptions::default());
+    }
+    let unnumbered = long("choice", |task, mode| Some(mark(task, mode).to_string()));
+    assert_refused(init(&unnumbered, &InitOptions::default()), &["numbers the tasks?", "--task", "--wide"]);
+}
+
+#[test]
+fn what_cannot_be_estimated_is_left_out_with_its_reason() {
+    let data = long("id,task,alt,choice,seconds,leak,notes,seats,weight", |task, mode| {
+        let (mark, seconds) =
+            (u8::from(task.chosen == mode), 60.0 * task.times[mode].parse::<f64>().unwrap());
+        let seats =
+            if (task.row, mode) == (3, 0) { "?".to_owned() } else { (task.row * mode % 4).to_string() };
+        let start = format!("{},{},{},{mark}", task.person, task.row, MODES[mode]);
+        offered(task, mode)
+            .then(|| format!("{start},{seconds},{mark},note {seconds},{seats},{}", task.person % 3))
+    });
+    let draft = assert_recognised(&data, &InitOptions::default());
+    let reasons = [
+        ("time", "not identified"),
+        ("leak", "perfectly"),
+        ("notes", "text"),
+        ("seats", "\"?\""),
+        ("weight", "weights"),
+    ];
+    for (name, reason) in reasons {
+        assert!(
+            draft.left_out.iter().any(|own| own.name == name && own.reason.contains(reason)),
+            "{name}: {draft}"
+        );
+    }
+}
+
+#[test]
+fn faulty_rows_are_named_and_can_be_dropped() {
+    let data = wide(PLAIN, coded(MODES)) + "\n61,car,0,1,1,1,1,1,1,20";
+    assert_refused(init(&data, &InitOptions::default()), &["row 301", "not available"]);
+    assert_recognised(
+        &data,
+        &InitOptions { keep: Some(Expr::parse("id <= 60").unwrap()), ..Default::default() },
+    );
+}
