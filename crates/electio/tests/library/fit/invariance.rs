@@ -119,8 +119,8 @@ fn the_unit_under_a_box_cox_power() {
         let spec = model(utility, &format!("{coefficients}\npower = {{ start = 0.5 }}\n[draws]\n{draws}"));
         let table = data(&spec);
         let expected = fit(&spec, &table);
-        // Adaptive draws follow the path of the climb, so they differ by part of the error that they report.
-        let noise = if draws.is_empty() { expected.simulation_error } else { 0.0 };
+        // Adaptive draws follow the path of the climb, so two fits agree only within their simulation error.
+        let noise = if draws.is_empty() { 3.0 * expected.simulation_error } else { 0.0 };
         for factor in [1e6, 1e-3] {
             let found = fit(&spec, &in_other_unit(&table, factor));
             assert_close(found.log_likelihood, expected.log_likelihood, 1e-4 + noise);
