@@ -107,3 +107,15 @@ fn every_table_gives_the_clean_fit_however_it_is_saved() {
         }
     }
 }
+
+#[test]
+fn every_table_can_be_searched_as_init_leaves_it() {
+    for table in tables() {
+        let folder = tempfile::tempdir().unwrap();
+        let search = init(&table, folder.path()).replace("model.toml", "search.toml");
+        let out = folder.path().join("search");
+        let result = json(&["search", &search, "--models", "15", "--out", out.to_str().unwrap()]);
+        let recommended = out.join(result["recommended"]["model"].as_str().unwrap());
+        assert_eq!(json(&["estimate", recommended.to_str().unwrap()])["converged"], true, "{table}");
+    }
+}

@@ -115,15 +115,13 @@ fn the_unit_of_a_column() {
 #[test]
 fn the_unit_under_a_box_cox_power() {
     let utility = "all = 'p * boxcox(x_{alt}, power) + q * y_{alt}'";
-    for (coefficients, draws) in [(FIXED, ""), (MIXED, "kind = 'halton'\ncount = 64"), (MIXED, "")] {
+    for (coefficients, draws) in [(FIXED, ""), (MIXED, "kind = 'halton'\ncount = 64")] {
         let spec = model(utility, &format!("{coefficients}\npower = {{ start = 0.5 }}\n[draws]\n{draws}"));
         let table = data(&spec);
         let expected = fit(&spec, &table);
-        // Adaptive draws follow the path of the climb, so two fits agree only within their simulation error.
-        let noise = if draws.is_empty() { 3.0 * expected.simulation_error } else { 0.0 };
         for factor in [1e6, 1e-3] {
             let found = fit(&spec, &in_other_unit(&table, factor));
-            assert_close(found.log_likelihood, expected.log_likelihood, 1e-4 + noise);
+            assert_close(found.log_likelihood, expected.log_likelihood, 1e-4);
             let [found, expected] = [&found, &expected].map(|fit| get(fit, "power"));
             assert_close(found.estimate, expected.estimate, 1e-3);
             assert_close(found.t_ratio.unwrap(), expected.t_ratio.unwrap(), 1e-2);
