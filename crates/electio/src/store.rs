@@ -157,6 +157,9 @@ fn versioned_json(result: impl Serialize) -> String {
 fn read<T: Stored>(path: &Path) -> Result<(PathBuf, String)> {
     let path = if path.is_file() { path.to_owned() } else { path.join(T::FILE) };
     let help = format!("name a folder that `electio {} --out` wrote", T::COMMAND);
+    if path.extension().is_some_and(|extension| extension == "toml") {
+        return Err(Error::input(format!("{} is a model file, not a result", path.display())).with_help(help));
+    }
     let text = fs::read_to_string(&path).map_err(|cause| Error::io(&path, cause).with_help(help))?;
     Ok((path, text))
 }

@@ -238,16 +238,11 @@ pub fn bootstrap(fit: &Fit, table: &Table, options: &BootstrapOptions) -> Result
         };
         Resampled::new(name, estimate, error, thetas.iter().map(value).collect())
     };
-    Ok(Bootstrap {
-        replicates,
-        failed,
-        seed: options.seed,
-        parameters: rows.into_iter().map(resampled).collect(),
-        notes: failure
-            .map(|failure| format!("Warning: {failure}. Without them the errors may be too small."))
-            .into_iter()
-            .collect(),
-    })
+    let parameters: Vec<Resampled> = rows.into_iter().map(resampled).collect();
+    let warning =
+        failure.map(|failure| format!("Warning: {failure}. Without them the errors may be too small."));
+    let notes = warning.into_iter().chain(parameters.iter().filter_map(Resampled::note)).collect();
+    Ok(Bootstrap { replicates, failed, seed: options.seed, parameters, notes })
 }
 
 impl Resampled {
@@ -261,5 +256,12 @@ impl Resampled {
         let (bootstrap_std_error, bias) = (mean.map(deviation), mean.map(|mean| mean - estimate));
         let [lower, upper] = mean.map_or([None; 2], |_| percentile_interval(known).map(Some));
         Self { name, estimate, robust_std_error, bootstrap_std_error, bias, lower, upper, values }
+    }
+
+    /// A warning if some resamples lie far out, as when μ runs off to a limit.
+    fn note(&self) -> Option<String> {
+        (self.bootstrap_std_error? > 3.0 * self.robust_std_error?).then(|| {
+            format!("`{}` varies far more than its robust error says; rely on its interval.", self.name)
+        })
     }
 }

@@ -204,12 +204,8 @@ impl Forecaster<'_> {
             let panel = &case.design.panel;
             crate::limits::check_memory(panel.tasks().saturating_mul(panel.alternatives))?;
             let mut values = vec![vec![0.0; panel.tasks()]; panel.alternatives];
-            for task in 0..panel.tasks() {
-                panel
-                    .available(task)
-                    .zip(panel.cells_of(task))
-                    .for_each(|(j, cell)| values[j][task] = probabilities[cell]);
-            }
+            let offers = (0..panel.tasks()).flat_map(|task| panel.available(task).map(move |j| (task, j)));
+            offers.zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
             let column = |(name, values)| (format!("{prefix}_{name}"), Column::from_numbers(values));
             columns.extend(sample.alternatives().iter().zip(values).map(column));
         }

@@ -28,7 +28,7 @@ pub struct Substitution {
     pub median: Quantity,
     /// Its quantiles.
     pub quantiles: Vec<Quantile>,
-    /// The share of cases that are left out because the price causes no regret there, as under pure regret.
+    /// The share of cases that are left out because one attribute causes no regret there, as under pure regret.
     pub share_undefined: f64,
 }
 
@@ -95,7 +95,7 @@ impl Case<'_> {
         (1.0 + gamma * (-lead / mu).min(700.0).exp()).recip()
     }
 
-    /// For each available alternative, the slope of its value in its own data of a column.
+    /// For each available alternative, the slope of its value in its own data of a column; NaN if it is flat.
     fn marginal_values(&self, column: usize, scratch: &mut Vec<f64>, slopes: &mut Vec<f64>) {
         let coefficient = self.coefficients[self.design.model.terms[column][0]];
         let count = self.design.panel.cells_of(self.task).len();
@@ -109,7 +109,7 @@ impl Case<'_> {
         slopes.extend((0..count).map(|i| {
             let sum: f64 =
                 (0..count).filter(|&j| j != i).map(|j| self.slope(regret, scratch[j] - scratch[i])).sum();
-            if sum < 1e-100 { 0.0 } else { factor * sum }
+            if sum < 1e-100 { f64::NAN } else { factor * sum }
         }));
     }
 }

@@ -1,5 +1,7 @@
 //! Changes to the data: new values in columns, and withdrawn alternatives.
 
+use std::collections::HashMap;
+
 use electio_table::{Column, Table};
 use serde::{Deserialize, Serialize};
 
@@ -162,6 +164,33 @@ impl Assignment {
             Column::from_numbers(rows.map(number).collect())
         };
         spec.data.variables.retain(|(name, _)| is_column || name != target);
-        Ok(table.with_column(target, column))
+        Ok(table.with_column(target, with_labels(&old, &column).unwrap_or(column)))
+    }
+}
+
+/// `new` in the cells of `old`, if that has labelled values and holds every value of `new`. A model may compare
+/// such a column with its numbers or with its labels, so both must survive.
+fn with_labels(old: &Column, new: &Column) -> Option<Column> {
+    let rows = 0..old.len();
+    rows.clone().find(|&row| old.text(row).is_some() && !old.numbers()[row].is_nan())?;
+    let keys = |row: usize| [(old.label(row), row), ((old.numbers()[row] + 0.0).to_string(), row)];
+    let known: HashMap<String, usize> =
+        rows.clone().flat_map(keys).map(|(key, row)| (key.to_lowercase(), row)).collect();
+    let donors: Vec<usize> =
+        rows.map(|row| known.get(&new.label(row).to_lowercase()).copied()).collect::<Option<_>>()?;
+    let table = Table::from_columns("", vec![(ORIGINAL.to_owned(), old.clone())]).ok()?.select_rows(&donors);
+    table.column(ORIGINAL).ok()?.cloned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_is_set_gets_its_label_back() {
+        let old = Column::from_text(["TRUE", "FALSE", "FALSE"].map(Some));
+        let found = with_labels(&old, &Column::from_numbers(vec![0.0, 1.0, 0.0])).unwrap();
+        assert_eq!((found.numbers(), found.text(1)), (&[0.0, 1.0, 0.0][..], old.text(0)));
+        assert!(with_labels(&old, &Column::from_numbers(vec![0.5; 3])).is_none());
     }
 }

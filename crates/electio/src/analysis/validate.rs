@@ -52,10 +52,10 @@ pub struct Score {
     pub log_likelihood_per_task: f64,
     /// The mean absolute difference between predicted and observed shares, in percentage points.
     pub mae: f64,
-    /// Its standard error, from the sampling of people.
-    pub mae_std_error: f64,
+    /// Its standard error, from the sampling of people, if there are several.
+    pub mae_std_error: Option<f64>,
     /// The MAE that the true model would have on average, from that sampling alone.
-    pub mae_from_noise: f64,
+    pub mae_from_noise: Option<f64>,
     /// The share of tasks in which the likeliest alternative was chosen. Ties share the hit.
     pub hit_rate: f64,
 }
@@ -75,8 +75,8 @@ impl Score {
             simulation_error: integral.error,
             log_likelihood_per_task: integral.log_likelihood / total,
             mae: shares.mae,
-            mae_std_error: shares.mae_error,
-            mae_from_noise: shares.mae_noise,
+            mae_std_error: (panel.persons() > 1).then_some(shares.mae_error),
+            mae_from_noise: (panel.persons() > 1).then_some(shares.mae_noise),
             hit_rate: (0..panel.persons()).map(hits).sum::<f64>() / total,
         }
     }

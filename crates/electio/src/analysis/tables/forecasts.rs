@@ -74,7 +74,8 @@ impl fmt::Display for Prediction {
                 "Log-likelihood  {}",
                 log_likelihood_text(score.log_likelihood, score.simulation_error)
             ));
-            lines.push(format!("MAE of shares   {:.2} points (s.e. {:.2})", score.mae, score.mae_std_error));
+            let error = score.mae_std_error.map(|error| format!(" (s.e. {error:.2})")).unwrap_or_default();
+            lines.push(format!("MAE of shares   {:.2} points{error}", score.mae));
             lines.push(format!("Hit rate        {:.1}%", 100.0 * score.hit_rate));
         }
         if let Some(surplus) = &self.surplus {

@@ -66,7 +66,7 @@ impl fmt::Display for Wtp {
             .filter(shown)
             .map(|share| format!("The ratio is below 0 for {:.1}% of people.", 100.0 * share));
         let undefined = (self.substitution.first().map(|rate| rate.share_undefined).filter(shown))
-            .map(|share| format!("In {:.1}% of cases the denominator causes no regret; they have no rate, and are left out.", 100.0 * share));
+            .map(|share| format!("In {:.1}% of cases one of the two causes no regret; they have no rate, and are left out.", 100.0 * share));
         page(out, &title, self.table(), negative.iter().chain(&self.notes).chain(&undefined))
     }
 }

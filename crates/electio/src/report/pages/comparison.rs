@@ -23,6 +23,9 @@ impl Reported for Comparison {
         report.figures([self.bic_figure(), gains_figure(&gains), curves].into_iter().flatten());
         report.folded_table("ranking", "BIC differences as a table", self.ranking_table());
         report.folded_table("gains", "Gains as a table", gains_table(&gains));
+        if !self.tests.is_empty() {
+            report.folded_table("tests", "Tests between the models", self.tests_table());
+        }
 
         report.heading("Side by side");
         report.table(
