@@ -74,11 +74,13 @@ impl<'a> Database<'a> {
 
     /// All the lines.
     pub fn code(&self) -> String {
-        let columns = self.sample.table().names().len();
         format!(
             "{}\n# The columns and variables. A column's total, of absolute values, checks that it was read correctly.\n\
              {}\n# One row for each task. Alternatives are numbered from 1, and an unavailable one's attributes are 0.\n{}",
-            block("", self.reading.lines(columns, self.translator.first_column.unwrap_or_default())),
+            block(
+                "",
+                self.reading.lines(self.sample.table(), self.translator.first_column.unwrap_or_default())
+            ),
             block("", &self.translator.definitions),
             block("", &self.lines),
         )

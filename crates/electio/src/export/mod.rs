@@ -18,7 +18,7 @@ use self::code::Names;
 use self::database::Database;
 use self::model::Model;
 use crate::design::Formulas;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fit::Fit;
 use crate::limits;
 use crate::spec::Keyword;
@@ -77,11 +77,8 @@ struct Parts<'a> {
 pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<String> {
     fit.ensure_converged()?;
     let spec = fit.record.spec()?;
-    let Some(path) = options.data.or(spec.data.path.as_deref()) else {
-        return Err(Error::input("the fit's data did not come from a file, which the script must read")
-            .with_help("save the data as CSV, and name that file as the data"));
-    };
-    let table = spec.read_data(Some(path))?;
+    let table = fit.read_data(options.data)?;
+    let path = options.data.or(spec.data.path.as_deref()).expect("the data were read from one of these");
     let draws = options.draws.or(spec.draws.count.filter(|_| spec.draws.kind != Default::default()));
     let draws = draws.unwrap_or(DEFAULT_DRAWS).max(1);
     limits::DRAWS.check(draws)?;

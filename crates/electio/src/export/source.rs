@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use electio_table::{FileFormat, ReadOptions};
+use electio_table::{FileFormat, ReadOptions, Table};
 
 use super::code::quoted;
 use crate::error::Result;
@@ -23,8 +23,9 @@ impl Reading {
         self.format == FileFormat::Text
     }
 
-    /// The lines for a file of this many `columns`, among which is the one `named`.
-    pub fn lines(&self, columns: usize, named: &str) -> Vec<String> {
+    /// The lines for the file that `table` came from, among whose columns is the one `named`.
+    pub fn lines(&self, table: &Table, named: &str) -> Vec<String> {
+        let columns = table.names().len();
         let ReadOptions { separator, decimal, encoding, header_row, sheet } = &self.options;
         let call = match self.format {
             FileFormat::Text => format!(
@@ -40,6 +41,9 @@ impl Reading {
             FileFormat::Parquet => "read_parquet(DATA)".to_owned(),
             FileFormat::Stata => "read_stata(DATA)".to_owned(),
         };
-        vec![format!("DECIMAL = {}", quoted(&decimal.unwrap_or('.').to_string())), format!("table = {call}")]
+        vec![
+            format!("DECIMAL = {}", quoted(&decimal.unwrap_or('.').to_string())),
+            format!("table = data_rows({call}, count={})", table.rows()),
+        ]
     }
 }

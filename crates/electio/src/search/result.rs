@@ -67,14 +67,14 @@ impl SearchResult {
         summary
     }
 
-    /// Saves the result, the model files, and the recommended model's file and fit.
+    /// Saves the result, its report, the model files, and the recommended model's file and fit.
     pub fn save_all(&self, folder: &Folder) -> Result<()> {
         for member in self.front.iter().chain(&self.benchmarks) {
             folder.write(&member.model, &member.model_text)?;
         }
         folder.write("recommended.toml", &self.recommended.model_text)?;
         self.fit.save(folder)?;
-        self.save(folder)
+        crate::Reported::save_with_report(self, folder)
     }
 }
 

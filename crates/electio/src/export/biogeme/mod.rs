@@ -69,8 +69,8 @@ fn class(parts: &Parts, class: &Class) -> String {
         code += &format!("nests = NestsForNestedLogit(list(V), (\n{nests}))\n");
         logarithm = "models.lognested(V, availability, nests, choice_number)";
     }
-    let product = if parts.is_panel() { "PanelLikelihoodTrajectory" } else { "" };
-    code + &format!("probability = {product}(exp({logarithm}))\n")
+    code += &format!("probability = exp({logarithm})\n");
+    if parts.is_panel() { code + "probability = product_over_tasks(probability)\n" } else { code }
 }
 
 fn likelihood(parts: &Parts) -> String {

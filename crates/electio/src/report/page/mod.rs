@@ -14,6 +14,9 @@ use crate::store::Folder;
 /// The attribute that records, in a page, the files that were written with it.
 const FILES: &str = "data-files";
 
+/// What makes the text of a file.
+type Contents<'a> = Box<dyn Fn() -> String + 'a>;
+
 /// A plot with its caption.
 pub(super) struct Figure {
     /// The name of its file, without the extension: lower-case letters, digits and hyphens.
@@ -67,8 +70,7 @@ impl Report {
     }
 
     /// The name of each figure's and table's file, and what makes its contents.
-    fn files(&self) -> impl Iterator<Item = (String, Box<dyn Fn() -> String + '_>)> {
-        type Contents<'a> = Box<dyn Fn() -> String + 'a>;
+    fn files(&self) -> impl Iterator<Item = (String, Contents<'_>)> {
         let figures = (self.figures.iter()).map(|(name, svg)| {
             (format!("figures/{name}.svg"), Box::new(move || format!("{svg}\n")) as Contents)
         });
@@ -131,8 +133,8 @@ impl Report {
 
     /// The conclusion, and the remarks that go with it.
     pub(super) fn verdict(&mut self, is_good: bool, verdict: &str, remarks: &[String]) {
-        let list =
-            (!remarks.is_empty()).then(|| tag("ul").holding(remarks.iter().map(|r| tag("li").text(r))));
+        let list = (!remarks.is_empty())
+            .then(|| tag("ul").holding(remarks.iter().map(|r| tag("li").holding(with_code(r)))));
         let class = if is_good { "verdict" } else { "verdict failed" };
         self.add(tag("div").class(class).holding([tag("strong").text(verdict)].into_iter().chain(list)));
     }
@@ -197,6 +199,14 @@ impl Report {
         self.tables.push((name, grid));
         Some((format!("tables/{name}.tex, .md, .csv"), table))
     }
+}
+
+/// A message in which `backticks` mark names.
+fn with_code(message: &str) -> impl Iterator<Item = Markup> {
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { tag("code").text(part) } else { Markup::text(part) }
+    };
+    message.split('`').enumerate().map(part)
 }
 
 fn captioned(kind: &str, number: usize, caption: impl Display, file: String) -> Markup {

@@ -3,7 +3,7 @@
 use super::{fit, formulas, regret};
 use crate::compare::{ComparedFit, Comparison};
 use crate::report::page::Figure;
-use crate::report::plot::{Axis, Plot, Style};
+use crate::report::plot::{Axis, Plot, Shape, Style};
 use crate::report::{Cell, Grid, Report, Reported};
 
 impl Reported for Comparison {
@@ -205,7 +205,7 @@ fn bar_plot(quantity: &str, bars: Vec<Bar>, series: [&str; 2]) -> Plot {
     plot.zero_line();
     if bars.iter().any(|bar| bar.series != bars[0].series) {
         for (name, style) in series.into_iter().zip(styles) {
-            plot.name_marks(name, Style { shape: crate::report::plot::Shape::Square, size: 6.0, ..style });
+            plot.name_marks(name, Style { shape: Shape::Square, size: 6.0, ..style });
         }
     }
     plot

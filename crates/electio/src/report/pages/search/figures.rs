@@ -1,9 +1,9 @@
 //! The figures of a search: its front, all its models, its progress and its decisions.
 
-use super::label;
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
-use crate::search::{Kind, Member, Objective, Scored, SearchResult};
+use crate::search::{Decision, Kind, Member, Objective, Scored, SearchResult};
+use crate::spec::Keyword;
 
 /// The decisions in one figure, and the number of figures.
 const DECISION_ROWS: usize = 18;
@@ -90,7 +90,11 @@ fn numbered(model: &Scored) -> (&Scored, String) {
 }
 
 fn named(member: &Member) -> (&Scored, String) {
-    (&member.scored, label(member))
+    if member.scored.number == 0 {
+        (&member.scored, "Benchmark".to_owned())
+    } else {
+        numbered(&member.scored)
+    }
 }
 
 pub(super) fn front(search: &SearchResult) -> Figure {
@@ -109,7 +113,7 @@ pub(super) fn front(search: &SearchResult) -> Figure {
     let triangle = Style { shape: Shape::Triangle, size: 5.0, ..Style::series(1) };
     plane.series(&mut plot, "benchmark", triangle, search.benchmarks.iter().map(named));
     for benchmark in &search.benchmarks {
-        plot.label(plane.point(&benchmark.scored), &label(benchmark));
+        plot.label(plane.point(&benchmark.scored), &benchmark.label());
     }
     let benchmarks = if search.benchmarks.is_empty() { "" } else { " and the benchmarks" };
     Figure::new(
@@ -149,7 +153,7 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
         best.extend(end);
         plot.steps(Style::series(0), &best);
         plot.name_line("best so far", Style::series(0));
-        let name = format!("progress-{}", crate::spec::Keyword::name(objective));
+        let name = format!("progress-{}", objective.name());
         Figure::new(name, format!("Progress in {}.", objective.label()), plot)
     };
     search.objectives.iter().map(figure).collect()
@@ -161,7 +165,7 @@ pub(super) fn decisions(search: &SearchResult) -> Vec<Figure> {
     let rows = shown.len().div_ceil(shown.len().div_ceil(DECISION_ROWS).max(1)).max(1);
     let styles =
         [Style::series(4), Style::series(0)].map(|style| Style { shape: Shape::Square, size: 6.0, ..style });
-    let figure = |(index, decisions): (usize, &[crate::search::Decision])| {
+    let figure = |(index, decisions): (usize, &[Decision])| {
         let mut plot =
             Plot::of_rows(Axis::new("share of models (%)", [0.0, 100.0]), decisions.iter().map(|d| &d.name));
         for (row, decision) in (0..).map(f64::from).zip(decisions) {
@@ -172,11 +176,7 @@ pub(super) fn decisions(search: &SearchResult) -> Vec<Figure> {
         plot.name_marks("in the recommended model", styles[1]);
         plot.name_marks("not in it", Style { is_hollow: true, ..styles[0] });
         let caption = match index {
-            0 => format!(
-                "How often each decision is made by the {} models within {} of the best information criterion.",
-                search.near_best,
-                SearchResult::NEAR_BEST
-            ),
+            0 => search.decisions_caption() + ".",
             _ => "The next commonest decisions.".to_owned(),
         };
         Figure::new(format!("decisions-{}", index + 1), caption, plot)

@@ -1,0 +1,164 @@
+//! A model's parameters, coefficients and utilities, as formulas over the columns of the database.
+
+mod builder;
+
+use self::builder::Builder;
+use super::code::{Names, joined, operand};
+use super::database::Database;
+use crate::design::{Design, Formulas};
+use crate::error::{Error, Result};
+use crate::fit::Fit;
+use crate::spec::{Expr, Function};
+
+/// The most terms that the utilities of a script may have. Neither target gets far with more.
+const MOST_TERMS: usize = 50_000;
+
+pub(super) struct Parameter {
+    pub name: String,
+    pub value: f64,
+    pub bounds: [f64; 2],
+    /// Whether it is fixed, or ended at a bound.
+    pub is_held: bool,
+}
+
+/// A name and its formula.
+pub(super) type Definition = (String, String);
+
+pub(super) struct Class {
+    pub name: String,
+    /// The attributes that regret compares.
+    pub attributes: Vec<Definition>,
+    /// V of each alternative.
+    pub values: Vec<String>,
+    /// λ of each nest.
+    pub lambdas: Vec<String>,
+    pub membership: String,
+}
+
+#[derive(Default)]
+pub(super) struct Model {
+    pub parameters: Vec<Parameter>,
+    /// The names of standard normal draws, and of uniform ones on [0, 1].
+    pub normal_draws: Vec<String>,
+    pub uniform_draws: Vec<String>,
+    /// The coefficients that depend on draws, and those that depend only on covariates.
+    pub random: Vec<Definition>,
+    pub shifted: Vec<Definition>,
+    /// The coefficients that need the inverse of the normal distribution function.
+    pub truncated: Vec<String>,
+    pub classes: Vec<Class>,
+    pub alternatives: Vec<String>,
+    /// Each nest's name and alternatives.
+    pub nests: Vec<(String, Vec<usize>)>,
+}
+
+/// All that one product of coefficients multiplies.
+struct Attribute {
+    coefficients: Vec<usize>,
+    name: String,
+    /// The terms of each alternative.
+    terms: Vec<Vec<Term>>,
+}
+
+/// Data, which may be nothing for 1, and a Box-Cox transform's ln x and power.
+type Term = (Option<String>, Option<(String, usize)>);
+
+impl Model {
+    pub fn new(
+        fit: &Fit,
+        design: &Design,
+        formulas: &Formulas,
+        database: &mut Database,
+        names: &mut Names,
+    ) -> Result<Self> {
+        check_size(design, formulas)?;
+        let parameters =
+            design.parameters.iter().zip(&fit.solution.values).map(|(parameter, &value)| Parameter {
+                name: names.fresh(&parameter.name),
+                value,
+                bounds: [parameter.lower, parameter.upper],
+                is_held: parameter.fixed.is_some()
+                    || fit.parameter(&parameter.name).is_some_and(|it| it.at_bound),
+            });
+        let mut model = Self { parameters: parameters.collect(), ..Self::default() };
+        // These only ever stand in strings and as R's list names, so they may repeat other names.
+        let mut labels = Names::avoiding(&[]);
+        model.alternatives = design.alternatives.iter().map(|name| labels.fresh(name)).collect();
+        for (nest, name) in formulas.nests.iter().enumerate() {
+            let of_alternative =
+                design.model.nests.iter().flat_map(|nests| &nests.of_alternative).enumerate();
+            let members = of_alternative.filter(|(_, its)| **its == Some(nest)).map(|(index, _)| index);
+            model.nests.push((labels.fresh(name), members.collect()));
+        }
+        let attributes = attributes(design, formulas, database, names)?;
+        let characteristic = |value: &Expr| column(database, &format!("x_{value}"), value, None, names);
+        let characteristics = formulas.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
+        let mut builder = Builder::new(design, names, model, characteristics);
+        for (class, name) in design.model.classes.iter().zip(&design.classes) {
+            let class = builder.class(class, labels.fresh(name), &attributes, &database.availabilities);
+            builder.model.classes.push(class);
+        }
+        Ok(builder.model)
+    }
+}
+
+fn check_size(design: &Design, formulas: &Formulas) -> Result<()> {
+    let alternatives = design.alternatives.len();
+    let linear: usize =
+        formulas.summands.iter().map(|term| term.alternative.map_or(alternatives, |_| 1)).sum();
+    let terms = (linear + design.compared.len() * alternatives * (alternatives - 1)) * design.classes.len();
+    if terms <= MOST_TERMS {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "the script would have {terms} terms, but an export is limited to {MOST_TERMS}"
+    ))
+    .with_help("export a model with fewer alternatives"))
+}
+
+/// The formula of some data: a number, a new column of the database, or nothing for 1.
+fn column(
+    database: &mut Database,
+    name: &str,
+    data: &Expr,
+    alternative: Option<usize>,
+    names: &mut Names,
+) -> Result<Option<String>> {
+    match data {
+        Expr::Number(1.0) => Ok(None),
+        Expr::Number(value) => Ok(Some(operand(*value))),
+        _ => database.add(name, data, alternative, names).map(Some),
+    }
+}
+
+fn attributes(
+    design: &Design,
+    formulas: &Formulas,
+    database: &mut Database,
+    names: &mut Names,
+) -> Result<Vec<Attribute>> {
+    let (mut attributes, count): (Vec<Attribute>, _) = (Vec::new(), design.alternatives.len());
+    for summand in &formulas.summands {
+        let known = attributes.iter().position(|attribute| attribute.coefficients == summand.coefficients);
+        let index = known.unwrap_or_else(|| {
+            let name = joined(summand.coefficients.iter().map(|&k| &design.coefficients[k]), " * ");
+            attributes.push(Attribute {
+                coefficients: summand.coefficients.clone(),
+                name,
+                terms: vec![Vec::new(); count],
+            });
+            attributes.len() - 1
+        });
+        for alternative in summand.alternative.map_or(0..count, |one| one..one + 1) {
+            let stem = format!("{} {}", attributes[index].name, design.alternatives[alternative]);
+            let data = column(database, &format!("x {stem}"), &summand.data, Some(alternative), names)?;
+            // With a power of 0 the transform is ln x, and 0 where x is 0.
+            let log = |(x, power): &(Expr, usize)| {
+                let log = Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
+                database.add(&format!("ln {stem}"), &log, Some(alternative), names).map(|name| (name, *power))
+            };
+            attributes[index].terms[alternative].push((data, summand.box_cox.as_ref().map(log).transpose()?));
+        }
+    }
+    Ok(attributes)
+}

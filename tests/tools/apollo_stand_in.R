@@ -1,0 +1,66 @@
+# Runs an exported script without Apollo, which only CRAN has. The functions below stand in for those that the
+# script calls, and evaluate its likelihood once. So this tests the script's data and formulas, not its use of Apollo.
+
+library = function(...) invisible()
+apollo_initialise = apollo_detach = apollo_modelOutput = function(...) invisible()
+apollo_validateInputs = function() list()
+apollo_prepareProb = function(P, ...) P[["model"]]
+each = function(P, change) if (is.list(P)) lapply(P, change) else change(P)
+first_rows = function() !duplicated(database$person_id)
+by_person = function(values) if (length(values) == 1) values else values[first_rows()]
+
+apollo_attach = function(beta, inputs) {
+  attach(c(as.list(beta), database), name = "data", warn.conflicts = FALSE)
+  if (isTRUE(apollo_control$mixing)) {
+    set.seed(1)
+    count = apollo_draws$interNDraws
+    uniform = function(name) {
+      t(replicate(max(database$person_id), (sample(count) - runif(1)) / count))[database$person_id, ]
+    }
+    attach(sapply(apollo_draws$interUnifDraws, uniform, simplify = FALSE), name = "uniform")
+    attach(lapply(sapply(apollo_draws$interNormDraws, uniform, simplify = FALSE), qnorm), name = "normal")
+    attach(apollo_randCoeff(beta, inputs), name = "random")
+  }
+  if (exists("apollo_lcPars")) attach(apollo_lcPars(beta, inputs), name = "classes")
+}
+
+apollo_nl = function(settings, functionality) with(settings, {
+  total = function(terms) Reduce(`+`, terms)
+  numerator = denominator = 0
+  for (branch in nlStructure$root) {
+    is_nest = branch %in% names(nlNests)
+    members = if (is_nest) nlStructure[[branch]] else branch
+    lambda = if (is_nest) nlNests[[branch]] else 1
+    terms = lapply(members, function(name) avail[[name]] * exp(utilities[[name]] / lambda))
+    chosen = total(Map(function(term, name) term * (choiceVar == alternatives[[name]]), terms, members))
+    numerator = numerator + chosen * (total(terms) + 1e-300)^(lambda - 1)
+    denominator = denominator + total(terms)^lambda
+  }
+  numerator / denominator
+})
+
+apollo_mnl = function(settings, functionality) {
+  highest = Reduce(function(a, b) (a + b + abs(a - b)) / 2, settings$utilities)
+  settings$utilities = lapply(settings$utilities, function(value) value - highest)
+  apollo_nl(c(settings, list(nlNests = list(), nlStructure = list(root = names(settings$alternatives)))))
+}
+
+apollo_classAlloc = function(settings) {
+  sizes = lapply(settings$utilities, exp)
+  lapply(sizes, function(size) size / Reduce(`+`, sizes))
+}
+
+apollo_lc = function(settings, ...) {
+  Reduce(`+`, Map(function(p, size) p * by_person(size), settings$inClassProb, settings$classProb))
+}
+
+apollo_panelProd = function(P, ...) each(P, function(p) drop(exp(rowsum(log(p), database$person_id))))
+apollo_avgInterDraws = function(P, ...) each(P, rowMeans)
+apollo_weighting = function(P, ...) each(P, function(p) p^by_person(database[[apollo_control$weights]]))
+
+apollo_estimate = function(beta, fixed, probabilities, inputs) {
+  stopifnot(fixed %in% names(beta), !anyNA(database), !is.unsorted(database$person_id))
+  cat(sprintf("at those estimates: %.3f\n", sum(log(probabilities(beta, inputs)))))
+}
+
+source("model_apollo.R")

@@ -1,0 +1,79 @@
+"""Fixtures for the tests that hand electio's output to other programs. A missing program fails its tests."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+# Names that would be markup, a macro, a formula or code if they were ever anything but text.
+AWKWARD = [
+    "</script><img src=x onerror=alert(1)>&amp;",
+    '[a] \\input{x} 50% $_#^~ "q" -- |*',
+    "=1+1'); stop(中 μ é Þ",
+]
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        path = shutil.which(name)
+        assert path, f"{name} is not on PATH"
+        return os.path.abspath(path)
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def run():
+    def run(*command, folder=None):
+        done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", check=False)
+        assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def electio(program, run):
+    binary = program(os.environ.get("ELECTIO", "electio"))
+    return lambda *arguments, folder=None: run(binary, *arguments, folder=folder)
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    return AWKWARD
+
+
+@pytest.fixture(scope="session")
+def results(electio, tmp_path_factory):
+    """A folder with the results `fit`, `comparison`, `search` and `awkward`."""
+    folder = tmp_path_factory.mktemp("results")
+    electio("estimate", EXAMPLES / "commute.toml", "--out", folder / "fit")
+    electio("compare", EXAMPLES / "commute.toml", "--rules", "rum,mu-rrm", "--out", folder / "comparison")
+    electio("search", EXAMPLES / "commute-search.toml", "--models", "30", "--out", folder / "search")
+
+    first, second, third = AWKWARD
+    (folder / "awkward.toml").write_text(
+        f"""
+        data = {{ path = "simulated.csv", choice = "choice", person = "person" }}
+        alternatives.{toml(first)} = {{ code = 1 }}
+        alternatives.{toml(second)} = {{ code = 2 }}
+        utility.{toml(first)} = {toml(f"`{second}` + `{first}` * x + `{third}` * y")}
+        coefficients.{toml(first)} = {{ distribution = "normal", start = {{ mean = 1, sd = 1 }} }}
+        coefficients.{toml(second)} = {{ start = 0.3 }}
+        coefficients.{toml(third)} = {{ start = -1 }}
+        simulate = {{ persons = 150, tasks = 3, columns = {{ x = "normal(0, 1)", y = "normal(0, 1)" }} }}
+        """,
+        encoding="utf-8",
+    )
+    electio("simulate", "awkward.toml", "--out", ".", folder=folder)
+    electio("estimate", "awkward.toml", "--out", "awkward", folder=folder)
+    return folder
+
+
+def toml(text):
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

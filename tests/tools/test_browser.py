@@ -1,0 +1,112 @@
+"""Reports in headless Chromium."""
+
+import json
+import os
+import random
+from xml.etree import ElementTree
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
+]
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in FLAGS + ["--no-sandbox"] * is_root:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
+        yield driver
+
+
+def visit(browser, folder, width=1280):
+    """Opens a report, which must ask for nothing else."""
+    metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    browser.get("about:blank")
+    browser.get_log("performance")
+    page = (folder / "report.html").as_uri()
+    browser.get(page)
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    requests = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
+    assert requests - {"data:,"} == {page}
+
+
+def find(browser, selector):
+    return browser.find_element(By.CSS_SELECTOR, selector)
+
+
+def point_at(browser, mark):
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", mark)
+    ActionChains(browser, duration=0).move_to_element(mark).perform()
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+@pytest.mark.parametrize("kind", ["fit", "comparison", "search", "awkward"])
+def test_a_report_opens_cleanly_and_fits_the_window(browser, results, kind, width):
+    visit(browser, results / kind, width)
+    assert browser.get_log("browser") == []
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+    files = list((results / kind / "figures").glob("*.svg"))
+    assert len(browser.find_elements(By.TAG_NAME, "svg")) == len(files) >= 3
+    assert {ElementTree.parse(file).getroot().tag for file in files} == {"{http://www.w3.org/2000/svg}svg"}
+
+
+def test_names_stay_text(browser, results, awkward_names):
+    visit(browser, results / "awkward")
+    assert browser.find_elements(By.TAG_NAME, "img") == []
+    cells = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "td:first-child")]
+    assert {f"{awkward_names[0]}.mean", *awkward_names[1:]} <= set(cells)
+
+
+def test_pointing_at_a_model_shows_its_specification(browser, results):
+    best = json.loads((results / "search" / "search.json").read_text())["front"][0]
+    visit(browser, results / "search")
+    point_at(browser, find(browser, f'#front path[aria-label^="Model {best["number"]}:"]'))
+    tip = find(browser, "#front .tip").text
+    # Another model may lie on the same spot.
+    assert tip == find(browser, "#front path.shown").get_attribute("aria-label")
+    history = json.loads((results / "search" / "search.json").read_text())["history"]
+    assert tip.splitlines()[1] in {model["specification"] for model in [best, *history]}
+    assert browser.get_log("browser") == []
+
+
+def test_ten_thousand_models_answer_to_the_keyboard_and_the_pointer(browser, results, electio, tmp_path):
+    search, chance = json.loads((results / "search" / "search.json").read_text()), random.Random(1)
+    model = search["history"][0]
+    search["history"] = [
+        model | {"number": n, "bic": 5000 + n / 10, "mae": chance.uniform(1, 3), "specification": f"terms of {n}"}
+        for n in range(1, 10_001)
+    ]
+    search["history"][0]["bic"], search["history"][-1]["bic"] = 4900, 6100
+    search["objectives"] = ["bic", "mae"]
+    (tmp_path / "search.json").write_text(json.dumps(search))
+    electio("report", tmp_path)
+    assert (tmp_path / "report.html").stat().st_size < 5_000_000
+
+    visit(browser, tmp_path)
+    figure, tip = find(browser, "#models svg"), find(browser, "#models .tip")
+    browser.execute_script("arguments[0].focus()", figure)
+    assert tip.text.endswith("terms of 1")
+    ActionChains(browser).send_keys(Keys.END).perform()
+    assert tip.text.endswith("terms of 10000")
+    ActionChains(browser).send_keys(Keys.ARROW_LEFT).perform()
+    assert "terms of 999" in tip.text
+    point_at(browser, find(browser, '#models path[aria-label^="Model 1:"]'))
+    assert tip.text.endswith("terms of 1")
+    assert browser.get_log("browser") == []

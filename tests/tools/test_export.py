@@ -1,0 +1,200 @@
+"""Exported scripts give electio's log-likelihood: in Biogeme itself, and in R with a stand-in for Apollo."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+WIDE = """
+[data]
+path = "wide.csv"
+choice = "CHOICE"
+keep = "not missing(age) and age > 20 and region not in ['Abroad'] and lottery(id, 1) < 0.95"
+{data}
+[alternatives]
+train = {{ code = 1 }}
+bus = {{ code = "Bus" }}
+car = {{ code = 3, available = "has_car" }}
+[variables]
+cost_car = "cost_car / 2"
+old = "age >= 50 or region == 'south'"
+[utility]
+all = "{time} + b_cost * cost_{{alt}}"
+train = "asc_train"
+car = "{car}"
+[coefficients]
+asc_train = {{}}
+{coefficients}
+{rest}
+"""
+LONG = """
+[data]
+path = "long.txt"
+choice = "chosen"
+person = "name"
+task = "task"
+alternative = "mode"
+available = "mode != 'car' or has_car"
+weight = "weight"
+[utility]
+all = "b_time * time + b_cost * cost"
+car = "lambda"
+[coefficients]
+lambda = {}
+b_time = {}
+b_cost = {}
+[model]
+rule = "rrm"
+"""
+
+
+def wide(time="b_time * time_{alt}", car="asc_car", data="", rest="", **coefficients):
+    declared = {"asc_car": "", "b_time": "", "b_cost": ""} | coefficients
+    lines = "\n".join(f"{name} = {{ {settings} }}" for name, settings in declared.items())
+    return WIDE.format(time=time, car=car, data=data, rest=rest, coefficients=lines)
+
+
+PANEL = 'person = "id"'
+NORMAL = 'distribution = "normal"'
+MODELS = {
+    "logit": wide(car="asc_car + b_region * dummies(region, 'north') + b_old * old * log(age)", b_region="", b_old=""),
+    "regret": wide(rest='[model]\nrule = "rrm"'),
+    "regret, long and weighted": LONG,
+    "mu-regret": wide(rest='[model]\nrule = "mu-rrm"\nsize_correction = true'),
+    "generalised regret": wide(rest='[model]\nrule = "g-rrm"\nlinear = ["b_cost"]', gamma="fixed = 0.6"),
+    "mixed logit": wide(
+        data=PANEL,
+        b_time=NORMAL,
+        b_cost='distribution = "negative-lognormal", covariates = ["old"]',
+        rest='[model]\ncorrelated = [["b_time", "b_cost"]]',
+    ),
+    "bounded distributions": wide(
+        b_time='distribution = "censored-normal", sign = "negative", fixed = { sd = 0.6 }',
+        b_cost='distribution = "triangular", fixed = { spread = 1 }',
+        asc_car='distribution = "uniform", fixed = { spread = 2 }',
+    ),
+    "nests, Box-Cox and a product": wide(
+        time="b_cost * b_time * boxcox(time_{alt}, power)", power="", rest='[nests]\nroad = ["bus", "car"]'
+    ),
+    "classes": wide(
+        data=PANEL,
+        car="asc_car",
+        asc_car="shared = true",
+        g="",
+        g_old="",
+        rest='[[classes]]\n[[classes]]\nrule = "p-rrm"\nmembership = "g + g_old * old"',
+    ),
+}
+ESTIMATED = ["logit", "regret", "mixed logit"]
+TRUNCATED = wide(data=PANEL, b_time='distribution = "truncated-normal", sign = "negative"')
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """Simulated choices in an unbalanced panel, saved untidily in both layouts."""
+    folder, chance, modes = tmp_path_factory.mktemp("data"), np.random.default_rng(1), ["train", "bus", "car"]
+    people = pd.DataFrame({"id": range(400), "age": chance.integers(18, 70, 400).astype(float)})
+    people["region"] = chance.choice(["north", "South", "SOUTH", "east", "abroad"], 400)
+    people["weight"], people["has_car"] = chance.uniform(0.5, 1.5, 400).round(2), chance.random(400) < 0.8
+    tasks = people.loc[people.index.repeat(chance.integers(2, 5, 400))].reset_index(drop=True)
+    time, cost = chance.uniform(0.5, 4, (2, len(tasks), 3)).round(2)
+    tastes = np.array([chance.normal(-1, 0.8, 400), -chance.lognormal(-0.5, 0.7, 400)])[:, tasks.id, None]
+    utility = tastes[0] * time + tastes[1] * cost + chance.gumbel(size=time.shape)
+    utility[~tasks.has_car, 2], time[~tasks.has_car, 2] = -np.inf, np.nan
+    tasks["task"], tasks["name"] = tasks.groupby("id").cumcount(), "person " + tasks.id.astype(str)
+    tasks.loc[tasks.id == 7, "age"] = np.nan
+
+    best = utility.argmax(axis=1)
+    rows = [tasks.assign(mode=m, time=time[:, j], cost=cost[:, j], chosen=best == j) for j, m in enumerate(modes)]
+    long = pd.concat(rows).sample(frac=1, random_state=1).to_csv(sep=";", decimal=",", index=False)
+    (folder / "long.txt").write_text("A title\n\n" + long + "Total" + ";1" * 10 + "\n", encoding="utf-16")
+    tasks[[f"time_{mode}" for mode in modes]], tasks[[f"cost_{mode}" for mode in modes]] = time, cost * [1, 1, 2]
+    tasks.assign(choice=np.array(["1", "bus", "car"])[best]).sample(frac=1, random_state=2).to_csv(folder / "wide.csv")
+    return folder
+
+
+@pytest.fixture
+def export(electio, data, tmp_path):
+    def export(model, target):
+        (data / "model.toml").write_text(model, encoding="utf-8")
+        fit = json.loads(electio("estimate", data / "model.toml", "--out", tmp_path, "--json"))
+        electio("export", tmp_path, "--to", target, "--draws", "500", "--out", data)
+        return fit
+
+    return export
+
+
+def tolerance(fit):
+    # Over seeds, 500 Latin hypercube draws give these models a log-likelihood with an error of about 0.3.
+    return 3 * np.hypot(0.3, fit["simulation_error"]) if fit["mixed"] else 0.002
+
+
+def run_biogeme(folder, monkeypatch, until="# End"):
+    """The script's variables. It runs in this process, since importing Biogeme takes longer than most fits."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr("sys.argv", ["model_biogeme.py"])
+    variables = {}
+    exec((folder / "model_biogeme.py").read_text(encoding="ascii").split(until)[0], variables)  # noqa: S102
+    return variables
+
+
+def biogeme_at_start(folder, monkeypatch):
+    """The log-likelihood without a fit, most of whose time goes into compiling second derivatives."""
+    biogeme = run_biogeme(folder, monkeypatch, until="results = biogeme.estimate()")["biogeme"]
+    biogeme.use_flatten_database = biogeme.database.is_panel()
+    return biogeme.calculate_init_likelihood()
+
+
+def run_r(folder, program, run):
+    printed = run(program("Rscript"), Path(__file__).with_name("apollo_stand_in.R"), folder=folder)
+    return float(re.search(r"at those estimates: (\S+)", printed)[1])
+
+
+@pytest.mark.parametrize("name", ESTIMATED)
+def test_biogeme_finds_the_same_maximum(name, export, data, monkeypatch):
+    fit = export(MODELS[name], "biogeme")
+    results = run_biogeme(data, monkeypatch)["results"]
+    expected = pytest.approx(fit["log_likelihood"], abs=tolerance(fit))
+    assert results.raw_estimation_results.initial_log_likelihood == expected
+    assert results.final_log_likelihood == expected
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in ESTIMATED])
+def test_biogeme_has_the_same_likelihood(name, export, data, monkeypatch):
+    fit = export(MODELS[name], "biogeme")
+    assert biogeme_at_start(data, monkeypatch) == pytest.approx(fit["log_likelihood"], abs=tolerance(fit))
+
+
+@pytest.mark.parametrize("name", [*MODELS, "truncated"])
+def test_the_apollo_script_has_the_same_likelihood(name, export, data, program, run):
+    fit = export(MODELS.get(name, TRUNCATED), "apollo")
+    assert run_r(data, program, run) == pytest.approx(fit["log_likelihood"], abs=tolerance(fit))
+
+
+def test_names_stay_text_in_scripts(export, data, awkward_names, program, run, monkeypatch):
+    first, second, third = awkward_names
+    table = pd.read_csv(data / "wide.csv").rename(columns={"age": first})
+    table.assign(region=table.region.replace({"east": second})).to_csv(data / 'it\'s "odd".csv', index=False)
+    model = MODELS["logit"].replace('"wide.csv"', json.dumps('it\'s "odd".csv'))
+    model = re.sub(r"\bage\b", lambda _: f"`{first}`", model)
+    model = model.replace("b_old *", f"`{third}` *").replace("b_old =", f'"{third}" =')
+    fit = export(model, "biogeme")
+    assert biogeme_at_start(data, monkeypatch) == pytest.approx(fit["log_likelihood"], abs=0.002)
+    export(model, "apollo")
+    assert run_r(data, program, run) == pytest.approx(fit["log_likelihood"], abs=0.002)
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "parquet", "dta"])
+def test_biogeme_reads_other_formats(extension, export, data, monkeypatch):
+    table, path = pd.read_csv(data / "wide.csv", index_col=0), data / f"wide.{extension}"
+    write = {
+        "xlsx": lambda: table.to_excel(path, startrow=2, index=False),
+        "parquet": lambda: table.astype({"cost_bus": "float32"}).to_parquet(path),
+        "dta": lambda: table.astype({"region": "category"}).to_stata(path),
+    }
+    write[extension]()
+    fit = export(MODELS["logit"].replace("wide.csv", path.name), "biogeme")
+    assert biogeme_at_start(data, monkeypatch) == pytest.approx(fit["log_likelihood"], abs=0.002)
