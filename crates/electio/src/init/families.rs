@@ -8,11 +8,13 @@ use super::names::{ALTERNATIVE, ATTRIBUTE, AVAILABLE};
 /// The words of a name before and after the alternative.
 type Pattern = (Vec<String>, Vec<String>);
 
+/// Each alternative that has an attribute, and its column.
+type Members<'f, 'a> = Vec<(usize, &'f Field<'a>)>;
+
 /// One attribute of wide data.
 pub(super) struct Family<'f, 'a> {
     pattern: Pattern,
-    /// Each alternative that has the attribute, and its column.
-    pub members: Vec<(usize, &'f Field<'a>)>,
+    pub members: Members<'f, 'a>,
 }
 
 impl Family<'_, '_> {
@@ -51,7 +53,7 @@ fn patterns(name: &[String], tag: &[String]) -> Vec<(Pattern, bool)> {
 
 /// Sorts columns into families, given what stands for each alternative in their names. No column is in two.
 pub(super) fn families<'f, 'a>(fields: &[&'f Field<'a>], tags: &[Vec<String>]) -> Vec<Family<'f, 'a>> {
-    let mut groups: BTreeMap<Pattern, (Vec<(usize, &Field)>, bool)> = BTreeMap::new();
+    let mut groups: BTreeMap<Pattern, (Members, bool)> = BTreeMap::new();
     for (alternative, tag) in tags.iter().enumerate() {
         // A lone `q1` or `card` says too little about alternative 1 or `car`.
         let is_word = tag.concat().chars().filter(|letter| letter.is_alphabetic()).count() > 1;

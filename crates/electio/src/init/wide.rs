@@ -123,6 +123,11 @@ fn alternatives(choice: &Field, columns: &[&Field]) -> Result<Vec<Alternative>> 
     };
     let (numbered, lettered) = (tagged(&|x| x.to_string()), tagged(&|x| letter(x).into_iter().collect()));
 
+    let tags = tags(columns, levels.len());
+    let coverage = |families: &[Family]| {
+        families.iter().map(|family| family.members.len()).filter(|&size| size > 1).sum()
+    };
+    let by_tags: usize = coverage(&families(columns, &tags.iter().map(|tag| words(tag)).collect::<Vec<_>>()));
     for mut alternatives in [labelled, numbered, lettered] {
         let mut families = find_families(columns, &alternatives);
         families.retain(|family| family.members.len() > 1);
@@ -132,17 +137,19 @@ fn alternatives(choice: &Field, columns: &[&Field]) -> Result<Vec<Alternative>> 
         let Some(first) = strangers.first() else { continue };
         let unchosen: Vec<_> =
             first.iter().filter(|tag| strangers.iter().all(|tags| tags.contains(tag))).collect();
-        // Codes 0, 1, 2 with columns for 1, 2, 3 match only by accident.
-        if unchosen.is_empty() || (0..alternatives.len()).all(has_columns) {
+        // Codes 0, 1, 2 match columns for 1, 2, 3 only by accident, and so do 1, 2, 3 a few survey questions.
+        let is_accident = !choice.is_text() && 2 * coverage(&families) <= by_tags;
+        if !is_accident && (unchosen.is_empty() || (0..alternatives.len()).all(has_columns)) {
             alternatives.extend(
                 unchosen.into_iter().filter(|_| families.len() > 1).map(|tag| Alternative::new(tag, tag)),
             );
             return Ok(alternatives);
         }
     }
-    match tags(columns, levels.len()) {
-        tags if tags.is_empty() => Ok(levels.iter().map(as_labelled).collect()),
-        tags => Err(ask_for_codes(choice, levels, &tags)),
+    if tags.is_empty() {
+        Ok(levels.iter().map(as_labelled).collect())
+    } else {
+        Err(ask_for_codes(choice, levels, &tags))
     }
 }
 

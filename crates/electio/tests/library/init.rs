@@ -161,6 +161,13 @@ fn codes_that_the_names_do_not_explain_are_asked_for() {
 }
 
 #[test]
+fn numbered_questions_are_not_taken_for_the_attributes() {
+    let header = PLAIN.replace("choice", "choice,q1,q2,q3");
+    let data = wide(&header, coded(["1,1,2,3", "2,3,1,2", "3,2,3,1"]));
+    assert_refused(init(&data, &InitOptions::default()), &["--alternatives bus=1,car=2,rail=3"]);
+}
+
+#[test]
 fn unclear_choices_and_people_are_asked_for() {
     let data = wide("nr,v7,av2,t1,t2,t3,c1,c2,c3,age", coded(["1", "2", "3"]));
     let mut options = InitOptions::default();
