@@ -6,7 +6,6 @@ use std::path::Path;
 
 #[cfg(feature = "formats")]
 use crate::formats;
-use crate::table::folded;
 use crate::{Table, TableError, delimited};
 
 /// The `[data]` keys that settle how a file is read. Each is worked out from the file if left unset.
@@ -78,8 +77,7 @@ pub(crate) struct Request<'a> {
 
 impl Request<'_> {
     pub fn wants(&self, name: &str) -> bool {
-        let name = folded(name);
-        self.wanted.is_none_or(|wanted| wanted.iter().any(|other| folded(other) == name))
+        Table::is_wanted(name, self.wanted)
     }
 }
 

@@ -160,6 +160,20 @@ impl Table {
         table
     }
 
+    /// Whether [`read`](Self::read) would store the column `name`, when given `wanted`.
+    pub fn is_wanted(name: &str, wanted: Option<&[String]>) -> bool {
+        let name = folded(name);
+        wanted.is_none_or(|wanted| wanted.iter().any(|other| folded(other) == name))
+    }
+
+    /// This table with the names of columns that its source has but that were not read, for messages to suggest.
+    #[must_use]
+    pub fn with_unread(mut self, names: &[String]) -> Self {
+        self.names.extend(names.iter().map(|name| composed(name.trim()).into_owned()));
+        self.slots.resize(self.names.len(), Slot::Unread);
+        self
+    }
+
     /// The given rows in the given order. They keep their places in the source.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let select = |slot: &Slot| match slot {

@@ -42,7 +42,7 @@ impl Fit {
     }
 
     /// Whether the columns that the model reads are those of the estimation.
-    pub(crate) fn has_fingerprint_of(&self, spec: &Spec, table: &Table) -> bool {
+    pub fn has_fingerprint_of(&self, spec: &Spec, table: &Table) -> bool {
         let wanted = spec.data.wanted_columns(spec.expressions());
         fingerprint(table, wanted.as_deref()) == self.record.data_fingerprint
     }

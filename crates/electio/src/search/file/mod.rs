@@ -73,13 +73,18 @@ impl SearchSpec {
 
     /// Reads the columns that the search uses, from `path` or else from the file that it names.
     pub fn read_data(&self, path: Option<&Path>) -> Result<Table> {
+        self.data.read_table(path, &self.all_expressions()?)
+    }
+
+    /// [`Self::expressions`], and those of the model files that the search names.
+    pub fn all_expressions(&self) -> Result<Vec<Expr>> {
         // Benchmarks and starting models may use any column.
         let Settings { benchmarks, start, .. } = &self.settings;
         let models = Problems::gather(benchmarks.iter().chain(start).map(crate::Spec::read))?;
         let theirs = models.iter().flat_map(|model| {
             model.expressions().chain(model.data.variables.iter().map(|(_, definition)| definition))
         });
-        self.data.read_table(path, self.expressions().chain(theirs))
+        Ok(self.expressions().chain(theirs).cloned().collect())
     }
 
     /// Every expression under `[search]` and `[candidates]`.

@@ -1,0 +1,129 @@
+//! Both ends of work on a Python executor: the orders that go out, and the worker that fits a job.
+
+use std::time::Duration;
+
+use electio::analysis::{BootstrapExecutor, BootstrapJob, BootstrapOutcome, BootstrapWorker};
+use electio::search::{Delivery, Evaluator, Executor, Job};
+use electio::{Error, Progress, Result, SearchSpec, Silent, Table};
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::request::Request;
+use crate::{exception, pool};
+
+/// `share` with what every worker needs once, `job` with a job's JSON, or `cancel`.
+pub type Order = (&'static str, Vec<u8>);
+
+/// The first byte of what is shared.
+const SEARCH: u8 = b's';
+const BOOTSTRAP: u8 = b'b';
+/// How often a bootstrap that is waiting for workers looks whether it was cancelled.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+fn encode(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("jobs and outcomes have only text keys")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes)
+        .map_err(|cause| Error::input(format!("a message to or from a worker is damaged: {cause}")))
+}
+
+/// The executor that Python was given. Python sends a lost job again, so none is reported here.
+pub struct Remote<'a>(pub &'a Request);
+
+impl<'a> Remote<'a> {
+    pub fn for_search(request: &'a Request, spec: &SearchSpec, table: &Table) -> Self {
+        let shared = [vec![SEARCH], encode(&spec.to_json()).into_bytes(), vec![0], table.to_bytes()];
+        request.link.order(("share", shared.concat()));
+        Self(request)
+    }
+
+    fn send(&self, job: &impl Serialize) {
+        self.0.link.order(("job", encode(job).into_bytes()));
+    }
+
+    fn outcome<T: DeserializeOwned>(&self, patience: Duration) -> Result<Option<T>> {
+        self.0.outcomes.recv_timeout(patience).ok().map(|text| decode(text.as_bytes())).transpose()
+    }
+}
+
+impl Executor for Remote<'_> {
+    fn submit(&mut self, job: &Job) -> Result<()> {
+        self.send(job);
+        Ok(())
+    }
+
+    fn receive(&mut self, patience: Duration) -> Result<Option<Delivery>> {
+        Ok(self.outcome(patience)?.map(Delivery::Done))
+    }
+
+    fn cancel(&mut self) {
+        self.0.link.order(("cancel", Vec::new()));
+    }
+}
+
+impl BootstrapExecutor for Remote<'_> {
+    fn run(
+        &self,
+        worker: &BootstrapWorker,
+        jobs: &[BootstrapJob],
+        progress: &dyn Progress,
+    ) -> Result<Vec<BootstrapOutcome>> {
+        self.0.link.order(("share", [vec![BOOTSTRAP], worker.to_bytes()].concat()));
+        jobs.iter().for_each(|job| self.send(job));
+        let mut outcomes = Vec::new();
+        while outcomes.len() < jobs.len() {
+            if progress.is_cancelled() {
+                return Err(Error::interrupted());
+            }
+            outcomes.extend(self.outcome(PATIENCE)?);
+            progress.update(&format!("{} of {} resamples", outcomes.len(), jobs.len()));
+        }
+        Ok(outcomes)
+    }
+}
+
+enum Prepared {
+    Search(Box<Evaluator>),
+    Bootstrap(Box<BootstrapWorker>),
+}
+
+impl Prepared {
+    fn new(shared: &[u8]) -> Result<Self> {
+        if let Some(bytes) = shared.strip_prefix(&[BOOTSTRAP]) {
+            return Ok(Self::Bootstrap(Box::new(BootstrapWorker::from_bytes(bytes)?)));
+        }
+        let mut parts = shared.strip_prefix(&[SEARCH]).unwrap_or_default().splitn(2, |&byte| byte == 0);
+        let spec = SearchSpec::from_json(decode(parts.next().unwrap_or_default())?)?;
+        let table = Table::from_bytes(parts.next().unwrap_or_default())?;
+        Ok(Self::Search(Box::new(Evaluator::new(&spec, &table)?)))
+    }
+
+    fn run(&self, job: &[u8]) -> Result<String> {
+        Ok(match self {
+            Self::Search(evaluator) => encode(&evaluator.run(&decode(job)?, &Silent)?),
+            Self::Bootstrap(worker) => encode(&worker.run(&decode(job)?)?),
+        })
+    }
+}
+
+/// The data of one search or bootstrap, ready to fit its jobs. Each call takes one thread, as executors expect.
+#[pyclass(frozen, module = "electio._native")]
+pub struct Worker(Prepared);
+
+#[pymethods]
+impl Worker {
+    #[new]
+    fn new(py: Python<'_>, shared: &[u8]) -> PyResult<Self> {
+        let pool = pool(Some(1))?;
+        py.detach(|| pool.install(|| Prepared::new(shared))).map(Self).map_err(exception)
+    }
+
+    /// The outcome of a job.
+    fn run(&self, py: Python<'_>, job: &[u8]) -> PyResult<String> {
+        let pool = pool(Some(1))?;
+        py.detach(|| pool.install(|| self.0.run(job))).map_err(exception)
+    }
+}

@@ -1,0 +1,277 @@
+"""A fit, what can be asked of it, and the results that hold several."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from ._frames import Frame, as_source, pandas_module
+from ._native import Table
+from ._records import Record, Records
+from ._results import Analysis, Prediction, Reported
+from ._tasks import Data, Path, Progress, listed, run, thread_count
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    import pandas
+
+
+class _Estimated(Reported):
+    """A result that remembers the frame it came from, though not when it is saved or pickled."""
+
+    def __init__(self, answer: dict[str, Any], table: Table | None = None, source: object = None) -> None:
+        super().__init__(answer, table)
+        self._frame = source if isinstance(source, Frame) else None
+
+    def _inner_fit(self, fields: dict[str, Any]) -> Fit:
+        text = json.dumps({"format_version": self.format_version, **fields})
+        return Fit({"kind": "estimate", "json": text}, source=self._frame)
+
+
+class Fit(_Estimated):
+    """An estimated model.
+
+    Its methods are the commands on a saved fit, with their options as keywords. Without `data` they use the
+    data of the estimation; `keep` replaces the model's own.
+    """
+
+    converged: bool
+    rule: str
+    mixed: bool
+    log_likelihood: float
+    simulation_error: float
+    bic: float
+    aic: float
+    tasks: int
+    persons: int
+    seconds: float
+    parameters: Records
+
+    def _data(self, data: Any, threads: int | None) -> Data:
+        threads = thread_count(threads)
+        if data is None:
+            return None if self._frame is None else (self._frame.convert(threads),)
+        source = as_source(data)
+        return source.convert(threads) if isinstance(source, Frame) else source
+
+    def _data_to_save(self) -> list[Data]:
+        return [self._data(None, None)]
+
+    def _analyse(
+        self,
+        command: str,
+        data: Any,
+        threads: int | None,
+        progress: Progress,
+        executor: Executor | None = None,
+        **options: Any,
+    ) -> Analysis:
+        options["results"] = [self.to_json()]
+        tables = [self._data(data, threads)]
+        answer = run(command, options, tables, threads=threads, progress=progress, executor=executor)
+        return Analysis(*answer)
+
+    def covariance(self, robust: bool = True) -> pandas.DataFrame:
+        """The covariance of `solution.values`. Correlated coefficients appear as their Cholesky factor."""
+        matrix = self.solution.robust_covariance if robust else self.solution.covariance
+        return pandas_module().DataFrame(matrix or None, self.solution.names, self.solution.names, float)
+
+    def predict(
+        self,
+        data: Any = None,
+        *,
+        keep: str | None = None,
+        set: str | Iterable[str] | Mapping[str, str | float] = (),
+        withdraw: str | Iterable[str] = (),
+        surplus: str | None = None,
+        conditional: bool = False,
+        draws: int | None = None,
+        shares_only: bool = False,
+        out: Path | None = None,
+        threads: int | None = None,
+        progress: Progress = True,
+    ) -> Prediction:
+        """Forecast market shares and each task's probabilities.
+
+        Args:
+            set: Changes to columns or variables, each "NAME = EXPRESSION [where CONDITION]"; or a dict.
+            withdraw: Alternatives to make unavailable.
+            surplus: The coefficient of the price in whose units to give consumer surplus.
+            conditional: Predict each task given the person's earlier choices.
+            draws: The draws for each person in a mixed model.
+            shares_only: Leave out the intervals and the measures of fit, which is faster.
+        """
+        if isinstance(set, Mapping):
+            set = [f"{name} = {value}" for name, value in set.items()]
+        options: dict[str, Any] = {"keep": keep, "set": listed(set), "withdraw": listed(withdraw), "out": out}
+        options.update(surplus=surplus, conditional=conditional, draws=draws, shares_only=shares_only)
+        made = self._analyse("predict", data, threads, progress, **options)
+        return Prediction(made._answer, made._table)
+
+    def validate(
+        self,
+        data: Any = None,
+        *,
+        keep: str | None = None,
+        folds: int | None = None,
+        holdout: float | None = None,
+        seed: int = 1,
+        out: Path | None = None,
+        threads: int | None = None,
+        progress: Progress = True,
+    ) -> Analysis:
+        """Measure how well the model predicts people whom it did not see.
+
+        If `keep` or `data` select other people, the estimates are applied as they are. On the fit's own
+        people the model is fitted again without each of `folds` folds, or without a share `holdout`.
+        """
+        return self._analyse(
+            "validate", data, threads, progress, keep=keep, folds=folds, holdout=holdout, seed=seed, out=out
+        )
+
+    def wtp(
+        self,
+        a: str,
+        b: str,
+        *,
+        scale: float = 1.0,
+        data: Any = None,
+        keep: str | None = None,
+        seed: int = 1,
+        out: Path | None = None,
+        threads: int | None = None,
+    ) -> Analysis:
+        """Willingness to pay: `scale` × `a` / `b`, or its median over people if either is random."""
+        return self._analyse("wtp", data, threads, True, a=a, b=b, scale=scale, keep=keep, seed=seed, out=out)
+
+    def derive(self, expressions: str | Iterable[str], *, seed: int = 1, out: Path | None = None) -> Analysis:
+        """Evaluate functions of the parameters, with their errors and intervals."""
+        return Analysis(self._ask("derive", expressions=listed(expressions), seed=seed, out=out))
+
+    def elasticities(
+        self,
+        columns: str | Iterable[str] = (),
+        *,
+        of: str | Iterable[str] = (),
+        data: Any = None,
+        keep: str | None = None,
+        draws: int | None = None,
+        out: Path | None = None,
+        threads: int | None = None,
+        progress: Progress = True,
+    ) -> Analysis:
+        """Elasticities of the market shares, by default to every column in which the model has a slope.
+
+        In long data, `of` names the alternatives whose rows change.
+        """
+        options: dict[str, Any] = {"columns": listed(columns), "of": listed(of), "keep": keep, "draws": draws}
+        return self._analyse("elasticities", data, threads, progress, out=out, **options)
+
+    def individuals(
+        self,
+        data: Any = None,
+        *,
+        keep: str | None = None,
+        worst: int = 10,
+        out: Path | None = None,
+        threads: int | None = None,
+    ) -> Analysis:
+        """Each person's conditional coefficients, class probabilities and fit; the text shows the `worst`."""
+        return self._analyse("individuals", data, threads, True, keep=keep, worst=worst, out=out)
+
+    def profundity(
+        self,
+        data: Any = None,
+        *,
+        keep: str | None = None,
+        out: Path | None = None,
+        threads: int | None = None,
+    ) -> Analysis:
+        """The profundity of regret in each attribute: from 0, as under utility, to 1."""
+        return self._analyse("profundity", data, threads, True, keep=keep, out=out)
+
+    def test(
+        self,
+        other: Fit,
+        *,
+        nested: bool = False,
+        names: tuple[str, str] = ("first", "second"),
+        data: Any = None,
+        out: Path | None = None,
+        threads: int | None = None,
+    ) -> Analysis:
+        """Test this fit against another on the same choices.
+
+        Nested models get the likelihood-ratio test, and others those of Ben-Akiva and Swait and of Vuong.
+        `nested` takes the smaller model for a special case of the larger.
+        """
+        options = {"results": [self.to_json(), other.to_json()], "nested": nested, "names": names, "out": out}
+        own = self._data(data, threads)
+        tables = [own, other._data(None, threads) if data is None else own]
+        return Analysis(*run("test", options, tables, threads=threads, progress=True))
+
+    def bootstrap(
+        self,
+        replicates: int = 200,
+        *,
+        derive: str | Iterable[str] = (),
+        seed: int = 1,
+        executor: Executor | None = None,
+        data: Any = None,
+        out: Path | None = None,
+        threads: int | None = None,
+        progress: Progress = True,
+    ) -> Analysis:
+        """Errors and intervals from fits to resamples of the people, also for the functions in `derive`.
+
+        `executor` fits the resamples elsewhere, with the same result.
+        """
+        options: dict[str, Any] = {"replicates": replicates, "derive": listed(derive), "seed": seed}
+        return self._analyse("bootstrap", data, threads, progress, executor, out=out, **options)
+
+    def export(
+        self,
+        to: Literal["biogeme", "apollo"],
+        *,
+        data: Path | None = None,
+        draws: int | None = None,
+        out: Path | None = None,
+    ) -> str:
+        """A script for another program, started at the estimates. It reads `data`, or the fit's data file."""
+        return str(self._ask("export", file=data, to=to, draws=draws, out=out)["text"])
+
+
+class Comparison(_Estimated):
+    """Fits side by side."""
+
+    tests: Records
+
+    @cached_property
+    def models(self) -> Records:
+        """Each model as a `Fit` that also has `name` and `bic_difference`."""
+        return Records(self._inner_fit(fields) for fields in self.to_dict()["models"])
+
+    @property
+    def best(self) -> Fit | None:
+        """The converged model with the lowest BIC."""
+        return min((fit for fit in self.models if fit.converged), key=lambda fit: fit.bic, default=None)
+
+
+class SearchResult(_Estimated):
+    """The result of `search`. Each member of the front has its model file as `model_text`."""
+
+    models_estimated: int
+    models_failed: int
+    seconds: float
+    ending: str
+    recommended: Record
+    front: Records
+    history: Records
+
+    @cached_property
+    def fit(self) -> Fit:
+        """The fit of the recommended model, on the training people."""
+        return self._inner_fit(self.to_dict()["fit"])

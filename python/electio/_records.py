@@ -1,0 +1,60 @@
+"""JSON whose keys are attributes at every level."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ._frames import pandas_module
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Record(dict[str, Any]):
+    """A dict whose keys are also attributes."""
+
+    def __getattribute__(self, name: str) -> Any:
+        # Keys come before methods, since `values` is one.
+        if not name.startswith("__") and name in self:
+            return self[name]
+        return super().__getattribute__(name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Record, (list(dict.items(self)),)
+
+
+class Records(list[Any]):
+    """A list of records, which can also be looked up by their `name`."""
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        names = [getattr(record, "name", None) for record in self]
+        if key not in names:
+            raise KeyError(f"{key} is not among {', '.join(filter(None, names)) or 'these records'}")
+        return self[names.index(key)]
+
+    def to_frame(self) -> pandas.DataFrame:
+        """A row for each record and a column for each key, with dots between the keys of nested records."""
+        rows = [unwrap(record) if isinstance(record, dict) else record.to_dict() for record in self]
+        return pandas_module().json_normalize(rows)
+
+
+def wrap(value: Any) -> Any:
+    """JSON, with records in place of dicts."""
+    if isinstance(value, dict):
+        return Record((key, wrap(item)) for key, item in value.items())
+    if isinstance(value, list):
+        items = [wrap(item) for item in value]
+        return Records(items) if not items or isinstance(items[0], Record) else items
+    return value
+
+
+def unwrap(value: Any) -> Any:
+    """The inverse of `wrap`."""
+    if isinstance(value, dict):
+        return {key: unwrap(item) for key, item in dict.items(value)}
+    return [unwrap(item) for item in value] if isinstance(value, list) else value
