@@ -65,7 +65,8 @@ MODELS = {
     "regret, long and weighted": LONG,
     "mu-regret": wide(rest='[model]\nrule = "mu-rrm"\nsize_correction = true'),
     "generalised regret": wide(rest='[model]\nrule = "g-rrm"\nlinear = ["b_cost"]', gamma="fixed = 0.6"),
-    "mixed logit": wide(
+    "mixed logit": wide(data=PANEL, b_time=NORMAL),
+    "correlation": wide(
         data=PANEL,
         b_time=NORMAL,
         b_cost='distribution = "negative-lognormal", covariates = ["old"]',
@@ -99,7 +100,7 @@ def data(tmp_path_factory):
     people = pd.DataFrame({"id": range(400), "age": chance.integers(18, 70, 400).astype(float)})
     people["region"] = chance.choice(["north", "South", "SOUTH", "east", "abroad"], 400)
     people["weight"], people["has_car"] = chance.uniform(0.5, 1.5, 400).round(2), chance.random(400) < 0.8
-    tasks = people.loc[people.index.repeat(chance.integers(2, 5, 400))].reset_index(drop=True)
+    tasks = people.loc[people.index.repeat(chance.integers(2, 4, 400))].reset_index(drop=True)
     time, cost = chance.uniform(0.5, 4, (2, len(tasks), 3)).round(2)
     tastes = np.array([chance.normal(-1, 0.8, 400), -chance.lognormal(-0.5, 0.7, 400)])[:, tasks.id, None]
     utility = tastes[0] * time + tastes[1] * cost + chance.gumbel(size=time.shape)
@@ -128,7 +129,7 @@ def export(electio, data, tmp_path):
 
 
 def tolerance(fit):
-    # Over seeds, 500 Latin hypercube draws give these models a log-likelihood with an error of about 0.3.
+    # With 500 Latin hypercube draws, the log-likelihood of these models has an error of up to 0.3.
     return 3 * np.hypot(0.3, fit["simulation_error"]) if fit["mixed"] else 0.002
 
 

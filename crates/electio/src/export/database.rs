@@ -2,7 +2,7 @@
 //! with a number in every cell.
 
 use super::code::{Names, block, joined, quoted};
-use super::expression::Translator;
+use super::expression::{Translator, distinct};
 use super::source::Reading;
 use crate::design::Sample;
 use crate::error::Result;
@@ -149,12 +149,6 @@ impl<'a> Database<'a> {
     /// The distinct cells of a column on some rows: the ways in which the data spell an alternative.
     fn cells(&self, column: &str, rows: impl Iterator<Item = u32>) -> Result<Vec<Cell<'a>>> {
         let formula = self.sample.scope().bind(&Expr::name(column), "")?;
-        let mut cells: Vec<Cell> = Vec::new();
-        for cell in rows.map(|row| formula.cell(row)) {
-            if !cells.iter().any(|known| known.equals(&cell)) {
-                cells.push(cell);
-            }
-        }
-        Ok(cells)
+        Ok(distinct(rows.map(|row| formula.cell(row))))
     }
 }

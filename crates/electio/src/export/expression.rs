@@ -3,7 +3,7 @@
 //! The data have passed estimation, so no result that is needed depends on a missing value. The scripts may
 //! therefore take a comparison with one either way; only `missing()` could tell.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use electio_table::{Column, Table};
 
@@ -177,8 +177,10 @@ impl<'a> Translator<'a> {
             (other, Expr::Text(text), Some(column), _) | (Expr::Text(text), other, _, Some(column)) => {
                 let (code, column) = (Code::new(text), self.find(&column)?.1);
                 let cell = |row| Cell { number: column.numbers()[row], text: column.text(row) };
-                let found = (0..column.len()).map(cell).find(|cell| code.matches(cell));
-                self.is_among(other, &[found.unwrap_or(code.cell())], names)
+                // Several labelled numbers may have this text, in different letter cases.
+                let mut found = distinct((0..column.len()).map(cell).filter(|cell| code.matches(cell)));
+                found.extend(found.is_empty().then(|| code.cell()));
+                self.is_among(other, &found, names)
             }
             (.., Some(a), Some(b)) if !(self.find(&a)?.1.is_numeric() && self.find(&b)?.1.is_numeric()) => {
                 let [a, b] = [self.column(&a, Form::Labels, names)?, self.column(&b, Form::Labels, names)?];
@@ -266,6 +268,12 @@ impl<'a> Translator<'a> {
         let found = self.table.position(name)?.zip(self.table.column(name)?);
         found.ok_or_else(|| Error::input(format!("{} has no column `{name}`", self.table.source())))
     }
+}
+
+/// Each spelling and number once.
+pub(super) fn distinct<'c>(cells: impl Iterator<Item = Cell<'c>>) -> Vec<Cell<'c>> {
+    let mut seen = HashSet::new();
+    cells.filter(|cell| seen.insert((cell.number.to_bits(), cell.text))).collect()
 }
 
 fn unsupported(expression: &Expr) -> Error {

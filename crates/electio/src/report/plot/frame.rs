@@ -50,7 +50,7 @@ impl Frame {
     pub fn place(&self, (x, y): Point) -> Option<Point> {
         let (across, down) = (self.x.fraction(x), self.y.depth(y));
         let is_inside = [across, down].iter().all(|fraction| (-0.001..=1.001).contains(fraction));
-        is_inside.then(|| (self.left + across * (RIGHT - self.left), TOP + down * (self.bottom - TOP)))
+        is_inside.then_some((self.left + across * (RIGHT - self.left), TOP + down * (self.bottom - TOP)))
     }
 
     pub fn zero_line(&self) -> Option<Markup> {

@@ -90,13 +90,18 @@ impl Plot {
 
     /// Marks, each with what to show a reader who points at it; an empty tip shows nothing.
     pub fn marks(&mut self, style: Style, points: impl IntoIterator<Item = (Point, String)>) {
-        let mut marks = Vec::new();
+        // Marks without tips share one path, which keeps a page of many models light.
+        let (mut marks, mut plain) = (Vec::new(), String::new());
         for (point, tip) in points {
             let Some((x, y)) = self.frame.place(point) else { continue };
-            let mark = tag("path").set("d", style.outline(x, y));
-            self.has_tips |= !tip.is_empty();
-            marks.push(if tip.is_empty() { mark } else { mark.set("aria-label", tip) }.empty());
+            if tip.is_empty() {
+                plain += &style.outline(x, y);
+            } else {
+                marks.push(tag("path").set("d", style.outline(x, y)).set("aria-label", tip).empty());
+            }
         }
+        self.has_tips |= !marks.is_empty();
+        marks.extend((!plain.is_empty()).then(|| tag("path").set("d", plain).empty()));
         let opacity = if marks.len() > CROWD { 0.55 } else { 1.0 };
         self.layers.push(style.paint_marks(tag("g")).set("fill-opacity", opacity).holding(marks));
     }

@@ -142,7 +142,7 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
         let numbers = search.history.iter().map(|model| model.number as f64).chain([0.0]);
         let mut plot =
             Plot::new(Axis::new("models tried", numbers).of_counts(), axis(objective, search.history.iter()));
-        let dot = Style { size: 1.75, colour: "#999999", ..Style::series(0) };
+        let dot = Style { size: 1.75, colour: "#b3b3b3", ..Style::series(0) };
         plot.marks(dot, search.history.iter().map(|model| (point(model), String::new())));
         plot.name_marks("a model", dot);
 
