@@ -10,3 +10,4 @@ mod reports;
 mod statuses;
 #[cfg(target_os = "linux")]
 mod streams;
+mod search;

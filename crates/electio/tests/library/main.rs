@@ -5,4 +5,5 @@ mod check;
 mod design;
 mod fit;
 mod init;
+mod search;
 mod spec;

@@ -49,7 +49,7 @@ impl Space {
             alternatives,
         };
         Problems::gather(space.candidates.iter().enumerate().map(|(index, _)| space.check(index, split)))?;
-        if space.plain(space.rules[0], true).or_else(|| space.plain(space.rules[0], false)).is_none() {
+        if space.simplest().is_none() {
             let error = Error::input("no model meets the requirements of the candidates")
                 .with_help("raise `max_random` under [search], or require fewer random coefficients");
             return Err(search.data.origin.at_key(error, "search"));
@@ -123,6 +123,15 @@ impl Space {
             rule,
             terms: self.candidates.iter().enumerate().flat_map(gene).collect(),
         })
+    }
+
+    /// A model with what is required or, if nothing is, with the first candidate that can enter.
+    pub fn simplest(&self) -> Option<Specification> {
+        let alone = |(index, candidate): (usize, &Candidate)| {
+            let terms = self.gene(index, &candidate.widest(), candidate.sharings[0], &[]);
+            self.settle(Specification { rule: self.rules[0], terms })
+        };
+        self.plain(self.rules[0], false).or_else(|| self.candidates.iter().enumerate().find_map(alone))
     }
 
     /// The one form that all equivalent specifications share, or `None` if the search file forbids them.

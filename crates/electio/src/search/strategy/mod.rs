@@ -291,9 +291,7 @@ impl<'a> Search<'a> {
 
     /// Any model that is next to a trial. When there is none, the whole space has been tried.
     fn sweep(&mut self) -> Option<Proposal> {
-        let plain =
-            [true, false].into_iter().filter_map(|is_full| self.space.plain(self.space.rules[0], is_full));
-        let mut options: Vec<Specification> = plain.collect();
+        let mut options: Vec<Specification> = self.space.simplest().into_iter().collect();
         loop {
             let trial = self.archive.trials.get(self.swept);
             options.extend(trial.iter().flat_map(|trial| self.space.neighbours(&trial.specification)));

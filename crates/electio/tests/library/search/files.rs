@@ -1,0 +1,46 @@
+//! Mistakes in a search file get a message that names the line and the cause.
+
+use electio::{SearchOptions, SearchSpec};
+
+use super::data;
+
+#[test]
+fn each_mistake_is_named_with_its_line() {
+    let cases = [
+        ("validaton = 0.2", "", "did you mean `validation`"),
+        ("validation = 20", "", "a share of the people below 1"),
+        ("validation = 0", "", "`mae` needs validation people"),
+        ("validation = 'person > 999'", "", "holds out 0 of 40 people"),
+        ("validation = 'time_bus > 30'", "", "must be constant within a person"),
+        ("test = 'person < 9'\nvalidation = 'person < 5'", "", "in both"),
+        ("objectives = []", "", "at least one"),
+        ("rules = ['rmm']", "", "unknown rule"),
+        ("hmcr = [0.5, 1.5]", "", "from 0 to 1"),
+        ("", "sign = 'negative'", "has no `values`"),
+        ("", "values = 'incme'", "did you mean `income`"),
+        ("", "values = { buss = 'time_bus' }", "did you mean `bus`"),
+        ("", "values = 'noise_k'\ntransforms = ['log']", "has negative values"),
+        ("", "values = 'region'\ntransforms = ['linear']", "not a finite number"),
+        ("", "values = 'time_bus'\ntransforms = ['dummies']", "dummies allow 50 categories"),
+        ("", "values = 'person'\ntransforms = ['dummies']", "no training person"),
+        ("", "values = 'income'\nrequired = ['bus', 'car', 'rail']", "leave one out"),
+        ("", "values = 'income'\nsign = 'positive'\ndistributions = 'negative-lognormal'", "with its `sign`"),
+        ("", "values = 'income'\ncorrelated = true\ndistributions = 'uniform'", "can be correlated"),
+        ("", "values = 'cost_{alt}'\ninteractions = ['tim']", "did you mean `time`"),
+        ("", "values = 'cost_{alt}'\ninteractions = ['time']", "cannot interact"),
+    ];
+    let table = data("logit", 40);
+    for (search, candidate, expected) in cases {
+        let candidate = if candidate.is_empty() { "values = 'income'" } else { candidate };
+        let text = format!(
+            "data = {{ choice = 'choice', person = 'person' }}\nalternatives = {{ bus = {{}}, car = {{}}, rail = {{}} }}\n\
+             [search]\n{search}\n[candidates.time]\nvalues = 'time_{{alt}}'\n[candidates.x]\n{candidate}\n"
+        );
+        let options = SearchOptions { models: Some(1), ..Default::default() };
+        let searched =
+            SearchSpec::parse(&text, "s.toml", "").and_then(|spec| electio::search(&spec, &table, options));
+        let message = searched.expect_err(expected).to_string();
+        assert!(message.contains(expected), "{message}");
+        assert!(message.contains("s.toml:") || message.contains("row "), "{message}");
+    }
+}
