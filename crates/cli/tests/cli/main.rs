@@ -7,7 +7,7 @@ mod first_steps;
 mod manual;
 mod program;
 mod reports;
+mod search;
 mod statuses;
 #[cfg(target_os = "linux")]
 mod streams;
-mod search;

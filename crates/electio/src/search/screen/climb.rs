@@ -1,6 +1,7 @@
 //! The quick way to a maximum, and closer looks for the models that turn out to matter.
 
 use electio_likelihood::Draws;
+use electio_numerics::linear::cholesky;
 use electio_numerics::trust_region::Stop;
 
 use super::job::Verdict;
@@ -9,13 +10,14 @@ use crate::fit::closed_form::{self, Reduced, neutral_start};
 use crate::fit::problem::{Climb, Peak, Problem};
 use crate::fit::{FindingKind, mixed, verdict};
 
-/// The draws for each person: to climb, and to go on after a failure.
-const CLIMBING_DRAWS: [usize; 2] = [32, 128];
+/// The draws for each person and the most evaluations: to climb, and to go on after a failure.
+const ATTEMPTS: [(usize, usize); 2] = [(32, 14), (128, 10)];
 /// The draws for each of the replicates that measure a model.
 const MEASURING_DRAWS: usize = 64;
 /// The error that a sharpened model aims for, as a multiple of that of a final fit.
 const SHARP_ERROR: f64 = 4.0;
-const MOST_EVALUATIONS: usize = 25;
+/// A promise below this is lost in the noise of so few draws.
+const NOISE: f64 = 1.0;
 
 /// A proper maximum.
 pub(super) struct Summit {
@@ -36,23 +38,21 @@ impl Summit {
     pub fn find(problem: &Problem, is_warm: bool, floor: f64, seed: u64) -> Result<Self, Verdict> {
         let (mut start, mut failure) = (start(problem, is_warm), String::new());
         let is_mixed = problem.likelihood.model.is_mixed();
-        for count in CLIMBING_DRAWS {
+        for (count, evaluations) in ATTEMPTS {
             let mut draws = Sampler::new(problem.likelihood.panel.persons(), count, seed).draws;
             let mut peak = if is_mixed {
                 problem.climb(
                     &start,
                     &mut draws,
-                    Climb { scores: true, floor, ..Climb::ROUGH.within(MOST_EVALUATIONS) },
+                    Climb { scores: true, floor, ..Climb::ROUGH.within(evaluations) },
                 )
             } else {
                 closed_form::climb(problem, &start, Climb { scores: true, floor, ..Climb::EXACT })
             };
             match peak.stop {
                 Stop::Abandoned => return Err(Verdict::Hopeless),
-                // What is still promised is lost in the noise of the draws.
-                Stop::Stalled | Stop::Exhausted if is_mixed && peak.promise < 0.5 => {
-                    peak.stop = Stop::Converged
-                }
+                Stop::NotFinite => {}
+                _ if is_mixed => steady(problem, &mut peak),
                 _ => {}
             }
             match verdict::judge(problem, &peak, &mut draws).into_iter().find(|finding| finding.is_failure())
@@ -76,17 +76,31 @@ impl Summit {
         let aim = SHARP_ERROR * default_target(panel);
         if first.log_likelihood + first.error > contending && first.error > aim {
             sampler.grow(panel, &first, aim.max(0.5 * first.error), 0);
-            let peak = problem.climb(
+            let mut peak = problem.climb(
                 &self.theta,
                 &mut sampler.draws,
-                Climb { scores: true, ..Climb::ROUGH.within(4) },
+                Climb { scores: true, ..Climb::ROUGH.within(3) },
             );
-            if peak.promise < 0.5 {
+            if peak.stop != Stop::NotFinite {
+                steady(problem, &mut peak);
+            }
+            if peak.stop == Stop::Converged {
                 *self = Self::new(problem, peak, self.draws.clone());
             }
             self.log_likelihood = sampler.measure(likelihood, &self.theta, &[]).log_likelihood;
         }
     }
+}
+
+/// Judges the end of a climb on few draws. Their Hessian may be indefinite by chance, and then the products of
+/// the scores take its place, as in the method of Berndt, Hall, Hall and Hausman.
+fn steady(problem: &Problem, peak: &mut Peak) {
+    let coordinates = problem.coordinates(&peak.theta, &verdict::pinned(problem, peak));
+    if cholesky(&-coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian).is_none() {
+        peak.at.hessian = &peak.at.score_products / -problem.scales.weight;
+        peak.promise = problem.step(&peak.theta, &peak.held, &peak.at).1;
+    }
+    peak.stop = if peak.promise < NOISE { Stop::Converged } else { Stop::Stalled };
 }
 
 /// Where to begin: at the inherited values, or else at the maximum of the model without its spreads.

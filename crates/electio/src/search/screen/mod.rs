@@ -24,8 +24,9 @@ use crate::fit::scales::Scales;
 use crate::progress::Progress;
 use crate::spec::{DrawSpec, RuleKind, Spec};
 
-/// A model is measured on more draws if its criterion is within this of its rival's.
-const NEAR: f64 = 40.0;
+/// A model is measured on more draws if its criterion is within this of its rival's. The value on the
+/// draws of the climb can be too low by tens.
+const NEAR: f64 = 120.0;
 /// Within this it may become a parent, and gets a closer fit and score tests.
 const CONTENDING: f64 = 3.0;
 

@@ -18,15 +18,16 @@ use rand_chacha::ChaCha8Rng;
 pub use self::archive::{Archive, Trial};
 use self::guide::Guide;
 use self::harmony::Harmony;
-use super::file::{Method, Settings};
+use super::file::{Method, Settings, Transform};
 use super::result::Ending;
 use super::screen::{Job, Outcome};
 use super::space::{Space, Specification, key};
+use crate::spec::RuleKind;
 
 /// The share of a run after which local search replaces improvisation.
 const CLOSING: f64 = 0.8;
 /// A step is given up if it cannot get within this of its parent's criterion.
-const HOPE: f64 = 60.0;
+const HOPE: f64 = 100.0;
 /// The number of best models whose neighbours compete for the next fit.
 const PARENTS: usize = 8;
 /// A search ends when this many models in a row get no score.
@@ -86,18 +87,13 @@ impl<'a> Search<'a> {
         penalty: f64,
         starts: Vec<Specification>,
     ) -> Self {
-        let plain = [true, false]
-            .into_iter()
-            .flat_map(|is_full| space.rules.iter().map(move |&rule| (rule, is_full)));
-        let plain = plain
-            .filter(|_| settings.method == Method::Guided)
-            .filter_map(|(rule, is_full)| space.plain(rule, is_full));
+        let customary = if settings.method == Method::Guided { customary(space) } else { Vec::new() };
         Self {
             space,
             archive: Archive::new(settings.clone()),
             guide: Guide::new(penalty),
             seed,
-            opening: starts.into_iter().chain(plain).collect(),
+            opening: starts.into_iter().chain(customary).collect(),
             replay: BTreeMap::new(),
             needed: 0,
             pruned: VecDeque::new(),
@@ -302,4 +298,25 @@ impl<'a> Search<'a> {
             self.swept += 1;
         }
     }
+}
+
+/// The models that an analyst would try first: under each rule the plain and the least one, and the plain one
+/// with normal coefficients or, where a sign is declared, lognormal ones.
+fn customary(space: &Space) -> Vec<Specification> {
+    let mixed = |plain: &Specification, prefers_lognormal: bool| {
+        space.settle(plain.edited(|_, term| {
+            let options = &space.candidates[term.candidate].distributions;
+            let mut random =
+                options.iter().flatten().copied().filter(|_| term.transform != Transform::Dummies);
+            let lognormal = random.clone().find(|kind| prefers_lognormal && kind.own_sign().is_some());
+            Some(term.distributed(lognormal.or_else(|| random.next())))
+        }))
+    };
+    let of_rule = |&rule: &RuleKind| {
+        let plain = space.plain(rule, true);
+        let [normal, lognormal] =
+            [false, true].map(|prefers| plain.as_ref().and_then(|plain| mixed(plain, prefers)));
+        [plain, normal, lognormal, space.plain(rule, false)]
+    };
+    space.rules.iter().flat_map(of_rule).flatten().collect()
 }
