@@ -169,7 +169,8 @@ impl DataSpec {
 
 fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
     data.allow(&KEYS)?;
-    let column = |key| data.optional(key, |entry| Ok(entry.label()?.trim_matches('`').to_owned()));
+    let is_wrapping = |letter: char| letter == '`' || letter.is_whitespace();
+    let column = |key| data.optional(key, |entry| Ok(entry.label()?.trim_matches(is_wrapping).to_owned()));
     Ok(DataSpec {
         path: data.optional("path", Entry::file_path)?,
         read: ReadOptions {
