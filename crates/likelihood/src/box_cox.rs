@@ -7,7 +7,7 @@ use electio_numerics::lanes::{Lanes, Level, Load, Simd, WIDTH};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::{BoxCox, Panel};
+use crate::{BoxCox, Centring, Panel};
 
 /// Tasks in one piece of parallel work.
 const PIECE: usize = 2048;
@@ -15,6 +15,11 @@ const PIECE: usize = 2048;
 impl Panel {
     /// [`Panel::differences`] with the Box-Cox columns filled in for these parameters.
     pub fn differences_at(&self, parameters: &[f64]) -> Cow<'_, [f64]> {
+        self.centred_differences(parameters, &[])
+    }
+
+    /// The same, with the derivatives of some terms taken as their [`Centring`] says.
+    pub(crate) fn centred_differences(&self, parameters: &[f64], centrings: &[Centring]) -> Cow<'_, [f64]> {
         if self.box_cox.is_empty() {
             return Cow::Borrowed(&self.differences);
         }
@@ -34,12 +39,16 @@ impl Panel {
                 let (log_x, factor) = (&term.log_x[cells.clone()], &term.factor[cells.clone()]);
                 let expansion =
                     at_level!(Level::new(), s => expand(s, log_x, factor, parameters[term.parameter]));
+                let centring = centrings.iter().find(|centring| centring.columns.contains(&term.column));
+                let c = centring.map_or(0.0, |centring| centring.typical_log);
                 let (mut cell, mut rows) = (0, piece.chunks_exact_mut(self.columns));
                 for task in tasks.clone() {
                     let reference = expansion[cell];
                     for row in rows.by_ref().take(self.rows_of(task).len()) {
                         cell += 1;
-                        (0..3).for_each(|k| row[term.column + k] = expansion[cell][k] - reference[k]);
+                        let [value, slope, bend] = [0, 1, 2].map(|k| expansion[cell][k] - reference[k]);
+                        let centred = [value, slope - c * value, bend - c * (slope - 0.5 * c * value)];
+                        row[term.column..][..3].copy_from_slice(&centred);
                     }
                     cell += 1;
                 }

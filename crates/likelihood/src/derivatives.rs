@@ -46,6 +46,14 @@ pub(crate) fn zero(buffer: &mut Vec<Lanes>, size: usize) {
     buffer.resize(size, Lanes::ZERO);
 }
 
+/// Sets every element to a number. The compiler turns `slice::fill` into slow scatter instructions.
+#[inline(always)]
+pub(crate) fn fill<S: Simd>(s: S, buffer: &mut [Lanes], value: f64) {
+    for lanes in buffer {
+        lanes.set(value.get(s));
+    }
+}
+
 /// The first `size` elements of a scratch buffer, whatever they hold.
 #[inline(always)]
 pub(crate) fn scratch(buffer: &mut Vec<Lanes>, size: usize) -> &mut [Lanes] {

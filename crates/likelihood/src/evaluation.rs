@@ -111,7 +111,7 @@ impl Likelihood<'_> {
         let per_part = blocks_per_part * per_block + 1;
         memory.resize(blocks.div_ceil(blocks_per_part) * per_part, Lanes::ZERO);
 
-        let differences = self.panel.differences_at(parameters);
+        let differences = self.panel.centred_differences(parameters, &self.centrings);
         let request =
             Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
         let parts: Vec<Part> = (self.seating.par_chunks(blocks_per_part * WIDTH))
@@ -124,7 +124,9 @@ impl Likelihood<'_> {
         if let Draws::Adaptive(adaptive) = draws {
             adaptive.memory = memory;
         }
-        self.assemble(parts, wanted)
+        let mut evaluation = self.assemble(parts, wanted);
+        crate::centring::undo(&self.centrings, parameters, &mut evaluation);
+        evaluation
     }
 
     fn assemble(&self, parts: Vec<Part>, wanted: Wanted) -> Evaluation {
@@ -166,7 +168,7 @@ impl<'a> Worker<'a> {
     fn new(likelihood: &Likelihood, request: Request<'a>) -> Self {
         let model = likelihood.model;
         let integrator =
-            |class| Integrator::new(Conditional::new(model, class, request.parameters), request.draws);
+            |class| Integrator::new(Conditional::new(likelihood, class, request.parameters), request.draws);
         let integrators: Vec<Integrator> = model.classes.iter().map(integrator).collect();
         Self {
             request,

@@ -13,6 +13,7 @@
 
 mod batch;
 mod box_cox;
+mod centring;
 mod derivatives;
 mod evaluation;
 mod integration;
@@ -23,6 +24,7 @@ mod panel;
 mod prediction;
 mod rule;
 
+pub use centring::Centring;
 pub use evaluation::{Evaluation, Individual, Wanted};
 pub use integration::{AdaptiveDraws, Draws, FixedDraws};
 pub use likelihood::Likelihood;

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use electio_numerics::lanes::Level;
 
 use crate::batch::{Data, NO_NEST};
+use crate::centring::{Centring, centrings};
 use crate::{Model, Panel};
 
 /// The likelihood of a model on a panel. See [`Likelihood::evaluate`] and [`Likelihood::predict`].
@@ -16,6 +17,11 @@ pub struct Likelihood<'a> {
     pub panel: &'a Panel,
     /// The vector instructions to use; the best that the processor has, unless changed.
     pub level: Level,
+    /// A censored normal has a kink that no draw hits, so the Hessian on draws lacks curvature that the integral
+    /// has. If this is above 0, that curvature is added over so many standard deviations to either side.
+    pub kink_width: f64,
+    /// The coefficients whose scale depends on a Box-Cox power.
+    pub centrings: Vec<Centring>,
     /// The people with the most tasks first, so that those who share a block have about as many.
     pub(crate) seating: Vec<usize>,
     /// The nest of each alternative of each task; empty without nests.
@@ -32,7 +38,15 @@ impl<'a> Likelihood<'a> {
                 |alternative: usize| nests.of_alternative[alternative].map_or(NO_NEST, |nest| nest as f64);
             (0..panel.tasks()).flat_map(|task| panel.available(task)).map(nest_of).collect()
         });
-        Self { model, panel, level: Level::new(), seating, nests }
+        Self {
+            model,
+            panel,
+            level: Level::new(),
+            kink_width: 0.0,
+            centrings: centrings(model, panel),
+            seating,
+            nests,
+        }
     }
 
     pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {

@@ -80,7 +80,7 @@ impl Likelihood<'_> {
     /// For each person, the probability of each class before their choices are known.
     pub fn class_priors(&self, parameters: &[f64]) -> Vec<Vec<f64>> {
         let conditionals: Vec<_> =
-            self.model.classes.iter().map(|class| Conditional::new(self.model, class, parameters)).collect();
+            self.model.classes.iter().map(|class| Conditional::new(self, class, parameters)).collect();
         let mut classes =
             Classes::new(self.model, conditionals.iter().map(|conditional| &conditional.latent));
         let people: Vec<usize> = (0..self.panel.persons()).collect();
@@ -105,7 +105,7 @@ impl Likelihood<'_> {
         draws: FixedDraws,
     ) -> Vec<Vec<f64>> {
         let class = &self.model.classes[class];
-        let mut conditional = Conditional::new(self.model, class, parameters);
+        let mut conditional = Conditional::new(self, class, parameters);
         let dimensions = class.dimensions();
         let points = Points::new(draws.sequence, dimensions.max(1), draws.seed);
         let (mut sample, mut values) = (Sample::default(), vec![Vec::new(); class.coefficients.len()]);
@@ -132,7 +132,7 @@ impl Likelihood<'_> {
         options: PredictionOptions<'a>,
     ) -> Predictor<'a> {
         let prepare = |class| {
-            let conditional = Conditional::new(self.model, class, parameters);
+            let conditional = Conditional::new(self, class, parameters);
             let points =
                 Points::new(options.draws.sequence, conditional.latent.dimensions, options.draws.seed);
             (conditional, points)

@@ -6,7 +6,7 @@
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use fearless_simd::prelude::*;
-pub use fearless_simd::{Level, Simd};
+pub use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd::{f64x8, mask64x8, u64x8};
 
 /// The number of lanes.
@@ -42,7 +42,7 @@ macro_rules! at_level {
             $work
         };
         #[cfg(not(target_arch = "x86_64"))]
-        let result = fearless_simd::dispatch!(level, $s => $work);
+        let result = $crate::lanes::dispatch!(level, $s => $work);
         result
     }};
 }

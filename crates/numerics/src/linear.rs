@@ -32,6 +32,11 @@ pub fn inverse(matrix: &Matrix) -> Option<Matrix> {
     Some(matrix.clone().cholesky()?.inverse())
 }
 
+/// The inverse of any square matrix that has one.
+pub fn general_inverse(matrix: &Matrix) -> Option<Matrix> {
+    matrix.clone().lu().try_inverse()
+}
+
 /// `outer × inner × outer'`.
 pub fn sandwich(outer: &Matrix, inner: &Matrix) -> Matrix {
     outer * inner * outer.transpose()

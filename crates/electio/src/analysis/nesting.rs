@@ -72,7 +72,11 @@ impl Side {
         let design =
             Design::for_prediction(&evidence.spec, evidence.sample, &evidence.fit.record.vocabulary)?;
         Ok(Self {
-            axes: axes(&design.model, &design.panel, &design.parameters, &Scales::new(&design)),
+            axes: axes(
+                &electio_likelihood::Likelihood::new(&design.model, &design.panel),
+                &design.parameters,
+                &Scales::new(&design),
+            ),
             design,
         })
     }

@@ -1,8 +1,8 @@
 //! What each parameter is, and the axis that the optimiser moves it along.
 
-use electio_likelihood::{Class, Distribution, Model, Panel, Rule, Setting};
+use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule, Setting};
 
-use super::scales::{Scales, plain_terms};
+use super::scales::Scales;
 use crate::design::Parameter;
 
 /// The range in which μ is estimated. Beyond it, its derivatives are lost to rounding.
@@ -75,7 +75,8 @@ pub(crate) fn is_compared(model: &Model, class: &Class, coefficient: usize) -> b
 }
 
 /// The axis of each parameter.
-pub(crate) fn axes(model: &Model, panel: &Panel, parameters: &[Parameter], scales: &Scales) -> Vec<Axis> {
+pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &Scales) -> Vec<Axis> {
+    let Likelihood { model, panel, centrings, .. } = likelihood;
     let unused = |p: &Parameter| Axis {
         role: Role::Unused,
         owner: (0, 0),
@@ -136,7 +137,7 @@ pub(crate) fn axes(model: &Model, panel: &Panel, parameters: &[Parameter], scale
         }
     }
     (0..axes.len()).for_each(|p| bound_shape(model, parameters, &mut axes, p));
-    couple_box_cox(model, panel, scales, &mut axes);
+    centrings.iter().for_each(|centring| couple_box_cox(centring, scales, &mut axes));
     axes
 }
 
@@ -161,34 +162,16 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
     (axes[p].lower, axes[p].upper) = (least.max(lower).min(upper), most.min(upper).max(lower));
 }
 
-fn couple_box_cox(model: &Model, panel: &Panel, scales: &Scales, axes: &mut [Axis]) {
-    for term in &panel.box_cox {
-        let logs = term.log_x.iter().filter(|log| **log != 0.0);
-        let typical_log = logs.clone().sum::<f64>() / logs.count().max(1) as f64;
-        // Of a product, the factor that the fewest other terms share.
-        let uses = |k: &&usize| plain_terms(model).filter(|(_, factors)| factors.contains(k)).count();
-        let Some(&k) = model.terms[term.column].iter().min_by_key(uses) else { continue };
-        for axis in axes.iter_mut().filter(|axis| axis.owner.1 == k) {
-            let is_log = matches!(
-                model.classes[axis.owner.0].coefficients[k].distribution,
-                Distribution::Lognormal { .. }
-            );
-            let follows = match axis.role {
-                Role::LogLocation => true,
-                Role::Location | Role::Shift | Role::Spread | Role::Cholesky { .. } => !is_log,
-                _ => false,
-            };
+fn couple_box_cox(centring: &Centring, scales: &Scales, axes: &mut [Axis]) {
+    let &Centring { power, typical_log, .. } = centring;
+    for (parameters, is_log) in [(&centring.scaled, false), (&centring.logs, true)] {
+        for &p in parameters {
             // A bound must stay a bound on x.
-            let keeps_bounds = [axis.lower, axis.upper]
+            if [axes[p].lower, axes[p].upper]
                 .iter()
-                .all(|bound| bound.is_infinite() || (*bound == 0.0 && !is_log));
-            if follows && keeps_bounds {
-                axis.map = Map::BoxCox {
-                    power: term.parameter,
-                    origin: scales.origin[term.parameter],
-                    typical_log,
-                    is_log,
-                };
+                .all(|bound| bound.is_infinite() || (*bound == 0.0 && !is_log))
+            {
+                axes[p].map = Map::BoxCox { power, origin: scales.origin[power], typical_log, is_log };
             }
         }
     }

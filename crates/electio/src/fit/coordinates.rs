@@ -1,7 +1,7 @@
 //! Working coordinates: the free parameters, scaled so that a step of 1 means about as much in each.
 
 use electio_likelihood::Evaluation;
-use electio_numerics::linear::{Column, Matrix, sandwich};
+use electio_numerics::linear::{Column, Matrix, general_inverse, sandwich};
 use electio_numerics::trust_region::{Bounds, Quadratic};
 
 use super::axes::{Axis, Map};
@@ -118,6 +118,17 @@ impl<'a> Coordinates<'a> {
     /// Coordinates × parameters: the derivatives of the parameters.
     pub fn slopes(&self, theta: &[f64]) -> Matrix {
         self.differentiate(theta, |_, _, _, _| ())
+    }
+
+    /// Moves an evaluation at `from` to a nearby maximum `to`, by keeping its curvature in working coordinates.
+    /// In the parameters themselves the curvature can change much over a short way, along a bent ridge.
+    pub fn carry_to_maximum(&self, from: &[f64], to: &[f64], at: &mut Evaluation) {
+        let Some(inverse) = general_inverse(&self.slopes(to).select_columns(&self.free)) else { return };
+        let mut back = Matrix::zeros(to.len(), self.free.len());
+        self.free.iter().zip(inverse.row_iter()).for_each(|(&p, row)| back.set_row(p, &row));
+        at.hessian = sandwich(&back, &self.quadratic(from, at, 1.0).hessian);
+        at.score_products = sandwich(&back, &sandwich(&self.slopes(from), &at.score_products));
+        at.gradient.fill(0.0);
     }
 
     /// An evaluation at `theta` in working coordinates, divided by `weight`.

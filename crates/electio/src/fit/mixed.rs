@@ -11,7 +11,7 @@ use super::problem::{Climb, Peak, Problem};
 /// The fewest draws for a person at the reported maximum.
 const FEWEST_FINAL_DRAWS: usize = 64;
 /// The most rounds of climbing, checking and adding draws.
-const MOST_ROUNDS: usize = 10;
+const MOST_ROUNDS: usize = 7;
 /// The most that a step may promise at a maximum: that of a fifth of a standard error.
 const PEAK_TOLERANCE: f64 = 0.02;
 /// Two sets of draws agree if their standard errors differ by less than this share, as a root mean square.
@@ -69,7 +69,7 @@ pub(crate) fn refine(
     let first = sampler.measure(likelihood, &theta, &[]);
     sampler.grow(likelihood.panel, &first, aim, fewest);
 
-    let mut round = 0;
+    let (mut round, mut exhausted) = (0, 0);
     let mut peak = loop {
         round += 1;
         let how = Climb { held: &rough.held, scores: true, ..Climb::NOISY.within(25) };
@@ -86,23 +86,28 @@ pub(crate) fn refine(
         (theta, peak.promise) = problem.step(&peak.theta, &rough.held, &peak.at);
 
         // Standard errors that still differ after several rounds are those of a nearly flat direction.
-        let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 4);
+        let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 3);
         if is_steady || round == MOST_ROUNDS {
             break peak;
         }
-        if peak.stop != Stop::Exhausted {
-            let measurement = sampler.measure(likelihood, &peak.theta, &[&check]);
-            (aim, fewest) = (0.6 * aim.min(measurement.error), 2 * fewest);
-            if !sampler.grow(likelihood.panel, &measurement, aim, fewest) {
+        if peak.stop == Stop::Exhausted {
+            // A climb that is still going after so long is running off, and more draws will not stop it.
+            exhausted += 1;
+            if exhausted == 3 {
                 break peak;
             }
+        } else {
+            let measurement = sampler.measure(likelihood, &peak.theta, &[&check]);
+            (aim, fewest) = ((0.6 * aim.min(measurement.error)).max(0.5 * target), 2 * fewest);
+            sampler.grow(likelihood.panel, &measurement, aim, fewest);
         }
     };
     peak.stop = if peak.promise < 10.0 * PEAK_TOLERANCE { Stop::Converged } else { Stop::Stalled };
     if peak.stop == Stop::Converged {
-        peak.theta = problem.step(&peak.theta, &super::verdict::pinned(problem, &peak), &peak.at).0;
-        // The gradient there is 0 but for noise, and must not bend the Hessian in other coordinates.
-        peak.at.gradient.fill(0.0);
+        let pinned = super::verdict::pinned(problem, &peak);
+        let top = problem.step(&peak.theta, &pinned, &peak.at).0;
+        problem.coordinates(&peak.theta, &pinned).carry_to_maximum(&peak.theta, &top, &mut peak.at);
+        peak.theta = top;
     }
     let allowed = if peak.stop == Stop::Converged { target } else { target.max(weight) };
     let measurement = sampler.integrate(likelihood, &peak.theta, |_| allowed);
@@ -157,4 +162,5 @@ pub(crate) fn difference_hessian(problem: &Problem, peak: &mut Peak, draws: &mut
         hessian.set_column(p, &((above - below) / (ends[1] - ends[0])));
     }
     peak.at.hessian = (&hessian + hessian.transpose()) / 2.0;
+    peak.at.gradient = problem.likelihood.evaluate(&peak.theta, draws, Wanted::SCORES).gradient;
 }

@@ -133,8 +133,10 @@ impl<'a> Problem<'a> {
         scales: &'a Scales,
         progress: &'a dyn Progress,
     ) -> Self {
-        let axes = axes(model, panel, parameters, scales);
-        Self { likelihood: Likelihood::new(model, panel), parameters, scales, axes, progress }
+        let mut likelihood = Likelihood::new(model, panel);
+        likelihood.kink_width = 0.3;
+        let axes = axes(&likelihood, parameters, scales);
+        Self { likelihood, parameters, scales, axes, progress }
     }
 
     /// The estimated parameters whose role passes a test.
@@ -194,7 +196,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Whether the slope of the integrand jumps within the range of a random coefficient. The analytic Hessian
-    /// then lacks the curvature at the jump.
+    /// then lacks the curvature at the jump, or only approximates it.
     pub fn has_kinks(&self, theta: &[f64]) -> bool {
         let model = self.likelihood.model;
         model.classes.iter().enumerate().any(|(c, class)| {

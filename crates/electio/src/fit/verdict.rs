@@ -1,6 +1,6 @@
 //! Whether a fit can be trusted and, if not, why.
 
-use electio_likelihood::{Draws, Wanted};
+use electio_likelihood::{Distribution, Draws, Wanted};
 use electio_numerics::linear::{Column, eigen};
 use electio_numerics::trust_region::Stop;
 use serde::{Deserialize, Serialize};
@@ -255,12 +255,25 @@ fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters: Vec<usize
     let names: Vec<&str> = parameters.iter().map(|&p| problem.parameters[p].name.as_str()).collect();
     let listed = list(names.iter().copied());
     let is_lognormal = parameters.iter().any(|&p| problem.axes[p].role == Role::LogLocation);
+    let is_cut_off = |&p: &usize| {
+        let (class, k) = problem.axes[p].owner;
+        let distribution =
+            problem.likelihood.model.classes[class].coefficients.get(k).map(|own| own.distribution);
+        problem.axes[p].role == Role::Location
+            && matches!(distribution, Some(Distribution::Censored { .. } | Distribution::Truncated { .. }))
+    };
     let (message, remedy) = match kind {
         FindingKind::PerfectPrediction if is_lognormal => (
             format!(
                 "no finite estimate of {listed} exists: the likelihood keeps rising as a lognormal coefficient goes to 0 or infinity"
             ),
             "check the sign of the lognormal (`lognormal` or `negative-lognormal`), or use a normal",
+        ),
+        FindingKind::PerfectPrediction if parameters.iter().any(is_cut_off) => (
+            format!(
+                "no finite estimate of {listed} exists: the likelihood keeps rising as the normal moves past its cut-off"
+            ),
+            "check the coefficient's `sign`, or use a lognormal",
         ),
         FindingKind::PerfectPrediction => (
             format!(

@@ -4,6 +4,8 @@ use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
 use electio_numerics::sequence::{MOST_POINTS, Points, Sequence};
 use fearless_simd_macros::simd;
 
+use crate::derivatives::fill;
+
 /// The log-weight of a lane that holds no draw.
 const UNUSED: f64 = -1e300;
 
@@ -70,8 +72,8 @@ impl Sample {
         for z in &mut self.z {
             z.set(z.get(s).normal_quantile());
         }
-        self.log_weights.clear();
-        self.log_weights.resize(count.div_ceil(WIDTH), Lanes::splat(-(count as f64).ln()));
+        self.log_weights.resize(count.div_ceil(WIDTH), Lanes::ZERO);
+        fill(s, &mut self.log_weights, -(count as f64).ln());
         if !count.is_multiple_of(WIDTH) {
             self.log_weights[count / WIDTH].0[count % WIDTH..].fill(UNUSED);
         }

@@ -17,18 +17,20 @@ impl Distribution {
     pub(crate) fn bends(self) -> &'static [(usize, usize)] {
         match self {
             Self::Point | Self::Power | Self::Normal => &[],
-            // A censored normal's is 0, but it must not pass for the identity.
+
             Self::Lognormal { .. } | Self::Censored { .. } => &[(0, 0)],
             Self::Uniform | Self::Triangular => &[(2, 1), (2, 2)],
             Self::Truncated { .. } => &[(0, 0), (1, 0), (1, 1), (2, 0), (2, 1), (2, 2)],
         }
     }
 
-    /// The coefficient. Writes the derivatives that are not always 1 or 0.
+    /// The coefficient. Writes the derivatives that are not always 1 or 0. The curvature of a kink is spread
+    /// over `kink_width` to either side of it.
     #[inline(always)]
     pub(crate) fn apply<S: Simd>(
         self,
         s: S,
+        kink_width: f64,
         latent: &[Lanes],
         first: &mut [Lanes],
         second: &mut [Lanes],
@@ -45,6 +47,10 @@ impl Distribution {
             Self::Censored { sign } => {
                 let is_cut = (location * sign).below(0.0);
                 first[0].set(is_cut.select(0.0, 1.0));
+                if kink_width > 0.0 {
+                    second[0]
+                        .set((-location.abs() + kink_width).max(0.0) * (sign / (kink_width * kink_width)));
+                }
                 is_cut.select(0.0, location)
             }
             Self::Uniform | Self::Triangular => {

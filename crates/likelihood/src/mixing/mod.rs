@@ -14,7 +14,7 @@ pub(crate) use self::latent::Latent;
 use crate::batch::Source;
 use crate::derivatives::{Chain, Derivatives, Order};
 use crate::rule::{Kernel, LogProduct};
-use crate::{Class, Distribution, Model};
+use crate::{Class, Coefficient, Distribution, Likelihood};
 
 /// The log-probability of a person's choices in one class at one draw, and its work space.
 #[derive(Clone, Debug)]
@@ -24,7 +24,8 @@ pub(crate) struct Conditional {
     pub used: Vec<usize>,
     /// The value of each of those.
     pub coefficients: Vec<Lanes>,
-    distributions: Vec<Distribution>,
+    /// The distribution of each, and the width of its kink.
+    distributions: Vec<(Distribution, f64)>,
     /// For each input, its factors among the used coefficients.
     factors: Vec<Vec<usize>>,
     pub inputs: Vec<Lanes>,
@@ -38,7 +39,13 @@ pub(crate) struct Conditional {
 }
 
 impl Conditional {
-    pub fn new(model: &Model, class: &Class, parameters: &[f64]) -> Self {
+    pub fn new(likelihood: &Likelihood, class: &Class, parameters: &[f64]) -> Self {
+        let Likelihood { model, kink_width, .. } = likelihood;
+        let distribution = |coefficient: &Coefficient| {
+            let variance: f64 =
+                coefficient.spread.iter().map(|loading| parameters[loading.parameter].powi(2)).sum();
+            (coefficient.distribution, kink_width * variance.sqrt())
+        };
         let (kernel, mut factors) = Kernel::new(model, &class.rule);
         let mut used = Vec::new();
         for factor in factors.iter_mut().flatten() {
@@ -69,7 +76,7 @@ impl Conditional {
         Self {
             latent,
             coefficients: vec![Lanes::ZERO; used.len()],
-            distributions: used.iter().map(|&index| class.coefficients[index].distribution).collect(),
+            distributions: used.iter().map(|&index| distribution(&class.coefficients[index])).collect(),
             inputs: vec![Lanes::ZERO; factors.len()],
             kernel,
             products: (!products.is_diagonal(factors.len())).then_some(products),
@@ -89,9 +96,17 @@ impl Conditional {
             None => self.coefficients.copy_from_slice(&self.latent.values),
             Some(Chain { first, second, .. }) => {
                 let (mut variable, mut bend) = (0, 0);
-                for (value, distribution) in self.coefficients.iter_mut().zip(&self.distributions) {
+                for (value, &(distribution, kink_width)) in
+                    self.coefficients.iter_mut().zip(&self.distributions)
+                {
                     let latent = &self.latent.values[variable..];
-                    value.set(distribution.apply(s, latent, &mut first[variable..], &mut second[bend..]));
+                    value.set(distribution.apply(
+                        s,
+                        kink_width,
+                        latent,
+                        &mut first[variable..],
+                        &mut second[bend..],
+                    ));
                     variable += if distribution.is_compound() { 3 } else { 1 };
                     bend += distribution.bends().len();
                 }

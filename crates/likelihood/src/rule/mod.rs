@@ -9,6 +9,7 @@
 
 mod logit;
 mod nested;
+mod pairs;
 mod regret;
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
@@ -18,7 +19,7 @@ pub(crate) use self::logit::{LogProduct, Logit};
 use self::nested::Nesting;
 use self::regret::Comparisons;
 use crate::batch::{Batch, Datum};
-use crate::derivatives::{Derivatives, Order, scratch, zero};
+use crate::derivatives::{Derivatives, Order, scratch};
 use crate::{Model, Rule};
 
 /// The value of a row that a lane does not have.
@@ -110,7 +111,13 @@ impl Kernel {
                 nesting.add_curvature(s, batch, inputs, &mut self.rows.residuals, &mut into.hessian);
             }
             if let Some(regret) = &mut self.regret {
-                regret.add_curvature(s, &self.rows.residuals[..batch.rows()], inputs, &mut into.hessian);
+                regret.add_curvature(
+                    s,
+                    batch,
+                    &self.rows.residuals[..batch.rows()],
+                    inputs,
+                    &mut into.hessian,
+                );
             }
         }
     }
@@ -139,7 +146,8 @@ impl Kernel {
 
     #[inline(always)]
     fn start_slopes<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, width: usize) {
-        zero(&mut self.rows.slopes, batch.rows() * width);
+        // The stages write the other slopes.
+        self.rows.slopes.resize(batch.rows() * width, Lanes::ZERO);
         for (row, slopes) in self.rows.slopes.chunks_exact_mut(width.max(1)).enumerate() {
             for &column in &self.linear {
                 slopes[column].set(batch.x[row * self.columns + column].get(s));

@@ -1,17 +1,26 @@
 //! Regret: each attribute of each alternative is compared with that of every other.
 //!
-//! For a pair with z = (a_j − a_i) / μ and E = e^−|z|, the worse alternative's regret is |z| + ln(1 + γE) and
-//! the better one's is ln(γ + E). So one exponential serves both, and the factors inside the logarithms multiply
-//! up to one logarithm for each row. Regret is homogeneous of degree one in the multipliers and μ, so Euler's
-//! identity gives the derivatives in μ.
+//! With a = (the attribute's terms) / μ, the regret of i against j is μ f, where f = ln(γ + e^(a_j − a_i)) =
+//! ln(γ e_i + e_j) − a_i. So one exponential for each alternative serves all its pairs, and the factors inside the
+//! logarithms multiply up to one logarithm for each row. Where e^a could overflow, each pair takes its own
+//! exponential instead. If γ is 1, both orders of a pair have the same factor.
+//!
+//! All derivatives follow from each pair's *share* σ = f' = e_j / (γ e_i + e_j): f'' = σ (1 − σ) and ∂f/∂γ =
+//! (1 − σ) / γ. Regret is homogeneous of degree one in the multipliers and μ, so Euler's identity gives those in μ.
 
-use electio_numerics::lanes::{Lanes, Load, Simd};
+use std::f64::consts::LN_2;
+
+use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
 use fearless_simd_macros::simd;
 
 use super::Rows;
+use super::pairs::Pairs;
 use crate::batch::{Batch, Datum};
-use crate::derivatives::{Order, packed, scratch, triangle, zero};
+use crate::derivatives::{Order, fill, packed, scratch, zero};
 use crate::{Regret, Setting};
+
+/// The logarithm of a product of factors stays within this.
+const RANGE: f64 = 330.0;
 
 /// A shape parameter as a number or as an input of the kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,70 +49,41 @@ impl Shape {
     }
 }
 
-/// Where each sum lies in the record of an alternative. Slopes follow, and then second derivatives.
-const HINGE: usize = 0;
-const PRODUCT: usize = 1;
-const SLOPES: usize = 2;
-
-/// The regret stage of a kernel.
+/// The regret stage of a kernel. See [`Pairs`] for the *cells* that its buffers are indexed by.
 #[derive(Clone, Debug)]
 pub(super) struct Comparisons {
     columns: usize,
     attributes: Vec<Vec<usize>>,
     mu: Shape,
     gamma: Shape,
-    size_correction: Option<f64>,
-    /// The input of each slope: the compared columns, and then γ if it is estimated.
-    sloped: Vec<usize>,
-    /// The two inputs of each second derivative. For each attribute: the pairs of its columns and, if γ is
-    /// estimated, each column with γ. Then γ with itself.
-    bent: Vec<(usize, usize)>,
-    /// The sums of each alternative of one task.
-    records: Vec<Lanes>,
-    /// For each alternative of one task: whether it is present, an attribute over μ, and its columns.
-    levels: Vec<Lanes>,
-    /// Rows × second derivatives of the values.
-    bends: Vec<Lanes>,
-}
-
-/// What stays the same for all pairs of one attribute in one task.
-struct Pairs<'a> {
-    order: Order,
-    ragged: bool,
-    /// γ, unless it is 1.
-    gamma: Option<&'a Lanes>,
-    /// Where the derivatives in γ lie in a record, if it is estimated.
-    gamma_at: Option<(usize, usize)>,
-    slopes_at: usize,
-    bends_at: usize,
-    record: usize,
-    /// Pairs left until the products must be folded into logarithms, and how many that is afresh.
-    countdown: (usize, usize),
+    pairs: Pairs,
+    /// For each cell, regret over μ is sum + ln(product).
+    sums: Vec<Lanes>,
+    products: Vec<Lanes>,
+    /// The most that the logarithm of a product can be by now.
+    range_used: f64,
+    /// For each cell, a or e^a of one attribute; later a slope or a residual.
+    work: Vec<Lanes>,
+    /// Attributes × pairs: σ, or 1 where a lane lacks the pair.
+    shares: Vec<Lanes>,
 }
 
 impl Comparisons {
     pub fn new(regret: &Regret, columns: usize, inputs: &mut Vec<Vec<usize>>) -> Self {
         let (mu, gamma) = (Shape::new(regret.mu, inputs), Shape::new(regret.gamma, inputs));
-        let estimated = if let Shape::Input(input) = gamma { Some(input) } else { None };
-        let mut bent = Vec::new();
-        for columns in &regret.attributes {
-            bent.extend((0..columns.len()).flat_map(|a| columns[..=a].iter().map(move |&b| (columns[a], b))));
-            bent.extend(
-                estimated.iter().flat_map(|&gamma| columns.iter().map(move |&column| (gamma, column))),
-            );
-        }
-        bent.extend(estimated.map(|gamma| (gamma, gamma)));
+        let pairs = Pairs::new(gamma == Shape::Constant(1.0), regret.size_correction);
+        let (sums, products, work, shares) = Default::default();
         Self {
             columns,
             attributes: regret.attributes.clone(),
             mu,
             gamma,
-            size_correction: regret.size_correction,
-            sloped: regret.attributes.iter().flatten().copied().chain(estimated).collect(),
-            bent,
-            records: Vec::new(),
-            levels: Vec::new(),
-            bends: Vec::new(),
+            pairs,
+            sums,
+            products,
+            range_used: 0.0,
+            work,
+            shares,
         }
     }
 
@@ -117,207 +97,256 @@ impl Comparisons {
         order: Order,
         rows: &mut Rows,
     ) {
-        let (mu, gamma) = (self.mu.value(inputs).get(s), self.gamma.value(inputs));
+        self.pairs.list(s, batch);
+        let (cells, width) = (batch.rows() + batch.tasks(), inputs.len());
+        zero(&mut self.sums, cells);
+        fill(s, scratch(&mut self.products, cells), 1.0);
+        scratch(&mut self.work, cells);
+        self.range_used = 0.0;
+        if order > Order::Value {
+            scratch(&mut self.shares, self.attributes.len() * self.pairs.pairs.len());
+        }
+        for attribute in 0..self.attributes.len() {
+            self.compare(s, batch, inputs, attribute, order > Order::Value);
+        }
+        if order > Order::Value {
+            self.set_slopes(s, batch, inputs, &mut rows.slopes);
+        }
+
+        let mu = self.mu.value(inputs).get(s);
         let per_mu = mu.recip();
-        let slopes = if order >= Order::Gradient { self.sloped.len() } else { 0 };
-        let bends = if order == Order::Hessian { self.bent.len() } else { 0 };
-        let record = SLOPES + slopes + bends;
-        let is_classical = self.gamma == Shape::Constant(1.0);
-        // Factors lie in [1, 2] if γ is 1, and above 1e-10 otherwise.
-        let factors = if is_classical { 1000 } else { 15 };
-        let mut pairs = Pairs {
-            order,
-            ragged: T::RAGGED,
-            gamma: (!is_classical).then_some(&gamma),
-            gamma_at: matches!(self.gamma, Shape::Input(_)).then_some((SLOPES + slopes - 1, record - 1)),
-            slopes_at: 0,
-            bends_at: 0,
-            record,
-            countdown: (factors, factors),
-        };
-        let row_bends = scratch(&mut self.bends, batch.rows() * bends);
-
-        for own in batch.task_rows() {
-            let size = own.len() + 1;
-            zero(&mut self.records, size * record);
-            let records = &mut self.records[..];
-            records.iter_mut().skip(PRODUCT).step_by(record).for_each(|product| *product = Lanes::splat(1.0));
-            (pairs.slopes_at, pairs.bends_at, pairs.countdown.0) = (SLOPES, SLOPES + slopes, factors);
-            for columns in &self.attributes {
-                let width = 2 + columns.len();
-                let levels = scratch(&mut self.levels, size * width);
-                levels[0] = Lanes::splat(1.0);
-                levels[1..width].iter_mut().for_each(|level| *level = Lanes::ZERO);
-                for (row, level) in own.clone().zip(levels[width..].chunks_exact_mut(width)) {
-                    let mut attribute = 0.0.get(s);
-                    for (&column, stored) in columns.iter().zip(&mut level[2..]) {
-                        let x = batch.x[row * self.columns + column].get(s);
-                        attribute = x.mul_add(inputs[column].get(s), attribute);
-                        stored.set(x);
-                    }
-                    if T::RAGGED {
-                        level[0] = batch.present[row];
-                    }
-                    level[1].set(attribute * per_mu);
-                }
-                // The constant lets the compiler drop the loops over columns in the usual case.
-                match columns.len() {
-                    1 => pairs.compare(s, 1, levels, records),
-                    several => pairs.compare(s, several, levels, records),
-                }
-            }
-
-            let mut scale = (-1.0).get(s);
-            if let Some(correction) = self.size_correction {
-                let mut available = (if T::RAGGED { 1.0 } else { size as f64 }).get(s);
-                for present in batch.present.get(own.clone()).unwrap_or_default() {
-                    available += present.get(s);
-                }
-                scale = (-correction).get(s) / available;
-            }
-            let (reference, others) = records.split_at(record);
-            let per_reference = reference[PRODUCT].get(s).recip();
-            for (row, sums) in own.zip(others.chunks_exact(record)) {
-                let hinge = sums[HINGE].get(s) - reference[HINGE].get(s);
-                let value = ((sums[PRODUCT].get(s) * per_reference).ln() + hinge) * mu * scale;
+        for (own, reference) in batch.task_rows().zip(batch.rows()..) {
+            let (sum, per_product) = (self.sums[reference].get(s), self.products[reference].get(s).recip());
+            let scale = self.pairs.scale(s, reference) * mu;
+            for row in own {
+                let mut value =
+                    ((self.products[row].get(s) * per_product).ln() + (self.sums[row].get(s) - sum)) * scale;
                 rows.values[row].increase(value);
-                let mut rest = value;
-                for (at, &input) in (SLOPES..SLOPES + slopes).zip(&self.sloped) {
-                    let slope = (sums[at].get(s) - reference[at].get(s)) * scale;
-                    rows.slopes[row * inputs.len() + input].set(slope);
-                    rest -= slope * inputs[input].get(s);
-                }
-                if let (Shape::Input(input), true) = (self.mu, order >= Order::Gradient) {
-                    rows.slopes[row * inputs.len() + input].set(rest * per_mu);
-                }
-                for (at, bend) in (SLOPES + slopes..record).zip(&mut row_bends[row * bends..]) {
-                    bend.set((sums[at].get(s) - reference[at].get(s)) * scale);
+                if let (Shape::Input(input), true) = (self.mu, order > Order::Value) {
+                    let slopes = &mut rows.slopes[row * width..][..width];
+                    for &column in self.attributes.iter().flatten() {
+                        value -= slopes[column].get(s) * inputs[column].get(s);
+                    }
+                    slopes[input].set(value * per_mu);
                 }
             }
+        }
+    }
+
+    /// Adds one attribute to the sums and products.
+    #[inline(always)]
+    fn compare<S: Simd, T: Datum>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        inputs: &[Lanes],
+        attribute: usize,
+        keeps_shares: bool,
+    ) {
+        let (rows, cells) = (batch.rows(), self.sums.len());
+        let per_mu = self.mu.value(inputs).get(s).recip();
+        let levels = &mut self.work[..cells];
+        let mut largest = 0.0.get(s);
+        for (i, &column) in self.attributes[attribute].iter().enumerate() {
+            let multiplier = inputs[column].get(s) * per_mu;
+            for (level, x) in levels.iter_mut().zip(batch.x.chunks_exact(self.columns)) {
+                level.set(
+                    multiplier.mul_add(x[column].get(s), if i == 0 { 0.0.get(s) } else { level.get(s) }),
+                );
+                largest = largest.max(level.get(s).abs());
+            }
+        }
+
+        let gamma = self.gamma.value(inputs).get(s);
+        let is_mutual = self.pairs.is_mutual;
+        let least_factor = if is_mutual { 0.0 } else { (-gamma.ln()).largest() };
+        let range_of = |level: f64| self.pairs.most_rivals as f64 * (level + least_factor.max(LN_2));
+        let is_mild = range_of(largest.largest()) < RANGE;
+        let range = if is_mild { range_of(largest.largest()) } else { range_of(0.0) };
+        let (sums, products) = (&mut self.sums[..cells], &mut self.products[..cells]);
+        if self.range_used + range > RANGE {
+            self.range_used = 0.0;
+            for (sum, product) in sums.iter_mut().zip(&mut *products) {
+                sum.increase(product.get(s).ln());
+                product.set(1.0.get(s));
+            }
+        }
+        self.range_used += range;
+        fill(s, &mut levels[rows..], if is_mild { 1.0 } else { 0.0 });
+        if is_mild {
+            for ((level, sum), rivals) in levels[..rows].iter_mut().zip(&mut *sums).zip(&self.pairs.rivals) {
+                sum.add_product(-level.get(s), rivals.get(s));
+                level.set(level.get(s).exp());
+            }
+        }
+
+        let pairs = &self.pairs.pairs[..];
+        let shares =
+            if keeps_shares { &mut self.shares[attribute * pairs.len()..][..pairs.len()] } else { &mut [] };
+        for (pair, &(i, j)) in pairs.iter().enumerate() {
+            let is_present = batch.has_cells(s, i, j);
+            let (mut own, mut other) = (levels[i].get(s), levels[j].get(s));
+            if !is_mild {
+                let z = if T::RAGGED { is_present.select(other - own, 0.0) } else { other - own };
+                let (small, is_worse) = ((-z.abs()).exp(), z.above(0.0));
+                (own, other) = (is_worse.select(small, 1.0), is_worse.select(1.0, small));
+                sums[i].increase(z.max(0.0));
+                if is_mutual {
+                    sums[j].increase((-z).max(0.0));
+                }
+            }
+            let mut factor = own.mul_add(gamma, other);
+            if T::RAGGED {
+                (factor, other) = (is_present.select(factor, 1.0), is_present.select(other, 1.0));
+            }
+            if let Some(share) = shares.get_mut(pair) {
+                share.set(other / factor);
+            }
+            let (totals, term) =
+                if range > RANGE { (&mut *sums, factor.ln()) } else { (&mut *products, factor) };
+            include(&mut totals[i], term, range > RANGE);
+            if is_mutual {
+                include(&mut totals[j], term, range > RANGE);
+            }
+        }
+    }
+
+    /// Sets the rows' slopes in the compared columns and in γ.
+    #[inline(always)]
+    fn set_slopes<S: Simd, T: Datum>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        inputs: &[Lanes],
+        slopes: &mut [Lanes],
+    ) {
+        let (pairs, totals) = (&self.pairs, &mut self.work[..self.sums.len()]);
+        let shares = self.shares.chunks_exact(pairs.pairs.len().max(1)).take(self.attributes.len());
+        totals.fill(Lanes::ZERO);
+        for (columns, shares) in self.attributes.iter().zip(shares.clone()) {
+            for &column in columns {
+                for (&(i, j), share) in pairs.pairs.iter().zip(shares) {
+                    let difference = difference(s, batch, self.columns, column, i, j);
+                    let slope = share.get(s) * difference;
+                    totals[i].increase(slope);
+                    if pairs.is_mutual {
+                        totals[j].increase(slope - difference);
+                    }
+                }
+                pairs.hand_over(s, batch, totals, slopes.get_mut(column..).unwrap_or_default(), inputs.len());
+            }
+        }
+        if let Shape::Input(gamma) = self.gamma {
+            let per_gamma = inputs[gamma].get(s).recip();
+            for shares in shares {
+                for (&(i, _), share) in pairs.pairs.iter().zip(shares) {
+                    totals[i].add_product(share.get(s).complement(), per_gamma);
+                }
+            }
+            pairs.hand_over(s, batch, totals, slopes.get_mut(gamma..).unwrap_or_default(), inputs.len());
         }
     }
 
     /// Adds Σ_row residual × (second derivatives of the row's value) to the Hessian.
-    #[inline(always)]
-    pub fn add_curvature<S: Simd>(&self, s: S, residuals: &[Lanes], inputs: &[Lanes], hessian: &mut [Lanes]) {
-        let per_mu = self.mu.value(inputs).get(s).recip();
-        for (at, &(a, b)) in self.bent.iter().enumerate() {
-            let mut sum = 0.0.get(s);
-            for (residual, bends) in residuals.iter().zip(self.bends.chunks_exact(self.bent.len())) {
-                sum = residual.get(s).mul_add(bends[at].get(s), sum);
+    #[simd]
+    pub fn add_curvature<S: Simd, T: Datum>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        residuals: &[Lanes],
+        inputs: &[Lanes],
+        hessian: &mut [Lanes],
+    ) {
+        let (pairs, weights) = (&self.pairs, &mut self.work[..self.sums.len()]);
+        for (own, reference) in batch.task_rows().zip(batch.rows()..) {
+            let (scale, mut total) = (pairs.scale(s, reference), 0.0.get(s));
+            for row in own {
+                weights[row].set(residuals[row].get(s) * scale);
+                total -= weights[row].get(s);
             }
-            sum *= per_mu;
-            hessian[packed(a, b)].increase(sum);
-            if let Shape::Input(mu) = self.mu {
-                let (ratio_a, ratio_b) = (inputs[a].get(s) * per_mu, inputs[b].get(s) * per_mu);
-                hessian[packed(mu, a)].add_product(-sum, ratio_b);
-                hessian[packed(mu, mu)].add_product(sum, ratio_a * ratio_b * if a == b { 1.0 } else { 2.0 });
-                if a != b {
-                    hessian[packed(mu, b)].add_product(-sum, ratio_a);
+            weights[reference].set(total);
+        }
+        let (per_mu, per_gamma) =
+            (self.mu.value(inputs).get(s).recip(), self.gamma.value(inputs).get(s).recip());
+        for (columns, shares) in
+            self.attributes.iter().zip(self.shares.chunks_exact(pairs.pairs.len().max(1)))
+        {
+            for (nth, &a) in columns.iter().enumerate() {
+                for &b in &columns[..=nth] {
+                    let (mut sum, mut with_gamma, mut in_gamma) = (0.0.get(s), 0.0.get(s), 0.0.get(s));
+                    for (&(i, j), share) in pairs.pairs.iter().zip(shares) {
+                        let weight = if pairs.is_mutual {
+                            weights[i].get(s) + weights[j].get(s)
+                        } else {
+                            weights[i].get(s)
+                        };
+                        let (share, d_a) = (share.get(s), difference(s, batch, self.columns, a, i, j));
+                        let rest = weight * share.complement();
+                        let bend = rest * share * d_a;
+                        sum = bend.mul_add(
+                            if a == b { d_a } else { difference(s, batch, self.columns, b, i, j) },
+                            sum,
+                        );
+                        (with_gamma, in_gamma) = (with_gamma - bend, rest.mul_add(share - 1.0, in_gamma));
+                    }
+                    self.mu.add_bend(sum * per_mu, per_mu, [a, b], inputs, hessian);
+                    if let (Shape::Input(gamma), true) = (self.gamma, a == b) {
+                        hessian[packed(gamma, a)].add_product(with_gamma, per_gamma);
+                        if nth == 0 {
+                            hessian[packed(gamma, gamma)].add_product(in_gamma, per_gamma * per_gamma);
+                        }
+                    }
                 }
             }
         }
     }
 }
 
-impl Pairs<'_> {
-    /// Adds the comparisons of one attribute, of `columns` columns, to the records, and moves on to the next.
+impl Shape {
+    /// Adds a second derivative in two multipliers and, if this is an estimated μ, those that it implies in μ.
     #[inline(always)]
-    fn compare<S: Simd>(&mut self, s: S, columns: usize, levels: &[Lanes], records: &mut [Lanes]) {
-        let (width, record) = (2 + columns, self.record);
-        for j in 1..levels.len() / width {
-            for i in 0..j {
-                let (before, from_j) = records.split_at_mut(j * record);
-                let sums = [&mut before[i * record..][..record], &mut from_j[..record]];
-                self.compare_pair(s, &levels[i * width..][..width], &levels[j * width..][..width], sums);
-                self.countdown.0 -= 1;
-                if self.countdown.0 == 0 {
-                    self.countdown.0 = self.countdown.1;
-                    fold_products(s, records, record);
-                }
-            }
-        }
-        self.slopes_at += columns;
-        self.bends_at += triangle(columns) + if self.gamma_at.is_some() { columns } else { 0 };
-    }
-
-    #[inline(always)]
-    fn compare_pair<S: Simd>(&self, s: S, i: &[Lanes], j: &[Lanes], [of_i, of_j]: [&mut [Lanes]; 2]) {
-        let mut z = j[1].get(s) - i[1].get(s);
-        let small = (-z.abs()).exp();
-        let i_is_worse = z.above(0.0);
-        // The factor inside the logarithm, for the worse and the better alternative and then for i and j.
-        let (worse, better) = match self.gamma {
-            None => (small + 1.0, small + 1.0),
-            Some(gamma) => (small.mul_add(gamma.get(s), 1.0), small + gamma.get(s)),
-        };
-        let (mut factor_i, mut factor_j) =
-            (i_is_worse.select(worse, better), i_is_worse.select(better, worse));
-        let (mut per_i, mut per_j) = (factor_i.recip(), factor_j.recip());
-        if self.gamma.is_none() {
-            (factor_i, factor_j) = (worse, worse);
-            per_i = worse.recip();
-            per_j = per_i;
-        }
-        if self.ragged {
-            let both = (i[0].get(s) * j[0].get(s)).above(0.0);
-            z = both.select(z, 0.0);
-            (factor_i, factor_j) = (both.select(factor_i, 1.0), both.select(factor_j, 1.0));
-            (per_i, per_j) = (both.select(per_i, 0.0), both.select(per_j, 0.0));
-        }
-        of_i[HINGE].increase(z.max(0.0));
-        of_j[HINGE].increase((-z).max(0.0));
-        of_i[PRODUCT].set(of_i[PRODUCT].get(s) * factor_i);
-        of_j[PRODUCT].set(of_j[PRODUCT].get(s) * factor_j);
-        if self.order == Order::Value {
-            return;
-        }
-
-        // For f = ln(γ + e^z): f' = e^z / (γ + e^z), ∂f/∂γ = 1 / (γ + e^z), and f'' = γ f' ∂f/∂γ.
-        let (one_i, one_j) = (i_is_worse.select(1.0, small), i_is_worse.select(small, 1.0));
-        let (slope_i, slope_j) = (one_i * per_i, one_j * per_j);
-        let (in_gamma_i, in_gamma_j) = (one_j * per_i, one_i * per_j);
-        let (cross_i, cross_j) = (slope_i * in_gamma_i, slope_j * in_gamma_j);
-        let (bend_i, bend_j) = match self.gamma {
-            None => (cross_i, cross_i),
-            Some(gamma) => (cross_i * gamma.get(s), cross_j * gamma.get(s)),
-        };
-        let columns = i.len() - 2;
-        for a in 0..columns {
-            let d = j[2 + a].get(s) - i[2 + a].get(s);
-            of_i[self.slopes_at + a].add_product(slope_i, d);
-            of_j[self.slopes_at + a].add_product(-slope_j, d);
-            if self.order < Order::Hessian {
-                continue;
-            }
-            for b in 0..=a {
-                let square = d * (j[2 + b].get(s) - i[2 + b].get(s));
-                of_i[self.bends_at + triangle(a) + b].add_product(bend_i, square);
-                of_j[self.bends_at + triangle(a) + b].add_product(bend_j, square);
-            }
-            if self.gamma_at.is_some() {
-                of_i[self.bends_at + triangle(columns) + a].add_product(-cross_i, d);
-                of_j[self.bends_at + triangle(columns) + a].add_product(cross_j, d);
-            }
-        }
-        if let Some((slope_at, bend_at)) = self.gamma_at {
-            of_i[slope_at].increase(in_gamma_i);
-            of_j[slope_at].increase(in_gamma_j);
-            if self.order == Order::Hessian {
-                of_i[bend_at].add_product(-in_gamma_i, in_gamma_i);
-                of_j[bend_at].add_product(-in_gamma_j, in_gamma_j);
-            }
+    fn add_bend<S: Simd>(
+        self,
+        bend: Vector<S>,
+        per_mu: Vector<S>,
+        [a, b]: [usize; 2],
+        inputs: &[Lanes],
+        hessian: &mut [Lanes],
+    ) {
+        hessian[packed(a, b)].increase(bend);
+        let Self::Input(mu) = self else { return };
+        let (ratio_a, ratio_b) = (inputs[a].get(bend.simd()) * per_mu, inputs[b].get(bend.simd()) * per_mu);
+        hessian[packed(mu, a)].add_product(-bend, ratio_b);
+        hessian[packed(mu, mu)].add_product(bend, ratio_a * ratio_b * if a == b { 1.0 } else { 2.0 });
+        if a != b {
+            hessian[packed(mu, b)].add_product(-bend, ratio_a);
         }
     }
 }
 
-/// Moves the products into the sums as logarithms, before they leave the range of a float.
-#[simd]
-#[inline(never)]
-fn fold_products<S: Simd>(s: S, records: &mut [Lanes], record: usize) {
-    for sums in records.chunks_exact_mut(record) {
-        let logarithm = sums[PRODUCT].get(s).ln();
-        sums[HINGE].increase(logarithm);
-        sums[PRODUCT] = Lanes::splat(1.0);
+#[inline(always)]
+fn include<S: Simd>(total: &mut Lanes, term: Vector<S>, is_sum: bool) {
+    let old = total.get(term.simd());
+    total.set(if is_sum { old + term } else { old * term });
+}
+
+/// x_j − x_i in one column, or 0 where a lane lacks the pair.
+#[inline(always)]
+fn difference<S: Simd, T: Datum>(
+    s: S,
+    batch: &Batch<T>,
+    columns: usize,
+    column: usize,
+    i: usize,
+    j: usize,
+) -> Vector<S> {
+    // The references lie past the rows, and hold 0.
+    let mut difference = 0.0.get(s);
+    if let Some(x) = batch.x.get(j * columns + column) {
+        difference = x.get(s);
     }
+    if let Some(x) = batch.x.get(i * columns + column) {
+        difference -= x.get(s);
+    }
+    if T::RAGGED { batch.has_cells(s, i, j).select(difference, 0.0) } else { difference }
 }

@@ -159,8 +159,12 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
     }
     let mut attributes: Vec<Vec<usize>> = (0..terms.len()).map(|column| vec![column]).collect();
     if has_power {
+        // Half the time the transform's coefficient has no other term.
+        if seed.is_multiple_of(2) {
+            terms[3] = vec![0];
+        }
         attributes.push((terms.len()..terms.len() + 3).collect());
-        terms.extend([vec![1], vec![1, POWER], vec![1, POWER, POWER]]);
+        terms.extend([vec![3], vec![3, POWER], vec![3, POWER, POWER]]);
     }
     let mut classes: Vec<Class> =
         (0..if has_classes { 3 } else { 1 }).map(|c| generator.class(&attributes, power, c == 0)).collect();

@@ -1,0 +1,119 @@
+"""Simulated models of any size, with one feature or another."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness import electio
+
+NORMAL = 'distribution = "normal", start = {{ mean = {mean}, sd = {spread} }}'
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Long data with standard normal attributes x0, x1, ... and a coefficient b0, b1, ... for each."""
+
+    persons: int = 1000
+    tasks: int = 10
+    alternatives: int = 4
+    attributes: int = 6
+    random: int = 3
+    rule: str = "rum"
+    distribution: str = NORMAL
+    """The keys of each random coefficient."""
+    utility: str = "{}"
+    """The utility, around the sum of the linear terms."""
+    coefficients: tuple[str, ...] = ()
+    sections: str = ""
+    """Keys under [model], and further sections."""
+    columns: dict[str, str] = field(default_factory=dict)
+
+    def toml(self, data: str) -> str:
+        """The model file. Utilities vary about as much whatever the size."""
+        size = min(1, 2.5 / self.attributes**0.5) * (1 if self.rule == "rum" else 2 / self.alternatives)
+        coefficients = [
+            f"b{k} = {{ {self.distribution.format(mean=(-1) ** k * 0.6 * size, spread=0.7 * size)} }}"
+            if k < self.random
+            else f"b{k} = {{ start = {(-1) ** k * 0.5 * size} }}"
+            for k in range(self.attributes)
+        ]
+        columns = {f"x{k}": "normal(0, 1)" for k in range(self.attributes)} | self.columns
+        terms = " + ".join(f"b{k} * x{k}" for k in range(self.attributes))
+        return "\n".join(
+            [
+                f'[data]\npath = "{data}"\nchoice = "choice"\nperson = "id"\ntask = "task"\nalternative = "alt"',
+                "[alternatives]",
+                *(f"{j + 1} = {{}}" for j in range(self.alternatives)),
+                f'[utility]\nall = "{self.utility.format(terms)}"',
+                "[coefficients]",
+                *coefficients,
+                *self.coefficients,
+                f'[model]\nrule = "{self.rule}"\n{self.sections}',
+                f"[simulate]\npersons = {self.persons}\ntasks = {self.tasks}\n[simulate.columns]",
+                *(f'{name} = "{recipe}"' for name, recipe in columns.items()),
+            ]
+        )
+
+    def write(self, folder: Path, seed: int = 1) -> tuple[Path, Path]:
+        """Simulates the data. Returns the model file with the true values, and one without them to estimate."""
+        folder.mkdir(parents=True, exist_ok=True)
+        truth, model = folder / "truth.toml", folder / "model.toml"
+        truth.write_text(self.toml("simulated.csv"))
+        model.write_text(without_starts(truth.read_text()))
+        electio("simulate", truth, "--seed", seed, "--out", folder)
+        return truth, model
+
+    @property
+    def megabytes(self) -> float:
+        """The size of the data as 8-byte numbers."""
+        return self.persons * self.tasks * self.alternatives * (self.attributes + 4) * 8 / 2**20
+
+
+def without_starts(text: str) -> str:
+    """A model file in which `start`, the last key of each coefficient, is left out."""
+    lines = (line.split("start =")[0].rstrip(", ") + " }" if "start =" in line else line for line in text.split("\n"))
+    return "\n".join(lines)
+
+
+def _distributed(name: str, location: str = "mean", spread: str = "sd", more: str = "") -> Workload:
+    start = f"start = {{{{ {location} = {{mean}}, {spread} = {{spread}} }}}}"
+    return Workload(distribution=f'distribution = "{name}", {more}{start}')
+
+
+_CLASSES = "[[classes]]\n[[classes]]\n"
+_BY_CLASS = ("b6 = { start = [-2, 0.5] }", "b7 = { start = [0.3, 1.5] }")
+_TWO_MORE = {"x6": "normal(0, 1)", "x7": "normal(0, 1)"}
+_POSITIVE = {"x5": "uniform(0.2, 5)"}
+
+FEATURES = {
+    "mixed logit": Workload(),
+    "lognormal": _distributed("lognormal", "log_mean", "log_sd"),
+    "uniform": _distributed("uniform", spread="spread"),
+    "triangular": _distributed("triangular", spread="spread"),
+    "censored normal": _distributed("censored-normal", more='sign = "positive", '),
+    "truncated normal": Workload(
+        distribution='distribution = "truncated-normal", sign = "positive", start = {{ mean = 1, sd = 0.8 }}'
+    ),
+    "correlation": Workload(sections='correlated = [["b0", "b1", "b2"]]'),
+    "Box-Cox": Workload(
+        attributes=5,
+        utility="{} + b5 * boxcox(x5, power)",
+        coefficients=("b5 = { start = -0.5 }", "power = { start = 0.5 }"),
+        columns=_POSITIVE,
+    ),
+    "willingness-to-pay space": Workload(
+        attributes=5,
+        utility="scale * ({} - x5)",
+        coefficients=('scale = { distribution = "lognormal", start = { log_mean = 0, log_sd = 0.4 } }',),
+        random=2,
+        columns=_POSITIVE,
+    ),
+    "nests": Workload(coefficients=("pair.lambda = { start = 0.6 }",), sections='[nests]\npair = ["1", "2"]'),
+    "two mixed classes": Workload(
+        attributes=4, utility="{} + b6 * x6 + b7 * x7", coefficients=_BY_CLASS, sections=_CLASSES, columns=_TWO_MORE
+    ),
+    "RRM": Workload(rule="rrm"),
+    "μ-RRM": Workload(rule="mu-rrm", coefficients=("mu = { start = 0.5 }",)),
+    "P-RRM": Workload(rule="p-rrm"),
+    "G-RRM": Workload(rule="g-rrm", coefficients=("gamma = { start = 0.6 }",)),
+}
+"""Each differs in one way from the first, a panel mixed logit with three of six coefficients normal."""
