@@ -71,6 +71,13 @@ pub const ALTERNATIVES: Limit = Limit {
 /// The draws for each person.
 pub const DRAWS: Limit = Limit { max: 65_536, what: "draws", remedy: "lower `count` under [draws]" };
 
+/// The comparisons that regret makes in one task: pairs of available alternatives times attributes.
+pub const REGRET_COMPARISONS: Limit = Limit {
+    max: 4_000_000,
+    what: "regret comparisons in one task",
+    remedy: "offer fewer alternatives, or use `rule = \"rum\"`",
+};
+
 /// The starts of one fit.
 pub const STARTS: Limit = Limit { max: 100_000, what: "starts", remedy: "ask for fewer" };
 

@@ -132,6 +132,10 @@ impl Design {
         let (panel, variations) = packed.unwrap_or_default();
 
         let comparison = Comparison::new(context, &catalogue, &layout, &variations)?;
+        if !comparison.names.is_empty() {
+            let most = (0..panel.tasks()).map(|task| panel.cells_of(task).len()).max().unwrap_or(1);
+            crate::limits::REGRET_COMPARISONS.check(most * (most - 1) / 2 * comparison.names.len())?;
+        }
         let coefficients: Vec<_> = catalogue.coefficients().iter().map(|item| item.name.clone()).collect();
         let classes = (by_class.into_iter().zip(memberships).zip(&catalogue.classes))
             .map(|((mut all, membership), &(_, kind))| {

@@ -70,7 +70,6 @@ pub(crate) struct Peak {
     pub stop: Stop,
     /// The gain that one more step promises.
     pub promise: f64,
-    pub evaluations: usize,
 }
 
 impl Peak {
@@ -166,7 +165,6 @@ impl<'a> Problem<'a> {
             held: climb.held.to_vec(),
             stop: end.stop,
             promise: end.promise,
-            evaluations: end.evaluations,
         }
     }
 

@@ -130,6 +130,20 @@ fn the_unit_under_a_box_cox_power() {
 }
 
 #[test]
+fn the_unit_under_a_box_cox_power_on_adaptive_draws() {
+    let utility = "all = 'p * boxcox(x_{alt}, power) + q * y_{alt}'";
+    let spec = model(utility, &format!("{MIXED}\npower = {{ start = 0.5 }}"));
+    let table = data(&spec);
+    let expected = fit(&spec, &table);
+    for factor in [1e6, 1e-3] {
+        let found = fit(&spec, &in_other_unit(&table, factor));
+        assert!((found.log_likelihood - expected.log_likelihood).abs() < 3.0 * expected.simulation_error);
+        let [found, expected] = [&found, &expected].map(|fit| get(fit, "power").t_ratio.unwrap());
+        assert!((found / expected - 1.0).abs() < 0.02, "{found} for {expected}");
+    }
+}
+
+#[test]
 fn preference_and_willingness_to_pay_space() {
     let table = data(&model(LINEAR, FIXED));
     let preference = fit(&model(LINEAR, FIXED), &table);

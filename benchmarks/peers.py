@@ -1,0 +1,85 @@
+"""Times a peer in a process of its own, without its imports or the reading of data. Prints JSON.
+
+python benchmarks/peers.py xlogit DATA '{"choice": ..., "columns": [...], "random": {...}, ...}'
+python benchmarks/peers.py biogeme swissmetro.csv rrm|mu-rrm
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from typing import Any
+
+import pandas
+
+DRAWS = 250
+
+
+def xlogit(data: pandas.DataFrame, settings: dict[str, Any]) -> dict[str, float]:
+    """A logit or, if `random` maps columns to distributions, a panel mixed logit on Halton draws."""
+    from xlogit import MixedLogit, MultinomialLogit
+
+    columns = settings["columns"]
+    arguments = {"X": data[columns], "varnames": columns, "alts": data["alt"], "ids": data[settings["task"]]}
+    model, mixing = MultinomialLogit(), {}
+    if settings["random"]:
+        model, mixing = MixedLogit(), {"randvars": settings["random"]}
+        arguments |= {"panels": data["id"], "n_draws": settings["draws"]}
+    began = time.perf_counter()
+    model.fit(y=data["choice"], verbose=0, **arguments, **mixing)
+    result = {"seconds": time.perf_counter() - began, "log_likelihood": float(model.loglikelihood)}
+    predictions = []
+    for _ in range(5 if settings.get("predict") else 0):
+        began = time.perf_counter()
+        model.predict(verbose=0, return_proba=True, **arguments)
+        predictions.append(time.perf_counter() - began)
+    return result | ({"predict": sorted(predictions)[2]} if predictions else {})
+
+
+def biogeme(data: pandas.DataFrame, rule: str) -> dict[str, float]:
+    """The Swissmetro panel under regret, with normal time and cost, on MLHS draws."""
+    from biogeme import expressions, models
+    from biogeme.biogeme import BIOGEME
+    from biogeme.database import Database
+    from biogeme.parameters import Parameters
+
+    def beta(name: str, start: float = 0, lower: float | None = None) -> Any:
+        return expressions.Beta(name, start, lower, None, 0)
+
+    def normal(name: str) -> Any:
+        return beta(name) + beta(f"{name}_sd", 1) * expressions.Draws(f"z_{name}", "NORMAL_MLHS")
+
+    data = data[(data["CHOICE"] != 0) & data["PURPOSE"].isin([1, 3])].copy()
+    data[["TRAIN_CO", "SM_CO"]] = data[["TRAIN_CO", "SM_CO"]].mul(data["GA"] == 0, axis=0)
+    column, modes = expressions.Variable, {1: "TRAIN", 2: "SM", 3: "CAR"}
+    slopes = {"TT": normal("b_time"), "CO": normal("b_cost")}
+    mu = beta("mu", 1, 0.01) if rule == "mu-rrm" else 1
+    values = {1: beta("asc_train"), 2: 0, 3: beta("asc_car")}
+    for code, mode in modes.items():
+        for rival in sorted(set(modes.values()) - {mode}):
+            for suffix, slope in slopes.items():
+                z = slope * (column(f"{rival}_{suffix}") - column(f"{mode}_{suffix}")) / 100 / mu
+                values[code] = values[code] - column(f"{rival}_AV") * mu * expressions.log(1 + expressions.exp(z))
+    available = {code: column(f"{mode}_AV") for code, mode in modes.items()}
+    choices = expressions.PanelLikelihoodTrajectory(models.logit(values, available, column("CHOICE")))
+    database = Database("swissmetro", data)
+    database.panel("ID")
+    began = time.perf_counter()
+    quiet = {"save_iterations": False, "generate_html": False, "generate_yaml": False, "parameters": Parameters()}
+    model = BIOGEME(database, expressions.log(expressions.MonteCarlo(choices)), number_of_draws=DRAWS, seed=1, **quiet)
+    model.model_name = "swissmetro"
+    log_likelihood = float(model.estimate().final_log_likelihood)
+    return {"seconds": time.perf_counter() - began, "log_likelihood": log_likelihood}
+
+
+def main() -> None:
+    peer, path, settings = sys.argv[1:]
+    data = pandas.read_csv(path)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        print(json.dumps(xlogit(data, json.loads(settings)) if peer == "xlogit" else biogeme(data, settings)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,213 @@
+"""Times every feature through the command line and Python, beside xlogit and Biogeme, and prints Markdown.
+
+    python benchmarks/run.py SHARED [--only peers,cases,...]
+
+SHARED holds the real data in data/ and their model files in cases/. It needs `cargo build --release`, and a
+Python with electio, xlogit and biogeme.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness import ROOT, Run, electio, print_table, run
+from workloads import FEATURES, Workload
+
+HERE = Path(__file__).resolve().parent
+Rows = Iterator[list[object]]
+ELECTRICITY = ["pf", "cl", "loc", "wk", "tod", "seas"]
+XLOGIT_CODES = {"mixed logit": "n", "lognormal": "ln", "uniform": "u", "triangular": "t", "censored normal": "tn"}
+CLOSED_FORMS = ["swissmetro-mnl", "swissmetro-mu-rrm", "swissmetro-boxcox", "swissmetro-nested", "cars-wtp-weighted"]
+MILLION = Workload(persons=1_000_000, tasks=1, alternatives=3, random=0)
+
+
+def estimate(model: Path, *options: object) -> Run:
+    return electio("estimate", model, "--json", *options, repeats=7)
+
+
+def in_python(job: str, model: Path, data: Path) -> float:
+    return float(run(sys.executable, HERE / "in_python.py", job, model, data).output)
+
+
+def xlogit(data: Path, columns: list[str], task: str, random: dict[str, str], draws: int, **more: bool) -> Any:
+    settings = {"columns": columns, "task": task, "random": random, "draws": draws, **more}
+    return json.loads(
+        run(sys.executable, HERE / "peers.py", "xlogit", data, json.dumps(settings)).output.split("\n")[-2]
+    )
+
+
+def with_draws(model: Path, folder: Path, kind: str, count: int) -> Path:
+    """A copy of a model file on fixed draws. Its data must be given with --data."""
+    copy = folder / f"{model.stem}-{kind}-{count}.toml"
+    copy.write_text(f'{model.read_text()}\n[draws]\nkind = "{kind}"\ncount = {count}\n')
+    return copy
+
+
+def peers(shared: Path, folder: Path) -> Rows:
+    def row(work: str, model: Path, data: Path, peer: str, theirs: Any) -> list[object]:
+        ours, python = estimate(model, "--data", data), in_python("estimate", model, data)
+        times = [ours.seconds, python, theirs["seconds"], theirs["seconds"] / ours.seconds, theirs["seconds"] / python]
+        return [work, peer, *times, f"{ours.result['log_likelihood']:.2f}", f"{theirs['log_likelihood']:.2f}"]
+
+    data, halton = shared / "data/electricity.csv", shared / "cases/electricity-halton.toml"
+    theirs = xlogit(data, ELECTRICITY, "chid", dict.fromkeys(ELECTRICITY, "n"), 600, predict=True)
+    yield row("electricity, 600 Halton draws", halton, data, "xlogit", theirs)
+    yield row("electricity, default draws", shared / "cases/electricity-mixed.toml", data, "the same fit", theirs)
+    electio("estimate", halton, "--out", folder / "fit")
+    times = (
+        electio("predict", folder / "fit", "--shares-only", repeats=7).seconds,
+        in_python("probabilities", halton, data),
+    )
+    yield [
+        "its probabilities",
+        "xlogit",
+        *times,
+        theirs["predict"],
+        *(theirs["predict"] / time for time in times),
+        "",
+        "",
+    ]
+
+    model, data = MILLION.write(folder)[1], folder / "simulated.csv"
+    yield row("logit, a million tasks", model, data, "xlogit", xlogit(data, [f"x{k}" for k in range(6)], "task", {}, 0))
+    for name, code in XLOGIT_CODES.items():
+        model = with_draws(FEATURES[name].write(folder)[1], folder, "halton", 250)
+        theirs = xlogit(data, [f"x{k}" for k in range(6)], "task", {f"x{k}": code for k in range(3)}, 250)
+        yield row(f"simulated {name}, 250 Halton draws", model, data, "xlogit", theirs)
+
+    data = shared / "data/swissmetro.csv"
+    for rule in ("rrm", "mu-rrm"):
+        model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
+        theirs = json.loads(run(sys.executable, HERE / "peers.py", "biogeme", data, rule).output.split("\n")[-2])
+        yield row(f"Swissmetro mixed {rule}, 250 MLHS draws", model, data, "Biogeme", theirs)
+
+
+def cases(shared: Path, folder: Path) -> Rows:
+    for name in json.loads((shared / "cases/expected.json").read_text()):
+        model = shared / f"cases/{name}.toml"
+        ours = estimate(model)
+        data = ours.result["record"]["data_path"]
+        theirs: object = ""
+        if name in CLOSED_FORMS:
+            electio("estimate", model, "--out", folder / "fit")
+            electio("export", folder / "fit", "--to", "biogeme", "--out", folder)
+            theirs = run(sys.executable, folder / "model_biogeme.py", data).seconds
+        yield [name, ours.seconds, in_python("estimate", model, data), ours.megabytes, theirs]
+
+
+def evaluations(*models: Path) -> list[Any]:
+    command = ["cargo", "bench", "--quiet", "--manifest-path", ROOT / "Cargo.toml", "--bench", "evaluation", "--"]
+    return [json.loads(line) for line in run(*command, *models).output.splitlines()]
+
+
+def features(_: Path, folder: Path) -> Rows:
+    files = {name: workload.write(folder / str(i)) for i, (name, workload) in enumerate(FEATURES.items())}
+    *each, peak = evaluations(*(truth for truth, _ in files.values()))
+    for (name, (_, model)), one in zip(files.items(), each, strict=True):
+        times = estimate(model).seconds, in_python("estimate", model, model.with_name("simulated.csv"))
+        yield [name, one["value"], one["hessian"], one["hessian"] / each[0]["hessian"], *times]
+    share = logit_operations(FEATURES["mixed logit"]) / each[0]["hessian"] / peak["peak_gflops"]
+    yield [f"(the mixed logit's Hessian runs at {share:.0%} of a core's peak of {peak['peak_gflops']:.0f} GFLOP/s)"]
+
+
+def logit_operations(workload: Workload) -> float:
+    """Floating-point operations for a task and draw: values, exponentials, mean slopes and their covariance."""
+    rows, columns = workload.alternatives - 1, workload.attributes
+    return rows * (2 * columns + 33 + 4 * columns + columns * (columns + 1))
+
+
+def ratios(shared: Path, folder: Path) -> Rows:
+    def row(what: str, base: Run, other: Run) -> list[object]:
+        return [what, base.seconds, other.seconds, other.seconds / base.seconds, other.megabytes]
+
+    def swissmetro(rule: str) -> Run:
+        model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
+        return estimate(model, "--data", shared / "data/swissmetro.csv")
+
+    logit = swissmetro("rum")
+    yield row("Swissmetro mixed logit → regret, 250 draws", logit, swissmetro("rrm"))
+    yield row("Swissmetro mixed logit → μ-regret, 250 draws", logit, swissmetro("mu-rrm"))
+    small = Workload(persons=10_000, tasks=4)
+    model, data = small.write(folder)[1], folder / "simulated.csv"
+    base = estimate(model, "--threads", 2)
+    yield row("two threads → one, 10,000 people", base, estimate(model, "--threads", 1))
+    few, many = (estimate(with_draws(model, folder, "sobol", count), "--data", data) for count in (256, 2560))
+    yield row("256 → 2,560 draws", few, many)
+    large = replace(small, persons=100_000)
+    yield row(f"10,000 → 100,000 people ({large.megabytes:.0f} MB of data)", base, estimate(large.write(folder)[1]))
+    few, many = (estimate(Workload(tasks=4, alternatives=count).write(folder)[1]) for count in (20, 200))
+    yield row("20 → 200 alternatives", few, many)
+
+
+SIZES = {
+    "200 people, 2 alternatives, 4 parameters": Workload(persons=200, alternatives=2, attributes=3, random=1),
+    "20,000 people with one task": Workload(persons=20_000, tasks=1),
+    "200 people with 200 tasks": Workload(persons=200, tasks=200),
+    "15 random coefficients": Workload(persons=500, tasks=12, attributes=15, random=15),
+    "20 random coefficients": Workload(tasks=12, attributes=20, random=20),
+    "logit with 200 parameters": Workload(persons=4000, tasks=5, attributes=200, random=0),
+    "mixed logit with 200 parameters": Workload(attributes=195, random=5),
+    "mixed regret with 30 alternatives": Workload(persons=500, tasks=4, alternatives=30, rule="rrm"),
+    "regret with 200 alternatives": Workload(persons=500, tasks=4, alternatives=200, random=0, rule="rrm"),
+}
+
+
+def sizes(_: Path, folder: Path) -> Rows:
+    for name, workload in SIZES.items():
+        model = workload.write(folder)[1]
+        ours, python = estimate(model), in_python("estimate", model, folder / "simulated.csv")
+        yield [name, ours.seconds, python, ours.megabytes, f"{ours.result['simulation_error']:.2f}"]
+
+
+def commands(_: Path, folder: Path) -> Rows:
+    model, data, fit = Workload().write(folder)[1], folder / "simulated.csv", folder / "fit"
+    lines: dict[str, list[object]] = {
+        "report": ["estimate", model, "--out", fit],
+        "compare": ["compare", model],
+        "predict": ["predict", fit],
+        "elasticities": ["elasticities", fit],
+        "bootstrap": ["bootstrap", fit, "--replicates", 50],
+    }
+    for job, line in lines.items():
+        yield [job, electio(*line, repeats=5).seconds, in_python(job, model, data)]
+    search, data = ROOT / "examples/commute-search.toml", ROOT / "examples/commute.csv"
+    ours = electio("search", search, "--models", 200, "--out", folder / "search")
+    yield ["search, 200 models", ours.seconds, in_python("search", search, data)]
+    model, data = replace(MILLION, persons=333_334).write(folder)[1], folder / "simulated.csv"
+    yield ["check, a million rows", electio("check", model, repeats=5).seconds, in_python("check", model, data)]
+    yield ["`pandas.read_csv` of the same", "", in_python("read_csv", model, data)]
+
+
+BOTH = ["command line, s", "Python, s"]
+TABLES: dict[str, tuple[Callable[[Path, Path], Rows], list[str]]] = {
+    "peers": (peers, ["work", "peer", *BOTH, "peer, s", "ratio", "ratio in Python", "our LL", "peer's LL"]),
+    "ratios": (ratios, ["change", "before, s", "after, s", "ratio", "MB after"]),
+    "features": (features, ["feature", "value, ns", "Hessian, ns", "ratio", *BOTH]),
+    "sizes": (sizes, ["size", *BOTH, "MB", "simulation error"]),
+    "commands": (commands, ["command", *BOTH]),
+    "cases": (cases, ["case", *BOTH, "MB", "Biogeme's process from our estimates, s"]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("--only", default=",".join(TABLES), help="the tables to make")
+    arguments = parser.parse_args()
+    # A forced BLAS kernel would slow the peers.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    for name in arguments.only.split(","):
+        rows, header = TABLES[name]
+        with tempfile.TemporaryDirectory() as folder:
+            print_table(name.capitalize(), header, rows(arguments.shared.resolve(), Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
