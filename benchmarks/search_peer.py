@@ -1,4 +1,4 @@
-"""SearchLibrium's harmony search on Swissmetro's training people. `search.py` runs it, and ends it on time.
+"""SearchLibrium's harmony search on Swissmetro's training people. `search_runs.py` runs it, and ends it on time.
 
 Each converged model is logged with its BIC for N = tasks, since SearchLibrium counts people in a mixed model.
 """

@@ -108,7 +108,20 @@ impl Space {
                 Some(Term { correlated: term.correlated != toggled.contains(&t), ..term.clone() })
             })
         };
-        toggles.into_iter().map(toggle).collect()
+        toggles.into_iter().map(toggle).chain([self.fully_correlated(from)]).collect()
+    }
+
+    /// The specification with every random coefficient in the block that may be, as a normal if need be.
+    pub fn fully_correlated(&self, from: &Specification) -> Specification {
+        from.edited(|_, term| {
+            let candidate = &self.candidates[term.candidate];
+            let may_join = term.distribution.is_some() && candidate.correlated != Some(false);
+            let mut kinds = term.distribution.iter().chain(candidate.distributions.iter().flatten());
+            Some(match kinds.find(|kind| may_join && kind.can_correlate()) {
+                Some(&kind) => Term { correlated: true, ..term.distributed(Some(kind)) },
+                None => term.clone(),
+            })
+        })
     }
 }
 

@@ -1,9 +1,9 @@
 """Searches on real data: the paper's Swissmetro experiment, its rivals, and two other data sets.
 
-    python benchmarks/search.py DATA_FOLDER timed          five seeds of 50 s
-    python benchmarks/search.py DATA_FOLDER methods        guided, harmony and random at equal numbers of models
-    python benchmarks/search.py DATA_FOLDER others         electricity (long data) and shopping (five alternatives)
-    python benchmarks/search.py DATA_FOLDER searchlibrium  SearchLibrium's harmony search on the same people
+    python benchmarks/search_runs.py DATA_FOLDER timed          five seeds of 50 s
+    python benchmarks/search_runs.py DATA_FOLDER methods        guided, harmony and random at equal numbers of models
+    python benchmarks/search_runs.py DATA_FOLDER others         electricity (long data) and shopping (five alternatives)
+    python benchmarks/search_runs.py DATA_FOLDER searchlibrium  SearchLibrium's harmony search on the same people
 
 The folder holds swissmetro_split.csv, electricity.csv and shopping.csv.
 """
