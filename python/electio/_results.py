@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 # Notebooks would otherwise typeset whatever lies between two dollar signs.
 _FRAME = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'
+_STYLE = """<style>
+div.electio-result table { margin: 0.8em 0 }
+div.electio-result th, div.electio-result td { padding: 0.2em 0.6em; text-align: right }
+div.electio-result tr > :first-child { text-align: left }
+</style>"""
 _PROSE = '<pre style="white-space: pre-wrap">{}</pre>'
 
 
@@ -63,7 +68,7 @@ class Result:
         for table in sorted(shown, key=text.find):
             before, _, text = text.partition(table)
             parts += [_prose(before), shown[table]]
-        return _FRAME.format("".join(parts) + _prose(text))
+        return _FRAME.format(f'{_STYLE}<div class="electio-result">{"".join(parts)}{_prose(text)}</div>')
 
     def to_json(self) -> str:
         """The result as JSON."""

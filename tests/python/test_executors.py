@@ -100,6 +100,15 @@ def test_a_killed_dask_worker_changes_nothing(client, space, frame, local):
     assert electio.search(space, frame, models=MODELS, out="out").models_resumed >= MODELS
 
 
+def test_a_worker_that_joins_late_gets_the_data(space, frame, local):
+    fork = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(1, fork) as first, ProcessPoolExecutor(1, fork) as second:
+        second.submit(int).result()
+        observed = Observed(first, lambda: setattr(observed, "executor", second))
+        assert found(electio.search(space, frame, models=MODELS, executor=observed)) == local
+    assert observed.carriers == len(set(observed.workers)) == 2
+
+
 def test_lost_jobs_are_sent_again(space, frame, local, fit):
     with Failing(period=9) as pool:
         assert found(electio.search(space, frame, models=MODELS, executor=pool)) == local

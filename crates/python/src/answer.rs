@@ -63,6 +63,7 @@ impl Answer {
         Self::stored(search)
             .with_grid("main", search.main_table())
             .with_grid("front", search.front_table())
+            .with_grid("estimates", search.fit.estimates_table())
             .with_grid("decisions", search.decisions_table())
     }
 
