@@ -84,7 +84,10 @@ def _select_arrow(frame: Any, positions: list[int]) -> Any:
 
 
 def _select_polars(frame: Any, positions: list[int]) -> Any:
-    return frame[:, positions]
+    selected = frame[:, positions]
+    # Polars exports these types in forms of its own, which would spoil the whole stream.
+    odd = [name for name, dtype in selected.schema.items() if str(dtype) in ("Null", "Int128", "UInt128")]
+    return selected.cast(dict.fromkeys(odd, str)) if odd else selected
 
 
 def _with_index(frame: Any) -> Any:
@@ -117,7 +120,11 @@ def _arrow_array(column: Any) -> Any:
         except (pyarrow.ArrowException, OverflowError, TypeError, ValueError):
             pass
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return pyarrow.array([None if is_missing else str(cell) for cell, is_missing in cells], pyarrow.string())
+    return pyarrow.array([None if is_missing else _utf8(cell) for cell, is_missing in cells], pyarrow.string())
+
+
+def _utf8(cell: object) -> bytes:
+    return str(cell).encode(errors="backslashreplace")
 
 
 def to_pandas(table: Table) -> pandas.DataFrame:

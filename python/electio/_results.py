@@ -154,7 +154,7 @@ class Simulated(Result):
 
     @cached_property
     def data(self) -> pandas.DataFrame:
-        """The rows that the model keeps, with the drawn choices."""
+        """The rows that the model keeps, with the drawn choices; without dates and other unusable columns."""
         assert self._table is not None
         return to_pandas(self._table)
 

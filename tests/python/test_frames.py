@@ -14,6 +14,7 @@ import electio
 def with_junk(frame):
     junk = [[1, "a", None, object(), datetime.date.today(), {"x": 1}][row % 6] for row in range(len(frame))]
     frame = frame.assign(junk=junk, day=pd.Timestamp("2020-01-01"), wave=1j, bins=pd.cut(frame.age, 3))
+    frame["odd"] = pd.Series("\ud800", frame.index, object)
     frame[7] = 0
     return pd.concat([frame, frame[["age"]]], axis=1)
 
@@ -42,6 +43,7 @@ FORMS = {
     "missing when unavailable": lambda frame: frame.assign(time_car=frame.time_car.where(frame.car_available == 1)),
     "polars": pl.from_pandas,
     "polars categoricals": lambda frame: pl.from_pandas(frame).cast({"choice": pl.Categorical}),
+    "polars junk": lambda frame: pl.from_pandas(frame).cast({"person": pl.Int128}).with_columns(a=None, b=[1]),
     "arrow": pa.Table.from_pandas,
     "arrow stream": as_stream,
     "dict": lambda frame: frame.to_dict("list"),
