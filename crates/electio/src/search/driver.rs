@@ -66,8 +66,9 @@ impl Driver<'_> {
         }
     }
 
+    /// When refits must end. The last hundredth of the time is for a refit to notice that, and for the result.
     fn deadline(&self) -> Option<Instant> {
-        self.began.checked_add(self.time?)
+        self.began.checked_add(self.time? - self.time? / 100)
     }
 
     /// Fits models until the search is over, or the rest of the time is needed for refits.

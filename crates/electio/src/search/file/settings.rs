@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::candidate::{Freedom, some_of};
 use crate::error::Result;
+use crate::spec::expression::as_number;
 use crate::spec::{Entry, Expr, Keyword, RuleKind};
 
 /// What a search minimises.
@@ -92,10 +93,12 @@ pub enum Holdout {
 
 impl Holdout {
     fn read(entry: &Entry<'_>) -> Result<Self> {
-        if entry.value().is_string() {
-            return entry.expression().map(Self::Where);
-        }
-        let share = entry.value().as_f64().filter(|share| (0.0..1.0).contains(share));
+        let share = match entry.value().as_str().map(as_number) {
+            Some(None) => return entry.expression().map(Self::Where),
+            Some(quoted) => quoted,
+            None => entry.value().as_f64(),
+        };
+        let share = share.filter(|share| (0.0..1.0).contains(share));
         share.map(Self::Share).ok_or_else(|| {
             entry.expected("a share of the people below 1, such as 0.2, or an expression in quotes")
         })
@@ -190,7 +193,7 @@ impl Settings {
         let validation = match (search.get("validation"), held_out) {
             (None, Some(_)) => default.validation,
             (None, None) => Holdout::Share(0.0),
-            (Some(entry), Some(objective)) if entry.value().as_f64() == Some(0.0) => {
+            (Some(entry), Some(objective)) if Holdout::read(&entry)? == Holdout::Share(0.0) => {
                 let error =
                     entry.error(format!("the objective `{}` needs validation people", objective.name()));
                 return Err(error.with_help("raise `validation`, or set objectives = [\"bic\"]"));

@@ -9,6 +9,7 @@ fn each_mistake_is_named_with_its_line() {
     let cases = [
         ("validaton = 0.2", "", "did you mean `validation`"),
         ("validation = 20", "", "a share of the people below 1"),
+        ("validation = '20'", "", "a share of the people below 1"),
         ("validation = 0", "", "`mae` needs validation people"),
         ("validation = 'person > 999'", "", "holds out 0 of 40 people"),
         ("validation = 'time_bus > 30'", "", "must be constant within a person"),
