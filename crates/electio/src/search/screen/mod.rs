@@ -29,6 +29,8 @@ use crate::spec::{DrawSpec, RuleKind, Spec};
 const NEAR: f64 = 120.0;
 /// Within this it may become a parent, and gets a closer fit and score tests.
 const CONTENDING: f64 = 3.0;
+/// With less curvature than this in its log-mean, a lognormal is within a standard error of 0.
+const FADED: f64 = 1.0;
 
 /// Fits the jobs of one search. Build it once on each worker.
 #[derive(Debug)]
@@ -111,7 +113,13 @@ impl Evaluator {
             summit.sharpen(&problem, needed(job.rival, CONTENDING), self.seed);
         }
         let Summit { peak, theta, log_likelihood, mut draws } = summit;
-        let is_wrong = |term: &Term| self.has_wrong_sign(term, &design, &theta);
+        // A lognormal of the wrong sign fades towards 0, where the likelihood is too flat for a climb to go on.
+        let has_faded = |term: &Term| {
+            let is_flat = |&p: &usize| peak.at.hessian[(p, p)].abs() < FADED * scales.weight;
+            term.distribution.is_some_and(|kind| kind.own_sign().is_some())
+                && Place::of(self.space.name(term), &design).locations.iter().any(is_flat)
+        };
+        let is_wrong = |term: &Term| self.has_wrong_sign(term, &design, &theta) || has_faded(term);
         if let Some(term) = specification.terms.iter().find(|term| is_wrong(term)) {
             let cause = format!("the data take `{}` against its declared sign", self.space.name(term));
             let pruned = specification.edited(|_, term| (!is_wrong(term)).then(|| term.clone()));
