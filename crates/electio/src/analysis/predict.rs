@@ -91,7 +91,7 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     let scenario = (!options.scenario.is_empty()).then_some(&options.scenario);
     let changed = scenario.map(|scenario| scenario.apply(&fitted, &base)).transpose()?;
     let numeraire =
-        options.surplus.as_ref().map(|name| Numeraire::new(&base.design, fitted.theta, name)).transpose()?;
+        options.surplus.as_ref().map(|name| Numeraire::new(&base, fitted.theta, name)).transpose()?;
     let forecaster = Forecaster {
         cases: changed.iter().chain([&base]).collect(),
         numeraire,

@@ -54,3 +54,32 @@ impl Formulas {
         Ok(Self { summands, characteristics: characteristics.expressions, nests })
     }
 }
+
+/// One term of a utility as the model file has it, whatever the data.
+pub(crate) struct WrittenTerm<'a> {
+    /// The alternative that has it; `None` for all.
+    pub alternative: Option<usize>,
+    /// The declared coefficients that it multiplies.
+    pub coefficients: Vec<&'a str>,
+    /// Its data, and what it Box-Cox transforms.
+    pub data: Vec<Expr>,
+}
+
+impl<'a> WrittenTerm<'a> {
+    pub fn all(spec: &'a Spec, alternatives: &[String]) -> Result<Vec<Self>> {
+        let expansions = Expander::new(spec).expand_all(alternatives)?;
+        let utilities = expansions.into_iter().filter(|e| !matches!(e.target, Target::Membership(_)));
+        let terms = utilities.flat_map(|expansion| {
+            expansion.terms.into_iter().map(move |term| Self {
+                alternative: expansion.target.alternative(),
+                coefficients: term
+                    .factors
+                    .iter()
+                    .map(|f| spec.coefficients[f.declared].name.as_str())
+                    .collect(),
+                data: [term.data].into_iter().chain(term.box_cox.map(|(x, _)| x)).collect(),
+            })
+        });
+        Ok(terms.collect())
+    }
+}

@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 use self::catalogue::{Catalogue, Role};
 use self::characteristics::Characteristics;
-pub(crate) use self::formulas::Formulas;
+pub(crate) use self::formulas::{Formulas, WrittenTerm};
 use self::layout::Layout;
 pub use self::parameters::Parameter;
 use self::rules::Comparison;

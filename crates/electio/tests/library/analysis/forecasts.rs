@@ -172,6 +172,27 @@ fn a_charge_on_everything_lowers_the_surplus_by_itself() {
 }
 
 #[test]
+fn surplus_is_refused_only_if_the_price_is_in_a_second_term() {
+    let surplus = |utility: &str| {
+        let case = Case::new(json!({
+            "utility": { "all": format!("b_time * time_{{alt}} + {utility}") },
+            "coefficients": { "b_other": { "start": 0.02 } },
+        }));
+        predict(
+            &case.fit,
+            &case.table,
+            &PredictOptions { surplus: Some("b_cost".into()), ..Default::default() },
+        )
+    };
+    for utility in
+        ["(b_cost + b_other * income) * cost_{alt}", "b_cost * cost_{alt} + b_other * cost_{alt} ^ 2"]
+    {
+        assert!(surplus(utility).unwrap_err().message().contains("`cost_train` is in another term"));
+    }
+    assert!(surplus("b_cost * cost_{alt} / income + b_other * income * time_{alt} / 10").is_ok());
+}
+
+#[test]
 fn a_constant_gives_its_share_the_binomial_error() {
     let case = Case::new(json!({
         "data": { "person": null }, "alternatives": { "bus": null, "car": { "available": null } },
