@@ -140,8 +140,12 @@ impl Side {
                 if is_spread(axis.role) { value == 0.0 } else { value <= axis.lower || value >= axis.upper };
             on_boundary += usize::from(is_restricted && is_edge);
             // What the large model fixes, it cannot share with a small one that estimates it.
-            let is_lost = own
-                .is_some_and(|p| parameter.fixed.is_some() && inner.parameters[p].fixed != parameter.fixed);
+            // A fixed value and a fixed log-mean are on different scales, so the likelihoods decide between them.
+            let is_lost = parameter.fixed.is_some()
+                && own.is_some_and(|p| match (inner.parameters[p].fixed, axis.role) {
+                    (Some(_), Role::LogLocation) => false,
+                    (fixed, _) => fixed != parameter.fixed,
+                });
             theta.push(if is_lost { f64::NAN } else { parameter.fixed.unwrap_or(value) });
         }
         if theta.iter().any(|value| value.is_nan()) {

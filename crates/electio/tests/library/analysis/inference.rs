@@ -21,10 +21,14 @@ fn nested_models_are_recognised_with_their_boundaries() {
     let rule = |rule: &str| json!({ "model": { "rule": rule }, "alternatives": always });
     let added = json!({ "utility": { "bus": "asc_bus" }, "coefficients": { "asc_bus": {} } });
     let both = json!({ "coefficients": { "b_time": normal(-0.06, 0.05), "b_cost": lognormal_cost() } });
-    let pairs: [(&str, Value, Value, [usize; 2]); 9] = [
+    let cost = |cost: Value| json!({ "coefficients": { "b_cost": cost } });
+    let fixed_median =
+        json!({ "distribution": "negative-lognormal", "start": null, "fixed": { "log_mean": 0 } });
+    let pairs: [(&str, Value, Value, [usize; 2]); 10] = [
         ("rum", json!({}), added, [1, 0]),
         ("mixed", json!({}), json!({ "coefficients": { "b_time": normal(-0.06, 0.05) } }), [1, 1]),
         ("correlated", json!({}), both, [2, 2]),
+        ("rum", cost(json!({ "start": null, "fixed": -1 })), cost(fixed_median), [1, 1]),
         ("nested", json!({}), json!({ "nests": { "public": ["train", "bus"] } }), [1, 1]),
         ("mu-rrm", rule("rrm"), rule("mu-rrm"), [1, 0]),
         ("mu-rrm", rule("p-rrm"), rule("mu-rrm"), [1, 1]),
