@@ -247,7 +247,13 @@ impl Vuong {
         if gaps.len() < 2 {
             return Err("the fits leave no independent groups of tasks");
         }
-        if error <= 1e-6 * first.fit.log_likelihood.abs().sqrt() {
+        // Gaps that are mostly simulation noise say nothing. The error of fixed draws is no guide, being mostly bias.
+        let noise = |fit: &Fit| {
+            fit.draws.as_ref().filter(|draws| draws.kind == "adaptive").map_or(0.0, |_| fit.simulation_error)
+        };
+        if error
+            <= 1e-6 * first.fit.log_likelihood.abs().sqrt() + 2.0 * noise(first.fit).hypot(noise(second.fit))
+        {
             return Err("the models predict alike");
         }
         let extra = first.fit.estimated_parameters as f64 - second.fit.estimated_parameters as f64;

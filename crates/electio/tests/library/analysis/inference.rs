@@ -62,6 +62,16 @@ fn the_same_names_on_other_data_are_not_nested() {
 }
 
 #[test]
+fn vuong_does_not_test_simulation_noise() {
+    let [one, other] = [1, 2].map(|seed| {
+        let patch = json!({ "coefficients": { "b_time": normal(-0.06, 0.05) }, "draws": { "seed": seed } });
+        Case::on(&case("mixed").table, model(patch))
+    });
+    let found = tested(&one, &other, false).unwrap();
+    assert!(found.vuong.is_none() && found.notes[0].contains("predict alike"), "{found:?}");
+}
+
+#[test]
 fn vuong_is_by_person_however_the_fits_group_their_tasks() {
     let regret = case("rrm");
     let [panel, pooled] =
