@@ -4,11 +4,10 @@ use electio_likelihood::{Panel, Rule};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, find_coefficient};
-use super::inputs::Inputs;
+use super::inputs::second_slope;
 use super::population::Population;
 use super::shares::total_weight;
 use super::uncertainty::Quantity;
-use crate::design::WrittenTerm;
 use crate::error::{Error, Result};
 
 /// The mean consumer surplus of a task, in the units of the price that a coefficient multiplies.
@@ -46,7 +45,10 @@ impl Numeraire {
             return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
                 .with_help("consumer surplus needs a utility that is linear in money"));
         };
-        refuse_second_slope(applied, name)?;
+        if let Some(cause) = second_slope(applied, name)? {
+            return Err(Error::input(format!("{cause}, so `{name}` is not the marginal utility of money"))
+                .with_help("give the price one coefficient; `covariates` let it differ between people"));
+        }
         let level = |task: usize| panel.levels[task * panel.columns + column];
         let rows = |task: usize| {
             panel.rows_of(task).map(move |row| level(task) + panel.differences[row * panel.columns + column])
@@ -67,40 +69,4 @@ impl Numeraire {
         let of = |person: usize| panel.weights[person] * surplus[panel.tasks_of(person)].iter().sum::<f64>();
         self.sign * (0..panel.persons()).map(of).sum::<f64>() / total_weight(panel)
     }
-}
-
-/// Refuses a price that is in another term too, since `name` is then only a part of the marginal utility of money.
-fn refuse_second_slope(applied: &Applied, name: &str) -> Result<()> {
-    let terms = WrittenTerm::all(&applied.spec, &applied.design.alternatives)?;
-    let inputs = |term: &WrittenTerm| {
-        let mut inputs = Inputs::new(&applied.spec, false);
-        term.data.iter().for_each(|data| inputs.add(data));
-        inputs
-    };
-    // A column of 1 and 0 says who pays, and may be in other terms.
-    let is_amount = |column: &String| {
-        let found = applied.sample.table().column(column).ok().flatten();
-        found.is_some_and(|found| found.numbers().iter().any(|&x| x.is_finite() && x != 0.0 && x != 1.0))
-    };
-    let refuse = |problem: String| {
-        Err(Error::input(format!("{problem}, so `{name}` is not the marginal utility of money"))
-            .with_help("give the price one coefficient; `covariates` let it differ between people"))
-    };
-    let (prices, others): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.coefficients == [name]);
-    if prices.is_empty() {
-        return refuse("the price has a coefficient for each category".into());
-    }
-    for price in prices {
-        let amounts: Vec<String> = inputs(price).columns.into_iter().filter(is_amount).collect();
-        let Some(amount) = amounts.first() else { continue };
-        let repeats = |other: &&WrittenTerm| {
-            let read = inputs(other);
-            price.alternative.zip(other.alternative).is_none_or(|(a, b)| a == b)
-                && amounts.iter().all(|amount| read.has_column(amount))
-        };
-        if others.iter().any(repeats) {
-            return refuse(format!("`{amount}` is in another term too"));
-        }
-    }
-    Ok(())
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::derive;
 use super::fitted::{Fitted, find_coefficient};
+use super::inputs::second_slope;
 use super::population::{Population, Weighted};
 use super::regret::{Substitution, substitution};
 use super::uncertainty::{Difference, Quantity};
@@ -128,8 +129,12 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     };
     wtp.notes.retain(|note| note != UNDER_REGRET);
     if design.model.classes.iter().any(is_compared) {
-        wtp.substitution = substitution(&fitted, design, pair, options.scale);
         wtp.notes.push(UNDER_REGRET.into());
+        let [above, below] = pair.map(|k| second_slope(&applied, &design.coefficients[k]));
+        match above?.or(below?) {
+            Some(cause) => wtp.notes.push(format!("That rate is not given, since {cause}.")),
+            None => wtp.substitution = substitution(&fitted, design, pair, options.scale),
+        }
     }
     wtp.notes.extend(applied.notes);
     Ok(wtp)
