@@ -8,9 +8,9 @@ use crate::analysis::PairTest;
 use crate::analysis::hypotheses::{Evidence, test_pair};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
-use crate::fit::{Fit, FitOptions, Observations, fit_sample};
+use crate::fit::{Finding, Fit, FitOptions, Observations, fit_sample};
 use crate::progress::Headed;
-use crate::spec::{DistributionKind, Keyword, RuleKind, Spec};
+use crate::spec::{CoefficientSpec, DistributionKind, Keyword, RuleKind, Spec, Values};
 
 /// The rules that one model is compared under, unless others are named.
 const DEFAULT_RULES: [RuleKind; 3] = [RuleKind::Rum, RuleKind::Rrm, RuleKind::MuRrm];
@@ -84,9 +84,13 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         };
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
+    for (_, spec, sample) in &mut models {
+        hold_idle_mu(spec, sample);
+    }
     let fit = |(name, spec, sample): &(String, Spec, &Sample)| {
-        let fit =
+        let mut fit =
             fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
+        fit.findings.extend(has_idle_mu(spec, sample).then(Finding::same_as_logit));
         Ok((name.clone(), fit))
     };
     let comparison = Comparison::rank(models.iter().map(fit).collect::<Result<_>>()?);
@@ -117,6 +121,20 @@ fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Resul
 }
 
 /// `sizes` has the name and the number of tasks of each model.
+/// With two alternatives μ has no effect.
+fn has_idle_mu(spec: &Spec, sample: &Sample) -> bool {
+    spec.rule == RuleKind::MuRrm && (0..sample.tasks()).all(|task| sample.available(task).len() <= 2)
+}
+
+/// Holds an idle μ at 1, so that the rest of the table can be made.
+fn hold_idle_mu(spec: &mut Spec, sample: &Sample) {
+    if has_idle_mu(spec, sample) {
+        spec.coefficients.retain(|coefficient| coefficient.name != "mu");
+        spec.coefficients
+            .push(CoefficientSpec { fixed: vec![Values::at(1.0)], ..CoefficientSpec::new("mu") });
+    }
+}
+
 fn refuse_different_choices(
     sizes: &[(&str, usize)],
     mut all: impl Iterator<Item = Observations>,

@@ -62,6 +62,11 @@ impl Panel {
         self.reference.len()
     }
 
+    /// Whether no task has more than two available alternatives.
+    pub fn is_binary(&self) -> bool {
+        self.task_starts.windows(2).all(|ends| ends[1] - ends[0] < 2)
+    }
+
     /// The tasks of one person.
     #[inline]
     pub fn tasks_of(&self, person: usize) -> Range<usize> {

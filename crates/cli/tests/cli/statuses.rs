@@ -122,3 +122,19 @@ fn compare_takes_rules_and_files_but_not_different_observations() {
     let fewer = models.write("fewer", 99, LOGIT, "b = {}");
     assert!(failure(&mut electio(&["compare", &time, &fewer]), 2).contains("different observations"));
 }
+
+#[test]
+fn two_alternatives_give_six_models_and_say_that_regret_is_a_logit() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("binary.toml");
+    let model = "data = { path = 'simulated.csv', choice = 'c', person = 'id' }\nalternatives = { a = {}, b = {} }\n\
+        utility = { all = 'p * x_{alt}' }\ncoefficients = { p = { start = -1 } }\n\
+        simulate = { persons = 100, tasks = 5, columns = { 'x_{alt}' = 'normal(0, 1)' } }\n";
+    std::fs::write(&path, model).unwrap();
+    crate::program::text(&["simulate", path.to_str().unwrap(), "--out", folder.path().to_str().unwrap()]);
+    let models = &crate::program::json(&["compare", path.to_str().unwrap()])["models"];
+    let bic = |i: usize| crate::program::number(&models[i]["bic"]);
+    assert!((bic(0) - bic(1)).abs() < 1e-6 && (bic(0) - bic(2)).abs() < 1e-6);
+    assert_eq!(models[2]["findings"][0]["kind"], "same-as-logit");
+    assert_eq!(models[5]["converged"], true);
+}

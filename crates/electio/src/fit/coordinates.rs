@@ -120,13 +120,16 @@ impl<'a> Coordinates<'a> {
         self.differentiate(theta, |_, _, _, _| ())
     }
 
-    /// Moves an evaluation at `from` to a nearby maximum `to`, by keeping its curvature in working coordinates.
-    /// In the parameters themselves the curvature can change much over a short way, along a bent ridge.
-    pub fn carry_to_maximum(&self, from: &[f64], to: &[f64], at: &mut Evaluation) {
+    /// Gives an evaluation the derivatives of a maximum at `to` with this Hessian in working coordinates. Its
+    /// scores were found nearby, at `from`.
+    ///
+    /// Along a bent ridge the curvature in the parameters changes much over a short way, but not that in these
+    /// coordinates.
+    pub fn set_maximum(&self, at: &mut Evaluation, from: &[f64], to: &[f64], hessian: &Matrix) {
         let Some(inverse) = general_inverse(&self.slopes(to).select_columns(&self.free)) else { return };
         let mut back = Matrix::zeros(to.len(), self.free.len());
         self.free.iter().zip(inverse.row_iter()).for_each(|(&p, row)| back.set_row(p, &row));
-        at.hessian = sandwich(&back, &self.quadratic(from, at, 1.0).hessian);
+        at.hessian = sandwich(&back, hessian);
         at.score_products = sandwich(&back, &sandwich(&self.slopes(from), &at.score_products));
         at.gradient.fill(0.0);
     }

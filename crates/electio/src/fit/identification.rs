@@ -27,6 +27,15 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
         }
     }
     let mut problems = Problems::default();
+    if problem.likelihood.panel.is_binary() {
+        for p in problem.free(|role| role == Role::Mu) {
+            let message = format!(
+                "`{}` is not identified: with two alternatives, regret is a logit whatever μ is",
+                problem.parameters[p].name
+            );
+            problems.push(Error::estimation(message).with_help("use `rule = \"rum\"`"));
+        }
+    }
     for (group, is_spread) in groups {
         let names = super::verdict::list(group.iter().map(|&p| problem.parameters[p].name.as_str()));
         problems.push(match (group.len(), is_spread) {

@@ -103,9 +103,13 @@ fn rough_peaks(
     seed: u64,
 ) -> Vec<Peak> {
     let mut climb = |start: &[f64]| problem.climb(start, draws, Climb::ROUGH);
-    let closed = std::iter::once(base).chain(others);
-    let mut peaks: Vec<Peak> =
-        closed.map(|peak| climb(&mixed::start_from(problem, &peak.theta, true))).collect();
+    let given = mixed::given_start(problem);
+    // The user's own start replaces the usual one, unless there are classes and so several.
+    let closed = std::iter::once(base)
+        .chain(others)
+        .filter(|_| given.is_none() || problem.likelihood.model.classes.len() > 1);
+    let derived: Vec<_> = closed.map(|peak| mixed::start_from(problem, &peak.theta, true)).collect();
+    let mut peaks: Vec<Peak> = given.iter().chain(&derived).map(|start| climb(start)).collect();
     if others.is_empty() {
         let shapes = other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]);
         peaks.extend(shapes.iter().map(|start| climb(start)));

@@ -1,7 +1,7 @@
 //! Fitting a model with random coefficients.
 
 use electio_likelihood::{Distribution, Draws, Evaluation, Wanted};
-use electio_numerics::linear::{Matrix, inverse};
+use electio_numerics::linear::inverse;
 use electio_numerics::trust_region::Stop;
 
 use super::accuracy::{Measurement, Sampler};
@@ -17,6 +17,17 @@ const PEAK_TOLERANCE: f64 = 0.02;
 /// Two sets of draws agree if their standard errors differ by less than this share, as a root mean square.
 const ERROR_AGREEMENT: f64 = 0.04;
 
+/// The user's start, if it has every parameter and no spread at 0, where the gradient vanishes.
+pub(crate) fn given_start(problem: &Problem) -> Option<Vec<f64>> {
+    let is_given = |p: usize| {
+        problem.parameters[p].start.is_some_and(|start| match problem.axes[p].role {
+            Role::Spread | Role::Cholesky { is_diagonal: true } => start.abs() > 1e-3 * problem.axes[p].unit,
+            _ => true,
+        })
+    };
+    problem.free(|_| true).into_iter().all(is_given).then(|| super::closed_form::neutral_start(problem))
+}
+
 /// A start for a mixed model, from the estimates of [`Reduced::without_spread`](super::closed_form::Reduced).
 /// With `spread` false it is the same model, with the spreads at 0.
 pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec<f64> {
@@ -26,7 +37,8 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec
         let coefficient = model.classes[axis.owner.0].coefficients.get(axis.owner.1);
         let location = coefficient.map_or(p, |coefficient| coefficient.location);
         let is_log = coefficient.is_some_and(|c| matches!(c.distribution, Distribution::Lognormal { .. }));
-        let given = problem.parameters[p].start.filter(|_| spread);
+        // The classes of the closed form may have come out in any order.
+        let given = problem.parameters[p].start.filter(|_| spread && model.classes.len() == 1);
         let derived = match axis.role {
             Role::LogLocation => {
                 let least = problem.scales.units[axis.owner.1] * if spread { 0.05 } else { 1e-9 };
@@ -93,7 +105,7 @@ pub(crate) fn refine(
         if peak.stop == Stop::Exhausted {
             // A climb that is still going after so long is running off, and more draws will not stop it.
             exhausted += 1;
-            if exhausted == 3 {
+            if exhausted == 2 {
                 break peak;
             }
         } else {
@@ -106,7 +118,9 @@ pub(crate) fn refine(
     if peak.stop == Stop::Converged {
         let pinned = super::verdict::pinned(problem, &peak);
         let top = problem.step(&peak.theta, &pinned, &peak.at).0;
-        problem.coordinates(&peak.theta, &pinned).carry_to_maximum(&peak.theta, &top, &mut peak.at);
+        let coordinates = problem.coordinates(&peak.theta, &pinned);
+        let hessian = coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian;
+        coordinates.set_maximum(&mut peak.at, &peak.theta, &top, &hessian);
         peak.theta = top;
     }
     let allowed = if peak.stop == Stop::Converged { target } else { target.max(weight) };
@@ -141,26 +155,35 @@ fn disagreement(problem: &Problem, peak: &Peak, check: &Evaluation) -> f64 {
     let variances =
         |at| inverse(&-coordinates.quadratic(&peak.theta, at, 1.0).hessian).map(|inverse| inverse.diagonal());
     let (Some(first), Some(second)) = (variances(&peak.at), variances(check)) else { return f64::INFINITY };
-    (first.zip_map(&second, |a, b| 0.5 * (a / b).ln()).norm_squared() / first.len().max(1) as f64).sqrt()
+    // The error of a spread that may well be 0 is unsteady on any number of draws.
+    let x = coordinates.working(&peak.theta);
+    let is_spread =
+        |i: usize| matches!(problem.axes[coordinates.free[i]].role, Role::Spread | Role::Cholesky { .. });
+    let steady = (0..x.len()).filter(|&i| !is_spread(i) || x[i] * x[i] > 2.0 * first[i].min(second[i]));
+    let squares: Vec<f64> = steady.map(|i| (0.5 * (first[i] / second[i]).ln()).powi(2)).collect();
+    (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt()
 }
 
 /// Replaces the Hessian by central differences of the gradient, over a good part of a standard error. Across a
 /// kink this sees the curvature that the analytic Hessian lacks.
 pub(crate) fn difference_hessian(problem: &Problem, peak: &mut Peak, draws: &mut Draws) {
     let coordinates = problem.coordinates(&peak.theta, &super::verdict::pinned(problem, peak));
-    let mut hessian = Matrix::zeros(peak.theta.len(), peak.theta.len());
-    for &p in &coordinates.free {
-        let axis = &problem.axes[p];
-        let step =
-            (0.7 * (problem.scales.weight / peak.at.hessian[(p, p)].abs()).sqrt()).min(0.3 * axis.unit);
-        let ends = [(peak.theta[p] - step).max(axis.lower), (peak.theta[p] + step).min(axis.upper)];
-        let [below, above] = ends.map(|value| {
-            let mut theta = peak.theta.clone();
-            theta[p] = value;
-            problem.likelihood.evaluate(&theta, draws, Wanted::SCORES).gradient
+    let (x, bounds) = (coordinates.working(&peak.theta), coordinates.bounds());
+    let mut hessian = coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian;
+    for i in 0..x.len() {
+        let step = (0.7 * (problem.scales.weight / hessian[(i, i)].abs()).sqrt()).min(0.1);
+        let ends = [(x[i] - step).max(bounds.lower[i]), (x[i] + step).min(bounds.upper[i])];
+        let [below, above] = ends.map(|end| {
+            let mut moved = x.clone();
+            moved[i] = end;
+            let theta = coordinates.parameters(&moved);
+            coordinates.slopes(&theta) * problem.likelihood.evaluate(&theta, draws, Wanted::SCORES).gradient
         });
-        hessian.set_column(p, &((above - below) / (ends[1] - ends[0])));
+        hessian.set_column(i, &((above - below) / (ends[1] - ends[0])));
     }
-    peak.at.hessian = (&hessian + hessian.transpose()) / 2.0;
-    peak.at.gradient = problem.likelihood.evaluate(&peak.theta, draws, Wanted::SCORES).gradient;
+    let hessian = (&hessian + hessian.transpose()) / 2.0;
+    // Differences are too coarse to overrule the analytic Hessian on whether this is a maximum.
+    if inverse(&-&hessian).is_some() {
+        coordinates.set_maximum(&mut peak.at, &peak.theta, &peak.theta, &hessian);
+    }
 }

@@ -36,6 +36,8 @@ pub enum FindingKind {
     TargetMissed,
     /// A start went higher, but not to a maximum.
     DegenerateHigher,
+    /// μ was held at 1 in a comparison, since it has no effect with two alternatives.
+    SameAsLogit,
 }
 
 /// Something about a fit that its user should know.
@@ -82,6 +84,17 @@ impl Finding {
             &[],
             message,
             "use fewer random coefficients, or allow for this error when you rank models",
+        )
+    }
+
+    pub(crate) fn same_as_logit() -> Self {
+        let message =
+            "with two alternatives regret is a logit whatever μ is, so `mu` is held at 1".to_owned();
+        Self::new(
+            FindingKind::SameAsLogit,
+            &["mu"],
+            message,
+            "only tasks with three or more alternatives tell the rules apart",
         )
     }
 

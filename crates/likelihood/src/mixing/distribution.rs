@@ -90,6 +90,8 @@ fn truncated<S: Simd>(
     let (a, t) = ((mean * per_sd).min(20.0), (latent[2].get(s) * -sign).max(-8.0).min(7.0));
     let (cdf_a, cdf_t, density_a, density_t) =
         (a.normal_cdf(), t.normal_cdf(), a.normal_density(), t.normal_density());
+    // Far from the cut nothing depends on it, however small the standard deviation is.
+    let density_a = a.below(20.0).select(density_a, 0.0);
     let w = (cdf_a * cdf_t).precise_normal_quantile();
     let per_density = w.normal_density().recip();
     let (w_a, w_t) = (cdf_t * density_a * per_density, density_t * cdf_a * per_density);
