@@ -1,6 +1,6 @@
 """What Python adds: a fit from a data frame against the command line, and an executor's cost for each task.
 
-Prints the tables of docs/python.md and docs/clusters.md. Needs a release wheel, and `distributed`.
+Prints the tables of docs/python.md and docs/clusters.md. Needs the wheel installed, and `distributed`.
 """
 
 import argparse
