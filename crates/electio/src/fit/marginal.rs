@@ -90,7 +90,8 @@ impl Marginal {
         for _ in 0..400 {
             let middle = (low + high) / 2.0;
             *(if self.share_above(1.0, middle) > 1.0 - share { &mut low } else { &mut high }) = middle;
-            if low <= 0.0 && high >= 0.0 && high - low < 1e-30 * reach {
+            if low <= 0.0 && high >= 0.0 && high - low < 1e-13 * reach.min(self.scale.max(self.mean().abs()))
+            {
                 return 0.0;
             }
             if high - low <= 1e-12 * middle.abs() {

@@ -38,17 +38,22 @@ pub(crate) fn find(problem: &Problem, draws: &DrawSpec, starts: Option<usize>) -
     let (base, others) = closed(&reduced.problem(problem), starts.filter(|_| is_latent), draws.seed);
     let mut sampler = Sampler::new(problem.likelihood.panel.persons(), AdaptiveDraws::FEWEST, draws.seed);
     let peaks = rough_peaks(problem, &base.peak, &others, &mut sampler.draws, starts, draws.seed);
-    let count = count_agreement(&peaks, &peaks[0], AGREEMENT.1 * problem.scales.weight);
+    let mut count = count_agreement(&peaks, &peaks[0], AGREEMENT.1 * problem.scales.weight);
     let mut maximum = finish_mixed(problem, &peaks[0], &mut sampler, draws);
 
-    // A mixed model contains its closed form, and so cannot lie below it.
-    if maximum.peak.height() < base.peak.height() {
+    // A mixed model contains its closed form, and so cannot lie below it. A climb from there settles whether any
+    // spread gains, and new adaptive draws are exact while none does.
+    let noise = if draws.kind == DrawKind::Adaptive { 2.0 * maximum.error.max(0.0) } else { 0.0 };
+    if maximum.peak.height() < base.peak.height() + noise {
+        let mut sampler = Sampler::new(problem.likelihood.panel.persons(), AdaptiveDraws::FEWEST, draws.seed);
         let contained = mixed::start_from(problem, &base.peak.theta, false);
-        let spreads = problem.free(|role| matches!(role, Role::Spread | Role::Cholesky { .. }));
-        let held: Vec<usize> = spreads.into_iter().chain(base.peak.held.iter().copied()).collect();
-        let peak = problem.climb(&contained, &mut sampler.draws, Climb { held: &held, ..Climb::NOISY });
-        if peak.height() > maximum.peak.height() {
-            maximum = finish_mixed(problem, &peak, &mut sampler, draws);
+        let peak =
+            problem.climb(&contained, &mut sampler.draws, Climb { held: &base.peak.held, ..Climb::NOISY });
+        let second = finish_mixed(problem, &peak, &mut sampler, draws);
+        if second.peak.height() > maximum.peak.height() - noise {
+            let is_same = second.peak.height() - maximum.peak.height() < AGREEMENT.1 * problem.scales.weight;
+            count = if is_same { count } else { Starts { tried: count.tried + 1, agreed: 1 } };
+            maximum = second;
         }
     }
     // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it.

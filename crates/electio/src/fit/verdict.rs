@@ -188,7 +188,7 @@ fn explain_pinned(problem: &Problem, p: usize, value: f64) -> Finding {
         Role::Location if value > axis.lower && value < axis.upper => {
             (AtBound, "is 0, where pure regret has a kink".into(), "the term can be removed")
         }
-        _ => (AtBound, format!("is at its bound of {}", value + 0.0), "the data would take it further; check the bound or `sign`"),
+        _ => (AtBound, format!("is at its bound of {}", crate::report::significant(value)), "the data would take it further; check the bound or `sign`"),
     };
     Finding::new(kind, &[name], format!("`{name}` {what}"), remedy)
 }

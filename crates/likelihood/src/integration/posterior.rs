@@ -92,6 +92,7 @@ impl Posterior {
         self.trial.clone_from(&self.mode);
         let (mut height, mut reach) = (f64::NEG_INFINITY.get(s), LONGEST_STEP.get(s));
         let mut length = 0.0.get(s);
+        conditional.bends_products = false;
         for attempt in 0..MOST_STEPS {
             let mut reached = conditional.run(s, block, &self.trial, Order::Hessian).get(s);
             for z in &self.trial {
@@ -135,6 +136,7 @@ impl Posterior {
                 trial.set(step.get(s).mul_add(share, mode.get(s)));
             }
         }
+        conditional.bends_products = true;
         self.height.set(height);
         for (stored, mode) in modes.iter_mut().zip(&self.mode) {
             // A mode that is not finite must not spoil the next search.
@@ -185,21 +187,27 @@ impl Posterior {
         }
     }
 
+    /// A Cholesky decomposition whose pivots are raised where the curvature is not positive definite, by enough
+    /// to keep the factor bounded (Gill and Murray 1974).
     #[inline(always)]
     fn factorise<S: Simd>(&mut self, s: S) {
-        let factor = scratch(&mut self.factor, self.best.hessian.len());
-        for i in 0..self.mode.len() {
-            for j in 0..=i {
-                let mut rest = -self.best.hessian[triangle(i) + j].get(s);
+        let hessian = &self.best.hessian;
+        let factor = scratch(&mut self.factor, hessian.len());
+        for j in 0..self.mode.len() {
+            let mut pivot = LEAST_CURVATURE.get(s);
+            for i in j..self.mode.len() {
+                let mut rest = -hessian[triangle(i) + j].get(s);
                 for k in 0..j {
                     rest -= factor[triangle(i) + k].get(s) * factor[triangle(j) + k].get(s);
                 }
-                let element = if i == j {
-                    rest.max(LEAST_CURVATURE).sqrt().recip()
-                } else {
-                    rest * factor[triangle(j) + j].get(s)
-                };
-                factor[triangle(i) + j].set(element);
+                factor[triangle(i) + j].set(rest);
+                let diagonal = (-hessian[triangle(i) + i].get(s)).max(1.0);
+                pivot = pivot.max(if i == j { rest.abs() } else { rest * rest / diagonal });
+            }
+            let per_root = pivot.sqrt().recip();
+            for i in j..self.mode.len() {
+                let element = &mut factor[triangle(i) + j];
+                element.set(if i == j { per_root } else { element.get(s) * per_root });
             }
         }
     }

@@ -30,6 +30,8 @@ pub(crate) struct Conditional {
     factors: Vec<Vec<usize>>,
     pub inputs: Vec<Lanes>,
     pub kernel: Kernel,
+    /// If false, the Hessian leaves out the curvature of products, which is far from concave (Gauss-Newton).
+    pub bends_products: bool,
     /// The derivatives of the inputs and of the coefficients; the usual case, a plain copy, has none.
     products: Option<Chain>,
     transforms: Option<Chain>,
@@ -79,6 +81,7 @@ impl Conditional {
             distributions: used.iter().map(|&index| distribution(&class.coefficients[index])).collect(),
             inputs: vec![Lanes::ZERO; factors.len()],
             kernel,
+            bends_products: true,
             products: (!products.is_diagonal(factors.len())).then_some(products),
             transforms: (!transforms.is_diagonal(used.len())).then_some(transforms),
             used,
@@ -123,7 +126,8 @@ impl Conditional {
                 first[link].set(product_without(s, &self.coefficients, factors, i, none));
                 link += 1;
                 for j in 0..i {
-                    let both_orders = if factors[i] == factors[j] { 2.0 } else { 1.0 };
+                    let both_orders =
+                        if factors[i] == factors[j] { 2.0 } else { 1.0 } * f64::from(self.bends_products);
                     second[bend].set(product_without(s, &self.coefficients, factors, i, j) * both_orders);
                     bend += 1;
                 }
