@@ -169,3 +169,22 @@ fn mu_may_end_at_infinity() {
     assert!(found.to_string().contains("infinity"));
     assert_close(found.log_likelihood, fit(&under("rum", FIXED), &table).log_likelihood, 1e-3);
 }
+
+#[test]
+fn many_random_coefficients_under_a_random_scale_do_not_fall_back_on_the_closed_form() {
+    let each = |line: fn(usize) -> String| (0..12).map(line).collect::<String>();
+    let normal = "distribution = 'normal', start = { mean = 1, sd = 0.7 }";
+    let spec = crate::design::spec(&format!(
+        "data = {{ choice = 'c', person = 'id' }}\nalternatives = {{ a = {{}}, b = {{}}, c = {{}} }}\n\
+         [utility]\nall = 'scale * ({} - price_{{alt}})'\n[coefficients]\nscale = {{ {normal} }}\n{}\
+         [simulate.columns]\n'price_{{alt}}' = 'uniform(0, 3)'\n{}",
+        each(|k| format!("+ w{k} * x{k}_{{alt}}")),
+        each(|k| format!("w{k} = {{ distribution = 'normal', start = {{ mean = 1, sd = 1 }} }}\n")),
+        each(|k| format!("'x{k}_{{alt}}' = 'bernoulli(0.4)'\n")),
+    ));
+    let table = simulate(&spec, 60, 20).table;
+    let mut rough = spec.clone();
+    rough.draws.target_error = Some(2.0);
+    let [mixed, closed] = [rough, spec.without_mixing()].map(|spec| attempt(&spec, &table).unwrap());
+    assert!(mixed.log_likelihood > closed.log_likelihood + 30.0, "{mixed}{closed}");
+}
