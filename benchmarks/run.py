@@ -22,7 +22,7 @@ from workloads import FEATURES, Workload
 HERE = Path(__file__).resolve().parent
 Rows = Iterator[list[object]]
 ELECTRICITY = ["pf", "cl", "loc", "wk", "tod", "seas"]
-XLOGIT_CODES = {"mixed logit": "n", "lognormal": "ln", "uniform": "u", "triangular": "t", "censored normal": "tn"}
+XLOGIT_CODES = {"lognormal": "ln", "uniform": "u", "triangular": "t", "censored normal": "tn"}
 CLOSED_FORMS = ["swissmetro-mnl", "swissmetro-mu-rrm", "swissmetro-boxcox", "swissmetro-nested", "cars-wtp-weighted"]
 MILLION = Workload(persons=1_000_000, tasks=1, alternatives=3, random=0)
 
@@ -55,30 +55,28 @@ def peers(shared: Path, folder: Path) -> Rows:
         times = [ours.seconds, python, theirs["seconds"], theirs["seconds"] / ours.seconds, theirs["seconds"] / python]
         return [work, peer, *times, f"{ours.result['log_likelihood']:.2f}", f"{theirs['log_likelihood']:.2f}"]
 
+    def prediction(model: Path, data: Path, theirs: Any) -> list[object]:
+        electio("estimate", model, "--data", data, "--out", folder / "fit")
+        ours = electio("predict", folder / "fit", "--shares-only", repeats=7).seconds
+        times = ours, in_python("probabilities", model, data)
+        return ["its prediction", "xlogit", *times, theirs["predict"], *(theirs["predict"] / t for t in times), "", ""]
+
     data, halton = shared / "data/electricity.csv", shared / "cases/electricity-halton.toml"
     theirs = xlogit(data, ELECTRICITY, "chid", dict.fromkeys(ELECTRICITY, "n"), 600, predict=True)
     yield row("electricity, 600 Halton draws", halton, data, "xlogit", theirs)
     yield row("electricity, default draws", shared / "cases/electricity-mixed.toml", data, "the same fit", theirs)
-    electio("estimate", halton, "--out", folder / "fit")
-    times = (
-        electio("predict", folder / "fit", "--shares-only", repeats=7).seconds,
-        in_python("probabilities", halton, data),
-    )
-    yield [
-        "its probabilities",
-        "xlogit",
-        *times,
-        theirs["predict"],
-        *(theirs["predict"] / time for time in times),
-        "",
-        "",
-    ]
+    yield prediction(halton, data, theirs)
 
+    columns = [f"x{k}" for k in range(6)]
     model, data = MILLION.write(folder)[1], folder / "simulated.csv"
-    yield row("logit, a million tasks", model, data, "xlogit", xlogit(data, [f"x{k}" for k in range(6)], "task", {}, 0))
+    yield row("logit, a million tasks", model, data, "xlogit", xlogit(data, columns, "task", {}, 0))
+    model = with_draws(Workload(persons=2000).write(folder)[1], folder, "halton", 1000)
+    theirs = xlogit(data, columns, "task", dict.fromkeys(columns[:3], "n"), 1000, predict=True)
+    yield row("simulated normal, 2,000 people, 1,000 Halton draws", model, data, "xlogit", theirs)
+    yield prediction(model, data, theirs)
     for name, code in XLOGIT_CODES.items():
         model = with_draws(FEATURES[name].write(folder)[1], folder, "halton", 250)
-        theirs = xlogit(data, [f"x{k}" for k in range(6)], "task", {f"x{k}": code for k in range(3)}, 250)
+        theirs = xlogit(data, columns, "task", dict.fromkeys(columns[:3], code), 250)
         yield row(f"simulated {name}, 250 Halton draws", model, data, "xlogit", theirs)
 
     data = shared / "data/swissmetro.csv"

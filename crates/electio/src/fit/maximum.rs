@@ -115,6 +115,7 @@ fn rough_peaks(
         .filter(|_| given.is_none() || problem.likelihood.model.classes.len() > 1);
     let derived: Vec<_> = closed.map(|peak| mixed::start_from(problem, &peak.theta, true)).collect();
     let mut peaks: Vec<Peak> = given.iter().chain(&derived).map(|start| climb(start)).collect();
+    peaks.extend(mixed::revived(problem, &peaks[0].theta).map(|start| climb(&start)));
     if others.is_empty() {
         let shapes = other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]);
         peaks.extend(shapes.iter().map(|start| climb(start)));

@@ -64,6 +64,25 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec
     (0..closed.len()).map(|p| problem.parameters[p].fixed.unwrap_or_else(|| bounded(p))).collect()
 }
 
+/// A start that brings back each censored normal that is 0 for nearly everyone, if there is one. A long step
+/// that gains in other parameters can leave it there, where it has no gradient.
+pub(crate) fn revived(problem: &Problem, theta: &[f64]) -> Option<Vec<f64>> {
+    let mut start = theta.to_vec();
+    for coefficient in problem.likelihood.model.classes.iter().flat_map(|class| &class.coefficients) {
+        let (Distribution::Censored { sign }, Some(own)) =
+            (coefficient.distribution, coefficient.spread.last())
+        else {
+            continue;
+        };
+        if sign * theta[coefficient.location] < -2.0 * theta[own.parameter].abs() {
+            for (p, units) in [(coefficient.location, 0.0), (own.parameter, 0.3)] {
+                start[p] = problem.parameters[p].fixed.unwrap_or(units * problem.axes[p].unit);
+            }
+        }
+    }
+    (start != theta).then_some(start)
+}
+
 /// Climbs to the maximum of the integral, and measures it to within `target`.
 ///
 /// A maximum is accepted when fresh draws show no gradient beyond their noise and give the same standard errors.

@@ -70,11 +70,13 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
     limits::STARTS.check(options.starts.unwrap_or(0))?;
     let scales = Scales::new(design);
     let problem = prepare(spec, design, &scales, options.progress)?;
-    let maximum = maximum::find(&problem, &spec.draws, options.starts.map(|starts| starts.max(1)));
+    let starts = options.starts.map(|starts| starts.max(1));
+    let (maximum, record) =
+        rayon::join(|| maximum::find(&problem, &spec.draws, starts), || Record::new(spec, sample, design));
     if options.progress.is_cancelled() {
         return Err(Error::interrupted());
     }
-    let record = Record::new(spec, sample, design);
+
     Ok(summary::summarise(spec, design, &problem, maximum, record, began.elapsed().as_secs_f64()))
 }
 

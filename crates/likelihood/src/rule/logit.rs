@@ -35,8 +35,8 @@ impl LogProduct {
 pub(crate) struct Logit {
     /// The probability of each row.
     pub rows: Vec<Lanes>,
-    /// For each task, the sum of the exponentials of its values less its shift.
-    sums: Vec<Lanes>,
+    /// For each task, 1 over the sum of the exponentials of its values less its shift.
+    shares: Vec<Lanes>,
     /// What was taken off the values of each task; empty if nothing was.
     shifts: Vec<Lanes>,
     weighted: Vec<Lanes>,
@@ -67,15 +67,15 @@ impl Logit {
         for (p, value) in rows.iter_mut().zip(&*values) {
             p.set(value.get(s).exp());
         }
-        let sums = scratch(&mut self.sums, batch.tasks());
+        let shares = scratch(&mut self.shares, batch.tasks());
         let (mut mantissa, mut exponent) = (product.mantissa.get(s), product.exponent.get(s));
-        for (task, (own, stored)) in batch.task_rows().zip(sums).enumerate() {
+        for (task, (own, stored)) in batch.task_rows().zip(shares).enumerate() {
             let mut sum = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
             for p in &rows[own.clone()] {
                 sum += p.get(s);
             }
-            stored.set(sum);
             let share = sum.recip();
+            stored.set(share);
             for p in &mut rows[own] {
                 p.set(p.get(s) * share);
             }
@@ -104,14 +104,14 @@ impl Logit {
     /// The log-probability of a task's reference alternative.
     #[inline(always)]
     pub fn log_reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
-        -self.sums[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
+        self.shares[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
     }
 
     /// The probability of a task's reference alternative.
     #[inline(always)]
     pub fn reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
         let top = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
-        top / self.sums[task].get(s)
+        top * self.shares[task].get(s)
     }
 
     /// Subtracts the mean of the slopes (rows × inputs) from the gradient, and their covariance from the

@@ -43,8 +43,19 @@ impl Builder {
 
     /// Adds an integer, with its digits as text if an `f64` cannot tell it from its neighbours.
     #[cfg(feature = "formats")]
+    #[inline]
     pub fn push_integer(&mut self, integer: i128) {
-        match i32::try_from(integer).map_or_else(|_| integer as f64, f64::from) {
+        match i32::try_from(integer) {
+            Ok(small) => self.push_number(small.into()),
+            Err(_) => self.push_long_integer(integer),
+        }
+    }
+
+    /// Out of line, or the slow conversion would be done for every integer.
+    #[cfg(feature = "formats")]
+    #[inline(never)]
+    fn push_long_integer(&mut self, integer: i128) {
+        match integer as f64 {
             number if number.abs() < EXACT_LIMIT => self.push_number(number),
             number => self.push_labelled(number, &integer.to_string()),
         }

@@ -84,9 +84,9 @@ fn pusher(array: &dyn Array) -> Option<Pusher<'_>> {
         DataType::Float16 => {
             each(array.as_primitive::<Float16Type>(), |to, value| to.push_number(value.into()))
         }
-        DataType::Utf8 => each(array.as_string::<i32>(), Builder::push_cell),
-        DataType::LargeUtf8 => each(array.as_string::<i64>(), Builder::push_cell),
-        DataType::Utf8View => each(array.as_string_view(), Builder::push_cell),
+        DataType::Utf8 => each(array.as_string::<i32>(), push_text),
+        DataType::LargeUtf8 => each(array.as_string::<i64>(), push_text),
+        DataType::Utf8View => each(array.as_string_view(), push_text),
         DataType::Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale),
         DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale),
         DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale),
@@ -97,6 +97,10 @@ fn pusher(array: &dyn Array) -> Option<Pusher<'_>> {
             _ => return None,
         ),
     })
+}
+
+fn push_text(builder: &mut Builder, text: &str) {
+    builder.push_bytes(text.as_bytes());
 }
 
 fn each<'a, A: arrow_array::ArrayAccessor + 'a>(

@@ -11,8 +11,9 @@ use crate::spec::Formula;
 
 impl Arranger<'_> {
     pub fn long(&self, task: &Formula<'_>, options: &SampleOptions) -> Result<Sample> {
-        let persons = self.persons()?;
-        let tasks = Distinct::new(task, &self.rows)?.of_row;
+        let (persons, tasks) =
+            rayon::join(|| self.persons(), || Distinct::new(task, &self.rows).map(|tasks| tasks.of_row));
+        let (persons, tasks) = (persons?, tasks?);
         let persons = persons.as_ref().unwrap_or(&tasks);
         let mut order: Vec<usize> = (0..self.rows.len()).collect();
         order.sort_by_key(|&position| (persons[position], tasks[position]));

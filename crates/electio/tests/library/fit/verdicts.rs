@@ -188,3 +188,11 @@ fn many_random_coefficients_under_a_random_scale_do_not_fall_back_on_the_closed_
     let [mixed, closed] = [rough, spec.without_mixing()].map(|spec| attempt(&spec, &table).unwrap());
     assert!(mixed.log_likelihood > closed.log_likelihood + 30.0, "{mixed}{closed}");
 }
+
+#[test]
+fn a_censored_normal_that_is_mostly_zero_is_not_lost() {
+    let censored = "distribution = 'censored-normal', sign = 'positive', start = { mean = -0.6, sd = 1.2 }";
+    let spec = model(LINEAR, &format!("p = {{ start = -1 }}\nq = {{ {censored} }}"));
+    let fit = attempt(&spec, &simulate(&spec, 600, 10).table).unwrap();
+    assert!(fit.converged && (fit.random_coefficients[0].share_positive - 0.31).abs() < 0.1, "{fit}");
+}
