@@ -23,7 +23,7 @@ HERE = Path(__file__).resolve().parent
 Rows = Iterator[list[object]]
 ELECTRICITY = ["pf", "cl", "loc", "wk", "tod", "seas"]
 XLOGIT_CODES = {"lognormal": "ln", "uniform": "u", "triangular": "t", "censored normal": "tn"}
-CLOSED_FORMS = ["swissmetro-mnl", "swissmetro-mu-rrm", "swissmetro-boxcox", "swissmetro-nested", "cars-wtp-weighted"]
+CLOSED_FORMS = ["swissmetro-mnl", "swissmetro-mu-rrm", "swissmetro-nested"]
 MILLION = Workload(persons=1_000_000, tasks=1, alternatives=3, random=0)
 
 
@@ -96,11 +96,13 @@ def cases(shared: Path, folder: Path) -> Rows:
             electio("estimate", model, "--out", folder / "fit")
             electio("export", folder / "fit", "--to", "biogeme", "--out", folder)
             theirs = run(sys.executable, folder / "model_biogeme.py", data).seconds
-        yield [name, ours.seconds, in_python("estimate", model, data), ours.megabytes, theirs]
+        yield [name, ours.seconds, in_python("estimate", model, data), theirs]
 
 
 def evaluations(*models: Path) -> list[Any]:
-    command = ["cargo", "bench", "--quiet", "--manifest-path", ROOT / "Cargo.toml", "--bench", "evaluation", "--"]
+    # The kernels are fully optimised in the dev profile too, which saves a second release build.
+    command = ["cargo", "bench", "--quiet", "--profile", "dev", "--manifest-path", ROOT / "Cargo.toml", "-p", "electio"]
+    command += ["--bench", "evaluation", "--"]
     return [json.loads(line) for line in run(*command, *models).output.splitlines()]
 
 
@@ -189,7 +191,7 @@ TABLES: dict[str, tuple[Callable[[Path, Path], Rows], list[str]]] = {
     "features": (features, ["feature", "value, ns", "Hessian, ns", "ratio", *BOTH]),
     "sizes": (sizes, ["size", *BOTH, "MB", "simulation error"]),
     "commands": (commands, ["command", *BOTH]),
-    "cases": (cases, ["case", *BOTH, "MB", "Biogeme's process from our estimates, s"]),
+    "cases": (cases, ["case", *BOTH, "Biogeme's process from our estimates, s"]),
 }
 
 
