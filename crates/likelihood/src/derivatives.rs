@@ -127,6 +127,8 @@ fn add_tile<S: Simd, const N: usize>(
 pub(crate) struct Chain {
     /// The output and input of each first derivative. Repeats add up.
     links: Vec<(usize, usize)>,
+    /// For each link, each link up to it: their packed outputs and inputs, and whether both orders land there.
+    pairs: Vec<(u32, u32, bool)>,
     /// The output and the packed pair of inputs of each second derivative.
     bends: Vec<(usize, usize)>,
     /// The first derivatives, in the order of [`Chain::link`]; 1 until they are set.
@@ -138,6 +140,9 @@ pub(crate) struct Chain {
 impl Chain {
     /// Declares a first derivative.
     pub fn link(&mut self, output: usize, input: usize) {
+        let pair = |&(a, b): &(usize, usize)| (packed(output, a) as u32, packed(input, b) as u32, input == b);
+        self.pairs.extend(self.links.iter().map(pair));
+        self.pairs.push((packed(output, output) as u32, packed(input, input) as u32, false));
         self.links.push((output, input));
         self.first.push(Lanes::splat(1.0));
     }
@@ -165,16 +170,12 @@ impl Chain {
             if hessian.is_empty() {
                 continue;
             }
-            for (&(other_output, other_input), other) in links[..i].iter().zip(first) {
-                let mut factor = weighted * other.get(s);
-                if input == other_input {
-                    factor += factor;
-                }
-                hessian[packed(input, other_input)]
-                    .add_product(factor, from_hessian[packed(output, other_output)].get(s));
+            for (&(from, to, is_twice), other) in self.pairs[triangle(i)..=triangle(i) + i].iter().zip(first)
+            {
+                let factor = weighted * other.get(s);
+                let factor = if is_twice { factor + factor } else { factor };
+                hessian[to as usize].add_product(factor, from_hessian[from as usize].get(s));
             }
-            hessian[packed(input, input)]
-                .add_product(weighted * slope.get(s), from_hessian[packed(output, output)].get(s));
         }
         if !hessian.is_empty() {
             for (&(output, pair), bend) in self.bends.iter().zip(&self.second) {

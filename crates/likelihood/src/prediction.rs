@@ -115,7 +115,7 @@ impl Likelihood<'_> {
                 conditional.latent.seat(s, self.panel, &[person], parameters);
             });
             for (block, z) in sample.z.chunks_exact(dimensions.max(1)).enumerate() {
-                at_level!(self.level, s => conditional.place(s, z));
+                at_level!(self.level, s => conditional.place(s, z, Order::Value));
                 for (&coefficient, lanes) in conditional.used.iter().zip(&conditional.coefficients) {
                     values[coefficient].extend(lanes.0.iter().take(draws.count - block * WIDTH));
                 }
@@ -171,7 +171,11 @@ impl Predictor<'_> {
                 self.sample.fill(s, points, person, self.options.draws.count);
             }
             for block in 0..self.sample.log_weights.len() {
-                self.conditionals[class].0.place(s, &self.sample.z[block * dimensions..][..dimensions]);
+                self.conditionals[class].0.place(
+                    s,
+                    &self.sample.z[block * dimensions..][..dimensions],
+                    Order::Value,
+                );
                 let log_weight = self.sample.log_weights[block].get(s) + log_prior;
                 self.add_draws(s, person, class, log_weight.lanes());
             }

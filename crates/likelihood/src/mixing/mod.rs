@@ -91,9 +91,9 @@ impl Conditional {
         }
     }
 
-    /// Sets the coefficients and the inputs for a draw.
+    /// Sets the coefficients and the inputs for a draw, and what their derivatives up to `order` need.
     #[simd]
-    pub fn place<S: Simd>(&mut self, s: S, z: &[Lanes]) {
+    pub fn place<S: Simd>(&mut self, s: S, z: &[Lanes], order: Order) {
         self.latent.place(s, z);
         match &mut self.transforms {
             None => self.coefficients.copy_from_slice(&self.latent.values),
@@ -122,6 +122,11 @@ impl Conditional {
         for (input, factors) in self.inputs.iter_mut().zip(&self.factors) {
             let none = factors.len();
             input.set(product_without(s, &self.coefficients, factors, none, none));
+            if order == Order::Value || factors.len() == 1 {
+                // The derivative of a lone factor is always 1.
+                link += 1;
+                continue;
+            }
             for i in 0..factors.len() {
                 first[link].set(product_without(s, &self.coefficients, factors, i, none));
                 link += 1;
@@ -138,7 +143,7 @@ impl Conditional {
     /// The log-probability at a draw. Leaves its derivatives in `self.derivatives`.
     #[simd]
     pub fn run<S: Simd>(&mut self, s: S, tasks: &mut impl Source, z: &[Lanes], order: Order) -> Lanes {
-        self.place(s, z);
+        self.place(s, z, order);
         self.derivatives.reset(self.inputs.len(), order);
         let (mut probability, mut next) = (LogProduct::ONE, 0);
         while let Some(batch) = tasks.batch(&mut next) {
