@@ -1,8 +1,10 @@
-"""Times one job of the Python package on a data frame that is already in memory. Prints the seconds.
+"""Times one job of the Python package on a data frame that is already in memory. Prints JSON.
 
 python benchmarks/in_python.py JOB MODEL.toml DATA.csv
+python benchmarks/in_python.py timed-search SEARCH.toml DATA.csv SECONDS
 """
 
+import json
 import sys
 import tempfile
 import time
@@ -14,8 +16,19 @@ import pandas
 import electio
 
 
-def main() -> None:
-    job, model, path = sys.argv[1:]
+def timed_search(search: str, path: str, seconds: str) -> dict[str, object]:
+    frame = pandas.read_csv(path)
+    began = time.perf_counter()
+    found = electio.search(search, frame, time=float(seconds), seed=1, progress=False)
+    return {
+        "seconds": time.perf_counter() - began,
+        "models_estimated": found.models_estimated,
+        "models_failed": found.models_failed,
+        "front": [{"bic": member.bic} for member in found.front],
+    }
+
+
+def median_seconds(job: str, model: str, path: str) -> float:
     frame = pandas.read_csv(path)
     fit = cache(lambda: electio.estimate(model, frame, progress=False))
 
@@ -42,8 +55,8 @@ def main() -> None:
         began = time.perf_counter()
         jobs[job]()
         times.append(time.perf_counter() - began)
-    print(sorted(times)[len(times) // 2])
+    return sorted(times)[len(times) // 2]
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(timed_search(*sys.argv[2:]) if sys.argv[1] == "timed-search" else median_seconds(*sys.argv[1:])))

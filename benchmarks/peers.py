@@ -5,9 +5,7 @@ python benchmarks/peers.py biogeme swissmetro.csv rrm|mu-rrm
 """
 
 import json
-import os
 import sys
-import tempfile
 import time
 from typing import Any
 
@@ -76,9 +74,7 @@ def biogeme(data: pandas.DataFrame, rule: str) -> dict[str, float]:
 def main() -> None:
     peer, path, settings = sys.argv[1:]
     data = pandas.read_csv(path)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        print(json.dumps(xlogit(data, json.loads(settings)) if peer == "xlogit" else biogeme(data, settings)))
+    print(json.dumps(xlogit(data, json.loads(settings)) if peer == "xlogit" else biogeme(data, settings)))
 
 
 if __name__ == "__main__":

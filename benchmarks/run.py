@@ -1,45 +1,61 @@
-"""Times every feature through the command line and Python, beside xlogit and Biogeme, and prints Markdown.
+"""Times every feature through the command line and Python, beside the peers, and prints Markdown.
 
     python benchmarks/run.py SHARED [--only peers,cases,...]
 
-SHARED holds the real data in data/ and their model files in cases/. It needs `cargo build --release`, and a
-Python with electio, xlogit and biogeme.
+SHARED holds the real data in data/ and their model files in cases/. It needs `cargo build --release`, GNU time, and a
+Python with electio, distributed, xlogit, biogeme and SearchLibrium.
 """
 
 import argparse
 import json
 import os
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, Run, electio, print_table, run
+import search_runs
+from harness import HERE, ROOT, Bench, Rows, Run, electio, peer, print_table, program, run, script
 from workloads import FEATURES, Workload
 
-HERE = Path(__file__).resolve().parent
-Rows = Iterator[list[object]]
 ELECTRICITY = ["pf", "cl", "loc", "wk", "tod", "seas"]
 XLOGIT_CODES = {"lognormal": "ln", "uniform": "u", "triangular": "t", "censored normal": "tn"}
-CLOSED_FORMS = ["swissmetro-mnl", "swissmetro-mu-rrm", "swissmetro-nested"]
 MILLION = Workload(persons=1_000_000, tasks=1, alternatives=3, random=0)
+# Biogeme takes minutes over all the cases, so it gets one for each feature that the table of peers lacks.
+BIOGEME_CASES = [
+    "swissmetro-mnl",
+    "swissmetro-mu-rrm",
+    "swissmetro-nested",
+    "swissmetro-boxcox",
+    "vot-g-rrm",
+    "cars-wtp-weighted",
+    "shopping-2-classes",
+    "electricity-correlated",
+]
+# The seconds after which a process is ended.
+PEER_LIMIT = 180
+CASE_LIMIT = 20
+SIZE_LIMIT = 30
 
 
 def estimate(model: Path, *options: object) -> Run:
     return electio("estimate", model, "--json", *options, repeats=7)
 
 
+def with_memory(model: Path, *options: object) -> Run:
+    """A fit with its peak memory. A short one is timed again, without the programs that measure and limit it."""
+    first = run(program(), "estimate", model, "--json", *options, memory=True, limit=SIZE_LIMIT)
+    return first if first.seconds > 2 else replace(estimate(model, *options), megabytes=first.megabytes)
+
+
 def in_python(job: str, model: Path, data: Path) -> float:
-    return float(run(sys.executable, HERE / "in_python.py", job, model, data).output)
+    return float(script("in_python.py", job, model, data).result)
 
 
-def xlogit(data: Path, columns: list[str], task: str, random: dict[str, str], draws: int, **more: bool) -> Any:
+def xlogit(data: Path, columns: list[str], task: str, random: dict[str, str], draws: int, **more: bool) -> Run:
     settings = {"columns": columns, "task": task, "random": random, "draws": draws, **more}
-    return json.loads(
-        run(sys.executable, HERE / "peers.py", "xlogit", data, json.dumps(settings)).output.split("\n")[-2]
-    )
+    return peer(HERE / "peers.py", "xlogit", data, json.dumps(settings), limit=PEER_LIMIT)
 
 
 def with_draws(model: Path, folder: Path, kind: str, count: int) -> Path:
@@ -49,17 +65,28 @@ def with_draws(model: Path, folder: Path, kind: str, count: int) -> Path:
     return copy
 
 
-def peers(shared: Path, folder: Path) -> Rows:
-    def row(work: str, model: Path, data: Path, peer: str, theirs: Any) -> list[object]:
-        ours, python = estimate(model, "--data", data), in_python("estimate", model, data)
-        times = [ours.seconds, python, theirs["seconds"], theirs["seconds"] / ours.seconds, theirs["seconds"] / python]
-        return [work, peer, *times, f"{ours.result['log_likelihood']:.2f}", f"{theirs['log_likelihood']:.2f}"]
+def beside(ours: tuple[float, float], theirs: Run, key: str) -> list[object]:
+    """Our two times, the peer's, and the two ratios."""
+    if theirs.unfinished:
+        return [*ours, theirs.time, "", ""]
+    seconds = theirs.last_line[key]
+    return [*ours, seconds, *(seconds / time for time in ours)]
 
-    def prediction(model: Path, data: Path, theirs: Any) -> list[object]:
+
+def peers(bench: Bench) -> Rows:
+    shared, folder = bench.shared, bench.folder
+
+    def row(work: str, model: Path, data: Path, rival: str, theirs: Run) -> list[object]:
+        ours = estimate(model, "--data", data)
+        times = beside((ours.seconds, in_python("estimate", model, data)), theirs, "seconds")
+        their_fit = "" if theirs.unfinished else f"{theirs.last_line['log_likelihood']:.2f}"
+        return [work, rival, *times, f"{ours.result['log_likelihood']:.2f}", their_fit]
+
+    def prediction(model: Path, data: Path, theirs: Run) -> list[object]:
         electio("estimate", model, "--data", data, "--out", folder / "fit")
         ours = electio("predict", folder / "fit", "--shares-only", repeats=7).seconds
-        times = ours, in_python("probabilities", model, data)
-        return ["its prediction", "xlogit", *times, theirs["predict"], *(theirs["predict"] / t for t in times), "", ""]
+        times = beside((ours, in_python("probabilities", model, data)), theirs, "predict")
+        return ["its prediction", "xlogit", *times, "", ""]
 
     data, halton = shared / "data/electricity.csv", shared / "cases/electricity-halton.toml"
     theirs = xlogit(data, ELECTRICITY, "chid", dict.fromkeys(ELECTRICITY, "n"), 600, predict=True)
@@ -82,20 +109,21 @@ def peers(shared: Path, folder: Path) -> Rows:
     data = shared / "data/swissmetro.csv"
     for rule in ("rrm", "mu-rrm"):
         model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
-        theirs = json.loads(run(sys.executable, HERE / "peers.py", "biogeme", data, rule).output.split("\n")[-2])
+        theirs = peer(HERE / "peers.py", "biogeme", data, rule, limit=PEER_LIMIT)
         yield row(f"Swissmetro mixed {rule}, 250 MLHS draws", model, data, "Biogeme", theirs)
 
 
-def cases(shared: Path, folder: Path) -> Rows:
+def cases(bench: Bench) -> Rows:
+    shared, folder = bench.shared, bench.folder
     for name in json.loads((shared / "cases/expected.json").read_text()):
         model = shared / f"cases/{name}.toml"
         ours = estimate(model)
         data = ours.result["record"]["data_path"]
         theirs: object = ""
-        if name in CLOSED_FORMS:
+        if name in BIOGEME_CASES:
             electio("estimate", model, "--out", folder / "fit")
             electio("export", folder / "fit", "--to", "biogeme", "--out", folder)
-            theirs = run(sys.executable, folder / "model_biogeme.py", data).seconds
+            theirs = peer(folder / "model_biogeme.py", data, limit=CASE_LIMIT).time
         yield [name, ours.seconds, in_python("estimate", model, data), theirs]
 
 
@@ -106,8 +134,8 @@ def evaluations(*models: Path) -> list[Any]:
     return [json.loads(line) for line in run(*command, *models).output.splitlines()]
 
 
-def features(_: Path, folder: Path) -> Rows:
-    files = {name: workload.write(folder / str(i)) for i, (name, workload) in enumerate(FEATURES.items())}
+def features(bench: Bench) -> Rows:
+    files = {name: workload.write(bench.folder / str(i)) for i, (name, workload) in enumerate(FEATURES.items())}
     *each, peak = evaluations(*(truth for truth, _ in files.values()))
     for (name, (_, model)), one in zip(files.items(), each, strict=True):
         times = estimate(model).seconds, in_python("estimate", model, model.with_name("simulated.csv"))
@@ -122,29 +150,33 @@ def logit_operations(workload: Workload) -> float:
     return rows * (2 * columns + 33 + 4 * columns + columns * (columns + 1))
 
 
-def ratios(shared: Path, folder: Path) -> Rows:
+def ratios(bench: Bench) -> Rows:
+    shared, folder = bench.shared, bench.folder
+
     def row(what: str, base: Run, other: Run) -> list[object]:
-        return [what, base.seconds, other.seconds, other.seconds / base.seconds, other.megabytes]
+        ratio = "" if base.unfinished or other.unfinished else other.seconds / base.seconds
+        return [what, base.time, other.time, ratio, other.megabytes]
 
     def swissmetro(rule: str) -> Run:
         model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
-        return estimate(model, "--data", shared / "data/swissmetro.csv")
+        return with_memory(model, "--data", shared / "data/swissmetro.csv")
 
     logit = swissmetro("rum")
     yield row("Swissmetro mixed logit → regret, 250 draws", logit, swissmetro("rrm"))
     yield row("Swissmetro mixed logit → μ-regret, 250 draws", logit, swissmetro("mu-rrm"))
     small = Workload(persons=10_000, tasks=4)
     model, data = small.write(folder)[1], folder / "simulated.csv"
-    base = estimate(model, "--threads", 2)
-    yield row("two threads → one, 10,000 people", base, estimate(model, "--threads", 1))
-    few, many = (estimate(with_draws(model, folder, "sobol", count), "--data", data) for count in (256, 2560))
+    base = with_memory(model, "--threads", 2)
+    yield row("two threads → one, 10,000 people", base, with_memory(model, "--threads", 1))
+    few, many = (with_memory(with_draws(model, folder, "sobol", count), "--data", data) for count in (256, 2560))
     yield row("256 → 2,560 draws", few, many)
     large = replace(small, persons=100_000)
-    yield row(f"10,000 → 100,000 people ({large.megabytes:.0f} MB of data)", base, estimate(large.write(folder)[1]))
-    few, many = (estimate(Workload(tasks=4, alternatives=count).write(folder)[1]) for count in (20, 200))
+    yield row(f"10,000 → 100,000 people ({large.megabytes:.0f} MB of data)", base, with_memory(large.write(folder)[1]))
+    few, many = (with_memory(Workload(tasks=4, alternatives=count).write(folder)[1]) for count in (20, 200))
     yield row("20 → 200 alternatives", few, many)
 
 
+CONSTANTS = Workload(tasks=4, alternatives=200, has_constants=True)
 SIZES = {
     "200 people, 2 alternatives, 4 parameters": Workload(persons=200, alternatives=2, attributes=3, random=1),
     "20,000 people with one task": Workload(persons=20_000, tasks=1),
@@ -155,17 +187,24 @@ SIZES = {
     "mixed logit with 200 parameters": Workload(attributes=195, random=5),
     "mixed regret with 30 alternatives": Workload(persons=500, tasks=4, alternatives=30, rule="rrm"),
     "regret with 200 alternatives": Workload(persons=500, tasks=4, alternatives=200, random=0, rule="rrm"),
+    "logit, 200 alternatives with a constant each": replace(CONSTANTS, random=0),
+    "mixed logit, 200 alternatives with a constant each": CONSTANTS,
 }
 
 
-def sizes(_: Path, folder: Path) -> Rows:
+def sizes(bench: Bench) -> Rows:
     for name, workload in SIZES.items():
-        model = workload.write(folder)[1]
-        ours, python = estimate(model), in_python("estimate", model, folder / "simulated.csv")
-        yield [name, ours.seconds, python, ours.megabytes, f"{ours.result['simulation_error']:.2f}"]
+        model = workload.write(bench.folder)[1]
+        ours = with_memory(model)
+        if ours.unfinished:
+            yield [name, ours.time, "", ours.megabytes, ""]
+        else:
+            python = in_python("estimate", model, bench.folder / "simulated.csv")
+            yield [name, ours.seconds, python, ours.megabytes, f"{ours.result['simulation_error']:.2f}"]
 
 
-def commands(_: Path, folder: Path) -> Rows:
+def commands(bench: Bench) -> Rows:
+    folder = bench.folder
     model, data, fit = Workload().write(folder)[1], folder / "simulated.csv", folder / "fit"
     lines: dict[str, list[object]] = {
         "report": ["estimate", model, "--out", fit],
@@ -184,29 +223,50 @@ def commands(_: Path, folder: Path) -> Rows:
     yield ["`pandas.read_csv` of the same", "", in_python("read_csv", model, data)]
 
 
+def executors(_: Bench) -> Rows:
+    yield from script("executor_overhead.py").last_line
+
+
 BOTH = ["command line, s", "Python, s"]
-TABLES: dict[str, tuple[Callable[[Path, Path], Rows], list[str]]] = {
+OVERHEADS = ["fit, ms", "worker's overhead, ms", "coordinator, ms", "round trip, ms"]
+TABLES: dict[str, tuple[Callable[[Bench], Rows], list[str]]] = {
     "peers": (peers, ["work", "peer", *BOTH, "peer, s", "ratio", "ratio in Python", "our LL", "peer's LL"]),
     "ratios": (ratios, ["change", "before, s", "after, s", "ratio", "MB after"]),
     "features": (features, ["feature", "value, ns", "Hessian, ns", "ratio", *BOTH]),
     "sizes": (sizes, ["size", *BOTH, "MB", "simulation error"]),
     "commands": (commands, ["command", *BOTH]),
     "cases": (cases, ["case", *BOTH, "Biogeme's process from our estimates, s"]),
+    "search": (search_runs.timed, search_runs.HEADER),
+    "executors": (executors, ["executor", "task, bytes", *OVERHEADS, "shortest fit for 100 workers, s"]),
+    "search-methods": (search_runs.methods, search_runs.HEADER),
+    "search-data": (search_runs.other_data, search_runs.HEADER),
 }
+ON_REQUEST = ["search-methods", "search-data"]
+
+
+def table_names(text: str) -> list[str]:
+    if unknown := [name for name in text.split(",") if name not in TABLES]:
+        raise argparse.ArgumentTypeError(f"there is no table {unknown[0]}; choose from {', '.join(TABLES)}")
+    return text.split(",")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", default=",".join(TABLES), help="the tables to make")
+    usual = [name for name in TABLES if name not in ON_REQUEST]
+    tables = f"the tables to make: by default {', '.join(usual)}; also {', '.join(ON_REQUEST)}"
+    parser.add_argument("--only", type=table_names, default=usual, help=tables)
+    parser.add_argument("--seeds", type=int, default=1, help="the number of seeds for each search")
+    parser.add_argument("--search-seconds", type=float, default=50, help="the time for each search")
     arguments = parser.parse_args()
     # A forced BLAS kernel would slow the peers.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
-    for name in arguments.only.split(","):
+    for name in arguments.only:
         rows, header = TABLES[name]
         with tempfile.TemporaryDirectory() as folder:
-            print_table(name.capitalize(), header, rows(arguments.shared.resolve(), Path(folder)))
+            bench = Bench(arguments.shared.resolve(), Path(folder), arguments.seeds, arguments.search_seconds)
+            print_table(name.capitalize(), header, rows(bench))
 
 
 if __name__ == "__main__":

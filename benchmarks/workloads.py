@@ -18,6 +18,8 @@ class Workload:
     attributes: int = 6
     random: int = 3
     rule: str = "rum"
+    has_constants: bool = False
+    """Whether every alternative but the first has a constant."""
     distribution: str = NORMAL
     """The keys of each random coefficient."""
     utility: str = "{}"
@@ -38,13 +40,16 @@ class Workload:
         ]
         columns = {f"x{k}": "normal(0, 1)" for k in range(self.attributes)} | self.columns
         terms = " + ".join(f"b{k} * x{k}" for k in range(self.attributes))
+        with_constant = range(2, self.alternatives + 1) if self.has_constants else ()
         return "\n".join(
             [
                 f'[data]\npath = "{data}"\nchoice = "choice"\nperson = "id"\ntask = "task"\nalternative = "alt"',
                 "[alternatives]",
                 *(f"{j + 1} = {{}}" for j in range(self.alternatives)),
                 f'[utility]\nall = "{self.utility.format(terms)}"',
+                *(f'{j} = "asc{j}"' for j in with_constant),
                 "[coefficients]",
+                *(f"asc{j} = {{ start = {(j % 5 - 2) / 10} }}" for j in with_constant),
                 *coefficients,
                 *self.coefficients,
                 f'[model]\nrule = "{self.rule}"\n{self.sections}',
