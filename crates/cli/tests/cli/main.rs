@@ -9,5 +9,6 @@ mod program;
 mod reports;
 mod search;
 mod statuses;
+mod stored;
 #[cfg(target_os = "linux")]
 mod streams;

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use rayon::prelude::*;
 
-use crate::program::repository;
+use crate::program::{copy_folder, repository};
 
 /// A fenced block.
 struct Block {
@@ -32,17 +32,6 @@ fn blocks(page: &str) -> Vec<Block> {
     }
     assert!(open.is_none(), "a block is not closed");
     blocks
-}
-
-fn copy_folder(from: &Path, to: &Path) {
-    fs::create_dir(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.path().is_dir() {
-            copy_folder(&entry.path(), &to.join(entry.file_name()));
-        } else {
-            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
-        }
-    }
 }
 
 /// The number of blocks that ran, or the first failure.

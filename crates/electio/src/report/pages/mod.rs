@@ -47,15 +47,25 @@ impl Saved {
         let file = if path.is_file() { path.to_owned() } else { newest_result(path)? };
         match file.file_name().and_then(|name| name.to_str()) {
             Some(Comparison::FILE) => Comparison::load(&file).map(Self::Comparison),
-            Some(SearchResult::FILE) => Ok(Self::Search(Box::new(SearchResult::load(&file)?))),
+            Some(SearchResult::FILE) => {
+                Ok(Self::search(SearchResult::load(&file)?, Fit::load(file.with_file_name(Fit::FILE)).ok()))
+            }
             _ => {
                 let fit = Fit::load(&file)?;
-                // A search also saves its recommended fit.
-                let search =
-                    SearchResult::load(path).ok().filter(|search| search.fit.solution == fit.solution);
-                Ok(search.map_or(Self::Fit(Box::new(fit)), |search| Self::Search(Box::new(search))))
+                Ok(match SearchResult::load(path) {
+                    Ok(search) if search.fit.solution == fit.solution => Self::search(search, Some(fit)),
+                    _ => Self::Fit(Box::new(fit)),
+                })
             }
         }
+    }
+
+    /// A search also saves its recommended fit, and that copy finds data that have moved with the folder.
+    fn search(mut search: SearchResult, beside: Option<Fit>) -> Self {
+        if let Some(fit) = beside.filter(|fit| fit.solution == search.fit.solution) {
+            search.fit.record.data_path = fit.record.data_path;
+        }
+        Self::Search(Box::new(search))
     }
 
     /// Loads one result, or the fits of several side by side, each named after its folder.

@@ -34,7 +34,7 @@ impl Reported for SearchResult {
         report.folded_table("decisions", "Decisions as a table", self.decisions_table());
         report.heading("To repeat it");
         report.pairs("facts", self.account());
-        report.listing("Model file of the recommended model", &self.recommended.model_text);
+        report.listing("Model file of the recommended model", &self.fit.record.model);
         report
     }
 
