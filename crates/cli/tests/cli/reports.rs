@@ -110,6 +110,22 @@ fn names_stay_text_and_intervals_follow_the_robust_errors() {
 }
 
 #[test]
+fn the_output_names_nests_weights_and_the_rules_of_classes() {
+    let desk = Desk::new();
+    let printed = |model: &str| {
+        desk.write("model.toml", model);
+        desk.text("estimate model.toml")
+    };
+    let plain = printed(LOGIT);
+    assert!(plain.starts_with("Logit, on") && !plain.contains("weights"));
+    assert!(printed(&format!("{LOGIT}nests.public = ['train', 'bus']")).starts_with("Nested logit, on"));
+    let weighted = printed(&LOGIT.replace("person = \"person\"", "weight = \"income\""));
+    assert!(weighted.lines().any(|line| line.starts_with("weights") && line.contains("income")));
+    let classes = printed(&format!("{LOGIT}classes = [{{}}, {{ rule = 'p-rrm' }}]"));
+    assert!(classes.starts_with("Logit and pure regret (P-RRM) with 2 latent classes, on"), "{classes}");
+}
+
+#[test]
 fn fits_of_the_same_choices_go_side_by_side() {
     let desk = Desk::new();
     desk.estimate(LOGIT, "logit");

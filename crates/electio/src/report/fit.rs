@@ -1,9 +1,11 @@
 //! The tables and sentences that describe a fit, and its text for a terminal.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::grid::{Cell, Grid};
 use crate::fit::{Estimate, Fit};
+use crate::spec::{Keyword, RuleKind};
 
 impl Estimate {
     /// Why it has no errors, if the reason is its own.
@@ -15,14 +17,17 @@ impl Estimate {
 impl Fit {
     /// The kind of model, in words.
     pub fn title(&self) -> String {
-        let name = |rule: &str| match rule {
-            "rum" => "logit",
-            "rrm" => "random regret (RRM)",
-            "mu-rrm" => "μ-regret (μ-RRM)",
-            "p-rrm" => "pure regret (P-RRM)",
-            "g-rrm" => "generalised regret (G-RRM)",
-            _ => "model with several rules",
+        let name = |rule| match rule {
+            RuleKind::Rum => "logit",
+            RuleKind::Rrm => "random regret (RRM)",
+            RuleKind::MuRrm => "μ-regret (μ-RRM)",
+            RuleKind::PRrm => "pure regret (P-RRM)",
+            RuleKind::GRrm => "generalised regret (G-RRM)",
         };
+        let rules: BTreeSet<_> = self.rule.split('+').flat_map(RuleKind::from_name).collect();
+        let rules: Vec<&str> = rules.into_iter().map(name).collect();
+        let nesting =
+            if self.record.spec().is_ok_and(|spec| !spec.nests.is_empty()) { "nested " } else { "" };
         let mixing = match (self.mixed, self.persons < self.tasks) {
             (false, _) => "",
             (true, false) => "mixed ",
@@ -33,7 +38,7 @@ impl Fit {
         } else {
             String::new()
         };
-        let title = format!("{mixing}{}{classes}", name(&self.rule));
+        let title = format!("{mixing}{nesting}{}{classes}", rules.join(" and "));
         let first = title.chars().next().filter(char::is_ascii).map_or(0, char::len_utf8);
         title[..first].to_uppercase() + &title[first..]
     }
@@ -156,6 +161,9 @@ impl Fit {
         }
         if !self.compared.is_empty() {
             lines.push(("regret compares", self.compared.join(", ")));
+        }
+        if let Some(column) = self.record.spec().ok().and_then(|spec| spec.data.weight) {
+            lines.push(("weights", format!("{}, as given", column.replace(char::is_control, " "))));
         }
         if self.clustered {
             lines.push(("robust errors", "clustered by person".to_owned()));

@@ -42,9 +42,10 @@ impl Cell {
     }
 
     fn shown(value: Option<f64>, show: impl Fn(f64) -> String) -> Self {
-        value
-            .filter(|value| !value.is_nan())
-            .map_or(Self::Empty, |value| Self::Number(value, show(value + 0.0)))
+        let Some(value) = value.filter(|value| !value.is_nan()) else { return Self::Empty };
+        // A number that is shown as 0 has no sign.
+        let is_zero = show(value.abs()) == show(0.0);
+        Self::Number(value, show(if is_zero { 0.0 } else { value }))
     }
 
     /// The cell as people see it.
@@ -147,5 +148,18 @@ impl Grid {
         let table = Table::from_columns("results", self.header.iter().enumerate().map(column).collect());
         table.expect("the columns are equally long").write_csv(&mut bytes).expect("memory takes every write");
         String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cell;
+
+    #[test]
+    fn a_number_that_rounds_to_zero_has_no_sign() {
+        assert_eq!(Cell::decimals(-0.004, 2).text(), "0.00");
+        assert_eq!(Cell::decimals(-0.006, 2).text(), "-0.01");
+        assert_eq!(Cell::percent(-1e-9).text(), "0.0%");
+        assert_eq!(Cell::significant(-1e-9).text(), "-1.000e-9");
     }
 }

@@ -205,12 +205,7 @@ fn add_shares(report: &mut Report, fit: &Fit) {
     let mut grid =
         Grid::new(["alternative", "observed", "predicted", "difference (points)", "its std. error"]);
     for MarketShare { alternative, observed, predicted, std_error } in shares {
-        // Rounding first keeps the sign off a difference of 0.
-        let difference = Cell::Number(
-            100.0 * (predicted - observed),
-            format!("{:.2}", (1e4 * (predicted - observed)).round() / 100.0 + 0.0),
-        );
-        let errors = [difference, Cell::decimals(100.0 * std_error, 2)];
+        let errors = [predicted - observed, *std_error].map(|share| Cell::decimals(100.0 * share, 2));
         grid.push(
             [Cell::from(alternative), Cell::percent(*observed), Cell::percent(*predicted)]
                 .into_iter()
