@@ -4,8 +4,10 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use electio::{Folder, Result, Spec};
+use electio::fit::FindingKind;
+use electio::{Error, ErrorKind, Folder, Result, Spec};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::terminal;
 
@@ -54,6 +56,21 @@ impl Common {
     /// Prints a result as text or JSON.
     pub fn print(&self, result: &(impl Display + Serialize)) -> Result<()> {
         if self.json { print_json(result) } else { terminal::print(result) }
+    }
+
+    /// Passes on the error of a model that was refused before its fit. If it is not identified, `--json` still
+    /// prints a verdict, with the keys of `empty`, as it does when the fit shows that.
+    pub fn refusal(&self, error: Error, mut empty: Value) -> Error {
+        if self.json && error.kind() == ErrorKind::Estimation {
+            let kind = FindingKind::Unidentified;
+            let finding =
+                |one: Error| json!({ "kind": kind, "message": one.message(), "remedy": one.help() });
+            empty["converged"] = false.into();
+            empty["findings"] = error.clone().into_problems().into_iter().map(finding).collect();
+            // The refusal matters more than a failure to print it.
+            let _ = print_json(&empty);
+        }
+        error
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use electio::spec::{Keyword, RuleKind};
 use electio::{Contender, FitOptions, Reported, Result};
+use serde_json::json;
 
 use crate::common::{Common, Fitting};
 use crate::terminal::Status;
@@ -48,7 +49,8 @@ impl Compare {
             &contenders,
             &rules,
             FitOptions { starts: self.fitting.starts, progress: &Status::new() },
-        )?;
+        )
+        .map_err(|error| self.common.refusal(error, json!({ "models": [] })))?;
         let printed = self.common.print(&comparison);
         folder.map_or(Ok(()), |folder| comparison.save_with_report(&folder)).and(printed)?;
         comparison.ensure_converged()

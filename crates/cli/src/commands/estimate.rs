@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use electio::{FitOptions, Reported, Result};
+use serde_json::json;
 
 use crate::common::{Common, Fitting};
 use crate::terminal::Status;
@@ -24,11 +25,16 @@ impl Estimate {
         let spec = self.common.spec(&self.model, self.fitting.seed)?;
         let folder = self.common.folder()?;
         let table = spec.read_data(None)?;
+        let empty = json!({
+            "converged": false, "log_likelihood": null, "simulation_error": null, "bic": null, "aic": null,
+            "tasks": null, "persons": null, "seconds": null, "parameters": [],
+        });
         let mut fit = electio::estimate(
             &spec,
             &table,
             FitOptions { starts: self.fitting.starts, progress: &Status::new() },
-        )?;
+        )
+        .map_err(|error| self.common.refusal(error, empty))?;
         let printed = self.common.print(&fit);
         let save = |folder| {
             // The estimates are saved even if the shares cannot be computed.

@@ -55,6 +55,23 @@ fn a_model_without_a_maximum_exits_with_1() {
 }
 
 #[test]
+fn a_model_that_is_refused_as_unidentified_still_prints_json() {
+    let models = Models::new();
+    let model = models.write("model", 100, "all = 'b * time_{alt} + c * age'", "b = {}\nc = {}");
+    for (command, list) in [("estimate", "parameters"), ("compare", "models")] {
+        let output = electio(&[command, &model, "--json"]).output().unwrap();
+        let result: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!((output.status.code(), &result["converged"]), (Some(1), &false.into()));
+        assert_eq!(result[list].as_array().map(Vec::len), Some(0));
+        assert_eq!(result["findings"][0]["kind"], "unidentified");
+        assert!(
+            String::from_utf8_lossy(&output.stderr)
+                .contains(result["findings"][0]["message"].as_str().unwrap())
+        );
+    }
+}
+
+#[test]
 fn a_maximum_at_a_bound_exits_with_0_and_is_said() {
     let model = Models::new();
     let output = text(&["estimate", &model.write("bound", 100, LOGIT, "b = { upper = -1 }")]);
@@ -72,6 +89,8 @@ fn bad_input_exits_with_2() {
         "did you mean",
     );
     assert!(failure(&mut electio(&["estimate", "absent.toml"]), 2).contains("absent.toml"));
+    let data = repository("examples/commute.csv");
+    assert!(failure(electio(&["estimate"]).arg(data), 2).contains("electio init"));
     assert!(failure(&mut electio(&["estimate", "--threads", "0", "x"]), 2).contains("--threads"));
 }
 

@@ -6,6 +6,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use electio_table::FileFormat;
 use serde_json::{Map, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -28,6 +29,15 @@ pub struct Document {
 impl Document {
     /// Reads a file, in UTF-8 or, with a byte-order mark, UTF-16.
     pub fn read(path: &Path) -> Result<Self> {
+        let is_table = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"))
+            || FileFormat::of(path) != FileFormat::Text;
+        if is_table {
+            return Err(Error::input(format!(
+                "{} is a data file, not a model or search file",
+                path.display()
+            ))
+            .with_help("`electio init` writes both for your data"));
+        }
         let mut bytes = Vec::new();
         let name = path.display().to_string();
         File::open(path)
