@@ -28,7 +28,7 @@ pub const FILE_BYTES: Limit =
 /// The length of one expression.
 pub const EXPRESSION_BYTES: Limit = Limit {
     max: 200_000,
-    what: "characters in one expression",
+    what: "bytes in one expression",
     remedy: "move parts of it to [variables], or compute them in the data",
 };
 

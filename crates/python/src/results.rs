@@ -100,7 +100,7 @@ pub fn restore(request: &Request) -> Result<Answer> {
     request.folder()?.map_or(Ok(()), |folder| match &saved {
         Saved::Fit(fit) => fit.save_with_report(&folder),
         Saved::Comparison(comparison) => comparison.save_with_report(&folder),
-        Saved::Search(search) => search.save_all(&folder).and_then(|()| search.report().save(&folder)),
+        Saved::Search(search) => search.save_all(&folder),
     })?;
     Ok(Answer::saved(&saved))
 }

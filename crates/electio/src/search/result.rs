@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::fit::Fit;
 use crate::store::{Folder, Stored};
 
-/// The result of a search. Its fields but `history` and `fit` are the keys of `electio search --json`.
+/// The result of a search. Its fields but `history`, `first_front` and `fit` are the keys of `electio search --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SearchResult {
@@ -58,7 +58,7 @@ impl SearchResult {
     /// A model is near the best if its BIC (or AIC, in a search by AIC) is at most this much higher.
     pub const NEAR_BEST: f64 = 10.0;
 
-    /// The result without its two long parts, `history` and `fit`.
+    /// The result without `history`, the positions in it, and `fit`.
     pub fn summary(&self) -> serde_json::Value {
         let mut summary = serde_json::to_value(self).expect("results have only text keys");
         if let Some(fields) = summary.as_object_mut() {
