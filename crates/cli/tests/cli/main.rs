@@ -3,6 +3,7 @@
 mod analysis;
 mod example;
 mod first_steps;
+mod folders;
 #[cfg(unix)]
 mod manual;
 mod program;

@@ -9,7 +9,8 @@ use std::process::Command;
 
 use rayon::prelude::*;
 
-use crate::program::{copy_folder, repository};
+use crate::folders::copy_folder;
+use crate::program::repository;
 
 /// A fenced block.
 struct Block {

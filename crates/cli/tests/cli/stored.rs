@@ -10,7 +10,8 @@ use electio::{Comparison, Fit, SearchResult, Stored};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::program::{copy_folder, json, number, repository, text};
+use crate::folders::copy_folder;
+use crate::program::{json, number, repository, text};
 
 /// A copy of the fixtures.
 struct Study(TempDir);

@@ -10,8 +10,7 @@ use crate::spec::{
 /// Adds the formulas of a fit's model. A record that cannot be parsed has none, and its text is shown anyway.
 pub(super) fn add(report: &mut Report, fit: &Fit) {
     let Ok(spec) = fit.record.spec() else { return };
-    let mut rules: Vec<RuleKind> = spec.classes.iter().map(|class| class.rule.unwrap_or(spec.rule)).collect();
-    rules.extend(rules.is_empty().then_some(spec.rule));
+    let mut rules: Vec<RuleKind> = spec.class_rules().into_iter().map(|(_, rule)| rule).collect();
     rules.sort_unstable();
     rules.dedup();
 

@@ -172,14 +172,6 @@ impl Expr {
     }
 }
 
-impl std::str::FromStr for Expr {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::parse(text)
-    }
-}
-
 /// The finite number that `text` spells, if any.
 pub(crate) fn as_number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
