@@ -84,16 +84,15 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         };
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
-    for (_, spec, sample) in &mut models {
-        hold_idle_mu(spec, sample);
-    }
-    let fit = |(name, spec, sample): &(String, Spec, &Sample)| {
+    let hold = |(_, spec, sample): &mut (String, Spec, &Sample)| hold_idle_mu(spec, sample);
+    let held = models.iter_mut().map(hold).collect::<Result<Vec<_>>>()?;
+    let fit = |((name, spec, sample), is_held): (&(String, Spec, &Sample), bool)| {
         let mut fit =
             fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
-        fit.findings.extend(has_idle_mu(spec, sample).then(Finding::same_as_logit));
+        fit.findings.extend(is_held.then(Finding::same_as_logit));
         Ok((name.clone(), fit))
     };
-    let comparison = Comparison::rank(models.iter().map(fit).collect::<Result<_>>()?);
+    let comparison = Comparison::rank(models.iter().zip(held).map(fit).collect::<Result<_>>()?);
     Ok(Comparison { tests: tests(&comparison, models)?, ..comparison })
 }
 
@@ -120,21 +119,19 @@ fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Resul
     Ok(tests)
 }
 
-/// `sizes` has the name and the number of tasks of each model.
-/// With two alternatives μ has no effect.
-fn has_idle_mu(spec: &Spec, sample: &Sample) -> bool {
-    spec.rule == RuleKind::MuRrm && (0..sample.tasks()).all(|task| sample.available(task).len() <= 2)
-}
-
-/// Holds an idle μ at 1, so that the rest of the table can be made.
-fn hold_idle_mu(spec: &mut Spec, sample: &Sample) {
-    if has_idle_mu(spec, sample) {
+/// With two alternatives μ has no effect. Holds it at 1 then, so that the rest of the table can be made, and says
+/// whether it did.
+fn hold_idle_mu(spec: &mut Spec, sample: &Sample) -> Result<bool> {
+    let is_idle = spec.rule == RuleKind::MuRrm && Design::new(spec, sample)?.panel.is_binary();
+    if is_idle {
         spec.coefficients.retain(|coefficient| coefficient.name != "mu");
         spec.coefficients
             .push(CoefficientSpec { fixed: vec![Values::at(1.0)], ..CoefficientSpec::new("mu") });
     }
+    Ok(is_idle)
 }
 
+/// `sizes` has the name and the number of tasks of each model.
 fn refuse_different_choices(
     sizes: &[(&str, usize)],
     mut all: impl Iterator<Item = Observations>,
