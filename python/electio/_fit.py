@@ -144,7 +144,11 @@ class Fit(_Estimated):
         out: Path | None = None,
         threads: int | None = None,
     ) -> Analysis:
-        """Willingness to pay: `scale` × `a` / `b`, or its median over people if either is random."""
+        """Willingness to pay: `scale` × `a` / `b`, or its median over people if either is random.
+
+        Under regret, and where utility is not linear in an attribute, that ratio is not the willingness to
+        pay; read `substitution`.
+        """
         return self._analyse("wtp", data, threads, True, a=a, b=b, scale=scale, keep=keep, seed=seed, out=out)
 
     def derive(self, expressions: str | Iterable[str], *, seed: int = 1, out: Path | None = None) -> Analysis:

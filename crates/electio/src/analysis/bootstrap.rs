@@ -203,6 +203,12 @@ pub fn bootstrap(fit: &Fit, table: &Table, options: &BootstrapOptions) -> Result
     let mut rows: Vec<_> = free
         .map(|own| (own.name.clone(), Expr::name(&own.name), own.estimate, own.robust_std_error))
         .collect();
+    if rows.is_empty() {
+        return Err(Error::input("every parameter of the fit is fixed, so no resample would change any")
+            .with_help(
+                "remove `fixed` from the coefficients whose errors you want, and estimate the model again",
+            ));
+    }
     for text in &options.expressions {
         let expression = Expr::parse(text)?;
         let found = derive::evaluate(&fitted, &expression, options.seed)?;

@@ -8,18 +8,17 @@ use electio_table::{Column, Table};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
-use super::inputs::{Inputs, is_step};
-use super::shares::{probabilities, shares};
+use super::inputs::Inputs;
+use super::nudge::{Nudge, freeze_steps};
+use super::shares::{probabilities, total_weight};
 use super::uncertainty::{Difference, Quantity, slope_draws};
-use crate::design::{Design, Sample, find_alternative};
+use crate::design::{Sample, find_alternative};
 use crate::error::{Error, Result, listing};
 use crate::fit::Fit;
 use crate::progress::{Progress, Silent};
-use crate::spec::expression::ALTERNATIVE;
-use crate::spec::{Expr, Function, Spec};
 
-/// The step of a difference, relative to the value.
-const STEP: f64 = 1e-4;
+/// The relative error of a forward difference that is too large to come from curvature.
+const KINK: f64 = 1e-3;
 
 /// Which elasticities to find.
 #[derive(Clone)]
@@ -80,7 +79,10 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
     let base = fitted.on(table, options.keep.as_deref())?;
     let (draws, names) = (fitted.draws(options.draws)?, &base.design.alternatives);
     let mut result = Elasticities { effects: Vec::new(), notes: base.notes.clone() };
-    for column in columns(&base, &options.columns)? {
+    let (columns, few) = (columns(&base, &options.columns)?, slope_draws(draws, base.sample.persons()));
+    let bases = (fit.mixed && 4 * few.count < draws.count)
+        .then(|| [draws, few].map(|draws| (draws, probabilities(&base.design, fitted.theta, draws))));
+    for column in columns {
         let (spec, sample) = freeze_steps(&base, &column, &mut result.notes)?;
         let values = table.column(&column)?.map_or(&[][..], Column::numbers);
         for of in row_groups(&base, values, &options.of)? {
@@ -88,15 +90,19 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
             if options.progress.is_cancelled() {
                 return Err(Error::interrupted());
             }
-            let nudge = |at_zero| Nudge::new(&fitted, &spec, &sample, (&column, values), of, at_zero);
-            let nudge = nudge(true).or_else(|_| {
-                let note = format!("The model has no slope where `{column}` is 0; such tasks add nothing to its marginal effects.");
+            let nudge = Nudge::new(&fitted, &spec, &sample, &column, of)?;
+            if nudge.skips_zeros {
+                let note = format!(
+                    "The model has no slope where `{column}` is 0; such tasks add nothing to its marginal effects."
+                );
                 result.notes.extend((!result.notes.contains(&note)).then_some(note));
-                nudge(false)
-            })?;
-            let few = slope_draws(draws, sample.persons());
-            let errors = fitted.uncertainty.errors(Difference::Forward, |theta| nudge.responses(theta, few));
-            let responses = Quantity::all(&nudge.responses(fitted.theta, draws), &errors);
+            }
+            let response = Response::new(&nudge, &sample, values);
+            let errors = fitted.uncertainty.errors(Difference::Forward, |theta| response.central(theta, few));
+            let estimates =
+                (bases.as_ref().and_then(|bases| response.corrected_forward(fitted.theta, bases)))
+                    .unwrap_or_else(|| response.central(fitted.theta, draws));
+            let responses = Quantity::all(&estimates, &errors);
             let effect = |(j, alternative): (usize, &String)| Effect {
                 column: column.clone(),
                 of: of.map(|of| names[of].clone()),
@@ -160,131 +166,60 @@ fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<O
         .collect())
 }
 
-/// The model with each comparison that reads `column` replaced by a column of its present values. Else a value
-/// that lies on a threshold would cross it, and the jump would pass for an enormous slope.
-fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>) -> Result<(Spec, Sample)> {
-    let (names, steps) = (&base.design.alternatives, std::cell::RefCell::new(Vec::new()));
-    let cases = |part: &Expr| &names[..if part.mentions_alternative() { names.len() } else { 1 }];
-    let freeze = |part: &Expr| {
-        if !is_step(part) {
-            return None;
-        }
-        let mut inputs = Inputs::new(&base.spec, true);
-        cases(part).iter().for_each(|name| inputs.add(&part.for_alternative(name)));
-        if !inputs.has_column(column) {
-            return Some(part.clone());
-        }
-        let frozen = |value: &Expr| {
-            // Brackets keep the name apart from that of the column itself.
-            let name = if let Expr::Name(name) = value { format!("({name})") } else { value.to_string() };
-            steps.borrow_mut().push((name.clone(), value.clone()));
-            Expr::Name(name)
-        };
-        Some(match part {
-            Expr::Call(Function::Dummies, arguments) => {
-                Expr::Call(Function::Dummies, [&[frozen(&arguments[0])], &arguments[1..]].concat())
-            }
-            _ => frozen(part),
-        })
-    };
-    let mut spec = base.spec.clone();
-    let used = Inputs::new(&base.spec, true).with_model(names).variables;
-    let variables = spec.data.variables.iter_mut().filter(|(name, _)| used.contains(name));
-    let expressions = (spec.utilities.iter_mut().chain(variables).map(|(_, expression)| expression))
-        .chain(spec.coefficients.iter_mut().flat_map(|coefficient| &mut coefficient.covariates))
-        .chain(spec.classes.iter_mut().filter_map(|class| class.membership.as_mut()));
-    expressions.for_each(|expression| *expression = expression.replace(&freeze));
-
-    let mut table = base.sample.table().clone();
-    for (name, step) in steps.borrow().iter() {
-        for alternative in cases(step) {
-            // In a variable that has the name of a column, that name means the column.
-            let own = base.spec.data.variables.iter().find(|(own, definition)| {
-                step.names().contains(&own.as_str()) && definition.find(&|part| part == step).is_some()
-            });
-            let mut data = base.spec.data.clone();
-            data.variables.retain(|variable| Some(variable) != own);
-            // An alternative that is not on offer may lack its columns.
-            let scope = crate::spec::Scope::new(base.sample.table(), &data);
-            let Ok(formula) = scope.bind(&step.for_alternative(alternative), "") else { continue };
-            table = table
-                .with_column(name.replace(ALTERNATIVE, alternative), Column::from_numbers(formula.column()));
-        }
-    }
-    if !steps.borrow().is_empty() {
-        notes.push(format!(
-            "Comparisons and dummies of `{column}` are held as they are; a scenario shows their jumps."
-        ));
-    }
-    Ok((spec, base.sample.with_table(table)))
-}
-
-/// The designs with one column a little lower and a little higher.
-struct Nudge {
-    designs: [Design; 2],
-    /// For each task, the column's value and the reciprocal of the distance between the designs; else zeros.
+/// The response of the shares to one nudge.
+struct Response<'a> {
+    nudge: &'a Nudge,
+    /// For each task, the column's value and the reciprocal of its step; else zeros.
     tasks: Vec<(f64, f64)>,
 }
 
-impl Nudge {
-    /// Without `at_zero`, values of 0 stay, as a root or a Box-Cox transform needs.
-    fn new(
-        fitted: &Fitted,
-        spec: &Spec,
-        sample: &Sample,
-        (column, values): (&str, &[f64]),
-        of: Option<usize>,
-        at_zero: bool,
-    ) -> Result<Self> {
-        let rows = |task: usize| {
-            let offers = sample.available(task).iter().zip(sample.rows(task));
-            let own = offers
-                .filter(move |(j, _)| of.is_none_or(|of| of == **j as usize))
-                .map(|(_, &row)| row as usize);
-            own.filter(|&row| values[row].is_finite())
+impl<'a> Response<'a> {
+    fn new(nudge: &'a Nudge, sample: &Sample, values: &[f64]) -> Self {
+        let of = |task: usize| {
+            let moved = sample.rows(task).iter().map(|&row| row as usize).find(|&row| nudge.steps[row] > 0.0);
+            moved.map_or((0.0, 0.0), |row| (values[row], nudge.steps[row].recip()))
         };
-        // A low quantile of the sizes ignores codes such as 1e9 for an alternative that is not available.
-        let mut sizes: Vec<f64> = (0..sample.tasks())
-            .flat_map(rows)
-            .map(|row| values[row].abs())
-            .filter(|&size| size > 0.0)
-            .collect();
-        let lower = sizes.len() / 10;
-        let small =
-            if sizes.is_empty() { 1.0 } else { *sizes.select_nth_unstable_by(lower, f64::total_cmp).1 };
-        let (mut steps, mut tasks) = (vec![0.0; values.len()], vec![(0.0, 0.0); sample.tasks()]);
-        for (task, own) in tasks.iter_mut().enumerate() {
-            for row in rows(task).filter(|&row| at_zero || values[row] != 0.0) {
-                steps[row] =
-                    STEP * if values[row] == 0.0 { small } else { values[row].abs().max(1e-3 * small) };
-                *own = (values[row], 0.5 / steps[row]);
-            }
-        }
-        let design = |side: f64| {
-            let moved = values.iter().zip(&steps).map(|(value, step)| value + side * step).collect();
-            fitted.design(
-                spec,
-                &sample.with_table(sample.table().with_column(column, Column::from_numbers(moved))),
-            )
-        };
-        Ok(Self { designs: [design(-1.0)?, design(1.0)?], tasks })
+        Self { nudge, tasks: (0..sample.tasks()).map(of).collect() }
     }
 
-    /// The elasticity of each share, and then its marginal effect.
-    fn responses(&self, theta: &[f64], draws: FixedDraws) -> Vec<f64> {
-        let [below, above] = self.designs.each_ref().map(|design| probabilities(design, theta, draws));
-        let panel = &self.designs[0].panel;
-        let mean = |value: &dyn Fn(usize, (f64, f64)) -> f64| {
-            let cells = self
-                .tasks
-                .iter()
-                .enumerate()
-                .flat_map(|(task, &own)| panel.cells_of(task).map(move |cell| value(cell, own)));
-            shares(panel, &cells.collect::<Vec<_>>())
+    /// The elasticity of each share, and then its marginal effect, from probabilities that are some steps apart.
+    fn between(&self, below: &[f64], above: &[f64], steps: f64) -> Vec<f64> {
+        let panel = &self.nudge.designs[0].panel;
+        let mut sums = vec![[0.0; 3]; panel.alternatives];
+        for (person, weight) in panel.weights.iter().enumerate() {
+            for task in panel.tasks_of(person) {
+                let (x, factor) = self.tasks[task];
+                for (j, cell) in panel.available(task).zip(panel.cells_of(task)) {
+                    let [level, relative, marginal] = &mut sums[j];
+                    let slope = weight * (above[cell] - below[cell]) * factor;
+                    *level += weight * (above[cell] + below[cell]) / 2.0;
+                    *relative += slope * x;
+                    *marginal += slope;
+                }
+            }
+        }
+        let total = total_weight(panel);
+        let elasticities = sums.iter().map(|[level, relative, _]| relative / level);
+        elasticities
+            .chain(sums.iter().map(|[.., marginal]| marginal / total))
+            .map(|value| value / steps)
+            .collect()
+    }
+
+    fn central(&self, theta: &[f64], draws: FixedDraws) -> Vec<f64> {
+        let [below, above] = self.nudge.designs.each_ref().map(|design| probabilities(design, theta, draws));
+        self.between(&below, &above, 2.0)
+    }
+
+    /// The central difference on all draws, at the cost of one prediction: the forward difference from a base that
+    /// all nudges share, plus its small error, which a few draws show. `None` if that is not small, as at a kink.
+    fn corrected_forward(&self, theta: &[f64], [all, few]: &[(FixedDraws, Vec<f64>); 2]) -> Option<Vec<f64>> {
+        let forward = |(draws, base): &(FixedDraws, Vec<f64>)| {
+            self.between(base, &probabilities(&self.nudge.designs[1], theta, *draws), 1.0)
         };
-        let levels = mean(&|cell, _| (above[cell] + below[cell]) / 2.0);
-        let relative = mean(&|cell, (x, factor)| (above[cell] - below[cell]) * factor * x);
-        let marginal = mean(&|cell, (_, factor)| (above[cell] - below[cell]) * factor);
-        relative.iter().zip(levels).map(|(slope, level)| slope / level).chain(marginal).collect()
+        let (rough, central) = (forward(few), self.central(theta, few.0));
+        let errors: Vec<f64> = central.iter().zip(rough).map(|(central, rough)| central - rough).collect();
+        let has_kink = errors.iter().zip(central).any(|(error, central)| error.abs() > KINK * central.abs());
+        (!has_kink).then(|| forward(all).iter().zip(errors).map(|(value, error)| value + error).collect())
     }
 }

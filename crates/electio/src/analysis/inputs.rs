@@ -2,9 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::fitted::Applied;
-use crate::design::WrittenTerm;
-use crate::error::Result;
 use crate::spec::expression::same_text;
 use crate::spec::{ALL, Expr, Function, Operator, Spec};
 
@@ -73,33 +70,4 @@ impl<'a> Inputs<'a> {
     pub fn has_column(&self, name: &str) -> bool {
         self.columns.iter().any(|column| same_text(column, name))
     }
-}
-
-/// Why the coefficient `name` is only a part of the slope in what it multiplies, if it is.
-pub(super) fn second_slope(applied: &Applied, name: &str) -> Result<Option<String>> {
-    let terms = WrittenTerm::all(&applied.spec, &applied.design.alternatives)?;
-    let inputs = |term: &WrittenTerm| {
-        let mut inputs = Inputs::new(&applied.spec, false);
-        term.data.iter().for_each(|data| inputs.add(data));
-        inputs
-    };
-    // A column of 1 and 0 says to whom a term applies, and may be in other terms.
-    let is_amount = |column: &String| {
-        let found = applied.sample.table().column(column).ok().flatten();
-        found.is_some_and(|found| found.numbers().iter().any(|&x| x.is_finite() && x != 0.0 && x != 1.0))
-    };
-    if applied.spec.coefficient(name).is_none() {
-        return Ok(Some(format!("`{name}` applies to one category")));
-    }
-    let (own, others): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.coefficients == [name]);
-    Ok(own.into_iter().find_map(|term| {
-        let amounts: Vec<String> = inputs(term).columns.into_iter().filter(is_amount).collect();
-        let repeats = |other: &&WrittenTerm| {
-            let read = inputs(other);
-            term.alternative.zip(other.alternative).is_none_or(|(a, b)| a == b)
-                && amounts.iter().all(|amount| read.has_column(amount))
-        };
-        let amount = amounts.first().filter(|_| others.iter().any(repeats))?;
-        Some(format!("`{amount}` is in another term too"))
-    }))
 }

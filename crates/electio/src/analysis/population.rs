@@ -8,8 +8,8 @@ use crate::fit::marginal::Marginal;
 
 /// More kinds of people than this are merged with their neighbours.
 const MOST_KINDS: usize = 2048;
-/// The share on each side of a quantile that its smooth version averages over.
-const BAND: f64 = 0.025;
+/// The share on each side of a quantile that its slope is averaged over: in general, and within equal values.
+const BANDS: (f64, f64) = (0.025, 0.001);
 
 /// Values with weights, in ascending order.
 pub(super) struct Weighted {
@@ -29,12 +29,15 @@ impl Weighted {
         self.mean_between(share - 1e-7, share + 1e-7)
     }
 
-    /// The mean of the values around a quantile. The slope of the quantile itself would be that of one draw.
-    pub fn smooth_quantile(&self, share: f64) -> f64 {
-        self.mean_between(share - BAND, share + BAND)
+    /// The shares around a quantile whose mean value has its slope. That of the quantile itself would be the slope of
+    /// one draw, unless many cases have just that value, as in a latent class.
+    pub fn band(&self, share: f64) -> [f64; 2] {
+        let around = |reach: f64| [share - reach, share + reach];
+        let [low, high] = around(BANDS.1).map(|share| self.quantile(share));
+        around(if high - low <= 1e-7 * high.abs() { BANDS.1 } else { BANDS.0 })
     }
 
-    fn mean_between(&self, low: f64, high: f64) -> f64 {
+    pub fn mean_between(&self, low: f64, high: f64) -> f64 {
         let (mut reached, mut sum, mut mass) = (0.0, 0.0, 0.0);
         for (value, weight) in &self.pairs {
             let next = reached + weight / self.total;

@@ -4,10 +4,12 @@ use electio_likelihood::{Panel, Rule};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, find_coefficient};
-use super::inputs::second_slope;
 use super::population::Population;
 use super::shares::total_weight;
+use super::slopes::values;
 use super::uncertainty::Quantity;
+use super::usage::{Usage, contains, is_amount};
+use crate::design::WrittenTerm;
 use crate::error::{Error, Result};
 
 /// The mean consumer surplus of a task, in the units of the price that a coefficient multiplies.
@@ -45,15 +47,11 @@ impl Numeraire {
             return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
                 .with_help("consumer surplus needs a utility that is linear in money"));
         };
-        if let Some(cause) = second_slope(applied, name)? {
+        if let Some(cause) = obstacle(applied, name)? {
             return Err(Error::input(format!("{cause}, so `{name}` is not the marginal utility of money"))
-                .with_help("give the price one coefficient; `covariates` let it differ between people"));
+                .with_help("give the price one linear term; `covariates` let it differ between people"));
         }
-        let level = |task: usize| panel.levels[task * panel.columns + column];
-        let rows = |task: usize| {
-            panel.rows_of(task).map(move |row| level(task) + panel.differences[row * panel.columns + column])
-        };
-        let total: f64 = (0..panel.tasks()).map(|task| level(task) + rows(task).sum::<f64>()).sum();
+        let total: f64 = values(panel, column).iter().sum();
         let sign = if total < 0.0 { -1.0 } else { 1.0 };
         if !Population::new(design).keeps_sign(theta, k, -sign) {
             return Err(Error::input(format!(
@@ -69,4 +67,17 @@ impl Numeraire {
         let of = |person: usize| panel.weights[person] * surplus[panel.tasks_of(person)].iter().sum::<f64>();
         self.sign * (0..panel.persons()).map(of).sum::<f64>() / total_weight(panel)
     }
+}
+
+/// Why the coefficient `name` is not the whole slope in a price, if it is not.
+fn obstacle(applied: &Applied, name: &str) -> Result<Option<String>> {
+    if applied.spec.coefficient(name).is_none() {
+        return Ok(Some(format!("`{name}` applies to one category")));
+    }
+    let terms = WrittenTerm::all(&applied.spec, &applied.design.alternatives)?;
+    // The scale of willingness-to-pay space multiplies the other attributes too.
+    let alone = Usage::alone(&applied.spec, &terms, name);
+    let prices: Vec<String> = alone.attributes(applied).into_iter().flatten().flatten().collect();
+    let curvature = alone.curvature(&|column| contains(&prices, column));
+    Ok(curvature.or_else(|| alone.second_term(&|column| is_amount(applied, column), true, None)))
 }

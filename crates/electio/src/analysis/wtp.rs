@@ -1,19 +1,20 @@
 //! Willingness to pay: the ratio of two coefficients, and its distribution over people.
 
-use electio_likelihood::Rule;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::derive;
-use super::fitted::{Fitted, find_coefficient};
-use super::inputs::second_slope;
+use super::fitted::{Applied, Fitted, find_coefficient};
 use super::population::{Population, Weighted};
-use super::regret::{Substitution, substitution};
+use super::slopes::{Pair, no_rate};
+use super::substitution::{Substitution, substitution};
 use super::uncertainty::{Difference, Quantity};
-use crate::design::Design;
+use super::usage::{Usage, is_amount};
+use crate::design::{Design, WrittenTerm};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::spec::{Expr, Operator};
+use crate::fit::axes::is_compared;
+use crate::spec::{CoefficientSpec, Expr, Operator, RuleKind};
 
 /// The shares whose quantiles are reported.
 pub(super) const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
@@ -60,7 +61,8 @@ pub struct Wtp {
     pub share_negative: Option<f64>,
     /// The statistic within each latent class.
     pub classes: Vec<ClassRatio>,
-    /// Under regret, the marginal rate of substitution: in all alternatives, and then in each.
+    /// Where the ratio is not the willingness to pay, the marginal rate of substitution that is: in all
+    /// alternatives, and then in each.
     pub substitution: Vec<Substitution>,
     /// What to know about the figures.
     pub notes: Vec<String>,
@@ -86,12 +88,14 @@ pub struct ClassRatio {
     pub value: Quantity,
 }
 
-/// The ratio `a / b` of two coefficients, or of two parameters.
+/// The ratio `a / b` of two coefficients, or of two parameters. Under regret, and where the utility is not linear
+/// in either attribute, the willingness to pay is [`Wtp::substitution`].
 ///
-/// Data are needed only if the ratio varies or regret applies. Without `table` they are then the fit's own.
+/// Data are needed only in those cases and if the ratio varies. Without `table` they are then the fit's own.
 ///
 /// # Errors
-/// If the fit did not converge, if a name is unknown, or if data are needed and do not suit the model.
+/// If the fit did not converge, if a name is unknown, if data are needed and do not suit the model, or if the ratio
+/// is not a willingness to pay and no rate can be found.
 pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOptions) -> Result<Wtp> {
     let fitted = Fitted::new(fit)?;
     if !(options.scale.is_finite() && options.scale > 0.0) {
@@ -103,19 +107,29 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     }
     let ratio =
         Expr::binary(Operator::Divide, Expr::Number(options.scale).times(Expr::name(a)), Expr::name(b));
+    let terms = WrittenTerm::all(&fitted.spec, &fit.record.vocabulary.alternatives)?;
+    let usages = [a, b]
+        .map(|name| Usage::new(&fitted.spec, &terms, owner(&fitted, name).map_or(name, |owner| &owner.name)));
+    refuse_willingness_to_pay_space(&usages)?;
+    let obstacle = Usage::obstacle(&usages, &|_| true);
     let are_parameters = [a, b].iter().all(|name| fit.parameter(name).is_some());
-    let may_vary = fit.parameters.iter().any(|parameter| {
-        [a, b].iter().any(|name| parameter.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
-    });
-    if are_parameters && !may_vary && fit.compared.is_empty() {
-        return of_parameters(&fitted, &ratio, options.seed);
+    let may_vary =
+        fit.parameters.iter().any(|parameter| [a, b].iter().any(|name| is_within(&parameter.name, name)));
+    let with_caveats = || {
+        let mut wtp = of_parameters(&fitted, &ratio, options.seed)?;
+        wtp.notes.extend(parameter_notes(&fitted, [a, b], &usages, obstacle.as_deref()));
+        Ok(wtp)
+    };
+    let is_plain = !may_vary && fit.compared.is_empty() && obstacle.is_none();
+    if are_parameters && (is_plain || !usages.iter().all(Usage::is_in_a_utility)) {
+        return with_caveats();
     }
     let table = table.cloned().map_or_else(|| fit.read_data(None), Ok)?;
     let applied = fitted.on(&table, options.keep.as_deref())?;
     let design = &applied.design;
     let pair = match (find_coefficient(design, a), find_coefficient(design, b)) {
         (Ok(a), Ok(b)) => [a, b],
-        _ if are_parameters => return of_parameters(&fitted, &ratio, options.seed),
+        _ if are_parameters => return with_caveats(),
         (Err(error), _) | (_, Err(error)) => return Err(error),
     };
     let mut wtp = if are_parameters && !may_vary {
@@ -123,19 +137,7 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     } else {
         Wtp { expression: ratio.to_string(), ..over_people(&fitted, design, pair, options)? }
     };
-    let is_compared = |class: &electio_likelihood::Class| {
-        matches!(class.rule, Rule::Regret(_))
-            && pair.iter().any(|&k| crate::fit::axes::is_compared(&design.model, class, k))
-    };
-    wtp.notes.retain(|note| note != UNDER_REGRET);
-    if design.model.classes.iter().any(is_compared) {
-        wtp.notes.push(UNDER_REGRET.into());
-        let [above, below] = pair.map(|k| second_slope(&applied, &design.coefficients[k]));
-        match above?.or(below?) {
-            Some(cause) => wtp.notes.push(format!("That rate is not given, since {cause}.")),
-            None => wtp.substitution = substitution(&fitted, design, pair, options.scale),
-        }
-    }
+    wtp.add_rate(&fitted, &applied, &usages, pair, options.scale)?;
     wtp.notes.extend(applied.notes);
     Ok(wtp)
 }
@@ -143,15 +145,122 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
 const UNDER_REGRET: &str = "Under regret a ratio of coefficients is not a willingness to pay. That is the marginal \
                             rate of substitution, which depends on the other alternatives on offer.";
 
+/// Whether `name` is that of a parameter or category of `stem`.
+fn is_within(name: &str, stem: &str) -> bool {
+    name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.'))
+}
+
+/// The declared coefficient that a coefficient or a parameter belongs to.
+fn owner<'a>(fitted: &'a Fitted, name: &str) -> Option<&'a CoefficientSpec> {
+    let find = |name: &str| {
+        let owners =
+            fitted.spec.coefficients.iter().filter(|own| own.name == name || is_within(name, &own.name));
+        owners.max_by_key(|own| own.name.len())
+    };
+    let in_class = |class: &String| find(name.strip_prefix(class)?.strip_prefix('.')?);
+    fitted.fit.classes.iter().find_map(|class| in_class(&class.name)).or_else(|| find(name))
+}
+
+fn refuse_willingness_to_pay_space([a, b]: &[Usage; 2]) -> Result<()> {
+    let Some((value, scale)) = [(a, b), (b, a)].into_iter().find(|(value, scale)| value.is_scaled_by(scale))
+    else {
+        return Ok(());
+    };
+    let (value, scale) = (value.name, scale.name);
+    Err(Error::input(format!(
+        "`{scale}` multiplies every term of `{value}`, so their ratio is not a willingness to pay"
+    ))
+    .with_help(format!(
+        "in willingness-to-pay space `{value}` is in money already: read it from the estimates, or use `electio derive`"
+    )))
+}
+
+impl Wtp {
+    /// Adds the marginal rate of substitution, unless the ratio is that rate.
+    fn add_rate(
+        &mut self,
+        fitted: &Fitted,
+        applied: &Applied,
+        usages: &[Usage; 2],
+        pair: [usize; 2],
+        scale: f64,
+    ) -> Result<()> {
+        let (model, obstacle) =
+            (&applied.design.model, Usage::obstacle(usages, &|column| is_amount(applied, column)));
+        let has_regret = model.classes.iter().any(|class| pair.iter().any(|&k| is_compared(model, class, k)));
+        if !usages.iter().all(Usage::is_in_a_utility) || (obstacle.is_none() && !has_regret) {
+            return Ok(());
+        }
+        let Pair { slopes, is_proportional, notes } =
+            Pair::new(fitted, applied, usages, pair, obstacle.is_none())?;
+        self.notes.extend(has_regret.then(|| UNDER_REGRET.into()));
+        if has_regret || !is_proportional {
+            self.substitution = substitution(fitted, &applied.design, &slopes, scale);
+        }
+        let is_missing = self.substitution.is_empty();
+        match obstacle.filter(|_| !is_proportional) {
+            Some(cause) if is_missing => {
+                return Err(no_rate(&format!("{cause}, and no alternative has both attributes")));
+            }
+            Some(cause) => self.notes.extend([
+                format!("Since {cause}, the ratio need not be the willingness to pay. The rate is."),
+                format!("It is in units of {} for each unit of {}.", slopes[1].unit, slopes[0].unit),
+            ]),
+            None if is_missing && has_regret => {
+                self.notes.push(
+                    "That rate is not given, since no alternative has a slope in both attributes.".into(),
+                );
+            }
+            None => {}
+        }
+        self.notes.extend(notes);
+        Ok(())
+    }
+}
+
 fn of_parameters(fitted: &Fitted, ratio: &Expr, seed: u64) -> Result<Wtp> {
     let derive::DerivedValue { expression, value, krinsky_robb } = derive::evaluate(fitted, ratio, seed)?;
     let mut notes = derive::bound_notes(fitted.fit, ratio.names());
-    let denominator = ratio.names().last().and_then(|name| fitted.fit.parameter(name));
-    if let Some(weak) = denominator.filter(|parameter| parameter.t_ratio.is_some_and(|t| t.abs() < 2.0)) {
-        notes.push(format!("`{}` may well be 0, so neither interval can be trusted.", weak.name));
-    }
-    notes.extend((!fitted.fit.compared.is_empty()).then(|| UNDER_REGRET.into()));
+    notes.extend(ratio.names().last().and_then(|name| weakness(fitted.fit, name)));
     Ok(Wtp { expression, statistic: "ratio".into(), value, krinsky_robb, notes, ..Wtp::default() })
+}
+
+/// A warning if a denominator is within two errors of 0.
+fn weakness(fit: &Fit, name: &str) -> Option<String> {
+    (fit.parameter(name)?.t_ratio?.abs() < 2.0)
+        .then(|| format!("`{name}` may well be 0, so neither interval can be trusted."))
+}
+
+/// Why a ratio of parameters is not the willingness to pay, if it may not be.
+fn parameter_notes(
+    fitted: &Fitted,
+    names: [&str; 2],
+    usages: &[Usage; 2],
+    obstacle: Option<&str>,
+) -> Vec<String> {
+    if let Some(usage) = usages.iter().find(|usage| !usage.is_in_a_utility()) {
+        return vec![format!(
+            "`{}` multiplies no attribute, so this is not a willingness to pay.",
+            usage.name
+        )];
+    }
+    // Only the mean of a numerator passes through a ratio.
+    let is_part = |&side: &usize| {
+        let is_mean = side == 0 && names[0].ends_with(".mean");
+        owner(fitted, names[side])
+            .is_some_and(|own| !own.covariates.is_empty() || (own.distribution.is_some() && !is_mean))
+    };
+    let part = (0..2)
+        .find(is_part)
+        .map(|side| format!("`{}` is only one parameter of `{}`", names[side], usages[side].name));
+    let caveat = obstacle.map(str::to_owned).or(part).map(|cause| {
+        format!("Since {cause}, this need not be the willingness to pay; name the two coefficients for that.")
+    });
+    let is_utility = |(class, rule): &(String, RuleKind)| {
+        *rule == RuleKind::Rum && names.iter().any(|name| is_within(name, class))
+    };
+    let has_regret = !fitted.fit.compared.is_empty() && !fitted.spec.class_rules().iter().any(is_utility);
+    caveat.into_iter().chain(has_regret.then(|| UNDER_REGRET.into())).collect()
 }
 
 /// The distribution of a ratio that differs between people.
@@ -194,6 +303,9 @@ fn over_people(fitted: &Fitted, design: &Design, pair: [usize; 2], options: &Wtp
             "The mean does not exist, since `{denominator}` comes arbitrarily close to 0 for some people."
         ));
     }
+    let below = design.model.classes.iter().map(|class| &class.coefficients[pair[1]]);
+    let mut numbers = below.filter(|own| own.spread.is_empty() && own.shifts.is_empty());
+    notes.extend(numbers.find_map(|own| weakness(fitted.fit, &design.parameters[own.location].name)));
     if all.total < 0.9995 {
         notes.push(format!(
             "`{denominator}` is 0 for {:.1}% of people, who are left out.",
@@ -226,16 +338,18 @@ pub(super) fn quantiles(
     scale: f64,
     distributions: impl Fn(&[f64]) -> Vec<Weighted> + Sync,
 ) -> Vec<Vec<Quantile>> {
-    let each = |theta: &[f64], quantile: fn(&Weighted, f64) -> f64| -> Vec<f64> {
-        distributions(theta)
-            .iter()
-            .flat_map(|values| SHARES.map(|share| scale * quantile(values, share)))
-            .collect()
-    };
-    let errors =
-        fitted.uncertainty.errors(Difference::Forward, |theta| each(theta, Weighted::smooth_quantile));
+    let centre = distributions(fitted.theta);
+    let estimates: Vec<f64> =
+        centre.iter().flat_map(|values| SHARES.map(|share| scale * values.quantile(share))).collect();
+    let bands: Vec<_> = centre.into_iter().map(|values| SHARES.map(|share| values.band(share))).collect();
+    let errors = fitted.uncertainty.errors(Difference::Forward, |theta| {
+        let means = |(values, bands): (Weighted, &[[f64; 2]; 5])| {
+            bands.map(|[low, high]| scale * values.mean_between(low, high))
+        };
+        distributions(theta).into_iter().zip(&bands).flat_map(means).collect()
+    });
     let label = |values: &[Quantity]| {
         SHARES.iter().zip(values).map(|(&share, &value)| Quantile { share, value }).collect()
     };
-    Quantity::all(&each(fitted.theta, Weighted::quantile), &errors).chunks(SHARES.len()).map(label).collect()
+    Quantity::all(&estimates, &errors).chunks(SHARES.len()).map(label).collect()
 }

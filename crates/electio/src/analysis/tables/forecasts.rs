@@ -88,7 +88,10 @@ impl fmt::Display for Prediction {
                     interval_text(&surplus.level)
                 ),
             });
-            lines.push(format!("It is in the units of the price that `{}` multiplies.", surplus.coefficient));
+            lines.push(format!(
+                "It is in the units of all that `{}` multiplies, with any divisor.",
+                surplus.coefficient
+            ));
         }
         page(out, &title, self.table(), lines.iter().chain(&self.notes))
     }

@@ -30,6 +30,29 @@ fn push_quantiles(grid: &mut Grid, prefix: &str, quantiles: &[Quantile], has_med
     }
 }
 
+impl Wtp {
+    fn push_ratio(&self, grid: &mut Grid) {
+        grid.push(row(&self.statistic, &self.value, self.krinsky_robb));
+        if let Some(mean) = self.mean.filter(|_| self.statistic != "mean") {
+            grid.push(row("mean", &mean, None));
+        }
+        push_quantiles(grid, "", &self.quantiles, self.statistic == "median");
+        self.classes
+            .iter()
+            .for_each(|class| grid.push(row(format!("in class {}", class.name), &class.value, None)));
+    }
+
+    fn push_rates(&self, grid: &mut Grid, prefix: &str) {
+        for rate in &self.substitution {
+            let place = rate.alternative.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+            grid.push(row(format!("{prefix}median{place}"), &rate.median, None));
+            if rate.alternative.is_none() {
+                push_quantiles(grid, prefix, &rate.quantiles, true);
+            }
+        }
+    }
+}
+
 impl Tabulated for Wtp {
     fn notes(&self) -> &[String] {
         &self.notes
@@ -37,37 +60,40 @@ impl Tabulated for Wtp {
 
     fn table(&self) -> Grid {
         let mut grid = grid("statistic");
-        grid.push(row(&self.statistic, &self.value, self.krinsky_robb));
-        if let Some(mean) = self.mean.filter(|_| self.statistic != "mean") {
-            grid.push(row("mean", &mean, None));
-        }
-        push_quantiles(&mut grid, "", &self.quantiles, self.statistic == "median");
-        self.classes
-            .iter()
-            .for_each(|class| grid.push(row(format!("in class {}", class.name), &class.value, None)));
-        for rate in &self.substitution {
-            let place = rate.alternative.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-            grid.push(row(format!("rate of substitution: median{place}"), &rate.median, None));
-            if rate.alternative.is_none() {
-                push_quantiles(&mut grid, "rate of substitution: ", &rate.quantiles, true);
-            }
-        }
+        self.push_ratio(&mut grid);
+        self.push_rates(&mut grid, "rate of substitution: ");
         grid
     }
 }
 
 impl fmt::Display for Wtp {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let title =
-            format!("{}{}", self.expression, if self.statistic == "ratio" { "" } else { ", over people" });
         let shown = |share: &f64| (0.0005..0.9995).contains(share);
+        let mut title =
+            format!("{}{}", self.expression, if self.statistic == "ratio" { "" } else { ", over people" });
+        let (mut rates, mut ratio) = (grid("statistic"), grid("statistic"));
+        if let Some(overall) = self.substitution.first() {
+            let undefined = Some(overall.share_undefined).filter(shown).map(|share| {
+                format!(
+                    "In {:.1}% of cases one of the two has no slope; they have no rate, and are left out.",
+                    100.0 * share
+                )
+            });
+            self.push_rates(&mut rates, "");
+            page(
+                out,
+                "Willingness to pay: the marginal rate of substitution over the choice sets",
+                rates,
+                &undefined,
+            )?;
+            title = format!("\nFor comparison, the ratio {title}");
+        }
         let negative = self
             .share_negative
             .filter(shown)
             .map(|share| format!("The ratio is below 0 for {:.1}% of people.", 100.0 * share));
-        let undefined = (self.substitution.first().map(|rate| rate.share_undefined).filter(shown))
-            .map(|share| format!("In {:.1}% of cases one of the two causes no regret; they have no rate, and are left out.", 100.0 * share));
-        page(out, &title, self.table(), negative.iter().chain(&self.notes).chain(&undefined))
+        self.push_ratio(&mut ratio);
+        page(out, &title, ratio, negative.iter().chain(&self.notes))
     }
 }
 

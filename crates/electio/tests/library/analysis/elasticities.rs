@@ -120,3 +120,18 @@ fn a_column_without_a_slope_is_refused() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_mixed_model_has_the_mean_of_both_slopes_at_a_kink() {
+    let case = Case::new(json!({
+        "utility": { "all": "b_time * max(time_{alt}, 30) + b_cost * cost_{alt}" },
+        "coefficients": { "b_time": super::normal(-0.06, 0.05) },
+    }));
+    let share = |change: &str| {
+        let options =
+            PredictOptions { shares_only: true, ..setting(&format!("time_bus = time_bus {change}")) };
+        case.predict(options).alternatives[1].share.estimate
+    };
+    let expected = (share("+ 0.003") - share("- 0.003")) / 0.006;
+    assert_close(effects(&case, "time_bus")[1].marginal_effect.estimate, expected, 1e-5);
+}

@@ -3,6 +3,7 @@
 mod elasticities;
 mod forecasts;
 mod inference;
+mod rates;
 mod ratios;
 
 use std::sync::LazyLock;

@@ -23,7 +23,11 @@ fn every_model_has_a_ratio_with_errors() {
         if *name != "classes" {
             assert_close(upper - lower, 3.92 * error, 0.2);
         }
-        assert_eq!(found.substitution.is_empty(), case.fit.compared.is_empty(), "{name}");
+        assert_eq!(
+            found.substitution.is_empty(),
+            case.fit.compared.is_empty() && *name != "box-cox" && *name != "covariates",
+            "{name}"
+        );
     }
 }
 
@@ -140,16 +144,4 @@ fn profundity_follows_its_definition() {
         pairs.filter_map(|(pair, row)| leads(case("mu-rrm"), "time", pair, row)).filter(|&z| z != 0.0);
     assert_close(of(case("mu-rrm")), mean(leads.map(|z| ((z.exp() - 1.0) / (z.exp() + 1.0)).abs())), 1e-9);
     assert_close(of(case("p-rrm")), 1.0, 1e-9);
-}
-
-#[test]
-fn an_attribute_in_two_terms_has_no_rate_of_substitution() {
-    let case = Case::new(json!({
-        "model": { "rule": "rrm" },
-        "utility": { "all": "b_time * time_{alt} + (b_cost + b_rich * income) * cost_{alt}" },
-        "coefficients": { "b_rich": { "start": 0.02 } },
-    }));
-    let found = wtp(&case.fit, Some(&case.table), ["b_time", "b_cost"], &Default::default()).unwrap();
-    assert!(found.substitution.is_empty());
-    assert!(found.notes.iter().any(|note| note.contains("`cost_train` is in another term")));
 }

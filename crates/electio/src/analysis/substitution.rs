@@ -1,0 +1,72 @@
+//! The marginal rate of substitution over a sample: the willingness to pay where a ratio of coefficients is not.
+
+use serde::{Deserialize, Serialize};
+
+use super::fitted::Fitted;
+use super::population::Weighted;
+use super::regret::each_case;
+use super::slopes::Slopes;
+use super::uncertainty::Quantity;
+use super::wtp::{Quantile, SHARES, quantiles};
+use crate::design::Design;
+
+/// The marginal rate of substitution over a sample's choice sets: the change in one attribute that leaves an
+/// alternative's utility or regret as it was, for each unit of another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Substitution {
+    /// The alternative; `None` for all that have both attributes.
+    pub alternative: Option<String>,
+    /// Its median.
+    pub median: Quantity,
+    /// Its quantiles.
+    pub quantiles: Vec<Quantile>,
+    /// The share of cases that are left out because one attribute has no slope there, as under pure regret.
+    pub share_undefined: f64,
+}
+
+/// The rate between two attributes, in all alternatives and then in each; none if no alternative has both.
+pub(super) fn substitution(
+    fitted: &Fitted,
+    design: &Design,
+    pair: &[Slopes; 2],
+    scale: f64,
+) -> Vec<Substitution> {
+    let panel = &design.panel;
+    let rates = |theta: &[f64]| {
+        let [a, b] = pair.each_ref().map(|slopes| slopes.at(panel, theta));
+        let mut rates = vec![Vec::new(); panel.alternatives + 1];
+        let (mut scratch, mut above, mut below) = Default::default();
+        each_case(design, theta, |case| {
+            case.marginal_values(&a, &mut scratch, &mut above);
+            case.marginal_values(&b, &mut scratch, &mut below);
+            for (i, (alternative, cell)) in
+                panel.available(case.task).zip(panel.cells_of(case.task)).enumerate()
+            {
+                if above.len() > 1 && pair.iter().all(|slopes| slopes.applies[cell]) {
+                    let rate = (above[i] / below[i], case.weight);
+                    rates[0].push(rate);
+                    rates[alternative + 1].push(rate);
+                }
+            }
+        });
+        rates
+    };
+    let undefined = |rates: Vec<(f64, f64)>| {
+        let weight = |all: bool| {
+            rates.iter().filter(|rate| all || !rate.0.is_finite()).map(|rate| rate.1).sum::<f64>()
+        };
+        weight(false) / weight(true) + 0.0
+    };
+    let names = std::iter::once(None).chain(design.alternatives.iter().cloned().map(Some));
+    let found = quantiles(fitted, scale, |theta| rates(theta).into_iter().map(Weighted::new).collect());
+    (names.zip(found).zip(rates(fitted.theta).into_iter().map(undefined)))
+        .map(|((alternative, quantiles), share_undefined)| Substitution {
+            alternative,
+            median: quantiles[SHARES.len() / 2].value,
+            quantiles,
+            share_undefined,
+        })
+        .filter(|rate| rate.median.estimate.is_finite())
+        .collect()
+}

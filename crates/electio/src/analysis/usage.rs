@@ -1,0 +1,197 @@
+//! What a coefficient multiplies in the utilities, and so whether it is the slope in an attribute.
+
+use super::fitted::Applied;
+use super::inputs::{Inputs, is_step};
+use crate::design::WrittenTerm;
+use crate::spec::expression::same_text;
+use crate::spec::{Expr, Operator, Spec};
+
+/// The terms of the utilities, as one declared coefficient divides them.
+pub(super) struct Usage<'a> {
+    spec: &'a Spec,
+    pub name: &'a str,
+    own: Vec<&'a WrittenTerm<'a>>,
+    others: Vec<&'a WrittenTerm<'a>>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn new(spec: &'a Spec, terms: &'a [WrittenTerm<'a>], name: &'a str) -> Self {
+        let (own, others) = terms.iter().partition(|term| term.coefficients.contains(&name));
+        Self { spec, name, own, others }
+    }
+
+    /// The same, where only the terms without another coefficient are its own.
+    pub fn alone(spec: &'a Spec, terms: &'a [WrittenTerm<'a>], name: &'a str) -> Self {
+        let (own, others) = terms.iter().partition(|term| term.coefficients == [name]);
+        Self { spec, name, own, others }
+    }
+
+    pub fn is_in_a_utility(&self) -> bool {
+        !self.own.is_empty()
+    }
+
+    /// Whether `other` multiplies it wherever it stands, as the scale does in willingness-to-pay space.
+    pub fn is_scaled_by(&self, other: &Self) -> bool {
+        self.name != other.name
+            && self.is_in_a_utility()
+            && self.own.iter().all(|term| term.coefficients.contains(&other.name))
+    }
+
+    /// Why the ratio of the two may not be that of the slopes in two attributes, from the model file alone. A term
+    /// must be linear in the columns that `counts`.
+    pub fn obstacle(pair: &[Self; 2], counts: &dyn Fn(&str) -> bool) -> Option<String> {
+        let factors: Vec<_> = pair
+            .iter()
+            .flat_map(|usage| usage.own.iter().map(|term| (usage.name, usage.factors(term))))
+            .collect();
+        // A factor of every term of both cancels.
+        let cancel = factors.iter().all(|(_, own)| *own == factors[0].1);
+        let product =
+            |(name, own): &(&str, Vec<&str>)| Some(format!("`{name}` is multiplied by `{}`", own.first()?));
+        (factors.iter().filter(|_| !cancel).find_map(product)).or_else(|| {
+            pair.iter().find_map(|usage| {
+                usage.curvature(counts).or_else(|| usage.second_term(&|_| true, false, None))
+            })
+        })
+    }
+
+    /// The other coefficients of a term.
+    fn factors(&self, term: &WrittenTerm<'a>) -> Vec<&'a str> {
+        let mut factors = term.coefficients.clone();
+        if let Some(at) = factors.iter().position(|factor| *factor == self.name) {
+            factors.remove(at);
+        }
+        factors.sort_unstable();
+        factors
+    }
+
+    fn columns(&self, term: &WrittenTerm, through_steps: bool) -> Vec<String> {
+        let mut inputs = Inputs::new(self.spec, through_steps);
+        term.data.iter().for_each(|data| inputs.add(data));
+        inputs.columns
+    }
+
+    /// A term of its own that is not linear in the columns that `counts`, in words.
+    pub fn curvature(&self, counts: &dyn Fn(&str) -> bool) -> Option<String> {
+        self.own.iter().find_map(|term| match &term.data[..] {
+            [_, x] => Some(format!("`{}` multiplies a Box-Cox transform of `{x}`", self.name)),
+            all => {
+                let data = all.iter().find(|data| degree(self.spec, data, None, counts) > 1)?;
+                let defined = |part: &Expr| match part {
+                    Expr::Name(name) => self.spec.data.variable(name).cloned(),
+                    _ => None,
+                };
+                Some(format!("`{}` multiplies `{}`", self.name, data.replace(&defined)))
+            }
+        })
+    }
+
+    /// A column that `counts` and is in a term without the coefficient too, in words. With `whole`, that term
+    /// must read all such columns of its own. The terms of `partner` do not count.
+    pub fn second_term(
+        &self,
+        counts: &dyn Fn(&str) -> bool,
+        whole: bool,
+        partner: Option<&str>,
+    ) -> Option<String> {
+        let others: Vec<_> = (self.others.iter())
+            .filter(|other| partner.is_none_or(|partner| !other.coefficients.contains(&partner)))
+            .map(|other| (other.alternative, self.columns(other, false)))
+            .collect();
+        self.own.iter().find_map(|term| {
+            let mut columns = self.columns(term, false);
+            columns.retain(|column| counts(column));
+            let beside =
+                others.iter().filter(|(other, _)| term.alternative.zip(*other).is_none_or(|(a, b)| a == b));
+            let column = beside
+                .filter(|(_, read)| !whole || columns.iter().all(|column| contains(read, column)))
+                .find_map(|(_, read)| columns.iter().find(|column| contains(read, column)))?;
+            Some(format!("`{column}` is in another term too"))
+        })
+    }
+
+    /// The columns that its terms read in one alternative, or in any.
+    pub fn reads(&self, alternative: Option<usize>, through_steps: bool) -> Vec<String> {
+        let mut inputs = Inputs::new(self.spec, through_steps);
+        let terms =
+            self.own.iter().filter(|term| term.alternative.zip(alternative).is_none_or(|(a, b)| a == b));
+        terms.flat_map(|term| &term.data).for_each(|data| inputs.add(data));
+        inputs.columns
+    }
+
+    /// For each alternative, the column of the data that is its attribute, if it has the coefficient. `None` if
+    /// the attribute is not one column, as for a constant, a dummy or a sum.
+    pub fn attributes(&self, applied: &Applied) -> Option<Vec<Option<String>>> {
+        let present = |column: &String| matches!(applied.sample.table().column(column), Ok(Some(_)));
+        let of = |j: usize| {
+            let has_term = self.own.iter().any(|term| term.alternative.is_none_or(|own| own == j));
+            has_term.then(|| self.reads(Some(j), false)).filter(|columns| columns.iter().all(present))
+        };
+        let read: Vec<_> = (0..applied.design.alternatives.len()).map(of).collect();
+        let (mut amounts, mut traits) = (self.reads(None, false), Vec::new());
+        amounts.retain(|column| is_amount(applied, column));
+        for column in &amounts {
+            let is_common = !applied.spec.data.is_long()
+                && read.iter().flatten().filter(|columns| contains(columns, column)).count() > 1;
+            traits.extend((is_common || is_trait(applied, column)).then(|| column.clone()));
+        }
+        let attribute = |(j, columns): (usize, Option<Vec<String>>)| {
+            let Some(mut columns) = columns else { return Some(None) };
+            if !amounts.is_empty() {
+                columns.retain(|column| contains(&amounts, column));
+            } else if self.reads(Some(j), true).len() > 1 {
+                return None;
+            }
+            // In `cost / income` the attribute is the cost.
+            if columns.len() > 1 {
+                columns.retain(|column| !contains(&traits, column));
+            }
+            (columns.len() == 1).then(|| columns.pop())
+        };
+        read.into_iter().enumerate().map(attribute).collect()
+    }
+}
+
+pub(super) fn contains(columns: &[String], name: &str) -> bool {
+    columns.iter().any(|column| same_text(column, name))
+}
+
+/// Whether a column holds more than 1 and 0, which only say to whom a term applies.
+pub(super) fn is_amount(applied: &Applied, column: &str) -> bool {
+    let found = applied.sample.table().column(column).ok().flatten();
+    found.is_some_and(|found| found.numbers().iter().any(|&x| x.is_finite() && x != 0.0 && x != 1.0))
+}
+
+/// Whether a column describes the person or, in long data, the task, and so no alternative.
+fn is_trait(Applied { spec, sample, .. }: &Applied, column: &str) -> bool {
+    let Ok(Some(values)) = sample.table().column(column) else { return false };
+    let is_constant = |tasks: std::ops::Range<usize>| {
+        let mut all =
+            tasks.flat_map(|task| sample.rows(task)).map(|&row| values.numbers()[row as usize].to_bits());
+        let first = all.next();
+        all.all(|value| Some(value) == first)
+    };
+    if spec.data.is_long() {
+        (0..sample.tasks()).all(|task| is_constant(task..task + 1))
+    } else {
+        sample.persons() < sample.tasks() && (0..sample.persons()).all(|n| is_constant(sample.tasks_of(n)))
+    }
+}
+
+/// 0 if an expression has no slope in the columns that `counts`, 1 if it is linear in them, and else more.
+/// `within` is the variable being defined, whose own name means the column.
+fn degree(spec: &Spec, expression: &Expr, within: Option<&str>, counts: &dyn Fn(&str) -> bool) -> usize {
+    let of = |part: &Expr| degree(spec, part, within, counts).min(2);
+    let highest = || expression.operands().map(of).max().unwrap_or(0);
+    match expression {
+        _ if is_step(expression) => 0,
+        Expr::Name(name) => match spec.data.variable(name).filter(|_| within != Some(name)) {
+            Some(definition) => degree(spec, definition, Some(name), counts),
+            None => usize::from(counts(name)),
+        },
+        Expr::Negative(_) | Expr::Sum(_) => highest(),
+        Expr::Binary(Operator::Multiply, left, right) => of(left) + of(right),
+        Expr::Binary(Operator::Divide, left, right) => of(left) + 2 * of(right),
+        _ => 2 * highest(),
+    }
+}
