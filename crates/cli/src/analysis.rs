@@ -1,9 +1,10 @@
 //! The options that the commands on a saved fit share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use electio::analysis::Tabulated;
+use electio::report::Saved;
 use electio::{Fit, Folder, Result, Stored, Table};
 
 use crate::common::Common;
@@ -20,12 +21,43 @@ pub struct Output {
     csv: bool,
 }
 
+/// A saved fit.
+#[derive(Args)]
+pub struct Source {
+    /// The folder that `estimate`, `compare` or `search` wrote
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+
+    /// The model of a comparison, such as "mixed rrm" [default: that with the lowest BIC]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+}
+
+impl Source {
+    /// The folder's own fit, or else one of its comparison. Standard error names the best, if that is taken.
+    pub fn load(&self) -> Result<Fit> {
+        if self.model.is_none() && self.folder.join(Fit::FILE).is_file() {
+            return Fit::load(&self.folder);
+        }
+        let saved = Saved::load(&self.folder)?;
+        if let (Saved::Comparison(comparison), None) = (&saved, &self.model)
+            && let Some(best) = comparison.best()
+        {
+            terminal::remark(format!(
+                "Using \"{}\", the model with the lowest BIC in {}.",
+                best.name,
+                self.folder.display()
+            ));
+        }
+        saved.into_fit(self.model.as_deref())
+    }
+}
+
 /// The people to apply a fit to.
 #[derive(Args)]
 pub struct Selection {
-    /// The folder that `electio estimate --out` wrote
-    #[arg(value_name = "DIR")]
-    pub fit: PathBuf,
+    #[command(flatten)]
+    pub fit: Source,
 
     /// Use the rows on which this holds, in place of the model's own `keep`
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
@@ -34,8 +66,8 @@ pub struct Selection {
 
 impl Output {
     /// A saved fit with `--data`, or else with its own data.
-    pub fn load(&self, folder: &Path) -> Result<(Fit, Table)> {
-        let fit = Fit::load(folder)?;
+    pub fn load(&self, source: &Source) -> Result<(Fit, Table)> {
+        let fit = source.load()?;
         let table = fit.read_data(self.common.data.as_deref())?;
         Ok((fit, table))
     }

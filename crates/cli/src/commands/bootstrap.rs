@@ -1,11 +1,9 @@
 //! `electio bootstrap`.
 
-use std::path::PathBuf;
-
 use electio::Result;
 use electio::analysis::{BootstrapOptions, Threads, bootstrap};
 
-use crate::analysis::Output;
+use crate::analysis::{Output, Source};
 use crate::terminal::Status;
 
 /// Errors and intervals for a saved fit, from fits to resamples of its people
@@ -14,9 +12,8 @@ use crate::terminal::Status;
     after_help = "Example:\n  electio bootstrap fit --replicates 500 --derive \"60 * b_time / b_cost\""
 )]
 pub struct Bootstrap {
-    /// The folder that `electio estimate --out` wrote
-    #[arg(value_name = "DIR")]
-    fit: PathBuf,
+    #[command(flatten)]
+    fit: Source,
 
     /// The number of resamples
     #[arg(long, value_name = "N", default_value_t = BootstrapOptions::default().replicates)]

@@ -1,23 +1,22 @@
 //! `electio derive`.
 
-use std::path::PathBuf;
-
+use electio::Result;
 use electio::analysis::derive;
-use electio::{Fit, Result, Stored};
 
-use crate::analysis::Output;
+use crate::analysis::{Output, Source};
+use crate::terminal::remark;
 
 /// Evaluate any function of a saved fit's parameters, with its errors and intervals
 ///
 /// No data are read. Put -- before an expression that starts with a minus sign.
 #[derive(clap::Args)]
 #[command(
+    mut_arg("data", |data| data.hide(true)),
     after_help = "Example:\n  electio derive fit \"60 * b_time.mean / b_cost\" \"b_time.sd / b_time.mean\""
 )]
 pub struct Derive {
-    /// The folder that `electio estimate --out` wrote
-    #[arg(value_name = "DIR")]
-    fit: PathBuf,
+    #[command(flatten)]
+    fit: Source,
 
     /// Expressions in the names of the parameters
     #[arg(required = true)]
@@ -32,7 +31,12 @@ pub struct Derive {
 
 impl Derive {
     pub fn run(self) -> Result<()> {
-        let fit = Fit::load(&self.fit)?;
+        let fit = self.fit.load()?;
+        if self.output.common.data.is_some() {
+            remark(
+                "--data has no effect: these are functions of the saved estimates. `electio wtp` averages over data.",
+            );
+        }
         self.output.deliver(|| derive(&fit, &self.expressions, self.seed))
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use electio::Result;
 use electio::analysis::{Tested, test};
 
-use crate::analysis::Output;
+use crate::analysis::{Output, Source};
 
 /// Test two saved fits against each other
 ///
@@ -13,7 +13,7 @@ use crate::analysis::Output;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  electio test logit mixed\n  electio test generic specific --nested")]
 pub struct Test {
-    /// A folder that `electio estimate --out` wrote
+    /// A folder that `estimate`, `compare` or `search` wrote; of a comparison, the model with the lowest BIC
     first: PathBuf,
 
     /// Another, from the same choices
@@ -28,7 +28,8 @@ pub struct Test {
 
 impl Test {
     pub fn run(self) -> Result<()> {
-        let loaded = [self.output.load(&self.first)?, self.output.load(&self.second)?];
+        let load = |folder: &PathBuf| self.output.load(&Source { folder: folder.clone(), model: None });
+        let loaded = [load(&self.first)?, load(&self.second)?];
         let names = [&self.first, &self.second].map(|path| path.display().to_string());
         let [first, second] =
             [0, 1].map(|i| Tested { name: &names[i], fit: &loaded[i].0, table: &loaded[i].1 });

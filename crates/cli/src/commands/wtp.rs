@@ -1,14 +1,14 @@
 //! `electio wtp`.
 
+use electio::Result;
 use electio::analysis::{WtpOptions, wtp};
-use electio::{Fit, Result, Stored};
 
 use crate::analysis::{Output, Selection};
 
 /// Willingness to pay: the ratio A / B of two coefficients of a saved fit
 ///
-/// If either is random, the estimate is the median over people. Under regret the marginal rate of substitution is
-/// shown too.
+/// If either is random, the estimate is the median over people. Under regret, and where utility is not linear in
+/// an attribute, the ratio is not the willingness to pay; the marginal rate of substitution then comes first.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  electio wtp fit b_time b_cost --scale 60")]
 pub struct Wtp {
@@ -35,7 +35,7 @@ pub struct Wtp {
 impl Wtp {
     pub fn run(self) -> Result<()> {
         let Self { selection: Selection { fit, keep }, a, b, scale, seed, output } = self;
-        let fit = Fit::load(fit)?;
+        let fit = fit.load()?;
         let table = output.common.data.as_deref().map(|path| fit.read_data(Some(path))).transpose()?;
         output.deliver(|| wtp(&fit, table.as_ref(), [&a, &b], &WtpOptions { keep, scale, seed }))
     }

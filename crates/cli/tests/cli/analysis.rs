@@ -146,3 +146,34 @@ fn failed_and_damaged_fits_are_refused() {
         }
     }
 }
+
+#[test]
+fn a_comparison_gives_its_best_fit_or_the_one_named() {
+    let root = project();
+    let folder = &root.path().join("project");
+    fs::write(folder.join("logit.toml"), MODEL.replace("rrm", "rum")).unwrap();
+    printed(folder, &["estimate", "logit.toml", "--out", "logit"]);
+    printed(folder, &["compare", "logit.toml", "model.toml", "--out", "both"]);
+    let best = run(folder, &["predict", "both"]);
+    assert_eq!(String::from_utf8_lossy(&best.stdout), printed(folder, &["predict", "fit"]));
+    assert!(String::from_utf8_lossy(&best.stderr).contains("Using \"model\""));
+    assert_eq!(
+        printed(folder, &["wtp", "both", "b_time", "b_cost", "--model", "logit"]),
+        printed(folder, &["wtp", "logit", "b_time", "b_cost"])
+    );
+    refused(folder, &["predict", "both", "--model", "other"], 2, "its models are logit, model");
+}
+
+#[test]
+fn requests_that_can_have_no_effect_say_so() {
+    let root = project();
+    let folder = &root.path().join("project");
+    refused(folder, &["derive", "fit", "b_time", "--data", "data/commute.csv"], 0, "--data has no effect");
+    let fixed = MODEL.replace(
+        "{}, b_cost = {}, asc_car = {}",
+        "{ fixed = -0.1 }, b_cost = { fixed = -0.3 }, asc_car = { fixed = 0 }",
+    );
+    fs::write(folder.join("fixed.toml"), fixed).unwrap();
+    printed(folder, &["estimate", "fixed.toml", "--out", "fixed"]);
+    refused(folder, &["bootstrap", "fixed"], 2, "every parameter of the fit is fixed");
+}
