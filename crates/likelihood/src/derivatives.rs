@@ -28,14 +28,21 @@ pub(crate) fn packed(a: usize, b: usize) -> usize {
 pub(crate) struct Derivatives {
     pub gradient: Vec<Lanes>,
     pub hessian: Vec<Lanes>,
+    /// The first rows of the Hessian, which are neither written nor read; see `integration::steady`.
+    pub steady: usize,
 }
 
 impl Derivatives {
+    pub fn with_steady(steady: usize) -> Self {
+        Self { steady, ..Self::default() }
+    }
+
     /// Sets the derivatives up to `order` to zero, for `size` variables. Higher ones become empty.
     #[inline(always)]
     pub fn reset(&mut self, size: usize, order: Order) {
         zero(&mut self.gradient, if order >= Order::Gradient { size } else { 0 });
-        zero(&mut self.hessian, if order == Order::Hessian { triangle(size) } else { 0 });
+        self.hessian.truncate(triangle(self.steady));
+        self.hessian.resize(if order == Order::Hessian { triangle(size) } else { 0 }, Lanes::ZERO);
     }
 }
 
@@ -63,6 +70,14 @@ pub(crate) fn scratch(buffer: &mut Vec<Lanes>, size: usize) -> &mut [Lanes] {
     &mut buffer[..size]
 }
 
+/// Adds `weight × vector` to `sums`, as far as both go.
+#[inline(always)]
+pub(crate) fn add_scaled<S: Simd>(sums: &mut [Lanes], weight: Vector<S>, vector: &[Lanes]) {
+    for (sum, element) in sums.iter_mut().zip(vector) {
+        sum.add_product(weight, element.get(weight.simd()));
+    }
+}
+
 /// Adds `weight × vector × vector'` to a lower triangle. An empty triangle stays empty.
 #[inline(always)]
 pub(crate) fn add_outer<S: Simd>(lower: &mut [Lanes], weight: Vector<S>, vector: &[Lanes]) {
@@ -71,10 +86,7 @@ pub(crate) fn add_outer<S: Simd>(lower: &mut [Lanes], weight: Vector<S>, vector:
     }
     let s = weight.simd();
     for (a, left) in vector.iter().enumerate() {
-        let left = weight * left.get(s);
-        for (sum, right) in lower[triangle(a)..=triangle(a) + a].iter_mut().zip(vector) {
-            sum.add_product(left, right.get(s));
-        }
+        add_scaled(&mut lower[triangle(a)..=triangle(a) + a], weight * left.get(s), vector);
     }
 }
 
@@ -161,13 +173,14 @@ impl Chain {
     /// Adds `weight` times the derivatives in the inputs to `into`, given those in the outputs.
     #[simd]
     pub fn pull_back<S: Simd>(&self, s: S, from: &Derivatives, weight: &Lanes, into: &mut Derivatives) {
+        let steady = from.steady;
         let (links, first, weight) = (&self.links[..], &self.first[..], weight.get(s));
         let (from_hessian, gradient, hessian) =
             (&from.hessian[..], &mut into.gradient[..], &mut into.hessian[..]);
         for (i, (&(output, input), slope)) in links.iter().zip(first).enumerate() {
             let weighted = weight * slope.get(s);
             gradient[input].add_product(weighted, from.gradient[output].get(s));
-            if hessian.is_empty() {
+            if hessian.is_empty() || input < steady {
                 continue;
             }
             for (&(from, to, is_twice), other) in self.pairs[triangle(i)..=triangle(i) + i].iter().zip(first)

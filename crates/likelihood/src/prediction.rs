@@ -116,7 +116,7 @@ impl Likelihood<'_> {
             });
             for (block, z) in sample.z.chunks_exact(dimensions.max(1)).enumerate() {
                 at_level!(self.level, s => conditional.place(s, z, Order::Value));
-                for (&coefficient, lanes) in conditional.used.iter().zip(&conditional.coefficients) {
+                for (&coefficient, lanes) in conditional.used.iter().zip(conditional.inputs.coefficients()) {
                     values[coefficient].extend(lanes.0.iter().take(draws.count - block * WIDTH));
                 }
             }
@@ -199,7 +199,7 @@ impl Predictor<'_> {
     #[simd]
     fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
         let Conditional { kernel, inputs, .. } = &mut self.conditionals[class].0;
-        let (panel, mut log_weight) = (self.data.panel, log_weight.get(s));
+        let (panel, inputs, mut log_weight) = (self.data.panel, &inputs.values, log_weight.get(s));
         let mut weight = log_weight.exp();
         let (mut source, mut next, mut nth) = (Person { data: self.data, person }, 0, 0);
         let (mut probability, mut sums) = (LogProduct::ONE, &mut self.sums[..]);
@@ -222,7 +222,7 @@ impl Predictor<'_> {
                     let levels =
                         &self.levels[(panel.person_starts[person] + nth) * panel.columns..][..panel.columns];
                     let mut logsum = kernel.logsum(s, task);
-                    for (level, input) in levels.iter().zip(&*inputs) {
+                    for (level, input) in levels.iter().zip(inputs) {
                         logsum.add_product(level.get(s), input.get(s));
                     }
                     own[1].increase(

@@ -84,7 +84,35 @@ impl<'a> Layout<'a> {
                 limits::EXPANDED_SIZE.check(layout.size)?;
             }
         }
+        layout.arrange(catalogue);
         Ok(layout)
+    }
+
+    /// Puts the columns in the order that a likelihood is quickest on: first those of one fixed coefficient, with the
+    /// ones that regret cannot compare leading, and last the Box-Cox transforms.
+    fn arrange(&mut self, catalogue: &Catalogue) {
+        let mut ranks = vec![0; self.terms.len()];
+        for attribute in &self.attributes {
+            let is_fixed =
+                matches!(attribute.coefficients[..], [k] if catalogue.items[k].spec.distribution.is_none());
+            let is_shared = attribute.reads_data && attribute.present.iter().filter(|&&is| is).count() > 1;
+            let rank = match () {
+                () if !attribute.transforms.is_empty() => 3,
+                () if !is_fixed => 2,
+                () => u8::from(is_shared),
+            };
+            attribute.columns().into_iter().for_each(|column| ranks[column] = rank);
+        }
+        let mut order: Vec<usize> = (0..ranks.len()).collect();
+        order.sort_by_key(|&column| ranks[column]);
+        self.terms = order.iter().map(|&column| std::mem::take(&mut self.terms[column])).collect();
+        let mut moved = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(new, &old)| moved[old] = new);
+        let columns = (self.attributes.iter_mut())
+            .flat_map(|attribute| attribute.plain.iter_mut().chain(&mut attribute.transforms))
+            .chain(self.parts.iter_mut().map(|part| &mut part.column))
+            .chain(self.box_cox.iter_mut().map(|(column, _)| column));
+        columns.for_each(|column| *column = moved[*column]);
     }
 
     fn add(

@@ -4,6 +4,8 @@ mod draws;
 mod posterior;
 mod proposal;
 mod shape;
+mod steady;
+mod sums;
 mod transport;
 
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
@@ -16,9 +18,11 @@ use self::posterior::Posterior;
 use self::proposal::Proposal;
 pub(crate) use self::shape::memory_size;
 use self::shape::{Memory, Shape};
+use self::steady::Steady;
+use self::sums::{Sums, store_means};
 use self::transport::Transport;
 use crate::batch::{Block, Data, Person};
-use crate::derivatives::{Chain, Derivatives, Order, add_outer, zero};
+use crate::derivatives::{Derivatives, Order, add_outer, add_scaled, triangle, zero};
 use crate::mixing::Conditional;
 
 /// Sums are rescaled when a draw's log-weight exceeds their unit by this much.
@@ -51,16 +55,15 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Integrator {
     pub conditional: Conditional,
     points: Points,
-    slots: Vec<(usize, Option<usize>)>,
-    /// The latent variables as a function of the slots.
-    chain: Chain,
     sample: Sample,
     posterior: Posterior,
     shape: Shape,
     proposal: Proposal,
     transport: Transport,
-    /// One person's weighted sums over draws.
-    sums: Derivatives,
+    steady: Steady,
+    sums: Sums,
+    /// The posterior mean of the Hessian of ln P in the latent variables, with a person in each lane.
+    curvature: Derivatives,
     moments: Vec<Lanes>,
 }
 
@@ -70,20 +73,19 @@ impl Integrator {
             Draws::Fixed(fixed) => (fixed.sequence, fixed.seed),
             Draws::Adaptive(adaptive) => (Sequence::Sobol, adaptive.seed),
         };
-        let slots = conditional.latent.slots();
-        let mut chain = Chain::default();
-        slots.iter().enumerate().for_each(|(slot, &(variable, _))| chain.link(variable, slot));
+        let steady = conditional.derivatives.steady;
         Self {
             points: Points::new(sequence, conditional.latent.dimensions, seed),
+            transport: Transport::new(&conditional.latent),
+            sums: Sums::new(&conditional.latent, steady),
+            curvature: Derivatives::with_steady(steady),
             conditional,
-            slots,
-            chain,
             sample: Sample::default(),
             posterior: Posterior::default(),
             shape: Shape::default(),
             proposal: Proposal::default(),
-            transport: Transport::default(),
-            sums: Derivatives::default(),
+
+            steady: Steady::default(),
             moments: Vec::new(),
         }
     }
@@ -106,7 +108,12 @@ impl Integrator {
         if self.conditional.latent.dimensions == 0 {
             into.log_likelihood = self.conditional.run(s, block, &[], order);
             std::mem::swap(&mut into.derivatives, &mut self.conditional.derivatives);
-            return add_moments(s, &self.conditional.coefficients, &Lanes::splat(1.0), &mut into.moments);
+            return add_moments(
+                s,
+                self.conditional.inputs.coefficients(),
+                &Lanes::splat(1.0),
+                &mut into.moments,
+            );
         }
 
         let mut memory = Memory::new(memory, self.conditional.latent.dimensions);
@@ -117,10 +124,15 @@ impl Integrator {
             self.shape.set(s, &self.posterior, memory);
             if is_carried {
                 self.posterior.respond(s, &self.conditional.latent, memory.steepness);
-                zero(&mut self.transport.means, self.posterior.response.len() + memory.steepness.len());
+                zero(&mut self.transport.means, self.conditional.latent.dimensions.pow(2));
             }
         }
-        into.derivatives.reset(self.slots.len(), order);
+        into.derivatives.reset(self.sums.slots(variables), order);
+        self.curvature.reset(variables, order);
+        let steady = if order == Order::Hessian { self.curvature.steady } else { 0 };
+        if steady > 0 {
+            self.steady.seat(data.panel, people);
+        }
         into.log_likelihood = Lanes::ZERO;
         for (lane, &person) in people.iter().enumerate() {
             match draws {
@@ -131,7 +143,7 @@ impl Integrator {
                 }
             }
             if is_carried {
-                self.transport.take(&self.posterior, lane, variables);
+                self.transport.take(&self.conditional.latent, &self.posterior, lane);
             }
             if !data.panel.characteristics.is_empty() {
                 self.conditional.latent.seat(s, data.panel, &[person], parameters);
@@ -146,14 +158,22 @@ impl Integrator {
         if let Some(memory) = memory.as_mut().filter(|_| learns) {
             self.shape.learn(s, &into.log_likelihood, memory);
         }
+        let (latent, curvature) = (&self.conditional.latent, &self.curvature.hessian);
         if is_carried {
-            self.transport.finish(s, &self.slots, &self.posterior, &mut into.derivatives);
+            self.transport.finish(s, latent, &self.posterior, curvature, &mut into.derivatives);
         }
-        if let Some(mut memory) = memory.filter(|_| order == Order::Hessian) {
-            memory.note_steepness(s, &self.transport.means[self.posterior.response.len()..]);
+        if order < Order::Hessian {
+            return;
+        }
+        if let Some(mut memory) = memory {
+            memory.note_steepness(s, latent, curvature);
+        }
+        let Derivatives { gradient, hessian, .. } = &mut into.derivatives;
+        add_scaled(&mut hessian[triangle(steady)..], 1.0.get(s), &curvature[triangle(steady)..]);
+        if steady > 0 {
+            self.steady.finish(s, data.panel, block, steady, hessian);
         }
         // So far the Hessian is that of the likelihood, over the likelihood.
-        let Derivatives { gradient, hessian } = &mut into.derivatives;
         add_outer(hessian, (-1.0).get(s), gradient);
     }
 
@@ -169,7 +189,8 @@ impl Integrator {
         lane: usize,
         into: &mut Integral,
     ) -> f64 {
-        self.sums.reset(self.slots.len(), order);
+        self.sums.reset(self.conditional.latent.len(), order);
+        zero(&mut self.steady.sums, self.steady.means.len());
         zero(&mut self.moments, into.moments.len());
         let (mut total, mut squares) = (0.0.get(s), 0.0.get(s));
         let mut unit = f64::NEG_INFINITY;
@@ -182,12 +203,8 @@ impl Integrator {
                 if unit > f64::NEG_INFINITY {
                     let factor = (unit - largest).get(s).exp();
                     (total, squares) = (total * factor, squares * factor * factor);
-                    let sums = [
-                        &mut self.sums.gradient,
-                        &mut self.sums.hessian,
-                        &mut self.transport.sums,
-                        &mut self.moments,
-                    ];
+                    self.sums.rescale(factor.largest());
+                    let sums = [&mut self.steady.sums, &mut self.transport.sums, &mut self.moments];
                     for sum in sums.into_iter().flatten() {
                         sum.set(sum.get(s) * factor);
                     }
@@ -197,20 +214,18 @@ impl Integrator {
             let weight = (log_weight - unit).exp();
             (total, squares) = (total + weight, weight.mul_add(weight, squares));
             let weight = weight.lanes();
-            add_moments(s, &self.conditional.coefficients, &weight, &mut self.moments);
+            add_moments(s, self.conditional.inputs.coefficients(), &weight, &mut self.moments);
             if order == Order::Value {
                 continue;
             }
-            let Conditional { latent, derivatives, .. } = &mut self.conditional;
+            let Conditional { latent, derivatives, probabilities, .. } = &mut self.conditional;
             if is_carried {
                 self.transport.carry(s, latent, z, &weight, derivatives);
             }
-            add_outer(&mut derivatives.hessian, 1.0.get(s), &derivatives.gradient);
-            for (factor, scale) in self.chain.first[latent.len()..].iter_mut().zip(latent.estimated_scales())
-            {
-                factor.set(z[scale.dimension].get(s));
+            self.sums.add(s, latent, z, &weight, derivatives, is_carried.then_some(&mut self.transport));
+            if !self.steady.sums.is_empty() {
+                self.steady.add(s, tasks.data.panel, tasks.person, probabilities, &weight);
             }
-            self.chain.pull_back(s, derivatives, &weight, &mut self.sums);
         }
 
         let total = total.sum();
@@ -218,18 +233,10 @@ impl Integrator {
 
         into.dispersion.0[lane] =
             squares.sum() * share * share - 1.0 / (self.sample.log_weights.len() * WIDTH) as f64;
-        let Transport { sums, means, .. } = &mut self.transport;
-        let pairs = [
-            (&self.sums.gradient, &mut into.derivatives.gradient),
-            (&self.sums.hessian, &mut into.derivatives.hessian),
-            (&self.moments, &mut into.moments),
-            (&*sums, means),
-        ];
-        for (sums, means) in pairs {
-            for (sum, mean) in sums.iter().zip(means) {
-                mean.0[lane] = sum.get(s).sum() * share;
-            }
-        }
+        self.sums.store(s, share, lane, &mut into.derivatives, &mut self.curvature);
+        store_means(s, &self.steady.sums, share, lane, &mut self.steady.means);
+        store_means(s, &self.transport.sums, share, lane, &mut self.transport.means);
+        store_means(s, &self.moments, share, lane, &mut into.moments);
         unit + total.ln()
     }
 }

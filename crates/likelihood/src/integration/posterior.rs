@@ -4,7 +4,7 @@ use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
 use crate::batch::Block;
-use crate::derivatives::{Derivatives, Order, packed, scratch, triangle, zero};
+use crate::derivatives::{Order, packed, scratch, triangle, zero};
 use crate::mixing::{Conditional, Latent};
 
 /// A mode is found when a Newton step promises less than this.
@@ -26,35 +26,40 @@ pub(super) struct InDraws {
 }
 
 impl InDraws {
-    /// Sets as many orders as `in_latent` has.
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, s: S, latent: &Latent, in_latent: &Derivatives, z: &[Lanes]) {
-        let (dimensions, size) = (z.len(), latent.len());
-        let gradient = scratch(&mut self.gradient, dimensions);
+    pub fn set_gradient<S: Simd>(&mut self, s: S, latent: &Latent, in_latent: &[Lanes], z: &[Lanes]) {
+        let gradient = scratch(&mut self.gradient, z.len());
         for (slope, z) in gradient.iter_mut().zip(z) {
             slope.set(-z.get(s));
         }
         for scale in &latent.scales {
-            gradient[scale.dimension]
-                .add_product(scale.value.get(s), in_latent.gradient[scale.variable].get(s));
+            gradient[scale.dimension].add_product(scale.value.get(s), in_latent[scale.variable].get(s));
         }
-        if in_latent.hessian.is_empty() {
-            return;
-        }
-        zero(&mut self.mixed, dimensions * size);
-        zero(&mut self.hessian, triangle(dimensions));
+    }
+
+    /// From the Hessian in the latent variables.
+    #[inline(always)]
+    pub fn set_mixed<S: Simd>(&mut self, s: S, latent: &Latent, in_latent: &[Lanes]) {
+        let size = latent.len();
+        zero(&mut self.mixed, latent.dimensions * size);
         for scale in &latent.scales {
             for (k, mixed) in self.mixed[scale.dimension * size..][..size].iter_mut().enumerate() {
-                mixed.add_product(scale.value.get(s), in_latent.hessian[packed(scale.variable, k)].get(s));
+                mixed.add_product(scale.value.get(s), in_latent[packed(scale.variable, k)].get(s));
             }
         }
+    }
+
+    /// From the mixed derivatives.
+    #[inline(always)]
+    pub fn set_hessian<S: Simd>(&mut self, s: S, latent: &Latent) {
+        zero(&mut self.hessian, triangle(latent.dimensions));
         for scale in &latent.scales {
-            for d in scale.dimension..dimensions {
-                let mixed = self.mixed[d * size + scale.variable].get(s);
+            for d in scale.dimension..latent.dimensions {
+                let mixed = self.mixed[d * latent.len() + scale.variable].get(s);
                 self.hessian[triangle(d) + scale.dimension].add_product(scale.value.get(s), mixed);
             }
         }
-        for d in 0..dimensions {
+        for d in 0..latent.dimensions {
             self.hessian[triangle(d) + d].increase((-1.0).get(s));
         }
     }
@@ -92,13 +97,16 @@ impl Posterior {
         self.trial.clone_from(&self.mode);
         let (mut height, mut reach) = (f64::NEG_INFINITY.get(s), LONGEST_STEP.get(s));
         let mut length = 0.0.get(s);
-        conditional.bends_products = false;
+        conditional.inputs.bends_products = false;
         for attempt in 0..MOST_STEPS {
             let mut reached = conditional.run(s, block, &self.trial, Order::Hessian).get(s);
             for z in &self.trial {
                 reached = (z.get(s) * -0.5).mul_add(z.get(s), reached);
             }
-            self.tried.set(s, &conditional.latent, &conditional.derivatives, &self.trial);
+            let Conditional { latent, derivatives, .. } = conditional;
+            self.tried.set_gradient(s, latent, &derivatives.gradient, &self.trial);
+            self.tried.set_mixed(s, latent, &derivatives.hessian);
+            self.tried.set_hessian(s, latent);
             if attempt == 0 {
                 self.best.clone_from(&self.tried);
             }
@@ -136,7 +144,7 @@ impl Posterior {
                 trial.set(step.get(s).mul_add(share, mode.get(s)));
             }
         }
-        conditional.bends_products = true;
+        conditional.inputs.bends_products = true;
         self.height.set(height);
         for (stored, mode) in modes.iter_mut().zip(&self.mode) {
             // A mode that is not finite must not spoil the next search.

@@ -9,6 +9,7 @@ use fearless_simd_macros::simd;
 
 use super::posterior::{Posterior, solve_transposed};
 use crate::derivatives::{packed, triangle, zero};
+use crate::mixing::Latent;
 
 /// Older draws count for less at each lesson, since the parameters may have moved.
 const RETENTION: f64 = 0.7;
@@ -60,12 +61,15 @@ impl<'a> Memory<'a> {
         Some(Self { modes, steepness, shift, root, log_ratio, experience })
     }
 
-    /// Moves the steepness half way to what an evaluation saw.
+    /// Moves the steepness half way to what an evaluation saw: the mean Hessian in the latent variables.
     #[inline(always)]
-    pub fn note_steepness<S: Simd>(&mut self, s: S, seen: &[Lanes]) {
-        for (steepness, seen) in self.steepness.iter_mut().zip(seen) {
-            let mean = (steepness.get(s) + seen.get(s)) * 0.5;
-            steepness.set(mean.abs().below(1e100).select(mean, 0.0));
+    pub fn note_steepness<S: Simd>(&mut self, s: S, latent: &Latent, seen: &[Lanes]) {
+        for (i, a) in latent.diagonal_scales().enumerate() {
+            for b in latent.diagonal_scales().take(i + 1) {
+                let steepness = &mut self.steepness[packed(a.dimension, b.dimension)];
+                let mean = (steepness.get(s) + seen[packed(a.variable, b.variable)].get(s)) * 0.5;
+                steepness.set(mean.abs().below(1e100).select(mean, 0.0));
+            }
         }
     }
 }

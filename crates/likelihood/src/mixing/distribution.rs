@@ -13,6 +13,11 @@ impl Distribution {
         matches!(self, Self::Truncated { .. } | Self::Uniform | Self::Triangular)
     }
 
+    /// Whether the coefficient is its latent variable.
+    pub(crate) fn is_linear(self) -> bool {
+        self.bends().is_empty()
+    }
+
     /// The pairs of latent variables whose second derivatives [`Distribution::apply`] writes.
     pub(crate) fn bends(self) -> &'static [(usize, usize)] {
         match self {

@@ -102,12 +102,6 @@ impl Latent {
         self.scales.iter().filter(|scale| scale.dimension == scale.own_dimension)
     }
 
-    /// The variable of each slot, and the dimension that the slot multiplies.
-    pub fn slots(&self) -> Vec<(usize, Option<usize>)> {
-        let scales = self.estimated_scales().map(|scale| (scale.variable, Some(scale.dimension)));
-        (0..self.len()).map(|variable| (variable, None)).chain(scales).collect()
-    }
-
     /// Sets the locations for some people.
     #[inline(always)]
     pub fn seat<S: Simd>(&mut self, s: S, panel: &Panel, people: &[usize], parameters: &[f64]) {

@@ -4,17 +4,22 @@
 
 mod classes;
 mod distribution;
+mod inputs;
 mod latent;
 
-use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
+use electio_numerics::lanes::{Lanes, Simd};
 use fearless_simd_macros::simd;
 
 pub(crate) use self::classes::Classes;
-pub(crate) use self::latent::Latent;
+use self::inputs::Inputs;
+pub(crate) use self::latent::{Latent, Scale};
 use crate::batch::Source;
-use crate::derivatives::{Chain, Derivatives, Order};
+use crate::derivatives::{Derivatives, Order, triangle};
 use crate::rule::{Kernel, LogProduct};
-use crate::{Class, Coefficient, Distribution, Likelihood};
+use crate::{Class, Distribution, Likelihood};
+
+/// The most pairs of rows for which a person's sums are kept, to spare the Hessian its steady rows.
+const MOST_STEADY_PAIRS: usize = 1 << 18;
 
 /// The log-probability of a person's choices in one class at one draw, and its work space.
 #[derive(Clone, Debug)]
@@ -22,72 +27,53 @@ pub(crate) struct Conditional {
     pub latent: Latent,
     /// The coefficients that the class uses, by their index in the model.
     pub used: Vec<usize>,
-    /// The value of each of those.
-    pub coefficients: Vec<Lanes>,
-    /// The distribution of each, and the width of its kink.
-    distributions: Vec<(Distribution, f64)>,
-    /// For each input, its factors among the used coefficients.
-    factors: Vec<Vec<usize>>,
-    pub inputs: Vec<Lanes>,
+    pub inputs: Inputs,
     pub kernel: Kernel,
-    /// If false, the Hessian leaves out the curvature of products, which is far from concave (Gauss-Newton).
-    pub bends_products: bool,
-    /// The derivatives of the inputs and of the coefficients; the usual case, a plain copy, has none.
-    products: Option<Chain>,
-    transforms: Option<Chain>,
     /// The derivatives of the last run in the latent variables.
     pub derivatives: Derivatives,
-    spare: Derivatives,
+    /// If some are steady, the probability of each row in the last run with a Hessian.
+    pub probabilities: Vec<Lanes>,
+    /// The derivatives in the inputs, if those are not the latent variables.
+    in_inputs: Derivatives,
 }
 
 impl Conditional {
     pub fn new(likelihood: &Likelihood, class: &Class, parameters: &[f64]) -> Self {
-        let Likelihood { model, kink_width, .. } = likelihood;
-        let distribution = |coefficient: &Coefficient| {
-            let variance: f64 =
-                coefficient.spread.iter().map(|loading| parameters[loading.parameter].powi(2)).sum();
-            (coefficient.distribution, kink_width * variance.sqrt())
-        };
-        let (kernel, mut factors) = Kernel::new(model, &class.rule);
-        let mut used = Vec::new();
-        for factor in factors.iter_mut().flatten() {
-            *factor = used.iter().position(|known| known == factor).unwrap_or_else(|| {
+        let (kernel, mut terms) = Kernel::new(likelihood.model, class);
+        let (mut used, mut uses) = (Vec::new(), Vec::new());
+        let mut positions = vec![None; class.coefficients.len()];
+        for factor in terms.iter_mut().flatten() {
+            *factor = *positions[*factor].get_or_insert_with(|| {
                 used.push(*factor);
+                uses.push(0);
                 used.len() - 1
             });
-        }
-
-        let mut products = Chain::default();
-        for (input, factors) in factors.iter().enumerate() {
-            for (i, &factor) in factors.iter().enumerate() {
-                products.link(input, factor);
-                factors[..i].iter().for_each(|&other| products.bend(input, factor, other));
-            }
+            uses[*factor] += 1;
         }
         let mut latent = Latent::default();
         latent.dimensions = class.dimensions();
-        let mut transforms = Chain::default();
-        for (output, coefficient) in used.iter().map(|&index| &class.coefficients[index]).enumerate() {
-            let first = latent.len();
+        let source = |&index: &usize| {
+            let (coefficient, first) = (&class.coefficients[index], latent.len());
             latent.push(coefficient, parameters);
-            (first..latent.len()).for_each(|variable| transforms.link(output, variable));
-            for (a, b) in coefficient.distribution.bends() {
-                transforms.bend(output, first + a, first + b);
-            }
-        }
+            let variance: f64 =
+                coefficient.spread.iter().map(|loading| parameters[loading.parameter].powi(2)).sum();
+            (coefficient.distribution, likelihood.kink_width * variance.sqrt(), first..latent.len())
+        };
+        let sources: Vec<_> = used.iter().map(source).collect();
+
+        let is_steady = |&i: &usize| {
+            terms[i] == [i] && uses[i] == 1 && sources[i].0 == Distribution::Point && kernel.is_plain_in(i)
+        };
+        let steady = (0..terms.len()).take_while(is_steady).count();
+        let steady = if latent.dimensions > 0 && pays_to_defer(likelihood, steady) { steady } else { 0 };
         Self {
             latent,
-            coefficients: vec![Lanes::ZERO; used.len()],
-            distributions: used.iter().map(|&index| distribution(&class.coefficients[index])).collect(),
-            inputs: vec![Lanes::ZERO; factors.len()],
-            kernel,
-            bends_products: true,
-            products: (!products.is_diagonal(factors.len())).then_some(products),
-            transforms: (!transforms.is_diagonal(used.len())).then_some(transforms),
             used,
-            factors,
-            derivatives: Derivatives::default(),
-            spare: Derivatives::default(),
+            inputs: Inputs::new(&terms, sources),
+            kernel,
+            derivatives: Derivatives::with_steady(steady),
+            probabilities: Vec::new(),
+            in_inputs: Derivatives::with_steady(steady),
         }
     }
 
@@ -95,81 +81,35 @@ impl Conditional {
     #[simd]
     pub fn place<S: Simd>(&mut self, s: S, z: &[Lanes], order: Order) {
         self.latent.place(s, z);
-        match &mut self.transforms {
-            None => self.coefficients.copy_from_slice(&self.latent.values),
-            Some(Chain { first, second, .. }) => {
-                let (mut variable, mut bend) = (0, 0);
-                for (value, &(distribution, kink_width)) in
-                    self.coefficients.iter_mut().zip(&self.distributions)
-                {
-                    let latent = &self.latent.values[variable..];
-                    value.set(distribution.apply(
-                        s,
-                        kink_width,
-                        latent,
-                        &mut first[variable..],
-                        &mut second[bend..],
-                    ));
-                    variable += if distribution.is_compound() { 3 } else { 1 };
-                    bend += distribution.bends().len();
-                }
-            }
-        }
-        let Some(Chain { first, second, .. }) = &mut self.products else {
-            return self.inputs.copy_from_slice(&self.coefficients);
-        };
-        let (mut link, mut bend) = (0, 0);
-        for (input, factors) in self.inputs.iter_mut().zip(&self.factors) {
-            let none = factors.len();
-            input.set(product_without(s, &self.coefficients, factors, none, none));
-            if order == Order::Value || factors.len() == 1 {
-                // The derivative of a lone factor is always 1.
-                link += 1;
-                continue;
-            }
-            for i in 0..factors.len() {
-                first[link].set(product_without(s, &self.coefficients, factors, i, none));
-                link += 1;
-                for j in 0..i {
-                    let both_orders =
-                        if factors[i] == factors[j] { 2.0 } else { 1.0 } * f64::from(self.bends_products);
-                    second[bend].set(product_without(s, &self.coefficients, factors, i, j) * both_orders);
-                    bend += 1;
-                }
-            }
-        }
+        self.inputs.set(s, &self.latent.values, order);
     }
 
     /// The log-probability at a draw. Leaves its derivatives in `self.derivatives`.
     #[simd]
     pub fn run<S: Simd>(&mut self, s: S, tasks: &mut impl Source, z: &[Lanes], order: Order) -> Lanes {
         self.place(s, z, order);
-        self.derivatives.reset(self.inputs.len(), order);
+        let Inputs { values, chain, .. } = &self.inputs;
+        let into = if chain.is_some() { &mut self.in_inputs } else { &mut self.derivatives };
+        into.reset(values.len(), order);
+        self.probabilities.clear();
         let (mut probability, mut next) = (LogProduct::ONE, 0);
         while let Some(batch) = tasks.batch(&mut next) {
-            self.kernel.run(s, &batch, &self.inputs, order, &mut probability, &mut self.derivatives);
-        }
-        if order > Order::Value {
-            for (chain, size) in [(&self.products, self.used.len()), (&self.transforms, self.latent.len())] {
-                if let Some(chain) = chain {
-                    self.spare.reset(size, order);
-                    chain.pull_back(s, &self.derivatives, &Lanes::splat(1.0), &mut self.spare);
-                    std::mem::swap(&mut self.derivatives, &mut self.spare);
-                }
+            self.kernel.run(s, &batch, values, order, &mut probability, into);
+            if into.steady > 0 && order == Order::Hessian {
+                self.probabilities.extend_from_slice(&self.kernel.logit.rows[..batch.rows()]);
             }
+        }
+        if let Some(chain) = chain.as_ref().filter(|_| order > Order::Value) {
+            self.derivatives.reset(self.latent.len(), order);
+            chain.pull_back(s, &self.in_inputs, &Lanes::splat(1.0), &mut self.derivatives);
         }
         probability.ln(s).lanes()
     }
 }
 
-/// The product of `factors` without those at positions `i` and `j`.
-#[inline(always)]
-fn product_without<S: Simd>(s: S, values: &[Lanes], factors: &[usize], i: usize, j: usize) -> Vector<S> {
-    let mut product = 1.0.get(s);
-    for (position, &factor) in factors.iter().enumerate() {
-        if position != i && position != j {
-            product *= values[factor].get(s);
-        }
-    }
-    product
+/// Whether sums over the pairs of a task's rows cost less than so many rows of the Hessian.
+fn pays_to_defer(Likelihood { panel, seating, .. }: &Likelihood, steady: usize) -> bool {
+    let most_tasks = seating.first().map_or(0, |&person| panel.tasks_of(person).len());
+    steady * steady >= 8 * panel.alternatives
+        && most_tasks * triangle(panel.alternatives) <= MOST_STEADY_PAIRS
 }

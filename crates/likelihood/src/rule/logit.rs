@@ -122,6 +122,7 @@ impl Logit {
         s: S,
         batch: &Batch<T>,
         slopes: &[D],
+        flat: &[bool],
         into: &mut Derivatives,
     ) {
         let width = into.gradient.len();
@@ -129,13 +130,14 @@ impl Logit {
         let weighted = scratch(&mut self.weighted, probabilities.len());
         for (a, gradient) in into.gradient.iter_mut().enumerate() {
             let mut sum = gradient.get(s);
+            let has_row = !into.hessian.is_empty() && a >= into.steady && !flat[a];
             for own in batch.task_rows() {
                 let mut mean = 0.0.get(s);
                 for row in own.clone() {
                     mean = probabilities[row].get(s).mul_add(slopes[row * width + a].get(s), mean);
                 }
                 sum -= mean;
-                if !into.hessian.is_empty() {
+                if has_row {
                     for row in own {
                         weighted[row]
                             .set((mean - slopes[row * width + a].get(s)) * probabilities[row].get(s));
@@ -143,7 +145,7 @@ impl Logit {
                 }
             }
             gradient.set(sum);
-            if !into.hessian.is_empty() {
+            if has_row {
                 add_products(s, weighted, slopes, width, &mut into.hessian[triangle(a)..=triangle(a) + a]);
             }
         }

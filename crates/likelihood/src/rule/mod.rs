@@ -20,7 +20,7 @@ use self::nested::Nesting;
 use self::regret::Comparisons;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::{Derivatives, Order, scratch};
-use crate::{Model, Rule};
+use crate::{Class, Distribution, Model, Rule};
 
 /// The value of a row that a lane does not have.
 const ABSENT: f64 = -1e300;
@@ -31,6 +31,10 @@ pub(crate) struct Kernel {
     columns: usize,
     /// The columns that add up as utility.
     linear: Vec<usize>,
+    /// Those of them whose multiplier is not always 0, as those of a Box-Cox transform's derivatives are.
+    valued: Vec<usize>,
+    /// For each input, whether its first derivatives are always 0 too, so that it needs no row of the Hessian.
+    flat: Vec<bool>,
     regret: Option<Comparisons>,
     nesting: Option<Nesting>,
     pub logit: Logit,
@@ -49,11 +53,11 @@ struct Rows {
 
 impl Kernel {
     /// The kernel, and for each of its inputs the coefficients whose product it is.
-    pub fn new(model: &Model, rule: &Rule) -> (Self, Vec<Vec<usize>>) {
+    pub fn new(model: &Model, class: &Class) -> (Self, Vec<Vec<usize>>) {
         let columns = model.terms.len();
         let mut inputs = model.terms.clone();
         let mut linear: Vec<usize> = (0..columns).collect();
-        let regret = match rule {
+        let regret = match &class.rule {
             Rule::Utility => None,
             Rule::Regret(regret) => {
                 linear
@@ -62,7 +66,21 @@ impl Kernel {
             }
         };
         let nesting = model.nests.as_ref().map(|nests| Nesting::new(nests, &mut inputs));
-        (Self { columns, linear, regret, nesting, logit: Logit::default(), rows: Rows::default() }, inputs)
+        let powers = |input: usize| {
+            inputs[input]
+                .iter()
+                .filter(|&&k| class.coefficients[k].distribution == Distribution::Power)
+                .count()
+        };
+        let valued = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
+        let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || powers(input) > 1).collect();
+        let (logit, rows) = Default::default();
+        (Self { columns, linear, valued, flat, regret, nesting, logit, rows }, inputs)
+    }
+
+    /// Whether a row's slope in an input is just its datum.
+    pub fn is_plain_in(&self, input: usize) -> bool {
+        self.nesting.is_none() && self.linear.binary_search(&input).is_ok()
     }
 
     /// Multiplies `probability` by that of the batch's reference alternatives, and adds the derivatives of its
@@ -98,9 +116,9 @@ impl Kernel {
             return;
         }
         if is_plain {
-            return self.logit.differentiate(s, batch, batch.x, into);
+            return self.logit.differentiate(s, batch, batch.x, &self.flat, into);
         }
-        self.logit.differentiate(s, batch, &self.rows.slopes, into);
+        self.logit.differentiate(s, batch, &self.rows.slopes, &self.flat, into);
         if order == Order::Hessian {
             for (residual, p) in
                 scratch(&mut self.rows.residuals, batch.rows()).iter_mut().zip(&self.logit.rows)
@@ -131,7 +149,7 @@ impl Kernel {
 
     #[inline(always)]
     fn add_up_utility<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, inputs: &[Lanes]) {
-        let (columns, linear) = (self.columns, &self.linear[..]);
+        let (columns, linear) = (self.columns, &self.valued[..]);
         let values = scratch(&mut self.rows.values, batch.rows());
         // Rows go in fours, which shares the load of each multiplier and overlaps the additions.
         let (fours, rest) = values.as_chunks_mut::<4>();

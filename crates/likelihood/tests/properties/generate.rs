@@ -12,6 +12,8 @@ const SLOPES: usize = 4;
 const POWER: usize = SLOPES;
 const SHAPE: usize = SLOPES + 1;
 const LAMBDAS: [usize; 2] = [SLOPES + 2, SLOPES + 3];
+/// A third of the cases begin with enough fixed coefficients for their Hessian to be deferred.
+const LEADING: std::ops::Range<usize> = SLOPES + 4..SLOPES + 11;
 
 pub struct Case {
     pub model: Model,
@@ -24,6 +26,7 @@ struct Generator {
     theta: Vec<f64>,
     is_mixed: bool,
     has_kinks: bool,
+    leading: usize,
 }
 
 impl Generator {
@@ -78,6 +81,7 @@ impl Generator {
             spread: vec![],
         });
         coefficients.extend([self.point(0.4, 0.95), self.point(0.3, 1.0), self.point(0.3, 1.0)]);
+        coefficients.extend((0..self.leading).map(|_| self.point(-0.3, 0.3)));
         let (one, shape) = (Setting::Constant(1.0), Setting::Coefficient(SHAPE));
         let mut rules = vec![None, None, Some((one, one)), Some((shape, one)), Some((one, shape))];
         if self.has_kinks {
@@ -147,21 +151,22 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
     let [is_mixed, has_products, has_power, has_nests, has_classes] =
         [0.7, 0.4, 0.3, 0.3, 0.3].map(|p| random.random_bool(p));
     let alternatives = random.random_range(2..7);
-    let mut generator = Generator { random, theta: Vec::new(), is_mixed, has_kinks };
+    let leading = if seed % 3 == 1 { LEADING.len() } else { 0 };
+    let mut generator = Generator { random, theta: Vec::new(), is_mixed, has_kinks, leading };
     let power = generator.parameter(-1.0, 1.5);
     if seed.is_multiple_of(5) {
         generator.theta[power] = 0.0;
     }
 
-    let mut terms: Vec<Vec<usize>> = (0..SLOPES).map(|k| vec![k]).collect();
+    let mut terms: Vec<Vec<usize>> = LEADING.take(leading).chain(0..SLOPES).map(|k| vec![k]).collect();
     if has_products {
         terms.extend([vec![], vec![0, 1], vec![2, 0, 2]]);
     }
-    let mut attributes: Vec<Vec<usize>> = (0..terms.len()).map(|column| vec![column]).collect();
+    let mut attributes: Vec<Vec<usize>> = (leading..terms.len()).map(|column| vec![column]).collect();
     if has_power {
         // Half the time the transform's coefficient has no other term.
         if seed.is_multiple_of(2) {
-            terms[3] = vec![0];
+            terms[leading + 3] = vec![0];
         }
         attributes.push((terms.len()..terms.len() + 3).collect());
         terms.extend([vec![3], vec![3, POWER], vec![3, POWER, POWER]]);
