@@ -1,5 +1,7 @@
 //! Small dense linear algebra. The decompositions are compiled here, where they are always optimised.
 
+use std::ops::Range;
+
 /// A dense matrix.
 pub type Matrix = nalgebra::DMatrix<f64>;
 /// A dense column vector.
@@ -35,6 +37,26 @@ pub fn inverse(matrix: &Matrix) -> Option<Matrix> {
 /// The inverse of any square matrix that has one.
 pub fn general_inverse(matrix: &Matrix) -> Option<Matrix> {
     matrix.clone().lu().try_inverse()
+}
+
+/// A symmetric matrix that is changed in each direction in which its ratio to `guide` lies within `doubtful`: the
+/// ratio takes its absolute value, and at least the end of that range. `None` if `guide` is not positive definite,
+/// or if every ratio is above the range.
+pub fn raised(matrix: &Matrix, guide: &Matrix, doubtful: Range<f64>) -> Option<Matrix> {
+    if cholesky(&(matrix - guide * doubtful.end)).is_some() {
+        return None;
+    }
+    let root = cholesky(guide)?;
+    let ratios = root.solve_lower_triangular(&root.solve_lower_triangular(matrix)?.transpose())?;
+    if !ratios.iter().all(|x| x.is_finite()) {
+        return None;
+    }
+    let mut raised = matrix.clone();
+    for (ratio, vector) in eigen(&ratios).into_iter().filter(|(ratio, _)| doubtful.contains(ratio)) {
+        let direction = &root * vector;
+        raised.ger(ratio.abs().max(doubtful.end) - ratio, &direction, &direction, 1.0);
+    }
+    Some(raised)
 }
 
 /// `outer × inner × outer'`.

@@ -94,7 +94,7 @@ pub(crate) fn refine(
     target: f64,
 ) -> (Peak, Measurement) {
     let (likelihood, weight) = (&problem.likelihood, problem.scales.weight);
-    let mut theta = problem.step(&rough.theta, &rough.held, &rough.at).0;
+    let mut theta = problem.safe_step(rough, &rough.held);
     // Derivatives need far fewer draws than the value does.
     let (mut aim, mut fewest) = (6.0 * target, FEWEST_FINAL_DRAWS);
     let first = sampler.measure(likelihood, &theta, &[]);
@@ -114,7 +114,8 @@ pub(crate) fn refine(
         peak.at.hessian = (&peak.at.hessian + &check.hessian) / 2.0;
         peak.at.score_products = (&peak.at.score_products + &check.score_products) / 2.0;
         peak.at.gradient = (&peak.at.gradient + &check.gradient) / 2.0;
-        (theta, peak.promise) = problem.step(&peak.theta, &rough.held, &peak.at);
+        peak.promise = problem.step(&peak.theta, &rough.held, &peak.at).1;
+        theta = problem.safe_step(&peak, &rough.held);
 
         // Standard errors that still differ after several rounds are those of a nearly flat direction.
         let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 3);

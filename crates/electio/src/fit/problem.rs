@@ -1,9 +1,11 @@
 //! A likelihood with bounds and scales, and one climb of it.
 
+use std::ops::Range;
+
 use electio_likelihood::{
     Distribution, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel, Rule, Setting, Wanted,
 };
-use electio_numerics::linear::Column;
+use electio_numerics::linear::{Column, Matrix, raised, submatrix};
 use electio_numerics::sequence::Sequence;
 use electio_numerics::trust_region::{self, Objective, Quadratic, Stop};
 
@@ -13,9 +15,18 @@ use super::scales::Scales;
 use crate::design::Parameter;
 use crate::progress::Progress;
 
+/// The ratios of curvature to score products that are put down to noise. One below them is the true saddle at a spread
+/// near 0, where the scores vanish.
+const DOUBTFUL_CURVATURE: Range<f64> = -3.0..0.35;
+
 /// Draws for a model that needs none.
 pub(crate) fn no_draws() -> Draws {
     Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: 1, seed: 0 })
+}
+
+/// The curvature that the score products imply, as in the method of Berndt, Hall, Hall and Hausman.
+pub(crate) fn information(Panel { weights, .. }: &Panel, at: &Evaluation) -> Matrix {
+    &at.score_products * (weights.iter().sum::<f64>() / weights.iter().map(|w| w * w).sum::<f64>())
 }
 
 /// A model to maximise.
@@ -47,6 +58,9 @@ impl Climb<'_> {
     /// For adaptive draws, whose values are noisier than their gradients. It ends within a tenth of a standard
     /// error of the maximum.
     pub const NOISY: Self = Self::to(0.004, 0.5, 0.5, 60);
+
+    /// For ranking models on a few adaptive draws. The step that is left at its end is worth taking untested.
+    pub const SCREENING: Self = Self { scores: true, ..Self::to(0.5, 0.5, 1.0, 60) };
 
     const fn to(tolerance: f64, noise: f64, radius: f64, evaluations: usize) -> Self {
         let options = trust_region::Options { tolerance, noise, radius, evaluations };
@@ -97,14 +111,12 @@ impl Objective for Surface<'_> {
 
     fn evaluate(&mut self, x: &Column) -> (Quadratic, Evaluation) {
         let theta = self.coordinates.parameters(x);
-        let wanted = Wanted {
-            hessian: true,
-            scores: self.climb.scores,
-            persons: self.climb.scores || self.is_adaptive(),
-            ..Wanted::VALUE
-        };
+        let scores = self.climb.scores || self.is_adaptive();
+        let wanted = Wanted { hessian: true, scores, persons: scores, ..Wanted::VALUE };
         let at = self.problem.likelihood.evaluate(&theta, self.draws, wanted);
-        (self.coordinates.quadratic(&theta, &at, self.problem.scales.weight), at)
+        let steadied =
+            self.is_adaptive().then(|| self.problem.steadied(&at, &self.coordinates.free)).flatten();
+        (self.coordinates.quadratic(&theta, steadied.as_ref().unwrap_or(&at), self.problem.scales.weight), at)
     }
 
     fn noise(&self, at: &Evaluation) -> f64 {
@@ -168,6 +180,20 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// An evaluation on adaptive draws with a Hessian that is safe to step on, if its own is not.
+    ///
+    /// On few draws the Hessian is far noisier than the score products, which estimate the same curvature. Where it
+    /// is much flatter than they are, that is mostly chance, and would send a step far astray.
+    pub fn steadied(&self, at: &Evaluation, free: &[usize]) -> Option<Evaluation> {
+        let guide = submatrix(&information(self.likelihood.panel, at), free);
+        let curvature = raised(&-submatrix(&at.hessian, free), &guide, DOUBTFUL_CURVATURE)?;
+        let mut steadied = at.clone();
+        for (index, element) in curvature.iter().enumerate() {
+            steadied.hessian[(free[index % free.len()], free[index / free.len()])] = -element;
+        }
+        Some(steadied)
+    }
+
     /// Where one more step from an evaluation leads, and the gain that it promises.
     pub fn step(&self, theta: &[f64], held: &[usize], at: &Evaluation) -> (Vec<f64>, f64) {
         let coordinates = self.coordinates(theta, held);
@@ -178,6 +204,12 @@ impl<'a> Problem<'a> {
         }
         let step = quadratic.best_step(&x, &bounds, 1.0);
         (coordinates.parameters(&bounds.project(&(x + &step))), quadratic.gain(&step))
+    }
+
+    /// Where one more step leads from the end of a climb on adaptive draws.
+    pub fn safe_step(&self, peak: &Peak, held: &[usize]) -> Vec<f64> {
+        let steadied = self.steadied(&peak.at, &self.coordinates(&peak.theta, held).free);
+        self.step(&peak.theta, held, steadied.as_ref().unwrap_or(&peak.at)).0
     }
 
     /// Whether a class's regret is so close to P-RRM that it has a kink where a coefficient is 0.

@@ -163,11 +163,7 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
         let own = &coefficients[axis.owner.1];
         let (variance, slope) = inner_product(own, own, theta);
         let delta = |name, value: f64, gradient: Column| {
-            Estimate::new(
-                name,
-                if value.is_nan() { 0.0 } else { value },
-                errors(&|covariance| gradient.dot(&(covariance * &gradient))),
-            )
+            Estimate::new(name, value, errors(&|covariance| gradient.dot(&(covariance * &gradient))))
         };
         if is_diagonal {
             let estimate = delta(parameter.name.clone(), variance.sqrt(), slope / (2.0 * variance.sqrt()));
@@ -185,7 +181,14 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
                 (cross - (&slope / variance + other_slope / other_variance) * (covariance / 2.0)) / scale;
             let [first, second] = [other, own]
                 .map(|coefficient| coefficient_name(&problem.parameters[coefficient.location].name));
-            correlations.push(delta(format!("corr({first}, {second})"), covariance / scale, gradient));
+            let (name, correlation) = (format!("corr({first}, {second})"), covariance / scale);
+            // At ±1 the gradient is 0 but for rounding, which would pass for a tiny error.
+            correlations.push(if correlation.abs() < 1.0 - 1e-9 {
+                delta(name, correlation, gradient)
+            } else {
+                let limit = if correlation.is_nan() { 0.0 } else { correlation.signum() };
+                Estimate { at_bound: true, ..Estimate::new(name, limit, [None; 2]) }
+            });
         }
     }
     estimates.extend(correlations);

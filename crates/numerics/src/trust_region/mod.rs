@@ -124,6 +124,9 @@ impl Bounds {
     }
 }
 
+/// How often the promise may fail to fall before a noisy run counts as stalled.
+const MOST_SETBACKS: usize = 2;
+
 /// Maximises `objective` from `start`.
 pub fn maximise<O: Objective>(
     objective: &mut O,
@@ -134,7 +137,7 @@ pub fn maximise<O: Objective>(
     let mut x = bounds.project(start);
     let (mut at, mut extra) = objective.evaluate(&x);
     let (mut evaluations, mut radius) = (1, options.radius);
-    let mut promise = f64::INFINITY;
+    let (mut promise, mut least_promise, mut setbacks) = (f64::INFINITY, f64::INFINITY, 0);
     let stop = loop {
         if !at.is_finite() {
             break Stop::NotFinite;
@@ -145,6 +148,12 @@ pub fn maximise<O: Objective>(
         }
         if !objective.proceed(at.value, promise) {
             break Stop::Abandoned;
+        }
+        // Near the top of a noisy function the promise wanders, and further steps gain nothing.
+        setbacks += usize::from(least_promise < options.noise && promise >= least_promise);
+        least_promise = least_promise.min(promise);
+        if setbacks >= MOST_SETBACKS && promise < options.noise && objective.noise(&extra) > 0.0 {
+            break Stop::Stalled;
         }
         if evaluations >= options.evaluations {
             break Stop::Exhausted;

@@ -7,7 +7,7 @@ use electio_numerics::trust_region::Stop;
 use super::job::Verdict;
 use crate::fit::accuracy::{Sampler, default_target};
 use crate::fit::closed_form::{self, Reduced, neutral_start};
-use crate::fit::problem::{Climb, Peak, Problem};
+use crate::fit::problem::{Climb, Peak, Problem, information};
 use crate::fit::{FindingKind, mixed, verdict};
 
 /// The draws for each person and the most evaluations: to climb, and to go on after a failure.
@@ -41,11 +41,7 @@ impl Summit {
         for (count, evaluations) in ATTEMPTS {
             let mut draws = Sampler::new(problem.likelihood.panel.persons(), count, seed).draws;
             let mut peak = if is_mixed {
-                problem.climb(
-                    &start,
-                    &mut draws,
-                    Climb { scores: true, floor, ..Climb::ROUGH.within(evaluations) },
-                )
+                problem.climb(&start, &mut draws, Climb { floor, ..Climb::SCREENING.within(evaluations) })
             } else {
                 closed_form::climb(problem, &start, Climb { scores: true, floor, ..Climb::EXACT })
             };
@@ -76,11 +72,7 @@ impl Summit {
         let aim = SHARP_ERROR * default_target(panel);
         if first.log_likelihood + first.error > contending && first.error > aim {
             sampler.grow(panel, &first, aim.max(0.5 * first.error), 0);
-            let mut peak = problem.climb(
-                &self.theta,
-                &mut sampler.draws,
-                Climb { scores: true, ..Climb::ROUGH.within(3) },
-            );
+            let mut peak = problem.climb(&self.theta, &mut sampler.draws, Climb::SCREENING.within(3));
             if peak.stop != Stop::NotFinite {
                 steady(problem, &mut peak);
             }
@@ -93,11 +85,14 @@ impl Summit {
 }
 
 /// Judges the end of a climb on few draws. Their Hessian may be indefinite by chance, and then the products of
-/// the scores take its place, as in the method of Berndt, Hall, Hall and Hausman.
+/// the scores take its place.
 fn steady(problem: &Problem, peak: &mut Peak) {
     let coordinates = problem.coordinates(&peak.theta, &verdict::pinned(problem, peak));
+    if let Some(steadied) = problem.steadied(&peak.at, &coordinates.free) {
+        peak.at = steadied;
+    }
     if cholesky(&-coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian).is_none() {
-        peak.at.hessian = &peak.at.score_products / -problem.scales.weight;
+        peak.at.hessian = -information(problem.likelihood.panel, &peak.at);
         peak.promise = problem.step(&peak.theta, &peak.held, &peak.at).1;
     }
     peak.stop = if peak.promise < NOISE { Stop::Converged } else { Stop::Stalled };

@@ -6,7 +6,7 @@ use electio_numerics::normal;
 
 use super::Evaluator;
 use crate::design::Design;
-use crate::fit::problem::{Peak, Problem};
+use crate::fit::problem::{Peak, Problem, information};
 use crate::fit::summary::covariances;
 use crate::fit::verdict::pinned;
 use crate::search::space::{Place, Specification, Term};
@@ -196,12 +196,7 @@ impl<'a> Tests<'a> {
         let is_mixed = design.model.is_mixed();
         let wanted = if is_mixed { Wanted::SCORES } else { Wanted::HESSIAN };
         let at = Likelihood::new(&design.model, &design.panel).evaluate(&theta, draws, wanted);
-        let weights = &design.panel.weights;
-        let information = if is_mixed {
-            at.score_products * (weights.iter().sum::<f64>() / weights.iter().map(|w| w * w).sum::<f64>())
-        } else {
-            -at.hessian
-        };
+        let information = if is_mixed { information(&design.panel, &at) } else { -at.hessian };
 
         let own: Vec<usize> =
             (0..theta.len()).filter(|&p| origins[p].is_some_and(|p| !self.pinned.contains(&p))).collect();
