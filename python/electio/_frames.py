@@ -111,8 +111,12 @@ def _select_pandas(frame: Any, positions: list[int]) -> Any:
 
 def _arrow_array(column: Any) -> Any:
     """A pandas column. One of mixed types becomes text, whose cells are then read as those of a CSV file."""
+    import numpy
     import pyarrow
 
+    if isinstance(column.dtype, numpy.dtype) and column.dtype.name in ("float64", "int64") and column.dtype.isnative:
+        # Several times quicker than by way of the series, and NaN counts as missing anyway.
+        return pyarrow.array(column.to_numpy())
     is_binned = column.dtype.name == "category" and column.cat.categories.dtype.name.startswith("interval")
     if not is_binned:
         try:
@@ -130,12 +134,12 @@ def _utf8(cell: object) -> bytes:
 def to_pandas(table: Table) -> pandas.DataFrame:
     """A native table as a frame, with the types that `read_csv` would give it."""
     columns = {name: labels or _numbers(doubles) for name, doubles, labels in table.columns()}
-    return pandas_module().DataFrame(columns, copy=True)
+    return pandas_module().DataFrame(columns, copy=False)
 
 
-def _numbers(doubles: bytes) -> Any:
+def _numbers(doubles: bytearray) -> Any:
     import numpy
 
     values = numpy.frombuffer(doubles)
-    are_whole = numpy.all((values == values.round()) & (abs(values) < 2**53))
+    are_whole = (values == values.round()).all() and (abs(values) < 2**53).all()
     return values.astype("int64") if are_whole else values

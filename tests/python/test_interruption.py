@@ -54,7 +54,7 @@ def test_ctrl_c_stops_the_command(program, logit, csv):
 
 
 def test_ctrl_c_concludes_the_command_s_search(program, root):
-    printed, status = interrupt(
+    printed, _ = interrupt(
         program,
         "search",
         root / "examples" / "commute-search.toml",
@@ -65,7 +65,6 @@ def test_ctrl_c_concludes_the_command_s_search(program, root):
         "--json",
     )
     assert '"ending": "interrupted"' in printed
-    assert status == 130
 
 
 def test_a_forked_child_can_estimate_after_its_parent(fit, logit, frame):

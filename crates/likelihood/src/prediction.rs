@@ -48,8 +48,8 @@ struct Predictor<'a> {
     conditionals: Vec<(Conditional, Points)>,
     classes: Classes,
     sample: Sample,
-    /// One person's weighted sums. For each task: the weights, the surplus, and each probability.
-    sums: Vec<Lanes>,
+    /// One person's weighted sums: the probability of each task's reference, that of each row, and each surplus.
+    sums: [Vec<Lanes>; 3],
     /// The log of the unit of each task's sums.
     units: Vec<f64>,
 }
@@ -62,19 +62,16 @@ impl Likelihood<'_> {
         let people: Vec<usize> = (0..self.panel.persons()).collect();
         let piece = (PIECE * people.len()).div_ceil(self.panel.tasks().max(1)).max(1);
         let start = || self.predictor(self.data(&differences), &levels, parameters, options);
-        let parts: Vec<Prediction> = (people.par_chunks(piece))
+        let (probabilities, surplus): (Vec<_>, Vec<_>) = (people.par_chunks(piece))
             .map_init(start, |predictor, people| {
                 let mut part = Prediction::default();
                 for &person in people {
                     at_level!(self.level, s => predictor.run(s, person, &mut part));
                 }
-                part
+                (part.probabilities, part.surplus)
             })
-            .collect();
-        Prediction {
-            probabilities: parts.iter().flat_map(|part| &part.probabilities).copied().collect(),
-            surplus: parts.iter().flat_map(|part| &part.surplus).copied().collect(),
-        }
+            .unzip();
+        Prediction { probabilities: probabilities.concat(), surplus: surplus.concat() }
     }
 
     /// For each person, the probability of each class before their choices are known.
@@ -151,7 +148,10 @@ impl Predictor<'_> {
         let panel = self.data.panel;
         let tasks = panel.tasks_of(person);
         let rows = panel.task_starts[tasks.end] - panel.task_starts[tasks.start];
-        zero(&mut self.sums, rows + 3 * tasks.len());
+        for (sums, size) in self.sums.iter_mut().zip([tasks.len(), rows, tasks.len()]) {
+            zero(sums, size);
+        }
+
         self.units.clear();
         self.units.resize(tasks.len(), if self.options.conditional { f64::MIN } else { 0.0 });
         self.classes.seat(s, panel, &[person], self.parameters);
@@ -181,16 +181,18 @@ impl Predictor<'_> {
             }
         }
 
-        let mut sums = &self.sums[..];
-        for task in tasks {
-            let own;
-            (own, sums) = sums.split_at(panel.rows_of(task).len() + 3);
-            let share = own[0].get(s).sum().recip();
-            if self.options.numeraire.is_some() {
-                into.surplus.push(own[1].get(s).sum() * share);
+        let ([references, rows, surpluses], mut row) = (&self.sums, 0);
+        for (nth, task) in tasks.enumerate() {
+            let (first, own) = (into.probabilities.len(), row..row + panel.rows_of(task).len());
+            row = own.end;
+            into.probabilities.push(references[nth].get(s).sum());
+            for sum in &rows[own] {
+                into.probabilities.push(sum.get(s).sum());
             }
-            for sum in &own[2..] {
-                into.probabilities.push(sum.get(s).sum() * share);
+            let share = into.probabilities[first..].iter().sum::<f64>().recip();
+            into.probabilities[first..].iter_mut().for_each(|sum| *sum *= share);
+            if self.options.numeraire.is_some() {
+                into.surplus.push(surpluses[nth].get(s).sum() * share);
             }
         }
     }
@@ -199,41 +201,41 @@ impl Predictor<'_> {
     #[simd]
     fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
         let Conditional { kernel, inputs, .. } = &mut self.conditionals[class].0;
-        let (panel, inputs, mut log_weight) = (self.data.panel, &inputs.values, log_weight.get(s));
-        let mut weight = log_weight.exp();
-        let (mut source, mut next, mut nth) = (Person { data: self.data, person }, 0, 0);
-        let (mut probability, mut sums) = (LogProduct::ONE, &mut self.sums[..]);
-        while let Some(batch) = source.batch(&mut next) {
+        let (panel, inputs, mut log_posterior) = (self.data.panel, &inputs.values, log_weight.get(s));
+        let PredictionOptions { conditional, numeraire, .. } = self.options;
+        let (mut source, mut next) = (Person { data: self.data, person }, 0);
+        let (mut probability, mut weight) = (LogProduct::ONE, log_posterior.exp());
+        let ([references, others, surpluses], mut first_row) = (&mut self.sums, 0);
+        while let (first, Some(batch)) = (next, source.batch(&mut next)) {
             kernel.run(s, &batch, inputs, Order::Value, &mut probability, &mut Derivatives::default());
+            let (references, others) = (&mut references[first..], &mut others[first_row..]);
+            first_row += batch.rows();
+            if !conditional && numeraire.is_none() {
+                kernel.logit.add_to(weight, [0..batch.tasks(), 0..batch.rows()], [references, others]);
+                continue;
+            }
             for (task, rows) in batch.task_rows().enumerate() {
-                let own;
-                (own, sums) = sums.split_at_mut(rows.len() + 3);
-                if self.options.conditional {
-                    let unit = log_weight.largest().max(self.units[nth]);
-                    let factor = (self.units[nth] - unit).exp();
-                    for sum in &mut *own {
+                let (surplus, old_unit) = (&mut surpluses[first + task], &mut self.units[first + task]);
+                if conditional {
+                    let unit = log_posterior.largest().max(*old_unit);
+                    let factor = (*old_unit - unit).exp();
+                    for sum in others[rows.clone()].iter_mut().chain([&mut references[task], surplus]) {
                         sum.set(sum.get(s) * factor);
                     }
-                    (self.units[nth], weight) = (unit, (log_weight - unit).exp());
-                    log_weight += kernel.logit.log_reference(s, task);
+                    (*old_unit, weight) = (unit, (log_posterior - unit).exp());
+                    log_posterior += kernel.logit.log_reference(s, task);
                 }
-                own[0].increase(weight);
-                if let Some(numeraire) = self.options.numeraire {
-                    let levels =
-                        &self.levels[(panel.person_starts[person] + nth) * panel.columns..][..panel.columns];
+                if let Some(numeraire) = numeraire {
+                    let levels = &self.levels[(panel.person_starts[person] + first + task) * panel.columns..];
                     let mut logsum = kernel.logsum(s, task);
-                    for (level, input) in levels.iter().zip(inputs) {
+                    for (level, input) in levels[..panel.columns].iter().zip(inputs) {
                         logsum.add_product(level.get(s), input.get(s));
                     }
-                    own[1].increase(
+                    surplus.increase(
                         weight.above(0.0).select(-weight * logsum.get(s) / inputs[numeraire].get(s), 0.0),
                     );
                 }
-                own[2].add_product(weight, kernel.logit.reference(s, task));
-                for (sum, p) in own[3..].iter_mut().zip(&kernel.logit.rows[rows]) {
-                    sum.add_product(weight, p.get(s));
-                }
-                nth += 1;
+                kernel.logit.add_to(weight, [task..task + 1, rows], [references, others]);
             }
         }
     }

@@ -3,7 +3,7 @@
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use electio::{Column, Error};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyCapsule};
+use pyo3::types::{PyByteArray, PyCapsule};
 
 use crate::{exception, pool};
 
@@ -40,12 +40,14 @@ impl Table {
     }
 
     /// Each usable column's name, its numbers as native doubles, and its cells as text if it has any text.
-    fn columns<'py>(&self, py: Python<'py>) -> Vec<(&str, Bound<'py, PyBytes>, Option<Labels>)> {
+    fn columns<'py>(&self, py: Python<'py>) -> Vec<(&str, Bound<'py, PyByteArray>, Option<Labels>)> {
         let names = self.0.names().iter();
         let columns = names.filter_map(|name| Some((name.as_str(), self.0.column(name).ok()??)));
-        let bytes =
-            |column: &Column| -> Vec<u8> { column.numbers().iter().flat_map(|x| x.to_ne_bytes()).collect() };
-        columns.map(|(name, column)| (name, PyBytes::new(py, &bytes(column)), labels(column))).collect()
+        let bytes = |column: &Column| {
+            let doubles: Vec<[u8; 8]> = column.numbers().iter().map(|x| x.to_ne_bytes()).collect();
+            PyByteArray::new(py, doubles.as_flattened())
+        };
+        columns.map(|(name, column)| (name, bytes(column), labels(column))).collect()
     }
 }
 

@@ -47,11 +47,13 @@ impl Column {
     }
 
     /// Each row's number: NaN where the cell is missing or not a number, 1 and 0 for true and false.
+    #[inline]
     pub fn numbers(&self) -> &[f64] {
         &self.numbers
     }
 
     /// The trimmed cell where it is a word, a value label or an integer too long for an `f64`.
+    #[inline]
     pub fn text(&self, row: usize) -> Option<&str> {
         self.words.get(self.code(row) as usize).map(String::as_str)
     }
@@ -76,11 +78,14 @@ impl Column {
         }
     }
 
+    #[inline]
     fn code(&self, row: usize) -> u32 {
         self.codes.get(row).copied().unwrap_or(NO_TEXT)
     }
 
-    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+    /// The given rows in the given order.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
         let coded = if self.codes.is_empty() { &[] } else { rows };
         Self {
             numbers: rows.iter().map(|&row| self.numbers[row]).collect(),

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use electio::search::Ending;
-use electio::{Error, Result, SearchOptions, SearchSpec};
+use electio::{Result, SearchOptions, SearchSpec};
 
 use crate::common::{Common, print_json};
 use crate::terminal::{self, Status};
@@ -53,8 +52,6 @@ impl Search {
             SearchOptions { time, models, folder: folder.as_ref(), executor: None, progress: &status };
         let result = electio::search(&spec, &table, options)?;
         drop(status);
-        if self.common.json { print_json(&result.summary()) } else { terminal::print(&result) }?;
-        // A script must not go on as if the search had ended.
-        if result.ending == Ending::Interrupted { Err(Error::interrupted()) } else { Ok(()) }
+        if self.common.json { print_json(&result.summary()) } else { terminal::print(&result) }
     }
 }

@@ -111,9 +111,7 @@ fn a_second_search_is_locked_out_and_ctrl_c_prints_the_front() {
     assert!(
         Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
     );
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(130));
-    let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let result = finish(child);
     assert_eq!(result["ending"], "interrupted");
     assert!(setup.path("out").join(result["front"][0]["model"].as_str().unwrap()).exists());
 }

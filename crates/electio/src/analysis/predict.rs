@@ -189,17 +189,13 @@ impl Forecaster<'_> {
 
     fn table(&self, probabilities: &[Vec<f64>]) -> Result<Table> {
         let sample = &self.cases[self.cases.len() - 1].sample;
-        let text = |name: &str, cells: Vec<String>| {
-            (name.to_owned(), Column::from_text(cells.iter().map(|cell| Some(cell.as_str()))))
-        };
-        let ids = (0..sample.persons())
-            .flat_map(|n| std::iter::repeat_n(sample.person_id(n), sample.tasks_of(n).len()));
-        let mut columns = vec![
-            text("person", ids.collect()),
-            text("task", (0..sample.tasks()).map(|task| sample.task_id(task)).collect()),
-        ];
-        let name = |&chosen: &u32| sample.alternatives()[chosen as usize].clone();
-        columns.extend(sample.choices().map(|choices| text("choice", choices.iter().map(name).collect())));
+        let mut columns: Vec<_> =
+            ["person", "task"].map(str::to_owned).into_iter().zip(sample.id_columns()).collect();
+        if let Some(choices) = sample.choices() {
+            let names = Column::from_text(sample.alternatives().iter().map(|name| Some(name.as_str())));
+            let chosen: Vec<usize> = choices.iter().map(|&chosen| chosen as usize).collect();
+            columns.push(("choice".to_owned(), names.select(&chosen)));
+        }
         for ((case, probabilities), prefix) in self.cases.iter().zip(probabilities).zip(["p", "base"]) {
             let panel = &case.design.panel;
             crate::limits::check_memory(panel.tasks().saturating_mul(panel.alternatives))?;

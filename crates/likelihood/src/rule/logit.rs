@@ -1,12 +1,13 @@
 //! The logit over the values of a batch, and the derivatives that every rule shares.
 
 use std::f64::consts::LN_2;
+use std::ops::Range;
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
 use fearless_simd_macros::simd;
 
 use crate::batch::Batch;
-use crate::derivatives::{Derivatives, add_products, scratch, triangle, zero};
+use crate::derivatives::{Derivatives, add_products, add_scaled, scratch, triangle, zero};
 
 /// Above this value the largest of a task is taken out before the exponential.
 const LARGEST_PLAIN_VALUE: f64 = 300.0;
@@ -52,29 +53,23 @@ impl Logit {
         values: &mut [Lanes],
         product: &mut LogProduct,
     ) {
-        let (mut largest, mut total) = (0.0.get(s), 0.0.get(s));
-        for value in &*values {
-            largest = largest.max(value.get(s));
-            total = value.get(s).mul_add(0.0, total);
-        }
-        // `total` is 0 unless a value is not finite, which must show in the result.
-        product.shift.increase(total);
         self.shifts.clear();
-        if largest.above(LARGEST_PLAIN_VALUE).any() {
+        if self.exponentiate(s, values).above(LARGEST_PLAIN_VALUE).any() {
             self.shift(s, batch, values, product);
+            self.exponentiate(s, values);
         }
-        let rows = scratch(&mut self.rows, values.len());
-        for (p, value) in rows.iter_mut().zip(&*values) {
-            p.set(value.get(s).exp());
-        }
+        let rows = &mut self.rows[..values.len()];
         let shares = scratch(&mut self.shares, batch.tasks());
         let (mut mantissa, mut exponent) = (product.mantissa.get(s), product.exponent.get(s));
+        let mut shift = product.shift.get(s);
         for (task, (own, stored)) in batch.task_rows().zip(shares).enumerate() {
             let mut sum = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
             for p in &rows[own.clone()] {
                 sum += p.get(s);
             }
             let share = sum.recip();
+            // This adds 0 unless a value is not a number, which splitting the sum would hide.
+            shift = sum.mul_add(0.0, shift);
             stored.set(share);
             for p in &mut rows[own] {
                 p.set(p.get(s) * share);
@@ -85,6 +80,18 @@ impl Logit {
         }
         product.mantissa.set(mantissa);
         product.exponent.set(exponent);
+        product.shift.set(shift);
+    }
+
+    /// Sets the rows to the exponentials of the values, and returns the largest value.
+    #[inline(always)]
+    fn exponentiate<S: Simd>(&mut self, s: S, values: &[Lanes]) -> Vector<S> {
+        let mut largest = 0.0.get(s);
+        for (p, value) in scratch(&mut self.rows, values.len()).iter_mut().zip(values) {
+            largest = largest.max(value.get(s));
+            p.set(value.get(s).exp());
+        }
+        largest
     }
 
     #[inline(always)]
@@ -107,11 +114,21 @@ impl Logit {
         self.shares[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
     }
 
-    /// The probability of a task's reference alternative.
+    /// Adds `weight` times the probabilities of some tasks to the sums for their references and for their `rows`.
     #[inline(always)]
-    pub fn reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
-        let top = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
-        top * self.shares[task].get(s)
+    pub fn add_to<S: Simd>(
+        &self,
+        weight: Vector<S>,
+        [tasks, rows]: [Range<usize>; 2],
+        [references, others]: [&mut [Lanes]; 2],
+    ) {
+        let s = weight.simd();
+        add_scaled(&mut others[rows.clone()], weight, &self.rows[rows]);
+        for task in tasks {
+            let top =
+                if self.shifts.is_empty() { weight } else { weight * (-self.shifts[task].get(s)).exp() };
+            references[task].add_product(top, self.shares[task].get(s));
+        }
     }
 
     /// Subtracts the mean of the slopes (rows × inputs) from the gradient, and their covariance from the

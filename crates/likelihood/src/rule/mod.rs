@@ -12,6 +12,8 @@ mod nested;
 mod pairs;
 mod regret;
 
+use std::ops::Range;
+
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
@@ -31,8 +33,8 @@ pub(crate) struct Kernel {
     columns: usize,
     /// The columns that add up as utility.
     linear: Vec<usize>,
-    /// Those of them whose multiplier is not always 0, as those of a Box-Cox transform's derivatives are.
-    valued: Vec<usize>,
+    /// The runs of those whose multiplier is not always 0, as those of a Box-Cox transform's derivatives are.
+    valued: Vec<Range<usize>>,
     /// For each input, whether its first derivatives are always 0 too, so that it needs no row of the Hessian.
     flat: Vec<bool>,
     regret: Option<Comparisons>,
@@ -72,7 +74,8 @@ impl Kernel {
                 .filter(|&&k| class.coefficients[k].distribution == Distribution::Power)
                 .count()
         };
-        let valued = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
+        let valued: Vec<usize> = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
+        let valued = valued.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
         let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || powers(input) > 1).collect();
         let (logit, rows) = Default::default();
         (Self { columns, linear, valued, flat, regret, nesting, logit, rows }, inputs)
@@ -180,17 +183,18 @@ fn dot<S: Simd, T: Load, const N: usize>(
     s: S,
     x: &[T],
     columns: usize,
-    linear: &[usize],
+    linear: &[Range<usize>],
     inputs: &[Lanes],
     values: &mut [Lanes; N],
 ) {
-    let rows: [&[T]; N] = std::array::from_fn(|row| &x[row * columns..][..columns]);
-    let inputs = &inputs[..columns];
     let mut sums = [0.0.get(s); N];
-    for &column in linear {
-        let multiplier = inputs[column].get(s);
-        for (sum, row) in sums.iter_mut().zip(rows) {
-            *sum = multiplier.mul_add(row[column].get(s), *sum);
+    for run in linear {
+        let multipliers = &inputs[run.clone()];
+        let rows: [&[T]; N] = std::array::from_fn(|row| &x[row * columns + run.start..][..multipliers.len()]);
+        for (column, multiplier) in multipliers.iter().enumerate() {
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                *sum = multiplier.get(s).mul_add(row[column].get(s), *sum);
+            }
         }
     }
     for (value, sum) in values.iter_mut().zip(sums) {

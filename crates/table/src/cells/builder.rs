@@ -94,7 +94,9 @@ impl Builder {
     }
 
     fn push_other_bytes(&mut self, cell: &[u8]) {
-        if let Some(&(_, number, code)) = self.familiar.iter().find(|(bytes, ..)| bytes == cell) {
+        // Words are short, and a call of `memcmp` costs more than this loop.
+        let is_cell = |bytes: &[u8]| bytes.len() == cell.len() && bytes.iter().zip(cell).all(|(a, b)| a == b);
+        if let Some(&(_, number, code)) = self.familiar.iter().find(|(bytes, ..)| is_cell(bytes)) {
             return self.push_coded(number, code);
         }
         let row = self.rows();

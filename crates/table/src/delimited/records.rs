@@ -66,8 +66,10 @@ impl<'a> Records<'a> {
     /// The fast path, which splits a line in place, eight bytes at a time. It gives up at a quote.
     fn split_plain(&mut self) -> bool {
         let mut width = 0;
-        for (index, word) in self.rest.as_chunks::<8>().0.iter().enumerate() {
-            let word = u64::from_le_bytes(*word);
+        let (words, tail) = self.rest.as_chunks::<8>();
+        for index in 0..=words.len() {
+            let last = || std::array::from_fn(|at| tail.get(at).copied().unwrap_or(b'"'));
+            let word = u64::from_le_bytes(words.get(index).copied().unwrap_or_else(last));
             let stops = matches(word, b'\n') | matches(word, b'\r') | matches(word, b'"');
             // All bits below the first stop, or all bits if there is none.
             let before_stop = stops.wrapping_sub(1) & !stops;
@@ -83,7 +85,7 @@ impl<'a> Records<'a> {
             }
             if stops != 0 {
                 let end = position(stops);
-                if self.rest[end] == b'"' {
+                if self.rest.get(end).is_none_or(|&byte| byte == b'"') {
                     return false;
                 }
                 self.ends[width] = end;

@@ -1,5 +1,7 @@
 //! Arrow record batches, from Parquet files and from data frames.
 
+use std::ops::Range;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, DecimalType, Float16Type, Float32Type,
@@ -58,7 +60,7 @@ fn column(arrays: &[ArrayRef], rows: usize, decimal: Option<Mark>) -> Column {
         Ok(pushers) => cells::gather(decimal, |builder| {
             builder.reserve(rows);
             for (push, array) in pushers.iter().zip(arrays) {
-                (0..array.len()).for_each(|row| push(builder, row));
+                push(builder, 0..array.len());
             }
         }),
         Err(data_type) => {
@@ -69,13 +71,13 @@ fn column(arrays: &[ArrayRef], rows: usize, decimal: Option<Mark>) -> Column {
     }
 }
 
-/// Adds the cell in one row of an array to a column.
-type Pusher<'a> = Box<dyn Fn(&mut Builder, usize) + 'a>;
+/// Adds the cells in some rows of an array to a column.
+type Pusher<'a> = Box<dyn Fn(&mut Builder, Range<usize>) + 'a>;
 
 /// `None` if the array's type has no meaning as a cell.
 fn pusher(array: &dyn Array) -> Option<Pusher<'_>> {
     Some(match array.data_type() {
-        DataType::Null => Box::new(|builder, _| builder.push_number(f64::NAN)),
+        DataType::Null => Box::new(|builder, rows| rows.for_each(|_| builder.push_number(f64::NAN))),
         DataType::Boolean => each(array.as_boolean(), Builder::push_truth),
         DataType::Float64 => each(array.as_primitive::<Float64Type>(), Builder::push_number),
         DataType::Float32 => {
@@ -107,11 +109,16 @@ fn each<'a, A: arrow_array::ArrayAccessor + 'a>(
     array: A,
     push: impl Fn(&mut Builder, A::Item) + 'a,
 ) -> Pusher<'a> {
-    Box::new(
-        move |builder, row| {
-            if array.is_null(row) { builder.push_number(f64::NAN) } else { push(builder, array.value(row)) }
-        },
-    )
+    Box::new(move |builder, rows| {
+        let nulls = array.nulls();
+        for row in rows {
+            if nulls.is_some_and(|nulls| nulls.is_null(row)) {
+                builder.push_number(f64::NAN)
+            } else {
+                push(builder, array.value(row))
+            }
+        }
+    })
 }
 
 /// Decimals go through text, which rounds them correctly and keeps long ids distinct.
@@ -129,8 +136,12 @@ fn categories(array: &dyn Array) -> Option<Pusher<'_>> {
     let dictionary = array.as_any_dictionary();
     let push = pusher(dictionary.values())?;
     let keys = if dictionary.values().is_empty() { Vec::new() } else { dictionary.normalized_keys() };
-    Some(Box::new(move |builder, row| match keys.get(row) {
-        Some(&key) if array.is_valid(row) => push(builder, key),
-        _ => builder.push_number(f64::NAN),
+    Some(Box::new(move |builder, rows| {
+        for row in rows {
+            match keys.get(row) {
+                Some(&key) if array.is_valid(row) => push(builder, key..key + 1),
+                _ => builder.push_number(f64::NAN),
+            }
+        }
     }))
 }

@@ -9,13 +9,13 @@ mod wide;
 
 use std::ops::Range;
 
-use electio_table::Table;
+use electio_table::{Column, Table};
 
 pub(crate) use self::alternatives::refuse_mistyped;
 pub(crate) use self::arrange::kept_table;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
-use crate::spec::{DataSpec, Expr, Formula, Scope};
+use crate::spec::{Cell, DataSpec, Expr, Formula, Scope};
 
 /// Whether the data must hold choices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -179,13 +179,24 @@ impl Sample {
 
     /// A person's id as the data give it. Without a `person` column it is that of their one task.
     pub fn person_id(&self, person: usize) -> String {
-        let task = self.person_starts[person];
-        self.id(&self.data.person, task).unwrap_or_else(|| self.task_id(task))
+        self.ids(&[&self.data.person, &self.data.task])(self.person_starts[person]).label()
     }
 
     /// A task's id as the data give it. In wide data it is the number of its row, from 1.
     pub fn task_id(&self, task: usize) -> String {
-        self.id(&self.data.task, task).unwrap_or_else(|| (self.first_row(task) + 1).to_string())
+        self.ids(&[&self.data.task])(task).label()
+    }
+
+    /// For every task, the id of its person and its own.
+    pub(crate) fn id_columns(&self) -> [Column; 2] {
+        [&[&self.data.person, &self.data.task][..], &[&self.data.task]].map(|columns| {
+            let cells: Vec<Cell> = (0..self.tasks()).map(self.ids(columns)).collect();
+            if cells.iter().all(|cell| cell.text.is_none()) {
+                return Column::from_numbers(cells.iter().map(|cell| cell.number + 0.0).collect());
+            }
+            let labels: Vec<String> = cells.iter().map(Cell::label).collect();
+            Column::from_text(labels.iter().map(|label| Some(label.as_str())))
+        })
     }
 
     /// Each person's value of an expression that may not vary within a person. Errors point at the key `path`.
@@ -236,8 +247,12 @@ impl Sample {
         self.offer_row[self.task_starts[task]] as usize
     }
 
-    fn id(&self, column: &Option<String>, task: usize) -> Option<String> {
-        let formula = self.scope().bind(&Expr::name(column.as_ref()?), "").ok()?;
-        Some(formula.cell(self.first_row(task) as u32).label())
+    /// Gives a task's cell in the first of `columns` that the model names, or else the number of its row.
+    fn ids<'a>(&'a self, columns: &[&Option<String>]) -> impl Fn(usize) -> Cell<'a> + use<'a> {
+        let formula = columns.iter().find_map(|name| self.scope().bind(&Expr::name(name.as_ref()?), "").ok());
+        move |task| {
+            let row = self.first_row(task);
+            formula.as_ref().map_or(Cell { number: (row + 1) as f64, text: None }, |ids| ids.cell(row as u32))
+        }
     }
 }
