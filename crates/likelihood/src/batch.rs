@@ -2,29 +2,69 @@
 
 use std::ops::Range;
 
-use electio_numerics::lanes::{Lanes, Load, WIDTH};
+use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
 
 use crate::Panel;
-use crate::derivatives::zero;
+use crate::derivatives::{add_scaled, zero};
 
 /// A batch ends once it has this many rows, so that its work space stays in the first-level cache.
 const BATCH_ROWS: usize = 48;
 
-/// The nest of an alternative that has none.
-pub(crate) const NO_NEST: f64 = -1.0;
+/// With constants, it holds about this many tasks, which then share one pass over their large Hessian.
+const TASKS_WITH_CONSTANTS: usize = 8;
 
-/// A number in a batch.
+/// The label of an alternative that has no nest, or no constant.
+pub(crate) const NO_LABEL: f64 = -1.0;
+
+/// A number in a batch. One that is a label can serve as an index, and stands for nothing if it is [`NO_LABEL`].
 pub(crate) trait Datum: Load {
     /// Whether the lanes hold different tasks, so that a row may be absent from some.
     const RAGGED: bool;
+
+    /// The element with this index, or 0.
+    fn pick(&self, from: &[Lanes]) -> Lanes;
+
+    /// Adds `values` to the elements from `place` of this index on.
+    fn add_at<S: Simd>(&self, s: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]);
+}
+
+#[inline(always)]
+fn index(label: f64) -> Option<usize> {
+    usize::try_from(label as i32).ok()
 }
 
 impl Datum for f64 {
     const RAGGED: bool = false;
+
+    #[inline(always)]
+    fn pick(&self, from: &[Lanes]) -> Lanes {
+        index(*self).map_or(Lanes::ZERO, |index| from[index])
+    }
+
+    #[inline(always)]
+    fn add_at<S: Simd>(&self, s: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
+        if let Some(index) = index(*self) {
+            add_scaled(&mut into[place(index)..], 1.0.get(s), values);
+        }
+    }
 }
 
 impl Datum for Lanes {
     const RAGGED: bool = true;
+
+    #[inline(always)]
+    fn pick(&self, from: &[Lanes]) -> Lanes {
+        Lanes(std::array::from_fn(|lane| index(self.0[lane]).map_or(0.0, |index| from[index].0[lane])))
+    }
+
+    #[inline(always)]
+    fn add_at<S: Simd>(&self, _: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
+        for (lane, index) in
+            self.0.iter().enumerate().filter_map(|(lane, &label)| Some((lane, index(label)?)))
+        {
+            into[place(index)..].iter_mut().zip(values).for_each(|(sum, value)| sum.0[lane] += value.0[lane]);
+        }
+    }
 }
 
 /// Consecutive tasks.
@@ -37,6 +77,8 @@ pub(crate) struct Batch<'a, T> {
     pub present: &'a [Lanes],
     /// The nest of each alternative: task by task, the reference and then the rows. Empty without nests.
     pub nests: &'a [T],
+    /// Likewise, its index among the panel's constants.
+    pub constants: &'a [T],
 }
 
 impl<T> Batch<'_, T> {
@@ -63,7 +105,15 @@ impl<T> Batch<'_, T> {
 pub(crate) struct Data<'a> {
     pub panel: &'a Panel,
     pub differences: &'a [f64],
-    pub nests: &'a [f64],
+    /// The nests and the constants of a [`Batch`], for all tasks.
+    pub labels: &'a [Vec<f64>; 2],
+}
+
+impl Data<'_> {
+    #[inline(always)]
+    fn batch_rows(&self) -> usize {
+        BATCH_ROWS.max(TASKS_WITH_CONSTANTS * self.panel.constants.len())
+    }
 }
 
 /// Hands out the tasks of a person, or of a block of people, in batches.
@@ -85,25 +135,27 @@ impl Source for Person<'_> {
 
     #[inline(always)]
     fn batch(&mut self, next: &mut usize) -> Option<Batch<'_, f64>> {
-        let Data { panel, differences, nests } = self.data;
+        let Data { panel, differences, labels } = self.data;
         let tasks = panel.tasks_of(self.person);
         let first = tasks.start + *next;
         if first == tasks.end {
             return None;
         }
         let starts = &panel.task_starts[first..=tasks.end];
-        let count = if starts[starts.len() - 1] - starts[0] <= BATCH_ROWS {
+        let count = if starts[starts.len() - 1] - starts[0] <= self.data.batch_rows() {
             starts.len() - 1
         } else {
-            starts.partition_point(|start| start - starts[0] < BATCH_ROWS)
+            starts.partition_point(|start| start - starts[0] < self.data.batch_rows())
         };
         *next += count;
         let rows = starts[0]..starts[count];
+        let cells = rows.start + first..rows.end + first + count;
         Some(Batch {
             x: &differences[rows.start * panel.columns..rows.end * panel.columns],
             starts: &starts[..=count],
             present: &[],
-            nests: nests.get(rows.start + first..rows.end + first + count).unwrap_or_default(),
+            nests: labels[0].get(cells.clone()).unwrap_or_default(),
+            constants: labels[1].get(cells).unwrap_or_default(),
         })
     }
 }
@@ -118,7 +170,7 @@ pub(crate) struct Block<'a> {
     x: Vec<Lanes>,
     starts: Vec<usize>,
     present: Vec<Lanes>,
-    nests: Vec<Lanes>,
+    labels: [Vec<Lanes>; 2],
 }
 
 impl<'a> Block<'a> {
@@ -128,7 +180,7 @@ impl<'a> Block<'a> {
     }
 
     fn gather(&mut self, data: Data, first: usize, tasks: usize) {
-        let Data { panel, differences, nests } = data;
+        let Data { panel, differences, labels } = data;
         let task_of = |person: usize, nth: usize| panel.tasks_of(person).nth(nth);
         self.starts.clear();
         self.starts.push(0);
@@ -138,7 +190,7 @@ impl<'a> Block<'a> {
                 self.people.iter().filter_map(|&n| task_of(n, nth)).map(|task| panel.rows_of(task).len());
             rows += sizes.max().unwrap_or(0);
             self.starts.push(rows);
-            if rows >= BATCH_ROWS {
+            if rows >= data.batch_rows() {
                 break;
             }
         }
@@ -147,8 +199,10 @@ impl<'a> Block<'a> {
         let columns = panel.columns;
         zero(&mut self.x, rows * columns);
         zero(&mut self.present, rows);
-        self.nests.clear();
-        self.nests.resize(if nests.is_empty() { 0 } else { rows + self.held.len() }, Lanes::splat(NO_NEST));
+        for (own, all) in self.labels.iter_mut().zip(labels) {
+            own.clear();
+            own.resize(if all.is_empty() { 0 } else { rows + self.held.len() }, Lanes::splat(NO_LABEL));
+        }
         for (lane, &person) in (0..WIDTH).zip(self.people) {
             for (i, (task, &start)) in
                 panel.tasks_of(person).skip(first).take(self.held.len()).zip(&self.starts).enumerate()
@@ -157,8 +211,9 @@ impl<'a> Block<'a> {
                 let values = &differences[own.start * columns..own.end * columns];
                 self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
                 self.present[start..start + own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
-                if let Some(nests) = nests.get(own.start + task..=own.end + task) {
-                    self.nests[start + i..].iter_mut().zip(nests).for_each(|(to, &nest)| to.0[lane] = nest);
+                for (to, all) in self.labels.iter_mut().zip(labels).filter(|(_, all)| !all.is_empty()) {
+                    let cells = to[start + i..].iter_mut().zip(&all[own.start + task..=own.end + task]);
+                    cells.for_each(|(to, &label)| to.0[lane] = label);
                 }
             }
         }
@@ -178,6 +233,7 @@ impl Source for Block<'_> {
             self.gather(data, *next, tasks);
         }
         *next = self.held.end;
-        Some(Batch { x: &self.x, starts: &self.starts, present: &self.present, nests: &self.nests })
+        let [nests, constants] = &self.labels;
+        Some(Batch { x: &self.x, starts: &self.starts, present: &self.present, nests, constants })
     }
 }

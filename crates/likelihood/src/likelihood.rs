@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use electio_numerics::lanes::Level;
 
-use crate::batch::{Data, NO_NEST};
+use crate::batch::{Data, NO_LABEL};
 use crate::centring::{Centring, centrings};
 use crate::{Model, Panel};
 
@@ -24,8 +24,8 @@ pub struct Likelihood<'a> {
     pub centrings: Vec<Centring>,
     /// The people with the most tasks first, so that those who share a block have about as many.
     pub(crate) seating: Vec<usize>,
-    /// The nest of each alternative of each task; empty without nests.
-    nests: Vec<f64>,
+    /// The nest and the constant of each alternative of each task; empty if the model has none.
+    labels: [Vec<f64>; 2],
 }
 
 impl<'a> Likelihood<'a> {
@@ -33,10 +33,14 @@ impl<'a> Likelihood<'a> {
     pub fn new(model: &'a Model, panel: &'a Panel) -> Self {
         let mut seating: Vec<usize> = (0..panel.persons()).collect();
         seating.sort_by_key(|&person| Reverse(panel.tasks_of(person).len()));
-        let nests = model.nests.as_ref().map_or_else(Vec::new, |nests| {
-            let nest_of =
-                |alternative: usize| nests.of_alternative[alternative].map_or(NO_NEST, |nest| nest as f64);
-            (0..panel.tasks()).flat_map(|task| panel.available(task)).map(nest_of).collect()
+        let mut constants = vec![None; if panel.constants.is_empty() { 0 } else { panel.alternatives }];
+        panel.constants.iter().enumerate().for_each(|(index, &own)| constants[own] = Some(index));
+        let nests = model.nests.as_ref().map_or(&[][..], |nests| &nests.of_alternative);
+        let labels = [nests, &constants].map(|of_alternative| {
+            let tasks = 0..if of_alternative.is_empty() { 0 } else { panel.tasks() };
+            let label =
+                |alternative: usize| of_alternative[alternative].map_or(NO_LABEL, |index| index as f64);
+            tasks.flat_map(|task| panel.available(task)).map(label).collect()
         });
         Self {
             model,
@@ -45,11 +49,11 @@ impl<'a> Likelihood<'a> {
             kink_width: 0.0,
             centrings: centrings(model, panel),
             seating,
-            nests,
+            labels,
         }
     }
 
     pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {
-        Data { panel: self.panel, differences, nests: &self.nests }
+        Data { panel: self.panel, differences, labels: &self.labels }
     }
 }

@@ -8,7 +8,7 @@
 pub struct Model {
     /// The length of the parameter vector.
     pub parameters: usize,
-    /// For each column of the panel, the coefficients whose product multiplies it. The list is empty for an
+    /// For each column and constant of the panel, the coefficients whose product multiplies it. The list is empty for an
     /// offset, and a coefficient may repeat.
     pub terms: Vec<Vec<usize>>,
     /// The latent classes; an ordinary model has one.

@@ -11,8 +11,11 @@ use std::ops::Range;
 pub struct Panel {
     /// The number of alternatives in the model.
     pub alternatives: usize,
-    /// The number of columns, one for each term.
+    /// The number of columns, one for each term but the [`constants`](Self::constants).
     pub columns: usize,
+    /// The last terms may be 1 for one alternative each and 0 for the others. These are those alternatives, all
+    /// different. Such terms need no column, which saves much where there are many. Regret never compares them.
+    pub constants: Vec<usize>,
     /// Rows × columns, row by row. The columns of a [`BoxCox`] hold 0.
     pub differences: Vec<f64>,
     /// Tasks × columns: the reference alternative's own values. Only logsums need them; else empty.

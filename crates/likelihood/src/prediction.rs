@@ -6,7 +6,7 @@ use electio_numerics::sequence::Points;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::batch::{Data, Person, Source};
+use crate::batch::{Data, Datum, Person, Source};
 use crate::derivatives::{Derivatives, Order, zero};
 use crate::integration::Sample;
 use crate::mixing::{Classes, Conditional};
@@ -230,6 +230,11 @@ impl Predictor<'_> {
                     let mut logsum = kernel.logsum(s, task);
                     for (level, input) in levels[..panel.columns].iter().zip(inputs) {
                         logsum.add_product(level.get(s), input.get(s));
+                    }
+                    if !batch.constants.is_empty() {
+                        logsum.increase(
+                            batch.constants[rows.start + task].pick(&inputs[panel.columns..]).get(s),
+                        );
                     }
                     surplus.increase(
                         weight.above(0.0).select(-weight * logsum.get(s) / inputs[numeraire].get(s), 0.0),

@@ -75,18 +75,22 @@ impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub fn ln(self) -> Self {
         // ln m = 2 artanh r, for r = (m − 1) / (m + 1).
-        const SERIES: [f64; 10] = {
-            let mut series = [0.0; 10];
+        const SERIES: [[f64; 5]; 2] = {
+            let mut series = [[0.0; 5]; 2];
             let mut i = 0;
             while i < 10 {
-                series[i] = 2.0 / (19 - 2 * i) as f64;
+                series[i % 2][i / 2] = 2.0 / (19 - 2 * i) as f64;
                 i += 1;
             }
             series
         };
         let (mantissa, exponent) = self.split();
         let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-        exponent.mul_add(LN_2, (ratio * ratio).polynomial(SERIES) * ratio)
+        // Two short chains of operations run side by side.
+        let square = ratio * ratio;
+        let fourth = square * square;
+        let sum = fourth.polynomial(SERIES[0]).mul_add(square, fourth.polynomial(SERIES[1]));
+        sum.mul_add(ratio, exponent * LN_2)
     }
 }
 

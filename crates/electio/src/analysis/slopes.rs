@@ -146,7 +146,8 @@ impl Slopes {
     /// The slopes in all that the coefficient multiplies; `None` if several columns leave that open.
     fn in_multiplicand(design: &Design, coefficient: usize, has_amounts: bool) -> Option<Self> {
         let panel = &design.panel;
-        let own = (0..panel.columns).filter(|&column| design.model.terms[column].contains(&coefficient));
+        let own =
+            (0..design.model.terms.len()).filter(|&column| design.model.terms[column].contains(&coefficient));
         let mut columns: Vec<_> = own
             .map(|column| ColumnSlopes { column, data: values(panel, column), logs: Vec::new() })
             .collect();
@@ -237,6 +238,9 @@ fn alternatives(panel: &Panel) -> impl Iterator<Item = (usize, usize)> {
 
 /// The data of a column in each cell or, for a Box-Cox term, its factor.
 pub(super) fn values(panel: &Panel, column: usize) -> Vec<f64> {
+    if let Some(constant) = column.checked_sub(panel.columns) {
+        return alternatives(panel).map(|(_, j)| f64::from(j == panel.constants[constant])).collect();
+    }
     let of = |task: usize| {
         let gaps = panel.rows_of(task).map(|row| panel.differences[row * panel.columns + column]);
         std::iter::once(0.0).chain(gaps).map(move |gap| panel.levels[task * panel.columns + column] + gap)

@@ -8,8 +8,9 @@ use crate::spec::{Cell, Formula};
 
 /// The distinct cells on some rows, in ascending order: as numbers if all are numbers, else as text.
 pub(super) struct Distinct<'a> {
-    /// Each cell, and the first row that holds it.
-    pub cells: Vec<(Cell<'a>, u32)>,
+    formula: Formula<'a>,
+    /// The first row that holds each cell.
+    first_rows: Vec<u32>,
     /// For each of the rows, the index of its cell.
     pub of_row: Vec<u32>,
 }
@@ -18,49 +19,53 @@ impl<'a> Distinct<'a> {
     /// Fails if a cell is missing.
     pub fn new(formula: &Formula<'a>, rows: &[u32]) -> Result<Self> {
         let mut known = foldhash::HashMap::default();
-        let mut cells: Vec<(Cell<'a>, u32)> = Vec::new();
-        let key_of = |cell: &Cell<'a>| ((cell.number + 0.0).to_bits(), cell.text);
-        let mut of_row = Vec::with_capacity(rows.len());
-        let mut last = None;
+        let (mut first_rows, mut of_row) = (Vec::new(), Vec::with_capacity(rows.len()));
+        // A column holds each of its words once, so their addresses tell them apart.
+        let key_of =
+            |cell: Cell<'a>| ((cell.number + 0.0).to_bits(), cell.text.map(|text| text.as_ptr().addr()));
+        let (mut last_key, mut index, mut top) = (None, 0, f64::NEG_INFINITY);
         for &row in rows {
             let cell = formula.cell(row);
             if cell.is_missing() {
                 return Err(formula.explain(row));
             }
-            let key = key_of(&cell);
-            let is_rising = known.is_empty() && cells.last().is_none_or(|(top, _)| cell.number > top.number);
             // Ids come in runs and mostly in order, which saves the look-ups.
-            let index = match last {
-                Some((previous, index)) if previous == key => index,
-                _ => {
-                    let mut index = cells.len();
-                    if !is_rising {
-                        if known.is_empty() {
-                            known.extend(
-                                cells.iter().enumerate().map(|(index, (cell, _))| (key_of(cell), index)),
-                            );
-                        }
-                        index = *known.entry(key).or_insert(index);
+            if last_key.replace(key_of(cell)) != Some(key_of(cell)) {
+                index = first_rows.len() as u32;
+                if known.is_empty() && cell.number > top {
+                    top = cell.number;
+                } else {
+                    if known.is_empty() {
+                        known.extend(first_rows.iter().map(|&row| key_of(formula.cell(row))).zip(0..));
                     }
-                    if index == cells.len() {
-                        cells.push((cell, row));
-                    }
-                    index
+                    index = *known.entry(key_of(cell)).or_insert(index);
                 }
-            };
-            last = Some((key, index));
-            of_row.push(index as u32);
+                if index as usize == first_rows.len() {
+                    first_rows.push(row);
+                }
+            }
+            of_row.push(index);
         }
-        if known.is_empty() {
-            return Ok(Self { cells, of_row });
+        let mut distinct = Self { formula: formula.clone(), first_rows, of_row };
+        if !known.is_empty() {
+            distinct.sort();
         }
-        let order = ascending(&cells);
-        let mut rank = vec![0; cells.len()];
+        Ok(distinct)
+    }
+
+    /// Each cell, and the first row that holds it.
+    pub fn cells(&self) -> Vec<(Cell<'a>, u32)> {
+        self.first_rows.iter().map(|&row| (self.formula.cell(row), row)).collect()
+    }
+
+    fn sort(&mut self) {
+        let order = ascending(&self.cells());
+        let mut rank = vec![0; order.len()];
         for (position, &index) in (0..).zip(&order) {
             rank[index] = position;
         }
-        of_row.iter_mut().for_each(|index| *index = rank[*index as usize]);
-        Ok(Self { cells: order.iter().map(|&index| cells[index]).collect(), of_row })
+        self.of_row.iter_mut().for_each(|index| *index = rank[*index as usize]);
+        self.first_rows = order.iter().map(|&index| self.first_rows[index]).collect();
     }
 }
 

@@ -64,7 +64,9 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
             }
             if context.needs(*target) {
                 let rows = context.sample.rows_offering(target.alternative());
-                usage.cells.extend(Distinct::new(&context.scope.bind(&dummies.column, path)?, &rows)?.cells);
+                usage
+                    .cells
+                    .extend(Distinct::new(&context.scope.bind(&dummies.column, path)?, &rows)?.cells());
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Assigns the terms of the utilities to the columns of the panel.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Context;
 use super::catalogue::Catalogue;
@@ -9,11 +9,16 @@ use crate::error::{Problems, Result};
 use crate::limits;
 use crate::spec::{Expr, Formula, Function};
 
+/// From this many on, constants are quicker without columns.
+const MANY_CONSTANTS: usize = 16;
+
 /// The columns of the panel, and the data that add up to each.
 #[derive(Default)]
 pub(super) struct Layout<'a> {
-    /// For each column, the coefficients that multiply it.
+    /// For each column and then each constant, the coefficients that multiply it.
     pub terms: Vec<Vec<usize>>,
+    /// The alternative of each constant that has no column.
+    pub constants: Vec<usize>,
     pub parts: Vec<Part<'a>>,
     pub attributes: Vec<Attribute>,
     /// The first of the three columns of each Box-Cox transform, and the coefficient that is its power.
@@ -55,6 +60,8 @@ pub(super) struct Attribute {
     pub present: Vec<bool>,
     /// Whether it depends on any column of the table.
     pub reads_data: bool,
+    /// Its alternative, if it is nothing but a bare coefficient in one utility.
+    constant_of: Option<usize>,
 }
 
 impl Attribute {
@@ -88,20 +95,32 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
-    /// Puts the columns in the order that a likelihood is quickest on: first those of one fixed coefficient, with the
-    /// ones that regret cannot compare leading, and last the Box-Cox transforms.
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.terms.len() - self.constants.len()
+    }
+
+    /// Puts the terms in the order that a likelihood is quickest on: first those of one fixed coefficient, with the
+    /// ones that regret cannot compare leading, and last the Box-Cox transforms. Many constants follow without columns.
     fn arrange(&mut self, catalogue: &Catalogue) {
+        let is_fixed = |attribute: &Attribute| matches!(attribute.coefficients[..], [k] if catalogue.items[k].spec.distribution.is_none());
         let mut ranks = vec![0; self.terms.len()];
         for attribute in &self.attributes {
-            let is_fixed =
-                matches!(attribute.coefficients[..], [k] if catalogue.items[k].spec.distribution.is_none());
             let is_shared = attribute.reads_data && attribute.present.iter().filter(|&&is| is).count() > 1;
             let rank = match () {
                 () if !attribute.transforms.is_empty() => 3,
-                () if !is_fixed => 2,
-                () => u8::from(is_shared),
+                () if !is_fixed(attribute) => 2,
+                () => usize::from(is_shared),
             };
             attribute.columns().into_iter().for_each(|column| ranks[column] = rank);
+        }
+        let fixed = self.attributes.iter().filter(|attribute| is_fixed(attribute));
+        let constants: BTreeMap<usize, usize> =
+            fixed.filter_map(|own| own.constant_of.zip(own.plain)).collect();
+        if constants.len() >= MANY_CONSTANTS {
+            constants.iter().for_each(|(alternative, &column)| ranks[column] = 4 + alternative);
+            self.parts.retain(|part| ranks[part.column] < 4);
+            self.constants = constants.into_keys().collect();
         }
         let mut order: Vec<usize> = (0..ranks.len()).collect();
         order.sort_by_key(|&column| ranks[column]);
@@ -129,6 +148,9 @@ impl<'a> Layout<'a> {
         coefficients.sort_unstable();
         let attribute = self.attribute(coefficients, context.sample.alternatives().len());
         let alternative = source.target.alternative();
+        let is_bare = term.data == Expr::Number(1.0) && term.box_cox.is_none();
+        let own = &mut self.attributes[attribute];
+        own.constant_of = alternative.filter(|_| is_bare && own.columns().is_empty());
         match alternative {
             Some(alternative) => self.attributes[attribute].present[alternative] = true,
             None => self.attributes[attribute].present.fill(true),
@@ -160,6 +182,7 @@ impl<'a> Layout<'a> {
                 transforms: Vec::new(),
                 present,
                 reads_data: false,
+                constant_of: None,
             });
             self.attributes.len() - 1
         })

@@ -6,7 +6,7 @@ use std::ops::Range;
 use electio_likelihood::{BoxCox, Panel};
 use rayon::prelude::*;
 
-use super::layout::Layout;
+use super::layout::{Attribute, Layout};
 use super::sample::Sample;
 use super::variation::Variation;
 use crate::error::{Problems, Result};
@@ -24,7 +24,7 @@ pub(super) fn pack(
     with_levels: bool,
     power_parameter: impl Fn(usize) -> usize,
 ) -> Result<(Panel, Vec<Variation>)> {
-    let (columns, offers) = (layout.terms.len(), sample.offer_row.len());
+    let (columns, offers) = (layout.columns(), sample.offer_row.len());
     limits::check_memory(offers.saturating_mul(columns + 2 * layout.box_cox.len()))?;
     let mut panel = frame(sample, columns);
     let mut differences = vec![0.0; panel.row_alternative.len() * columns];
@@ -43,8 +43,11 @@ pub(super) fn pack(
     let outcomes: Vec<Outcome> = (jobs.into_par_iter())
         .map_init(Block::default, |block, (tasks, differences, levels)| {
             let faults = block.evaluate(sample, layout, tasks.clone());
-            let variations =
-                layout.attributes.iter().map(|a| Variation::of(a, block, sample, tasks.clone())).collect();
+            let variation = |attribute: &Attribute| match attribute.plain {
+                Some(term) if term >= columns => Variation::of_constant(),
+                _ => Variation::of(attribute, block, sample, tasks.clone()),
+            };
+            let variations = layout.attributes.iter().map(variation).collect();
             block.order(sample, &panel.reference, tasks.clone());
             let transforms = layout.box_cox.iter().map(|&(column, _)| block.take_transform(column)).collect();
             block.write(sample, tasks, differences, levels);
@@ -67,7 +70,7 @@ pub(super) fn pack(
     for outcome in outcomes {
         variations.iter_mut().zip(outcome.variations).for_each(|(all, one)| all.merge(one));
     }
-    Ok((Panel { differences, levels, ..panel }, variations))
+    Ok((Panel { differences, levels, constants: layout.constants.clone(), ..panel }, variations))
 }
 
 /// The panel's indices, without numbers.
@@ -132,7 +135,7 @@ impl Block {
         let all_rows = &sample.offer_row[offers.clone()];
         self.offers = offers.len();
         self.values.clear();
-        self.values.resize(self.offers * layout.terms.len(), 0.0);
+        self.values.resize(self.offers * layout.columns(), 0.0);
         self.group(&sample.offer_alternative[offers], all_rows, sample.alternatives().len());
         let mut faults = Vec::new();
         for (index, part) in layout.parts.iter().enumerate() {

@@ -39,6 +39,11 @@ impl Variation {
         variation
     }
 
+    /// That of a bare coefficient.
+    pub fn of_constant() -> Self {
+        Self { values: vec![1.0], ..Self::default() }
+    }
+
     fn see(&mut self, mut values: impl Iterator<Item = (usize, f64)>) {
         self.changes = self.changes
             || values.any(|(alternative, value)| {

@@ -39,7 +39,7 @@ pub(crate) struct Conditional {
 
 impl Conditional {
     pub fn new(likelihood: &Likelihood, class: &Class, parameters: &[f64]) -> Self {
-        let (kernel, mut terms) = Kernel::new(likelihood.model, class);
+        let (kernel, mut terms) = Kernel::new(likelihood, class);
         let (mut used, mut uses) = (Vec::new(), Vec::new());
         let mut positions = vec![None; class.coefficients.len()];
         for factor in terms.iter_mut().flatten() {

@@ -114,6 +114,13 @@ impl Logit {
         self.shares[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
     }
 
+    /// The probability of a task's reference alternative.
+    #[inline(always)]
+    pub fn reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
+        let share = self.shares[task].get(s);
+        if self.shifts.is_empty() { share } else { share * (-self.shifts[task].get(s)).exp() }
+    }
+
     /// Adds `weight` times the probabilities of some tasks to the sums for their references and for their `rows`.
     #[inline(always)]
     pub fn add_to<S: Simd>(
@@ -125,14 +132,13 @@ impl Logit {
         let s = weight.simd();
         add_scaled(&mut others[rows.clone()], weight, &self.rows[rows]);
         for task in tasks {
-            let top =
-                if self.shifts.is_empty() { weight } else { weight * (-self.shifts[task].get(s)).exp() };
-            references[task].add_product(top, self.shares[task].get(s));
+            references[task].add_product(weight, self.reference(s, task));
         }
     }
 
     /// Subtracts the mean of the slopes (rows × inputs) from the gradient, and their covariance from the
     /// Hessian. The covariance is Σ_j p_j (d_j − d̄) d_j', which needs no term for the reference, whose d is 0.
+    /// `flat` says of each input whether it needs no row of the Hessian.
     #[simd]
     pub fn differentiate<S: Simd, T, D: Load>(
         &mut self,
@@ -142,10 +148,10 @@ impl Logit {
         flat: &[bool],
         into: &mut Derivatives,
     ) {
-        let width = into.gradient.len();
+        let width = flat.len();
         let probabilities = &self.rows[..batch.rows()];
         let weighted = scratch(&mut self.weighted, probabilities.len());
-        for (a, gradient) in into.gradient.iter_mut().enumerate() {
+        for (a, gradient) in into.gradient[..width].iter_mut().enumerate() {
             let mut sum = gradient.get(s);
             let has_row = !into.hessian.is_empty() && a >= into.steady && !flat[a];
             for own in batch.task_rows() {

@@ -4,9 +4,10 @@
 //! gives the values directly. Regret and nesting each transform them, keep their *slopes* in the inputs, and
 //! add their own curvature once the logit has said how much each value matters.
 //!
-//! The inputs are the multipliers of the columns, then the rule's estimated shape parameter if it has one, and
+//! The inputs are the multipliers of the columns, then the constants, then the rule's estimated shape parameter if it has one, and
 //! then each nest's λ.
 
+mod constants;
 mod logit;
 mod nested;
 mod pairs;
@@ -17,12 +18,13 @@ use std::ops::Range;
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
+use self::constants::Constants;
 pub(crate) use self::logit::{LogProduct, Logit};
 use self::nested::Nesting;
 use self::regret::Comparisons;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::{Derivatives, Order, scratch};
-use crate::{Class, Distribution, Model, Rule};
+use crate::{Class, Distribution, Likelihood, Rule};
 
 /// The value of a row that a lane does not have.
 const ABSENT: f64 = -1e300;
@@ -37,6 +39,7 @@ pub(crate) struct Kernel {
     valued: Vec<Range<usize>>,
     /// For each input, whether its first derivatives are always 0 too, so that it needs no row of the Hessian.
     flat: Vec<bool>,
+    constants: Option<Constants>,
     regret: Option<Comparisons>,
     nesting: Option<Nesting>,
     pub logit: Logit,
@@ -55,8 +58,9 @@ struct Rows {
 
 impl Kernel {
     /// The kernel, and for each of its inputs the coefficients whose product it is.
-    pub fn new(model: &Model, class: &Class) -> (Self, Vec<Vec<usize>>) {
-        let columns = model.terms.len();
+    pub fn new(Likelihood { model, panel, .. }: &Likelihood, class: &Class) -> (Self, Vec<Vec<usize>>) {
+        let columns = model.terms.len() - panel.constants.len();
+        let constants = (!panel.constants.is_empty()).then(|| Constants::new(columns..model.terms.len()));
         let mut inputs = model.terms.clone();
         let mut linear: Vec<usize> = (0..columns).collect();
         let regret = match &class.rule {
@@ -78,7 +82,7 @@ impl Kernel {
         let valued = valued.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
         let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || powers(input) > 1).collect();
         let (logit, rows) = Default::default();
-        (Self { columns, linear, valued, flat, regret, nesting, logit, rows }, inputs)
+        (Self { columns, linear, valued, flat, constants, regret, nesting, logit, rows }, inputs)
     }
 
     /// Whether a row's slope in an input is just its datum.
@@ -119,7 +123,10 @@ impl Kernel {
             return;
         }
         if is_plain {
-            return self.logit.differentiate(s, batch, batch.x, &self.flat, into);
+            if let Some(constants) = &mut self.constants {
+                constants.differentiate(s, batch, &self.logit, into);
+            }
+            return self.logit.differentiate(s, batch, batch.x, &self.flat[..self.columns], into);
         }
         self.logit.differentiate(s, batch, &self.rows.slopes, &self.flat, into);
         if order == Order::Hessian {
@@ -163,6 +170,9 @@ impl Kernel {
         for (i, value) in rest.iter_mut().enumerate() {
             dot(s, &x_of_rest[i * columns..], columns, linear, inputs, std::array::from_mut(value));
         }
+        if let Some(constants) = &self.constants {
+            constants.add_values(s, batch, inputs, values);
+        }
     }
 
     #[inline(always)]
@@ -173,6 +183,9 @@ impl Kernel {
             for &column in &self.linear {
                 slopes[column].set(batch.x[row * self.columns + column].get(s));
             }
+        }
+        if let Some(constants) = self.constants.as_ref().filter(|_| width > 0) {
+            constants.set_slopes(s, batch, &mut self.rows.slopes, width);
         }
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! A *cell* is an alternative of a task. The rows of the batch come first, and then each task's reference.
 
-use electio_numerics::lanes::{Lanes, Load, Mask, Simd, Vector};
+use std::ops::Range;
+
+use electio_numerics::lanes::{Lanes, Load, Mask, Simd};
 
 use crate::batch::{Batch, Datum};
 use crate::derivatives::scratch;
@@ -17,6 +19,12 @@ pub(super) struct Pairs {
     /// For each cell, the number of other available alternatives.
     pub rivals: Vec<Lanes>,
     pub most_rivals: usize,
+    /// For each task, what turns regret into value: −1, or minus the correction for its size.
+    pub scales: Vec<Lanes>,
+    /// The rows of each task that the pairs were listed for.
+    listed: Vec<Range<usize>>,
+    /// Whether `rivals` and `scales` hold for any one person with such rows.
+    is_uniform: bool,
 }
 
 impl<T> Batch<'_, T> {
@@ -33,24 +41,46 @@ impl Pairs {
         Self { is_mutual, size_correction, ..Self::default() }
     }
 
-    /// Lists the pairs of a batch.
+    /// Turns to a batch.
     #[inline(always)]
-    pub fn list<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>) {
-        self.pairs.clear();
-        self.most_rivals = 0;
+    pub fn seat<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>) {
+        if !batch.task_rows().eq(self.listed.iter().cloned()) {
+            self.list(batch);
+        } else if self.is_uniform && !T::RAGGED {
+            return;
+        }
+        self.is_uniform = !T::RAGGED;
+        self.scales.clear();
         let rivals = scratch(&mut self.rivals, batch.rows() + batch.tasks());
         for (own, reference) in batch.task_rows().zip(batch.rows()..) {
-            self.most_rivals = self.most_rivals.max(own.len());
             let mut count = (if T::RAGGED { 0.0 } else { own.len() as f64 }).get(s);
             for present in batch.present.get(own.clone()).unwrap_or_default() {
                 count += present.get(s);
             }
-            rivals[reference].set(count);
-            for j in own.clone() {
-                rivals[j].set(count);
-                self.pairs.push((reference, j));
-                for i in own.start..j {
-                    self.pairs.push((i, j));
+            for cell in own.chain([reference]) {
+                rivals[cell].set(count);
+            }
+            let scale = match self.size_correction {
+                Some(correction) => (-correction).get(s) / (count + 1.0),
+                None => (-1.0).get(s),
+            };
+            self.scales.push(scale.lanes());
+        }
+    }
+
+    /// Neighbours in the list share no cell if that can be helped, so that sums over pairs need not wait for each other.
+    fn list<T>(&mut self, batch: &Batch<T>) {
+        self.listed.clear();
+        self.listed.extend(batch.task_rows());
+        self.most_rivals = self.listed.iter().map(Range::len).max().unwrap_or(0);
+        self.pairs.clear();
+        for gap in 1..=self.most_rivals {
+            for first in 0..=self.most_rivals - gap {
+                for (own, reference) in
+                    self.listed.iter().zip(batch.rows()..).filter(|(own, _)| first + gap <= own.len())
+                {
+                    let cell = |nth: usize| if nth == 0 { reference } else { own.start + nth - 1 };
+                    self.pairs.push((cell(first), cell(first + gap)));
                 }
             }
         }
@@ -58,15 +88,6 @@ impl Pairs {
             let one_way = self.pairs.len();
             self.pairs.extend_from_within(..);
             self.pairs[one_way..].iter_mut().for_each(|(i, j)| std::mem::swap(i, j));
-        }
-    }
-
-    /// What turns regret into value in a task: −1, or minus the correction for its size.
-    #[inline(always)]
-    pub fn scale<S: Simd>(&self, s: S, reference: usize) -> Vector<S> {
-        match self.size_correction {
-            Some(correction) => (-correction).get(s) / (self.rivals[reference].get(s) + 1.0),
-            None => (-1.0).get(s),
         }
     }
 
@@ -81,8 +102,8 @@ impl Pairs {
         into: &mut [Lanes],
         stride: usize,
     ) {
-        for (own, reference) in batch.task_rows().zip(batch.rows()..) {
-            let (scale, base) = (self.scale(s, reference), std::mem::take(&mut totals[reference]).get(s));
+        for ((own, reference), scale) in batch.task_rows().zip(batch.rows()..).zip(&self.scales) {
+            let (scale, base) = (scale.get(s), std::mem::take(&mut totals[reference]).get(s));
             for row in own {
                 into[row * stride].set((std::mem::take(&mut totals[row]).get(s) - base) * scale);
             }

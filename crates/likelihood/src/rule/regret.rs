@@ -97,7 +97,7 @@ impl Comparisons {
         order: Order,
         rows: &mut Rows,
     ) {
-        self.pairs.list(s, batch);
+        self.pairs.seat(s, batch);
         let (cells, width) = (batch.rows() + batch.tasks(), inputs.len());
         zero(&mut self.sums, cells);
         fill(s, scratch(&mut self.products, cells), 1.0);
@@ -106,18 +106,18 @@ impl Comparisons {
         if order > Order::Value {
             scratch(&mut self.shares, self.attributes.len() * self.pairs.pairs.len());
         }
+        let mu = self.mu.value(inputs).get(s);
+        let per_mu = mu.recip();
         for attribute in 0..self.attributes.len() {
-            self.compare(s, batch, inputs, attribute, order > Order::Value);
+            self.compare(per_mu, batch, inputs, attribute, order > Order::Value);
         }
         if order > Order::Value {
             self.set_slopes(s, batch, inputs, &mut rows.slopes);
         }
 
-        let mu = self.mu.value(inputs).get(s);
-        let per_mu = mu.recip();
-        for (own, reference) in batch.task_rows().zip(batch.rows()..) {
+        for ((own, reference), scale) in batch.task_rows().zip(batch.rows()..).zip(&self.pairs.scales) {
             let (sum, per_product) = (self.sums[reference].get(s), self.products[reference].get(s).recip());
-            let scale = self.pairs.scale(s, reference) * mu;
+            let scale = scale.get(s) * mu;
             for row in own {
                 let mut value =
                     ((self.products[row].get(s) * per_product).ln() + (self.sums[row].get(s) - sum)) * scale;
@@ -137,14 +137,13 @@ impl Comparisons {
     #[inline(always)]
     fn compare<S: Simd, T: Datum>(
         &mut self,
-        s: S,
+        per_mu: Vector<S>,
         batch: &Batch<T>,
         inputs: &[Lanes],
         attribute: usize,
         keeps_shares: bool,
     ) {
-        let (rows, cells) = (batch.rows(), self.sums.len());
-        let per_mu = self.mu.value(inputs).get(s).recip();
+        let (s, rows, cells) = (per_mu.simd(), batch.rows(), self.sums.len());
         let levels = &mut self.work[..cells];
         let mut largest = 0.0.get(s);
         for (i, &column) in self.attributes[attribute].iter().enumerate() {
@@ -159,7 +158,7 @@ impl Comparisons {
 
         let gamma = self.gamma.value(inputs).get(s);
         let is_mutual = self.pairs.is_mutual;
-        let least_factor = if is_mutual { 0.0 } else { (-gamma.ln()).largest() };
+        let least_factor = if is_mutual { 0.0 } else { -(-(-gamma).largest()).max(f64::MIN_POSITIVE).ln() };
         let range_of = |level: f64| self.pairs.most_rivals as f64 * (level + least_factor.max(LN_2));
         let is_mild = range_of(largest.largest()) < RANGE;
         let range = if is_mild { range_of(largest.largest()) } else { range_of(0.0) };
@@ -258,8 +257,8 @@ impl Comparisons {
         hessian: &mut [Lanes],
     ) {
         let (pairs, weights) = (&self.pairs, &mut self.work[..self.sums.len()]);
-        for (own, reference) in batch.task_rows().zip(batch.rows()..) {
-            let (scale, mut total) = (pairs.scale(s, reference), 0.0.get(s));
+        for ((own, reference), scale) in batch.task_rows().zip(batch.rows()..).zip(&pairs.scales) {
+            let (scale, mut total) = (scale.get(s), 0.0.get(s));
             for row in own {
                 weights[row].set(residuals[row].get(s) * scale);
                 total -= weights[row].get(s);

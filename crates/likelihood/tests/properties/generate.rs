@@ -178,7 +178,11 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
     }
     let of_alternative = [Some(0), Some(0), None, Some(1), Some(1), Some(0)][..alternatives].to_vec();
     let nests = has_nests.then(|| Nests { of_alternative, lambdas: LAMBDAS.to_vec() });
-    let panel = generator.panel(alternatives, terms.len(), persons, has_power.then_some(power));
+    let mut panel = generator.panel(alternatives, terms.len(), persons, has_power.then_some(power));
+    if seed % 7 < 3 {
+        panel.constants = (1..alternatives).rev().collect();
+        terms.extend(panel.constants.iter().map(|alternative| vec![alternative % 3]));
+    }
     Case {
         model: Model { parameters: generator.theta.len(), terms, classes, nests },
         panel,

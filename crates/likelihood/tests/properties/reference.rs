@@ -52,7 +52,8 @@ fn terms(model: &Model, panel: &Panel, theta: &[f64], beta: &[f64], task: usize)
     x.extend(
         panel.rows_of(task).map(|row| panel.differences[row * panel.columns..][..panel.columns].to_vec()),
     );
-    for (x, cell) in x.iter_mut().zip(panel.cells_of(task)) {
+    for ((x, cell), alternative) in x.iter_mut().zip(panel.cells_of(task)).zip(panel.available(task)) {
+        x.extend(panel.constants.iter().map(|&own| f64::from(own == alternative)));
         for term in &panel.box_cox {
             let (power, log_x) = (theta[term.parameter], term.log_x[cell]);
             x[term.column] =

@@ -49,7 +49,9 @@ pub(super) enum Plain {
 pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plain> {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let (sign, digits) = cell.strip_prefix(b"-").map_or((1.0, cell), |digits| (-1.0, digits));
+    // Signs are often random, so a branch on them would be mispredicted.
+    let minus = usize::from(cell.first() == Some(&b'-'));
+    let (sign, digits) = ([1.0, -1.0][minus], &cell[minus..]);
     if digits.is_empty() || digits.len() > 15 {
         return parse_long_fraction(cell, mark);
     }

@@ -51,7 +51,7 @@ impl Alternatives {
     /// The categories of a column.
     pub fn found(column: &Formula<'_>, rows: &[u32]) -> Result<Self> {
         let names =
-            categories(Distinct::new(column, rows)?.cells.into_iter().map(|(cell, _)| cell).collect());
+            categories(Distinct::new(column, rows)?.cells().into_iter().map(|(cell, _)| cell).collect());
         refuse_mistyped(&names, &column.source(), "list them under [alternatives]")?;
         Self::named(names)
     }
@@ -67,7 +67,8 @@ impl Alternatives {
 
     /// The alternative that the column `name` gives on each of `rows`.
     pub fn read(&self, column: &Formula<'_>, name: &str, rows: &[u32], table: &Table) -> Result<Vec<u32>> {
-        let Distinct { cells, mut of_row } = Distinct::new(column, rows)?;
+        let distinct = Distinct::new(column, rows)?;
+        let (cells, mut of_row) = (distinct.cells(), distinct.of_row);
         limits::ALTERNATIVES.check(cells.len())?;
         let position = |(cell, row): &(Cell<'_>, u32)| {
             self.position(cell).ok_or_else(|| {

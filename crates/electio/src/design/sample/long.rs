@@ -1,5 +1,7 @@
 //! Data with one row for each alternative of a task.
 
+use rayon::prelude::*;
+
 use super::alternatives::Alternatives;
 use super::arrange::Arranger;
 use super::faults::{Fault, Faults};
@@ -15,7 +17,7 @@ impl Arranger<'_> {
             rayon::join(|| self.persons(), || Distinct::new(task, &self.rows).map(|tasks| tasks.of_row));
         let (persons, tasks) = (persons?, tasks?);
         let persons = persons.as_ref().unwrap_or(&tasks);
-        let mut order: Vec<usize> = (0..self.rows.len()).collect();
+        let mut order: Vec<usize> = (0..self.rows.len()).into_par_iter().collect();
         order.sort_by_key(|&position| (persons[position], tasks[position]));
         let same_task = |&a: &usize, &b: &usize| (persons[a], tasks[a]) == (persons[b], tasks[b]);
         let (names, alternative) = self.row_alternatives(order.chunk_by(same_task), options)?;
@@ -100,10 +102,9 @@ impl Arranger<'_> {
 
     /// Whether each position of long data is marked as chosen.
     fn marks(&self, choice: &Formula<'_>, available: &[bool]) -> Result<Vec<bool>> {
-        let values = choice.values(&self.rows);
-        let Some(odd) = (0..values.len()).find(|&p| available[p] && values[p] != 0.0 && values[p] != 1.0)
-        else {
-            return Ok(values.iter().map(|&value| value == 1.0).collect());
+        let marks = choice.flags(&self.rows);
+        let Some(odd) = (0..marks.len()).find(|&p| available[p] && marks[p].is_none()) else {
+            return Ok(marks.into_iter().map(|mark| mark == Some(true)).collect());
         };
         let (row, cell) = (self.rows[odd], choice.cell(self.rows[odd]));
         if cell.is_missing() {

@@ -14,11 +14,13 @@ pub struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
+    #[inline]
     pub(super) fn of(column: &'a Column, row: usize) -> Self {
         Self { number: column.numbers()[row], text: column.text(row) }
     }
 
     /// Whether it has neither a number nor text.
+    #[inline]
     pub fn is_missing(&self) -> bool {
         self.number.is_nan() && self.text.is_none()
     }

@@ -51,6 +51,20 @@ impl<'a> Formula<'a> {
         values
     }
 
+    /// Whether the value on each of `rows` is 1 or 0, if it is either.
+    pub(crate) fn flags(&self, rows: &[u32]) -> Vec<Option<bool>> {
+        let mut flags = vec![None; rows.len()];
+        flags.par_chunks_mut(BLOCK).zip(rows.par_chunks(BLOCK)).for_each(|(flags, rows)| {
+            let mut values = vec![0.0; rows.len()];
+            self.fill(rows, &mut values);
+            flags
+                .iter_mut()
+                .zip(values)
+                .for_each(|(flag, x)| *flag = (x == 0.0 || x == 1.0).then_some(x == 1.0));
+        });
+        flags
+    }
+
     /// The value on each of `rows`, or an error that names the first cell to make one not finite.
     pub fn finite_values(&self, rows: &[u32]) -> Result<Vec<f64>> {
         let values = self.values(rows);
@@ -59,6 +73,7 @@ impl<'a> Formula<'a> {
     }
 
     /// The value on one row, with its text if the expression is just a column.
+    #[inline]
     pub fn cell(&self, row: u32) -> Cell<'a> {
         self.root.cell(row)
     }
@@ -145,6 +160,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    #[inline]
     fn cell(&self, row: u32) -> Cell<'a> {
         match self {
             Self::Column(named) => Cell::of(named.column, row as usize),

@@ -33,9 +33,9 @@ fn long(data: &str) -> Design {
 #[test]
 fn wide_data_are_packed_as_differences_from_the_choice() {
     let design = trips("all = 'b * t_{alt} / 5'\ncar = 'asc'", "asc = {}\nb = {}");
-    assert_eq!(design.model.terms, [[1], [0]]);
-    assert_eq!(column(&design, 0), [-2.0, -4.0, 5.0, 2.0, 3.0, 3.0, 1.0]);
-    assert_eq!(column(&design, 1), [0.0, 1.0, -1.0, -1.0, 0.0, -1.0, -1.0]);
+    assert_eq!(design.model.terms, [[0], [1]]);
+    assert_eq!(column(&design, 1), [-2.0, -4.0, 5.0, 2.0, 3.0, 3.0, 1.0]);
+    assert_eq!(column(&design, 0), [0.0, 1.0, -1.0, -1.0, 0.0, -1.0, -1.0]);
     assert_eq!(design.panel.reference, [0, 2, 1, 2]);
     assert_eq!(design.panel.row_alternative, [1, 2, 0, 1, 0, 0, 1]);
     assert_eq!(design.panel.task_starts, [0, 2, 4, 5, 7]);
@@ -179,7 +179,7 @@ fn blocks_of_many_tasks_join_up() {
         }
     }
     let design = long(&data);
-    assert_eq!((column(&design, 0), design.constants), (differences, vec![1]));
+    assert_eq!((column(&design, 1), design.constants), (differences, vec![1]));
     let model = LONG_MODEL.replace("* time", "* boxcox(time, p)").replace("b = {}", "b = {}, p = {}");
     assert_eq!(build(&model, &data).unwrap().panel.box_cox[0].log_x, logs);
 }

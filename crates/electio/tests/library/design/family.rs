@@ -85,7 +85,8 @@ fn regret_compares_what_differs_between_alternatives_that_have_it() {
     assert!(regret("").compared.is_empty());
     let hybrid = regret("[model]\nrule = 'g-rrm'\nlinear = ['b']\nsize_correction = true");
     let Rule::Regret(rule) = &hybrid.model.classes[0].rule else { panic!("a regret rule") };
-    assert_eq!((&rule.attributes, rule.size_correction), (&vec![vec![1]], Some(3.0)));
+    let cost = hybrid.model.terms.iter().position(|term| *term == [1]).unwrap();
+    assert_eq!((&rule.attributes, rule.size_correction), (&vec![vec![cost]], Some(3.0)));
     assert_eq!((rule.mu, rule.gamma), (Setting::Constant(1.0), Setting::Coefficient(5)));
     assert_eq!((hybrid.parameters[5].lower, hybrid.parameters[5].upper), (0.0, 1.0));
 }

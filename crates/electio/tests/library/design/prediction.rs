@@ -18,7 +18,7 @@ fn new_data_may_lack_choices_categories_and_an_alternative() {
     let new = "id,t_bus,t_rail,has_car,region\n9,30,30,0,SOUTH";
     let (design, fitted) = predict(&model, TRIPS, new).unwrap();
     assert_eq!((design.model, design.parameters), (fitted.model, fitted.parameters));
-    assert_eq!((design.panel.levels, design.panel.differences), (vec![30.0, 0.0, 0.0], vec![0.0, 0.0, 1.0]));
+    assert_eq!((design.panel.levels, design.panel.differences), (vec![0.0, 0.0, 30.0], vec![0.0, 1.0, 0.0]));
     assert_refused(predict(&model, TRIPS, &new.replace("SOUTH", "west")), &["row 1", "\"west\"", "not seen"]);
 }
 
