@@ -64,8 +64,8 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> TableError {
-    TableError::new(format!("cannot read {}: {error}", path.display()), "check the data file's path")
+pub(crate) fn unreadable(path: impl AsRef<Path>, error: &io::Error) -> TableError {
+    TableError::new(format!("cannot read {}: {error}", path.as_ref().display()), "check the data file's path")
 }
 
 /// What a reader is asked for.
@@ -115,10 +115,12 @@ impl Table {
                 "in this build, files of this format",
                 "turn on the cargo feature `formats` of electio-table",
             ),
+            (_, FileFormat::Text) if path.is_file() => delimited::read(file, &request),
+            // A pipe cannot be read twice.
             (_, FileFormat::Text) => {
                 let mut bytes = Vec::new();
                 file.read_to_end(&mut bytes).map_err(unreadable)?;
-                delimited::read(&bytes, &request)
+                delimited::read(io::Cursor::new(bytes), &request)
             }
         }
     }

@@ -1,15 +1,21 @@
 //! Parses the rows below the header in parallel chunks.
 
+use std::io::Read;
+
 use rayon::prelude::*;
 
 use super::layout::Layout;
 use super::open_quote;
 use super::records::{OpenQuote, Records, is_blank};
+use super::text::Text;
 use crate::TableError;
 use crate::cells::{Builder, Convention};
 
 /// Small enough for a chunk's columns to stay in cache, and for a small file to use several cores.
 const CHUNK_BYTES: usize = 1 << 16;
+
+/// A chunk of a wide file is longer, or its columns would each hold too few rows to pay for their set-up.
+const BYTES_PER_COLUMN: usize = 2048;
 
 /// Chunks parsed between merges, for each thread. This bounds the memory beside the finished columns.
 const CHUNKS_PER_THREAD: usize = 16;
@@ -31,41 +37,56 @@ enum Stop {
     Ragged { line: usize, cells: usize },
 }
 
-/// Parses the picked columns. An error comes with its line.
-pub(super) fn parse(layout: &Layout, picks: &[Pick]) -> Result<Rows, (usize, TableError)> {
+/// Parses the picked columns.
+pub(super) fn parse(
+    mut text: Text<impl Read>,
+    layout: &Layout,
+    picks: &[Pick],
+    source: &str,
+) -> Result<Rows, TableError> {
     let mut all = Rows::new(picks, 0);
     all.line_breaks = layout.line_breaks;
-    let mut rest = layout.body;
-    let mut chunk_bytes = CHUNK_BYTES;
-    while !rest.is_empty() {
-        let chunks = split(rest, chunk_bytes, CHUNKS_PER_THREAD * rayon::current_num_threads());
+    let chunk_bytes = (BYTES_PER_COLUMN * picks.len()).clamp(CHUNK_BYTES, 16 * CHUNK_BYTES);
+    let (mut start, mut is_cut) = (layout.body_start, true);
+    loop {
+        let lines = layout.without_total(&text.lines()[start..], text.is_at_end);
+        let chunks = if is_cut { split(lines, chunk_bytes) } else { vec![lines] };
         let results: Vec<_> = chunks.par_iter().map(|chunk| parse_chunk(chunk, layout, picks)).collect();
-        let mut parsed = Vec::new();
+        let (mut parsed, mut done) = (Vec::new(), 0);
         for (chunk, result) in chunks.iter().zip(results) {
+            let at = |error: TableError, line: usize| {
+                error.at(format_args!("{source}, line {}", all.line_breaks + line))
+            };
+            let is_last = done + chunk.len() == lines.len();
             match result {
                 Ok(rows) => parsed.push(all.take_lines(rows)),
-                // The cut may have fallen inside a quoted cell, so the rest is parsed in one piece.
-                Err(Stop::OpenQuote(_)) if chunk.len() < rest.len() => {
-                    chunk_bytes = usize::MAX;
+                Err(Stop::OpenQuote(line)) if is_last && text.is_at_end => {
+                    return Err(at(open_quote(), line));
+                }
+                // The chunk may end inside a quoted cell. If the window does not, the rest is parsed in one piece.
+                Err(Stop::OpenQuote(_)) => {
+                    is_cut = is_last;
                     break;
                 }
-                Err(Stop::OpenQuote(line)) => return Err((all.line_breaks + line, open_quote())),
-                Err(Stop::Ragged { line, cells }) => {
-                    return Err((all.line_breaks + line, ragged(cells, layout)));
-                }
+                Err(Stop::Ragged { line, cells }) => return Err(at(ragged(cells, layout), line)),
             }
-            rest = &rest[chunk.len()..];
+            done += chunk.len();
         }
         all.take_columns(parsed);
+        if text.is_at_end && done == lines.len() {
+            return Ok(all);
+        }
+        let more =
+            if is_cut { CHUNKS_PER_THREAD * rayon::current_num_threads() * chunk_bytes } else { usize::MAX };
+        text.advance(std::mem::take(&mut start) + done, more)?;
     }
-    Ok(all)
 }
 
-/// Up to `count` chunks from the start of `text`, each cut at a line break that seems to be outside quotes.
-fn split(mut text: &[u8], chunk_bytes: usize, count: usize) -> Vec<&[u8]> {
+/// Chunks, each cut at a line break that seems to be outside quotes.
+fn split(mut text: &[u8], chunk_bytes: usize) -> Vec<&[u8]> {
     let odd_quotes = |bytes: &[u8]| bytes.iter().fold(0u8, |odd, &byte| odd ^ u8::from(byte == b'"')) == 1;
     let mut chunks = Vec::new();
-    while !text.is_empty() && chunks.len() < count {
+    while !text.is_empty() {
         let mut end = chunk_bytes.min(text.len());
         let mut quoted = odd_quotes(&text[..end]);
         for line in text[end..].split_inclusive(|&byte| byte == b'\n') {

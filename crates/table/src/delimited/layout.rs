@@ -8,13 +8,15 @@ use crate::header::{self, SAMPLE_ROWS, SampleRow};
 use crate::read::Request;
 
 /// How a text file is laid out.
-pub(super) struct Layout<'a> {
+pub(super) struct Layout {
     pub separator: u8,
     pub convention: Convention,
     pub names: Vec<String>,
-    /// The text below the header, and the number of line breaks before it.
-    pub body: &'a [u8],
+    /// The number of bytes and of line breaks before the text below the header.
+    pub body_start: usize,
     pub line_breaks: usize,
+    /// The first rows of data.
+    sample: Vec<SampleRow>,
 }
 
 /// The first rows under one separator.
@@ -93,11 +95,11 @@ fn best_sample<'a>(text: &'a [u8], header_row: Option<usize>) -> Sample<'a> {
     })
 }
 
-impl<'a> Layout<'a> {
-    pub fn of(text: &'a [u8], request: &Request) -> Result<Self, TableError> {
+impl Layout {
+    pub fn of(text: &[u8], request: &Request) -> Result<Self, TableError> {
         let options = request.options;
         let located = |error: TableError| error.at(request.source);
-        let sample = match options.separator {
+        let mut sample = match options.separator {
             Some(separator) => Sample::take(text, checked(separator).map_err(located)?, options.header_row),
             None => best_sample(text, options.header_row),
         };
@@ -118,19 +120,19 @@ impl<'a> Layout<'a> {
             separator: sample.separator,
             convention,
             names: names(&sample.rows[header..]),
-            body: without_total(body, sample.separator, &sample.rows[header + 1..]),
+            body_start: text.len() - body.len(),
             line_breaks,
+            sample: sample.rows.split_off(header + 1),
         })
     }
-}
 
-/// The text without a last line of totals.
-fn without_total<'a>(body: &'a [u8], separator: u8, sample: &[SampleRow]) -> &'a [u8] {
-    let end = body.iter().rposition(u8::is_ascii_alphanumeric).unwrap_or(0);
-    let start = body[..end].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-    match &Sample::take(&body[start..], separator, None).rows[..] {
-        [last] if header::is_total(&last.cells, sample) => &body[..start],
-        _ => body,
+    /// Some lines of the body without a last line of totals. Unless they end the file, the last is left out whatever it is.
+    pub fn without_total<'a>(&self, lines: &'a [u8], is_at_end: bool) -> &'a [u8] {
+        let end = lines.iter().rposition(u8::is_ascii_alphanumeric).unwrap_or(0);
+        let (before, last) =
+            lines.split_at(lines[..end].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
+        let is_total = || matches!(&Sample::take(last, self.separator, None).rows[..], [row] if header::is_total(&row.cells, &self.sample));
+        if !is_at_end || is_total() { before } else { lines }
     }
 }
 

@@ -3,29 +3,26 @@
 mod body;
 mod layout;
 mod records;
+mod text;
 
-use std::borrow::Cow;
+use std::io::{Read, Seek};
 
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::cells::Verdict;
-use crate::read::Request;
+use crate::read::{Request, unreadable};
 use crate::table::Places;
 use crate::{ReadOptions, Table, TableError};
 use body::Pick;
 use layout::Layout;
+use text::Text;
 
-pub(crate) fn read(bytes: &[u8], request: &Request) -> Result<Table, TableError> {
-    let text =
-        decode(bytes, request.options.encoding.as_deref()).map_err(|error| error.at(request.source))?;
-    let layout = Layout::of(text.as_bytes(), request)?;
-    let parse = |picks: &[Pick]| {
-        body::parse(&layout, picks)
-            .map_err(|(line, error)| error.at(format_args!("{}, line {line}", request.source)))
-    };
+pub(crate) fn read(mut file: impl Read + Seek, request: &Request) -> Result<Table, TableError> {
+    let text = Text::open(&mut file, request)?;
+    let layout = Layout::of(text.lines(), request)?;
     let wanted = (0..layout.names.len()).filter(|&index| request.wants(&layout.names[index]));
     let picks: Vec<Pick> = wanted.map(|index| (index, layout.convention)).collect();
-    let rows = parse(&picks)?;
+    let rows = body::parse(text, &layout, &picks, request.source)?;
 
     let mut columns = vec![None; layout.names.len()];
     let mut again = Vec::new();
@@ -36,7 +33,13 @@ pub(crate) fn read(bytes: &[u8], request: &Request) -> Result<Table, TableError>
         }
     }
     if !again.is_empty() {
-        for (&(index, _), builder) in again.iter().zip(parse(&again)?.builders) {
+        file.rewind().map_err(|error| unreadable(request.source, &error))?;
+        let second = body::parse(Text::open(file, request)?, &layout, &again, request.source)?;
+        if second.lines != rows.lines {
+            return Err(TableError::new("the file changed while it was read", "run the command again")
+                .at(request.source));
+        }
+        for (&(index, _), builder) in again.iter().zip(second.builders) {
             columns[index] = Some(builder.finish());
         }
     }
@@ -47,38 +50,18 @@ pub(crate) fn read(bytes: &[u8], request: &Request) -> Result<Table, TableError>
 /// The options that say all that [`read`] works out.
 pub(crate) fn settle(bytes: &[u8], request: &Request) -> Result<ReadOptions, TableError> {
     let label = request.options.encoding.as_deref();
-    let text = decode(bytes, label)?;
-    let layout = Layout::of(text.as_bytes(), request)?;
+    let text = Text::open(bytes, request)?;
+    let layout = Layout::of(text.lines(), request)?;
+    let body = &text.lines()[layout.body_start..];
     let encoding = Encoding::for_bom(bytes).map_or(encoding(label)?, |(marked, _)| marked);
     Ok(ReadOptions {
         separator: Some(layout.separator.into()),
         decimal: Some(layout.convention.mark().symbol()),
         encoding: Some(encoding.name().to_owned()),
         // The body may begin with the break that ends the header.
-        header_row: Some(layout.line_breaks + usize::from(matches!(layout.body, [b'\r' | b'\n', ..]))),
+        header_row: Some(layout.line_breaks + usize::from(matches!(body, [b'\r' | b'\n', ..]))),
         sheet: None,
     })
-}
-
-/// The file as text whose lines all end in a line feed. Bytes that cannot be decoded become replacement
-/// characters, which are an error only in a column that is used.
-fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>, TableError> {
-    let (mut text, ..) = encoding(label)?.decode(bytes);
-    if text.bytes().take(4096).filter(|&byte| byte == 0).count() > 2 {
-        return Err(TableError::new(
-            "this is not a text file, or its encoding is not the expected one",
-            "give the file the extension of its format (.xlsx, .parquet, .dta, .sav), \
-             or name its encoding under [data], such as `encoding = \"utf-16le\"`",
-        ));
-    }
-    if !text.trim_end().contains('\n') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
-    }
-    if !text.ends_with('\n') {
-        // Old Windows programs end a file with Ctrl-Z.
-        text = format!("{}\n", text.trim_end_matches('\u{1a}')).into();
-    }
-    Ok(text)
 }
 
 pub(crate) fn encoding(label: Option<&str>) -> Result<&'static Encoding, TableError> {

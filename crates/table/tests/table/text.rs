@@ -90,9 +90,9 @@ fn long_files_keep_quoted_line_breaks_and_lone_quotes() {
     // Lone quotes mislead the choice of where to cut the file into chunks.
     for size in ["5 inch", "5\" screen"] {
         let note = |row: usize| format!("7,8,9\n\"{}\"\n1,2,3", row % 50);
-        let rows = (0..30_000).map(|row| format!("{row},\"{}\",{size}\r\n", note(row).replace('"', "\"\"")));
+        let rows = (0..250_000).map(|row| format!("{row},\"{}\",{size}\r\n", note(row).replace('"', "\"\"")));
         let table = read(format!("id,note,size\r\n{}", rows.collect::<String>()));
-        assert_eq!(table.rows(), 30_000);
+        assert_eq!(table.rows(), 250_000);
         let (ids, notes) = (column(&table, "id"), column(&table, "note"));
         for row in 0..table.rows() {
             assert_eq!((ids.numbers()[row], notes.label(row)), (row as f64, note(row)));
@@ -102,15 +102,34 @@ fn long_files_keep_quoted_line_breaks_and_lone_quotes() {
 }
 
 #[test]
+fn files_of_many_megabytes_are_read_as_short_ones_are() {
+    const ROWS: usize = 500_000;
+    // The decimal commas begin too late for the first rows to show them, so their column is read twice.
+    let cost = |row: usize| if row < ROWS - 5 { "2" } else { "2,5" };
+    let rows: String = (0..ROWS).map(|row| format!("{row};vélo;{};0.5\n", cost(row))).collect();
+    let text = format!("id;mode;cost;share\n{rows}");
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let ending = |end: &str| format!("{}{end}", text.trim_end()).into_bytes();
+    for bytes in
+        [ending(""), ending("\n\u{1a}"), ending("\nTotal;;7;9\n\n"), text.replace('\n', "\r").into(), utf16]
+    {
+        let table = read(bytes);
+        assert!(column(&table, "id").numbers().iter().copied().eq((0..ROWS).map(|row| row as f64)));
+        assert_eq!(column(&table, "cost").numbers().iter().sum::<f64>(), 2.0 * ROWS as f64 + 2.5);
+        assert!((0..ROWS).all(|row| column(&table, "mode").text(row) == Some("vélo")));
+    }
+}
+
+#[test]
 fn broken_files_are_refused_with_their_line() {
-    let long = format!("a,b\n{}", "1,2\n".repeat(50_000));
+    let long = format!("a,b\n{}", "1,2\n".repeat(1_200_000));
     for (text, parts) in [
         (CLEAN.replace("1234.5", "1234,5"), ["line 4", "5 cells"]),
         (CLEAN.replace("bus,0.1", "0.1"), ["line 3", "3 cells"]),
         (CLEAN.replacen("bus", "\"bus", 1), ["line 3", "quote"]),
         (CLEAN.replace("bus", "\"bus"), ["line 3", "quote"]),
-        (format!("{long}3\n{long}"), ["line 50002", "1 cell,"]),
-        (format!("{long}3,\"4\n{long}"), ["line 50002", "quote"]),
+        (format!("{long}3\n{long}"), ["line 1200002", "1 cell,"]),
+        (format!("{long}3,\"4\n{long}"), ["line 1200002", "quote"]),
         ("1,2\n3,4\n".to_owned(), ["column names", "header_row"]),
         ("\n\n".to_owned(), ["trips.csv", "no data"]),
     ] {

@@ -1,0 +1,75 @@
+//! A window that moves over a text file, so that a large one is never in memory whole.
+
+use std::io::Read;
+
+use encoding_rs::UTF_8;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
+use super::encoding;
+use crate::TableError;
+use crate::header::SAMPLE_ROWS;
+use crate::read::{Request, unreadable};
+
+/// The least that is read at a time.
+const WINDOW_BYTES: usize = 1 << 22;
+
+/// Text in UTF-8 whose lines end in a line feed. Bytes that cannot be decoded are an error only in a column that is used.
+pub(super) struct Text<'a, R> {
+    reader: DecodeReaderBytes<R, Vec<u8>>,
+    source: &'a str,
+    bytes: Vec<u8>,
+    /// Whether the window reaches the end of the file.
+    pub is_at_end: bool,
+}
+
+impl<'a, R: Read> Text<'a, R> {
+    /// A window on the start of a file, with enough lines to learn its layout from.
+    pub fn open(file: R, request: &Request<'a>) -> Result<Self, TableError> {
+        let located = |error: TableError| error.at(request.source);
+        let stated =
+            Some(encoding(request.options.encoding.as_deref()).map_err(located)?).filter(|&own| own != UTF_8);
+        let mut builder = DecodeReaderBytesBuilder::new();
+        builder.encoding(stated).utf8_passthru(stated.is_none()).bom_override(true).strip_bom(true);
+        let mut text =
+            Self { reader: builder.build(file), source: request.source, bytes: Vec::new(), is_at_end: false };
+        text.advance(0, 0)?;
+        if text.bytes.iter().take(4096).filter(|&&byte| byte == 0).count() > 2 {
+            return Err(located(TableError::new(
+                "this is not a text file, or its encoding is not the expected one",
+                "give the file the extension of its format (.xlsx, .parquet, .dta, .sav), \
+                 or name its encoding under [data], such as `encoding = \"utf-16le\"`",
+            )));
+        }
+        let lines = request.options.header_row.unwrap_or(0).saturating_add(2 * SAMPLE_ROWS);
+        while !text.is_at_end && memchr::memchr_iter(b'\n', &text.bytes).nth(lines).is_none() {
+            text.advance(0, text.bytes.len())?;
+        }
+        if !text.bytes.trim_ascii_end().contains(&b'\n') {
+            text.bytes =
+                String::from_utf8_lossy(&text.bytes).replace("\r\n", "\n").replace('\r', "\n").into();
+        }
+        Ok(text)
+    }
+
+    /// The whole lines in the window.
+    pub fn lines(&self) -> &[u8] {
+        &self.bytes[..memchr::memrchr(b'\n', &self.bytes).map_or(0, |last| last + 1)]
+    }
+
+    /// Drops the first `done` bytes, and reads at least `more` or to the end.
+    pub fn advance(&mut self, done: usize, more: usize) -> Result<(), TableError> {
+        self.bytes.drain(..done);
+        if self.is_at_end {
+            return Ok(());
+        }
+        let wanted = more.max(WINDOW_BYTES);
+        let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.bytes);
+        self.is_at_end = read.map_err(|error| unreadable(self.source, &error))? < wanted;
+        if self.is_at_end && !self.bytes.ends_with(b"\n") {
+            // Old Windows programs end a file with Ctrl-Z.
+            self.bytes.truncate(self.bytes.iter().rposition(|&byte| byte != 0x1a).map_or(0, |last| last + 1));
+            self.bytes.push(b'\n');
+        }
+        Ok(())
+    }
+}
