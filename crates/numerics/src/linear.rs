@@ -73,3 +73,18 @@ pub fn submatrix(matrix: &Matrix, indices: &[usize]) -> Matrix {
 pub fn subvector(vector: &Column, indices: &[usize]) -> Column {
     Column::from_fn(indices.len(), |i, _| vector[indices[i]])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_doubtful_directions_are_raised() {
+        let basis = Matrix::from_fn(4, 4, |i, j| 1.0 / (1 + i + 2 * j) as f64 + f64::from(i == j));
+        let with =
+            |ratios: [f64; 4]| sandwich(&basis, &Matrix::from_diagonal(&Column::from_row_slice(&ratios)));
+        let raise = |ratios| raised(&with(ratios), &with([1.0; 4]), -3.0..0.5);
+        assert!((raise([-5.0, -2.0, 0.1, 0.7]).unwrap() - with([-5.0, 2.0, 0.5, 0.7])).norm() < 1e-12);
+        assert_eq!(raise([0.6, 0.7, 1.0, 9.0]), None);
+    }
+}

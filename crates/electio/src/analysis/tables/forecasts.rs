@@ -10,7 +10,9 @@ use crate::store::Folder;
 
 /// A share in per cent, with the two decimals that a change needs.
 fn percent(share: Option<f64>) -> Cell {
-    share.map_or(Cell::Empty, |share| Cell::Number(share, format!("{:.2}%", 100.0 * share + 0.0)))
+    share.map_or(Cell::Empty, |share| {
+        Cell::Number(share, format!("{}%", Cell::decimals(100.0 * share, 2).text()))
+    })
 }
 
 impl Tabulated for Prediction {

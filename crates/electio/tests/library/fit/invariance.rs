@@ -1,5 +1,7 @@
 //! What must not change a fit: order, ids, layout, units, the space of the parameters, and threads.
 
+use electio::analysis::{PredictOptions, predict, wtp};
+use electio::design::{Design, Sample};
 use electio::spec::DrawKind;
 
 use super::*;
@@ -203,5 +205,51 @@ fn the_number_of_threads() {
             (fit.log_likelihood, fit.simulation_error, fit.solution)
         });
         assert_eq!(one, two);
+    }
+}
+
+/// Many bare constants are kept apart from the columns, and one times a column of ones is not.
+#[test]
+fn many_constants_with_or_without_columns() {
+    let names: Vec<String> = (0..20).map(|j| format!("m{j}")).collect();
+    let lines = |line: &dyn Fn(usize, &str) -> String| -> String {
+        names.iter().enumerate().skip(1).map(|(j, name)| line(j, name) + "\n").collect()
+    };
+    let model = |factor: &str, rest: &str| {
+        spec(&format!(
+            "data = {{ choice = 'choice', person = 'id' }}
+            simulate.columns = {{ 'x_{{alt}}' = 'uniform(0, 2)', 'y_{{alt}}' = 'uniform(0, 2)', has = 'bernoulli(0.7)' }}
+            variables = {{ one = 'has >= 0' }}
+            [alternatives]\nm0 = {{}}\n{}[utility]\n{LINEAR}\n{}[coefficients]\n{}{rest}",
+            lines(&|j, name| format!("{name} = {{ available = '{}' }}", if j % 3 == 0 { "has" } else { "1" })),
+            lines(&|_, name| format!("{name} = 'k_{name}{factor}'")),
+            lines(&|j, name| format!("k_{name} = {{ start = {} }}", j as f64 / 20.0)),
+        ))
+    };
+    let nested = format!("{FIXED}\n'n.lambda' = {{ start = 0.5 }}\n[nests]\nn = ['m0', 'm1', 'm2', 'm3']");
+    let regret = "p = { start = -0.1 }\nq = { start = 0.06 }\n[model]\nrule = 'rrm'";
+    for rest in [FIXED, MIXED, &nested, regret] {
+        let (bare, multiplied) = (model("", rest), model(" * one", rest));
+        let table = data(&bare);
+        let columns = |spec: &Spec| {
+            let sample = Sample::new(&spec.data, &table, &Default::default()).unwrap();
+            Design::new(spec, &sample).unwrap().panel.columns
+        };
+        assert_eq!((columns(&bare), columns(&multiplied)), (2, 21));
+        let fits = [fit(&bare, &table), fit(&multiplied, &table)];
+        assert_same(&fits[0], &fits[1]);
+        if rest != FIXED && rest != nested {
+            continue;
+        }
+        let options = PredictOptions { surplus: Some("p".into()), ..Default::default() };
+        let [found, expected] = fits.each_ref().map(|fit| {
+            let prediction = predict(fit, &table, &options).unwrap();
+            let value = wtp(fit, Some(&table), ["k_m7", "p"], &Default::default()).unwrap().value;
+            [prediction.alternatives[7].share, prediction.surplus.unwrap().level, value]
+        });
+        for (found, expected) in found.iter().zip(expected) {
+            assert_close(found.estimate, expected.estimate, 1e-6);
+            assert_close(found.std_error.unwrap(), expected.std_error.unwrap(), 1e-6);
+        }
     }
 }

@@ -196,3 +196,17 @@ fn a_censored_normal_that_is_mostly_zero_is_not_lost() {
     let fit = attempt(&spec, &simulate(&spec, 600, 10).table).unwrap();
     assert!(fit.converged && (fit.random_coefficients[0].share_positive - 0.31).abs() < 0.1, "{fit}");
 }
+
+#[test]
+fn a_correlation_of_one_is_a_bound_without_errors() {
+    let one_taste = "p = { distribution = 'normal', start = { mean = -1, sd = 1 } }";
+    let truth = model("all = 'p * (x_{alt} + y_{alt})'", one_taste);
+    let both = "p = { distribution = 'normal' }\nq = { distribution = 'normal' }\n[model]\ncorrelated = [['p', 'q']]";
+    // The truth is on the bound, and so are the estimates from about half of all samples.
+    let mut fits = (200..210).map(|persons| fit(&model(LINEAR, both), &simulate(&truth, persons, 6).table));
+    let found = fits.find(|fit| !fit.findings.is_empty()).expect("a singular covariance");
+    assert_finds(&found, FindingKind::ZeroSpread, "q.sd");
+    let correlation = get(&found, "corr(p, q)");
+    assert!(correlation.estimate == 1.0 && correlation.at_bound, "{found}");
+    assert_eq!((correlation.std_error, correlation.robust_std_error), (None, None));
+}
