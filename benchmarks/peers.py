@@ -73,8 +73,11 @@ def biogeme(data: pandas.DataFrame, rule: str) -> dict[str, float]:
 
 def main() -> None:
     peer, path, settings = sys.argv[1:]
+    began = time.perf_counter()
     data = pandas.read_csv(path)
-    print(json.dumps(xlogit(data, json.loads(settings)) if peer == "xlogit" else biogeme(data, settings)))
+    reading = time.perf_counter() - began
+    result = xlogit(data, json.loads(settings)) if peer == "xlogit" else biogeme(data, settings)
+    print(json.dumps(result | {"with reading": reading + result["seconds"]}))
 
 
 if __name__ == "__main__":

@@ -33,6 +33,10 @@ BIOGEME_CASES = [
     "shopping-2-classes",
     "electricity-correlated",
 ]
+PREDICTIONS = [
+    ("its prediction", "probabilities", ["--shares-only"]),
+    ("with intervals and measures of fit, which the peer lacks", "predict", []),
+]
 # The seconds after which a process is ended.
 PEER_LIMIT = 180
 CASE_LIMIT = 20
@@ -76,31 +80,33 @@ def beside(ours: tuple[float, float], theirs: Run, key: str) -> list[object]:
 def peers(bench: Bench) -> Rows:
     shared, folder = bench.shared, bench.folder
 
-    def row(work: str, model: Path, data: Path, rival: str, theirs: Run) -> list[object]:
+    def row(work: str, model: Path, data: Path, rival: str, theirs: Run, key: str = "seconds") -> list[object]:
         ours = estimate(model, "--data", data)
-        times = beside((ours.seconds, in_python("estimate", model, data)), theirs, "seconds")
+        times = beside((ours.seconds, in_python("estimate", model, data)), theirs, key)
         their_fit = "" if theirs.unfinished else f"{theirs.last_line['log_likelihood']:.2f}"
         return [work, rival, *times, f"{ours.result['log_likelihood']:.2f}", their_fit]
 
-    def prediction(model: Path, data: Path, theirs: Run) -> list[object]:
+    def prediction(model: Path, data: Path, theirs: Run) -> Rows:
         electio("estimate", model, "--data", data, "--out", folder / "fit")
-        ours = electio("predict", folder / "fit", "--shares-only", repeats=7).seconds
-        times = beside((ours, in_python("probabilities", model, data)), theirs, "predict")
-        return ["its prediction", "xlogit", *times, "", ""]
+        for work, job, options in PREDICTIONS:
+            ours = electio("predict", folder / "fit", *options, repeats=7).seconds
+            yield [work, "xlogit", *beside((ours, in_python(job, model, data)), theirs, "predict"), "", ""]
 
     data, halton = shared / "data/electricity.csv", shared / "cases/electricity-halton.toml"
     theirs = xlogit(data, ELECTRICITY, "chid", dict.fromkeys(ELECTRICITY, "n"), 600, predict=True)
     yield row("electricity, 600 Halton draws", halton, data, "xlogit", theirs)
     yield row("electricity, default draws", shared / "cases/electricity-mixed.toml", data, "the same fit", theirs)
-    yield prediction(halton, data, theirs)
+    yield from prediction(halton, data, theirs)
 
     columns = [f"x{k}" for k in range(6)]
     model, data = MILLION.write(folder)[1], folder / "simulated.csv"
-    yield row("logit, a million tasks", model, data, "xlogit", xlogit(data, columns, "task", {}, 0))
+    theirs = xlogit(data, columns, "task", {}, 0)
+    yield row("logit, a million tasks", model, data, "xlogit", theirs)
+    yield row("the same, where the peer reads the file too", model, data, "pandas and xlogit", theirs, "with reading")
     model = with_draws(Workload(persons=2000).write(folder)[1], folder, "halton", 1000)
     theirs = xlogit(data, columns, "task", dict.fromkeys(columns[:3], "n"), 1000, predict=True)
     yield row("simulated normal, 2,000 people, 1,000 Halton draws", model, data, "xlogit", theirs)
-    yield prediction(model, data, theirs)
+    yield from prediction(model, data, theirs)
     for name, code in XLOGIT_CODES.items():
         model = with_draws(FEATURES[name].write(folder)[1], folder, "halton", 250)
         theirs = xlogit(data, columns, "task", dict.fromkeys(columns[:3], code), 250)
@@ -154,8 +160,10 @@ def ratios(bench: Bench) -> Rows:
     shared, folder = bench.shared, bench.folder
 
     def row(what: str, base: Run, other: Run) -> list[object]:
-        ratio = "" if base.unfinished or other.unfinished else other.seconds / base.seconds
-        return [what, base.time, other.time, ratio, other.megabytes]
+        if base.unfinished or other.unfinished:
+            return [what, base.time, other.time, "", "", other.megabytes]
+        of_fits = other.result["seconds"] / base.result["seconds"]
+        return [what, base.time, other.time, other.seconds / base.seconds, of_fits, other.megabytes]
 
     def swissmetro(rule: str) -> Run:
         model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
@@ -231,7 +239,7 @@ BOTH = ["command line, s", "Python, s"]
 OVERHEADS = ["fit, ms", "worker's overhead, ms", "coordinator, ms", "round trip, ms"]
 TABLES: dict[str, tuple[Callable[[Bench], Rows], list[str]]] = {
     "peers": (peers, ["work", "peer", *BOTH, "peer, s", "ratio", "ratio in Python", "our LL", "peer's LL"]),
-    "ratios": (ratios, ["change", "before, s", "after, s", "ratio", "MB after"]),
+    "ratios": (ratios, ["change", "before, s", "after, s", "ratio", "ratio of the fits alone", "MB after"]),
     "features": (features, ["feature", "value, ns", "Hessian, ns", "ratio", *BOTH]),
     "sizes": (sizes, ["size", *BOTH, "MB", "simulation error"]),
     "commands": (commands, ["command", *BOTH]),

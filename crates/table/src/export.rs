@@ -49,7 +49,7 @@ fn write_cell(out: &mut impl Write, column: &Column, row: usize) -> io::Result<(
     let number = column.numbers()[row];
     match column.text(row) {
         Some(text) if number.is_nan() || spells(text, number) => write_text(out, text),
-        _ if number != 0.0 && !(1e-5..1e15).contains(&number.abs()) => write!(out, "{number:e}"),
+        _ if number != 0.0 && !(1e-5..1e21).contains(&number.abs()) => write!(out, "{number:e}"),
         _ => write!(out, "{number}"),
     }
 }

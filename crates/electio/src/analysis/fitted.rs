@@ -134,8 +134,23 @@ impl<'a> Fitted<'a> {
 
     /// The log-likelihood of a sample with choices. On that of the estimation, fixed draws are those of the fit.
     pub fn log_likelihood(&self, applied: &Applied) -> Integral {
-        let has_fixed_draws = self.fit.mixed && fixed_draws(&self.spec.draws).is_some();
-        self.integral(applied, has_fixed_draws && self.is_own(&applied.sample))
+        self.integral(applied, self.has_own_draws(applied))
+    }
+
+    /// The same without each person's part, so that the fit may have it already.
+    pub fn total_log_likelihood(&self, applied: &Applied) -> Integral {
+        if !self.has_own_draws(applied) {
+            return self.integral(applied, false);
+        }
+        Integral {
+            log_likelihood: self.fit.log_likelihood,
+            error: self.fit.simulation_error,
+            persons: Vec::new(),
+        }
+    }
+
+    fn has_own_draws(&self, applied: &Applied) -> bool {
+        self.fit.mixed && fixed_draws(&self.spec.draws).is_some() && self.is_own(&applied.sample)
     }
 
     fn integral(&self, Applied { design, .. }: &Applied, is_own: bool) -> Integral {

@@ -130,7 +130,7 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         tasks: base.sample.tasks(),
         persons: base.sample.persons(),
         score: is_scored
-            .then(|| Score::new(&base.design.panel, &probabilities[0], &fitted.log_likelihood(&base))),
+            .then(|| Score::new(&base.design.panel, &probabilities[0], &fitted.total_log_likelihood(&base))),
         scenario: scenario.cloned(),
         surplus: options.surplus.clone().map(surplus),
         conditional: options.conditional,

@@ -102,11 +102,13 @@ impl<'a> Layout<'a> {
 
     /// Puts the terms in the order that a likelihood is quickest on: first those of one fixed coefficient, with the
     /// ones that regret cannot compare leading, and last the Box-Cox transforms. Many constants follow without columns.
+    ///
+    /// The order must follow from the model alone: analyses use one index for a term in the designs of several samples.
     fn arrange(&mut self, catalogue: &Catalogue) {
         let is_fixed = |attribute: &Attribute| matches!(attribute.coefficients[..], [k] if catalogue.items[k].spec.distribution.is_none());
         let mut ranks = vec![0; self.terms.len()];
         for attribute in &self.attributes {
-            let is_shared = attribute.reads_data && attribute.present.iter().filter(|&&is| is).count() > 1;
+            let is_shared = attribute.present.iter().filter(|&&is| is).count() > 1;
             let rank = match () {
                 () if !attribute.transforms.is_empty() => 3,
                 () if !is_fixed(attribute) => 2,

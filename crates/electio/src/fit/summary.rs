@@ -183,11 +183,10 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
                 .map(|coefficient| coefficient_name(&problem.parameters[coefficient.location].name));
             let (name, correlation) = (format!("corr({first}, {second})"), covariance / scale);
             // At ±1 the gradient is 0 but for rounding, which would pass for a tiny error.
-            correlations.push(if correlation.abs() < 1.0 - 1e-9 {
-                delta(name, correlation, gradient)
-            } else {
-                let limit = if correlation.is_nan() { 0.0 } else { correlation.signum() };
-                Estimate { at_bound: true, ..Estimate::new(name, limit, [None; 2]) }
+            correlations.push(match correlation {
+                _ if correlation.is_nan() => Estimate::new(name, 0.0, [None; 2]),
+                _ if correlation.abs() < 1.0 - 1e-9 => delta(name, correlation, gradient),
+                _ => Estimate { at_bound: true, ..Estimate::new(name, correlation.signum(), [None; 2]) },
             });
         }
     }

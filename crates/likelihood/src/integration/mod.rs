@@ -84,7 +84,6 @@ impl Integrator {
             posterior: Posterior::default(),
             shape: Shape::default(),
             proposal: Proposal::default(),
-
             steady: Steady::default(),
             moments: Vec::new(),
         }
@@ -230,7 +229,6 @@ impl Integrator {
 
         let total = total.sum();
         let share = total.recip();
-
         into.dispersion.0[lane] =
             squares.sum() * share * share - 1.0 / (self.sample.log_weights.len() * WIDTH) as f64;
         self.sums.store(s, share, lane, &mut into.derivatives, &mut self.curvature);

@@ -1,4 +1,4 @@
-//! A window that moves over a text file, so that a large one is never in memory whole.
+//! A window that moves over a text file, so that a large one need not be in memory whole.
 
 use std::io::Read;
 
@@ -41,7 +41,10 @@ impl<'a, R: Read> Text<'a, R> {
             )));
         }
         let lines = request.options.header_row.unwrap_or(0).saturating_add(2 * SAMPLE_ROWS);
-        while !text.is_at_end && memchr::memchr_iter(b'\n', &text.bytes).nth(lines).is_none() {
+        let is_filled = |line: &&[u8]| line.iter().any(u8::is_ascii_alphanumeric);
+        while !text.is_at_end
+            && text.bytes.split(|&byte| byte == b'\n').filter(is_filled).nth(lines).is_none()
+        {
             text.advance(0, text.bytes.len())?;
         }
         if !text.bytes.trim_ascii_end().contains(&b'\n') {

@@ -172,6 +172,24 @@ fn a_charge_on_everything_lowers_the_surplus_by_itself() {
 }
 
 #[test]
+fn a_lone_alternative_leaves_the_surplus_of_its_own_utility() {
+    let case = Case::new(json!({
+        "alternatives": { "car": { "available": null } },
+        "utility": { "train": "b_wait * wait_train", "bus": "b_wait * wait_bus" },
+        "coefficients": { "b_wait": { "start": -0.05 } },
+        "simulate": { "columns": { "wait_train": "uniform(0, 20)", "wait_bus": "uniform(0, 20)" } },
+    }));
+    let scenario = Scenario { set: vec![], withdraw: vec!["train".into(), "bus".into()] };
+    let found =
+        case.predict(PredictOptions { scenario, surplus: Some("b_cost".into()), ..Default::default() });
+    let term = |name: &str| {
+        case.value(&format!("b_{name}")) * mean(case.column(&format!("{name}_car")).iter().copied())
+    };
+    let utility = case.value("asc_car") + term("time") + term("cost");
+    assert_close(found.surplus.unwrap().level.estimate, -utility / case.value("b_cost"), 1e-9);
+}
+
+#[test]
 fn surplus_is_refused_only_if_the_price_is_in_a_second_term() {
     let surplus = |utility: &str| {
         let case = Case::new(json!({
