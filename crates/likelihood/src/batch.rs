@@ -79,6 +79,17 @@ pub(crate) struct Batch<'a, T> {
     pub nests: &'a [T],
     /// Likewise, its index among the panel's constants.
     pub constants: &'a [T],
+    /// Set if the tasks are one person's, whose batches then come in order.
+    pub place: Option<Place>,
+}
+
+/// Where a batch lies in the panel.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// The person's first row.
+    pub first_row: usize,
+    /// The number of their rows before the batch.
+    pub earlier_rows: usize,
 }
 
 impl<T> Batch<'_, T> {
@@ -148,12 +159,13 @@ impl Source for Person<'_> {
             starts.partition_point(|start| start - starts[0] < self.data.batch_rows())
         };
         *next += count;
-        let rows = starts[0]..starts[count];
+        let (rows, first_row) = (starts[0]..starts[count], panel.task_starts[tasks.start]);
         let cells = rows.start + first..rows.end + first + count;
         Some(Batch {
             x: &differences[rows.start * panel.columns..rows.end * panel.columns],
             starts: &starts[..=count],
             present: &[],
+            place: Some(Place { first_row, earlier_rows: rows.start - first_row }),
             nests: labels[0].get(cells.clone()).unwrap_or_default(),
             constants: labels[1].get(cells).unwrap_or_default(),
         })
@@ -234,6 +246,13 @@ impl Source for Block<'_> {
         }
         *next = self.held.end;
         let [nests, constants] = &self.labels;
-        Some(Batch { x: &self.x, starts: &self.starts, present: &self.present, nests, constants })
+        Some(Batch {
+            x: &self.x,
+            starts: &self.starts,
+            present: &self.present,
+            nests,
+            constants,
+            place: None,
+        })
     }
 }

@@ -24,6 +24,20 @@ const fn alternate_taylor_terms<const N: usize>(first: usize) -> [f64; N] {
     terms
 }
 
+/// The even Taylor terms of e^r, with that in r^12 spread over the others by Chebyshev's polynomial. For |r| up to
+/// ln 2 / 2 this changes the sum by less than 1e-17.
+const EVEN_TERMS: [f64; 6] = {
+    const CHEBYSHEV: [f64; 7] = [2048.0, -6144.0, 6912.0, -3584.0, 840.0, -72.0, 1.0];
+    let taylor = alternate_taylor_terms::<7>(0);
+    let (mut terms, mut scale, mut i) = ([0.0; 6], taylor[0] / CHEBYSHEV[0], 1);
+    while i < 7 {
+        scale *= LN_2 * LN_2 / 4.0;
+        terms[i - 1] = taylor[i] - scale * CHEBYSHEV[i];
+        i += 1;
+    }
+    terms
+};
+
 impl<S: Simd> Vector<S> {
     /// The polynomial with these coefficients, the highest power first.
     #[inline(always)]
@@ -46,7 +60,7 @@ impl<S: Simd> Vector<S> {
         let exponent = rounded - ROUND;
         let rest = exponent.mul_add(-LN_2_LOW, exponent.mul_add(-LN_2_HIGH, self));
         let square = rest * rest;
-        let even = square.polynomial(const { alternate_taylor_terms::<7>(0) });
+        let even = square.polynomial(EVEN_TERMS);
         let odd = square.polynomial(const { alternate_taylor_terms::<6>(1) });
         let power = rounded.map_bits(
             #[inline(always)]

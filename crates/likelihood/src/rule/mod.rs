@@ -12,8 +12,7 @@ mod logit;
 mod nested;
 mod pairs;
 mod regret;
-
-use std::ops::Range;
+mod utility;
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
@@ -22,6 +21,7 @@ use self::constants::Constants;
 pub(crate) use self::logit::{LogProduct, Logit};
 use self::nested::Nesting;
 use self::regret::Comparisons;
+use self::utility::Utility;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::{Derivatives, Order, scratch};
 use crate::{Class, Distribution, Likelihood, Rule};
@@ -35,9 +35,8 @@ pub(crate) struct Kernel {
     columns: usize,
     /// The columns that add up as utility.
     linear: Vec<usize>,
-    /// The runs of those whose multiplier is not always 0, as those of a Box-Cox transform's derivatives are.
-    valued: Vec<Range<usize>>,
-    /// For each input, whether its first derivatives are always 0 too, so that it needs no row of the Hessian.
+    utility: Utility,
+    /// For each input, whether its first derivatives are always 0, so that it needs no row of the Hessian.
     flat: Vec<bool>,
     constants: Option<Constants>,
     regret: Option<Comparisons>,
@@ -78,11 +77,16 @@ impl Kernel {
                 .filter(|&&k| class.coefficients[k].distribution == Distribution::Power)
                 .count()
         };
-        let valued: Vec<usize> = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
-        let valued = valued.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
+        // The multipliers of a Box-Cox transform's derivatives are 0.
+        let summed: Vec<usize> = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
+        let has_draws = class.dimensions() > 0;
+        let is_fixed = |column: usize| {
+            has_draws && inputs[column].iter().all(|&k| class.coefficients[k].spread.is_empty())
+        };
+        let utility = Utility::new(columns, &summed, is_fixed);
         let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || powers(input) > 1).collect();
         let (logit, rows) = Default::default();
-        (Self { columns, linear, valued, flat, constants, regret, nesting, logit, rows }, inputs)
+        (Self { columns, linear, utility, flat, constants, regret, nesting, logit, rows }, inputs)
     }
 
     /// Whether a row's slope in an input is just its datum.
@@ -103,7 +107,11 @@ impl Kernel {
         into: &mut Derivatives,
     ) {
         let is_plain = self.regret.is_none() && self.nesting.is_none();
-        self.add_up_utility(s, batch, inputs);
+        let values = scratch(&mut self.rows.values, batch.rows());
+        self.utility.add_up(s, batch, inputs, values);
+        if let Some(constants) = &self.constants {
+            constants.add_values(s, batch, inputs, values);
+        }
         if !is_plain {
             self.start_slopes(s, batch, if order == Order::Value { 0 } else { inputs.len() });
         }
@@ -158,24 +166,6 @@ impl Kernel {
     }
 
     #[inline(always)]
-    fn add_up_utility<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, inputs: &[Lanes]) {
-        let (columns, linear) = (self.columns, &self.valued[..]);
-        let values = scratch(&mut self.rows.values, batch.rows());
-        // Rows go in fours, which shares the load of each multiplier and overlaps the additions.
-        let (fours, rest) = values.as_chunks_mut::<4>();
-        let (x_of_fours, x_of_rest) = batch.x.split_at(fours.len() * 4 * columns);
-        for (i, values) in fours.iter_mut().enumerate() {
-            dot(s, &x_of_fours[i * 4 * columns..], columns, linear, inputs, values);
-        }
-        for (i, value) in rest.iter_mut().enumerate() {
-            dot(s, &x_of_rest[i * columns..], columns, linear, inputs, std::array::from_mut(value));
-        }
-        if let Some(constants) = &self.constants {
-            constants.add_values(s, batch, inputs, values);
-        }
-    }
-
-    #[inline(always)]
     fn start_slopes<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, width: usize) {
         // The stages write the other slopes.
         self.rows.slopes.resize(batch.rows() * width, Lanes::ZERO);
@@ -187,30 +177,5 @@ impl Kernel {
         if let Some(constants) = self.constants.as_ref().filter(|_| width > 0) {
             constants.set_slopes(s, batch, &mut self.rows.slopes, width);
         }
-    }
-}
-
-/// The utility of the first `N` rows of `x`.
-#[inline(always)]
-fn dot<S: Simd, T: Load, const N: usize>(
-    s: S,
-    x: &[T],
-    columns: usize,
-    linear: &[Range<usize>],
-    inputs: &[Lanes],
-    values: &mut [Lanes; N],
-) {
-    let mut sums = [0.0.get(s); N];
-    for run in linear {
-        let multipliers = &inputs[run.clone()];
-        let rows: [&[T]; N] = std::array::from_fn(|row| &x[row * columns + run.start..][..multipliers.len()]);
-        for (column, multiplier) in multipliers.iter().enumerate() {
-            for (sum, row) in sums.iter_mut().zip(rows) {
-                *sum = multiplier.get(s).mul_add(row[column].get(s), *sum);
-            }
-        }
-    }
-    for (value, sum) in values.iter_mut().zip(sums) {
-        value.set(sum);
     }
 }
