@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import search_runs
@@ -41,16 +42,17 @@ PREDICTIONS = [
 PEER_LIMIT = 180
 CASE_LIMIT = 20
 SIZE_LIMIT = 30
+TURNS = 7
 
 
 def estimate(model: Path, *options: object) -> Run:
     return electio("estimate", model, "--json", *options, repeats=7)
 
 
-def with_memory(model: Path, *options: object) -> Run:
+def with_memory(model: Path) -> Run:
     """A fit with its peak memory. A short one is timed again, without the programs that measure and limit it."""
-    first = run(program(), "estimate", model, "--json", *options, memory=True, limit=SIZE_LIMIT)
-    return first if first.seconds > 2 else replace(estimate(model, *options), megabytes=first.megabytes)
+    first = run(program(), "estimate", model, "--json", memory=True, limit=SIZE_LIMIT)
+    return first if first.seconds > 2 else replace(estimate(model), megabytes=first.megabytes)
 
 
 def in_python(job: str, model: Path, data: Path) -> float:
@@ -159,29 +161,31 @@ def logit_operations(workload: Workload) -> float:
 def ratios(bench: Bench) -> Rows:
     shared, folder = bench.shared, bench.folder
 
-    def row(what: str, base: Run, other: Run) -> list[object]:
-        if base.unfinished or other.unfinished:
-            return [what, base.time, other.time, "", "", other.megabytes]
-        of_fits = other.result["seconds"] / base.result["seconds"]
-        return [what, base.time, other.time, other.seconds / base.seconds, of_fits, other.megabytes]
+    def row(what: str, before: list[object], after: list[object]) -> list[object]:
+        """The two fits take turns, so that a slow spell of the machine falls on both."""
+        lines = [["estimate", *line, "--json"] for line in (before, after)]
+        turns = [[electio(*line) for line in lines] for _ in range(TURNS)]
+        times = [median(runs[side].seconds for runs in turns) for side in (0, 1)]
+        whole = median(second.seconds / first.seconds for first, second in turns)
+        of_fits = median(second.result["seconds"] / first.result["seconds"] for first, second in turns)
+        return [what, *times, whole, of_fits, run(program(), *lines[1], memory=True).megabytes]
 
-    def swissmetro(rule: str) -> Run:
+    def swissmetro(rule: str) -> list[object]:
         model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
-        return with_memory(model, "--data", shared / "data/swissmetro.csv")
+        return [model, "--data", shared / "data/swissmetro.csv"]
 
-    logit = swissmetro("rum")
-    yield row("Swissmetro mixed logit → regret, 250 draws", logit, swissmetro("rrm"))
-    yield row("Swissmetro mixed logit → μ-regret, 250 draws", logit, swissmetro("mu-rrm"))
-    small = Workload(persons=10_000, tasks=4)
-    model, data = small.write(folder)[1], folder / "simulated.csv"
-    base = with_memory(model, "--threads", 2)
-    yield row("two threads → one, 10,000 people", base, with_memory(model, "--threads", 1))
-    few, many = (with_memory(with_draws(model, folder, "sobol", count), "--data", data) for count in (256, 2560))
-    yield row("256 → 2,560 draws", few, many)
-    large = replace(small, persons=100_000)
-    yield row(f"10,000 → 100,000 people ({large.megabytes:.0f} MB of data)", base, with_memory(large.write(folder)[1]))
-    few, many = (with_memory(Workload(tasks=4, alternatives=count).write(folder)[1]) for count in (20, 200))
-    yield row("20 → 200 alternatives", few, many)
+    def simulated(persons: int, alternatives: int = 4) -> Path:
+        return Workload(persons, 4, alternatives).write(folder / f"{persons}-{alternatives}")[1]
+
+    yield row("Swissmetro mixed logit → regret, 250 draws", swissmetro("rum"), swissmetro("rrm"))
+    yield row("Swissmetro mixed logit → μ-regret, 250 draws", swissmetro("rum"), swissmetro("mu-rrm"))
+    model = simulated(10_000)
+    yield row("two threads → one, 10,000 people", [model, "--threads", 2], [model, "--threads", 1])
+    few, many = (with_draws(model, model.parent, "sobol", count) for count in (256, 2560))
+    yield row("256 → 2,560 draws", [few], [many])
+    megabytes = Workload(100_000, 4).megabytes
+    yield row(f"10,000 → 100,000 people ({megabytes:.0f} MB of data)", [model], [simulated(100_000)])
+    yield row("20 → 200 alternatives", [simulated(1000, 20)], [simulated(1000, 200)])
 
 
 CONSTANTS = Workload(tasks=4, alternatives=200, has_constants=True)

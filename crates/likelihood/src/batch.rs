@@ -5,7 +5,7 @@ use std::ops::Range;
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
 
 use crate::Panel;
-use crate::derivatives::{add_scaled, zero};
+use crate::derivatives::add_scaled;
 
 /// A batch ends once it has this many rows, so that its work space stays in the first-level cache.
 const BATCH_ROWS: usize = 48;
@@ -186,49 +186,48 @@ pub(crate) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// Turns to other people, the one with the most tasks first.
+    /// Turns to other people, in descending order of their number of tasks.
     pub fn seat(&mut self, data: Data<'a>, people: &'a [usize]) {
         (self.data, self.people, self.held) = (Some(data), people, 0..0);
     }
 
+    /// Takes the people's tasks from number `first` on, as many as make a batch.
     fn gather(&mut self, data: Data, first: usize, tasks: usize) {
-        let Data { panel, differences, labels } = data;
-        let task_of = |person: usize, nth: usize| panel.tasks_of(person).nth(nth);
         self.starts.clear();
         self.starts.push(0);
-        let mut rows = 0;
-        for nth in first..tasks {
-            let sizes =
-                self.people.iter().filter_map(|&n| task_of(n, nth)).map(|task| panel.rows_of(task).len());
-            rows += sizes.max().unwrap_or(0);
-            self.starts.push(rows);
-            if rows >= data.batch_rows() {
+        for buffer in [&mut self.x, &mut self.present].into_iter().chain(&mut self.labels) {
+            buffer.clear();
+        }
+        self.held = first..first;
+        while self.held.end < tasks && self.present.len() < data.batch_rows() {
+            self.add_task(data);
+        }
+    }
+
+    fn add_task(&mut self, Data { panel, differences, labels }: Data) {
+        let (columns, start) = (panel.columns, self.present.len());
+        for (lane, &person) in (0..WIDTH).zip(self.people) {
+            let tasks = panel.tasks_of(person);
+            let task = tasks.start + self.held.end;
+            if task >= tasks.end {
                 break;
             }
-        }
-        self.held = first..first + self.starts.len() - 1;
-
-        let columns = panel.columns;
-        zero(&mut self.x, rows * columns);
-        zero(&mut self.present, rows);
-        for (own, all) in self.labels.iter_mut().zip(labels) {
-            own.clear();
-            own.resize(if all.is_empty() { 0 } else { rows + self.held.len() }, Lanes::splat(NO_LABEL));
-        }
-        for (lane, &person) in (0..WIDTH).zip(self.people) {
-            for (i, (task, &start)) in
-                panel.tasks_of(person).skip(first).take(self.held.len()).zip(&self.starts).enumerate()
-            {
-                let own = panel.rows_of(task);
-                let values = &differences[own.start * columns..own.end * columns];
-                self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
-                self.present[start..start + own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
-                for (to, all) in self.labels.iter_mut().zip(labels).filter(|(_, all)| !all.is_empty()) {
-                    let cells = to[start + i..].iter_mut().zip(&all[own.start + task..=own.end + task]);
-                    cells.for_each(|(to, &label)| to.0[lane] = label);
-                }
+            let own = panel.rows_of(task);
+            if self.present.len() < start + own.len() {
+                self.present.resize(start + own.len(), Lanes::ZERO);
+                self.x.resize(self.present.len() * columns, Lanes::ZERO);
+            }
+            let values = &differences[own.start * columns..own.end * columns];
+            self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
+            self.present[start..][..own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
+            for (to, all) in self.labels.iter_mut().zip(labels).filter(|(_, all)| !all.is_empty()) {
+                to.resize(self.present.len() + self.starts.len(), Lanes::splat(NO_LABEL));
+                let cells = to[start + self.held.len()..].iter_mut().zip(&all[panel.cells_of(task)]);
+                cells.for_each(|(to, &label)| to.0[lane] = label);
             }
         }
+        self.starts.push(self.present.len());
+        self.held.end += 1;
     }
 }
 

@@ -49,7 +49,7 @@ pub struct Evaluation {
     pub score_products: Matrix,
     /// Each person's log-likelihood, without the weight.
     pub persons: Vec<f64>,
-    /// The variance that each of those would have if the draws were independent.
+    /// The variance that each of those would have if the draws were independent; empty without draws.
     pub dispersions: Vec<f64>,
     /// Each person's posterior.
     pub individuals: Vec<Individual>,
@@ -72,7 +72,8 @@ pub struct Individual {
 struct Part {
     /// The log-likelihood, the gradient, the packed Hessian and the packed score products.
     sums: [Vec<f64>; 4],
-    persons: Vec<(f64, f64)>,
+    persons: Vec<f64>,
+    dispersions: Vec<f64>,
     individuals: Vec<Individual>,
 }
 
@@ -130,36 +131,36 @@ impl Likelihood<'_> {
     }
 
     fn assemble(&self, parts: Vec<Part>, wanted: Wanted) -> Evaluation {
-        let mut all = Part::default();
-        for mut part in parts {
-            for (total, sums) in all.sums.iter_mut().zip(&part.sums) {
+        let mut totals: [Vec<f64>; 4] = Default::default();
+        for part in &parts {
+            for (total, sums) in totals.iter_mut().zip(&part.sums) {
                 total.resize(sums.len(), 0.0);
                 total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
             }
-            all.persons.append(&mut part.persons);
-            all.individuals.append(&mut part.individuals);
         }
-        let [value, gradient, hessian, score_products] = all.sums;
+        let [value, gradient, hessian, score_products] = totals;
         let unpack = |lower: Vec<f64>, is_wanted: bool| {
             let size = if is_wanted { gradient.len() } else { 0 };
             Matrix::from_fn(size, size, |a, b| lower[packed(a, b)])
         };
-        let (persons, dispersions) = self.unseat(all.persons).into_iter().unzip();
         Evaluation {
             log_likelihood: value.iter().sum(),
             hessian: unpack(hessian, wanted.hessian),
             score_products: unpack(score_products, wanted.scores),
             gradient: Column::from_vec(gradient),
-            persons,
-            dispersions,
-            individuals: self.unseat(all.individuals),
+            persons: self.unseat(parts.iter().map(|part| &part.persons)),
+            dispersions: self.unseat(parts.iter().map(|part| &part.dispersions)),
+            individuals: self.unseat(parts.iter().map(|part| &part.individuals)),
         }
     }
 
-    /// Puts a list back into the order of the panel.
-    fn unseat<T: Clone + Default>(&self, seated: Vec<T>) -> Vec<T> {
-        let mut ordered = vec![T::default(); seated.len()];
-        seated.into_iter().zip(&self.seating).for_each(|(item, &person)| ordered[person] = item);
+    /// Joins the lists of the parts, in the order of the panel.
+    fn unseat<'p, T: Clone + Default + 'p>(
+        &self,
+        seated: impl Iterator<Item = &'p Vec<T>> + Clone,
+    ) -> Vec<T> {
+        let mut ordered = vec![T::default(); seated.clone().map(Vec::len).sum()];
+        seated.flatten().zip(&self.seating).for_each(|(item, &person)| ordered[person] = item.clone());
         ordered
     }
 }
@@ -192,6 +193,7 @@ impl<'a> Worker<'a> {
     ) -> Part {
         let (request, panel) = (self.request, likelihood.panel);
         let size = request.parameters.len();
+        let is_mixed = likelihood.model.is_mixed();
         self.totals.reset(size, request.order);
         zero(&mut self.score_products, if wanted.scores { triangle(size) } else { 0 });
         let (mut part, mut total) = (Part::default(), [Lanes::ZERO]);
@@ -214,8 +216,9 @@ impl<'a> Worker<'a> {
             total[0].add_product(weights.get(s), log_likelihoods.get(s));
             add_outer(&mut self.score_products, weights.get(s) * weights.get(s), &self.classes.scores);
             if wanted.persons {
-                part.persons
-                    .extend((0..people.len()).map(|lane| (log_likelihoods.0[lane], self.dispersion(lane))));
+                part.persons.extend(&log_likelihoods.0[..people.len()]);
+                part.dispersions
+                    .extend((0..people.len()).filter(|_| is_mixed).map(|lane| self.dispersion(lane)));
             }
             if wanted.individuals {
                 let coefficients = likelihood.model.classes[0].coefficients.len();

@@ -95,7 +95,9 @@ impl Sampler {
             bias_variance += (weight * variance / 2.0).powi(2);
             variances.push(weight * weight * variance);
             dispersions.push(
-                weight * weight * replicates.iter().map(|replicate| replicate.dispersions[n]).sum::<f64>(),
+                weight
+                    * weight
+                    * replicates.iter().filter_map(|replicate| replicate.dispersions.get(n)).sum::<f64>(),
             );
         }
         let variance: f64 = variances.iter().sum();
