@@ -30,13 +30,13 @@ fn columns_must_be_equally_long() {
 
 #[test]
 fn written_text_is_never_a_formula() {
-    let words = Column::from_text(["=1+1", "@a,\"b\"", "-x", "yes", ""].map(Some));
-    let numbers = Column::from_numbers(vec![-4000123412341235.0, 1e-300, f64::NAN, 0.1 + 0.2, f64::NAN]);
+    let words = Column::from_text(["=1+1", "@a,\"b\"", "-x", "yes", "", "id"].map(Some));
+    let numbers =
+        Column::from_numbers(vec![-1.5, 1e-300, f64::NAN, 0.1 + 0.2, f64::NAN, -4000123412341235.0]);
     let table = Table::from_columns("frame", vec![("+a".into(), words), ("b".into(), numbers)]).unwrap();
     let mut out = Vec::new();
     table.write_csv(&mut out).unwrap();
-    let expected =
-        "'+a,b\n'=1+1,-4000123412341235\n\"'@a,\"\"b\"\"\",1e-300\n'-x,\nyes,0.30000000000000004\nNA,NA\n";
+    let expected = "'+a,b\n'=1+1,-1.5\n\"'@a,\"\"b\"\"\",1e-300\n'-x,\nyes,0.30000000000000004\nNA,NA\nid,-4000123412341235\n";
     assert_eq!(String::from_utf8(out).unwrap(), expected);
 }
 
