@@ -1,4 +1,4 @@
-"""Times a peer in a process of its own, without its imports or the reading of data. Prints JSON.
+"""Times a peer in a process of its own, without its imports and with the reading of data apart. Prints JSON.
 
 python benchmarks/peers.py xlogit DATA '{"choice": ..., "columns": [...], "random": {...}, ...}'
 python benchmarks/peers.py biogeme swissmetro.csv rrm|mu-rrm

@@ -217,8 +217,9 @@ impl<'a> Worker<'a> {
             add_outer(&mut self.score_products, weights.get(s) * weights.get(s), &self.classes.scores);
             if wanted.persons {
                 part.persons.extend(&log_likelihoods.0[..people.len()]);
-                part.dispersions
-                    .extend((0..people.len()).filter(|_| is_mixed).map(|lane| self.dispersion(lane)));
+                if is_mixed {
+                    part.dispersions.extend((0..people.len()).map(|lane| self.dispersion(lane)));
+                }
             }
             if wanted.individuals {
                 let coefficients = likelihood.model.classes[0].coefficients.len();

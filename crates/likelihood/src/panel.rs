@@ -88,7 +88,12 @@ impl Panel {
         std::iter::once(&self.reference[task]).chain(rows).map(|&alternative| alternative as usize)
     }
 
-    /// Where [`Panel::available`] lies in a list of the available alternatives of all tasks.
+    /// The task and the alternative of each cell: [`Panel::available`] for all tasks in turn.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.tasks()).flat_map(|task| self.available(task).map(move |alternative| (task, alternative)))
+    }
+
+    /// Where [`Panel::available`] lies among [`Panel::cells`].
     #[inline]
     pub fn cells_of(&self, task: usize) -> Range<usize> {
         self.task_starts[task] + task..self.task_starts[task + 1] + task + 1

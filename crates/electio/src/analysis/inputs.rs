@@ -5,6 +5,11 @@ use std::collections::BTreeSet;
 use crate::spec::expression::same_text;
 use crate::spec::{ALL, Expr, Function, Operator, Spec};
 
+/// Whether a column is among some, whatever its letter case.
+pub(super) fn contains(columns: &[String], name: &str) -> bool {
+    columns.iter().any(|column| same_text(column, name))
+}
+
 /// Whether an expression only jumps, and so has no slope.
 pub(super) fn is_step(expression: &Expr) -> bool {
     match expression {
@@ -68,6 +73,6 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn has_column(&self, name: &str) -> bool {
-        self.columns.iter().any(|column| same_text(column, name))
+        contains(&self.columns, name)
     }
 }

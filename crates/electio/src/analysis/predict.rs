@@ -200,8 +200,7 @@ impl Forecaster<'_> {
             let panel = &case.design.panel;
             crate::limits::check_memory(panel.tasks().saturating_mul(panel.alternatives))?;
             let mut values = vec![vec![0.0; panel.tasks()]; panel.alternatives];
-            let offers = (0..panel.tasks()).flat_map(|task| panel.available(task).map(move |j| (task, j)));
-            offers.zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
+            panel.cells().zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
             let column = |(name, values)| (format!("{prefix}_{name}"), Column::from_numbers(values));
             columns.extend(sample.alternatives().iter().zip(values).map(column));
         }

@@ -3,8 +3,9 @@
 use electio_likelihood::{BoxCox, Panel};
 
 use super::fitted::{Applied, Fitted};
+use super::inputs::contains;
 use super::nudge::{Nudge, freeze_steps};
-use super::usage::{Usage, contains, is_amount};
+use super::usage::{Usage, is_amount};
 use crate::design::Design;
 use crate::error::{Error, Result, listing};
 
@@ -106,7 +107,7 @@ impl Slopes {
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let (sample, Design { panel, model, .. }) = (&applied.sample, &applied.design);
-        let cells = alternatives(panel).count();
+        let cells = panel.cells().count();
         let is_derivative = |column: usize| {
             panel.box_cox.iter().any(|term| (1..3).contains(&column.wrapping_sub(term.column)))
         };
@@ -131,7 +132,7 @@ impl Slopes {
                 let row = is_own.then(|| offers.find(|(offered, _)| **offered as usize == j)).flatten();
                 row.map_or(0.0, |(_, &row)| nudge.steps[row as usize])
             };
-            let steps: Vec<f64> = alternatives(panel).map(step).collect();
+            let steps: Vec<f64> = panel.cells().map(step).collect();
             columns
                 .iter_mut()
                 .for_each(|column| column.add(nudge.designs.each_ref().map(|design| &design.panel), &steps));
@@ -153,14 +154,14 @@ impl Slopes {
             .collect();
         let applies = if let [only] = &mut columns[..] {
             let mut holds = vec![false; panel.alternatives];
-            alternatives(panel).zip(&only.data).for_each(|((_, j), &value)| holds[j] |= value != 0.0);
+            panel.cells().zip(&only.data).for_each(|((_, j), &value)| holds[j] |= value != 0.0);
             only.data.fill(1.0);
-            alternatives(panel).map(|(_, j)| holds[j]).collect()
+            panel.cells().map(|(_, j)| holds[j]).collect()
         } else if has_amounts || columns.iter().any(|own| transform(panel, own.column).is_some()) {
             return None;
         } else {
             // A dummy adds the whole of each of its terms.
-            (0..alternatives(panel).count()).map(|cell| columns.iter().any(|own| own.moves(cell))).collect()
+            (0..panel.cells().count()).map(|cell| columns.iter().any(|own| own.moves(cell))).collect()
         };
         let unit = format!("what `{}` multiplies", design.coefficients[coefficient]);
         Some(Self { coefficient, columns, applies, unit })
@@ -231,15 +232,10 @@ fn transform(panel: &Panel, column: usize) -> Option<&BoxCox> {
     panel.box_cox.iter().find(|term| term.column == column)
 }
 
-/// The task and the alternative of each cell.
-fn alternatives(panel: &Panel) -> impl Iterator<Item = (usize, usize)> {
-    (0..panel.tasks()).flat_map(|task| panel.available(task).map(move |j| (task, j)))
-}
-
 /// The data of a column in each cell or, for a Box-Cox term, its factor.
 pub(super) fn values(panel: &Panel, column: usize) -> Vec<f64> {
     if let Some(constant) = column.checked_sub(panel.columns) {
-        return alternatives(panel).map(|(_, j)| f64::from(j == panel.constants[constant])).collect();
+        return panel.cells().map(|(_, j)| f64::from(j == panel.constants[constant])).collect();
     }
     let of = |task: usize| {
         let gaps = panel.rows_of(task).map(|row| panel.differences[row * panel.columns + column]);

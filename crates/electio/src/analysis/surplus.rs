@@ -4,11 +4,12 @@ use electio_likelihood::{Panel, Rule};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, find_coefficient};
+use super::inputs::contains;
 use super::population::Population;
 use super::shares::total_weight;
 use super::slopes::values;
 use super::uncertainty::Quantity;
-use super::usage::{Usage, contains, is_amount};
+use super::usage::{Usage, is_amount};
 use crate::design::WrittenTerm;
 use crate::error::{Error, Result};
 

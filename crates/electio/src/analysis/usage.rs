@@ -1,9 +1,8 @@
 //! What a coefficient multiplies in the utilities, and so whether it is the slope in an attribute.
 
 use super::fitted::Applied;
-use super::inputs::{Inputs, is_step};
+use super::inputs::{Inputs, contains, is_step};
 use crate::design::WrittenTerm;
-use crate::spec::expression::same_text;
 use crate::spec::{Expr, Operator, Spec};
 
 /// The terms of the utilities, as one declared coefficient divides them.
@@ -150,10 +149,6 @@ impl<'a> Usage<'a> {
         };
         read.into_iter().enumerate().map(attribute).collect()
     }
-}
-
-pub(super) fn contains(columns: &[String], name: &str) -> bool {
-    columns.iter().any(|column| same_text(column, name))
 }
 
 /// Whether a column holds more than 1 and 0, which only say to whom a term applies.

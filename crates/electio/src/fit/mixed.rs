@@ -115,7 +115,6 @@ pub(crate) fn refine(
         peak.at.score_products = (&peak.at.score_products + &check.score_products) / 2.0;
         peak.at.gradient = (&peak.at.gradient + &check.gradient) / 2.0;
         peak.promise = problem.step(&peak.theta, &rough.held, &peak.at).1;
-        theta = problem.safe_step(&peak, &rough.held);
 
         // Standard errors that still differ after several rounds are those of a nearly flat direction.
         let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 3);
@@ -133,6 +132,7 @@ pub(crate) fn refine(
             (aim, fewest) = ((0.6 * aim.min(measurement.error)).max(0.5 * target), 2 * fewest);
             sampler.grow(likelihood.panel, &measurement, aim, fewest);
         }
+        theta = problem.safe_step(&peak, &rough.held);
     };
     peak.stop = if peak.promise < 10.0 * PEAK_TOLERANCE { Stop::Converged } else { Stop::Stalled };
     if peak.stop == Stop::Converged {

@@ -158,7 +158,12 @@ impl Comparisons {
 
         let gamma = self.gamma.value(inputs).get(s);
         let is_mutual = self.pairs.is_mutual;
-        let least_factor = if is_mutual { 0.0 } else { -(-(-gamma).largest()).max(f64::MIN_POSITIVE).ln() };
+        let least_factor = if is_mutual {
+            0.0
+        } else {
+            let least_gamma = -(-gamma).largest();
+            -least_gamma.max(f64::MIN_POSITIVE).ln()
+        };
         let range_of = |level: f64| self.pairs.most_rivals as f64 * (level + least_factor.max(LN_2));
         let is_mild = range_of(largest.largest()) < RANGE;
         let range = if is_mild { range_of(largest.largest()) } else { range_of(0.0) };
