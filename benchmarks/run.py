@@ -136,8 +136,7 @@ def cases(bench: Bench) -> Rows:
 
 
 def evaluations(*models: Path) -> list[Any]:
-    # The kernels are fully optimised in the dev profile too, which saves a second release build.
-    command = ["cargo", "bench", "--quiet", "--profile", "dev", "--manifest-path", ROOT / "Cargo.toml", "-p", "electio"]
+    command = ["cargo", "bench", "--quiet", "--manifest-path", ROOT / "Cargo.toml", "-p", "electio"]
     command += ["--bench", "evaluation", "--"]
     return [json.loads(line) for line in run(*command, *models).output.splitlines()]
 
