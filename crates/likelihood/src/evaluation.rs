@@ -45,7 +45,7 @@ pub struct Evaluation {
     pub gradient: Column,
     /// Its Hessian.
     pub hessian: Matrix,
-    /// The sum over people of the outer product of their weighted scores.
+    /// The sum over people of the outer product of their scores, times [`variance_weight`](crate::Panel::variance_weight).
     pub score_products: Matrix,
     /// Each person's log-likelihood, without the weight.
     pub persons: Vec<f64>,
@@ -209,12 +209,15 @@ impl<'a> Worker<'a> {
                 });
                 integrator.run(s, &request, people, &mut self.block, own, integral);
             }
-            let mut weights = Lanes::ZERO;
-            weights.0.iter_mut().zip(people).for_each(|(weight, &person)| *weight = panel.weights[person]);
+            let (mut weights, mut variance_weights) = (Lanes::ZERO, Lanes::ZERO);
+            for (lane, &person) in people.iter().enumerate() {
+                weights.0[lane] = panel.weights[person];
+                variance_weights.0[lane] = panel.variance_weight(person);
+            }
             self.classes.seat(s, panel, people, request.parameters);
             let log_likelihoods = self.classes.combine(s, &self.integrals, &weights, &mut self.totals);
             total[0].add_product(weights.get(s), log_likelihoods.get(s));
-            add_outer(&mut self.score_products, weights.get(s) * weights.get(s), &self.classes.scores);
+            add_outer(&mut self.score_products, variance_weights.get(s), &self.classes.scores);
             if wanted.persons {
                 part.persons.extend(&log_likelihoods.0[..people.len()]);
                 if is_mixed {

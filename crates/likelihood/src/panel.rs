@@ -30,6 +30,8 @@ pub struct Panel {
     pub person_starts: Vec<usize>,
     /// The weight of each person.
     pub weights: Vec<f64>,
+    /// Whether a weight counts identical, independent people. Otherwise it is a sampling weight of one person.
+    pub counts: bool,
     /// For each characteristic, its value for each person.
     pub characteristics: Vec<Vec<f64>>,
     /// Columns that depend on an estimated power.
@@ -58,6 +60,12 @@ impl Panel {
     /// The number of people.
     pub fn persons(&self) -> usize {
         self.weights.len()
+    }
+
+    /// What multiplies the square of a person's part in the sampling variance of a weighted sum over people.
+    #[inline]
+    pub fn variance_weight(&self, person: usize) -> f64 {
+        if self.counts { self.weights[person] } else { self.weights[person].powi(2) }
     }
 
     /// The number of tasks.

@@ -89,6 +89,7 @@ fn frame(sample: &Sample, columns: usize) -> Panel {
         task_starts: sample.task_starts.iter().enumerate().map(|(task, offer)| offer - task).collect(),
         person_starts: sample.person_starts.clone(),
         weights: sample.weights().to_vec(),
+        counts: sample.has_counts(),
         ..Panel::default()
     }
 }

@@ -77,7 +77,7 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
         return Err(Error::interrupted());
     }
 
-    Ok(summary::summarise(spec, design, &problem, maximum, record, began.elapsed().as_secs_f64()))
+    Ok(summary::summarise(spec, sample, design, &problem, maximum, record, began.elapsed().as_secs_f64()))
 }
 
 /// The problem of a design, unless something rules out a fit before it begins.

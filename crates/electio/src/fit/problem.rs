@@ -25,8 +25,9 @@ pub(crate) fn no_draws() -> Draws {
 }
 
 /// The curvature that the score products imply, as in the method of Berndt, Hall, Hall and Hausman.
-pub(crate) fn information(Panel { weights, .. }: &Panel, at: &Evaluation) -> Matrix {
-    &at.score_products * (weights.iter().sum::<f64>() / weights.iter().map(|w| w * w).sum::<f64>())
+pub(crate) fn information(panel: &Panel, at: &Evaluation) -> Matrix {
+    let variance_weights: f64 = (0..panel.persons()).map(|person| panel.variance_weight(person)).sum();
+    &at.score_products * (panel.weights.iter().sum::<f64>() / variance_weights)
 }
 
 /// A model to maximise.

@@ -34,6 +34,9 @@ pub struct Fit {
     /// Akaike's information criterion.
     #[serde(deserialize_with = "number_or_nan")]
     pub aic: f64,
+    /// The weight that stands for one person: the mean weight or, if weights are counts, 1.
+    #[serde(default = "one")]
+    pub weight_unit: f64,
     /// The number of choice tasks.
     pub tasks: usize,
     /// The number of people; without a `person` column, of tasks.
@@ -68,6 +71,10 @@ pub struct Fit {
     /// Each person's log-likelihood, without their weight. It is not stored.
     #[serde(skip)]
     pub person_log_likelihoods: Vec<f64>,
+}
+
+fn one() -> f64 {
+    1.0
 }
 
 /// JSON writes a number that is not finite as null.
@@ -211,6 +218,11 @@ impl Solution {
 }
 
 impl Fit {
+    /// The log-likelihood with one person's weight as 1, which information criteria and tests take.
+    pub fn unit_log_likelihood(&self) -> f64 {
+        self.log_likelihood / self.weight_unit
+    }
+
     /// The reported parameter with this name.
     pub fn parameter(&self, name: &str) -> Option<&Estimate> {
         self.parameters.iter().find(|parameter| parameter.name == name)

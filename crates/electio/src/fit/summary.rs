@@ -10,7 +10,7 @@ use super::problem::{Peak, Problem};
 use super::record::Record;
 use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
 use super::verdict::{Finding, pinned};
-use crate::design::Design;
+use crate::design::{Design, Sample};
 use crate::spec::{DistributionKind, Keyword, Spec};
 
 /// The steps in [`RandomCoefficient::cumulative`].
@@ -19,6 +19,7 @@ const CURVE_STEPS: usize = 80;
 /// Summarises a maximum of `design`.
 pub(crate) fn summarise(
     spec: &Spec,
+    sample: &Sample,
     design: &Design,
     problem: &Problem,
     maximum: Maximum,
@@ -39,7 +40,7 @@ pub(crate) fn summarise(
     let names = design.parameters.iter().map(|parameter| parameter.name.clone()).collect();
     let solution = Solution { names, values: peak.theta.clone(), covariance, robust_covariance };
 
-    let log_likelihood = peak.at.log_likelihood;
+    let (log_likelihood, weight_unit) = (peak.at.log_likelihood, sample.weight_unit());
     let equal_shares =
         |n: usize| panel.tasks_of(n).map(|task| -(panel.cells_of(task).len() as f64).ln()).sum::<f64>();
     let null_log_likelihood = (0..panel.persons()).map(|n| panel.weights[n] * equal_shares(n)).sum::<f64>();
@@ -57,9 +58,10 @@ pub(crate) fn summarise(
         log_likelihood,
         simulation_error: error,
         null_log_likelihood,
-        adjusted_rho_squared: 1.0 - (log_likelihood - count) / null_log_likelihood,
-        bic: count * (panel.tasks() as f64).ln() - 2.0 * log_likelihood,
-        aic: 2.0 * count - 2.0 * log_likelihood,
+        adjusted_rho_squared: 1.0 - (log_likelihood - count * weight_unit) / null_log_likelihood,
+        bic: count * sample.counted_tasks().ln() - 2.0 * log_likelihood / weight_unit,
+        aic: 2.0 * count - 2.0 * log_likelihood / weight_unit,
+        weight_unit,
         tasks: panel.tasks(),
         persons: panel.persons(),
         clustered,
@@ -112,10 +114,15 @@ pub(crate) fn covariances(
     let coordinates = problem.coordinates(&peak.theta, pinned);
     let bread = inverse(&-coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian)?;
     let slopes = coordinates.slopes(&peak.theta);
-    let persons = problem.likelihood.panel.persons() as f64;
+    let panel = problem.likelihood.panel;
+    let (persons, weight_unit) = if panel.counts {
+        (panel.weights.iter().sum(), 1.0)
+    } else {
+        (panel.persons() as f64, problem.scales.weight)
+    };
     let correction = if clustered && persons > 1.0 { persons / (persons - 1.0) } else { 1.0 };
     let robust = sandwich(&bread, &sandwich(&slopes, &peak.at.score_products)) * correction;
-    Some([bread, robust].map(|matrix| sandwich(&slopes.transpose(), &matrix)))
+    Some([bread * weight_unit, robust].map(|matrix| sandwich(&slopes.transpose(), &matrix)))
 }
 
 /// The name of the coefficient whose location is the parameter `name`.

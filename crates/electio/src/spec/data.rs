@@ -44,6 +44,8 @@ pub struct DataSpec {
     pub keep: Option<Expr>,
     /// The column with each person's weight.
     pub weight: Option<String>,
+    /// Whether the weights count people. Otherwise only their ratios matter.
+    pub counts: bool,
     /// The alternatives; optional in long data.
     pub alternatives: Vec<AlternativeSpec>,
     /// Derived columns.
@@ -52,7 +54,7 @@ pub struct DataSpec {
     pub origin: Origin,
 }
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "path",
     "choice",
     "person",
@@ -61,6 +63,7 @@ const KEYS: [&str; 13] = [
     "available",
     "keep",
     "weight",
+    "counts",
     "separator",
     "decimal",
     "encoding",
@@ -92,6 +95,7 @@ impl DataSpec {
         for (key, column) in self.columns() {
             out.optional(key, column.as_ref());
         }
+        out.optional("counts", self.counts.then_some(true));
         out.optional("available", self.available.as_ref());
         out.optional("keep", self.keep.as_ref());
         out.section("alternatives");
@@ -187,6 +191,7 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
         available: data.optional("available", Entry::expression)?,
         keep: data.optional("keep", Entry::expression)?,
         weight: column("weight")?,
+        counts: data.optional("counts", Entry::flag)?.unwrap_or(false),
         ..DataSpec::default()
     })
 }

@@ -177,6 +177,25 @@ impl Sample {
         &self.weights
     }
 
+    /// Whether the weights count people.
+    pub fn has_counts(&self) -> bool {
+        self.data.counts
+    }
+
+    /// The weight that stands for one person: the mean weight or, if weights are counts, 1. A log-likelihood
+    /// divided by it measures evidence.
+    pub fn weight_unit(&self) -> f64 {
+        if self.has_counts() { 1.0 } else { self.weights.iter().sum::<f64>() / self.persons() as f64 }
+    }
+
+    /// The N of the BIC: the number of tasks, each as often as its person counts.
+    pub fn counted_tasks(&self) -> f64 {
+        if !self.has_counts() {
+            return self.tasks() as f64;
+        }
+        (0..self.persons()).map(|person| self.weights[person] * self.tasks_of(person).len() as f64).sum()
+    }
+
     /// A person's id as the data give it. Without a `person` column it is that of their one task.
     pub fn person_id(&self, person: usize) -> String {
         self.ids(&[&self.data.person, &self.data.task])(self.person_starts[person]).label()
