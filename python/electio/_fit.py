@@ -49,6 +49,7 @@ class Fit(_Estimated):
     persons: int
     seconds: float
     parameters: Records
+    shares: Records
 
     def _data(self, data: Any, threads: int | None) -> Data:
         threads = thread_count(threads)
@@ -144,10 +145,11 @@ class Fit(_Estimated):
         out: Path | None = None,
         threads: int | None = None,
     ) -> Analysis:
-        """Willingness to pay: `scale` × `a` / `b`, or its median over people if either is random.
+        """Willingness to pay for the attribute of `a`, in the money of the price's coefficient `b`.
 
-        Under regret, and where utility is not linear in an attribute, that ratio is not the willingness to
-        pay; read `substitution`.
+        `willingness_to_pay` is what a person pays for `scale` units more, and is below 0 for what people avoid.
+        `estimate` is `scale` × `a` / `b`. Both are medians over people if either coefficient is random. Under regret,
+        and where utility is not linear in an attribute, the willingness to pay comes from `substitution`.
         """
         return self._analyse("wtp", data, threads, True, a=a, b=b, scale=scale, keep=keep, seed=seed, out=out)
 

@@ -82,6 +82,13 @@ def test_probabilities_add_up_to_the_shares(fit):
     assert Path("forecast/probabilities.csv").exists()
 
 
+def test_a_fit_has_its_shares_whether_or_not_it_is_saved(logit, frame):
+    fit, saved = electio.estimate(logit, frame), electio.estimate(logit, frame, out="fit")
+    assert without(fit.to_dict(), "seconds") == without(saved.to_dict(), "seconds")
+    assert fit.shares == electio.load("fit").shares
+    assert [share.predicted for share in fit.shares] == pytest.approx(list(dict.values(fit.predict().shares)))
+
+
 def test_a_fit_survives_saving_and_pickling(logit, csv):
     fit = electio.estimate(logit, csv)
     fit.save("fit")

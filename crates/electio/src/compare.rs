@@ -5,7 +5,7 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::PairTest;
-use crate::analysis::hypotheses::{Evidence, test_pair};
+use crate::analysis::hypotheses::{Evidence, refuse_different_units, test_pair};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::{Finding, Fit, FitOptions, Observations, fit_sample};
@@ -71,6 +71,7 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
     let samples = contenders.iter().map(sample).collect::<Result<Vec<_>>>()?;
     let sizes: Vec<_> = contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.tasks())).collect();
     refuse_different_choices(&sizes, samples.iter().map(Observations::new))?;
+    refuse_different_units(contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.weight_unit())))?;
     let mut models = Vec::new();
     for (contender, sample) in contenders.iter().zip(&samples) {
         let variants = match (contenders.len(), rules) {
@@ -202,6 +203,7 @@ impl Comparison {
     pub fn of_fits(fits: Vec<(String, Fit)>) -> Result<Self> {
         let sizes: Vec<_> = fits.iter().map(|(name, fit)| (name.as_str(), fit.tasks)).collect();
         refuse_different_choices(&sizes, fits.iter().map(|(_, fit)| fit.record.observations.clone()))?;
+        refuse_different_units(fits.iter().map(|(name, fit)| (name.as_str(), fit.weight_unit)))?;
         Ok(Self::rank(fits))
     }
 
@@ -214,9 +216,9 @@ impl Comparison {
         let compared = |(i, (name, fit)): (usize, (String, Fit))| {
             let best = best.filter(|_| fit.converged);
             let difference = best.map(|(_, bic, _)| fit.bic - bic);
-            let error = best.map(
-                |(best, _, error)| if i == best { 0.0 } else { 2.0 * fit.simulation_error.hypot(error) },
-            );
+            let error = best.map(|(best, _, error)| {
+                if i == best { 0.0 } else { 2.0 * fit.simulation_error.hypot(error) / fit.weight_unit }
+            });
             let within_error =
                 difference.zip(error).is_some_and(|(difference, error)| difference < 2.0 * error);
             let relative_time = fit.seconds / first_time;

@@ -36,12 +36,8 @@ fn fit_options(request: &Request) -> Result<FitOptions<'_>> {
 pub fn estimate(request: &Request) -> Result<Answer> {
     let (spec, table) = request.model_with_data(0)?;
     let folder = request.folder()?;
-    let mut fit = electio::estimate(&spec, &table, fit_options(request)?)?;
-    if let Some(folder) = folder {
-        // The estimates are saved even if the shares cannot be computed.
-        let added = fit.add_shares(&table);
-        fit.save_with_report(&folder).and(added)?;
-    }
+    let fit = electio::estimate(&spec, &table, fit_options(request)?)?;
+    folder.map_or(Ok(()), |folder| fit.save_with_report(&folder))?;
     Ok(Answer::fit(&fit).with_verdict(fit.ensure_converged()))
 }
 

@@ -57,7 +57,7 @@ fn as_analysis(request: &Request) -> Result<Option<&'static Analysis>> {
     Ok(ANALYSES.iter().find(|analysis| analysis.kind == kind))
 }
 
-/// A result that has a report. A fit gains its market shares, if its data are still at hand.
+/// A result that has a report. A stored fit that lacks its market shares gains them, if its data are still at hand.
 fn as_saved(request: &Request) -> Result<Saved> {
     Ok(match request.get::<String>("kind")?.as_str() {
         Comparison::COMMAND => Saved::Comparison(request.options.result(0)?),

@@ -29,19 +29,14 @@ impl Estimate {
             "converged": false, "log_likelihood": null, "simulation_error": null, "bic": null, "aic": null,
             "tasks": null, "persons": null, "seconds": null, "parameters": [],
         });
-        let mut fit = electio::estimate(
+        let fit = electio::estimate(
             &spec,
             &table,
             FitOptions { starts: self.fitting.starts, progress: &Status::new() },
         )
         .map_err(|error| self.common.refusal(error, empty))?;
         let printed = self.common.print(&fit);
-        let save = |folder| {
-            // The estimates are saved even if the shares cannot be computed.
-            let added = fit.add_shares(&table);
-            fit.save_with_report(&folder).and(added)
-        };
-        folder.map_or(Ok(()), save).and(printed)?;
+        folder.map_or(Ok(()), |folder| fit.save_with_report(&folder)).and(printed)?;
         fit.ensure_converged()
     }
 }

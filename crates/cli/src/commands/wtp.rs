@@ -5,10 +5,10 @@ use electio::analysis::{WtpOptions, wtp};
 
 use crate::analysis::{Output, Selection};
 
-/// Willingness to pay: the ratio A / B of two coefficients of a saved fit
+/// Willingness to pay for an attribute, and the ratio A / B of its coefficient to that of the price
 ///
-/// If either is random, the estimate is the median over people. Under regret, and where utility is not linear in
-/// an attribute, the ratio is not the willingness to pay; the marginal rate of substitution then comes first.
+/// If either is random, both are medians over people. Under regret, and where utility is not linear in an
+/// attribute, the willingness to pay comes from the marginal rate of substitution, and not from the ratio.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  electio wtp fit b_time b_cost --scale 60")]
 pub struct Wtp {

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cases;
+mod figures;
 mod first_steps;
 #[path = "../cli/program.rs"]
 mod program;

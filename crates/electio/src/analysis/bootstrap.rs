@@ -13,6 +13,7 @@ use super::derive;
 use super::fitted::Fitted;
 use super::refit::refit;
 use super::reported::Reported;
+use super::roster::Roster;
 use super::uncertainty::percentile_interval;
 use crate::design::{Choices, Sample};
 use crate::error::{Error, ErrorKind, Result};
@@ -137,13 +138,12 @@ impl BootstrapWorker {
 
     /// Fits one resample.
     pub fn run(&self, job: &BootstrapJob) -> Result<BootstrapOutcome> {
-        let (mut random, persons) = (ChaCha8Rng::seed_from_u64(job.seed), self.sample.persons());
-        let mut people: Vec<usize> =
-            (0..persons).map(|_| random.random_range(0..persons as u64) as usize).collect();
-        people.sort_unstable();
+        let (mut random, roster) = (ChaCha8Rng::seed_from_u64(job.seed), Roster::new(&self.sample)?);
+        let people =
+            roster.select((0..roster.size).map(|_| random.random_range(0..roster.size as u64) as usize));
         let mut spec = self.spec.clone();
         spec.draws.seed = derive_seed(job.seed, 1);
-        let values = match refit(&Fitted::new(&self.fit)?, &spec, &self.sample.subset(&people), &Silent) {
+        let values = match refit(&Fitted::new(&self.fit)?, &spec, &roster.sample(&people), &Silent) {
             Ok(fit) => Ok(fit.solution.values),
             Err(error) if error.kind() == ErrorKind::Estimation => Err(error.message().to_owned()),
             Err(error) => return Err(error),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
+use super::range::Range;
 use super::reported::Reported;
 use super::uncertainty::Quantity;
 use crate::error::{Error, Result, listing};
@@ -69,10 +70,14 @@ pub(super) fn evaluate(fitted: &Fitted, expression: &Expr, seed: u64) -> Result<
     check(fitted, expression)?;
     let reported = Reported::new(&fitted.fit.solution.names);
     let value = |theta: &[f64]| expression.value(&|name| reported.value(name, theta)).unwrap_or(f64::NAN);
+    let range = Range::of_expression(expression, fitted.fit);
     Ok(DerivedValue {
         expression: expression.to_string(),
-        value: fitted.uncertainty.quantities(|theta| vec![value(theta)])[0],
-        krinsky_robb: fitted.uncertainty.krinsky_robb(DRAWS, seed, value),
+        value: fitted.uncertainty.quantities(|theta| vec![value(theta)])[0].within(range),
+        krinsky_robb: fitted
+            .uncertainty
+            .krinsky_robb(DRAWS, seed, value)
+            .map(|ends| ends.map(|end| range.cut(end))),
     })
 }
 

@@ -11,6 +11,7 @@ use super::nesting;
 use crate::design::Sample;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
+use crate::report::significant;
 use crate::spec::Spec;
 
 /// A fit to test.
@@ -48,7 +49,7 @@ pub struct PairTest {
 pub struct LikelihoodRatio {
     /// The larger model, which a small p-value favours.
     pub general: String,
-    /// Twice its gain in log-likelihood.
+    /// Twice its gain in log-likelihood, with one person's weight as 1.
     pub statistic: f64,
     /// The simulation error of that.
     pub simulation_error: f64,
@@ -100,6 +101,34 @@ pub(crate) struct Evidence<'a> {
     pub persons: &'a [f64],
 }
 
+impl Evidence<'_> {
+    /// The log-likelihood with one person's weight as 1. The unit is the sample's, since a stored fit may lack it.
+    fn log_likelihood(&self) -> f64 {
+        self.fit.log_likelihood / self.sample.weight_unit()
+    }
+
+    fn simulation_error(&self) -> f64 {
+        self.fit.simulation_error / self.sample.weight_unit()
+    }
+
+    fn parameters(&self) -> f64 {
+        self.fit.estimated_parameters as f64
+    }
+}
+
+/// Refuses models that measure evidence in different units. Each has a name and the weight that stands for one person.
+pub(crate) fn refuse_different_units<'a>(mut models: impl Iterator<Item = (&'a str, f64)>) -> Result<()> {
+    let Some((first, unit)) = models.next() else { return Ok(()) };
+    let Some((second, other)) = models.find(|(_, other)| (other - unit).abs() > 1e-9 * unit) else {
+        return Ok(());
+    };
+    let [unit, other] = [unit, other].map(significant);
+    Err(Error::input(format!(
+        "a weight of {unit} stands for one person in {first}, but one of {other} in {second}, so they cannot be compared"
+    ))
+    .with_help("estimate both with the same `person` and `counts` under [data]"))
+}
+
 /// Tests two fits against each other. With `nested`, the smaller is taken for a special case of the larger even
 /// if that cannot be verified, as when it makes coefficients equal.
 ///
@@ -122,30 +151,47 @@ pub fn test(first: Tested, second: Tested, nested: bool) -> Result<PairTest> {
         sample: &applied.sample,
         persons: &integral.persons,
     });
+    refuse_different_units([&first, &second].map(|side| (side.name, side.sample.weight_unit())).into_iter())?;
     test_pair(&first, &second, nested)
 }
 
 pub(crate) fn test_pair(first: &Evidence, second: &Evidence, nested: bool) -> Result<PairTest> {
-    let mut notes = Vec::new();
-    let likelihood_ratio = likelihood_ratio(first, second, nested, &mut notes)?;
-    let (mut ben_akiva_swait, mut vuong) = (None, None);
-    if likelihood_ratio.is_none() {
-        ben_akiva_swait = Some(BenAkivaSwait::new(first, second));
-        vuong = Vuong::new(first, second)
-            .map_err(|cause| notes.push(format!("Vuong's test is not possible: {cause}.")))
-            .ok();
-    }
-    if first.sample.weights().iter().any(|&weight| weight != 1.0) {
-        notes.push("All tests but Vuong's take the weights for counts of people.".into());
-    }
-    Ok(PairTest {
+    let mut test = PairTest {
         first: first.name.into(),
         second: second.name.into(),
-        likelihood_ratio,
-        ben_akiva_swait,
-        vuong,
-        notes,
-    })
+        likelihood_ratio: None,
+        ben_akiva_swait: None,
+        vuong: None,
+        notes: Vec::new(),
+    };
+    // The smaller model is the larger one with an empty class, whose parameters are then not identified.
+    if first.fit.classes.len().max(1) != second.fit.classes.len().max(1) {
+        if nested {
+            return Err(not_nested("the likelihood ratio has no χ² distribution between numbers of classes"));
+        }
+        test.notes
+            .push("No test has a known distribution between numbers of classes; compare their BIC.".into());
+        return Ok(test);
+    }
+    test.likelihood_ratio = likelihood_ratio(first, second, nested, &mut test.notes)?;
+    if test.likelihood_ratio.is_none() {
+        test.ben_akiva_swait = Some(BenAkivaSwait::new(first, second));
+        test.vuong = Vuong::new(first, second)
+            .map_err(|cause| test.notes.push(format!("Vuong's test is not possible: {cause}.")))
+            .ok();
+    }
+    let weights = first.sample.weights();
+    if !first.sample.has_counts() && weights.iter().any(|&weight| weight != weights[0]) {
+        test.notes.push(
+            "The tests scale the weights to a mean of 1. Only Vuong's allows for the variance that unequal weights add."
+                .into(),
+        );
+    }
+    Ok(test)
+}
+
+fn not_nested(cause: &str) -> Error {
+    Error::input(cause).with_help("leave out --nested, and compare BIC")
 }
 
 fn likelihood_ratio(
@@ -160,25 +206,18 @@ fn likelihood_ratio(
         (second, first)
     };
     let degrees_of_freedom = large.fit.estimated_parameters - small.fit.estimated_parameters;
-    let obstacle = if degrees_of_freedom == 0 {
-        Some("models with as many parameters are not nested")
-    } else {
-        (small.fit.classes.len() != large.fit.classes.len())
-            .then_some("the likelihood ratio has no χ² distribution between numbers of classes")
-    };
-    match obstacle {
-        Some(obstacle) if asserted => {
-            return Err(Error::input(obstacle).with_help("leave out --nested, and compare BIC"));
-        }
-        None if asserted || nesting::may_nest(small, large) => {}
-        _ => return Ok(None),
+    if degrees_of_freedom == 0 && asserted {
+        return Err(not_nested("models with as many parameters are not nested"));
+    }
+    if degrees_of_freedom == 0 || !(asserted || nesting::may_nest(small, large)) {
+        return Ok(None);
     }
     let found = nesting::examine(small, large)?;
     if !found.is_verified && !asserted {
         return Ok(None);
     }
-    let statistic = 2.0 * (large.fit.log_likelihood - small.fit.log_likelihood);
-    let simulation_error = 2.0 * large.fit.simulation_error.hypot(small.fit.simulation_error);
+    let statistic = 2.0 * (large.log_likelihood() - small.log_likelihood());
+    let simulation_error = 2.0 * large.simulation_error().hypot(small.simulation_error());
     if statistic < -0.01 - 3.0 * simulation_error {
         notes.push(format!(
             "{} fits worse than {}, so it is at a local maximum or does not contain it.",
@@ -227,10 +266,10 @@ fn chi_bar_tail(x: f64, degrees: usize, on_boundary: usize) -> f64 {
 
 impl BenAkivaSwait {
     fn new(first: &Evidence, second: &Evidence) -> Self {
-        let (better, worse) = if first.fit.aic <= second.fit.aic { (first, second) } else { (second, first) };
-        let extra = better.fit.estimated_parameters as f64 - worse.fit.estimated_parameters as f64;
+        let aic = |side: &Evidence| 2.0 * (side.parameters() - side.log_likelihood());
+        let (better, worse) = if aic(first) <= aic(second) { (first, second) } else { (second, first) };
         // −2 z L(0), for a lead of z in adjusted ρ², is the lead in AIC.
-        let statistic = (worse.fit.aic - better.fit.aic + extra).max(0.0).sqrt();
+        let statistic = (aic(worse) - aic(better) + better.parameters() - worse.parameters()).max(0.0).sqrt();
         Self { favours: better.name.into(), statistic, p_value: normal::cdf(-statistic) }
     }
 }
@@ -241,28 +280,34 @@ impl Vuong {
             .or_else(|| links_by_id(first, second))
             .ok_or("the people of the two data sets cannot be matched")?;
         let gaps = cluster_gaps(first, second, &links);
-        let (count, sum) = (gaps.len() as f64, gaps.iter().sum::<f64>());
-        let error =
-            (gaps.iter().map(|gap| (gap - sum / count).powi(2)).sum::<f64>() * count / (count - 1.0)).sqrt();
-        if gaps.len() < 2 {
+        let total = |of: &dyn Fn(f64) -> f64| gaps.iter().map(|&(gap, times)| times * of(gap)).sum::<f64>();
+        let (count, sum) = (total(&|_| 1.0), total(&|gap| gap));
+        let error = (total(&|gap| (gap - sum / count).powi(2)) * count / (count - 1.0)).sqrt();
+        if count < 2.0 {
             return Err("the fits leave no independent groups of tasks");
         }
         // Gaps that are mostly simulation noise say nothing. The error of fixed draws is no guide, being mostly bias.
-        let noise = |fit: &Fit| {
-            fit.draws.as_ref().filter(|draws| draws.kind == "adaptive").map_or(0.0, |_| fit.simulation_error)
+        let noise = |side: &Evidence| {
+            let is_adaptive = side.fit.draws.as_ref().is_some_and(|draws| draws.kind == "adaptive");
+            if is_adaptive { side.simulation_error() } else { 0.0 }
         };
-        if error
-            <= 1e-6 * first.fit.log_likelihood.abs().sqrt() + 2.0 * noise(first.fit).hypot(noise(second.fit))
-        {
+        if error <= 1e-6 * first.log_likelihood().abs().sqrt() + 2.0 * noise(first).hypot(noise(second)) {
             return Err("the models predict alike");
         }
-        let extra = first.fit.estimated_parameters as f64 - second.fit.estimated_parameters as f64;
+        let extra = first.parameters() - second.parameters();
         let (statistic, corrected_statistic) =
-            (sum / error, (sum - extra * (first.fit.tasks as f64).ln() / 2.0) / error);
+            (sum / error, (sum - extra * first.sample.counted_tasks().ln() / 2.0) / error);
         let [p_value, corrected_p_value] =
             [statistic, corrected_statistic].map(|z| 2.0 * normal::cdf(-z.abs()));
         let favours = if sum > 0.0 { first.name } else { second.name }.into();
-        Ok(Self { favours, statistic, p_value, corrected_statistic, corrected_p_value, clusters: gaps.len() })
+        Ok(Self {
+            favours,
+            statistic,
+            p_value,
+            corrected_statistic,
+            corrected_p_value,
+            clusters: count.round() as usize,
+        })
     }
 }
 
@@ -295,16 +340,11 @@ fn links_by_id(first: &Evidence, second: &Evidence) -> Option<Vec<(usize, usize)
     are_matched.then(|| (0..a.persons()).map(|n| (n, n)).collect())
 }
 
-/// The first fit's lead in each of the smallest groups of tasks that split no person of either fit.
-fn cluster_gaps(first: &Evidence, second: &Evidence, links: &[(usize, usize)]) -> Vec<f64> {
-    let weighted = |side: &Evidence, sign: f64| {
-        side.persons
-            .iter()
-            .zip(side.sample.weights())
-            .map(|(own, weight)| sign * weight * own)
-            .collect::<Vec<_>>()
-    };
-    let mut gaps = [weighted(first, 1.0), weighted(second, -1.0)].concat();
+/// The first fit's lead in each of the smallest groups of tasks that split no person of either fit, and how often
+/// that group counts.
+fn cluster_gaps(first: &Evidence, second: &Evidence, links: &[(usize, usize)]) -> Vec<(f64, f64)> {
+    let mut gaps: Vec<f64> =
+        first.persons.iter().copied().chain(second.persons.iter().map(|own| -own)).collect();
     let mut parents: Vec<usize> = (0..gaps.len()).collect();
     for &(a, b) in links {
         let [a, b] = [a, first.persons.len() + b].map(|mut node| {
@@ -319,8 +359,16 @@ fn cluster_gaps(first: &Evidence, second: &Evidence, links: &[(usize, usize)]) -
             gaps[a.min(b)] += gaps[a.max(b)];
         }
     }
-    let is_root = |&node: &usize| parents[node] == node && first.sample.weights()[node] > 0.0;
-    (0..first.persons.len()).filter(is_root).map(|node| gaps[node]).collect()
+    // People who share a task share their weight.
+    let (weights, unit) = (first.sample.weights(), first.sample.weight_unit());
+    let weighted = |node: usize| {
+        if first.sample.has_counts() {
+            (gaps[node], weights[node])
+        } else {
+            (gaps[node] * weights[node] / unit, 1.0)
+        }
+    };
+    (0..weights.len()).filter(|&node| parents[node] == node && weights[node] > 0.0).map(weighted).collect()
 }
 
 #[cfg(test)]

@@ -23,6 +23,7 @@
 
 mod bootstrap;
 mod derive;
+mod direction;
 mod elasticities;
 pub(crate) mod fitted;
 pub(crate) mod hypotheses;
@@ -32,9 +33,11 @@ mod nesting;
 mod nudge;
 mod population;
 mod predict;
+mod range;
 mod refit;
 mod regret;
 mod reported;
+mod roster;
 mod saved;
 mod scenario;
 pub(crate) mod shares;
@@ -45,6 +48,7 @@ mod tables;
 mod uncertainty;
 mod usage;
 mod validate;
+mod willingness;
 mod wtp;
 
 pub use self::bootstrap::{

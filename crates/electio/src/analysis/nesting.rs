@@ -1,10 +1,12 @@
 //! Whether one model is a special case of another, and how many of its restrictions lie on a boundary.
 //!
-//! Names only suggest the answer, since `b_time` may multiply other data in each model. So the small model's
-//! estimates are put into the large one, which must then give the same likelihood.
+//! Names only suggest the answer, since `b_time` may multiply other data in each model. So values of the small
+//! model's parameters are put into the large one, which must then give the same likelihood. Both are evaluated at
+//! one draw of their random coefficients, so that what is random must be the same too.
 
-use electio_likelihood::{Draws, FixedDraws, Likelihood, Rule, Wanted};
+use electio_likelihood::{Distribution, Draws, Evaluation, FixedDraws, Likelihood, Rule, Wanted};
 use electio_numerics::sequence::Sequence;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::hypotheses::Evidence;
 use crate::design::Design;
@@ -14,6 +16,10 @@ use crate::fit::scales::Scales;
 
 /// A spread that has no effect, but keeps every distribution defined.
 const NO_SPREAD: f64 = 1e-12;
+/// The relative gap between log-likelihoods that are the same. The values that stand for μ's limits leave less.
+const SAME: f64 = 1e-7;
+/// The most that a parameter is moved off its estimate, in its natural unit.
+const OFFSET: f64 = 0.3;
 
 /// How a small model sits in a large one.
 pub(super) struct Nesting {
@@ -45,17 +51,36 @@ fn is_counterpart(small: &str, large: &str) -> bool {
 
 pub(super) fn examine(small: &Evidence, large: &Evidence) -> Result<Nesting> {
     let (inner, outer) = (Side::new(small)?, Side::new(large)?);
-    let target = inner.at_locations(&small.fit.solution.values);
+    let estimates = &small.fit.solution.values;
+    let probe = inner.near(estimates);
+    let target = inner.at_one_draw(&probe);
     let mut first = None;
     // An added parameter is absent at 0, but a scale factor or a power may be at 1.
     for (power, factor) in [(1.0, 0.0), (0.0, 0.0), (1.0, 1.0)] {
-        let (theta, on_boundary) = outer.embed(small, &inner.design, power, factor);
-        if may_nest(small, large) && (outer.at_locations(&theta) - target).abs() <= 1e-7 * target.abs() {
+        let embed = |values: &[f64]| outer.embed(&inner.design, values, power, factor);
+        let (theta, on_boundary) = embed(estimates);
+        if may_nest(small, large)
+            && outer.admits(&theta)
+            && are_same(&outer.at_one_draw(&embed(&probe).0), &target, small.fit.mixed)
+        {
             return Ok(Nesting { is_verified: true, on_boundary });
         }
         first.get_or_insert(on_boundary);
     }
     Ok(Nesting { is_verified: false, on_boundary: first.unwrap_or(0) })
+}
+
+/// Whether two log-likelihoods agree. Where tasks share a draw, they must also be grouped into the same people.
+fn are_same(a: &Evaluation, b: &Evaluation, by_person: bool) -> bool {
+    let is_close = |a: f64, b: f64| (a - b).abs() <= SAME * b.abs();
+    // A sum of squares depends on the grouping, but not on the order of people.
+    let squares = |at: &Evaluation| at.persons.iter().map(|own| own * own).sum::<f64>();
+    is_close(a.log_likelihood, b.log_likelihood) && (!by_person || is_close(squares(a), squares(b)))
+}
+
+/// A number from 0.5 to 1 that depends on a name alone, so that no two effects are alike by chance.
+fn arbitrary(name: &str) -> f64 {
+    0.5 + 0.5 * xxh3_64(name.as_bytes()) as f64 / u64::MAX as f64
 }
 
 struct Side {
@@ -81,25 +106,53 @@ impl Side {
         })
     }
 
-    /// The log-likelihood without any spread, which needs no draws.
-    fn at_locations(&self, theta: &[f64]) -> f64 {
-        let value = |(axis, &value): (&Axis, &f64)| {
-            if matches!(axis.role, Role::Spread | Role::Cholesky { .. }) {
-                NO_SPREAD * axis.unit
-            } else {
-                value
-            }
+    /// A point near the estimates. At the estimates themselves a spread of 0 or a λ of 1 would hide its part of the model.
+    fn near(&self, estimates: &[f64]) -> Vec<f64> {
+        let moved = |p: usize| {
+            let (parameter, axis, value) = (&self.design.parameters[p], &self.axes[p], estimates[p]);
+            let step = (OFFSET * arbitrary(&parameter.name) * axis.unit).copysign(value);
+            let is_allowed =
+                |moved: &f64| parameter.fixed.is_none() && (axis.lower..=axis.upper).contains(moved);
+            [value + step, value - step].into_iter().find(is_allowed).unwrap_or(value)
         };
-        let theta: Vec<f64> = self.axes.iter().zip(theta).map(value).collect();
-        let mut draws = Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: 1, seed: 0 });
-        Likelihood::new(&self.design.model, &self.design.panel)
-            .evaluate(&theta, &mut draws, Wanted::VALUE)
-            .log_likelihood
+        (0..estimates.len()).map(moved).collect()
     }
 
-    /// This model's parameters where it should equal `small`, and how many restrictions are then on a boundary.
-    fn embed(&self, small: &Evidence, inner: &Design, power: f64, factor: f64) -> (Vec<f64>, usize) {
-        let (model, panel, solution) = (&self.design.model, &self.design.panel, &small.fit.solution);
+    /// Whether the bounds allow these values.
+    fn admits(&self, theta: &[f64]) -> bool {
+        self.design.parameters.iter().zip(theta).all(|(own, value)| (own.lower..=own.upper).contains(value))
+    }
+
+    /// The log-likelihood if everyone had the same draw, which depends on the names of the coefficients alone.
+    fn at_one_draw(&self, theta: &[f64]) -> Evaluation {
+        let Design { model, panel, coefficients: names, .. } = &self.design;
+        let mut moved = theta.to_vec();
+        for class in &model.classes {
+            let mut draw = vec![0.0; class.dimensions()];
+            for (coefficient, name) in class.coefficients.iter().zip(names) {
+                // On the other side a censored coefficient might be 0.
+                let side = match coefficient.distribution {
+                    Distribution::Censored { sign } | Distribution::Truncated { sign } => sign,
+                    _ => 1.0,
+                };
+                coefficient.spread.last().inspect(|own| draw[own.on] = side * arbitrary(name));
+            }
+            for coefficient in class.coefficients.iter().filter(|own| !own.spread.is_empty()) {
+                moved[coefficient.location] = theta[coefficient.location];
+                for loading in &coefficient.spread {
+                    moved[coefficient.location] += theta[loading.parameter] * draw[loading.on];
+                    moved[loading.parameter] = NO_SPREAD * self.axes[loading.parameter].unit;
+                }
+            }
+        }
+        let mut draws = Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: 1, seed: 0 });
+        Likelihood::new(model, panel).evaluate(&moved, &mut draws, Wanted::PERSONS)
+    }
+
+    /// This model's parameters where it should equal `inner` at `values`, and how many restrictions are then on a
+    /// boundary. A parameter that cannot take its value is NaN.
+    fn embed(&self, inner: &Design, values: &[f64], power: f64, factor: f64) -> (Vec<f64>, usize) {
+        let (model, panel) = (&self.design.model, &self.design.panel);
         let size = 1.0 + panel.row_alternative.len() as f64 / panel.tasks() as f64;
         let (mut theta, mut on_boundary) = (Vec::new(), 0);
         for (parameter, axis) in self.design.parameters.iter().zip(&self.axes) {
@@ -120,12 +173,17 @@ impl Side {
             } else {
                 1.0 / size
             };
-            let own = solution.names.iter().position(|name| is_counterpart(name, &parameter.name));
+            let is_log = (model.classes[c].coefficients.get(k))
+                .is_some_and(|own| matches!(own.distribution, Distribution::Lognormal { .. }));
+            let own = inner.parameters.iter().position(|own| is_counterpart(&own.name, &parameter.name));
             let value =
-                match (own.map(|p| (solution.values[p], solution.names[p] == parameter.name)), axis.role) {
+                match (own.map(|p| (values[p], inner.parameters[p].name == parameter.name)), axis.role) {
                     (Some((value, true)), Role::LogLocation) => value + scale.ln(),
                     (Some((value, false)), Role::LogLocation) => (scale * value.abs()).ln(),
-                    (Some((value, _)), Role::Location | Role::Shift) => scale * value,
+                    (
+                        Some((value, _)),
+                        Role::Location | Role::Shift | Role::Spread | Role::Cholesky { .. },
+                    ) if !is_log => scale * value,
                     (Some((value, _)), _) => value,
                     (None, Role::Mu) => mu,
                     (None, Role::Gamma) => f64::max(gamma, 1e-12),
@@ -147,9 +205,6 @@ impl Side {
                     (fixed, _) => fixed != parameter.fixed,
                 });
             theta.push(if is_lost { f64::NAN } else { parameter.fixed.unwrap_or(value) });
-        }
-        if theta.iter().any(|value| value.is_nan()) {
-            theta.fill(f64::NAN);
         }
         (theta, on_boundary)
     }

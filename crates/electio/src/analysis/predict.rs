@@ -5,6 +5,7 @@ use electio_table::{Column, Table};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
+use super::range::Range;
 use super::scenario::Scenario;
 use super::shares::{ShareFit, shares};
 use super::surplus::{Numeraire, Surplus};
@@ -117,10 +118,10 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     let share_fit = is_scored.then(|| ShareFit::new(&base.design.panel, &probabilities[0]));
     let forecast = |(j, name): (usize, &String)| Forecast {
         name: name.clone(),
-        share: quantities[j].as_share(),
+        share: quantities[j].within(Range::SHARE),
         observed: share_fit.as_ref().map(|share_fit| share_fit.observed[j]),
-        base: of(1, j).map(Quantity::as_share),
-        change: of(2, j),
+        base: of(1, j).map(|share| share.within(Range::SHARE)),
+        change: of(2, j).map(|change| change.within(Range::CHANGE_IN_SHARE)),
     };
     let surplus =
         |coefficient| Surplus { coefficient, level: quantities[names.len()], change: of(2, names.len()) };

@@ -6,6 +6,7 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
+use super::range::Range;
 use super::shares::total_weight;
 use super::uncertainty::{Difference, Quantity};
 use crate::design::Design;
@@ -181,7 +182,7 @@ pub fn profundity(fit: &Fit, table: &Table, keep: Option<&str>) -> Result<Profun
     let attribute = |(index, value): (usize, Quantity)| AttributeProfundity {
         name: design.compared[index % count].clone(),
         class: (design.classes.len() > 1).then(|| design.classes[index / count].clone()),
-        value: value.as_share(),
+        value: value.within(Range::SHARE),
     };
     let has_regret =
         |(index, _): &(usize, Quantity)| design.model.classes[index / count].rule != Rule::Utility;

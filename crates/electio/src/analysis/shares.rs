@@ -42,6 +42,15 @@ pub(crate) fn total_weight(panel: &Panel) -> f64 {
     (0..panel.persons()).map(|person| panel.weights[person] * panel.tasks_of(person).len() as f64).sum()
 }
 
+/// The numbers of people and of tasks, each as often as it counts.
+pub(crate) fn counted_size(panel: &Panel) -> [f64; 2] {
+    if panel.counts {
+        [panel.weights.iter().sum(), total_weight(panel)]
+    } else {
+        [panel.persons() as f64, panel.tasks() as f64]
+    }
+}
+
 /// The share of each alternative.
 pub(crate) fn shares(panel: &Panel, probabilities: &[f64]) -> Vec<f64> {
     let (mut shares, total) = (vec![0.0; panel.alternatives], total_weight(panel));
@@ -69,19 +78,19 @@ impl ShareFit {
         let gaps: Vec<f64> = predicted.iter().zip(&observed).map(|(p, o)| p - o).collect();
         let (mut variances, mut mae_variance) = (vec![0.0; gaps.len()], 0.0);
         let (mut offered, mut residuals) = (vec![false; gaps.len()], vec![0.0; gaps.len()]);
-        for (person, weight) in panel.weights.iter().enumerate() {
-            let tasks = panel.tasks_of(person);
+        for person in 0..panel.persons() {
+            let (tasks, weight) = (panel.tasks_of(person), panel.variance_weight(person));
             residuals.iter_mut().zip(&gaps).for_each(|(sum, gap)| *sum = -gap * tasks.len() as f64);
             for (alternative, cell) in tasks.flat_map(|task| panel.available(task).zip(panel.cells_of(task)))
             {
                 residuals[alternative] += probabilities[cell] - chosen[cell];
                 offered[alternative] = true;
             }
-            variances.iter_mut().zip(&residuals).for_each(|(sum, r)| *sum += (weight * r).powi(2));
+            variances.iter_mut().zip(&residuals).for_each(|(sum, r)| *sum += weight * r * r);
             mae_variance +=
-                (weight * residuals.iter().zip(&gaps).map(|(r, gap)| r * gap.signum()).sum::<f64>()).powi(2);
+                weight * residuals.iter().zip(&gaps).map(|(r, gap)| r * gap.signum()).sum::<f64>().powi(2);
         }
-        let persons = panel.persons() as f64;
+        let [persons, _] = counted_size(panel);
         let scale = (persons / (persons - 1.0).max(1.0)).sqrt() / total_weight(panel);
         let errors: Vec<f64> = variances.iter().map(|variance| scale * variance.sqrt()).collect();
         let points = 100.0 / offered.iter().filter(|&&is_offered| is_offered).count() as f64;

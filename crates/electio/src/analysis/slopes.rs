@@ -34,6 +34,8 @@ pub(super) struct Pair {
     pub slopes: [Slopes; 2],
     /// Whether each attribute acts through its own coefficient alone, so that their ratio is that of the slopes.
     pub is_proportional: bool,
+    /// Whether each slope is in columns of the data, and not in all that the coefficient multiplies.
+    pub in_columns: [bool; 2],
     pub notes: Vec<String>,
 }
 
@@ -87,7 +89,8 @@ impl Pair {
             // The rate then has the units of the ratio.
             slopes.iter_mut().for_each(|slopes| slopes.columns[0].data.fill(1.0));
         }
-        Ok(Self { slopes, is_proportional, notes })
+        let in_columns = attributes.map(|columns| columns.is_some() && !is_proportional);
+        Ok(Self { slopes, is_proportional, in_columns, notes })
     }
 }
 
@@ -233,7 +236,7 @@ fn transform(panel: &Panel, column: usize) -> Option<&BoxCox> {
 }
 
 /// The data of a column in each cell or, for a Box-Cox term, its factor.
-pub(super) fn values(panel: &Panel, column: usize) -> Vec<f64> {
+fn values(panel: &Panel, column: usize) -> Vec<f64> {
     if let Some(constant) = column.checked_sub(panel.columns) {
         return panel.cells().map(|(_, j)| f64::from(j == panel.constants[constant])).collect();
     }

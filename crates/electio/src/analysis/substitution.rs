@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::population::Weighted;
+use super::range::Range;
 use super::regret::each_case;
 use super::slopes::Slopes;
 use super::uncertainty::Quantity;
@@ -25,12 +26,14 @@ pub struct Substitution {
     pub share_undefined: f64,
 }
 
-/// The rate between two attributes, in all alternatives and then in each; none if no alternative has both.
+/// The rate between two attributes, in all alternatives and then in each; none if no alternative has both. `range`
+/// holds every rate.
 pub(super) fn substitution(
     fitted: &Fitted,
     design: &Design,
     pair: &[Slopes; 2],
     scale: f64,
+    range: Range,
 ) -> Vec<Substitution> {
     let panel = &design.panel;
     let rates = |theta: &[f64]| {
@@ -59,7 +62,8 @@ pub(super) fn substitution(
         weight(false) / weight(true) + 0.0
     };
     let names = std::iter::once(None).chain(design.alternatives.iter().cloned().map(Some));
-    let found = quantiles(fitted, scale, |theta| rates(theta).into_iter().map(Weighted::new).collect());
+    let found =
+        quantiles(fitted, scale, range, |theta| rates(theta).into_iter().map(Weighted::new).collect());
     (names.zip(found).zip(rates(fitted.theta).into_iter().map(undefined)))
         .map(|((alternative, quantiles), share_undefined)| Substitution {
             alternative,

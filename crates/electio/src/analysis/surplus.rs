@@ -7,7 +7,6 @@ use super::fitted::{Applied, find_coefficient};
 use super::inputs::contains;
 use super::population::Population;
 use super::shares::total_weight;
-use super::slopes::values;
 use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
 use crate::design::WrittenTerm;
@@ -48,13 +47,19 @@ impl Numeraire {
             return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
                 .with_help("consumer surplus needs a utility that is linear in money"));
         };
-        if let Some(cause) = obstacle(applied, name)? {
+        let terms = WrittenTerm::all(&applied.spec, &design.alternatives)?;
+        // The scale of willingness-to-pay space multiplies the other attributes too.
+        let alone = Usage::alone(&applied.spec, &terms, name);
+        if let Some(cause) = obstacle(applied, &alone) {
             return Err(Error::input(format!("{cause}, so `{name}` is not the marginal utility of money"))
                 .with_help("give the price one linear term; `covariates` let it differ between people"));
         }
-        let total: f64 = values(panel, column).iter().sum();
-        let sign = if total < 0.0 { -1.0 } else { 1.0 };
-        if !Population::new(design).keeps_sign(theta, k, -sign) {
+        let (sign, population) = (alone.price_sign(applied), Population::new(design));
+        if sign * population.mean(theta, k) > 0.0 {
+            return Err(Error::input(format!("`{name}` favours a higher price, so it gives money no value"))
+                .with_help("name the coefficient of the price; if a column holds minus the price, turn its sign in the data"));
+        }
+        if !population.keeps_sign(theta, k, -sign) {
             return Err(Error::input(format!(
                 "`{name}` is 0 or favours a higher price for some people, so the mean surplus does not exist"
             ))
@@ -70,15 +75,12 @@ impl Numeraire {
     }
 }
 
-/// Why the coefficient `name` is not the whole slope in a price, if it is not.
-fn obstacle(applied: &Applied, name: &str) -> Result<Option<String>> {
-    if applied.spec.coefficient(name).is_none() {
-        return Ok(Some(format!("`{name}` applies to one category")));
+/// Why a coefficient, with the terms that it has `alone`, is not the whole slope in a price, if it is not.
+fn obstacle(applied: &Applied, alone: &Usage) -> Option<String> {
+    if applied.spec.coefficient(alone.name).is_none() {
+        return Some(format!("`{}` applies to one category", alone.name));
     }
-    let terms = WrittenTerm::all(&applied.spec, &applied.design.alternatives)?;
-    // The scale of willingness-to-pay space multiplies the other attributes too.
-    let alone = Usage::alone(&applied.spec, &terms, name);
     let prices: Vec<String> = alone.attributes(applied).into_iter().flatten().flatten().collect();
     let curvature = alone.curvature(&|column| contains(&prices, column));
-    Ok(curvature.or_else(|| alone.second_term(&|column| is_amount(applied, column), true, None)))
+    curvature.or_else(|| alone.second_term(&|column| is_amount(applied, column), true, None))
 }

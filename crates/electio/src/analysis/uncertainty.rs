@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::damaged;
+use super::range::Range;
 use crate::error::Result;
-use crate::fit::Solution;
+use crate::fit::{Estimate, Solution};
 
 /// The standard errors on each side of a 95% interval.
 const REACH: f64 = 1.959_963_984_540_054;
@@ -48,9 +49,20 @@ impl Quantity {
         estimates.iter().zip(errors).map(|(&estimate, errors)| Self::new(estimate, errors)).collect()
     }
 
-    /// The same, with the interval cut to the range of a share.
-    pub(super) fn as_share(self) -> Self {
-        Self { lower: self.lower.map(|end| end.max(0.0)), upper: self.upper.map(|end| end.min(1.0)), ..self }
+    /// The same, with the interval cut to the values that the quantity can take.
+    pub(super) fn within(self, range: Range) -> Self {
+        let [lower, upper] = [self.lower, self.upper].map(|end| end.map(|end| range.cut(end)));
+        Self { lower, upper, ..self }
+    }
+}
+
+impl Estimate {
+    /// The 95% interval from the robust error, cut to the parameter's limits.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        let errors = [self.std_error, self.robust_std_error];
+        let Quantity { lower, upper, .. } =
+            Quantity::new(self.estimate, errors).within(Range::of_parameter(self));
+        Some([lower?, upper?])
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a coefficient multiplies in the utilities, and so whether it is the slope in an attribute.
 
+use super::direction::{Signs, Slope};
 use super::fitted::Applied;
 use super::inputs::{Inputs, contains, is_step};
 use crate::design::WrittenTerm;
@@ -118,6 +119,47 @@ impl<'a> Usage<'a> {
         inputs.columns
     }
 
+    /// Whether a column that it reads belongs to no one alternative.
+    fn is_shared(&self, applied: &Applied, column: &str) -> bool {
+        let mut readers =
+            (0..applied.design.alternatives.len()).filter(|&j| contains(&self.reads(Some(j), false), column));
+        (!applied.spec.data.is_long() && readers.nth(1).is_some()) || is_trait(applied, column)
+    }
+
+    /// −1 if it multiplies minus its attribute wherever it stands, and else 1.
+    pub fn sign(&self) -> f64 {
+        let signs = self.own.iter().map(|term| Signs::new(self.spec).of_whole(&term.data[0]));
+        signs.reduce(f64::max).unwrap_or(1.0)
+    }
+
+    /// The slopes of what it multiplies.
+    fn slopes(&self) -> Vec<Slope<'a>> {
+        let signs = Signs::new(self.spec);
+        let of_term = |term: &&'a WrittenTerm<'a>| match &term.data[..] {
+            [factor, transformed] => signs.slopes(transformed, signs.of_whole(factor)),
+            data => signs.slopes(&data[0], 1.0),
+        };
+        self.own.iter().flat_map(of_term).collect()
+    }
+
+    /// 1 if what it multiplies rises with the price, and −1 if it falls; `None` if that depends on which column is
+    /// the price.
+    pub fn written_price_sign(&self) -> Option<f64> {
+        let slopes = self.slopes();
+        let first = slopes.first().map_or(self.sign(), |slope| slope.sign);
+        slopes.iter().all(|slope| slope.sign == first).then_some(first)
+    }
+
+    /// The same, where the price is the first column of amounts that belongs to an alternative and is no divisor.
+    /// It is `cost` in `income - cost`, `cost / income` and `cost - rebate`.
+    pub fn price_sign(&self, applied: &Applied) -> f64 {
+        let rank = |slope: &Slope| {
+            (!is_amount(applied, slope.column), slope.is_divisor, self.is_shared(applied, slope.column))
+        };
+        let of_price = || self.slopes().into_iter().min_by_key(rank).map(|slope| slope.sign);
+        self.written_price_sign().or_else(of_price).unwrap_or(1.0)
+    }
+
     /// For each alternative, the column of the data that is its attribute, if it has the coefficient. `None` if
     /// the attribute is not one column, as for a constant, a dummy or a sum.
     pub fn attributes(&self, applied: &Applied) -> Option<Vec<Option<String>>> {
@@ -127,13 +169,10 @@ impl<'a> Usage<'a> {
             has_term.then(|| self.reads(Some(j), false)).filter(|columns| columns.iter().all(present))
         };
         let read: Vec<_> = (0..applied.design.alternatives.len()).map(of).collect();
-        let (mut amounts, mut traits) = (self.reads(None, false), Vec::new());
+        let mut amounts = self.reads(None, false);
         amounts.retain(|column| is_amount(applied, column));
-        for column in &amounts {
-            let is_common = !applied.spec.data.is_long()
-                && read.iter().flatten().filter(|columns| contains(columns, column)).count() > 1;
-            traits.extend((is_common || is_trait(applied, column)).then(|| column.clone()));
-        }
+        let traits: Vec<String> =
+            amounts.iter().filter(|column| self.is_shared(applied, column)).cloned().collect();
         let attribute = |(j, columns): (usize, Option<Vec<String>>)| {
             let Some(mut columns) = columns else { return Some(None) };
             if !amounts.is_empty() {

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted, Integral, integrate};
 use super::refit::refit;
-use super::shares::{ShareFit, probabilities, total_weight};
+use super::roster::{Roster, Selection};
+use super::shares::{ShareFit, counted_size, probabilities, total_weight};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fit::Fit;
 use crate::progress::{Headed, Progress, Silent};
@@ -70,13 +71,14 @@ impl Score {
         };
         let hits = |person: usize| panel.weights[person] * panel.tasks_of(person).map(hit).sum::<f64>();
         let (shares, total) = (ShareFit::new(panel, probabilities), total_weight(panel));
+        let has_several = counted_size(panel)[0] > 1.0;
         Self {
             log_likelihood: integral.log_likelihood,
             simulation_error: integral.error,
             log_likelihood_per_task: integral.log_likelihood / total,
             mae: shares.mae,
-            mae_std_error: (panel.persons() > 1).then_some(shares.mae_error),
-            mae_from_noise: (panel.persons() > 1).then_some(shares.mae_noise),
+            mae_std_error: has_several.then_some(shares.mae_error),
+            mae_from_noise: has_several.then_some(shares.mae_noise),
             hit_rate: (0..panel.persons()).map(hits).sum::<f64>() / total,
         }
     }
@@ -88,7 +90,7 @@ impl Score {
 pub struct Validation {
     /// How people were held out, in words.
     pub method: String,
-    /// The number of held-out people.
+    /// The number of held-out people, each as often as they count.
     pub persons: usize,
     /// The number of their tasks.
     pub tasks: usize,
@@ -113,13 +115,20 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     applied.require_choices("validation")?;
     let is_own = fit.record.observations.are_same(&crate::fit::Observations::new(&applied.sample));
     let draws = fitted.draws(None)?;
+    // A fit does not store the sum of its weights.
+    let own_weight = if is_own {
+        Some(total_weight(&applied.design.panel))
+    } else {
+        fitted.spec.data.weight.is_none().then_some(fit.tasks as f64)
+    };
+    let own = own_weight.map(|weight| fit.log_likelihood / weight);
     if options.folds.is_none() && options.holdout.is_none() && !is_own {
         applied.notes.extend(overlap(&fitted, &applied));
         let Applied { design, .. } = &applied;
         let integral = integrate(design, fitted.theta, &fitted.spec.draws);
         let score = Score::new(&design.panel, &probabilities(design, fitted.theta, draws), &integral);
         return Ok(Validation::new(
-            &fitted,
+            own,
             "the estimates of the fit".into(),
             &design.panel,
             score,
@@ -127,27 +136,26 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         ));
     }
 
-    let (method, folds) = split(applied.sample.persons(), options)?;
-    let (mut scores, mut all) = (Vec::new(), Vec::new());
+    let roster = Roster::new(&applied.sample)?;
+    let (method, folds) = split(&roster, options)?;
+    let (mut scores, mut all, mut everyone) = (Vec::new(), Vec::new(), Vec::new());
     let mut sum = Integral { log_likelihood: 0.0, error: 0.0, persons: Vec::new() };
     for (index, fold) in folds.iter().enumerate() {
         let name = format!("fold {} of {}", index + 1, folds.len());
-        let others: Vec<usize> =
-            (0..applied.sample.persons()).filter(|n| fold.binary_search(n).is_err()).collect();
         let trained =
-            refit(&fitted, &applied.spec, &applied.sample.subset(&others), &Headed(&name, options.progress));
+            refit(&fitted, &applied.spec, &roster.sample(&fold.others), &Headed(&name, options.progress));
         let theta = trained.map_err(|error| without_fold(error, &name))?.solution.values;
-        let design = fitted.design(&applied.spec, &applied.sample.subset(fold))?;
+        let design = fitted.design(&applied.spec, &roster.sample(&fold.held_out))?;
         let (predicted, integral) =
             (probabilities(&design, &theta, draws), integrate(&design, &theta, &fitted.spec.draws));
         scores.push(Score::new(&design.panel, &predicted, &integral));
         all.extend(predicted);
+        everyone.extend_from_slice(&fold.held_out);
         sum.log_likelihood += integral.log_likelihood;
         sum.error = sum.error.hypot(integral.error);
     }
-    let panel = fitted.design(&applied.spec, &applied.sample.subset(&folds.concat()))?.panel;
-    let mut validation =
-        Validation::new(&fitted, method, &panel, Score::new(&panel, &all, &sum), applied.notes);
+    let panel = fitted.design(&applied.spec, &roster.sample(&everyone))?.panel;
+    let mut validation = Validation::new(own, method, &panel, Score::new(&panel, &all, &sum), applied.notes);
     if folds.len() > 1 {
         validation.folds = scores;
         validation.notes.push(
@@ -159,10 +167,8 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
 }
 
 impl Validation {
-    fn new(fitted: &Fitted, method: String, panel: &Panel, score: Score, notes: Vec<String>) -> Self {
-        let own =
-            fitted.spec.data.weight.is_none().then(|| fitted.fit.log_likelihood / fitted.fit.tasks as f64);
-        let (persons, tasks, folds) = (panel.persons(), panel.tasks(), Vec::new());
+    fn new(own: Option<f64>, method: String, panel: &Panel, score: Score, notes: Vec<String>) -> Self {
+        let ([persons, tasks], folds) = (counted_size(panel).map(|count| count.round() as usize), Vec::new());
         Self { method, persons, tasks, score, folds, estimation_log_likelihood_per_task: own, notes }
     }
 }
@@ -188,11 +194,23 @@ fn overlap(fitted: &Fitted, applied: &Applied) -> Option<String> {
     })
 }
 
-/// The method in words, and the people of each fold in ascending order.
-fn split(persons: usize, options: &ValidateOptions) -> Result<(String, Vec<Vec<usize>>)> {
+/// The people to predict, and those to fit.
+struct Fold {
+    held_out: Selection,
+    others: Selection,
+}
+
+/// The method in words, and the folds.
+fn split(roster: &Roster, options: &ValidateOptions) -> Result<(String, Vec<Fold>)> {
+    let persons = roster.size;
     let mut order: Vec<usize> = (0..persons).collect();
     order.shuffle(&mut ChaCha8Rng::seed_from_u64(options.seed));
-    let (method, mut folds) = match (options.folds, options.holdout) {
+    let fold = |is_held_out: &dyn Fn(usize) -> bool| {
+        let side =
+            |side: bool| roster.select((0..persons).filter(|&i| is_held_out(i) == side).map(|i| order[i]));
+        Fold { held_out: side(true), others: side(false) }
+    };
+    Ok(match (options.folds, options.holdout) {
         (Some(_), Some(_)) => {
             return Err(Error::input("ask for folds or for a hold-out share, but not for both"));
         }
@@ -204,7 +222,7 @@ fn split(persons: usize, options: &ValidateOptions) -> Result<(String, Vec<Vec<u
                 ))
                 .with_help("give a share between 0 and 1, such as 0.2"));
             }
-            (format!("a fit on the other {} people", persons - count), vec![order[..count].to_vec()])
+            (format!("a fit on the other {} people", persons - count), vec![fold(&|i| i < count)])
         }
         (count, None) => {
             let count = count.unwrap_or(DEFAULT_FOLDS);
@@ -212,10 +230,8 @@ fn split(persons: usize, options: &ValidateOptions) -> Result<(String, Vec<Vec<u
                 return Err(Error::input(format!("{persons} people cannot be split into {count} folds"))
                     .with_help("ask for at least 2, and no more than there are people"));
             }
-            let fold = |first: usize| order[first..].iter().step_by(count).copied().collect();
-            (format!("{count} fits, each without one fold"), (0..count).map(fold).collect())
+            let folds = (0..count).map(|first| fold(&|i| i % count == first));
+            (format!("{count} fits, each without one fold"), folds.collect())
         }
-    };
-    folds.iter_mut().for_each(|fold| fold.sort_unstable());
-    Ok((method, folds))
+    })
 }

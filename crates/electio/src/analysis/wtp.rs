@@ -5,20 +5,22 @@ use serde::{Deserialize, Serialize};
 
 use super::derive;
 use super::fitted::{Applied, Fitted, find_coefficient};
-use super::population::{Population, Weighted};
+use super::population::{Population, Weighted, coefficient_range};
+use super::range::Range;
 use super::slopes::{Pair, no_rate};
 use super::substitution::{Substitution, substitution};
 use super::uncertainty::{Difference, Quantity};
 use super::usage::{Usage, is_amount};
+use super::willingness::Trade;
 use crate::design::{Design, WrittenTerm};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::fit::axes::is_compared;
-use crate::spec::{CoefficientSpec, Expr, Operator, RuleKind};
+use crate::spec::{CoefficientSpec, DistributionKind, Expr, Operator, RuleKind};
 
 /// The shares whose quantiles are reported.
 pub(super) const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
-/// The draws of people for a quantile, and for one within a Krinsky–Robb draw.
+/// The draws of people for a quantile; and the draws, and the most kinds of people, within a Krinsky–Robb draw.
 const SIZES: (usize, usize) = (1 << 16, 1 << 11);
 const KRINSKY_ROBB_DRAWS: usize = 2000;
 
@@ -39,10 +41,17 @@ impl Default for WtpOptions {
     }
 }
 
-/// The ratio of two coefficients. Its fields are the keys of `electio wtp --json`.
+/// The ratio of two coefficients, and the willingness to pay. Its fields are the keys of `electio wtp --json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Wtp {
+    /// What a person pays for one unit more of the attribute, times any scale; below 0 if they pay to avoid it.
+    /// It is minus `estimate` or, where that is not the rate, minus the median of `substitution`. `None` if neither is.
+    pub willingness_to_pay: Option<f64>,
+    /// Its 95% interval, by the delta method.
+    pub willingness_to_pay_interval: Option<[f64; 2]>,
+    /// The same in words.
+    pub sentence: Option<String>,
     /// The ratio, with any scale.
     pub expression: String,
     /// What `estimate` is: the `ratio` if it is the same for everyone, its `median` over people if either
@@ -88,8 +97,8 @@ pub struct ClassRatio {
     pub value: Quantity,
 }
 
-/// The ratio `a / b` of two coefficients, or of two parameters. Under regret, and where the utility is not linear
-/// in either attribute, the willingness to pay is [`Wtp::substitution`].
+/// The ratio `a / b` of two coefficients, or of two parameters, and the willingness to pay. Under regret, and where
+/// the utility is not linear in either attribute, that comes from [`Wtp::substitution`].
 ///
 /// Data are needed only in those cases and if the ratio varies. Without `table` they are then the fit's own.
 ///
@@ -115,29 +124,43 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     let are_parameters = [a, b].iter().all(|name| fit.parameter(name).is_some());
     let may_vary =
         fit.parameters.iter().any(|parameter| [a, b].iter().any(|name| is_within(&parameter.name, name)));
-    let with_caveats = || {
+    let trade = |price_sign: f64, price_coefficient: f64| Trade {
+        names: [a, b],
+        signs: [usages[0].sign(), price_sign],
+        price_coefficient,
+        scale: options.scale,
+    };
+    let with_caveats = |price_sign: f64| {
         let mut wtp = of_parameters(&fitted, &ratio, options.seed)?;
-        wtp.notes.extend(parameter_notes(&fitted, [a, b], &usages, obstacle.as_deref()));
+        let caveats = parameter_notes(&fitted, [a, b], &usages, obstacle.as_deref());
+        if let Some(price) = fit.parameter(b).filter(|_| caveats.is_empty()) {
+            trade(price_sign, price.estimate).add_to(&mut wtp, [false; 2]);
+        }
+        wtp.notes.extend(caveats);
         Ok(wtp)
     };
     let is_plain = !may_vary && fit.compared.is_empty() && obstacle.is_none();
-    if are_parameters && (is_plain || !usages.iter().all(Usage::is_in_a_utility)) {
-        return with_caveats();
+    let needs_no_data = are_parameters && (is_plain || !usages.iter().all(Usage::is_in_a_utility));
+    if let Some(price_sign) = usages[1].written_price_sign().filter(|_| needs_no_data) {
+        return with_caveats(price_sign);
     }
     let table = table.cloned().map_or_else(|| fit.read_data(None), Ok)?;
     let applied = fitted.on(&table, options.keep.as_deref())?;
-    let design = &applied.design;
+    let (design, price_sign) = (&applied.design, usages[1].price_sign(&applied));
     let pair = match (find_coefficient(design, a), find_coefficient(design, b)) {
         (Ok(a), Ok(b)) => [a, b],
-        _ if are_parameters => return with_caveats(),
+        _ if are_parameters => return with_caveats(price_sign),
         (Err(error), _) | (_, Err(error)) => return Err(error),
     };
+    let population = Population::new(design);
     let mut wtp = if are_parameters && !may_vary {
         of_parameters(&fitted, &ratio, options.seed)?
     } else {
-        Wtp { expression: ratio.to_string(), ..over_people(&fitted, design, pair, options)? }
+        Wtp { expression: ratio.to_string(), ..over_people(&fitted, design, &population, pair, options)? }
     };
-    wtp.add_rate(&fitted, &applied, &usages, pair, options.scale)?;
+    if let Some(in_columns) = wtp.add_rate(&fitted, &applied, &usages, pair, options.scale)? {
+        trade(price_sign, population.mean(fitted.theta, pair[1])).add_to(&mut wtp, in_columns);
+    }
     wtp.notes.extend(applied.notes);
     Ok(wtp)
 }
@@ -176,7 +199,8 @@ fn refuse_willingness_to_pay_space([a, b]: &[Usage; 2]) -> Result<()> {
 }
 
 impl Wtp {
-    /// Adds the marginal rate of substitution, unless the ratio is that rate.
+    /// Adds the marginal rate of substitution, unless the ratio is that rate. If either is a rate, returns its
+    /// [`Pair::in_columns`].
     fn add_rate(
         &mut self,
         fitted: &Fitted,
@@ -184,18 +208,24 @@ impl Wtp {
         usages: &[Usage; 2],
         pair: [usize; 2],
         scale: f64,
-    ) -> Result<()> {
+    ) -> Result<Option<[bool; 2]>> {
         let (model, obstacle) =
             (&applied.design.model, Usage::obstacle(usages, &|column| is_amount(applied, column)));
         let has_regret = model.classes.iter().any(|class| pair.iter().any(|&k| is_compared(model, class, k)));
-        if !usages.iter().all(Usage::is_in_a_utility) || (obstacle.is_none() && !has_regret) {
-            return Ok(());
+        if !usages.iter().all(Usage::is_in_a_utility) {
+            return Ok(None);
         }
-        let Pair { slopes, is_proportional, notes } =
+        if obstacle.is_none() && !has_regret {
+            return Ok(Some([false; 2]));
+        }
+        let Pair { slopes, is_proportional, in_columns, notes } =
             Pair::new(fitted, applied, usages, pair, obstacle.is_none())?;
         self.notes.extend(has_regret.then(|| UNDER_REGRET.into()));
         if has_regret || !is_proportional {
-            self.substitution = substitution(fitted, &applied.design, &slopes, scale);
+            // Regret multiplies each coefficient by something above 0, so only the sign of their ratio carries over.
+            let signed = ratio_range(&applied.design, pair).times(Range::NOT_NEGATIVE);
+            let range = if is_proportional { signed } else { Range::ALL };
+            self.substitution = substitution(fitted, &applied.design, &slopes, scale, range);
         }
         let is_missing = self.substitution.is_empty();
         match obstacle.filter(|_| !is_proportional) {
@@ -203,7 +233,7 @@ impl Wtp {
                 return Err(no_rate(&format!("{cause}, and no alternative has both attributes")));
             }
             Some(cause) => self.notes.extend([
-                format!("Since {cause}, the ratio need not be the willingness to pay. The rate is."),
+                format!("Since {cause}, the willingness to pay comes from the rate, and not from the ratio."),
                 format!("It is in units of {} for each unit of {}.", slopes[1].unit, slopes[0].unit),
             ]),
             None if is_missing && has_regret => {
@@ -214,7 +244,7 @@ impl Wtp {
             None => {}
         }
         self.notes.extend(notes);
-        Ok(())
+        Ok((!(is_missing && has_regret)).then_some(in_columns))
     }
 }
 
@@ -246,9 +276,12 @@ fn parameter_notes(
     }
     // Only the mean of a numerator passes through a ratio.
     let is_part = |&side: &usize| {
-        let is_mean = side == 0 && names[0].ends_with(".mean");
-        owner(fitted, names[side])
-            .is_some_and(|own| !own.covariates.is_empty() || (own.distribution.is_some() && !is_mean))
+        owner(fitted, names[side]).is_some_and(|own| {
+            use DistributionKind::{Normal, Triangular, Uniform};
+            let is_symmetric = matches!(own.distribution, Some(Normal | Uniform | Triangular));
+            let is_mean = side == 0 && is_symmetric && names[0].ends_with(".mean");
+            !own.covariates.is_empty() || (own.distribution.is_some() && !is_mean)
+        })
     };
     let part = (0..2)
         .find(is_part)
@@ -263,19 +296,33 @@ fn parameter_notes(
     caveat.into_iter().chain(has_regret.then(|| UNDER_REGRET.into())).collect()
 }
 
+/// The values that the ratio of two coefficients can have for anyone.
+fn ratio_range(design: &Design, [a, b]: [usize; 2]) -> Range {
+    coefficient_range(design, a).over(coefficient_range(design, b))
+}
+
 /// The distribution of a ratio that differs between people.
-fn over_people(fitted: &Fitted, design: &Design, pair: [usize; 2], options: &WtpOptions) -> Result<Wtp> {
-    let (population, uncertainty, scale) = (Population::new(design), &fitted.uncertainty, options.scale);
-    let ratios = |theta: &[f64], class, size| population.ratios(theta, pair, class, size);
-    let mean =
-        |class| uncertainty.quantities(|theta| vec![scale * population.mean_ratio(theta, pair, class)])[0];
-    let quantiles = |class| quantiles(fitted, scale, |theta| vec![ratios(theta, class, SIZES.0)]).remove(0);
+fn over_people(
+    fitted: &Fitted,
+    design: &Design,
+    population: &Population,
+    pair: [usize; 2],
+    options: &WtpOptions,
+) -> Result<Wtp> {
+    let (uncertainty, scale) = (&fitted.uncertainty, options.scale);
+    let range = ratio_range(design, pair).times(Range::point(scale));
+    let ratios = |theta: &[f64], class| population.ratios(theta, pair, class, SIZES.0);
+    let mean = |class| {
+        uncertainty.quantities(|theta| vec![scale * population.mean_ratio(theta, pair, class)])[0]
+            .within(range)
+    };
+    let quantiles = |class| quantiles(fitted, scale, range, |theta| vec![ratios(theta, class)]).remove(0);
     let is_random = design
         .model
         .classes
         .iter()
         .any(|class| pair.iter().any(|&k| !class.coefficients[k].spread.is_empty()));
-    let (all, overall_mean, overall) = (ratios(fitted.theta, None, SIZES.0), mean(None), quantiles(None));
+    let (all, overall_mean, overall) = (ratios(fitted.theta, None), mean(None), quantiles(None));
     let value = if is_random { overall[SHARES.len() / 2].value } else { overall_mean };
     let denominator = &design.coefficients[pair[1]];
     if !value.estimate.is_finite() {
@@ -283,15 +330,16 @@ fn over_people(fitted: &Fitted, design: &Design, pair: [usize; 2], options: &Wtp
             "the ratio has no value, since `{denominator}` is 0 for some people or is not in a utility"
         )));
     }
+    let few = population.thinned(SIZES.1);
     let rough = |theta: &[f64]| {
         scale
             * if is_random {
-                ratios(theta, None, SIZES.1).quantile(0.5)
+                few.ratios(theta, pair, None, SIZES.1).quantile(0.5)
             } else {
-                population.mean_ratio(theta, pair, None)
+                few.mean_ratio(theta, pair, None)
             }
     };
-    // The error of the few draws is nearly the same at every parameter vector.
+    // The error of the few people and draws is nearly the same at every parameter vector.
     let offset = value.estimate - rough(fitted.theta);
     let in_class = |(class, name): (usize, &String)| ClassRatio {
         name: name.clone(),
@@ -316,7 +364,8 @@ fn over_people(fitted: &Fitted, design: &Design, pair: [usize; 2], options: &Wtp
         statistic: if is_random { "median" } else { "mean" }.into(),
         value,
         krinsky_robb: uncertainty
-            .krinsky_robb(KRINSKY_ROBB_DRAWS, options.seed, |theta| rough(theta) + offset),
+            .krinsky_robb(KRINSKY_ROBB_DRAWS, options.seed, |theta| rough(theta) + offset)
+            .map(|ends| ends.map(|end| range.cut(end))),
         mean: overall_mean.estimate.is_finite().then_some(overall_mean),
         quantiles: overall,
         share_negative: Some(all.share_negative()),
@@ -332,10 +381,11 @@ fn over_people(fitted: &Fitted, design: &Design, pair: [usize; 2], options: &Wtp
     })
 }
 
-/// The usual quantiles of each of some distributions, times `scale`.
+/// The usual quantiles of each of some distributions, times `scale`. `range` holds all their values.
 pub(super) fn quantiles(
     fitted: &Fitted,
     scale: f64,
+    range: Range,
     distributions: impl Fn(&[f64]) -> Vec<Weighted> + Sync,
 ) -> Vec<Vec<Quantile>> {
     let centre = distributions(fitted.theta);
@@ -349,7 +399,11 @@ pub(super) fn quantiles(
         distributions(theta).into_iter().zip(&bands).flat_map(means).collect()
     });
     let label = |values: &[Quantity]| {
-        SHARES.iter().zip(values).map(|(&share, &value)| Quantile { share, value }).collect()
+        SHARES
+            .iter()
+            .zip(values)
+            .map(|(&share, &value)| Quantile { share, value: value.within(range) })
+            .collect()
     };
     Quantity::all(&estimates, &errors).chunks(SHARES.len()).map(label).collect()
 }

@@ -77,7 +77,9 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
         return Err(Error::interrupted());
     }
 
-    Ok(summary::summarise(spec, sample, design, &problem, maximum, record, began.elapsed().as_secs_f64()))
+    let fit =
+        summary::summarise(spec, sample, design, &problem, maximum, record, began.elapsed().as_secs_f64());
+    Ok(Fit { shares: fit.market_shares(spec, design), ..fit })
 }
 
 /// The problem of a design, unless something rules out a fit before it begins.

@@ -55,7 +55,7 @@ pub struct Fit {
     pub classes: Vec<ClassShare>,
     /// The coefficients that regret compares.
     pub compared: Vec<String>,
-    /// Observed against predicted shares, once [`Fit::add_shares`] has computed them.
+    /// Observed against predicted shares, if the fit converged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shares: Option<Vec<super::MarketShare>>,
     /// What to know before using the estimates; empty if all is well.
@@ -104,6 +104,9 @@ pub struct Estimate {
     pub fixed: bool,
     /// Whether it ended at a bound.
     pub at_bound: bool,
+    /// The least and the greatest value that it can take, where it has one.
+    #[serde(default)]
+    pub limits: [Option<f64>; 2],
 }
 
 impl Estimate {
@@ -121,7 +124,13 @@ impl Estimate {
             t_ratio_against_one: None,
             fixed: false,
             at_bound: false,
+            limits: [None; 2],
         }
+    }
+
+    /// The same with these limits, which may be infinite.
+    pub(crate) fn within(self, least: f64, most: f64) -> Self {
+        Self { limits: [least, most].map(|end| end.is_finite().then_some(end)), ..self }
     }
 }
 

@@ -1,13 +1,21 @@
 //! Observed against predicted shares, which a fit keeps so that its report needs no data.
 
+use electio_likelihood::FixedDraws;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::Fit;
+use super::maximum::fixed_draws;
 use crate::analysis::shares::{ShareFit, prediction_draws};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::spec::Spec;
+
+/// The draws of all people together, unless the model fixes its own. They give a share to about 0.0002, at a small part
+/// of the cost of the fit.
+const TOTAL_DRAWS: usize = 1 << 16;
+/// The fewest draws for a person: those that the kernel takes at once.
+const FEWEST_DRAWS: usize = electio_numerics::lanes::WIDTH;
 
 /// One alternative's share of the choices that were fitted, as fractions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,15 +31,24 @@ pub struct MarketShare {
 }
 
 impl Fit {
-    /// Fills in [`Fit::shares`] from the table that was fitted. A fit that did not converge gets none.
+    /// Fills in [`Fit::shares`], for a stored fit that lacks them, from the table that was fitted.
     pub fn add_shares(&mut self, table: &Table) -> Result<()> {
-        if !self.converged || self.shares.is_some() {
-            return Ok(());
+        if self.converged && self.shares.is_none() {
+            let spec = self.record.spec()?;
+            self.shares = self.market_shares(&spec, &self.rebuild(&spec, table)?.1);
         }
-        let spec = self.record.spec()?;
-        let (_, design) = self.rebuild(&spec, table)?;
-        let ShareFit { observed, predicted, errors, .. } =
-            ShareFit::at(&design, &self.solution.values, prediction_draws(&spec.draws));
+        Ok(())
+    }
+
+    /// The shares in the design that was fitted. A fit that did not converge has none.
+    pub(super) fn market_shares(&self, spec: &Spec, design: &Design) -> Option<Vec<MarketShare>> {
+        if !self.converged {
+            return None;
+        }
+        let full = prediction_draws(&spec.draws);
+        let count = (TOTAL_DRAWS / self.persons).next_power_of_two().max(FEWEST_DRAWS).min(full.count);
+        let draws = fixed_draws(&spec.draws).unwrap_or(FixedDraws { count, ..full });
+        let ShareFit { observed, predicted, errors, .. } = ShareFit::at(design, &self.solution.values, draws);
         let share = |(j, alternative): (usize, String)| MarketShare {
             alternative,
             observed: observed[j],
@@ -40,8 +57,7 @@ impl Fit {
         };
         // JSON could not hold anything else.
         let are_finite = predicted.iter().chain(&errors).all(|value| value.is_finite());
-        self.shares = are_finite.then(|| design.alternatives.into_iter().enumerate().map(share).collect());
-        Ok(())
+        are_finite.then(|| design.alternatives.iter().cloned().enumerate().map(share).collect())
     }
 
     /// The observations and the design of the estimation, from the recorded model `spec` and the same data.

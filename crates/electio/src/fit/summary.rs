@@ -162,7 +162,7 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
             estimates.push(Estimate {
                 fixed: parameter.fixed.is_some(),
                 at_bound: pinned.contains(&p),
-                ..estimate
+                ..estimate.within(parameter.lower, parameter.upper)
             });
             continue;
         };
@@ -174,7 +174,7 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
         };
         if is_diagonal {
             let estimate = delta(parameter.name.clone(), variance.sqrt(), slope / (2.0 * variance.sqrt()));
-            estimates.push(Estimate { at_bound: variance == 0.0, ..estimate });
+            estimates.push(Estimate { at_bound: variance == 0.0, ..estimate.within(0.0, f64::INFINITY) });
             continue;
         }
         let dimension = own.spread.iter().find(|loading| loading.parameter == p).map(|loading| loading.on);
@@ -197,7 +197,7 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
             });
         }
     }
-    estimates.extend(correlations);
+    estimates.extend(correlations.into_iter().map(|correlation| correlation.within(-1.0, 1.0)));
     estimates
 }
 

@@ -78,7 +78,10 @@ impl Comparison {
         if self.models.iter().all(|model| model.fit.converged) {
             notes.push(format!("All {} models converged.", self.models.len()));
         }
-        if !self.tests.is_empty() {
+        if self.models.iter().any(|model| model.fit.weight_unit != 1.0) {
+            notes.push("BIC and gains take the weights scaled to a mean of 1.".to_owned());
+        }
+        if !self.tests_table().rows.is_empty() {
             notes.push("In a test, a small p-value favours the model that is named first.".to_owned());
         }
         for note in self.tests.iter().flat_map(|test| &test.notes) {
@@ -101,8 +104,9 @@ impl fmt::Display for Comparison {
         let sample = self.models.first().map(|model| model.fit.sample_text()).unwrap_or_default();
         writeln!(out, "{} models on {sample}; robust t-ratios in brackets\n", self.models.len())?;
         writeln!(out, "{}", self.table().to_text())?;
-        if !self.tests.is_empty() {
-            writeln!(out, "{}", self.tests_table().to_text())?;
+        let tests = self.tests_table();
+        if !tests.rows.is_empty() {
+            writeln!(out, "{}", tests.to_text())?;
         }
         self.notes().iter().try_for_each(|note| writeln!(out, "{note}"))
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::grid::{Cell, Grid};
+use super::grid::{Cell, Grid, significant};
 use crate::fit::{Estimate, Fit};
-use crate::spec::{Keyword, RuleKind};
+use crate::spec::{DataSpec, Keyword, RuleKind};
 
 impl Estimate {
     /// Why it has no errors, if the reason is its own.
@@ -162,8 +162,18 @@ impl Fit {
         if !self.compared.is_empty() {
             lines.push(("regret compares", self.compared.join(", ")));
         }
-        if let Some(column) = self.record.spec().ok().and_then(|spec| spec.data.weight) {
-            lines.push(("weights", format!("{}, as given", column.replace(char::is_control, " "))));
+        if let Ok(DataSpec { weight: Some(column), counts, .. }) = self.record.spec().map(|spec| spec.data) {
+            let use_made = if counts {
+                "counts of people".to_owned()
+            } else if self.weight_unit == 1.0 {
+                "as given".to_owned()
+            } else {
+                format!(
+                    "relative: ρ², AIC, BIC and errors divide them by their mean, {}",
+                    significant(self.weight_unit)
+                )
+            };
+            lines.push(("weights", format!("{}, {use_made}", column.replace(char::is_control, " "))));
         }
         if self.clustered {
             lines.push(("robust errors", "clustered by person".to_owned()));

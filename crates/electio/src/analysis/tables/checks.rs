@@ -102,6 +102,10 @@ impl Tabulated for PairTest {
 
 impl fmt::Display for PairTest {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.table().rows.is_empty() {
+            writeln!(out, "{} and {} cannot be tested against each other.", self.first, self.second)?;
+            return self.notes.iter().try_for_each(|note| writeln!(out, "{note}"));
+        }
         let relation =
             if self.likelihood_ratio.is_some() { "are nested" } else { "are not known to be nested" };
         let title = format!(

@@ -62,12 +62,22 @@ impl Tabulated for Wtp {
         let mut grid = grid("statistic");
         self.push_ratio(&mut grid);
         self.push_rates(&mut grid, "rate of substitution: ");
+        if let Some(estimate) = self.willingness_to_pay {
+            let [lower, upper] = [0, 1].map(|side| self.willingness_to_pay_interval.map(|ends| ends[side]));
+            let robust_std_error = self.rate().robust_std_error;
+            grid.push(row(
+                "willingness to pay",
+                &Quantity { estimate, robust_std_error, lower, upper, std_error: None },
+                None,
+            ));
+        }
         grid
     }
 }
 
 impl fmt::Display for Wtp {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.sentence.iter().try_for_each(|sentence| writeln!(out, "{sentence}\n"))?;
         let shown = |share: &f64| (0.0005..0.9995).contains(share);
         let mut title =
             format!("{}{}", self.expression, if self.statistic == "ratio" { "" } else { ", over people" });
@@ -80,12 +90,7 @@ impl fmt::Display for Wtp {
                 )
             });
             self.push_rates(&mut rates, "");
-            page(
-                out,
-                "Willingness to pay: the marginal rate of substitution over the choice sets",
-                rates,
-                &undefined,
-            )?;
+            page(out, "The marginal rate of substitution over the choice sets", rates, &undefined)?;
             title = format!("\nFor comparison, the ratio {title}");
         }
         let negative = self

@@ -117,6 +117,11 @@ impl Sample {
         subset
     }
 
+    /// The same observations with another weight for each person.
+    pub(crate) fn with_weights(self, weights: Vec<f64>) -> Self {
+        Self { weights, ..self }
+    }
+
     /// The same observations with the cells of another table that has the same rows, as in a scenario.
     ///
     /// # Panics

@@ -23,8 +23,9 @@ impl Reported for Comparison {
         report.figures([self.bic_figure(), gains_figure(&gains), curves].into_iter().flatten());
         report.folded_table("ranking", "BIC differences as a table", self.ranking_table());
         report.folded_table("gains", "Gains as a table", gains_table(&gains));
-        if !self.tests.is_empty() {
-            report.folded_table("tests", "Tests between the models", self.tests_table());
+        let tests = self.tests_table();
+        if !tests.rows.is_empty() {
+            report.folded_table("tests", "Tests between the models", tests);
         }
 
         report.heading("Side by side");
@@ -58,7 +59,7 @@ impl Reported for Comparison {
     }
 }
 
-/// What one change to a model adds to its log-likelihood.
+/// What one change to a model adds to its log-likelihood, with one person's weight as 1.
 struct Gain {
     change: String,
     is_mixing: bool,
@@ -126,8 +127,8 @@ impl Comparison {
             Some(Gain {
                 change,
                 is_mixing: from.mixed != to.mixed,
-                gain: to.log_likelihood - from.log_likelihood,
-                error: to.simulation_error.hypot(from.simulation_error),
+                gain: to.unit_log_likelihood() - from.unit_log_likelihood(),
+                error: to.simulation_error.hypot(from.simulation_error) / to.weight_unit,
                 parameters: to.estimated_parameters as f64 - from.estimated_parameters as f64,
             })
         };
@@ -195,7 +196,7 @@ fn bar_plot(quantity: &str, bars: Vec<Bar>, series: [&str; 2]) -> Plot {
     let styles = [Style::series(0), Style::series(4)];
     for (row, Bar { value, error, series, .. }) in (0..).map(f64::from).zip(&bars) {
         plot.bar(styles[*series], (*value, row), 0.62);
-        plot.interval(Style::series(6), (*value, row), 2.0 * error);
+        plot.interval(Style::series(6), [value - 2.0 * error, value + 2.0 * error], row);
         let error_text = if *error > 0.0 { format!(" ± {:.1}", 2.0 * error) } else { String::new() };
         plot.label(
             ((value + 2.0 * error).max(0.0), row),

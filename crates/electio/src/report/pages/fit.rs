@@ -6,8 +6,6 @@ use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
 use crate::report::{Cell, Grid, Report, Reported};
 
-/// Half the width of a 95% interval, in standard errors.
-const Z_95: f64 = 1.959_963_984_540_054;
 /// Estimates share an axis if their sizes differ by less than this factor.
 const SAME_SCALE: f64 = 12.0;
 
@@ -50,8 +48,8 @@ impl Reported for Fit {
         ];
         let mut grid = Grid::new(header);
         for parameter in &self.parameters {
-            let end = |side: f64| radius(parameter).map(|radius| parameter.estimate + side * radius);
-            let numbers = [Some(parameter.estimate), parameter.robust_std_error, end(-1.0), end(1.0)];
+            let end = |side: usize| parameter.interval().map(|ends| ends[side]);
+            let numbers = [Some(parameter.estimate), parameter.robust_std_error, end(0), end(1)];
             let tests = [
                 Cell::decimals(parameter.t_ratio, 2),
                 Cell::p_value(parameter.p_value),
@@ -122,14 +120,10 @@ fn add_record(report: &mut Report, fit: &Fit) {
     report.listing("Model file", &fit.record.model);
 }
 
-fn radius(parameter: &Estimate) -> Option<f64> {
-    parameter.robust_std_error.map(|error| Z_95 * error)
-}
-
 /// The intervals, in groups of like size: on one axis a constant would flatten the cost of a cent.
 fn interval_figures(fit: &Fit) -> Vec<Figure> {
-    let size = |&(parameter, radius): &(&Estimate, f64)| parameter.estimate.abs() + radius;
-    let mut rest: Vec<_> = fit.parameters.iter().filter_map(|p| Some((p, radius(p)?))).collect();
+    let size = |&(_, [lower, upper]): &(&Estimate, [f64; 2])| lower.abs().max(upper.abs());
+    let mut rest: Vec<_> = fit.parameters.iter().filter_map(|p| Some((p, p.interval()?))).collect();
     let mut groups = Vec::new();
     while let Some(largest) = rest.iter().map(size).reduce(f64::max) {
         let (smaller, group): (Vec<_>, Vec<_>) =
@@ -137,13 +131,13 @@ fn interval_figures(fit: &Fit) -> Vec<Figure> {
         groups.push(group);
         rest = smaller;
     }
-    let figure = |(index, group): (usize, &Vec<(&Estimate, f64)>)| {
-        let ends = group.iter().flat_map(|(p, radius)| [0.0, p.estimate - radius, p.estimate + radius]);
+    let figure = |(index, group): (usize, &Vec<(&Estimate, [f64; 2])>)| {
+        let ends = group.iter().flat_map(|&(_, [lower, upper])| [0.0, lower, upper]);
         let axis = Axis::new("estimate (in each parameter's units)", ends);
         let mut plot = Plot::of_rows(axis, group.iter().map(|(parameter, _)| &parameter.name));
         plot.zero_line();
-        for (row, (parameter, radius)) in (0..).map(f64::from).zip(group) {
-            plot.interval(Style::series(0), (parameter.estimate, row), *radius);
+        for (row, (parameter, ends)) in (0..).map(f64::from).zip(group) {
+            plot.interval(Style::series(0), *ends, row);
             plot.marks(Style { size: 3.5, ..Style::series(0) }, [((parameter.estimate, row), String::new())]);
         }
         let caption =

@@ -78,9 +78,9 @@ impl Plot {
         self.layers.push(style.paint_marks(tag("polygon").set("points", corners)).empty());
     }
 
-    /// A horizontal interval around a point.
-    pub fn interval(&mut self, style: Style, (x, y): Point, radius: f64) {
-        self.line(Style { dashes: "none", ..style }, [(x - radius, y), (x + radius, y)]);
+    /// A horizontal interval in a row.
+    pub fn interval(&mut self, style: Style, ends: [f64; 2], row: f64) {
+        self.line(Style { dashes: "none", ..style }, ends.map(|end| (end, row)));
     }
 
     /// A few words beside a point, on the side that has more room.

@@ -147,6 +147,17 @@ fn withdrawing_an_alternative_costs_its_logsum() {
 }
 
 #[test]
+fn every_fit_has_the_shares_that_it_predicts() {
+    for (name, case) in FAMILY.iter() {
+        let forecasts = case.predict(Default::default()).alternatives;
+        for (share, forecast) in case.fit.shares.as_ref().unwrap().iter().zip(forecasts) {
+            assert_eq!(Some(share.observed), forecast.observed, "{name}");
+            assert!((share.predicted - forecast.share.estimate).abs() < 2e-4, "{name}");
+        }
+    }
+}
+
+#[test]
 fn a_charge_on_everything_lowers_the_surplus_by_itself() {
     let set = ["train", "bus", "car"].map(|mode| format!("cost_{mode} = cost_{mode} + 2")).to_vec();
     let options = |price: &str| PredictOptions {

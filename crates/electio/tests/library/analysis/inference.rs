@@ -7,9 +7,9 @@ use electio::analysis::{
 use electio::{Contender, Progress};
 use serde_json::{Value, json};
 
-use super::{Case, FAMILY, assert_close, case, lognormal_cost, mean, model, normal, setting};
+use super::{Case, FAMILY, assert_close, case, lognormal_cost, mean, merge, model, normal, setting};
 
-fn tested(first: &Case, second: &Case, nested: bool) -> electio::Result<PairTest> {
+pub(super) fn tested(first: &Case, second: &Case, nested: bool) -> electio::Result<PairTest> {
     let [first, second] = [("first", first), ("second", second)]
         .map(|(name, Case { fit, table, .. })| Tested { name, fit, table });
     test(first, second, nested)
@@ -59,6 +59,62 @@ fn the_same_names_on_other_data_are_not_nested() {
         assert!(tested(logit, &other, true).unwrap().likelihood_ratio.is_some());
     }
     assert!(tested(logit, case("rrm"), false).unwrap_err().message().contains("different observations"));
+}
+
+#[test]
+fn what_is_random_or_bounded_must_be_the_same_in_nested_models() {
+    let component = |utility: Value| json!({ "utility": utility, "coefficients": { "ec": { "distribution": "normal", "fixed": { "mean": 0 }, "start": { "sd": 1.5 } } } });
+    let public = || component(json!({ "train": "ec", "bus": "ec" }));
+    let road = || component(json!({ "bus": "ec", "car": "asc_car + ec" }));
+    let with = |mut model: Value, patch: Value| {
+        merge(&mut model, patch);
+        model
+    };
+    let known = json!({ "coefficients": { "ec": { "start": null, "fixed": { "sd": 1 } } } });
+    let nest = |members: [&str; 2]| json!({ "nests": { "pair": members } });
+    let regrouped = json!({ "data": { "person": "other" } });
+    let mixed = || json!({ "coefficients": { "b_time": normal(-0.06, 0.05) } });
+    let correlated = with(with(public(), mixed()), json!({ "model": { "correlated": [["b_time", "ec"]] } }));
+    let bounded = json!({ "coefficients": { "b_time": { "start": null, "lower": -0.01 } } });
+
+    let table = Case::new(public()).table;
+    let other = (0..2400).map(|row| f64::from(row % 300)).collect();
+    let table = table.with_column("other", electio::Column::from_numbers(other));
+    for (name, small, large, is_nested) in [
+        ("the same component", public(), public(), true),
+        ("a further random coefficient", public(), with(public(), mixed()), true),
+        ("a correlation", with(public(), mixed()), correlated, true),
+        ("a spread that is set free", with(public(), known.clone()), public(), true),
+        ("another component", public(), road(), false),
+        ("another component, without spread", road(), public(), false),
+        ("a component that cannot vanish", json!({}), with(public(), known), false),
+        ("other people", public(), with(public(), regrouped), false),
+        ("another nest, with a lambda of 1", nest(["bus", "car"]), nest(["train", "bus"]), false),
+        ("a bound that excludes the estimate", json!({}), bounded, false),
+    ] {
+        let added = json!({ "utility": { "all": "b_time * time_{alt} + b_cost * cost_{alt} + b_log * log(cost_{alt})" }, "coefficients": { "b_log": {} } });
+        let [small, large] = [small, with(large, added)].map(|patch| Case::on(&table, model(patch)));
+        assert_eq!(tested(&small, &large, false).unwrap().likelihood_ratio.is_some(), is_nested, "{name}");
+    }
+}
+
+#[test]
+fn numbers_of_classes_have_no_p_value() {
+    let classes = case("classes");
+    let logit = Case::on(&classes.table, model(json!({})));
+    let found = tested(&logit, classes, false).unwrap();
+    assert!(found.likelihood_ratio.is_none() && found.ben_akiva_swait.is_none() && found.vuong.is_none());
+    assert!(found.to_string().contains("compare their BIC"));
+    assert!(tested(&logit, classes, true).unwrap_err().message().contains("numbers of classes"));
+
+    let contender = |case: &Case| Contender {
+        name: case.fit.title(),
+        spec: case.spec.clone(),
+        table: case.table.clone(),
+    };
+    let text =
+        electio::compare(&[&logit, classes].map(contender), &[], Default::default()).unwrap().to_string();
+    assert!(text.contains("compare their BIC") && !text.contains("p-value"), "{text}");
 }
 
 #[test]

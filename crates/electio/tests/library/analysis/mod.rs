@@ -3,8 +3,11 @@
 mod elasticities;
 mod forecasts;
 mod inference;
+mod intervals;
+mod money;
 mod rates;
 mod ratios;
+mod weights;
 
 use std::sync::LazyLock;
 
