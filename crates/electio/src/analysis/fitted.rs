@@ -9,7 +9,7 @@ use super::uncertainty::Uncertainty;
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::accuracy::{Sampler, default_target};
-use crate::fit::maximum::fixed_draws;
+use crate::fit::finish::fixed_draws;
 use crate::fit::problem::no_draws;
 use crate::fit::{Fit, Observations};
 use crate::limits;

@@ -6,7 +6,7 @@ use electio_likelihood::{FixedDraws, Likelihood, Panel, PredictionOptions};
 use electio_numerics::sequence::Sequence;
 
 use crate::design::Design;
-use crate::fit::maximum::fixed_draws;
+use crate::fit::finish::fixed_draws;
 use crate::spec::DrawSpec;
 
 /// Predicted against observed shares. Shares are fractions, and the MAE and its errors are percentage points.

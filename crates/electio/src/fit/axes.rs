@@ -2,6 +2,7 @@
 
 use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule, Setting};
 
+use super::coupling::{Coupling, Truncated};
 use super::scales::Scales;
 use crate::design::Parameter;
 
@@ -9,6 +10,10 @@ use crate::design::Parameter;
 pub(crate) const MU_RANGE: (f64, f64) = (1e-4, 1e4);
 /// The values of μ that stand for its two limits.
 pub(crate) const MU_LIMITS: (f64, f64) = (1e-8, 1e7);
+/// The largest spread of a uniform or triangular μ, as a share of its mean. It keeps the lowest μ just above 0.
+const WIDEST_MU: f64 = 1.0 - 1e-6;
+/// The least implied mean of a truncated normal, in units. At 0 it would have no shape.
+const LEAST_IMPLIED_MEAN: f64 = 1e-6;
 const LEAST_GAMMA: f64 = 1e-9;
 const LEAST_LAMBDA: f64 = 1e-3;
 
@@ -37,15 +42,15 @@ pub(crate) enum Role {
     Lambda,
 }
 
-/// How a working coordinate x gives a parameter.
+/// How a working coordinate x gives an uncoupled value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Map {
     /// unit × x.
     Linear,
-    /// x / (4 − x), plus a spread. The likelihood is flat in ln μ at both ends, but has a slope in this.
-    Mu { spread: Option<usize> },
-    /// The multiplier of a Box-Cox term, kept at the same effect on a typical x whatever the power is.
-    BoxCox { power: usize, origin: f64, typical_log: f64, is_log: bool },
+    /// x itself, which lies between 0 and 1.
+    Share,
+    /// x / (4 − x). The likelihood is flat in ln μ at both ends, but has a slope in this.
+    Mu,
 }
 
 /// One parameter as the optimiser sees it.
@@ -56,9 +61,18 @@ pub(crate) struct Axis {
     pub owner: (usize, usize),
     pub unit: f64,
     pub map: Map,
-    /// The bounds of the parameter; for μ with a spread, of its lowest value.
+    /// The bounds of the parameter.
     pub lower: f64,
     pub upper: f64,
+    /// The bounds of its uncoupled value.
+    pub range: [f64; 2],
+}
+
+impl Axis {
+    /// The nearest value within the parameter's bounds.
+    pub fn clamp(&self, value: f64) -> f64 {
+        value.max(self.lower).min(self.upper)
+    }
 }
 
 /// The coefficients that are a class's μ and γ.
@@ -76,7 +90,7 @@ pub(crate) fn is_compared(model: &Model, class: &Class, coefficient: usize) -> b
 
 /// The axis of each parameter.
 pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &Scales) -> Vec<Axis> {
-    let Likelihood { model, panel, centrings, .. } = likelihood;
+    let Likelihood { model, panel, .. } = likelihood;
     let unused = |p: &Parameter| Axis {
         role: Role::Unused,
         owner: (0, 0),
@@ -84,6 +98,7 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
         map: Map::Linear,
         lower: p.lower,
         upper: p.upper,
+        range: [p.lower, p.upper],
     };
     let mut axes: Vec<Axis> = parameters.iter().map(unused).collect();
     let size = |on: usize| {
@@ -137,7 +152,7 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
         }
     }
     (0..axes.len()).for_each(|p| bound_shape(model, parameters, &mut axes, p));
-    centrings.iter().for_each(|centring| couple_box_cox(centring, scales, &mut axes));
+    axes.iter_mut().for_each(|axis| axis.range = [axis.lower, axis.upper]);
     axes
 }
 
@@ -149,12 +164,14 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
         Role::Lambda => (LEAST_LAMBDA, f64::INFINITY),
         Role::LogLocation if shapes(&model.classes[c])[0] == Some(k) => (MU_RANGE.0.ln(), MU_RANGE.1.ln()),
         Role::Mu => {
+            axes[p].map = Map::Mu;
+            // A fixed mean or spread limits the other, so that no μ is negative.
             let spread = model.classes[c].coefficients[k].spread.first().map(|loading| loading.parameter);
-            axes[p].map = Map::Mu { spread };
             if let (Some(spread), Some(mean)) = (spread, parameters[p].fixed) {
-                axes[spread].upper = (mean - MU_RANGE.0).max(0.0);
+                axes[spread].upper = mean * WIDEST_MU;
             }
-            MU_RANGE
+            let fixed_spread = spread.and_then(|spread| parameters[spread].fixed).unwrap_or(0.0);
+            (MU_RANGE.0.max(fixed_spread / WIDEST_MU), MU_RANGE.1)
         }
         _ => return,
     };
@@ -162,17 +179,58 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
     (axes[p].lower, axes[p].upper) = (least.max(lower).min(upper), most.min(upper).max(lower));
 }
 
-fn couple_box_cox(centring: &Centring, scales: &Scales, axes: &mut [Axis]) {
-    let &Centring { power, typical_log, .. } = centring;
-    for (parameters, is_log) in [(&centring.scaled, false), (&centring.logs, true)] {
-        for &p in parameters {
-            // A bound must stay a bound on x.
-            if [axes[p].lower, axes[p].upper]
-                .iter()
-                .all(|bound| bound.is_infinite() || (*bound == 0.0 && !is_log))
-            {
-                axes[p].map = Map::BoxCox { power, origin: scales.origin[power], typical_log, is_log };
+/// The couplings of a model, in the order in which they apply. Sets the maps and ranges of their axes.
+pub(super) fn couple(
+    likelihood: &Likelihood,
+    parameters: &[Parameter],
+    scales: &Scales,
+    axes: &mut [Axis],
+) -> Vec<Coupling> {
+    let Likelihood { model, panel, .. } = likelihood;
+    let is_free = |p: usize| parameters[p].fixed.is_none();
+    let mut couplings = Vec::new();
+    for p in (0..axes.len()).filter(|&p| is_free(p)) {
+        let Axis { role: role @ (Role::Mu | Role::Location | Role::LogLocation), owner: (c, k), .. } = axes[p]
+        else {
+            continue;
+        };
+        let coefficient = &model.classes[c].coefficients[k];
+        let spread = coefficient.spread.first().map(|loading| loading.parameter).filter(|&p| is_free(p));
+        let is_unbounded = axes[p].range.iter().all(|bound| bound.is_infinite());
+        match (coefficient.distribution, spread) {
+            (Distribution::Lognormal { .. }, _) if shapes(&model.classes[c])[0] == Some(k) => {
+                (axes[p].map, axes[p].range) = (Map::Mu, axes[p].range.map(f64::exp));
+                couplings.push(Coupling::LognormalMu { log_mean: p });
             }
+            (_, Some(spread)) if role == Role::Mu => {
+                (axes[spread].map, axes[spread].range) = (Map::Share, [0.0, WIDEST_MU]);
+                couplings.push(Coupling::BoundedMu { mean: p, spread });
+            }
+            (Distribution::Truncated { sign }, Some(sd)) if is_unbounded => {
+                let least = LEAST_IMPLIED_MEAN * axes[p].unit;
+                axes[p].range = if sign > 0.0 { [least, f64::INFINITY] } else { [f64::NEG_INFINITY, -least] };
+                (axes[sd].map, axes[sd].range) = (Map::Share, [0.0, Truncated::widest_shape()]);
+                let average = |on: usize| panel.characteristics[on].iter().sum::<f64>() / panel.persons() as f64;
+                let shifts = coefficient.shifts.iter().filter(|shift| is_free(shift.parameter));
+                let shifts = shifts.map(|shift| (shift.parameter, average(shift.on))).collect();
+                couplings.push(Coupling::Truncated(Truncated { sign, mean: p, sd, shifts }));
+            }
+            _ => {}
         }
     }
+    for &Centring { power, typical_log, ref scaled, ref logs, .. } in &likelihood.centrings {
+        // A bound must stay a bound on the uncoupled value, and only 0 does so under a change of scale.
+        let movable = |candidates: &[usize], allows: fn(f64) -> bool| {
+            let is_movable = |&p: &usize| is_free(p) && allows(axes[p].lower) && allows(axes[p].upper);
+            candidates.iter().copied().filter(is_movable).collect()
+        };
+        couplings.push(Coupling::BoxCox {
+            power,
+            origin: scales.origin[power],
+            typical_log,
+            scaled: movable(scaled, |bound| bound.is_infinite() || bound == 0.0),
+            logs: movable(logs, f64::is_infinite),
+        });
+    }
+    couplings
 }

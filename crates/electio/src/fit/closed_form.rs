@@ -6,6 +6,7 @@ use electio_numerics::trust_region::Stop;
 use super::axes::{Role, is_compared};
 use super::problem::{Climb, Peak, Problem, no_draws};
 use super::scales::{linearised, plain_terms, resolve};
+use super::signs::NEGLIGIBLE;
 use crate::design::Parameter;
 
 /// A simpler model over the same parameter vector.
@@ -15,33 +16,68 @@ pub(crate) struct Reduced {
 }
 
 impl Reduced {
-    /// The model with every spread at 0. A log-mean becomes the coefficient's value.
+    /// A copy of the whole model, to change.
+    pub fn same(problem: &Problem) -> Self {
+        Self { model: problem.likelihood.model.clone(), parameters: problem.parameters.to_vec() }
+    }
+
+    /// The model without the user's start values.
+    pub fn without_starts(problem: &Problem) -> Self {
+        let mut reduced = Self::same(problem);
+        reduced.parameters.iter_mut().for_each(|parameter| parameter.start = None);
+        reduced
+    }
+
+    /// The model with every spread at 0.
     pub fn without_spread(problem: &Problem) -> Self {
-        let (mut model, mut parameters) = (problem.likelihood.model.clone(), problem.parameters.to_vec());
-        for coefficient in model.classes.iter_mut().flat_map(|class| &mut class.coefficients) {
-            let (original, reduced) =
-                (&problem.parameters[coefficient.location], &mut parameters[coefficient.location]);
-            match coefficient.distribution {
-                Distribution::Point | Distribution::Power => continue,
-                Distribution::Lognormal { sign } => {
-                    let value = |log: f64| sign * log.exp();
-                    let ends = [value(original.lower), value(original.upper)];
-                    (reduced.lower, reduced.upper) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
-                    (reduced.start, reduced.fixed) = (original.start.map(value), original.fixed.map(value));
+        Self::with_values(problem, |_| true)
+    }
+
+    /// The model in which the coefficients with these locations are plain values of either sign.
+    pub fn with_free_values(problem: &Problem, locations: &[usize]) -> Self {
+        let mut reduced = Self::with_values(problem, |location| locations.contains(&location));
+        for &p in locations {
+            (reduced.parameters[p].lower, reduced.parameters[p].upper) = (f64::NEG_INFINITY, f64::INFINITY);
+        }
+        reduced
+    }
+
+    /// The model in which the coefficients with the chosen locations are not random. A log-mean becomes the
+    /// coefficient's value.
+    pub fn with_values(problem: &Problem, is_chosen: impl Fn(usize) -> bool) -> Self {
+        let Self { mut model, mut parameters } = Self::same(problem);
+        for class in &mut model.classes {
+            let mut dropped = Vec::new();
+            for coefficient in class.coefficients.iter_mut().filter(|own| is_chosen(own.location)) {
+                let Some(own) = coefficient.spread.last() else { continue };
+                dropped.push(own.on);
+                let p = coefficient.location;
+                if let Some(parameter) = as_value(coefficient.distribution, &problem.parameters[p]) {
+                    parameters[p] = parameter;
                     coefficient.shifts.clear();
                 }
-                Distribution::Censored { sign } | Distribution::Truncated { sign } => {
-                    let signed = |mean: f64| sign * (sign * mean).max(0.0);
-                    (reduced.lower, reduced.upper) = (signed(original.lower), signed(original.upper));
-                    reduced.fixed = original.fixed.map(signed);
-                    coefficient.shifts.clear();
-                }
-                Distribution::Normal | Distribution::Uniform | Distribution::Triangular => {}
+                coefficient.distribution = Distribution::Point;
+                coefficient.spread.clear();
             }
-            coefficient.distribution = Distribution::Point;
-            coefficient.spread.clear();
+            for spread in class.coefficients.iter_mut().map(|coefficient| &mut coefficient.spread) {
+                spread.retain(|loading| !dropped.contains(&loading.on));
+                spread.iter_mut().for_each(|l| l.on -= dropped.iter().filter(|&&d| d < l.on).count());
+            }
         }
         Self { model, parameters }
+    }
+
+    /// The parameters of the whole model that give this one at `theta`.
+    pub fn embed(&self, whole: &Problem, theta: &[f64]) -> Vec<f64> {
+        let own = self.problem(whole).axes;
+        let value = |p: usize| match (own[p].role, whole.axes[p].role) {
+            (Role::Unused, _) => 0.0,
+            (Role::Location | Role::Mu, Role::LogLocation) => {
+                theta[p].abs().max(NEGLIGIBLE * whole.scales.units[own[p].owner.1]).ln()
+            }
+            _ => theta[p],
+        };
+        (0..theta.len()).map(|p| whole.parameters[p].fixed.unwrap_or_else(|| value(p))).collect()
     }
 
     /// One class of a model on its own.
@@ -54,8 +90,30 @@ impl Reduced {
 
     /// The reduced model on the data of the whole one.
     pub fn problem<'a>(&'a self, whole: &Problem<'a>) -> Problem<'a> {
-        Problem::new(&self.model, whole.likelihood.panel, &self.parameters, whole.scales, whole.progress)
+        let mut problem =
+            Problem::new(&self.model, whole.likelihood.panel, &self.parameters, whole.scales, whole.progress);
+        if whole.has_free_cholesky_signs {
+            problem.free_cholesky_signs();
+        }
+        problem
     }
+}
+
+/// The location of a signed distribution as the value of a coefficient that is not random.
+fn as_value(distribution: Distribution, location: &Parameter) -> Option<Parameter> {
+    let value = |location: f64| match distribution {
+        Distribution::Lognormal { sign } => Some(sign * location.exp()),
+        Distribution::Censored { sign } | Distribution::Truncated { sign } => Some(sign * (sign * location).max(0.0)),
+        _ => None,
+    };
+    let ends = [value(location.lower)?, value(location.upper)?];
+    Some(Parameter {
+        name: location.name.clone(),
+        start: location.start.and_then(value),
+        fixed: location.fixed.and_then(value),
+        lower: ends[0].min(ends[1]),
+        upper: ends[0].max(ends[1]),
+    })
 }
 
 /// The user's values, and neutral ones for the rest.
@@ -63,15 +121,18 @@ pub(crate) fn neutral_start(problem: &Problem) -> Vec<f64> {
     let value = |(parameter, axis): (&Parameter, &super::axes::Axis)| {
         let neutral =
             if matches!(axis.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power) { 1.0 } else { 0.0 };
-        parameter.fixed.unwrap_or(parameter.start.unwrap_or(neutral).max(axis.lower).min(axis.upper))
+        parameter.fixed.unwrap_or(axis.clamp(parameter.start.unwrap_or(neutral)))
     };
     problem.parameters.iter().zip(&problem.axes).map(value).collect()
 }
 
 /// The peaks that a model of one class reaches from its default starts.
 pub(crate) fn peaks(problem: &Problem) -> Vec<Peak> {
-    let mut start = neutral_start(problem);
-    start_products(problem, &mut start);
+    let starts = start_products(problem, neutral_start(problem));
+    starts.into_iter().flat_map(|start| peaks_from(problem, start)).collect()
+}
+
+fn peaks_from(problem: &Problem, mut start: Vec<f64>) -> Vec<Peak> {
     start_pure_regret(problem, &mut start);
     let shapes = problem.free(|role| matches!(role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power));
     if shapes.is_empty() {
@@ -135,10 +196,13 @@ pub(crate) fn climb(problem: &Problem, start: &[f64], how: Climb) -> Peak {
 
 /// Products of coefficients have a saddle at 0, and a pole where a scale changes sign. So the logit with a free
 /// multiplier for each term is fitted, which is concave, and the coefficients are read off its multipliers.
-fn start_products(problem: &Problem, start: &mut [f64]) {
+///
+/// With more multipliers than coefficients, as with pooled scales, they may contradict each other. A second start
+/// then has each scale at 1, and the rest fitted to that.
+fn start_products(problem: &Problem, mut start: Vec<f64>) -> Vec<Vec<f64>> {
     let model = problem.likelihood.model;
     if plain_terms(model).all(|(_, factors)| factors.len() < 2) {
-        return;
+        return vec![start];
     }
     let location = |k: usize| model.classes[0].coefficients[k].location;
     let mut values: Vec<Option<f64>> =
@@ -161,7 +225,8 @@ fn start_products(problem: &Problem, start: &mut [f64]) {
     let multipliers =
         linear.climb(&theta, &mut no_draws(), Climb::EXACT.within(15)).theta.split_off(model.parameters);
 
-    resolve(model, &mut values, |k, terms| {
+    let mut with_unit_scales = start.clone();
+    resolve(model, &problem.scales.covariance, &mut values, |k, terms| {
         let axis = &problem.axes[location(k)];
         let sum = |f: &dyn Fn(usize, f64) -> f64| {
             terms.iter().map(|&(column, others)| variance(column) * others * f(column, others)).sum::<f64>()
@@ -173,6 +238,22 @@ fn start_products(problem: &Problem, start: &mut [f64]) {
             if is_usable { fitted } else { problem.parameters[location(k)].start.unwrap_or(inside) };
         start[location(k)]
     });
+
+    let terms = plain_terms(model).filter(|&(column, _)| variance(column) > 0.0).map(|(_, factors)| factors);
+    let free = problem.free(|role| role == Role::Location);
+    if terms.clone().count() <= free.len() {
+        return vec![start];
+    }
+    let uses = |k: usize| terms.clone().filter(move |factors| factors.contains(&k));
+    // A scale never stands alone, and multiplies a coefficient that does or that has fewer uses.
+    let rank = |k: usize| (uses(k).all(|factors| factors.len() > 1), uses(k).count());
+    let is_scale = |&p: &usize| {
+        let k = problem.axes[p].owner.1;
+        rank(k).0 && uses(k).flatten().any(|&other| rank(other) < rank(k))
+    };
+    let held: Vec<usize> = free.into_iter().filter(is_scale).collect();
+    held.iter().for_each(|&p| with_unit_scales[p] = problem.axes[p].clamp(1.0));
+    vec![start, problem.climb(&with_unit_scales, &mut no_draws(), Climb { held: &held, ..Climb::ROUGH }).theta]
 }
 
 /// Pure regret has a kink at 0, so it starts from classical regret.

@@ -1,10 +1,12 @@
-//! Working coordinates: the free parameters, scaled so that a step of 1 means about as much in each.
+//! Working coordinates: the free parameters, uncoupled and scaled so that a step of 1 means about as much in each.
 
 use electio_likelihood::Evaluation;
 use electio_numerics::linear::{Column, Matrix, general_inverse, sandwich};
 use electio_numerics::trust_region::{Bounds, Quadratic};
 
 use super::axes::{Axis, Map};
+use super::coupling::Coupling;
+use super::jet::Jet;
 
 /// The length of μ's axis.
 const MU_LENGTH: f64 = 4.0;
@@ -13,111 +15,91 @@ const MU_LENGTH: f64 = 4.0;
 #[derive(Clone, Debug)]
 pub(crate) struct Coordinates<'a> {
     axes: &'a [Axis],
+    couplings: &'a [Coupling],
     /// The parameter of each coordinate.
     pub free: Vec<usize>,
-    /// The values of the others.
+    /// The uncoupled values at which the others stay.
     base: Vec<f64>,
 }
 
 impl<'a> Coordinates<'a> {
-    pub fn new(axes: &'a [Axis], free: Vec<usize>, base: &[f64]) -> Self {
-        Self { axes, free, base: base.to_vec() }
+    pub fn new(axes: &'a [Axis], couplings: &'a [Coupling], free: Vec<usize>, theta: &[f64]) -> Self {
+        Self { axes, couplings, free, base: uncoupled(couplings, theta) }
     }
 
-    /// The coordinate of parameter `p` at this value, without any coupling to another parameter.
-    fn plain(&self, p: usize, value: f64) -> f64 {
+    /// The coordinate of parameter `p` at this uncoupled value.
+    fn coordinate(&self, p: usize, value: f64) -> f64 {
         match self.axes[p].map {
-            Map::Mu { .. } => MU_LENGTH * value / (1.0 + value),
-            Map::Linear | Map::BoxCox { .. } => value / self.axes[p].unit,
+            Map::Linear => value / self.axes[p].unit,
+            Map::Share => value,
+            Map::Mu => MU_LENGTH * value / (1.0 + value),
         }
+    }
+
+    /// The uncoupled value of parameter `p` at this coordinate.
+    fn value(&self, p: usize, x: Jet) -> Jet {
+        let Axis { map, unit, range, .. } = self.axes[p];
+        let mut value = match map {
+            Map::Linear => x.linear(unit, 0.0),
+            Map::Share => x.clone(),
+            Map::Mu => &x * &x.linear(-1.0, MU_LENGTH).power(-1.0),
+        };
+        // A value on a bound must equal it, whatever the rounding.
+        if let Some(bound) = range.into_iter().find(|&bound| self.coordinate(p, bound) == x.value) {
+            value.value = bound;
+        }
+        value
     }
 
     pub fn bounds(&self) -> Bounds {
-        let side = |bound: fn(&Axis) -> f64| self.column(|p| self.plain(p, bound(&self.axes[p])));
-        Bounds { lower: side(|axis| axis.lower), upper: side(|axis| axis.upper) }
+        let [lower, upper] = [0, 1].map(|side| self.column(|p| self.axes[p].range[side]));
+        Bounds { lower, upper }
     }
 
-    fn column(&self, element: impl Fn(usize) -> f64) -> Column {
-        Column::from_iterator(self.free.len(), self.free.iter().map(|&p| element(p)))
+    fn column(&self, value: impl Fn(usize) -> f64) -> Column {
+        Column::from_iterator(self.free.len(), self.free.iter().map(|&p| self.coordinate(p, value(p))))
     }
 
     pub fn working(&self, theta: &[f64]) -> Column {
-        self.column(|p| {
-            let uncoupled = match self.axes[p].map {
-                Map::Linear => theta[p],
-                Map::Mu { spread } => (theta[p] - spread.map_or(0.0, |spread| theta[spread])).max(0.0),
-                Map::BoxCox { power, origin, typical_log, is_log } => {
-                    let drift = (theta[power] - origin) * typical_log;
-                    if is_log { theta[p] + drift } else { theta[p] * drift.exp() }
-                }
-            };
-            self.plain(p, uncoupled)
-        })
+        let values = uncoupled(self.couplings, theta);
+        self.column(|p| values[p])
     }
 
     pub fn parameters(&self, x: &Column) -> Vec<f64> {
-        let mut theta = self.base.clone();
-        for (&p, &x) in self.free.iter().zip(x) {
-            let Axis { map, unit, lower, upper, .. } = self.axes[p];
-            // A parameter on a bound must equal it, whatever the rounding.
-            theta[p] =
-                [lower, upper].into_iter().find(|&bound| self.plain(p, bound) == x).unwrap_or(match map {
-                    Map::Mu { .. } => x / (MU_LENGTH - x),
-                    Map::Linear | Map::BoxCox { .. } => x * unit,
-                });
-        }
-        for &p in &self.free {
-            match self.axes[p].map {
-                Map::Linear | Map::Mu { spread: None } => {}
-                Map::Mu { spread: Some(spread) } => theta[p] += theta[spread],
-                Map::BoxCox { power, origin, typical_log, is_log } => {
-                    let drift = (theta[power] - origin) * typical_log;
-                    theta[p] = if is_log { theta[p] - drift } else { theta[p] * (-drift).exp() };
-                }
-            }
-        }
-        theta
+        self.jets(|i| Jet::constant(x[i])).iter().map(|jet| jet.value).collect()
     }
 
-    /// Coordinates × parameters: the derivatives of the parameters. Calls `bend` with each second derivative.
-    fn differentiate(&self, theta: &[f64], mut bend: impl FnMut(usize, usize, usize, f64)) -> Matrix {
-        let mut slopes = Matrix::zeros(self.free.len(), theta.len());
-        let x = self.working(theta);
-        let coordinate =
-            |p: usize| self.free.iter().position(|&free| free == p).map(|j| (j, self.axes[p].unit));
+    /// The parameters as functions of the coordinates.
+    fn jets(&self, coordinate: impl Fn(usize) -> Jet) -> Vec<Jet> {
+        let mut values: Vec<Jet> = self.base.iter().copied().map(Jet::constant).collect();
         for (i, &p) in self.free.iter().enumerate() {
-            slopes[(i, p)] = self.axes[p].unit;
-            match self.axes[p].map {
-                Map::Linear => {}
-                Map::Mu { spread } => {
-                    let room = MU_LENGTH - x[i];
-                    slopes[(i, p)] = MU_LENGTH / (room * room);
-                    bend(p, i, i, 2.0 * slopes[(i, p)] / room);
-                    if let Some((j, unit)) = spread.and_then(coordinate) {
-                        slopes[(j, p)] = unit;
-                    }
-                }
-                Map::BoxCox { power, origin, typical_log, is_log } => {
-                    if !is_log {
-                        slopes[(i, p)] *= ((origin - theta[power]) * typical_log).exp();
-                    }
-                    let Some((j, unit)) = coordinate(power) else { continue };
-                    let rate = -unit * typical_log;
-                    slopes[(j, p)] = if is_log { rate } else { rate * theta[p] };
-                    if !is_log {
-                        bend(p, i, j, rate * slopes[(i, p)]);
-                        bend(p, j, i, rate * slopes[(i, p)]);
-                        bend(p, j, j, rate * rate * theta[p]);
-                    }
-                }
-            }
+            values[p] = self.value(p, coordinate(i));
         }
-        slopes
+        self.couplings.iter().for_each(|coupling| coupling.apply(&mut values));
+        values
+    }
+
+    fn differentiate(&self, theta: &[f64]) -> (Vec<Jet>, Matrix) {
+        let x = self.working(theta);
+        let jets = self.jets(|i| Jet::variable(i, x[i]));
+        let mut jacobian = Matrix::zeros(self.free.len(), theta.len());
+        for (p, jet) in jets.iter().enumerate() {
+            jet.first.iter().for_each(|(&i, &derivative)| jacobian[(i, p)] = derivative);
+        }
+        (jets, jacobian)
     }
 
     /// Coordinates × parameters: the derivatives of the parameters.
-    pub fn slopes(&self, theta: &[f64]) -> Matrix {
-        self.differentiate(theta, |_, _, _, _| ())
+    pub fn jacobian(&self, theta: &[f64]) -> Matrix {
+        self.differentiate(theta).1
+    }
+
+    /// Parameters × coordinates: the derivatives of the coordinates in the free parameters.
+    pub fn inverse_jacobian(&self, theta: &[f64]) -> Option<Matrix> {
+        let inverse = general_inverse(&self.jacobian(theta).select_columns(&self.free))?;
+        let mut all = Matrix::zeros(theta.len(), self.free.len());
+        self.free.iter().zip(inverse.row_iter()).for_each(|(&p, row)| all.set_row(p, &row));
+        Some(all)
     }
 
     /// Gives an evaluation the derivatives of a maximum at `to` with this Hessian in working coordinates. Its
@@ -126,22 +108,29 @@ impl<'a> Coordinates<'a> {
     /// Along a bent ridge the curvature in the parameters changes much over a short way, but not that in these
     /// coordinates.
     pub fn set_maximum(&self, at: &mut Evaluation, from: &[f64], to: &[f64], hessian: &Matrix) {
-        let Some(inverse) = general_inverse(&self.slopes(to).select_columns(&self.free)) else { return };
-        let mut back = Matrix::zeros(to.len(), self.free.len());
-        self.free.iter().zip(inverse.row_iter()).for_each(|(&p, row)| back.set_row(p, &row));
+        let Some(back) = self.inverse_jacobian(to) else { return };
         at.hessian = sandwich(&back, hessian);
-        at.score_products = sandwich(&back, &sandwich(&self.slopes(from), &at.score_products));
+        at.score_products = sandwich(&back, &sandwich(&self.jacobian(from), &at.score_products));
         at.gradient.fill(0.0);
     }
 
     /// An evaluation at `theta` in working coordinates, divided by `weight`.
     pub fn quadratic(&self, theta: &[f64], at: &Evaluation, weight: f64) -> Quadratic {
-        let mut bends = Matrix::zeros(self.free.len(), self.free.len());
-        let slopes = self.differentiate(theta, |p, i, j, bend| bends[(i, j)] += at.gradient[p] * bend);
+        let (jets, jacobian) = self.differentiate(theta);
+        let mut hessian = sandwich(&jacobian, &at.hessian);
+        for (jet, gradient) in jets.iter().zip(&at.gradient) {
+            jet.second.iter().for_each(|(&pair, derivative)| hessian[pair] += gradient * derivative);
+        }
         Quadratic {
             value: at.log_likelihood / weight,
-            gradient: &slopes * &at.gradient / weight,
-            hessian: (sandwich(&slopes, &at.hessian) + bends) / weight,
+            gradient: &jacobian * &at.gradient / weight,
+            hessian: hessian / weight,
         }
     }
+}
+
+fn uncoupled(couplings: &[Coupling], theta: &[f64]) -> Vec<f64> {
+    let mut values = theta.to_vec();
+    couplings.iter().rev().for_each(|coupling| coupling.undo(&mut values));
+    values
 }

@@ -1,5 +1,7 @@
 //! Parameters that the data cannot tell apart, found before the fit.
 
+use std::collections::{BTreeSet, HashSet};
+
 use electio_likelihood::{Class, Distribution};
 use electio_numerics::linear::{Column, Matrix, eigen, sandwich};
 
@@ -13,17 +15,11 @@ const SINGULAR: f64 = 1e-12;
 
 /// Refuses a model whose utilities do not change, or change alike, when certain parameters do.
 pub(crate) fn check(problem: &Problem) -> Result<()> {
-    let mut groups: Vec<(Vec<usize>, bool)> = Vec::new();
+    let mut groups: Vec<(Vec<usize>, bool)> =
+        dependent_locations(problem).into_iter().map(|group| (group, false)).collect();
     for class in &problem.likelihood.model.classes {
-        let locations = dependent_locations(problem, class);
-        let spreads = if locations.is_empty() { dependent_spreads(problem, class) } else { Vec::new() };
-        let found = locations
-            .into_iter()
-            .map(|group| (group, false))
-            .chain(spreads.into_iter().map(|group| (group, true)));
-        groups.extend(found);
-        if !groups.is_empty() {
-            break;
+        if groups.is_empty() {
+            groups.extend(dependent_spreads(problem, class).into_iter().map(|group| (group, true)));
         }
     }
     let mut problems = Problems::default();
@@ -37,7 +33,7 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
         }
     }
     for (group, is_spread) in groups {
-        let names = super::verdict::list(group.iter().map(|&p| problem.parameters[p].name.as_str()));
+        let names = super::finding::list(group.iter().map(|&p| problem.parameters[p].name.as_str()));
         problems.push(match (group.len(), is_spread) {
             (1, _) => Error::estimation(format!(
                 "{names} is not identified: what it multiplies is the same for every available alternative in every task"
@@ -59,42 +55,43 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
     problems.finish()
 }
 
-/// The groups of locations whose effects on the columns' multipliers cancel in the data.
-fn dependent_locations(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
+/// The groups of locations whose effects on the columns' multipliers cancel in the data, in every class that has them.
+fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     let model = problem.likelihood.model;
-    let free = problem.free(|role| matches!(role, Role::Location | Role::LogLocation));
-    let is_estimated = |k: &usize| {
-        free.contains(&class.coefficients[*k].location) && model.terms.iter().flatten().any(|used| used == k)
-    };
-    let coefficients: Vec<usize> = (0..class.coefficients.len()).filter(is_estimated).collect();
-    // Products are differentiated at a point with no special relation between the coefficients.
-    let value = |k: usize| match problem.parameters[class.coefficients[k].location].fixed {
-        Some(fixed) if class.coefficients[k].spread.is_empty() && class.coefficients[k].shifts.is_empty() => {
-            fixed
-        }
-        _ => problem.scales.units[k] * (1.0 + (k as f64 + 2.0).sqrt().fract()),
-    };
-    let mut slopes = Matrix::zeros(coefficients.len(), model.terms.len());
-    for (column, factors) in plain_terms(model) {
-        for (position, factor) in factors.iter().enumerate() {
-            if let Some(i) = coefficients.iter().position(|k| k == factor) {
-                let others = factors.iter().enumerate().filter(|&(other, _)| other != position);
-                slopes[(i, column)] += others.map(|(_, &k)| value(k)).product::<f64>();
+    let in_terms = |p: usize| model.terms.iter().flatten().any(|&used| used == problem.axes[p].owner.1);
+    let mut locations = problem.free(|role| matches!(role, Role::Location | Role::LogLocation));
+    locations.retain(|&p| in_terms(p));
+    let mut gram = Matrix::zeros(locations.len(), locations.len());
+    for class in &model.classes {
+        // Products are differentiated at a point with no special relation between the coefficients.
+        let value = |k: usize| {
+            let own = &class.coefficients[k];
+            let fixed = problem.parameters[own.location].fixed.filter(|_| own.spread.is_empty() && own.shifts.is_empty());
+            fixed.unwrap_or(problem.scales.units[k] * (1.0 + (own.location as f64 + 2.0).sqrt().fract()))
+        };
+        let mut jacobian = Matrix::zeros(locations.len(), model.terms.len());
+        for (column, factors) in plain_terms(model) {
+            for (position, &factor) in factors.iter().enumerate() {
+                if let Ok(i) = locations.binary_search(&class.coefficients[factor].location) {
+                    let others = factors.iter().enumerate().filter(|&(other, _)| other != position);
+                    jacobian[(i, column)] += others.map(|(_, &k)| value(k)).product::<f64>();
+                }
             }
         }
+        gram += sandwich(&jacobian, &problem.scales.covariance);
     }
-    let groups = dependent(&sandwich(&slopes, &problem.scales.covariance));
-    let location = |i: usize| class.coefficients[coefficients[i]].location;
+    let groups = dependent(&gram).into_iter();
+    let groups = groups.map(|group| group.into_iter().map(|i| locations[i]).collect::<Vec<_>>());
     // A random factor or a covariate can separate what the means alone do not.
-    let is_certain = |group: &Vec<usize>| {
-        group.len() == 1
-            || group.iter().all(|&i| {
-                let in_product =
-                    |(_, factors): (usize, &[usize])| factors.len() > 1 && factors.contains(&coefficients[i]);
-                !plain_terms(model).any(in_product) || !model.is_mixed()
-            })
+    let in_product = |&p: &usize| {
+        plain_terms(model).any(|(_, factors)| factors.len() > 1 && factors.contains(&problem.axes[p].owner.1))
     };
-    groups.into_iter().filter(is_certain).map(|group| group.into_iter().map(location).collect()).collect()
+    let mut groups: Vec<Vec<usize>> =
+        groups.filter(|group| group.len() == 1 || !model.is_mixed() || !group.iter().any(in_product)).collect();
+    // The same fault in each class is told once.
+    let mut told = HashSet::new();
+    groups.retain(|group| told.insert(group.iter().map(|&p| problem.axes[p].owner.1).collect::<BTreeSet<_>>()));
+    groups
 }
 
 /// The groups of independent normal spreads whose covariance matrices, within a person, are linearly dependent.

@@ -29,6 +29,10 @@ impl Marginal {
             Distribution::Lognormal { sign } => {
                 (sign * (location + scale * scale / 2.0).exp(), (2.0 * (location + scale * scale)).exp())
             }
+            Distribution::Censored { sign } | Distribution::Truncated { sign } if scale == 0.0 => {
+                let value = sign * (sign * location).max(0.0);
+                (value, value * value)
+            }
             Distribution::Censored { sign } | Distribution::Truncated { sign } => {
                 let (mean, a) = (sign * location, self.standardise(sign * location).max(-30.0));
                 let mass =
@@ -54,6 +58,9 @@ impl Marginal {
     /// The share of people whose coefficient times `side` (1 or −1) is above `bound`.
     pub fn share_above(&self, side: f64, bound: f64) -> f64 {
         self.average(|location| {
+            if self.scale == 0.0 {
+                return f64::from(side * self.moments(location).0 > bound);
+            }
             let gap = self.standardise(side * location - bound);
             match self.distribution {
                 Distribution::Point | Distribution::Power | Distribution::Normal => cdf(gap),

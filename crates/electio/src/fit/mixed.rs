@@ -1,11 +1,11 @@
 //! Fitting a model with random coefficients.
 
 use electio_likelihood::{Distribution, Draws, Evaluation, Wanted};
-use electio_numerics::linear::inverse;
+use electio_numerics::linear::{inverse, submatrix, subvector};
 use electio_numerics::trust_region::Stop;
 
 use super::accuracy::{Measurement, Sampler};
-use super::axes::Role;
+use super::axes::{Map, Role};
 use super::problem::{Climb, Peak, Problem};
 
 /// The fewest draws for a person at the reported maximum.
@@ -16,6 +16,14 @@ const MOST_ROUNDS: usize = 7;
 const PEAK_TOLERANCE: f64 = 0.02;
 /// Two sets of draws agree if their standard errors differ by less than this share, as a root mean square.
 const ERROR_AGREEMENT: f64 = 0.04;
+
+/// A spread settles on its bound if that is predicted to lose less than the first, a seventh of a standard error, and
+/// is then found to lose less than the second.
+const SETTLING: (f64, f64) = (0.01, 0.05);
+/// Above this many units a spread is too far from 0 for that prediction.
+const SMALL_SPREAD: f64 = 0.5;
+/// A last step that is longer than this runs along a flat direction, and is checked.
+const SHORT_STEP: f64 = 0.2;
 
 /// The user's start, if it has every parameter and no spread at 0, where the gradient vanishes.
 pub(crate) fn given_start(problem: &Problem) -> Option<Vec<f64>> {
@@ -29,8 +37,7 @@ pub(crate) fn given_start(problem: &Problem) -> Option<Vec<f64>> {
 }
 
 /// A start for a mixed model, from the estimates of [`Reduced::without_spread`](super::closed_form::Reduced).
-/// With `spread` false it is the same model, with the spreads at 0.
-pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec<f64> {
+pub(crate) fn start_from(problem: &Problem, closed: &[f64]) -> Vec<f64> {
     let model = problem.likelihood.model;
     let value = |p: usize| {
         let axis = &problem.axes[p];
@@ -38,13 +45,12 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec
         let location = coefficient.map_or(p, |coefficient| coefficient.location);
         let is_log = coefficient.is_some_and(|c| matches!(c.distribution, Distribution::Lognormal { .. }));
         // The classes of the closed form may have come out in any order.
-        let given = problem.parameters[p].start.filter(|_| spread && model.classes.len() == 1);
+        let given = problem.parameters[p].start.filter(|_| model.classes.len() == 1);
         let derived = match axis.role {
             Role::LogLocation => {
-                let least = problem.scales.units[axis.owner.1] * if spread { 0.05 } else { 1e-9 };
+                let least = problem.scales.units[axis.owner.1] * 0.05;
                 closed[p].abs().max(least).ln()
             }
-            Role::Spread | Role::Cholesky { .. } if !spread => 0.0,
             Role::Spread | Role::Cholesky { is_diagonal: true } => {
                 let derived = match problem.axes[location].role {
                     _ if is_log => 0.7,
@@ -55,13 +61,12 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64], spread: bool) -> Vec
                 return given.filter(|start| *start > 0.05 * derived).unwrap_or(derived);
             }
             // A closed-form μ at an end says little about the mixed one.
-            Role::Mu if spread => closed[p].clamp(0.3, 3.0),
+            Role::Mu => closed[p].clamp(0.3, 3.0),
             _ => closed[p],
         };
         if coefficient.is_some_and(|c| c.spread.is_empty()) { derived } else { given.unwrap_or(derived) }
     };
-    let bounded = |p: usize| value(p).max(problem.axes[p].lower).min(problem.axes[p].upper);
-    (0..closed.len()).map(|p| problem.parameters[p].fixed.unwrap_or_else(|| bounded(p))).collect()
+    (0..closed.len()).map(|p| problem.parameters[p].fixed.unwrap_or_else(|| problem.axes[p].clamp(value(p)))).collect()
 }
 
 /// A start that brings back each censored normal that is 0 for nearly everyone, if there is one. A long step
@@ -116,6 +121,7 @@ pub(crate) fn refine(
         peak.at.gradient = (&peak.at.gradient + &check.gradient) / 2.0;
         peak.promise = problem.step(&peak.theta, &rough.held, &peak.at).1;
 
+        if std::env::var("DBG").is_ok() { eprintln!("round {round} {:?} ll {:.3} promise {:.4} dis {disagreement:.3} held {:?} th {:.3?}", peak.stop, peak.height(), peak.promise, peak.held, problem.coordinates(&peak.theta, &[]).working(&peak.theta).as_slice()); }
         // Standard errors that still differ after several rounds are those of a nearly flat direction.
         let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 3);
         if is_steady || round == MOST_ROUNDS {
@@ -137,8 +143,13 @@ pub(crate) fn refine(
     peak.stop = if peak.promise < 10.0 * PEAK_TOLERANCE { Stop::Converged } else { Stop::Stalled };
     if peak.stop == Stop::Converged {
         let pinned = super::verdict::pinned(problem, &peak);
-        let top = problem.step(&peak.theta, &pinned, &peak.at).0;
+        let mut top = problem.step(&peak.theta, &pinned, &peak.at).0;
         let coordinates = problem.coordinates(&peak.theta, &pinned);
+        let is_long = (coordinates.working(&top) - coordinates.working(&peak.theta)).norm() > SHORT_STEP;
+        let mut value = |theta: &[f64]| problem.log_likelihood(theta, &mut sampler.draws);
+        if is_long && value(&top) < value(&peak.theta) - SETTLING.1 * weight {
+            top.clone_from(&peak.theta);
+        }
         let hessian = coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian;
         coordinates.set_maximum(&mut peak.at, &peak.theta, &top, &hessian);
         peak.theta = top;
@@ -149,24 +160,40 @@ pub(crate) fn refine(
     (peak, measurement)
 }
 
-/// Sets to 0 each spread that is within a small share of a standard error of it. The likelihood is even in a
-/// spread, so a climb on noisy gradients approaches a maximum at 0 without arriving.
+/// Puts on its bound each spread that is within a small share of a standard error of it. The likelihood is even in
+/// a spread, so a climb on noisy gradients approaches a maximum at 0 without arriving. And where the data hardly tell
+/// the shape of a distribution, it ends anywhere.
 fn settle_spreads(problem: &Problem, peak: Peak, draws: &mut Draws) -> Peak {
-    let mut theta = peak.theta.clone();
-    let mut held = peak.held.clone();
+    let coordinates = problem.coordinates(&peak.theta, &peak.held);
+    let quadratic = coordinates.quadratic(&peak.theta, &peak.at, problem.scales.weight);
+    let (before, upper) = (coordinates.working(&peak.theta), coordinates.bounds().upper);
+    let (mut x, mut held) = (before.clone(), peak.held.clone());
+    let index = |p: &usize| coordinates.free.binary_search(p).ok();
     for p in problem.free(|role| matches!(role, Role::Spread | Role::Cholesky { is_diagonal: true })) {
-        let loss = -0.5 * theta[p] * theta[p] * peak.at.hessian[(p, p)] / problem.scales.weight;
-        if (0.0..0.01).contains(&loss) && theta[p].abs() < 0.5 * problem.axes[p].unit && !held.contains(&p) {
-            theta[p] = 0.0;
+        let Some(own) = index(&p) else { continue };
+        // The rest of a Cholesky column would be free to rotate without its diagonal, so it goes as a whole.
+        let column: Vec<usize> = problem.cholesky_column(p).iter().filter_map(index).collect();
+        let values = subvector(&x, &column);
+        let loss = -0.5 * values.dot(&(submatrix(&quadratic.hessian, &column) * &values));
+        let is_shape = problem.axes[p].map == Map::Share;
+        let room = upper[own] - x[own];
+        let widening = room * (quadratic.gradient[own] + 0.5 * room * quadratic.hessian[(own, own)]);
+        if is_shape && room <= 0.0 {
+            continue;
+        } else if loss.abs() < SETTLING.0 && (is_shape || values.amax() < SMALL_SPREAD) {
+            column.iter().for_each(|&i| x[i] = 0.0);
+            held.extend(column.iter().map(|&i| coordinates.free[i]));
+        } else if is_shape && widening > -SETTLING.0 {
+            x[own] = upper[own];
             held.push(p);
         }
     }
-    if theta == peak.theta {
+    if x == before {
         return Peak { held, ..peak };
     }
-    let settled =
-        problem.climb(&theta, draws, Climb { held: &held, scores: true, ..Climb::NOISY.within(25) });
-    if settled.height() > peak.height() - 0.05 * problem.scales.weight { settled } else { peak }
+    let how = Climb { held: &held, scores: true, ..Climb::NOISY.within(25) };
+    let settled = problem.climb(&coordinates.parameters(&x), draws, how);
+    if settled.height() > peak.height() - SETTLING.1 * problem.scales.weight { settled } else { peak }
 }
 
 /// The root-mean-square relative difference between the standard errors of two evaluations.
@@ -197,7 +224,7 @@ pub(crate) fn difference_hessian(problem: &Problem, peak: &mut Peak, draws: &mut
             let mut moved = x.clone();
             moved[i] = end;
             let theta = coordinates.parameters(&moved);
-            coordinates.slopes(&theta) * problem.likelihood.evaluate(&theta, draws, Wanted::SCORES).gradient
+            coordinates.jacobian(&theta) * problem.likelihood.evaluate(&theta, draws, Wanted::SCORES).gradient
         });
         hessian.set_column(i, &((above - below) / (ends[1] - ends[0])));
     }

@@ -1,12 +1,21 @@
 //! Estimation: start values, optimisation, covariance and a verdict.
 //!
-//! [`estimate`] checks identification, finds the [`maximum`] and summarises it. The search uses the parts
+//! [`estimate`] checks identification, finds the [`global`] maximum and summarises it. The search uses the parts
 //! directly: a [`problem::Problem`] climbs from any start, on any draws.
 
 pub(crate) mod accuracy;
 pub(crate) mod axes;
 pub(crate) mod closed_form;
 mod coordinates;
+mod coupling;
+pub(crate) mod covariance;
+mod finding;
+pub(crate) mod finish;
+mod global;
+mod jet;
+mod pivot;
+mod runaway;
+mod signs;
 pub(crate) mod identification;
 pub(crate) mod marginal;
 pub(crate) mod maximum;
@@ -24,13 +33,13 @@ use std::time::Instant;
 
 use electio_table::Table;
 
-use self::axes::{Map, Role};
+use self::axes::Role;
 use self::problem::Problem;
 pub use self::record::{Observations, Record, fingerprint};
 pub use self::result::{ClassShare, Estimate, Fit, RandomCoefficient, Simulation, Solution, Starts};
 use self::scales::Scales;
 pub use self::shares::MarketShare;
-pub use self::verdict::{Finding, FindingKind};
+pub use self::finding::{Finding, FindingKind};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -72,7 +81,7 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
     let problem = prepare(spec, design, &scales, options.progress)?;
     let starts = options.starts.map(|starts| starts.max(1));
     let (maximum, record) =
-        rayon::join(|| maximum::find(&problem, &spec.draws, starts), || Record::new(spec, sample, design));
+        rayon::join(|| global::find(&problem, &spec.draws, starts), || Record::new(spec, sample, design));
     if options.progress.is_cancelled() {
         return Err(Error::interrupted());
     }
@@ -90,17 +99,12 @@ pub(crate) fn prepare<'a>(
     progress: &'a dyn Progress,
 ) -> Result<Problem<'a>> {
     let mut problem = Problem::new(&design.model, &design.panel, &design.parameters, scales, progress);
-    for (axis, parameter) in problem.axes.iter_mut().zip(&design.parameters) {
-        // The integral is the same for either sign of a Cholesky column, and a bound could trap the climb.
-        if axis.role == (Role::Cholesky { is_diagonal: true }) && spec.draws.kind == DrawKind::Adaptive {
-            axis.lower = f64::NEG_INFINITY;
-        }
-        let Map::Mu { spread: Some(spread) } = axis.map else { continue };
-        if parameter.lower > 0.0 || parameter.upper.is_finite() {
-            return Err(Error::input(format!("`{}` cannot have bounds while μ is random", parameter.name))
-                .with_help("remove `lower` and `upper`; the lowest μ is kept above 0"));
-        }
-        if parameter.fixed.zip(design.parameters[spread].fixed).is_some_and(|(mean, spread)| spread > mean) {
+    if spec.draws.kind == DrawKind::Adaptive {
+        problem.free_cholesky_signs();
+    }
+    for p in (0..design.parameters.len()).filter(|&p| problem.axes[p].role == Role::Mu) {
+        let spread = problem.owner(p).and_then(|mu| design.parameters[mu.spread.first()?.parameter].fixed);
+        if design.parameters[p].fixed.zip(spread).is_some_and(|(mean, spread)| spread > mean) {
             return Err(Error::input("the fixed spread of μ exceeds its mean, so some μ would be negative")
                 .with_help("lower the spread"));
         }

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use electio_likelihood::{
-    Distribution, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel, Rule, Setting, Wanted,
+    Coefficient, Distribution, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel, Rule, Setting, Wanted,
 };
-use electio_numerics::linear::{Column, Matrix, raised, submatrix};
+use electio_numerics::linear::{Column, Matrix, raised, sandwich};
 use electio_numerics::sequence::Sequence;
 use electio_numerics::trust_region::{self, Objective, Quadratic, Stop};
 
-use super::axes::{Axis, Role, axes, is_compared};
+use super::axes::{Axis, Role, axes, couple, is_compared};
 use super::coordinates::Coordinates;
+use super::coupling::Coupling;
 use super::scales::Scales;
 use crate::design::Parameter;
 use crate::progress::Progress;
@@ -36,6 +37,8 @@ pub(crate) struct Problem<'a> {
     pub parameters: &'a [Parameter],
     pub scales: &'a Scales,
     pub axes: Vec<Axis>,
+    couplings: Vec<Coupling>,
+    pub has_free_cholesky_signs: bool,
     pub progress: &'a dyn Progress,
 }
 
@@ -116,7 +119,7 @@ impl Objective for Surface<'_> {
         let wanted = Wanted { hessian: true, scores, persons: scores, ..Wanted::VALUE };
         let at = self.problem.likelihood.evaluate(&theta, self.draws, wanted);
         let steadied =
-            self.is_adaptive().then(|| self.problem.steadied(&at, &self.coordinates.free)).flatten();
+            self.is_adaptive().then(|| self.problem.steadied(&theta, &at, self.coordinates)).flatten();
         (self.coordinates.quadratic(&theta, steadied.as_ref().unwrap_or(&at), self.problem.scales.weight), at)
     }
 
@@ -147,8 +150,40 @@ impl<'a> Problem<'a> {
     ) -> Self {
         let mut likelihood = Likelihood::new(model, panel);
         likelihood.kink_width = 0.3;
-        let axes = axes(&likelihood, parameters, scales);
-        Self { likelihood, parameters, scales, axes, progress }
+        let mut axes = axes(&likelihood, parameters, scales);
+        let couplings = couple(&likelihood, parameters, scales, &mut axes);
+        Self { likelihood, parameters, scales, axes, couplings, has_free_cholesky_signs: false, progress }
+    }
+
+    /// Lets the diagonals of Cholesky factors be negative. The integral is the same for either sign of a column, and a
+    /// bound could trap the climb.
+    pub fn free_cholesky_signs(&mut self) {
+        self.has_free_cholesky_signs = true;
+        for p in self.free(|role| role == Role::Cholesky { is_diagonal: true }) {
+            if self.whole_cholesky_column(p).all(|q| self.parameters[q].fixed.is_none_or(|value| value == 0.0)) {
+                (self.axes[p].lower, self.axes[p].range[0]) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+            }
+        }
+    }
+
+    /// The coefficient that a parameter belongs to. That of a class's membership has none.
+    pub fn owner(&self, p: usize) -> Option<&'a Coefficient> {
+        let Axis { role, owner: (class, k), .. } = self.axes[p];
+        let has_owner = !matches!(role, Role::Unused | Role::Membership);
+        has_owner.then(|| &self.likelihood.model.classes[class].coefficients[k])
+    }
+
+    /// The estimated parameters that load on the same dimension of the draws as the spread or diagonal `p`, itself
+    /// included.
+    pub fn cholesky_column(&self, p: usize) -> Vec<usize> {
+        self.whole_cholesky_column(p).filter(|&p| self.parameters[p].fixed.is_none()).collect()
+    }
+
+    fn whole_cholesky_column(&self, p: usize) -> impl Iterator<Item = usize> + use<'a> {
+        let dimension = self.owner(p).and_then(|own| own.spread.last()).map(|loading| loading.on);
+        let coefficients = &self.likelihood.model.classes[self.axes[p].owner.0].coefficients;
+        let column = coefficients.iter().flat_map(|own| &own.spread).filter(move |l| Some(l.on) == dimension);
+        column.map(|loading| loading.parameter)
     }
 
     /// The estimated parameters whose role passes a test.
@@ -161,6 +196,7 @@ impl<'a> Problem<'a> {
     pub fn coordinates(&self, theta: &[f64], held: &[usize]) -> Coordinates<'_> {
         Coordinates::new(
             &self.axes,
+            &self.couplings,
             self.free(|_| true).into_iter().filter(|p| !held.contains(p)).collect(),
             theta,
         )
@@ -181,17 +217,22 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// The log-likelihood alone.
+    pub fn log_likelihood(&self, theta: &[f64], draws: &mut Draws) -> f64 {
+        self.likelihood.evaluate(theta, draws, Wanted::VALUE).log_likelihood
+    }
+
     /// An evaluation on adaptive draws with a Hessian that is safe to step on, if its own is not.
     ///
     /// On few draws the Hessian is far noisier than the score products, which estimate the same curvature. Where it
     /// is much flatter than they are, that is mostly chance, and would send a step far astray.
-    pub fn steadied(&self, at: &Evaluation, free: &[usize]) -> Option<Evaluation> {
-        let guide = submatrix(&information(self.likelihood.panel, at), free);
-        let curvature = raised(&-submatrix(&at.hessian, free), &guide, DOUBTFUL_CURVATURE)?;
+    pub fn steadied(&self, theta: &[f64], at: &Evaluation, coordinates: &Coordinates) -> Option<Evaluation> {
+        let jacobian = coordinates.jacobian(theta);
+        let guide = sandwich(&jacobian, &information(self.likelihood.panel, at));
+        let curvature = -coordinates.quadratic(theta, at, 1.0).hessian;
+        let change = &curvature - raised(&curvature, &guide, DOUBTFUL_CURVATURE)?;
         let mut steadied = at.clone();
-        for (index, element) in curvature.iter().enumerate() {
-            steadied.hessian[(free[index % free.len()], free[index / free.len()])] = -element;
-        }
+        steadied.hessian += sandwich(&coordinates.inverse_jacobian(theta)?, &change);
         Some(steadied)
     }
 
@@ -209,7 +250,7 @@ impl<'a> Problem<'a> {
 
     /// Where one more step leads from the end of a climb on adaptive draws.
     pub fn safe_step(&self, peak: &Peak, held: &[usize]) -> Vec<f64> {
-        let steadied = self.steadied(&peak.at, &self.coordinates(&peak.theta, held).free);
+        let steadied = self.steadied(&peak.theta, &peak.at, &self.coordinates(&peak.theta, held));
         self.step(&peak.theta, held, steadied.as_ref().unwrap_or(&peak.at)).0
     }
 

@@ -61,10 +61,13 @@ pub(crate) fn latent_class_peaks(problem: &Problem, starts: Option<usize>, seed:
     let free = problem.free(|_| true);
     let of_class =
         |class: usize| free.iter().copied().filter(|&p| problem.axes[p].owner.0 == class).collect::<Vec<_>>();
-    for class in 0..classes {
+    for class in (0..classes).rev() {
         let alone = Reduced::one_class(problem, class);
-        let theta = closed_form::peaks(&alone.problem(problem)).swap_remove(0).theta;
-        of_class(class).into_iter().for_each(|p| pooled[p] = theta[p]);
+        let alone = alone.problem(problem);
+        let peak = closed_form::peaks(&alone).swap_remove(0);
+        // A shared coefficient takes its value from the first class in which it has an effect.
+        let has_effect = |&p: &usize| peak.at.hessian[(p, p)] != 0.0;
+        alone.free(|_| true).into_iter().filter(has_effect).for_each(|p| pooled[p] = peak.theta[p]);
     }
 
     let mut scatter = Scatter::new(seed);

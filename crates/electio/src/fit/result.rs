@@ -5,7 +5,7 @@ use electio_numerics::normal;
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
-use super::verdict::Finding;
+use super::finding::Finding;
 
 /// A fitted model. Its fields are the keys of `electio estimate --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +49,9 @@ pub struct Fit {
     pub seconds: f64,
     /// The parameters. Correlated coefficients appear as standard deviations and correlations.
     pub parameters: Vec<Estimate>,
+    /// Other forms of the parameters: the lower bound and range of a uniform or triangular μ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub implied: Vec<Estimate>,
     /// What each random coefficient's parameters imply.
     pub random_coefficients: Vec<RandomCoefficient>,
     /// The latent classes, if there are several.

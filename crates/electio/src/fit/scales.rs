@@ -52,13 +52,15 @@ pub(crate) fn plain_terms(model: &Model) -> impl Iterator<Item = (usize, &[usize
 /// unknown with the product of the others; the list is empty if there is no such column.
 pub(crate) fn resolve(
     model: &Model,
+    covariance: &Matrix,
     values: &mut [Option<f64>],
     mut solve: impl FnMut(usize, &[(usize, f64)]) -> f64,
 ) {
     loop {
         let mut alone = vec![Vec::new(); values.len()];
         let mut counts = vec![0; values.len()];
-        for (column, factors) in plain_terms(model) {
+        // Brackets that are multiplied out can leave columns of zeros, which tell nothing.
+        for (column, factors) in plain_terms(model).filter(|&(column, _)| covariance[(column, column)] != 0.0) {
             let unknown: Vec<usize> = factors.iter().copied().filter(|&k| values[k].is_none()).collect();
             unknown.iter().for_each(|&k| counts[k] += 1);
             if let [k] = unknown[..] {
@@ -96,8 +98,17 @@ impl Scales {
         let covariance = hessian.view((model.parameters, model.parameters), (columns, columns)) / -tasks;
         origin.truncate(model.parameters);
 
-        let mut units = vec![None; design.coefficients.len()];
-        resolve(model, &mut units, |_, terms| {
+        // A coefficient that the user holds at a value is as large as that.
+        let known = |k: usize| {
+            let size = |own: &Coefficient| {
+                let is_value = own.distribution == Distribution::Point && own.shifts.is_empty();
+                parameters[own.location].fixed.filter(|_| is_value).map(f64::abs)
+            };
+            let largest = model.classes.iter().try_fold(0.0, |most, class| Some(size(&class.coefficients[k])?.max(most)));
+            largest.filter(|size| *size > 0.0)
+        };
+        let mut units: Vec<Option<f64>> = (0..design.coefficients.len()).map(known).collect();
+        resolve(model, &covariance, &mut units, |_, terms| {
             let variance: f64 =
                 terms.iter().map(|&(column, others)| covariance[(column, column)] * others * others).sum();
             if variance.is_normal() { variance.abs().sqrt().recip() } else { 1.0 }

@@ -1,15 +1,15 @@
 //! From a maximum to a [`Fit`]: covariances, reported parameters and statistics.
 
 use electio_likelihood::{Coefficient, Distribution};
-use electio_numerics::linear::{Column, Matrix, inverse, sandwich};
+use electio_numerics::linear::{Column, Matrix};
 
 use super::axes::Role;
 use super::marginal::Marginal;
 use super::maximum::Maximum;
-use super::problem::{Peak, Problem};
+use super::problem::Problem;
 use super::record::Record;
 use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
-use super::verdict::{Finding, pinned};
+use super::finding::coefficient_name;
 use crate::design::{Design, Sample};
 use crate::spec::{DistributionKind, Keyword, Spec};
 
@@ -26,27 +26,26 @@ pub(crate) fn summarise(
     record: Record,
     seconds: f64,
 ) -> Fit {
-    let Maximum { mut peak, findings, starts, simulation, error } = maximum;
+    let converged = maximum.is_converged();
+    let Maximum { theta, log_likelihood, persons, pinned, covariances, findings, starts, simulation, error, .. } = maximum;
     let panel = &design.panel;
-    make_diagonals_positive(problem, &mut peak);
-    let pinned = pinned(problem, &peak);
-    let converged = !findings.iter().any(Finding::is_failure);
     let clustered = spec.data.person.is_some();
-    let [covariance, robust_covariance] = covariances(problem, &peak, &pinned, clustered)
+    let clusters = if panel.counts { panel.weights.iter().sum() } else { panel.persons() as f64 };
+    let correction = if clustered && clusters > 1.0 { clusters / (clusters - 1.0) } else { 1.0 };
+    let rows = |matrix: Matrix| matrix.row_iter().map(|row| row.iter().copied().collect()).collect();
+    let (covariance, robust_covariance) = covariances
         .filter(|_| converged)
-        .map_or_else(Default::default, |both| {
-            both.map(|matrix| matrix.row_iter().map(|row| row.iter().copied().collect()).collect())
-        });
+        .map_or_else(Default::default, |[classical, robust]| (rows(classical), rows(robust * correction)));
     let names = design.parameters.iter().map(|parameter| parameter.name.clone()).collect();
-    let solution = Solution { names, values: peak.theta.clone(), covariance, robust_covariance };
+    let solution = Solution { names, values: theta.clone(), covariance, robust_covariance };
 
-    let (log_likelihood, weight_unit) = (peak.at.log_likelihood, sample.weight_unit());
+    let weight_unit = sample.weight_unit();
     let equal_shares =
         |n: usize| panel.tasks_of(n).map(|task| -(panel.cells_of(task).len() as f64).ln()).sum::<f64>();
     let null_log_likelihood = (0..panel.persons()).map(|n| panel.weights[n] * equal_shares(n)).sum::<f64>();
     let estimated_parameters = problem.free(|_| true).len();
     let count = estimated_parameters as f64;
-    let classes = class_shares(spec, design, problem, &peak.theta);
+    let classes = class_shares(spec, design, problem, &theta);
     let mut rules: Vec<&str> = classes.iter().map(|class| class.rule.as_str()).collect();
     if rules.iter().all(|rule| *rule == rules[0]) {
         rules.truncate(1);
@@ -68,7 +67,8 @@ pub(crate) fn summarise(
         estimated_parameters,
         seconds,
         parameters: estimates(problem, &solution, &pinned),
-        random_coefficients: random_coefficients(problem, &peak.theta),
+        implied: limits_of_mu(problem, &solution, &pinned),
+        random_coefficients: random_coefficients(problem, &theta),
         classes,
         compared: design.compared.clone(),
         shares: None,
@@ -77,57 +77,8 @@ pub(crate) fn summarise(
         draws: simulation,
         solution,
         record,
-        person_log_likelihoods: peak.at.persons,
+        person_log_likelihoods: persons,
     }
-}
-
-/// Flips the columns of a Cholesky factor whose diagonal is negative. Only adaptive draws allow one, and the
-/// integral stays the same.
-fn make_diagonals_positive(problem: &Problem, peak: &mut Peak) {
-    let classes = &problem.likelihood.model.classes;
-    for p in problem.free(|role| role == Role::Cholesky { is_diagonal: true }) {
-        let (class, k) = problem.axes[p].owner;
-        let Some(diagonal) = classes[class].coefficients[k].spread.last().filter(|_| peak.theta[p] < 0.0)
-        else {
-            continue;
-        };
-        for loading in
-            classes[class].coefficients.iter().flat_map(|c| &c.spread).filter(|l| l.on == diagonal.on)
-        {
-            let q = loading.parameter;
-            (peak.theta[q], peak.at.gradient[q]) = (-peak.theta[q], -peak.at.gradient[q]);
-            for matrix in [&mut peak.at.hessian, &mut peak.at.score_products] {
-                matrix.row_mut(q).neg_mut();
-                matrix.column_mut(q).neg_mut();
-            }
-        }
-    }
-}
-
-/// The classical and the sandwich covariance. Working coordinates keep the inverse well conditioned.
-pub(crate) fn covariances(
-    problem: &Problem,
-    peak: &Peak,
-    pinned: &[usize],
-    clustered: bool,
-) -> Option<[Matrix; 2]> {
-    let coordinates = problem.coordinates(&peak.theta, pinned);
-    let bread = inverse(&-coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian)?;
-    let slopes = coordinates.slopes(&peak.theta);
-    let panel = problem.likelihood.panel;
-    let (persons, weight_unit) = if panel.counts {
-        (panel.weights.iter().sum(), 1.0)
-    } else {
-        (panel.persons() as f64, problem.scales.weight)
-    };
-    let correction = if clustered && persons > 1.0 { persons / (persons - 1.0) } else { 1.0 };
-    let robust = sandwich(&bread, &sandwich(&slopes, &peak.at.score_products)) * correction;
-    Some([bread * weight_unit, robust].map(|matrix| sandwich(&slopes.transpose(), &matrix)))
-}
-
-/// The name of the coefficient whose location is the parameter `name`.
-fn coefficient_name(name: &str) -> &str {
-    name.rsplit_once('.').map_or(name, |(coefficient, _)| coefficient)
 }
 
 /// The covariance of the normals behind two coefficients, and its gradient.
@@ -145,16 +96,45 @@ fn inner_product(a: &Coefficient, b: &Coefficient, theta: &[f64]) -> (f64, Colum
     (value, gradient)
 }
 
+fn standard_error(variance: Option<f64>) -> Option<f64> {
+    variance.map(f64::sqrt).filter(|error| error.is_normal())
+}
+
+/// A function of the parameters with this gradient.
+fn delta_method(name: String, value: f64, gradient: &Column, covariances: &[Option<Matrix>; 2]) -> Estimate {
+    let variances = covariances.each_ref().map(|own| own.as_ref().map(|own| gradient.dot(&(own * gradient))));
+    Estimate::new(name, value, variances.map(standard_error))
+}
+
+/// The lower bound and the range of each uniform or triangular μ, which is how the regret paper gives it.
+fn limits_of_mu(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
+    let (theta, mut limits) = (&solution.values, Vec::new());
+    for mean in (0..theta.len()).filter(|&p| problem.axes[p].role == Role::Mu) {
+        let Some(spread) = problem.owner(mean).and_then(|mu| mu.spread.first()) else { continue };
+        let (spread, name) = (spread.parameter, coefficient_name(&problem.parameters[mean].name));
+        let is_widest = pinned.contains(&spread) && theta[spread] > 0.0;
+        for (suffix, factors) in [("lower_bound", [1.0, -1.0]), ("range", [0.0, 2.0])] {
+            let mut gradient = Column::zeros(theta.len());
+            (gradient[mean], gradient[spread]) = factors.into();
+            let (name, value) = (format!("{name}.{suffix}"), gradient.dot(&Column::from_row_slice(theta)));
+            limits.push(if is_widest && suffix == "lower_bound" {
+                Estimate { at_bound: true, ..Estimate::new(name, 0.0, [None; 2]) }
+            } else {
+                delta_method(name, value, &gradient, &solution.covariances())
+            });
+        }
+    }
+    limits
+}
+
 fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
     let (theta, covariances) = (&solution.values, solution.covariances());
-    let errors = |variance: &dyn Fn(&Matrix) -> f64| {
-        covariances.each_ref().map(|c| c.as_ref().map(|c| variance(c).sqrt()).filter(|e| e.is_normal()))
-    };
     let (mut estimates, mut correlations) = (Vec::new(), Vec::new());
     for (p, (parameter, axis)) in problem.parameters.iter().zip(&problem.axes).enumerate() {
         let Role::Cholesky { is_diagonal } = axis.role else {
-            let mut estimate =
-                Estimate::new(parameter.name.clone(), theta[p], errors(&|covariance| covariance[(p, p)]));
+            let variances = covariances.each_ref().map(|own| own.as_ref().map(|own| own[(p, p)]));
+            let errors = if pinned.contains(&p) { [None; 2] } else { variances.map(standard_error) };
+            let mut estimate = Estimate::new(parameter.name.clone(), theta[p], errors);
             if matches!(axis.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power) {
                 estimate.t_ratio_against_one =
                     estimate.robust_std_error.map(|error| (theta[p] - 1.0) / error);
@@ -169,9 +149,7 @@ fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Es
         let coefficients = &problem.likelihood.model.classes[axis.owner.0].coefficients;
         let own = &coefficients[axis.owner.1];
         let (variance, slope) = inner_product(own, own, theta);
-        let delta = |name, value: f64, gradient: Column| {
-            Estimate::new(name, value, errors(&|covariance| gradient.dot(&(covariance * &gradient))))
-        };
+        let delta = |name, value, gradient: Column| delta_method(name, value, &gradient, &covariances);
         if is_diagonal {
             let estimate = delta(parameter.name.clone(), variance.sqrt(), slope / (2.0 * variance.sqrt()));
             estimates.push(Estimate { at_bound: variance == 0.0, ..estimate.within(0.0, f64::INFINITY) });

@@ -1,122 +1,35 @@
 //! Whether a fit can be trusted and, if not, why.
 
-use electio_likelihood::{Distribution, Draws, Wanted};
-use electio_numerics::linear::{Column, eigen};
+use electio_likelihood::{Distribution, Draws};
+use electio_numerics::linear::{Column, Matrix, eigen};
 use electio_numerics::trust_region::Stop;
-use serde::{Deserialize, Serialize};
 
-use super::accuracy::MOST_MEAN_DRAWS;
-use super::axes::{MU_LIMITS, MU_RANGE, Map, Role};
+use super::axes::{MU_RANGE, Map, Role, shapes};
 use super::coordinates::Coordinates;
+use super::coupling::DEEPEST_CUT;
+use super::finding::{Finding, FindingKind, list};
+use super::pivot::blocks;
 use super::problem::{Peak, Problem};
 
-/// A direction with less curvature than this, in working coordinates, is examined.
+/// A direction with less curvature than this, in working coordinates, is probed: its standard error moves utilities
+/// by over 4. Upward curvature beyond it is more than noise.
 const SUSPICIOUS_CURVATURE: f64 = 0.05;
-/// The longest step that is taken to examine one.
-const LONGEST_PROBE: f64 = 300.0;
-
-/// The kinds of [`Finding`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// The likelihood does not depend on some combination of parameters. A failure.
-    Unidentified,
-    /// The likelihood keeps rising as some parameters grow without limit. A failure.
-    PerfectPrediction,
-    /// The optimiser stopped at a point that is not a maximum. A failure.
-    NoMaximum,
-    /// A parameter is at a bound.
-    AtBound,
-    /// μ is at 0 or at infinity.
-    MuAtEnd,
-    /// A standard deviation or spread is 0, or a covariance matrix is singular.
-    ZeroSpread,
-    /// The simulation error is above its target.
-    TargetMissed,
-    /// A start went higher, but not to a maximum.
-    DegenerateHigher,
-    /// μ was held at 1 in a comparison, since it has no effect with two alternatives.
-    SameAsLogit,
-}
-
-/// Something about a fit that its user should know.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    /// What kind of thing it is.
-    pub kind: FindingKind,
-    /// The parameters that it concerns.
-    pub parameters: Vec<String>,
-    /// What was found.
-    pub message: String,
-    /// What to do about it.
-    pub remedy: String,
-}
-
-impl Finding {
-    fn new(kind: FindingKind, parameters: &[&str], message: String, remedy: &str) -> Self {
-        Self {
-            kind,
-            parameters: parameters.iter().map(|&name| name.to_owned()).collect(),
-            message,
-            remedy: remedy.to_owned(),
-        }
-    }
-
-    /// Whether the estimates should not be used.
-    pub fn is_failure(&self) -> bool {
-        matches!(
-            self.kind,
-            FindingKind::Unidentified | FindingKind::PerfectPrediction | FindingKind::NoMaximum
-        )
-    }
-
-    pub(crate) fn is_perfect_prediction(&self) -> bool {
-        self.kind == FindingKind::PerfectPrediction
-    }
-
-    pub(crate) fn target_missed(error: f64, target: f64) -> Self {
-        let message = format!(
-            "the simulation error is {error:.2}; the target of {target:.2} is out of reach within {MOST_MEAN_DRAWS} draws for the average person"
-        );
-        Self::new(
-            FindingKind::TargetMissed,
-            &[],
-            message,
-            "use fewer random coefficients, or allow for this error when you rank models",
-        )
-    }
-
-    pub(crate) fn same_as_logit() -> Self {
-        let message =
-            "with two alternatives regret is a logit whatever μ is, so `mu` is held at 1".to_owned();
-        Self::new(
-            FindingKind::SameAsLogit,
-            &["mu"],
-            message,
-            "only tasks with three or more alternatives tell the rules apart",
-        )
-    }
-
-    pub(crate) fn degenerate_higher(log_likelihood: f64) -> Self {
-        let message = format!(
-            "a start reached {log_likelihood:.2} with a class that has no finite estimates; the best proper maximum is shown"
-        );
-        Self::new(
-            FindingKind::DegenerateHigher,
-            &[],
-            message,
-            "bound that class's coefficients to explore it, or use fewer classes",
-        )
-    }
-}
-
-/// Names in a sentence.
-pub(crate) fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
-}
+/// The longest step that is taken to probe one. Every probability that it affects is 0 or 1 by then.
+pub(super) const LONGEST_PROBE: f64 = 300.0;
+/// A maximum loses about 0.5 at a probe. Less than this is no loss, in a closed form and on draws.
+const LEVEL: (f64, f64) = (0.005, 0.02);
+/// More than this is clearly a loss.
+const CLEAR_LOSS: f64 = 0.1;
+/// More than this is a wall: the probe has left a ridge that bends.
+const WALL: f64 = 20.0;
+/// Between walls, less curvature than this is that of a flat ridge.
+const FLAT_RIDGE: f64 = 1e-3;
+/// A coordinate beyond this is far out: its term alone decides nearly every choice.
+pub(super) const FAR: f64 = 5.0;
+/// Curvature below this share of the largest is rounding error.
+const ROUNDING: f64 = 1e-13;
+/// Classical and robust errors that differ by more than this factor are pointed out.
+const ERROR_RATIO: f64 = 10.0;
 
 /// The estimated parameters that are at a bound or held at a special value. They have no standard errors.
 pub(crate) fn pinned(problem: &Problem, peak: &Peak) -> Vec<usize> {
@@ -127,6 +40,7 @@ pub(crate) fn pinned(problem: &Problem, peak: &Peak) -> Vec<usize> {
     let mut pinned: Vec<usize> =
         at_bound.map(|i| coordinates.free[i]).chain(peak.held.iter().copied()).collect();
     pinned.sort_unstable();
+    pinned.dedup();
     pinned
 }
 
@@ -156,41 +70,90 @@ pub(crate) fn judge(problem: &Problem, peak: &Peak, draws: &mut Draws) -> Vec<Fi
             "try `--starts 20`, other `start` values, or a simpler model",
         ));
     }
-    findings.extend(pinned.into_iter().map(|p| explain_pinned(problem, p, peak.theta[p])));
+    findings.extend(pinned.iter().filter_map(|&p| explain_pinned(problem, p, &peak.theta)));
+    findings.extend(singular_blocks(problem, &pinned));
     findings
 }
 
-fn explain_pinned(problem: &Problem, p: usize, value: f64) -> Finding {
+/// A finding for each block of correlated coefficients with a diagonal element at 0.
+fn singular_blocks(problem: &Problem, pinned: &[usize]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for class in &problem.likelihood.model.classes {
+        for block in blocks(class) {
+            let diagonal = block.iter().filter_map(|&k| class.coefficients[k].spread.last());
+            let mut diagonal: Vec<usize> = diagonal.map(|loading| loading.parameter).collect();
+            diagonal.sort_unstable();
+            let rank = diagonal.iter().filter(|p| !pinned.contains(p)).count();
+            let names: Vec<&str> = diagonal.iter().map(|&p| problem.parameters[p].name.as_str()).collect();
+            let message = format!(
+                "the covariance matrix behind {} is singular: its rank is {rank}, not {}",
+                list(names.iter().copied()),
+                names.len()
+            );
+            let finding = Finding::new(FindingKind::ZeroSpread, &names, message, "correlate fewer coefficients");
+            if rank < names.len() && !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+/// A finding for the parameters whose two errors are far apart. Those of a spread near 0 always are, since every
+/// person's score vanishes there.
+pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix; 2]) -> Option<Finding> {
+    let differs = |&p: &usize| (classical[(p, p)] / robust[(p, p)]).ln().abs() > 2.0 * ERROR_RATIO.ln();
+    let parameters = problem.free(|role| !matches!(role, Role::Spread | Role::Cholesky { .. }));
+    let names: Vec<&str> = parameters.into_iter().filter(differs).map(|p| &*problem.parameters[p].name).collect();
+    let message = format!(
+        "the classical and robust errors of {} differ over tenfold: very few people inform the estimate",
+        list(names.iter().copied())
+    );
+    let remedy = "go by the larger error, not by the robust t; or remove or merge the term";
+    (!names.is_empty()).then(|| Finding::new(FindingKind::ErrorsDiffer, &names, message, remedy))
+}
+
+fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding> {
     use FindingKind::{AtBound, MuAtEnd, ZeroSpread};
     let (name, axis) = (problem.parameters[p].name.as_str(), &problem.axes[p]);
-    let (kind, what, remedy) = match axis.role {
-        Role::Mu if axis.map != (Map::Mu { spread: None }) => {
-            let end = if value < MU_RANGE.1 { "lowest μ is 0" } else { "mean has no upper limit" };
-            (MuAtEnd, format!("is at an end of its range: the {end}"), "a μ that is the same for everyone may fit as well")
-        }
-        Role::Mu if value <= MU_RANGE.0 || value == MU_LIMITS.0 => {
+    let is_of_mu = shapes(&problem.likelihood.model.classes[axis.owner.0])[0] == Some(axis.owner.1);
+    // The limits of a lognormal μ are those of its median.
+    let (role, value) = match axis.role {
+        Role::LogLocation if is_of_mu => (Role::Mu, theta[p].exp()),
+        role => (role, theta[p]),
+    };
+    let (kind, what, remedy) = match role {
+        Role::Cholesky { .. } => return None,
+        Role::Spread if value > 0.0 && is_of_mu => (
+            MuAtEnd,
+            "equals the mean, which is its limit: the lowest μ is 0".to_owned(),
+            "a μ that is the same for everyone may fit as well",
+        ),
+        Role::Spread if value > 0.0 && axis.map == Map::Share => (
+            AtBound,
+            format!("is at its limit: the normal is cut {DEEPEST_CUT} standard deviations from its mean, which leaves nearly an exponential"),
+            "read the implied mean and standard deviation; a lognormal allows a longer tail",
+        ),
+        Role::Mu if value <= MU_RANGE.0 * (1.0 + 1e-9) => {
             (MuAtEnd, "is at its limit of 0: the model is pure regret (P-RRM)".into(), "`rule = \"p-rrm\"` fits as well with one parameter fewer")
         }
-        Role::Mu if value >= MU_RANGE.1 => (
+        Role::Mu if value >= MU_RANGE.1 * (1.0 - 1e-9) => (
             MuAtEnd,
             "is at its limit of infinity: the model is a logit with coefficients J / 2 times these, where J counts the available alternatives".into(),
             "the data show no regret; if J is constant, `rule = \"rum\"` fits as well with one parameter fewer",
         ),
         Role::Spread if value == 0.0 => (ZeroSpread, "is 0: the data show no variation between people".into(), "drop the coefficient's `distribution`"),
-        Role::Cholesky { .. } => {
-            (ZeroSpread, "adds no variance of its own: the covariance matrix is singular".into(), "correlate fewer coefficients")
-        }
         Role::Lambda if value >= 1.0 => (AtBound, "is at its bound of 1: the nest adds nothing to a logit".into(), "remove the nest"),
         Role::Gamma if value >= 1.0 => (AtBound, "is at its bound of 1: the model is classical regret".into(), "`rule = \"rrm\"` fits as well"),
         Role::Gamma if value <= 1e-6 => {
             (AtBound, "is at its bound of 0: the model is a logit with coefficients J times these".into(), "the data show no regret")
         }
-        Role::Location if value > axis.lower && value < axis.upper => {
+        Role::Location if value == 0.0 && axis.lower < 0.0 && axis.upper > 0.0 => {
             (AtBound, "is 0, where pure regret has a kink".into(), "the term can be removed")
         }
         _ => (AtBound, format!("is at its bound of {}", crate::report::significant(value)), "the data would take it further; check the bound or `sign`"),
     };
-    Finding::new(kind, &[name], format!("`{name}` {what}"), remedy)
+    Some(Finding::new(kind, &[name], format!("`{name}` {what}"), remedy))
 }
 
 /// Examines each direction of little curvature by stepping one standard error to either side.
@@ -206,12 +169,10 @@ fn weak_directions(
         return Vec::new();
     }
     let (x, bounds) = (coordinates.working(&peak.theta), coordinates.bounds());
-    let mut height = |x: &Column| {
-        problem.likelihood.evaluate(&coordinates.parameters(x), draws, Wanted::VALUE).log_likelihood / weight
-    };
+    let mut height = |x: &Column| problem.log_likelihood(&coordinates.parameters(x), draws) / weight;
     let axes = eigen(&-&quadratic.hessian);
-    let rounding = 1e-13 * axes.last().map_or(0.0, |(value, _)| value.abs());
-    let level = if problem.likelihood.model.is_mixed() { 0.02 } else { 0.005 };
+    let rounding = ROUNDING * axes.last().map_or(0.0, |(value, _)| value.abs());
+    let level = if problem.likelihood.model.is_mixed() { LEVEL.1 } else { LEVEL.0 };
 
     let mut faults: Vec<(FindingKind, Vec<usize>)> = Vec::new();
     let mut top = None;
@@ -232,15 +193,15 @@ fn weak_directions(
         let involved = involved(direction);
         let is_far = involved
             .iter()
-            .any(|&i| x[i].abs() > 5.0 || problem.axes[coordinates.free[i]].role == Role::LogLocation);
+            .any(|&i| x[i].abs() > FAR || problem.axes[coordinates.free[i]].role == Role::LogLocation);
         let kind = if is_cut && *curvature > rounding {
             continue;
-        } else if least < level && most > 0.1 && *curvature > -SUSPICIOUS_CURVATURE {
+        } else if least < level && most > CLEAR_LOSS && *curvature > -SUSPICIOUS_CURVATURE {
             FindingKind::PerfectPrediction
         } else if *curvature < -SUSPICIOUS_CURVATURE {
             FindingKind::NoMaximum
-        } else if most < level || *curvature <= rounding || (least > 20.0 && *curvature < 1e-3) {
-            if is_far && least > 20.0 { FindingKind::PerfectPrediction } else { FindingKind::Unidentified }
+        } else if most < level || *curvature <= rounding || (least > WALL && *curvature < FLAT_RIDGE) {
+            if is_far && least > WALL { FindingKind::PerfectPrediction } else { FindingKind::Unidentified }
         } else {
             continue;
         };
@@ -258,20 +219,19 @@ fn weak_directions(
 }
 
 /// The coordinates that make up most of a direction.
-fn involved(direction: &Column) -> Vec<usize> {
+pub(super) fn involved(direction: &Column) -> Vec<usize> {
     (0..direction.len()).filter(|&i| direction[i].abs() > 0.1 * direction.amax()).collect()
 }
 
-fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters: Vec<usize>) -> Finding {
+pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters: Vec<usize>) -> Finding {
     parameters.sort_unstable();
     parameters.dedup();
     let names: Vec<&str> = parameters.iter().map(|&p| problem.parameters[p].name.as_str()).collect();
     let listed = list(names.iter().copied());
+    let model = problem.likelihood.model;
     let is_lognormal = parameters.iter().any(|&p| problem.axes[p].role == Role::LogLocation);
     let is_cut_off = |&p: &usize| {
-        let (class, k) = problem.axes[p].owner;
-        let distribution =
-            problem.likelihood.model.classes[class].coefficients.get(k).map(|own| own.distribution);
+        let distribution = problem.owner(p).map(|own| own.distribution);
         problem.axes[p].role == Role::Location
             && matches!(distribution, Some(Distribution::Censored { .. } | Distribution::Truncated { .. }))
     };
@@ -287,6 +247,12 @@ fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters: Vec<usize
                 "no finite estimate of {listed} exists: the likelihood keeps rising as the normal moves past its cut-off"
             ),
             "check the coefficient's `sign`, or use a lognormal",
+        ),
+        FindingKind::PerfectPrediction if model.classes.len() > 1 || model.is_mixed() => (
+            format!(
+                "no finite estimate of {listed} exists: the likelihood keeps rising, since a class or a tail of a distribution predicts some people's choices perfectly"
+            ),
+            "use fewer classes or random coefficients, or give these parameters bounds",
         ),
         FindingKind::PerfectPrediction => (
             format!(

@@ -71,7 +71,7 @@ impl Fit {
             "t against 1",
             "note",
         ]);
-        for parameter in &self.parameters {
+        for parameter in self.parameters.iter().chain(&self.implied) {
             grid.push([
                 Cell::from(&parameter.name),
                 Cell::significant(parameter.estimate),

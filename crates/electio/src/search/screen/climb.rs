@@ -88,7 +88,7 @@ impl Summit {
 /// the scores take its place.
 fn steady(problem: &Problem, peak: &mut Peak) {
     let coordinates = problem.coordinates(&peak.theta, &verdict::pinned(problem, peak));
-    if let Some(steadied) = problem.steadied(&peak.at, &coordinates.free) {
+    if let Some(steadied) = problem.steadied(&peak.theta, &peak.at, &coordinates) {
         peak.at = steadied;
     }
     if cholesky(&-coordinates.quadratic(&peak.theta, &peak.at, 1.0).hessian).is_none() {
@@ -114,5 +114,5 @@ fn start(problem: &Problem, is_warm: bool) -> Vec<f64> {
     } else {
         best_of(&Reduced::without_spread(problem).problem(problem))
     };
-    mixed::start_from(problem, &closed, true)
+    mixed::start_from(problem, &closed)
 }

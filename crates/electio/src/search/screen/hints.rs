@@ -7,7 +7,7 @@ use electio_numerics::normal;
 use super::Evaluator;
 use crate::design::Design;
 use crate::fit::problem::{Peak, Problem, information};
-use crate::fit::summary::covariances;
+use crate::fit::covariance::covariances;
 use crate::fit::verdict::pinned;
 use crate::search::space::{Place, Specification, Term};
 use crate::spec::{DistributionKind, Spec};
@@ -43,7 +43,7 @@ impl<'a> Tests<'a> {
         peak: &'a Peak,
     ) -> Self {
         let pinned = pinned(problem, peak);
-        let covariance = covariances(problem, peak, &pinned, false).map(|[classical, _]| classical);
+        let covariance = covariances(problem, peak, &pinned).map(|[classical, _]| classical);
         Self { evaluator, specification, design, peak, pinned, covariance }
     }
 

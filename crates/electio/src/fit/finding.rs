@@ -1,0 +1,124 @@
+//! What a fit tells its user about itself.
+
+use serde::{Deserialize, Serialize};
+
+use super::accuracy::MOST_MEAN_DRAWS;
+
+/// The kinds of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// The likelihood does not depend on some combination of parameters. A failure.
+    Unidentified,
+    /// The likelihood keeps rising as some parameters grow without limit. A failure.
+    PerfectPrediction,
+    /// The optimiser stopped at a point that is not a maximum. A failure.
+    NoMaximum,
+    /// A signed distribution is 0 for everyone, since the data show the other sign or no effect. A failure.
+    WrongSign,
+    /// The data do not bear out the sign of a distribution, which still has a maximum.
+    DoubtfulSign,
+    /// The classical and the robust error of a parameter differ by an order of magnitude.
+    ErrorsDiffer,
+    /// A parameter is at a bound.
+    AtBound,
+    /// μ is at 0 or at infinity.
+    MuAtEnd,
+    /// A standard deviation or spread is 0, or a covariance matrix is singular.
+    ZeroSpread,
+    /// The simulation error is above its target.
+    TargetMissed,
+    /// A start went higher, but not to a maximum.
+    DegenerateHigher,
+    /// μ was held at 1 in a comparison, since it has no effect with two alternatives.
+    SameAsLogit,
+}
+
+/// Something about a fit that its user should know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// What kind of thing it is.
+    pub kind: FindingKind,
+    /// The parameters that it concerns.
+    pub parameters: Vec<String>,
+    /// What was found.
+    pub message: String,
+    /// What to do about it.
+    pub remedy: String,
+}
+
+impl Finding {
+    pub(super) fn new(kind: FindingKind, parameters: &[&str], message: String, remedy: &str) -> Self {
+        Self {
+            kind,
+            parameters: parameters.iter().map(|&name| name.to_owned()).collect(),
+            message,
+            remedy: remedy.to_owned(),
+        }
+    }
+
+    /// Whether the estimates should not be used.
+    pub fn is_failure(&self) -> bool {
+        matches!(
+            self.kind,
+            FindingKind::Unidentified | FindingKind::PerfectPrediction | FindingKind::NoMaximum | FindingKind::WrongSign
+        )
+    }
+
+    pub(crate) fn is_perfect_prediction(&self) -> bool {
+        self.kind == FindingKind::PerfectPrediction
+    }
+
+    pub(super) fn not_concave() -> Self {
+        let message = "the likelihood is flat or curves upwards where the optimiser stopped".to_owned();
+        Self::new(FindingKind::NoMaximum, &[], message, "try `--starts 20`, or a simpler model")
+    }
+
+    pub(crate) fn target_missed(error: f64, target: f64) -> Self {
+        let message = format!(
+            "the simulation error is {error:.2}; the target of {target:.2} is out of reach within {MOST_MEAN_DRAWS} draws for the average person"
+        );
+        Self::new(
+            FindingKind::TargetMissed,
+            &[],
+            message,
+            "use fewer random coefficients, or allow for this error when you rank models",
+        )
+    }
+
+    pub(crate) fn same_as_logit() -> Self {
+        let message =
+            "with two alternatives regret is a logit whatever μ is, so `mu` is held at 1".to_owned();
+        Self::new(
+            FindingKind::SameAsLogit,
+            &["mu"],
+            message,
+            "only tasks with three or more alternatives tell the rules apart",
+        )
+    }
+
+    pub(crate) fn degenerate_higher(log_likelihood: f64) -> Self {
+        let message = format!(
+            "a start reached {log_likelihood:.2} with a class that has no finite estimates; the best proper maximum is shown"
+        );
+        Self::new(
+            FindingKind::DegenerateHigher,
+            &[],
+            message,
+            "bound that class's coefficients to explore it, or use fewer classes",
+        )
+    }
+}
+
+/// Names in a sentence.
+pub(crate) fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+/// The name of the coefficient whose location is the parameter `name`.
+pub(super) fn coefficient_name(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(coefficient, _)| coefficient)
+}

@@ -1,0 +1,215 @@
+//! The way to the highest maximum: from the simplest model that a model contains, through several starts, to the end.
+
+use electio_likelihood::{Draws, Rule};
+
+use super::accuracy::{Sampler, default_target};
+use super::closed_form::{self, Reduced, other_shapes};
+use super::finding::Finding;
+use super::maximum::Maximum;
+use super::problem::{Climb, Peak, Problem};
+use super::restarts::{Scatter, latent_class_peaks};
+use super::result::Starts;
+use super::scales::plain_terms;
+use super::signs::{self, Effect};
+use super::{finish, mixed};
+use crate::spec::{DrawKind, DrawSpec};
+
+/// Starts agree if their log-likelihoods are this close: with exact derivatives, and on the first few draws.
+const AGREEMENT: (f64, f64) = (0.01, 1.0);
+/// The most peaks of a latent class model that are examined for a proper maximum.
+const MOST_EXAMINED: usize = 20;
+/// How many times the usual simulation error will do for a fit that only tells the sign of an effect.
+const COARSE: f64 = 3.0;
+
+/// Finds the maximum. `starts` is the least number of starts, if the user chose one.
+pub(crate) fn find(problem: &Problem, draws: &DrawSpec, starts: Option<usize>) -> Maximum {
+    if !problem.likelihood.model.is_mixed() {
+        return closed(problem, starts, draws.seed).0;
+    }
+    let is_latent = problem.likelihood.model.classes.len() > 1;
+    let closed_form = Reduced::without_spread(problem);
+    let (base, others) = closed(&closed_form.problem(problem), starts.filter(|_| is_latent), draws.seed);
+    let mut sampler = finish::new_sampler(problem, draws);
+    let mut peaks = rough_peaks(problem, &base, &others, &mut sampler.draws, starts, draws.seed);
+    let starts = count_agreement(&peaks, &peaks[0], AGREEMENT.1 * problem.scales.weight);
+    let mut rough = peaks.swap_remove(0);
+
+    let (effects, with_values) = effects(problem, &base, draws);
+    for effect in effects.iter().filter(|effect| effect.has_other_sign()) {
+        if let Some(without) = without_effect(problem, effect, &base, &rough, draws) {
+            (rough, sampler) = without;
+        }
+    }
+    let mut maximum = Maximum { starts, ..finish::mixed(problem, &rough, &mut sampler, draws) };
+    if let Some((reduced, contained)) = with_values.filter(|_| !effects.iter().any(Effect::has_other_sign)) {
+        maximum = not_below(problem, maximum, &reduced, &contained, &rough, draws);
+    }
+    maximum = not_below(problem, maximum, &closed_form, &base, &rough, draws);
+
+    // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it.
+    if !is_latent && maximum.is_converged() {
+        maximum.findings.extend(base.findings.into_iter().filter(Finding::is_perfect_prediction));
+    }
+    signs::add_findings(problem, &effects, &rough.held, &mut maximum.findings);
+    maximum
+}
+
+/// The rough peak with a signed coefficient switched off, unless `rough` is clearly higher.
+fn without_effect(
+    problem: &Problem,
+    effect: &Effect,
+    base: &Maximum,
+    rough: &Peak,
+    draws: &DrawSpec,
+) -> Option<(Peak, Sampler)> {
+    let mut start = mixed::start_from(problem, &base.theta);
+    rough.held.iter().for_each(|&p| start[p] = rough.theta[p]);
+    let held = [rough.held.clone(), effect.signed.switch_off(problem, &mut start)?].concat();
+    let mut sampler = finish::new_sampler(problem, draws);
+    let without = problem.climb(&start, &mut sampler.draws, Climb { held: &held, ..Climb::ROUGH });
+    (without.height() > rough.height() - signs::CLEAR_GAIN * problem.scales.weight).then_some((without, sampler))
+}
+
+/// No result may lie below a model that it contains. If one might, a climb from that model's maximum settles whether
+/// the rest gains anything. What `rough` holds stays held.
+fn not_below(
+    problem: &Problem,
+    maximum: Maximum,
+    reduced: &Reduced,
+    contained: &Maximum,
+    rough: &Peak,
+    draws: &DrawSpec,
+) -> Maximum {
+    let error = maximum.error.max(0.0).hypot(contained.error);
+    let noise = if draws.kind == DrawKind::Adaptive { 2.0 * error } else { 0.0 };
+    if maximum.log_likelihood >= contained.log_likelihood + noise {
+        return maximum;
+    }
+    let mut start = reduced.embed(problem, &contained.theta);
+    rough.held.iter().for_each(|&p| start[p] = rough.theta[p]);
+    let mut sampler = finish::new_sampler(problem, draws);
+    let peak = problem.climb(&start, &mut sampler.draws, Climb { held: &rough.held, ..Climb::NOISY });
+    let second = finish::mixed(problem, &peak, &mut sampler, draws);
+    let gain = second.log_likelihood - maximum.log_likelihood;
+    let is_sound = second.is_converged() || !maximum.is_converged();
+    if gain <= if is_sound { -noise } else { noise } {
+        return maximum;
+    }
+    let is_same = gain < AGREEMENT.1 * problem.scales.weight;
+    let starts = if is_same { maximum.starts } else { Starts { tried: maximum.starts.tried + 1, agreed: 1 } };
+    Maximum { starts, ..second }
+}
+
+/// The effect of each signed coefficient whose sign is in doubt, and the model and maximum that show them.
+fn effects<'a>(
+    problem: &Problem<'a>,
+    base: &Maximum,
+    draws: &DrawSpec,
+) -> (Vec<Effect<'a>>, Option<(Reduced, Maximum)>) {
+    let unconfirmed = signs::unconfirmed(problem, base);
+    if unconfirmed.is_empty() {
+        return (Vec::new(), None);
+    }
+    let locations: Vec<usize> = unconfirmed.iter().map(|signed| signed.coefficient.location).collect();
+    let reduced = Reduced::with_free_values(problem, &locations);
+    let plain = reduced.problem(problem);
+    let closed_form = Reduced::without_spread(&plain);
+    let closed_form = closed_form.problem(problem);
+    // Latent classes must keep their places.
+    let mut maximum = if plain.likelihood.model.classes.len() > 1 {
+        finish::closed(&closed_form, &closed_form::climb(&closed_form, &base.theta, Climb::EXACT))
+    } else {
+        closed(&closed_form, None, draws.seed).0
+    };
+    if plain.likelihood.model.is_mixed() {
+        let target_error = Some(COARSE * default_target(problem.likelihood.panel));
+        let draws = DrawSpec { seed: draws.seed, target_error, ..DrawSpec::default() };
+        let mut sampler = finish::new_sampler(problem, &draws);
+        let rough = plain.climb(&mixed::start_from(&plain, &maximum.theta), &mut sampler.draws, Climb::ROUGH);
+        maximum = finish::mixed(&plain, &rough, &mut sampler, &draws);
+    }
+    (unconfirmed.into_iter().map(|signed| signed.effect(&maximum)).collect(), Some((reduced, maximum)))
+}
+
+/// The maximum of a closed-form model, and the next best peaks that differ from it.
+fn closed(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<Peak>) {
+    let model = problem.likelihood.model;
+    let is_latent = model.classes.len() > 1;
+    let mut peaks = if is_latent { latent_class_peaks(problem, starts, seed) } else { closed_form::peaks(problem) };
+    // The user's start adds to the default ones, which pass through the models that this one contains.
+    let is_concave = model.classes[0].rule == Rule::Utility
+        && model.nests.is_none()
+        && model.terms.iter().all(|factors| factors.len() < 2);
+    if !is_latent && !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
+        peaks.extend(closed_form::peaks(&Reduced::without_starts(problem).problem(problem)));
+    }
+    add_random_starts(problem, &mut peaks, starts, seed, |start| closed_form::climb(problem, start, Climb::EXACT));
+    let tolerance = AGREEMENT.0 * problem.scales.weight;
+    let mut distinct: Vec<&Peak> = peaks.iter().collect();
+    distinct.dedup_by(|next, kept| kept.height() - next.height() < tolerance);
+
+    let finish =
+        |peak: &Peak| Maximum { starts: count_agreement(&peaks, peak, tolerance), ..finish::closed(problem, peak) };
+    let mut best = finish(distinct[0]);
+    // A latent class can always run off to fit a few people perfectly. The estimate is the best proper maximum.
+    if is_latent && !best.is_converged() {
+        let mut proper = distinct.iter().skip(1).take(MOST_EXAMINED).map(|peak| finish(peak));
+        if let Some(mut proper) = proper.find(Maximum::is_converged) {
+            proper.findings.push(Finding::degenerate_higher(best.log_likelihood));
+            best = proper;
+        }
+    }
+    let others = distinct.iter().filter(|peak| peak.height() < best.log_likelihood - tolerance);
+    let others = others.take(if is_latent { 2 } else { 0 }).map(|&peak| peak.clone()).collect();
+    (best, others)
+}
+
+/// The peaks of a mixed model on few draws, the best first.
+fn rough_peaks(
+    problem: &Problem,
+    base: &Maximum,
+    others: &[Peak],
+    draws: &mut Draws,
+    starts: Option<usize>,
+    seed: u64,
+) -> Vec<Peak> {
+    let mut climb = |start: &[f64]| problem.climb(start, draws, Climb::ROUGH);
+    let closed = std::iter::once(&base.theta).chain(others.iter().map(|peak| &peak.theta));
+    let mut derived: Vec<_> = closed.map(|theta| mixed::start_from(problem, theta)).collect();
+    if let Some(given) = mixed::given_start(problem) {
+        derived[0] = mixed::start_from(&Reduced::without_starts(problem).problem(problem), &base.theta);
+        derived.insert(0, given);
+    }
+    let mut peaks: Vec<Peak> = derived.iter().map(|start| climb(start)).collect();
+    peaks.extend(mixed::revived(problem, &peaks[0].theta).map(|start| climb(&start)));
+    if others.is_empty() {
+        let shapes = other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]);
+        peaks.extend(shapes.iter().map(|start| climb(start)));
+    }
+    // Products of random coefficients, as in willingness-to-pay space, are known for local optima.
+    let has_products = plain_terms(problem.likelihood.model).any(|(_, factors)| factors.len() > 1);
+    add_random_starts(problem, &mut peaks, starts.or(has_products.then_some(3)), seed, climb);
+    peaks
+}
+
+/// Adds peaks from around the first until there are `starts`, and puts the best first.
+fn add_random_starts(
+    problem: &Problem,
+    peaks: &mut Vec<Peak>,
+    starts: Option<usize>,
+    seed: u64,
+    mut climb: impl FnMut(&[f64]) -> Peak,
+) {
+    let (mut scatter, centre) = (Scatter::new(seed), peaks[0].theta.clone());
+    while peaks.len() < starts.unwrap_or(0) && !problem.progress.is_cancelled() {
+        let mut start = centre.clone();
+        scatter.redraw(problem, &centre, &problem.free(|_| true), &mut start);
+        peaks.push(climb(&start));
+    }
+    peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
+}
+
+fn count_agreement(peaks: &[Peak], best: &Peak, tolerance: f64) -> Starts {
+    let agreed = peaks.iter().filter(|peak| (peak.height() - best.height()).abs() <= tolerance).count();
+    Starts { tried: peaks.len(), agreed }
+}

@@ -1,0 +1,73 @@
+//! Parameters that run off to infinity along a bent ridge.
+//!
+//! A straight probe leaves such a ridge at once, and so takes it for a maximum. The robust errors look fine too, since
+//! every person's score vanishes there. The profile likelihood follows the ridge: the parameter is held far out and
+//! the others are fitted again.
+
+use electio_likelihood::Draws;
+use electio_numerics::linear::{eigen, sandwich};
+
+use super::problem::{Climb, Peak, Problem, information};
+use super::verdict::{FAR, LONGEST_PROBE, involved};
+
+/// A direction is profiled if it has less curvature than this: a standard error that moves utilities by over 2.
+const PROFILED_CURVATURE: f64 = 0.25;
+/// At a maximum the score products are about as large as the curvature. Far out on a ridge they are its square. Below
+/// this share the robust error is a tenth of the classical one, and no profile is needed.
+const VANISHING_SCORES: f64 = 0.01;
+/// Each profile costs a fit, and a ridge is among the flattest directions.
+const MOST_PROFILES: usize = 3;
+/// A maximum loses about 0.5 a standard error away. Less than this is no loss, in a closed form and on draws.
+const LEVEL: (f64, f64) = (0.02, 0.1);
+/// A profile that cannot come within this of the top is given up.
+const CLEAR_LOSS: f64 = 0.3;
+
+/// A ridge that does not fall.
+pub(super) struct Ridge {
+    /// The parameters that move along it.
+    pub parameters: Vec<usize>,
+    /// A point on it that is clearly higher than the peak, and may lead to a proper maximum.
+    pub higher: Option<Vec<f64>>,
+}
+
+/// Finds a ridge that leaves a peak. `pinned` parameters stay where they are.
+pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut Draws) -> Option<Ridge> {
+    let (weight, is_mixed) = (problem.scales.weight, problem.likelihood.model.is_mixed());
+    let coordinates = problem.coordinates(&peak.theta, pinned);
+    let quadratic = coordinates.quadratic(&peak.theta, &peak.at, weight);
+    let (x, bounds) = (coordinates.working(&peak.theta), coordinates.bounds());
+    let level = weight * if is_mixed { LEVEL.1 } else { LEVEL.0 };
+    let is_open = |i: usize| (if x[i] < 0.0 { bounds.lower[i] } else { bounds.upper[i] }).is_infinite();
+
+    let scores = sandwich(&coordinates.jacobian(&peak.theta), &information(problem.likelihood.panel, &peak.at)) / weight;
+    let directions = eigen(&-quadratic.hessian);
+    let weak = directions.iter().filter(|(curvature, _)| *curvature < PROFILED_CURVATURE);
+    let mut top = None;
+    for (curvature, direction) in weak.filter(|(_, direction)| is_open(direction.iamax())).take(MOST_PROFILES) {
+        let (leader, followers) = (direction.iamax(), involved(direction));
+        let parameters = followers.iter().map(|&i| coordinates.free[i]).collect();
+        if x[leader].abs() > FAR && direction.dot(&(&scores * direction)) < VANISHING_SCORES * curvature {
+            return Some(Ridge { parameters, higher: None });
+        }
+        let top = *top.get_or_insert_with(|| problem.log_likelihood(&peak.theta, draws));
+        let standard_error = curvature.abs().sqrt().recip().min(LONGEST_PROBE);
+        let distance = standard_error.max(x[leader].abs()).copysign(x[leader]);
+
+        // The others start on the tangent of the ridge, or in proportion, as when a scale grows.
+        let tangent = &x + direction * (distance / direction[leader]);
+        let mut ray = x.clone();
+        followers.iter().for_each(|&i| ray[i] *= 1.0 + distance / x[leader]);
+        let starts = [tangent, ray].map(|start| coordinates.parameters(&bounds.project(&start)));
+        let [on_tangent, on_ray] = starts.each_ref().map(|start| problem.log_likelihood(start, draws));
+        let start = &starts[usize::from(on_ray > on_tangent)];
+
+        let held = [pinned, &[coordinates.free[leader]]].concat();
+        let how = if is_mixed { Climb::NOISY.within(12) } else { Climb::EXACT.within(40) };
+        let profile = problem.climb(start, draws, Climb { held: &held, floor: top - CLEAR_LOSS * weight, ..how });
+        if profile.height() > top - level {
+            let higher = (profile.height() > top + level).then_some(profile.theta);
+            return Some(Ridge { parameters, higher });
+        }
+    }
+    None
+}
