@@ -36,19 +36,28 @@ fn faults(fit: &Value, expected: &Value) -> Vec<String> {
     faults
 }
 
-#[test]
-fn every_case_matches_its_reference() {
-    let expected: Value =
-        serde_json::from_str(&std::fs::read_to_string(shared("cases/expected.json")).unwrap()).unwrap();
+/// The gallery's cases that can be written so far.
+const GALLERY: [&str; 2] = ["nox-scale", "swissmetro-switched-off"];
+
+fn assert_matches(folder: &str, is_included: impl Fn(&str) -> bool) {
+    let expected = std::fs::read_to_string(shared(&format!("{folder}/expected.json"))).unwrap();
+    let expected: Value = serde_json::from_str(&expected).unwrap();
     let mut all = Vec::new();
-    for (name, expected) in expected.as_object().unwrap() {
-        all.extend(
-            faults(&json(&["estimate", &case(name)]), expected)
-                .into_iter()
-                .map(|fault| format!("{name}: {fault}")),
-        );
+    for (name, expected) in expected.as_object().unwrap().iter().filter(|(name, _)| is_included(name)) {
+        let fit = json(&["estimate", &shared(&format!("{folder}/{name}.toml"))]);
+        all.extend(faults(&fit, expected).into_iter().map(|fault| format!("{name}: {fault}")));
     }
     assert!(all.is_empty(), "{all:#?}");
+}
+
+#[test]
+fn every_case_matches_its_reference() {
+    assert_matches("cases", |_| true);
+}
+
+#[test]
+fn the_gallery_matches_its_references() {
+    assert_matches("gallery", |name| GALLERY.contains(&name));
 }
 
 #[test]

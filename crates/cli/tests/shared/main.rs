@@ -6,6 +6,7 @@ mod figures;
 mod first_steps;
 #[path = "../cli/program.rs"]
 mod program;
+mod verdicts;
 
 /// A file in the folder of reference material.
 fn shared(name: &str) -> String {

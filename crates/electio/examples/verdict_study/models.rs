@@ -54,7 +54,8 @@ impl Term {
         let size = if number == 0 { 3.0 } else { *[3.0, 2.0, 1.0, 0.3, 0.0].choose(random).unwrap() };
         let true_sign = if random.random_bool(0.7) { -1.0 } else { 1.0 };
         let distributions = ["normal", "normal", "uniform", "triangular", SIGNED[0], SIGNED[1], SIGNED[2]];
-        let distribution = distributions.choose(random).copied().filter(|_| is_mixed && random.random_bool(0.7));
+        let distribution =
+            distributions.choose(random).copied().filter(|_| is_mixed && random.random_bool(0.7));
         let variation = if distribution.is_some() { *[0.0, 0.5, 0.8].choose(random).unwrap() } else { 0.0 };
         let is_signed = distribution.map_or(random.random_bool(0.15), |name| SIGNED.contains(&name));
         let is_mistaken = number > 0 && random.random_bool(0.25);
@@ -70,7 +71,9 @@ impl Term {
     fn declaration(&self) -> String {
         let mut settings = Vec::new();
         match self.distribution {
-            Some("lognormal") if self.sign < 0.0 => settings.push("distribution = 'negative-lognormal'".to_owned()),
+            Some("lognormal") if self.sign < 0.0 => {
+                settings.push("distribution = 'negative-lognormal'".to_owned())
+            }
             Some(name) => settings.push(format!("distribution = '{name}'")),
             None => {}
         }
@@ -88,9 +91,12 @@ impl Term {
         } else if self.sign == 0.0 {
             format!("distribution = 'normal', start = {{ mean = {mean:?}, sd = {sd:?} }}")
         } else {
-            let (name, log_variance) = (if mean < 0.0 { "negative-" } else { "" }, (sd / mean).powi(2).ln_1p());
+            let (name, log_variance) =
+                (if mean < 0.0 { "negative-" } else { "" }, (sd / mean).powi(2).ln_1p());
             let (log_mean, log_sd) = (mean.abs().ln() - log_variance / 2.0, log_variance.sqrt());
-            format!("distribution = '{name}lognormal', start = {{ log_mean = {log_mean:?}, log_sd = {log_sd:?} }}")
+            format!(
+                "distribution = '{name}lognormal', start = {{ log_mean = {log_mean:?}, log_sd = {log_sd:?} }}"
+            )
         }
     }
 
@@ -104,11 +110,25 @@ impl Model {
         use Feature::*;
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let mu = RandomMu(["triangular", "uniform", "lognormal"].choose(random).unwrap());
-        let features =
-            [Plain, Plain, Plain, Correlation, Correlation, Nest, BoxCox, MoneyUnits, PooledScale, Covariate, Classes, mu];
+        let features = [
+            Plain,
+            Plain,
+            Plain,
+            Correlation,
+            Correlation,
+            Nest,
+            BoxCox,
+            MoneyUnits,
+            PooledScale,
+            Covariate,
+            Classes,
+            mu,
+        ];
         let feature = *features.choose(random).unwrap();
-        let is_mixed = feature == Correlation || random.random_bool(if feature == Classes { 0.2 } else { 0.7 });
-        let mut terms: Vec<Term> = (0..random.random_range(2..=4)).map(|k| Term::draw(k, is_mixed, random)).collect();
+        let is_mixed =
+            feature == Correlation || random.random_bool(if feature == Classes { 0.2 } else { 0.7 });
+        let mut terms: Vec<Term> =
+            (0..random.random_range(2..=4)).map(|k| Term::draw(k, is_mixed, random)).collect();
         if feature == Correlation {
             for term in terms.iter_mut().filter(|term| !term.can_correlate()) {
                 (term.distribution, term.sign) = (Some("normal"), 0.0);
@@ -138,7 +158,8 @@ impl Model {
         };
         let truth = Self { feature, rule: self.true_rule, ..self.clone() };
         let mut text = truth.text(true);
-        text += &format!("[simulate]\npersons = {}\ntasks = {}\n[simulate.columns]\n", self.persons, self.tasks);
+        text +=
+            &format!("[simulate]\npersons = {}\ntasks = {}\n[simulate.columns]\n", self.persons, self.tasks);
         text += "old = 'bernoulli(0.5) per person'\n";
         for Term { number, range, .. } in &self.terms {
             text += &format!("'x{number}_{{alt}}' = 'uniform({}, {})'\n", 0.1 * range, 1.1 * range);
@@ -171,7 +192,9 @@ impl Model {
         }
         for (k, term) in self.terms.iter().enumerate() {
             // A covariate shifts a signed distribution and a value in different ways.
-            if term.distribution.is_some() && !(k == 0 && self.feature == Feature::Covariate && term.sign != 0.0) {
+            if term.distribution.is_some()
+                && !(k == 0 && self.feature == Feature::Covariate && term.sign != 0.0)
+            {
                 add(format!("with b{k} not random"), &|model| model.terms[k].distribution = None);
             }
             if k > 0 && term.truth.0.abs() < 1.0 || term.sign * term.truth.0 < 0.0 {
@@ -183,7 +206,11 @@ impl Model {
 
     /// Whether a fit should succeed: a panel of some size, in which every part of the model is there to be found.
     pub fn is_sound(&self) -> bool {
-        let is_there = |term: &Term| term.sign == 0.0 || term.sign * term.truth.0 >= 1.0;
+        let unit = |term: &Term| match self.feature {
+            Feature::MoneyUnits if term.number > 0 => self.terms[0].truth.0.signum(),
+            _ => 1.0,
+        };
+        let is_there = |term: &Term| term.sign == 0.0 || term.sign * unit(term) * term.truth.0 >= 1.0;
         self.tasks >= 8 && self.persons >= 100 && self.has_feature && self.terms.iter().all(is_there)
     }
 
@@ -192,7 +219,8 @@ impl Model {
         let mut coefficients = format!("asc = {{ {} }}\n", start("0.3"));
         let mut products = Vec::new();
         for term in &self.terms {
-            let (k, mut settings) = (term.number, if is_truth { term.true_declaration() } else { term.declaration() });
+            let (k, mut settings) =
+                (term.number, if is_truth { term.true_declaration() } else { term.declaration() });
             let mut product = format!("b{k} * x{k}_{{alt}}");
             match self.feature {
                 Feature::BoxCox if k == 0 => {
@@ -231,7 +259,9 @@ impl Model {
                 coefficients += &format!("scale = {{ {} }}\n", start("1.6"));
             }
             Feature::Classes => rest = "[[classes]]\n[[classes]]\n".into(),
-            Feature::RandomMu(distribution) => coefficients += &format!("mu = {{ distribution = '{distribution}' }}\n"),
+            Feature::RandomMu(distribution) => {
+                coefficients += &format!("mu = {{ distribution = '{distribution}' }}\n")
+            }
             Feature::Plain | Feature::MoneyUnits | Feature::Covariate => {}
         }
         let alternatives: String = (0..self.alternatives).map(|j| format!("a{j} = {{}}\n")).collect();

@@ -42,13 +42,14 @@ pub fn run(seed: u64) -> Result<(Fit, Outcome)> {
     let starts = if model.feature == Feature::Classes { 20 * MANY_STARTS } else { MANY_STARTS };
     let many = fit(&model.reversed(), &table, 2, Some(starts))?;
     if !own.converged {
-        let outcome = if many.converged && lead(&many, &own) >= 0.0 && !finds(&many, FindingKind::DoubtfulSign) {
-            Outcome::NeedlesslyRefused(format!("many starts converge at {:.2}", many.log_likelihood))
-        } else if model.is_sound() {
-            Outcome::NeedlesslyRefused("the model is sound".into())
-        } else {
-            Outcome::Refused
-        };
+        let outcome =
+            if many.converged && lead(&many, &own) >= 0.0 && !finds(&many, FindingKind::DoubtfulSign) {
+                Outcome::NeedlesslyRefused(format!("many starts converge at {:.2}", many.log_likelihood))
+            } else if model.is_sound() {
+                Outcome::NeedlesslyRefused("the model is sound".into())
+            } else {
+                Outcome::Refused
+            };
         return Ok((own, outcome));
     }
     let mut rivals = vec![("from many starts".to_owned(), many)];

@@ -190,7 +190,8 @@ pub(super) fn couple(
     let is_free = |p: usize| parameters[p].fixed.is_none();
     let mut couplings = Vec::new();
     for p in (0..axes.len()).filter(|&p| is_free(p)) {
-        let Axis { role: role @ (Role::Mu | Role::Location | Role::LogLocation), owner: (c, k), .. } = axes[p]
+        let Axis { role: role @ (Role::Mu | Role::Location | Role::LogLocation), owner: (c, k), .. } =
+            axes[p]
         else {
             continue;
         };
@@ -210,7 +211,8 @@ pub(super) fn couple(
                 let least = LEAST_IMPLIED_MEAN * axes[p].unit;
                 axes[p].range = if sign > 0.0 { [least, f64::INFINITY] } else { [f64::NEG_INFINITY, -least] };
                 (axes[sd].map, axes[sd].range) = (Map::Share, [0.0, Truncated::widest_shape()]);
-                let average = |on: usize| panel.characteristics[on].iter().sum::<f64>() / panel.persons() as f64;
+                let average =
+                    |on: usize| panel.characteristics[on].iter().sum::<f64>() / panel.persons() as f64;
                 let shifts = coefficient.shifts.iter().filter(|shift| is_free(shift.parameter));
                 let shifts = shifts.map(|shift| (shift.parameter, average(shift.on))).collect();
                 couplings.push(Coupling::Truncated(Truncated { sign, mean: p, sd, shifts }));

@@ -103,7 +103,9 @@ impl Reduced {
 fn as_value(distribution: Distribution, location: &Parameter) -> Option<Parameter> {
     let value = |location: f64| match distribution {
         Distribution::Lognormal { sign } => Some(sign * location.exp()),
-        Distribution::Censored { sign } | Distribution::Truncated { sign } => Some(sign * (sign * location).max(0.0)),
+        Distribution::Censored { sign } | Distribution::Truncated { sign } => {
+            Some(sign * (sign * location).max(0.0))
+        }
         _ => None,
     };
     let ends = [value(location.lower)?, value(location.upper)?];
@@ -253,7 +255,10 @@ fn start_products(problem: &Problem, mut start: Vec<f64>) -> Vec<Vec<f64>> {
     };
     let held: Vec<usize> = free.into_iter().filter(is_scale).collect();
     held.iter().for_each(|&p| with_unit_scales[p] = problem.axes[p].clamp(1.0));
-    vec![start, problem.climb(&with_unit_scales, &mut no_draws(), Climb { held: &held, ..Climb::ROUGH }).theta]
+    vec![
+        start,
+        problem.climb(&with_unit_scales, &mut no_draws(), Climb { held: &held, ..Climb::ROUGH }).theta,
+    ]
 }
 
 /// Pure regret has a kink at 0, so it starts from classical regret.

@@ -14,13 +14,24 @@ pub(super) const DEEPEST_CUT: f64 = 4.0;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Coupling {
     /// A uniform or triangular μ. Its spread moves as a share of its mean, so that no μ is negative.
-    BoundedMu { mean: usize, spread: usize },
+    BoundedMu {
+        mean: usize,
+        spread: usize,
+    },
     /// A lognormal μ. Its log-mean moves as the median.
-    LognormalMu { log_mean: usize },
+    LognormalMu {
+        log_mean: usize,
+    },
     Truncated(Truncated),
     /// The parameters of a coefficient that multiplies a Box-Cox term. They move as its effect on a typical x, which
     /// stays the same whatever the power is.
-    BoxCox { power: usize, origin: f64, typical_log: f64, scaled: Vec<usize>, logs: Vec<usize> },
+    BoxCox {
+        power: usize,
+        origin: f64,
+        typical_log: f64,
+        scaled: Vec<usize>,
+        logs: Vec<usize>,
+    },
 }
 
 /// A truncated normal. The data tell its implied mean well and its shape poorly, and the parameters run off along a

@@ -62,7 +62,10 @@ impl Finding {
     pub fn is_failure(&self) -> bool {
         matches!(
             self.kind,
-            FindingKind::Unidentified | FindingKind::PerfectPrediction | FindingKind::NoMaximum | FindingKind::WrongSign
+            FindingKind::Unidentified
+                | FindingKind::PerfectPrediction
+                | FindingKind::NoMaximum
+                | FindingKind::WrongSign
         )
     }
 
@@ -100,13 +103,13 @@ impl Finding {
 
     pub(crate) fn degenerate_higher(log_likelihood: f64) -> Self {
         let message = format!(
-            "a start reached {log_likelihood:.2} with a class that has no finite estimates; the best proper maximum is shown"
+            "a start reached {log_likelihood:.2} with parameters that have no finite estimates; the best proper maximum is shown"
         );
         Self::new(
             FindingKind::DegenerateHigher,
             &[],
             message,
-            "bound that class's coefficients to explore it, or use fewer classes",
+            "a class, or the tail of a distribution, can fit a few people perfectly; bounds on its parameters would show it",
         )
     }
 }

@@ -18,7 +18,8 @@ const ORDINARY_MU: (f64, f64) = (0.02, 100.0);
 
 /// Takes a peak of a closed-form model to its maximum.
 pub(crate) fn closed(problem: &Problem, peak: &Peak) -> Maximum {
-    let climb = |start: &[f64], held: &[usize]| closed_form::climb(problem, start, Climb { held, ..Climb::EXACT });
+    let climb =
+        |start: &[f64], held: &[usize]| closed_form::climb(problem, start, Climb { held, ..Climb::EXACT });
     let finish = |peak: Peak| {
         let peak = polish(problem, reach_limits(problem, peak, 1e-4, climb), &mut no_draws());
         Maximum::new(problem, peak, &mut no_draws())
@@ -58,12 +59,7 @@ fn mixed_once(problem: &Problem, rough: &Peak, sampler: &mut Sampler, spec: &Dra
     pivoted.restore(in_given_order(&pivoted.reduced.problem(problem), &start, &mut sampler, spec))
 }
 
-fn in_given_order(
-    problem: &Problem,
-    rough: &Peak,
-    sampler: &mut Sampler,
-    spec: &DrawSpec,
-) -> Maximum {
+fn in_given_order(problem: &Problem, rough: &Peak, sampler: &mut Sampler, spec: &DrawSpec) -> Maximum {
     let (likelihood, weight) = (&problem.likelihood, problem.scales.weight);
     let target = spec.target_error.unwrap_or_else(|| default_target(likelihood.panel));
     let (mut peak, mut draws, integral, error, counts);
@@ -166,7 +162,9 @@ fn reach_limits(
             }
         }
         let there = climb(&start, &held);
-        if there.stop == Stop::Converged && there.height() >= peak.height() - tolerance * problem.scales.weight {
+        if there.stop == Stop::Converged
+            && there.height() >= peak.height() - tolerance * problem.scales.weight
+        {
             peak = there;
         }
     }

@@ -7,7 +7,7 @@ use super::closed_form::{self, Reduced, other_shapes};
 use super::finding::Finding;
 use super::maximum::Maximum;
 use super::problem::{Climb, Peak, Problem};
-use super::restarts::{Scatter, latent_class_peaks};
+use super::restarts::{Scatter, latent_class_peaks, split_starts};
 use super::result::Starts;
 use super::scales::plain_terms;
 use super::signs::{self, Effect};
@@ -18,6 +18,10 @@ use crate::spec::{DrawKind, DrawSpec};
 const AGREEMENT: (f64, f64) = (0.01, 1.0);
 /// The most peaks of a latent class model that are examined for a proper maximum.
 const MOST_EXAMINED: usize = 20;
+/// The most further peaks of a mixed model that are finished for the same purpose, which is costly.
+const MOST_FINISHED: usize = 3;
+/// Rough peaks this close in height are taken for one.
+const SAME_ROUGH_PEAK: f64 = 0.3;
 /// How many times the usual simulation error will do for a fit that only tells the sign of an effect.
 const COARSE: f64 = 3.0;
 
@@ -32,7 +36,8 @@ pub(crate) fn find(problem: &Problem, draws: &DrawSpec, starts: Option<usize>) -
     let mut sampler = finish::new_sampler(problem, draws);
     let mut peaks = rough_peaks(problem, &base, &others, &mut sampler.draws, starts, draws.seed);
     let starts = count_agreement(&peaks, &peaks[0], AGREEMENT.1 * problem.scales.weight);
-    let mut rough = peaks.swap_remove(0);
+    peaks.dedup_by(|next, kept| kept.height() - next.height() < SAME_ROUGH_PEAK * problem.scales.weight);
+    let mut rough = peaks.remove(0);
 
     let (effects, with_values) = effects(problem, &base, draws);
     for effect in effects.iter().filter(|effect| effect.has_other_sign()) {
@@ -41,6 +46,12 @@ pub(crate) fn find(problem: &Problem, draws: &DrawSpec, starts: Option<usize>) -
         }
     }
     let mut maximum = Maximum { starts, ..finish::mixed(problem, &rough, &mut sampler, draws) };
+    for peak in peaks.iter().filter(|_| rough.held.is_empty()).take(MOST_FINISHED) {
+        if !maximum.is_converged() && peak.height() > maximum.log_likelihood - allowance(problem, &maximum) {
+            let second = finish::mixed(problem, peak, &mut finish::new_sampler(problem, draws), draws);
+            maximum = better(problem, maximum, second, 0.0);
+        }
+    }
     if let Some((reduced, contained)) = with_values.filter(|_| !effects.iter().any(Effect::has_other_sign)) {
         maximum = not_below(problem, maximum, &reduced, &contained, &rough, draws);
     }
@@ -67,7 +78,8 @@ fn without_effect(
     let held = [rough.held.clone(), effect.signed.switch_off(problem, &mut start)?].concat();
     let mut sampler = finish::new_sampler(problem, draws);
     let without = problem.climb(&start, &mut sampler.draws, Climb { held: &held, ..Climb::ROUGH });
-    (without.height() > rough.height() - signs::CLEAR_GAIN * problem.scales.weight).then_some((without, sampler))
+    (without.height() > rough.height() - signs::CLEAR_GAIN * problem.scales.weight)
+        .then_some((without, sampler))
 }
 
 /// No result may lie below a model that it contains. If one might, a climb from that model's maximum settles whether
@@ -82,21 +94,44 @@ fn not_below(
 ) -> Maximum {
     let error = maximum.error.max(0.0).hypot(contained.error);
     let noise = if draws.kind == DrawKind::Adaptive { 2.0 * error } else { 0.0 };
-    if maximum.log_likelihood >= contained.log_likelihood + noise {
+    if maximum.log_likelihood >= contained.log_likelihood + noise + allowance(problem, &maximum) {
         return maximum;
     }
     let mut start = reduced.embed(problem, &contained.theta);
     rough.held.iter().for_each(|&p| start[p] = rough.theta[p]);
     let mut sampler = finish::new_sampler(problem, draws);
     let peak = problem.climb(&start, &mut sampler.draws, Climb { held: &rough.held, ..Climb::NOISY });
-    let second = finish::mixed(problem, &peak, &mut sampler, draws);
-    let gain = second.log_likelihood - maximum.log_likelihood;
-    let is_sound = second.is_converged() || !maximum.is_converged();
-    if gain <= if is_sound { -noise } else { noise } {
-        return maximum;
+    better(problem, maximum, finish::mixed(problem, &peak, &mut sampler, draws), noise)
+}
+
+/// How far below a result that is no maximum a proper one may lie, and still be the estimate.
+///
+/// A latent class can always run off to fit a few people perfectly, however much that gains. The tail of a distribution
+/// can do the same, and is passed over unless it gains more than chance explains.
+fn allowance(problem: &Problem, result: &Maximum) -> f64 {
+    match problem.likelihood.model.classes.len() {
+        _ if result.is_converged() => 0.0,
+        1 => signs::CLEAR_GAIN * problem.scales.weight,
+        _ => f64::INFINITY,
     }
-    let is_same = gain < AGREEMENT.1 * problem.scales.weight;
-    let starts = if is_same { maximum.starts } else { Starts { tried: maximum.starts.tried + 1, agreed: 1 } };
+}
+
+/// The estimate among two results. Within `noise` the second counts as the simpler, and is preferred.
+fn better(problem: &Problem, first: Maximum, mut second: Maximum, noise: f64) -> Maximum {
+    let gain = second.log_likelihood - first.log_likelihood;
+    let needed = match (first.is_converged(), second.is_converged()) {
+        (true, false) => noise.max(allowance(problem, &second)),
+        (false, true) => -noise.max(allowance(problem, &first)),
+        _ => -noise,
+    };
+    if gain <= needed {
+        return first;
+    }
+    let is_same = gain.abs() < AGREEMENT.1 * problem.scales.weight;
+    if gain < 0.0 && !is_same {
+        second.findings.push(Finding::degenerate_higher(first.log_likelihood));
+    }
+    let starts = if is_same { first.starts } else { Starts { tried: first.starts.tried + 1, agreed: 1 } };
     Maximum { starts, ..second }
 }
 
@@ -135,7 +170,8 @@ fn effects<'a>(
 fn closed(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<Peak>) {
     let model = problem.likelihood.model;
     let is_latent = model.classes.len() > 1;
-    let mut peaks = if is_latent { latent_class_peaks(problem, starts, seed) } else { closed_form::peaks(problem) };
+    let mut peaks =
+        if is_latent { latent_class_peaks(problem, starts, seed) } else { closed_form::peaks(problem) };
     // The user's start adds to the default ones, which pass through the models that this one contains.
     let is_concave = model.classes[0].rule == Rule::Utility
         && model.nests.is_none()
@@ -143,13 +179,17 @@ fn closed(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<
     if !is_latent && !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
         peaks.extend(closed_form::peaks(&Reduced::without_starts(problem).problem(problem)));
     }
-    add_random_starts(problem, &mut peaks, starts, seed, |start| closed_form::climb(problem, start, Climb::EXACT));
+    add_random_starts(problem, &mut peaks, starts, seed, |start| {
+        closed_form::climb(problem, start, Climb::EXACT)
+    });
     let tolerance = AGREEMENT.0 * problem.scales.weight;
     let mut distinct: Vec<&Peak> = peaks.iter().collect();
     distinct.dedup_by(|next, kept| kept.height() - next.height() < tolerance);
 
-    let finish =
-        |peak: &Peak| Maximum { starts: count_agreement(&peaks, peak, tolerance), ..finish::closed(problem, peak) };
+    let finish = |peak: &Peak| Maximum {
+        starts: count_agreement(&peaks, peak, tolerance),
+        ..finish::closed(problem, peak)
+    };
     let mut best = finish(distinct[0]);
     // A latent class can always run off to fit a few people perfectly. The estimate is the best proper maximum.
     if is_latent && !best.is_converged() {
@@ -180,6 +220,7 @@ fn rough_peaks(
         derived[0] = mixed::start_from(&Reduced::without_starts(problem).problem(problem), &base.theta);
         derived.insert(0, given);
     }
+    derived.extend(split_starts(problem, seed));
     let mut peaks: Vec<Peak> = derived.iter().map(|start| climb(start)).collect();
     peaks.extend(mixed::revived(problem, &peaks[0].theta).map(|start| climb(&start)));
     if others.is_empty() {

@@ -66,7 +66,9 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
         // Products are differentiated at a point with no special relation between the coefficients.
         let value = |k: usize| {
             let own = &class.coefficients[k];
-            let fixed = problem.parameters[own.location].fixed.filter(|_| own.spread.is_empty() && own.shifts.is_empty());
+            let fixed = problem.parameters[own.location]
+                .fixed
+                .filter(|_| own.spread.is_empty() && own.shifts.is_empty());
             fixed.unwrap_or(problem.scales.units[k] * (1.0 + (own.location as f64 + 2.0).sqrt().fract()))
         };
         let mut jacobian = Matrix::zeros(locations.len(), model.terms.len());
@@ -86,11 +88,13 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     let in_product = |&p: &usize| {
         plain_terms(model).any(|(_, factors)| factors.len() > 1 && factors.contains(&problem.axes[p].owner.1))
     };
-    let mut groups: Vec<Vec<usize>> =
-        groups.filter(|group| group.len() == 1 || !model.is_mixed() || !group.iter().any(in_product)).collect();
+    let mut groups: Vec<Vec<usize>> = groups
+        .filter(|group| group.len() == 1 || !model.is_mixed() || !group.iter().any(in_product))
+        .collect();
     // The same fault in each class is told once.
     let mut told = HashSet::new();
-    groups.retain(|group| told.insert(group.iter().map(|&p| problem.axes[p].owner.1).collect::<BTreeSet<_>>()));
+    groups
+        .retain(|group| told.insert(group.iter().map(|&p| problem.axes[p].owner.1).collect::<BTreeSet<_>>()));
     groups
 }
 

@@ -66,7 +66,9 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64]) -> Vec<f64> {
         };
         if coefficient.is_some_and(|c| c.spread.is_empty()) { derived } else { given.unwrap_or(derived) }
     };
-    (0..closed.len()).map(|p| problem.parameters[p].fixed.unwrap_or_else(|| problem.axes[p].clamp(value(p)))).collect()
+    (0..closed.len())
+        .map(|p| problem.parameters[p].fixed.unwrap_or_else(|| problem.axes[p].clamp(value(p))))
+        .collect()
 }
 
 /// A start that brings back each censored normal that is 0 for nearly everyone, if there is one. A long step
@@ -121,7 +123,16 @@ pub(crate) fn refine(
         peak.at.gradient = (&peak.at.gradient + &check.gradient) / 2.0;
         peak.promise = problem.step(&peak.theta, &rough.held, &peak.at).1;
 
-        if std::env::var("DBG").is_ok() { eprintln!("round {round} {:?} ll {:.3} promise {:.4} dis {disagreement:.3} held {:?} th {:.3?}", peak.stop, peak.height(), peak.promise, peak.held, problem.coordinates(&peak.theta, &[]).working(&peak.theta).as_slice()); }
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "round {round} {:?} ll {:.3} promise {:.4} dis {disagreement:.3} held {:?} th {:.3?}",
+                peak.stop,
+                peak.height(),
+                peak.promise,
+                peak.held,
+                problem.coordinates(&peak.theta, &[]).working(&peak.theta).as_slice()
+            );
+        }
         // Standard errors that still differ after several rounds are those of a nearly flat direction.
         let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 3);
         if is_steady || round == MOST_ROUNDS {

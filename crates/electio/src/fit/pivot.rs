@@ -45,9 +45,14 @@ impl Pivoted {
         let mut found: Vec<Block> = Vec::new();
         for class in &mut reduced.model.classes {
             for members in blocks(class) {
-                let loadings = |&k: &usize| class.coefficients[k].spread.iter().map(|l| l.parameter).collect();
+                let loadings =
+                    |&k: &usize| class.coefficients[k].spread.iter().map(|l| l.parameter).collect();
                 let rows: Vec<Vec<usize>> = members.iter().map(loadings).collect();
-                if rows.iter().flatten().any(|p| problem.parameters[*p].fixed.is_some() || peak.held.contains(p)) {
+                if rows
+                    .iter()
+                    .flatten()
+                    .any(|p| problem.parameters[*p].fixed.is_some() || peak.held.contains(p))
+                {
                     continue;
                 }
                 // Classes may share a block.
@@ -84,7 +89,9 @@ impl Pivoted {
         let mut theta = pivoted.to_vec();
         for block in &self.blocks {
             let mut root = Matrix::zeros(block.rows.len(), block.rows.len());
-            block.elements().for_each(|(i, j)| root[(block.order[i], j)] = pivoted[block.pivoted_parameter(i, j)]);
+            block
+                .elements()
+                .for_each(|(i, j)| root[(block.order[i], j)] = pivoted[block.pivoted_parameter(i, j)]);
             let factor = triangular(&root);
             block.elements().for_each(|(i, j)| theta[block.rows[i][j]] = factor[(i, j)]);
         }
@@ -105,7 +112,11 @@ impl Pivoted {
                     moved[p] += step;
                     self.back(&moved)
                 });
-                block.rows.iter().flatten().for_each(|&q| jacobian[(q, p)] = (above[q] - below[q]) / (2.0 * step));
+                block
+                    .rows
+                    .iter()
+                    .flatten()
+                    .for_each(|&q| jacobian[(q, p)] = (above[q] - below[q]) / (2.0 * step));
             }
         }
         Maximum {

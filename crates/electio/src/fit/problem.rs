@@ -160,7 +160,10 @@ impl<'a> Problem<'a> {
     pub fn free_cholesky_signs(&mut self) {
         self.has_free_cholesky_signs = true;
         for p in self.free(|role| role == Role::Cholesky { is_diagonal: true }) {
-            if self.whole_cholesky_column(p).all(|q| self.parameters[q].fixed.is_none_or(|value| value == 0.0)) {
+            if self
+                .whole_cholesky_column(p)
+                .all(|q| self.parameters[q].fixed.is_none_or(|value| value == 0.0))
+            {
                 (self.axes[p].lower, self.axes[p].range[0]) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
             }
         }

@@ -1,12 +1,15 @@
 //! Random starts, for latent classes and for users who ask for more.
 
+use electio_likelihood::AdaptiveDraws;
 use electio_numerics::normal;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::accuracy::Sampler;
 use super::axes::Role;
 use super::closed_form::{self, Reduced, neutral_start};
+use super::mixed;
 use super::problem::{Climb, Peak, Problem};
 
 /// The default starts for each class after the first, if the data are small enough.
@@ -15,6 +18,8 @@ const STARTS_PER_CLASS: usize = 60;
 const MOST_WORK: usize = 6_000_000;
 const FEWEST_STARTS: usize = 12;
 const ROUNDS: usize = 3;
+/// The starts that split a mixed model of one class.
+const SPLITS: usize = 2;
 
 /// A seeded source of starts.
 pub(crate) struct Scatter(ChaCha8Rng);
@@ -64,10 +69,7 @@ pub(crate) fn latent_class_peaks(problem: &Problem, starts: Option<usize>, seed:
     for class in (0..classes).rev() {
         let alone = Reduced::one_class(problem, class);
         let alone = alone.problem(problem);
-        let peak = closed_form::peaks(&alone).swap_remove(0);
-        // A shared coefficient takes its value from the first class in which it has an effect.
-        let has_effect = |&p: &usize| peak.at.hessian[(p, p)] != 0.0;
-        alone.free(|_| true).into_iter().filter(has_effect).for_each(|p| pooled[p] = peak.theta[p]);
+        take_effects(&alone, &closed_form::peaks(&alone).swap_remove(0), &mut pooled);
     }
 
     let mut scatter = Scatter::new(seed);
@@ -103,4 +105,37 @@ pub(crate) fn latent_class_peaks(problem: &Problem, starts: Option<usize>, seed:
         }
     }
     peaks
+}
+
+/// Starts for latent classes with random coefficients, which split the mixed model of one class. Classes that were
+/// found without mixing may only stand in for the spreads.
+pub(crate) fn split_starts(problem: &Problem, seed: u64) -> Vec<Vec<f64>> {
+    let classes = problem.likelihood.model.classes.len();
+    if classes == 1 {
+        return Vec::new();
+    }
+    let mut pooled = neutral_start(problem);
+    for class in (0..classes).rev() {
+        let alone = Reduced::one_class(problem, class);
+        let alone = alone.problem(problem);
+        let closed = closed_form::peaks(&Reduced::without_spread(&alone).problem(problem)).swap_remove(0);
+        let mut draws = Sampler::new(problem.likelihood.panel.persons(), AdaptiveDraws::FEWEST, seed).draws;
+        let peak = alone.climb(&mixed::start_from(&alone, &closed.theta), &mut draws, Climb::ROUGH);
+        take_effects(&alone, &peak, &mut pooled);
+    }
+    let (mut scatter, locations) =
+        (Scatter::new(seed), problem.free(|role| matches!(role, Role::Location | Role::LogLocation)));
+    let split = |_| {
+        let mut start = pooled.clone();
+        scatter.redraw(problem, &pooled, &locations, &mut start);
+        start
+    };
+    (0..SPLITS).map(split).collect()
+}
+
+/// Copies the estimates of one class on its own. Classes are taken last first, so a shared coefficient keeps its value
+/// from the first class in which it has an effect.
+fn take_effects(alone: &Problem, peak: &Peak, pooled: &mut [f64]) {
+    let has_effect = |&p: &usize| peak.at.hessian[(p, p)] != 0.0;
+    alone.free(|_| true).into_iter().filter(has_effect).for_each(|p| pooled[p] = peak.theta[p]);
 }

@@ -4,8 +4,8 @@ use electio_numerics::linear::Matrix;
 use electio_numerics::normal;
 use serde::{Deserialize, Serialize};
 
-use super::record::Record;
 use super::finding::Finding;
+use super::record::Record;
 
 /// A fitted model. Its fields are the keys of `electio estimate --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -39,11 +39,14 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
     let level = weight * if is_mixed { LEVEL.1 } else { LEVEL.0 };
     let is_open = |i: usize| (if x[i] < 0.0 { bounds.lower[i] } else { bounds.upper[i] }).is_infinite();
 
-    let scores = sandwich(&coordinates.jacobian(&peak.theta), &information(problem.likelihood.panel, &peak.at)) / weight;
+    let scores =
+        sandwich(&coordinates.jacobian(&peak.theta), &information(problem.likelihood.panel, &peak.at))
+            / weight;
     let directions = eigen(&-quadratic.hessian);
     let weak = directions.iter().filter(|(curvature, _)| *curvature < PROFILED_CURVATURE);
     let mut top = None;
-    for (curvature, direction) in weak.filter(|(_, direction)| is_open(direction.iamax())).take(MOST_PROFILES) {
+    for (curvature, direction) in weak.filter(|(_, direction)| is_open(direction.iamax())).take(MOST_PROFILES)
+    {
         let (leader, followers) = (direction.iamax(), involved(direction));
         let parameters = followers.iter().map(|&i| coordinates.free[i]).collect();
         if x[leader].abs() > FAR && direction.dot(&(&scores * direction)) < VANISHING_SCORES * curvature {
@@ -63,7 +66,8 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
 
         let held = [pinned, &[coordinates.free[leader]]].concat();
         let how = if is_mixed { Climb::NOISY.within(12) } else { Climb::EXACT.within(40) };
-        let profile = problem.climb(start, draws, Climb { held: &held, floor: top - CLEAR_LOSS * weight, ..how });
+        let profile =
+            problem.climb(start, draws, Climb { held: &held, floor: top - CLEAR_LOSS * weight, ..how });
         if profile.height() > top - level {
             let higher = (profile.height() > top + level).then_some(profile.theta);
             return Some(Ridge { parameters, higher });

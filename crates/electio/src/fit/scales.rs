@@ -60,7 +60,8 @@ pub(crate) fn resolve(
         let mut alone = vec![Vec::new(); values.len()];
         let mut counts = vec![0; values.len()];
         // Brackets that are multiplied out can leave columns of zeros, which tell nothing.
-        for (column, factors) in plain_terms(model).filter(|&(column, _)| covariance[(column, column)] != 0.0) {
+        for (column, factors) in plain_terms(model).filter(|&(column, _)| covariance[(column, column)] != 0.0)
+        {
             let unknown: Vec<usize> = factors.iter().copied().filter(|&k| values[k].is_none()).collect();
             unknown.iter().for_each(|&k| counts[k] += 1);
             if let [k] = unknown[..] {
@@ -104,7 +105,10 @@ impl Scales {
                 let is_value = own.distribution == Distribution::Point && own.shifts.is_empty();
                 parameters[own.location].fixed.filter(|_| is_value).map(f64::abs)
             };
-            let largest = model.classes.iter().try_fold(0.0, |most, class| Some(size(&class.coefficients[k])?.max(most)));
+            let largest = model
+                .classes
+                .iter()
+                .try_fold(0.0, |most, class| Some(size(&class.coefficients[k])?.max(most)));
             largest.filter(|size| *size > 0.0)
         };
         let mut units: Vec<Option<f64>> = (0..design.coefficients.len()).map(known).collect();

@@ -5,7 +5,7 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::Fit;
-use super::maximum::fixed_draws;
+use super::finish::fixed_draws;
 use crate::analysis::shares::{ShareFit, prediction_draws};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};

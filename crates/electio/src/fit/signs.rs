@@ -44,23 +44,30 @@ pub(super) fn unconfirmed<'a>(problem: &Problem<'a>, closed: &Maximum) -> Vec<Si
         let (class, k) = problem.axes[p].owner;
         let is_mu = shapes(&problem.likelihood.model.classes[class])[0] == Some(k);
         match coefficient.distribution {
-            Distribution::Lognormal { sign } | Distribution::Censored { sign } | Distribution::Truncated { sign } => {
-                (!is_mu).then_some(Signed { coefficient, sign })
-            }
+            Distribution::Lognormal { sign }
+            | Distribution::Censored { sign }
+            | Distribution::Truncated { sign } => (!is_mu).then_some(Signed { coefficient, sign }),
             _ => None,
         }
     };
-    let is_confirmed =
-        |signed: &Signed| closed.t_ratio(signed.coefficient.location).is_some_and(|t| t * signed.sign > CONFIRMING_T);
+    let is_confirmed = |signed: &Signed| {
+        closed.t_ratio(signed.coefficient.location).is_some_and(|t| t * signed.sign > CONFIRMING_T)
+    };
     problem.free(|_| true).into_iter().filter_map(signed).filter(|signed| !is_confirmed(signed)).collect()
 }
 
 /// Puts the findings on the effects first. That of a coefficient which was switched off, and so is `held`, replaces the
 /// notes on its parameters.
-pub(super) fn add_findings(problem: &Problem, effects: &[Effect], held: &[usize], findings: &mut Vec<Finding>) {
+pub(super) fn add_findings(
+    problem: &Problem,
+    effects: &[Effect],
+    held: &[usize],
+    findings: &mut Vec<Finding>,
+) {
     let is_held = |name: &String| held.iter().any(|&p| problem.parameters[p].name == *name);
     findings.retain(|own| own.is_failure() || !own.parameters.iter().any(is_held));
-    let finding = |effect: &Effect| effect.finding(problem, held.contains(&effect.signed.coefficient.location));
+    let finding =
+        |effect: &Effect| effect.finding(problem, held.contains(&effect.signed.coefficient.location));
     findings.splice(0..0, effects.iter().filter_map(finding));
 }
 
@@ -82,7 +89,8 @@ impl<'a> Signed<'a> {
         let fixed_spread = spread.iter().map(|loading| theta[loading.parameter].abs()).sum::<f64>();
         theta[*location] = match distribution {
             Distribution::Lognormal { .. } => {
-                (NEGLIGIBLE * problem.scales.units[problem.axes[*location].owner.1]).ln() - fixed_spread.powi(2)
+                (NEGLIGIBLE * problem.scales.units[problem.axes[*location].owner.1]).ln()
+                    - fixed_spread.powi(2)
             }
             Distribution::Truncated { .. } if fixed_spread > 0.0 => return None,
             _ => -self.sign * WHOLLY_CUT * fixed_spread + 0.0,
@@ -107,7 +115,9 @@ impl Effect<'_> {
             ),
             (false, true) => return None,
             (false, false) if self.t_ratio.is_none() => return None,
-            (_, false) => ("no clear effect", "remove the term, or use one value or a normal, which allow both signs"),
+            (_, false) => {
+                ("no clear effect", "remove the term, or use one value or a normal, which allow both signs")
+            }
         };
         let location = &problem.parameters[self.signed.coefficient.location].name;
         let name = coefficient_name(location);

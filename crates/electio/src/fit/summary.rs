@@ -4,12 +4,12 @@ use electio_likelihood::{Coefficient, Distribution};
 use electio_numerics::linear::{Column, Matrix};
 
 use super::axes::Role;
+use super::finding::coefficient_name;
 use super::marginal::Marginal;
 use super::maximum::Maximum;
 use super::problem::Problem;
 use super::record::Record;
 use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
-use super::finding::coefficient_name;
 use crate::design::{Design, Sample};
 use crate::spec::{DistributionKind, Keyword, Spec};
 
@@ -27,7 +27,18 @@ pub(crate) fn summarise(
     seconds: f64,
 ) -> Fit {
     let converged = maximum.is_converged();
-    let Maximum { theta, log_likelihood, persons, pinned, covariances, findings, starts, simulation, error, .. } = maximum;
+    let Maximum {
+        theta,
+        log_likelihood,
+        persons,
+        pinned,
+        covariances,
+        findings,
+        starts,
+        simulation,
+        error,
+        ..
+    } = maximum;
     let panel = &design.panel;
     let clustered = spec.data.person.is_some();
     let clusters = if panel.counts { panel.weights.iter().sum() } else { panel.persons() as f64 };
@@ -117,11 +128,12 @@ fn limits_of_mu(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec
             let mut gradient = Column::zeros(theta.len());
             (gradient[mean], gradient[spread]) = factors.into();
             let (name, value) = (format!("{name}.{suffix}"), gradient.dot(&Column::from_row_slice(theta)));
-            limits.push(if is_widest && suffix == "lower_bound" {
+            let estimate = if is_widest && suffix == "lower_bound" {
                 Estimate { at_bound: true, ..Estimate::new(name, 0.0, [None; 2]) }
             } else {
                 delta_method(name, value, &gradient, &solution.covariances())
-            });
+            };
+            limits.push(estimate.within(0.0, f64::INFINITY));
         }
     }
     limits

@@ -90,7 +90,8 @@ fn singular_blocks(problem: &Problem, pinned: &[usize]) -> Vec<Finding> {
                 list(names.iter().copied()),
                 names.len()
             );
-            let finding = Finding::new(FindingKind::ZeroSpread, &names, message, "correlate fewer coefficients");
+            let finding =
+                Finding::new(FindingKind::ZeroSpread, &names, message, "correlate fewer coefficients");
             if rank < names.len() && !findings.contains(&finding) {
                 findings.push(finding);
             }
@@ -104,7 +105,8 @@ fn singular_blocks(problem: &Problem, pinned: &[usize]) -> Vec<Finding> {
 pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix; 2]) -> Option<Finding> {
     let differs = |&p: &usize| (classical[(p, p)] / robust[(p, p)]).ln().abs() > 2.0 * ERROR_RATIO.ln();
     let parameters = problem.free(|role| !matches!(role, Role::Spread | Role::Cholesky { .. }));
-    let names: Vec<&str> = parameters.into_iter().filter(differs).map(|p| &*problem.parameters[p].name).collect();
+    let names: Vec<&str> =
+        parameters.into_iter().filter(differs).map(|p| &*problem.parameters[p].name).collect();
     let message = format!(
         "the classical and robust errors of {} differ over tenfold: very few people inform the estimate",
         list(names.iter().copied())

@@ -6,8 +6,8 @@ use electio_numerics::normal;
 
 use super::Evaluator;
 use crate::design::Design;
-use crate::fit::problem::{Peak, Problem, information};
 use crate::fit::covariance::covariances;
+use crate::fit::problem::{Peak, Problem, information};
 use crate::fit::verdict::pinned;
 use crate::search::space::{Place, Specification, Term};
 use crate::spec::{DistributionKind, Spec};

@@ -172,7 +172,9 @@ fn the_scale_of_the_weights() {
         let table = data(&spec);
         let (expected, found) = (fit(&spec, &table), fit(&spec, &changed(&table, "w", |_, w| 1000.0 * w)));
         assert_close(found.log_likelihood / 1000.0, expected.log_likelihood, 1e-6);
+        assert_close(found.bic, expected.bic, 1e-5);
         for (found, expected) in found.parameters.iter().zip(&expected.parameters) {
+            assert_close(found.std_error.unwrap() / expected.std_error.unwrap(), 1.0, 1e-4);
             assert_close(found.robust_std_error.unwrap() / expected.robust_std_error.unwrap(), 1.0, 1e-4);
         }
     }
@@ -188,6 +190,12 @@ fn a_weight_of_two_is_a_person_listed_twice() {
     for (found, expected) in found.parameters.iter().zip(&expected.parameters) {
         assert_close(found.estimate, expected.estimate, 1e-5);
     }
+    let mut counted = weighted(FIXED);
+    counted.data.counts = true;
+    let counted = fit(&counted, &table);
+    assert_same(&counted, &expected);
+    assert_close(counted.bic, expected.bic, 1e-5);
+    assert_close(get(&counted, "p").std_error.unwrap(), get(&expected, "p").std_error.unwrap(), 1e-7);
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod by_hand;
 mod compare;
 mod invariance;
 mod recovery;
+mod signs;
+mod study;
 mod verdicts;
 
 use electio::fit::Estimate;

@@ -210,3 +210,37 @@ fn a_correlation_of_one_is_a_bound_without_errors() {
     assert!(correlation.estimate == 1.0 && correlation.at_bound, "{found}");
     assert_eq!((correlation.std_error, correlation.robust_std_error), (None, None));
 }
+
+#[test]
+fn pooled_scales_are_found_when_the_first_group_says_little() {
+    let utility = r#"all = """((region == 'north') + e * (region == 'east') + s * (region == 'south'))
+        * (p * x_{alt} + q * y_{alt} + r * y_{alt} * (region == 'east'))""""#;
+    let truth = "e = { start = 8 }\ns = { start = 15 }\np = { start = -0.1 }\nq = { start = 0.02 }\nr = { start = 0.1 }";
+    let spec = model(utility, truth);
+    let table = data(&spec);
+    let from_truth = electio::estimate(&spec, &table, Default::default()).unwrap();
+    assert_close(fit(&spec, &table).log_likelihood, from_truth.log_likelihood, 1e-4);
+}
+
+#[test]
+fn a_shared_coefficient_may_be_switched_off_in_one_class_but_its_own_copy_may_not() {
+    let with = |shared: bool| {
+        let coefficients = format!(
+            "p = {{ start = -0.02, shared = {shared} }}\nq = {{ start = 0.6, shared = true }}\n\
+             minds = {{ fixed = [0, 1] }}\n[[classes]]\n[[classes]]"
+        );
+        model("all = 'minds * p * 100 * x_{alt} + q * y_{alt}'", &coefficients)
+    };
+    let table = data(&with(true));
+    let found = fit(&with(true), &table);
+    assert_close(get(&found, "p").estimate, -0.02, 3.0 * get(&found, "p").std_error.unwrap());
+    let error = attempt(&with(false), &table).unwrap_err();
+    assert!(error.message().contains("`class1.p`") && !error.message().contains("class2"), "{error}");
+}
+
+#[test]
+fn an_estimate_that_one_person_informs_has_its_errors_pointed_out() {
+    let table = simulate(&model(LINEAR, FIXED), 100, 30).table;
+    let found = fit(&model(&format!("{LINEAR}\nb = 'k * (id == 1)'"), &format!("{FIXED}\nk = {{}}")), &table);
+    assert_finds(&found, FindingKind::ErrorsDiffer, "k");
+}
