@@ -147,6 +147,26 @@ def test_a_draft_can_be_estimated_and_is_never_overwritten(frame):
         draft.save(".")
 
 
+def test_saving_loses_nothing(logit, space, frame):
+    found = electio.search(space, frame, models=3, out="found")
+    with pytest.raises(electio.FileError, match="electio search"):
+        electio.estimate(logit, frame, out="found")
+    with pytest.raises(electio.FileError, match="electio search"):
+        found.fit.save("found")
+    found.save("found")
+    Path("found/recommended.toml").write_text("mine")
+    with pytest.raises(electio.FileError, match="has changed"):
+        found.save("found")
+    assert Path("found/recommended.toml").read_text() == "mine"
+
+
+def test_a_saved_draft_names_its_data_from_its_own_folder(frame):
+    frame.to_csv("trips.csv", index=False)
+    electio.init("trips.csv", out="first").save("second/deeper")
+    assert 'path = "../trips.csv"' in Path("first/model.toml").read_text()
+    assert 'path = "../../trips.csv"' in Path("second/deeper/search.toml").read_text()
+
+
 def test_an_audit_lists_problems(logit, frame):
     assert electio.check(logit, frame).problems == []
     frame.loc[3, "choice"] = "boat"

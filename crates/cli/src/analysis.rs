@@ -72,9 +72,10 @@ impl Output {
         Ok((fit, table))
     }
 
-    /// Does some work, and prints and saves its result.
-    pub fn deliver<T: Tabulated>(&self, work: impl FnOnce() -> Result<T>) -> Result<()> {
-        let folder = self.common.folder()?;
+    /// Does some work on `fits`, and prints and saves its result.
+    pub fn deliver<T: Tabulated>(&self, fits: &[&Fit], work: impl FnOnce() -> Result<T>) -> Result<()> {
+        let folder =
+            self.common.folder_for(&T::output(), fits.iter().flat_map(|fit| &fit.record.data_path))?;
         let result = work()?;
         let printed = self.print(&result);
         save(&result, folder.as_ref()).and(printed)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use electio::fit::FindingKind;
-use electio::{Error, ErrorKind, Folder, Result, Spec};
+use electio::{Error, ErrorKind, Folder, Output, Result, Spec};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -48,9 +48,19 @@ impl Common {
         Ok(spec)
     }
 
-    /// The output folder. Call this before the work, so that none is lost to a folder that cannot be written.
-    pub fn folder(&self) -> Result<Option<Folder>> {
-        self.out.as_ref().map(Folder::create).transpose()
+    /// The output folder of a run that reads `--data` and these files.
+    pub fn folder<'a>(&'a self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Option<Folder>> {
+        let folder = self.out.as_ref().map(Folder::create).transpose()?;
+        Ok(folder.map(|folder| folder.reading(inputs).reading(&self.data)))
+    }
+
+    /// The same, if `output` can be saved in it. Call this before the work, so that none is wasted.
+    pub fn folder_for<'a>(
+        &'a self,
+        output: &Output,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Option<Folder>> {
+        self.folder(inputs)?.map(|folder| folder.ready_for(output)).transpose()
     }
 
     /// Prints a result as text or JSON.

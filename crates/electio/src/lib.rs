@@ -49,4 +49,4 @@ pub use report::Reported;
 pub use search::{SearchOptions, SearchResult, SearchSpec, search};
 pub use simulate::{Simulated, simulate};
 pub use spec::Spec;
-pub use store::{FORMAT_VERSION, Folder, Stored};
+pub use store::{FORMAT_VERSION, Folder, Output, Stored};

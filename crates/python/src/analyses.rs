@@ -1,8 +1,8 @@
 //! The commands that start from a fit.
 
 use electio::analysis::{
-    self, BootstrapOptions, ElasticityOptions, IndividualOptions, PredictOptions, Scenario, Tabulated,
-    Tested, Threads, ValidateOptions, WtpOptions,
+    self, BootstrapOptions, Derived, ElasticityOptions, IndividualOptions, PredictOptions, Scenario,
+    Tabulated, Tested, Threads, ValidateOptions, Wtp, WtpOptions,
 };
 use electio::spec::Keyword;
 use electio::{ExportOptions, Fit, Result, Table, Target};
@@ -14,7 +14,7 @@ use crate::request::Request;
 /// Applies the first fit to its data, and saves the result.
 fn analyse<T: Tabulated>(request: &Request, work: impl FnOnce(&Fit, &Table) -> Result<T>) -> Result<Answer> {
     let (fit, table) = request.fit_with_data(0)?;
-    let folder = request.folder()?;
+    let folder = request.folder_for(&T::output(), &fit.record.data_path)?;
     Answer::analysis(&work(&fit, &table)?, folder)
 }
 
@@ -52,12 +52,14 @@ pub fn wtp(request: &Request) -> Result<Answer> {
     let (a, b): (String, String) = (request.get("a")?, request.get("b")?);
     // A ratio of fixed coefficients needs no data.
     let table = request.given(0).map(|_| request.fit_with_data(0)).transpose()?.map(|(_, table)| table);
-    let folder = request.folder()?;
-    Answer::analysis(&analysis::wtp(&request.options.result(0)?, table.as_ref(), [&a, &b], &options)?, folder)
+    let fit: Fit = request.options.result(0)?;
+    let folder = request.folder_for(&Wtp::output(), &fit.record.data_path)?;
+    Answer::analysis(&analysis::wtp(&fit, table.as_ref(), [&a, &b], &options)?, folder)
 }
 
 pub fn derive(request: &Request) -> Result<Answer> {
-    let (expressions, folder): (Vec<String>, _) = (request.get("expressions")?, request.folder()?);
+    let (expressions, folder): (Vec<String>, _) =
+        (request.get("expressions")?, request.folder_for(&Derived::output(), [])?);
     Answer::analysis(
         &analysis::derive(&request.options.result(0)?, &expressions, request.get("seed")?)?,
         folder,
@@ -109,6 +111,6 @@ pub fn export(request: &Request) -> Result<Answer> {
     let file: Option<std::path::PathBuf> = request.get("file")?;
     let options = ExportOptions { data: file.as_deref(), draws: request.get("draws")? };
     let script = electio::export(&request.options.result(0)?, target, options)?;
-    request.folder()?.map_or(Ok(()), |folder| folder.write(target.file_name(), &script))?;
+    request.folder([])?.map_or(Ok(()), |folder| folder.write("export", target.file_name(), &script))?;
     Ok(Answer::text(script))
 }

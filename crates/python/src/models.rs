@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use electio::spec::{Expr, Keyword, RuleKind};
 use electio::{
-    Contender, Draft, Error, FitOptions, InitOptions, ReadOptions, Reported, Result, SearchOptions, Table,
+    Audit, Comparison, Contender, Draft, Error, Fit, FitOptions, InitOptions, ReadOptions, Reported, Result,
+    SearchOptions, Simulated, Table,
 };
 use pyo3::prelude::*;
 
@@ -35,7 +36,7 @@ fn fit_options(request: &Request) -> Result<FitOptions<'_>> {
 
 pub fn estimate(request: &Request) -> Result<Answer> {
     let (spec, table) = request.model_with_data(0)?;
-    let folder = request.folder()?;
+    let folder = request.folder_for(&Fit::output(), &spec.data.path)?;
     let fit = electio::estimate(&spec, &table, fit_options(request)?)?;
     folder.map_or(Ok(()), |folder| fit.save_with_report(&folder))?;
     Ok(Answer::fit(&fit).with_verdict(fit.ensure_converged()))
@@ -48,7 +49,8 @@ pub fn compare(request: &Request) -> Result<Answer> {
         |(index, name)| request.model_with_data(index).map(|(spec, table)| Contender { name, spec, table });
     let names: Vec<String> = request.get("names")?;
     let contenders = names.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
-    let folder = request.folder()?;
+    let data = contenders.iter().flat_map(|contender| &contender.spec.data.path);
+    let folder = request.folder_for(&Comparison::output(), data)?;
     let comparison = electio::compare(&contenders, &rules, fit_options(request)?)?;
     folder.map_or(Ok(()), |folder| comparison.save_with_report(&folder))?;
     Ok(Answer::comparison(&comparison).with_verdict(comparison.ensure_converged()))
@@ -61,7 +63,7 @@ pub fn search(request: &Request) -> Result<Answer> {
     spec.seed = request.get::<Option<u64>>("seed")?.unwrap_or(spec.seed);
     let frame = request.redirect(0, &mut spec.data);
     let table = frame_or_file(frame, &spec.data, || spec.read_data(None))?;
-    let folder = request.folder()?;
+    let folder = request.folder([])?;
     let mut remote = request.get::<bool>("remote")?.then(|| Remote::for_search(request, &spec, &table));
     let options = SearchOptions {
         time: time.map(|time| time.saturating_sub(began.elapsed())),
@@ -80,21 +82,19 @@ fn duration(seconds: f64) -> Result<Duration> {
 
 pub fn simulate(request: &Request) -> Result<Answer> {
     let (spec, frame) = request.model(0)?;
-    let folder = request.folder()?;
     let is_generated = request.given(0).is_none() && spec.simulate.persons.is_some();
     let path = spec.data.path.as_ref().filter(|_| !is_generated);
+    let folder = request.folder(path)?;
     let file = path.map(|path| Table::read(path, &spec.data.read, None)).transpose()?;
     let simulated = electio::simulate(&spec, frame.or(file).as_ref(), spec.draws.seed)?;
-    folder.map_or(Ok(()), |folder| {
-        folder.write_with("simulated.csv", |file| simulated.table.write_csv(file))
-    })?;
+    folder.map_or(Ok(()), |folder| Simulated::save_table(&simulated.table, &folder))?;
     let text = format!("{} simulated tasks of {} people\n", simulated.tasks, simulated.persons);
     Ok(Answer::plain("simulate", &simulated, text).with_table(Some(simulated.table)))
 }
 
 pub fn check(request: &Request) -> Result<Answer> {
     let (spec, table) = request.model_with_data(0)?;
-    let folder = request.folder()?;
+    let folder = request.folder_for(&Audit::output(), &spec.data.path)?;
     let audit = electio::check(&spec, &table);
     folder.map_or(Ok(()), |folder| audit.save(&folder))?;
     let problems: String = audit.problems.iter().map(|problem| format!("\n{problem}\n")).collect();
@@ -104,7 +104,7 @@ pub fn check(request: &Request) -> Result<Answer> {
 }
 
 pub fn init(request: &Request) -> Result<Answer> {
-    let folder = request.folder()?;
+    let folder = request.folder([])?;
     folder.iter().try_for_each(|folder| folder.ensure_absent(&Draft::FILES))?;
     let read = ReadOptions {
         separator: request.get("separator")?,
@@ -113,13 +113,10 @@ pub fn init(request: &Request) -> Result<Answer> {
         header_row: request.get("header_row")?,
         sheet: request.get("sheet")?,
     };
-    let (table, path): (Table, Option<PathBuf>) = match (request.given(0), &folder) {
-        (Some(Data::File(file)), Some(folder)) => {
-            (Table::read(file, &read, None)?, Some(folder.path_to(file)?))
-        }
-        (Some(Data::File(file)), None) => (Table::read(file, &read, None)?, std::path::absolute(file).ok()),
-        (Some(Data::Frame(table) | Data::Own(table)), _) => (table.clone(), None),
-        (None, _) => return Err(Error::input("`init` needs a data frame or the path of a data file")),
+    let (table, path): (Table, Option<PathBuf>) = match request.given(0) {
+        Some(Data::File(file)) => (Table::read(file, &read, None)?, std::path::absolute(file).ok()),
+        Some(Data::Frame(table) | Data::Own(table)) => (table.clone(), None),
+        None => return Err(Error::input("`init` needs a data frame or the path of a data file")),
     };
     let options = InitOptions {
         path,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
 use electio::spec::DataSpec;
-use electio::{Error, Fit, Folder, Result, SearchSpec, Spec, Stored, Table};
+use electio::{Error, Fit, Folder, Output, Result, SearchSpec, Spec, Stored, Table};
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -91,9 +91,23 @@ impl Request {
         self.data.get(index)?.as_ref()
     }
 
-    /// The output folder. Call this before the work, so that none is lost to a folder that cannot be written.
-    pub fn folder(&self) -> Result<Option<Folder>> {
-        self.get::<Option<PathBuf>>("out")?.map(Folder::create).transpose()
+    /// The output folder of a run that reads the data files that are given, and these.
+    pub fn folder<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Option<Folder>> {
+        let given = self
+            .data
+            .iter()
+            .filter_map(|data| if let Some(Data::File(path)) = data { Some(path) } else { None });
+        let folder = self.get::<Option<PathBuf>>("out")?.map(Folder::create).transpose()?;
+        Ok(folder.map(|folder| folder.reading(inputs).reading(given)))
+    }
+
+    /// The same, if `output` can be saved in it. Call this before the work, so that none is wasted.
+    pub fn folder_for<'a>(
+        &self,
+        output: &Output,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Option<Folder>> {
+        self.folder(inputs)?.map(|folder| folder.ready_for(output)).transpose()
     }
 
     /// Points a model at the data given for it, and returns them if they are a frame.

@@ -8,7 +8,7 @@ use electio::analysis::{
 };
 use electio::report::{Saved, TableFormat};
 use electio::spec::Keyword;
-use electio::{Comparison, Draft, Error, Fit, Reported, Result, SearchResult, Stored};
+use electio::{Audit, Comparison, Draft, Error, Fit, Reported, Result, SearchResult, Simulated, Stored};
 
 use crate::answer::Answer;
 use crate::request::{Data, Request};
@@ -27,7 +27,7 @@ const fn analysis<T: Tabulated>() -> Analysis {
         kind: T::COMMAND,
         file: T::FILE,
         load: |path| Answer::analysis(&T::load(path)?, None),
-        restore: |request| Answer::analysis(&request.options.result::<T>(0)?, request.folder()?),
+        restore: |request| Answer::analysis(&request.options.result::<T>(0)?, request.folder([])?),
         table: |request| Ok(request.options.result::<T>(0)?.table()),
     }
 }
@@ -49,7 +49,7 @@ fn restore_prediction(request: &Request) -> Result<Answer> {
     if let Some(Data::Frame(table)) = request.given(0) {
         prediction.probabilities = Some(table.clone());
     }
-    Answer::analysis(&prediction, request.folder()?)
+    Answer::analysis(&prediction, request.folder([])?)
 }
 
 fn as_analysis(request: &Request) -> Result<Option<&'static Analysis>> {
@@ -97,7 +97,7 @@ pub fn restore(request: &Request) -> Result<Answer> {
         return (analysis.restore)(request);
     }
     let saved = as_saved(request)?;
-    request.folder()?.map_or(Ok(()), |folder| match &saved {
+    request.folder([])?.map_or(Ok(()), |folder| match &saved {
         Saved::Fit(fit) => fit.save_with_report(&folder),
         Saved::Comparison(comparison) => comparison.save_with_report(&folder),
         Saved::Search(search) => search.save_all(&folder),
@@ -109,11 +109,11 @@ pub fn restore(request: &Request) -> Result<Answer> {
 pub fn write(request: &Request) -> Result<Answer> {
     let folder = electio::Folder::create(request.get::<PathBuf>("out")?)?;
     match (request.given(0), request.get::<Option<[String; 2]>>("drafts")?) {
-        (Some(Data::Frame(table)), _) => folder.write_with("simulated.csv", |file| table.write_csv(file)),
+        (Some(Data::Frame(table)), _) => Simulated::save_table(table, &folder),
         (_, Some([model, search])) => {
             folder.write_new(&[(Draft::FILES[0], &model), (Draft::FILES[1], &search)])
         }
-        _ => folder.write("check.json", request.get::<String>("audit")?),
+        _ => Audit::save_json(&request.get::<String>("audit")?, &folder),
     }?;
     Ok(Answer::default())
 }

@@ -34,7 +34,7 @@ impl Bootstrap {
     pub fn run(self) -> Result<()> {
         let Self { fit, replicates, derive: expressions, seed, output } = self;
         let (fit, table) = output.load(&fit)?;
-        output.deliver(|| {
+        output.deliver(&[&fit], || {
             let options = BootstrapOptions {
                 replicates,
                 seed,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use electio::Result;
+use electio::{Audit, Result};
 
 use crate::common::Common;
 
@@ -19,7 +19,7 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Result<()> {
         let spec = self.common.spec(&self.model, None)?;
-        let folder = self.common.folder()?;
+        let folder = self.common.folder_for(&Audit::output(), &spec.data.path)?;
         let audit = electio::check(&spec, &spec.read_data(None)?);
         let printed = self.common.print(&audit);
         folder.map_or(Ok(()), |folder| audit.save(&folder)).and(printed)?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use electio::spec::{Keyword, RuleKind};
-use electio::{Contender, FitOptions, Reported, Result};
+use electio::{Comparison, Contender, FitOptions, Reported, Result};
 use serde_json::json;
 
 use crate::common::{Common, Fitting};
@@ -44,7 +44,8 @@ impl Compare {
             Ok(Contender { name, table: spec.read_data(None)?, spec })
         };
         let contenders = self.models.iter().map(contender).collect::<Result<Vec<_>>>()?;
-        let folder = self.common.folder()?;
+        let data = contenders.iter().flat_map(|contender| &contender.spec.data.path);
+        let folder = self.common.folder_for(&Comparison::output(), data)?;
         let comparison = electio::compare(
             &contenders,
             &rules,

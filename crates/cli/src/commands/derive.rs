@@ -37,6 +37,6 @@ impl Derive {
                 "--data has no effect: these are functions of the saved estimates. `electio wtp` averages over data.",
             );
         }
-        self.output.deliver(|| derive(&fit, &self.expressions, self.seed))
+        self.output.deliver(&[&fit], || derive(&fit, &self.expressions, self.seed))
     }
 }

@@ -34,7 +34,7 @@ impl Elasticities {
     pub fn run(self) -> Result<()> {
         let Self { selection: Selection { fit, keep }, columns, of, draws, output } = self;
         let (fit, table) = output.load(&fit)?;
-        output.deliver(|| {
+        output.deliver(&[&fit], || {
             elasticities(
                 &fit,
                 &table,

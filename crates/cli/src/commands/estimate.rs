@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use electio::{FitOptions, Reported, Result};
+use electio::{Fit, FitOptions, Reported, Result};
 use serde_json::json;
 
 use crate::common::{Common, Fitting};
@@ -23,7 +23,7 @@ pub struct Estimate {
 impl Estimate {
     pub fn run(self) -> Result<()> {
         let spec = self.common.spec(&self.model, self.fitting.seed)?;
-        let folder = self.common.folder()?;
+        let folder = self.common.folder_for(&Fit::output(), &spec.data.path)?;
         let table = spec.read_data(None)?;
         let empty = json!({
             "converged": false, "log_likelihood": null, "simulation_error": null, "bic": null, "aic": null,

@@ -48,7 +48,7 @@ impl Export {
             ExportOptions { data: self.data.as_deref(), draws: self.draws.map(|draws| draws as usize) };
         let script = electio::export(&fit, target, options)?;
         let Some(out) = &self.out else { return print(script) };
-        Folder::create(out)?.write(target.file_name(), script)?;
+        Folder::create(out)?.write("export", target.file_name(), &script)?;
         remark(format!("Wrote {}", out.join(target.file_name()).display()));
         Ok(())
     }

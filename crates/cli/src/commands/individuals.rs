@@ -25,6 +25,6 @@ impl Individuals {
     pub fn run(self) -> Result<()> {
         let Self { selection: Selection { fit, keep }, worst, output } = self;
         let (fit, table) = output.load(&fit)?;
-        output.deliver(|| individuals(&fit, &table, &IndividualOptions { keep, worst }))
+        output.deliver(&[&fit], || individuals(&fit, &table, &IndividualOptions { keep, worst }))
     }
 }

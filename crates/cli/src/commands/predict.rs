@@ -1,7 +1,7 @@
 //! `electio predict`.
 
 use electio::Result;
-use electio::analysis::{PredictOptions, Scenario, predict};
+use electio::analysis::{PredictOptions, Prediction, Scenario, Tabulated, predict};
 
 use crate::analysis::{Output, Selection, save};
 use crate::terminal::{print_with, remark};
@@ -51,7 +51,7 @@ pub struct Predict {
 impl Predict {
     pub fn run(self) -> Result<()> {
         let (fit, table) = self.output.load(&self.selection.fit)?;
-        let folder = self.output.common.folder()?;
+        let folder = self.output.common.folder_for(&Prediction::output(), &fit.record.data_path)?;
         let options = PredictOptions {
             keep: self.selection.keep,
             scenario: Scenario { set: self.set, withdraw: self.withdraw },

@@ -18,6 +18,6 @@ pub struct Profundity {
 impl Profundity {
     pub fn run(self) -> Result<()> {
         let (fit, table) = self.output.load(&self.selection.fit)?;
-        self.output.deliver(|| profundity(&fit, &table, self.selection.keep.as_deref()))
+        self.output.deliver(&[&fit], || profundity(&fit, &table, self.selection.keep.as_deref()))
     }
 }

@@ -49,7 +49,7 @@ impl WriteReport {
                     .with_help("add --out DIR, or --table latex to print the table"));
             }
         };
-        saved.report().save(&Folder::create(folder)?)?;
+        saved.save_report(&Folder::create(folder)?, &self.results)?;
         remark(format!("Wrote {}", folder.join(Report::FILE).display()));
         Ok(())
     }

@@ -45,7 +45,7 @@ impl Search {
         spec.data.path = self.common.data.clone().or(spec.data.path);
         spec.seed = self.seed.unwrap_or(spec.seed);
         let table = spec.read_data(None)?;
-        let folder = self.common.folder()?;
+        let folder = self.common.folder([&self.search])?;
         let time = self.time.map(|time| time.saturating_sub(began.elapsed()));
         let (models, status) = (self.models, Status::interruptible());
         let options =

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use electio::{Result, Table};
+use electio::{Result, Simulated, Table};
 
 use crate::common::{Common, print_json};
 use crate::terminal::{print_with, remark};
@@ -27,18 +27,18 @@ pub struct Simulate {
 impl Simulate {
     pub fn run(self) -> Result<()> {
         let spec = self.common.spec(&self.model, self.seed)?;
-        let folder = self.common.folder()?;
         let is_generated = self.common.data.is_none() && spec.simulate.persons.is_some();
         let path = spec.data.path.as_ref().filter(|_| !is_generated);
+        let folder = self.common.folder(path)?;
         let table = path.map(|path| Table::read(path, &spec.data.read, None)).transpose()?;
         let simulated = electio::simulate(&spec, table.as_ref(), spec.draws.seed)?;
         match &folder {
             Some(folder) => {
-                folder.write_with("simulated.csv", |file| simulated.table.write_csv(file))?;
+                Simulated::save_table(&simulated.table, folder)?;
                 remark(format!(
                     "Wrote {} simulated tasks to {}",
                     simulated.tasks,
-                    folder.path().join("simulated.csv").display()
+                    folder.path().join(Simulated::FILE).display()
                 ));
             }
             None if !self.common.json => print_with(|out| simulated.table.write_csv(out))?,

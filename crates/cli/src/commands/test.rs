@@ -33,6 +33,6 @@ impl Test {
         let names = [&self.first, &self.second].map(|path| path.display().to_string());
         let [first, second] =
             [0, 1].map(|i| Tested { name: &names[i], fit: &loaded[i].0, table: &loaded[i].1 });
-        self.output.deliver(|| test(first, second, self.nested))
+        self.output.deliver(&[first.fit, second.fit], || test(first, second, self.nested))
     }
 }

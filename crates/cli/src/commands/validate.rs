@@ -38,7 +38,7 @@ impl Validate {
     pub fn run(self) -> Result<()> {
         let Self { selection: Selection { fit, keep }, folds, holdout, seed, output } = self;
         let (fit, table) = output.load(&fit)?;
-        output.deliver(|| {
+        output.deliver(&[&fit], || {
             validate(&fit, &table, &ValidateOptions { keep, folds, holdout, seed, progress: &Status::new() })
         })
     }

@@ -37,6 +37,6 @@ impl Wtp {
         let Self { selection: Selection { fit, keep }, a, b, scale, seed, output } = self;
         let fit = fit.load()?;
         let table = output.common.data.as_deref().map(|path| fit.read_data(Some(path))).transpose()?;
-        output.deliver(|| wtp(&fit, table.as_ref(), [&a, &b], &WtpOptions { keep, scale, seed }))
+        output.deliver(&[&fit], || wtp(&fit, table.as_ref(), [&a, &b], &WtpOptions { keep, scale, seed }))
     }
 }

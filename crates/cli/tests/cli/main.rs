@@ -1,11 +1,13 @@
 //! Tests of the program as users run it.
 
 mod analysis;
+mod desk;
 mod example;
 mod first_steps;
 mod folders;
 #[cfg(unix)]
 mod manual;
+mod nothing_lost;
 mod program;
 mod reports;
 mod search;

@@ -3,9 +3,9 @@
 use std::fs;
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::program::{electio, number, repository};
+use crate::desk::Desk;
+use crate::program::number;
 
 const LOGIT: &str = r#"
     data = { path = "commute.csv", choice = "choice", person = "person" }
@@ -13,51 +13,6 @@ const LOGIT: &str = r#"
     utility = { all = "b_time * time_{alt}", train = "asc_train", car = "`=cmd|<b>`" }
     coefficients = { asc_train = {}, "=cmd|<b>" = {}, b_time = {} }
 "#;
-
-/// A folder with the example's data.
-struct Desk(TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        let folder = TempDir::new().unwrap();
-        fs::copy(repository("examples/commute.csv"), folder.path().join("commute.csv")).unwrap();
-        Self(folder)
-    }
-
-    /// The exit status, and the output or, after a failure, the message.
-    fn run(&self, command: &str) -> (i32, String) {
-        let output = electio(&command.split(' ').collect::<Vec<_>>()).current_dir(&self.0).output().unwrap();
-        let text = if output.status.success() { output.stdout } else { output.stderr };
-        (output.status.code().unwrap(), String::from_utf8(text).unwrap())
-    }
-
-    #[track_caller]
-    fn text(&self, command: &str) -> String {
-        let (status, text) = self.run(command);
-        assert_eq!(status, 0, "{text}");
-        text
-    }
-
-    #[track_caller]
-    fn refuses(&self, command: &str, cause: &str) {
-        let (status, message) = self.run(command);
-        assert!(status == 2 && message.contains(cause), "{status}: {message}");
-    }
-
-    #[track_caller]
-    fn estimate(&self, model: &str, out: &str) {
-        self.write("model.toml", model);
-        self.text(&format!("estimate model.toml --out {out}"));
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Option<String> {
-        fs::read_to_string(self.0.path().join(name)).ok()
-    }
-}
 
 fn mixed(distribution: &str) -> String {
     LOGIT.replace(
@@ -70,7 +25,7 @@ fn mixed(distribution: &str) -> String {
 fn the_same_report_is_written_again_without_the_data() {
     let desk = Desk::new();
     desk.estimate(LOGIT, "fit");
-    fs::remove_file(desk.0.path().join("commute.csv")).unwrap();
+    fs::remove_file(desk.path("commute.csv")).unwrap();
     desk.text("report fit --out again");
     for name in ["report.html", "figures/shares.svg", "tables/estimates.tex"] {
         assert_eq!(desk.read(&format!("again/{name}")).unwrap(), desk.read(&format!("fit/{name}")).unwrap());

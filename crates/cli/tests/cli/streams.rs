@@ -64,12 +64,20 @@ fn an_unwritable_folder_is_found_before_the_work() {
 fn a_write_that_fails_halfway_leaves_the_old_file() {
     let folder = tempfile::tempdir().unwrap();
     let old = folder.path().join("simulated.csv");
-    fs::write(&old, "old").unwrap();
+    crate::program::text(&[
+        "simulate",
+        &example("commute.toml"),
+        "--seed",
+        "2",
+        "--out",
+        folder.path().to_str().unwrap(),
+    ]);
+    let before = fs::read(&old).unwrap();
     // A limit on the size of files stands in for a disk that fills up.
     let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" simulate \"$1\" --out .";
     let mut shell = Command::new("sh");
     shell.args(["-c", script, env!("CARGO_BIN_EXE_electio"), &example("commute.toml")]).current_dir(&folder);
     assert!(failure(&mut shell, 2).contains("simulated.csv"));
-    assert_eq!(fs::read_to_string(old).unwrap(), "old");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert!(fs::read(old).unwrap() == before);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "only the table and its record");
 }

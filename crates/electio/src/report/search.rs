@@ -100,11 +100,9 @@ impl SearchResult {
     /// What [`Self::decisions_table`] counts.
     pub fn decisions_caption(&self) -> String {
         let criterion = Objective::criterion(&self.objectives).label();
-        format!(
-            "Decisions of the {} models within {} of the best {criterion}",
-            self.near_best,
-            Self::NEAR_BEST
-        )
+        let models =
+            if self.near_best == 1 { "only model".to_owned() } else { format!("{} models", self.near_best) };
+        format!("Decisions of the {models} within {} of the best {criterion}", Self::NEAR_BEST)
     }
 }
 

@@ -2,14 +2,18 @@
 
 use std::collections::HashSet;
 
+use super::finalists::{Finalists, Measured};
 use super::recommend::recommend;
-use super::refit::{Refit, Refits};
+use super::refit::Refit;
 use super::result::{Decision, Dropped, Ending, Member, Scored, SearchResult};
 use super::screen::{Evaluator, Verdict};
 use super::split::HeldOut;
-use super::strategy::{Archive, Search, pareto};
+use super::strategy::{Archive, Search, Trial, pareto};
 use crate::error::{Error, Result};
 use crate::spec::Keyword;
+
+/// A lower criterion by less than this is no evidence to speak of.
+const CLEAR_GAIN: f64 = 2.0;
 
 /// What a result says about the run itself.
 pub struct Run {
@@ -20,15 +24,23 @@ pub struct Run {
     pub notes: Vec<String>,
 }
 
-pub fn conclude(evaluator: &Evaluator, search: &Search, refits: &Refits, run: Run) -> Result<SearchResult> {
+pub fn conclude(
+    evaluator: &Evaluator,
+    search: &Search,
+    finalists: &Finalists,
+    run: Run,
+) -> Result<SearchResult> {
     let (archive, settings) = (&search.archive, &evaluator.settings);
-    let points = refits.done.iter().map(|(&trial, refit)| archive.point(trial, &refit.member.scored.figures));
-    let front = pareto::thin(pareto::divide(points).0, settings.front);
-    let mut front: Vec<Refit> = front.iter().map(|point| refits.done[&point.id].clone()).collect();
+    let number = |trial: &Trial| finalists.number(archive, &trial.specification);
+    let (trials, mut front): (Vec<&Trial>, Vec<Refit>) = (finalists.front(archive).into_iter())
+        .map(|(trial, refit)| (trial, refit.clone().numbered(number(trial))))
+        .unzip();
     if front.is_empty() {
-        return Err(nothing_found(archive, refits, run.ending));
+        return Err(nothing_found(archive, finalists, run.ending));
     }
-    let (chosen, reason) = recommend(&front, settings);
+    let (chosen, reason) = recommend(&front, settings, evaluator.split.validation.as_ref());
+    let reported = reported(archive, finalists, &trials);
+    let reason = no_effects(evaluator, &reported, &front[chosen]).unwrap_or_default() + &reason;
     // A search that will be resumed must not have seen the test people.
     if let Some(test) = evaluator.split.test.as_ref().filter(|_| run.ending != Ending::Interrupted) {
         for Refit { member, spec, fit, .. } in &mut front {
@@ -42,7 +54,7 @@ pub fn conclude(evaluator: &Evaluator, search: &Search, refits: &Refits, run: Ru
     let first_front =
         pareto::divide(first.map(|(position, model)| archive.point(position, &model.figures))).0;
     let (models_failed, models_dropped) = count_losses(archive);
-    let (near_best, decisions) = decisions(evaluator, archive, front[chosen].member.scored.number - 1);
+    let (near_best, decisions) = decisions(evaluator, &reported, &front, trials[chosen]);
     Ok(SearchResult {
         models_estimated: history.len(),
         models_failed,
@@ -56,7 +68,7 @@ pub fn conclude(evaluator: &Evaluator, search: &Search, refits: &Refits, run: Ru
         persons: evaluator.split.sizes(),
         recommended: front[chosen].member.clone(),
         reason,
-        notes: [run.notes, notes(archive, refits, &front[chosen])].concat(),
+        notes: [run.notes, notes(archive, finalists, &front, chosen)].concat(),
         fit: front[chosen].fit.clone(),
         front: front.into_iter().map(|refit| refit.member).collect(),
         benchmarks: run.benchmarks,
@@ -67,13 +79,18 @@ pub fn conclude(evaluator: &Evaluator, search: &Search, refits: &Refits, run: Ru
     })
 }
 
-fn nothing_found(archive: &Archive, refits: &Refits, ending: Ending) -> Error {
+fn nothing_found(archive: &Archive, finalists: &Finalists, ending: Ending) -> Error {
     if ending == Ending::Interrupted {
         return Error::interrupted();
     }
     let screened = archive.trials.iter().filter_map(|trial| trial.outcome.as_ref()?.verdict.cause());
-    let cause =
-        refits.rejected.values().map(String::as_str).chain(screened).next().unwrap_or("none was fitted");
+    let cause = finalists
+        .rejected
+        .iter()
+        .map(|(_, cause)| cause.as_str())
+        .chain(screened)
+        .next()
+        .unwrap_or("none was fitted");
     Error::estimation(format!(
         "none of the {} models tried has a proper maximum: {cause}",
         archive.trials.len()
@@ -111,12 +128,48 @@ fn count_losses(archive: &Archive) -> (usize, Dropped) {
     (failed, dropped)
 }
 
-/// The number of models near the best, and how often they make each decision.
-fn decisions(evaluator: &Evaluator, archive: &Archive, recommended: usize) -> (usize, Vec<Decision>) {
-    let limit = archive.best().unwrap_or(0.0) + SearchResult::NEAR_BEST;
-    let made_by = |trial: usize| evaluator.space.decisions(&archive.trials[trial].specification);
-    let near = archive.ranking.iter().take_while(|&&(_, criterion)| criterion <= limit);
-    let near: Vec<Vec<String>> = near.map(|&(trial, _)| made_by(trial)).collect();
+/// The models that the result lists and has not dropped: the front, and the others of its history. Each has its
+/// most accurate measures.
+fn reported<'a>(archive: &'a Archive, finalists: &'a Finalists, front: &[&Trial]) -> Vec<Measured<'a>> {
+    let history = archive.ranking.iter().map(|&(trial, _)| &archive.trials[trial]);
+    let listed: HashSet<_> = history.chain(front.iter().copied()).map(|trial| &trial.specification).collect();
+    let accurate = |model: Measured<'a>| {
+        finalists
+            .refit_of(model.trial)
+            .map_or(model, |refit| Measured { figures: &refit.member.scored.figures, ..model })
+    };
+    let standing = finalists.standing(archive).into_iter();
+    standing.filter(|model| listed.contains(&model.trial.specification)).map(accurate).collect()
+}
+
+/// The sentence that opens the reason for the recommendation, if no model is clearly better than constants alone.
+fn no_effects(evaluator: &Evaluator, reported: &[Measured], Refit { fit, .. }: &Refit) -> Option<String> {
+    let criterion = evaluator.settings.criterion();
+    let best =
+        reported.iter().min_by(|a, b| a.figures.loss(criterion).total_cmp(&b.figures.loss(criterion)))?;
+    let constants = evaluator.criterion_of_constants(best.trial, fit.null_log_likelihood / fit.weight_unit);
+    (best.figures.loss(criterion) > constants - CLEAR_GAIN).then(|| {
+        format!(
+            "Nothing beats the constants: without any other candidate the {} is {constants:.1}, and no model that was found is clearly lower. The data show no effect to report. ",
+            criterion.label()
+        )
+    })
+}
+
+/// The number of reported models near the best refitted one, and how often they make each decision.
+fn decisions(
+    evaluator: &Evaluator,
+    reported: &[Measured],
+    front: &[Refit],
+    recommended: &Trial,
+) -> (usize, Vec<Decision>) {
+    let criterion = evaluator.settings.criterion();
+    let best =
+        front.iter().map(|refit| refit.member.scored.figures.loss(criterion)).fold(f64::INFINITY, f64::min);
+    let made_by = |trial: &Trial| evaluator.space.decisions(&trial.specification);
+    let near =
+        reported.iter().filter(|model| model.figures.loss(criterion) <= best + SearchResult::NEAR_BEST);
+    let near: Vec<Vec<String>> = near.map(|model| made_by(model.trial)).collect();
     let (own, mut listed) = (made_by(recommended), HashSet::new());
     let decision = |name: &String| Decision {
         name: name.clone(),
@@ -129,18 +182,23 @@ fn decisions(evaluator: &Evaluator, archive: &Archive, recommended: usize) -> (u
     (near.len(), decisions)
 }
 
-fn notes(archive: &Archive, refits: &Refits, recommended: &Refit) -> Vec<String> {
+fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usize) -> Vec<String> {
     let mut notes = Vec::new();
-    let left_out = refits.pending(archive).len();
+    let left_out = finalists.pending(archive).len();
     if left_out > 0 {
         notes.push(format!(
             "There was no time to refit {left_out} of the finalists, which the front leaves out."
         ));
     }
-    for (trial, cause) in &refits.rejected {
-        notes.push(format!("Model {} was dropped at full accuracy: {cause}.", trial + 1));
+    for (specification, cause) in &finalists.rejected {
+        let number = finalists.number(archive, specification);
+        notes.push(format!("Model {number} was dropped at full accuracy: {cause}."));
     }
-    for random in &recommended.fit.random_coefficients {
+    let tried = archive.trials.len();
+    if front.iter().any(|refit| refit.member.scored.number > tried) {
+        notes.push(format!("Numbers above {tried} are simplifications of the models that the search found."));
+    }
+    for random in &front[chosen].fit.random_coefficients {
         if let Some(share) = random.share_wrong_sign.filter(|&share| share >= 0.01) {
             let (name, percent) = (&random.name, 100.0 * share);
             notes.push(format!(

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::executor::{Delivery, Executor};
+use super::finalists::Finalists;
 use super::journal::Journal;
-use super::refit::Refits;
 use super::result::Ending;
 use super::screen::Job;
 use super::strategy::{Answer, Budget, Search};
@@ -20,14 +20,14 @@ const PLANNING: Duration = Duration::from_millis(200);
 const REHEARSAL: f64 = 0.3;
 /// The most of the time that refits get, unless the best model alone needs more.
 const REFITTING: f64 = 0.2;
-/// The time for refits after an interruption.
+/// The time for refits after an interruption, unless the best model alone needs more.
 const GRACE: Duration = Duration::from_secs(3);
 const MOST_LOSSES: usize = 5;
 
 /// A running search.
 pub struct Driver<'a> {
     pub search: Search<'a>,
-    pub refits: Refits<'a>,
+    pub finalists: Finalists<'a>,
     pub executor: &'a mut dyn Executor,
     pub journal: Option<Journal>,
     pub watcher: &'a dyn Progress,
@@ -47,12 +47,12 @@ impl Driver<'_> {
             self.executor.cancel();
             let ending = ending?;
             if ending == Ending::Time {
-                self.refits.complete(&self.search.archive, self.deadline(), self.watcher);
+                self.finalists.complete(&self.search.archive, self.deadline(), self.watcher);
                 // The refits may have taken much less than was set aside.
                 let left = self.time.unwrap_or_default().saturating_sub(self.began.elapsed());
                 let best =
                     self.search.archive.ranking.first().map(|&(best, _)| &self.search.archive.trials[best]);
-                let again = best.map_or(Duration::ZERO, |best| 3 * self.refits.duration(best));
+                let again = best.map_or(Duration::ZERO, |best| 3 * self.finalists.duration(best));
                 if left > again.max(self.time.unwrap_or_default() / 20) && !self.watcher.is_cancelled() {
                     self.in_flight.values().try_for_each(|(job, _)| self.executor.submit(job))?;
                     continue;
@@ -61,7 +61,7 @@ impl Driver<'_> {
             self.search.close();
             let was_cancelled = self.watcher.is_cancelled();
             let deadline = if was_cancelled { Some(Instant::now() + GRACE) } else { self.deadline() };
-            self.refits.complete(&self.search.archive, deadline, self.watcher);
+            self.finalists.complete(&self.search.archive, deadline, self.watcher);
             return Ok(if self.watcher.is_cancelled() { Ending::Interrupted } else { ending });
         }
     }
@@ -136,13 +136,15 @@ impl Driver<'_> {
     /// The time to set aside for the refits.
     fn plan(&mut self, time: Duration) -> Duration {
         let archive = &self.search.archive;
-        let pending = self.refits.pending(archive);
-        let Some(&best) = pending.first() else { return Duration::ZERO };
-        if self.began.elapsed() > time.mul_f64(REHEARSAL) && self.refits.is_unlike(&archive.trials[best]) {
-            self.refits.refit(archive, best, self.deadline(), self.watcher);
+        let best = archive.ranking.first().map(|&(best, _)| &archive.trials[best]);
+        let is_unlike = best.is_some_and(|best| self.finalists.is_unlike(best));
+        if is_unlike && self.began.elapsed() > time.mul_f64(REHEARSAL) {
+            self.finalists.secure_best(archive, self.watcher);
         }
-        let duration = |&trial: &usize| self.refits.duration(&archive.trials[trial]);
-        let all: Duration = pending.iter().map(duration).sum();
-        all.mul_f64(1.3).min(time.mul_f64(REFITTING)).max(2 * duration(&best))
+        let all: Duration =
+            self.finalists.pending(archive).iter().map(|trial| self.finalists.duration(trial)).sum();
+        // The next outcome may be a new best model, which must be refitted whatever the clock says.
+        let best = best.map(|best| self.finalists.duration(best));
+        all.mul_f64(1.3).min(time.mul_f64(REFITTING)).max(2 * best.unwrap_or_default())
     }
 }

@@ -9,8 +9,11 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::file::SearchSpec;
+use super::result::Figures;
+use super::screen::{Evaluator, Verdict};
 use super::space::{Space, Specification};
 use super::strategy::Trial;
+use crate::design::Sample;
 use crate::error::{Error, Result};
 use crate::fit::fingerprint;
 use crate::store::Folder;
@@ -69,15 +72,33 @@ impl Header {
 }
 
 /// An open journal. Its lock ends with the process, however that ends.
+///
+/// One without a converged model holds nothing to resume. It is removed when it is closed, and gives way to any search.
 #[derive(Debug)]
 pub struct Journal {
     file: File,
     path: PathBuf,
+    /// Whether it has a converged model of an earlier run.
+    has_earlier_work: bool,
+    has_new_work: bool,
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if !self.has_earlier_work && !self.has_new_work {
+            // If it stays, it blocks nothing.
+            let _ = std::fs::remove_file(&self.path);
+        }
+    }
 }
 
 impl Journal {
     /// Locks the folder's journal and reads its trials. One that belongs to another search is left untouched.
-    pub fn open(folder: &Folder, header: &Header, space: &Space) -> Result<(Self, BTreeMap<usize, Trial>)> {
+    pub fn open(
+        folder: &Folder,
+        header: &Header,
+        evaluator: &Evaluator,
+    ) -> Result<(Self, BTreeMap<usize, Trial>)> {
         let path = folder.path().join(FILE);
         let failed = |cause: io::Error| Error::io(&path, cause);
         let mut file = File::options()
@@ -105,25 +126,62 @@ impl Journal {
         file.read_to_end(&mut bytes).map_err(failed)?;
         let own = line(header);
         // A kill may leave the last line unfinished, and even the header.
-        let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        let mut whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
         let mut lines = bytes[..whole].split(|&byte| byte == b'\n');
+        let mut trials = BTreeMap::new();
         if whole > 0 || !own.starts_with(&bytes) {
             let found = lines.next().and_then(|first| serde_json::from_slice(first).ok()).unwrap_or_default();
-            if let Some(conflict) = header.conflict(&found) {
-                return Err(Error::input(format!("{} {conflict}", path.display())).with_help(ELSEWHERE));
+            match header.conflict(&found) {
+                None => trials.extend(lines.filter_map(|line| read_trial(line, &evaluator.space))),
+                Some(_) if found.format_version == FORMAT_VERSION && lines.all(is_barren) => whole = 0,
+                Some(conflict) => {
+                    return Err(Error::input(format!("{} {conflict}", path.display())).with_help(ELSEWHERE));
+                }
             }
         }
-        let trials = lines.filter_map(|line| read_trial(line, space)).collect();
+        restate(&mut trials, &evaluator.split.training);
         file.set_len(whole as u64).and_then(|()| file.seek(SeekFrom::End(0))).map_err(failed)?;
         if whole == 0 {
             file.write_all(&own).map_err(failed)?;
         }
-        Ok((Self { file, path }, trials))
+        let has_earlier_work = trials.values().any(|trial| trial.score().is_some());
+        Ok((Self { file, path, has_earlier_work, has_new_work: false }, trials))
     }
 
     pub fn append(&mut self, trial: &Trial) -> Result<()> {
+        self.has_new_work |= trial.score().is_some();
         self.file.write_all(&line(trial)).map_err(|cause| Error::io(&self.path, cause))
     }
+
+    /// Closes the journal of a run that found nothing to report. It stays only for the work of an earlier run.
+    pub fn abandon(mut self) {
+        self.has_new_work = false;
+    }
+}
+
+/// Whether a line is known to hold no converged model.
+fn is_barren(line: &[u8]) -> bool {
+    line.is_empty() || serde_json::from_slice(line).is_ok_and(|trial: Trial| trial.score().is_none())
+}
+
+/// Puts trials of release 0.1.0, which took weights as given, on the scale of relative weights. Their fits hold, but
+/// a model that was hopeless by the old criterion need not be, so its place is filled anew.
+fn restate(trials: &mut BTreeMap<usize, Trial>, training: &Sample) {
+    /// A relative difference in the BIC that is more than rounding.
+    const RESTATED: f64 = 1e-9;
+    let mut is_old = false;
+    for outcome in trials.values_mut().filter_map(|trial| trial.outcome.as_mut()) {
+        let Verdict::Scored(score) = &mut outcome.verdict else { continue };
+        let old = score.figures;
+        let Figures { bic, aic, .. } = Figures::new(old.log_likelihood, old.parameters, training, None);
+        if (bic - old.bic).abs() > RESTATED * bic.abs() {
+            (score.figures, is_old) = (Figures { bic, aic, ..old }, true);
+            score.hints.iter_mut().for_each(|(_, gain)| *gain /= training.weight_unit() as f32);
+        }
+    }
+    trials.retain(|_, trial| {
+        !is_old || trial.outcome.as_ref().is_some_and(|one| one.verdict != Verdict::Hopeless)
+    });
 }
 
 fn line(value: &impl Serialize) -> Vec<u8> {

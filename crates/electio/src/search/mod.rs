@@ -6,17 +6,20 @@
 //! | `strategy` | proposes jobs and takes in their outcomes; it fits nothing |
 //! | `screen`, `executor` | fit jobs quickly, here or on other machines |
 //! | `driver`, `journal` | join the two, keep the time, and record every outcome |
-//! | `refit`, `recommend`, `conclude` | fit the front at full accuracy, and make the result |
+//! | `finalists`, `simplify`, `refit` | check the best models against their simplifications, and fit them at full accuracy |
+//! | `recommend`, `conclude` | make the result |
 
 mod conclude;
 mod driver;
 mod executor;
 mod file;
+mod finalists;
 mod journal;
 mod recommend;
 mod refit;
 mod result;
 mod screen;
+mod simplify;
 mod space;
 mod split;
 mod strategy;
@@ -31,8 +34,9 @@ use self::driver::Driver;
 use self::executor::Threads;
 pub use self::executor::{Delivery, Executor};
 pub use self::file::{Method, Objective, SearchSpec};
+use self::finalists::Finalists;
 use self::journal::{Header, Journal};
-use self::refit::{Refit, Refits};
+use self::refit::Refit;
 pub use self::result::{Decision, Dropped, Ending, Figures, Kind, Member, Scored, SearchResult, SplitSizes};
 pub use self::screen::{Evaluator, Job, Outcome};
 use self::strategy::Search;
@@ -43,7 +47,7 @@ use crate::store::Folder;
 /// Settings of a search that are not part of its file. Without `time` or `models` it ends when the front no
 /// longer improves.
 pub struct SearchOptions<'a> {
-    /// The wall time of this run, with the final refits. It is exceeded only to have one model to report.
+    /// The wall time of this run, with the final refits. It is exceeded only to report the best model.
     pub time: Option<Duration>,
     /// The number of distinct models to fit to convergence, with those of an earlier run.
     pub models: Option<usize>,
@@ -64,7 +68,7 @@ impl Default for SearchOptions<'_> {
 /// Searches the specifications that a search file allows.
 ///
 /// # Errors
-/// If the file or the data are at fault, if the folder holds another search, or if no model can be estimated.
+/// If the file or the data are at fault, if the folder holds another search or a file that would be lost, or if no model can be estimated.
 pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Result<SearchResult> {
     let began = Instant::now();
     let SearchOptions { time, models, folder, executor, progress } = options;
@@ -76,12 +80,19 @@ pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Resul
     let starts = Problems::gather(
         settings.start.iter().map(|path| space.import(&split.adopt(path)?, &split.training)),
     )?;
-    let opened =
-        folder.map(|folder| Journal::open(folder, &Header::new(spec, table, &starts), space)).transpose()?;
+    let inputs = settings.start.iter().chain(&settings.benchmarks).chain(&spec.data.path);
+    let folder = folder
+        .map(|folder| folder.clone().reading(inputs).ready_for(&SearchResult::whole_output()))
+        .transpose()?;
+    let opened = folder
+        .as_ref()
+        .map(|folder| Journal::open(folder, &Header::new(spec, table, &starts), &evaluator))
+        .transpose()?;
     let (journal, earlier) = opened.unzip();
     let (benchmarks, notes) = fit_benchmarks(&evaluator, progress)?;
 
-    let mut search = Search::new(space, settings, spec.seed, evaluator.penalty(), starts);
+    let mut search =
+        Search::new(space, settings, spec.seed, evaluator.penalty(), split.training.weight_unit(), starts);
     let resumed = earlier.as_ref().map_or(0, |earlier| earlier.len());
     search.resume(earlier.unwrap_or_default());
     let mut threads;
@@ -91,10 +102,10 @@ pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Resul
         threads = Threads::new(Arc::clone(&evaluator))?;
         &mut threads
     };
-    let (refits, in_flight) = (Refits::new(&evaluator), Default::default());
+    let (finalists, in_flight) = (Finalists::new(&evaluator), Default::default());
     let mut driver = Driver {
         search,
-        refits,
+        finalists,
         executor,
         journal,
         watcher: progress,
@@ -105,9 +116,14 @@ pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Resul
         finished: 0,
     };
     let run = Run { ending: driver.run()?, seed: spec.seed, resumed, benchmarks, notes };
-    let result = conclude(&evaluator, &driver.search, &driver.refits, run)?;
+    let result = conclude(&evaluator, &driver.search, &driver.finalists, run).inspect_err(|error| {
+        // The remedy is another search file, which the journal would refuse.
+        if let Some(journal) = driver.journal.take_if(|_| error.kind() == ErrorKind::Estimation) {
+            journal.abandon();
+        }
+    })?;
     let result = SearchResult { seconds: began.elapsed().as_secs_f64(), ..result };
-    folder.map_or(Ok(()), |folder| result.save_all(folder))?;
+    folder.map_or(Ok(()), |folder| result.save_all(&folder))?;
     Ok(result)
 }
 

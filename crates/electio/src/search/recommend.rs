@@ -5,10 +5,11 @@
 
 use super::file::{Objective, Settings};
 use super::refit::Refit;
+use crate::design::Sample;
 
 /// How far a model is behind another in a hold-out objective, and the sampling error of that.
-fn gap(objective: Objective, model: &Refit, leader: &Refit) -> (f64, f64) {
-    let Some((own, other)) = model.validation.as_ref().zip(leader.validation.as_ref()) else {
+fn gap(objective: Objective, model: &Refit, leader: &Refit, validation: Option<&Sample>) -> (f64, f64) {
+    let (Some(own), Some(other), Some(people)) = (&model.validation, &leader.validation, validation) else {
         return (0.0, 0.0);
     };
     if objective == Objective::Mae {
@@ -16,14 +17,17 @@ fn gap(objective: Objective, model: &Refit, leader: &Refit) -> (f64, f64) {
         let errors = &own.shares.errors;
         return (own.shares.mae - other.shares.mae, 100.0 * errors.iter().sum::<f64>() / errors.len() as f64);
     }
-    let gaps: Vec<f64> = other.persons.iter().zip(&own.persons).map(|(other, own)| other - own).collect();
-    let (sum, count) = (gaps.iter().sum::<f64>(), gaps.len() as f64);
-    let squares: f64 = gaps.iter().map(|gap| (gap - sum / count).powi(2)).sum();
+    let (sum, total) = (other.log_likelihood - own.log_likelihood, people.weights().iter().sum::<f64>());
+    // A count stands for so many independent people, and a relative weight scales one.
+    let (power, count) = if people.has_counts() { (1, total.max(2.0)) } else { (2, people.persons() as f64) };
+    let gaps = other.persons.iter().zip(&own.persons).map(|(other, own)| other - own);
+    let squares: f64 =
+        gaps.zip(people.weights()).map(|(gap, w)| w.powi(power) * (gap - sum / total).powi(2)).sum();
     (sum, (squares * count / (count - 1.0)).sqrt())
 }
 
 /// The position of the recommended member of a front that is not empty, and the reason for it.
-pub fn recommend(front: &[Refit], settings: &Settings) -> (usize, String) {
+pub fn recommend(front: &[Refit], settings: &Settings, validation: Option<&Sample>) -> (usize, String) {
     let figures = |member: usize| &front[member].member.scored.figures;
     let lowest = |among: &[usize], objective: Objective| {
         among
@@ -39,7 +43,7 @@ pub fn recommend(front: &[Refit], settings: &Settings) -> (usize, String) {
     for &objective in settings.objectives.iter().filter(|objective| objective.is_held_out()) {
         let leader = lowest(&eligible, objective);
         eligible.retain(|&member| {
-            let (gap, error) = gap(objective, &front[member], &front[leader]);
+            let (gap, error) = gap(objective, &front[member], &front[leader], validation);
             gap <= 2.0 * error
         });
         leaders.push((objective, leader));
@@ -58,7 +62,7 @@ pub fn recommend(front: &[Refit], settings: &Settings) -> (usize, String) {
     };
     for (objective, leader) in leaders.into_iter().filter(|&(_, leader)| leader != chosen) {
         let ((gap, error), cost) =
-            (gap(objective, &front[chosen], &front[leader]), cost(leader) - cost(chosen));
+            (gap(objective, &front[chosen], &front[leader], validation), cost(leader) - cost(chosen));
         reason += &format!(
             " Model {} gains {gap:.2} in {} for {cost:.1} more in {name}, but that gain is within twice its sampling error of {error:.2}.",
             number(leader),

@@ -1,23 +1,17 @@
 //! Fits at full accuracy, through the ordinary `estimate`, from the very text of the model file that is saved.
 
-use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use super::result::{Figures, Kind, Member, Scored};
 use super::screen::Evaluator;
+use super::space::{Place, Specification, Term};
 use super::split::HeldOut;
-use super::strategy::pareto::{self, Point};
-use super::strategy::{Archive, Trial};
-use crate::error::{Error, ErrorKind, Result};
+use super::strategy::Trial;
+use crate::design::Design;
+use crate::error::{Error, Result};
 use crate::fit::{Fit, FitOptions, estimate};
 use crate::progress::Progress;
 use crate::spec::Spec;
-
-/// Screening cannot rank mixed models whose criteria are closer than this, so this many runners-up are refitted.
-const RUNNERS_UP: (f64, usize) = (4.0, 2);
-/// The most refits that may fail before no further model takes their place.
-const MOST_REJECTED: usize = 20;
 
 /// A model at full accuracy.
 #[derive(Clone, Debug)]
@@ -29,17 +23,11 @@ pub struct Refit {
 }
 
 impl Refit {
-    /// `title` heads the model file, which is saved as `file`.
-    fn new(
-        evaluator: &Evaluator,
-        mut spec: Spec,
-        file: String,
-        title: &str,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
+    /// It has no file until it is [named](Self::named).
+    fn new(evaluator: &Evaluator, mut spec: Spec, progress: &dyn Progress) -> Result<Self> {
         spec.data.path = spec.data.path.map(|path| tidy(&path).unwrap_or(path));
-        let model_text = format!("# {}\n\n{}", title.replace(char::is_control, " "), spec.to_toml());
-        let spec = Spec::parse(&model_text, &file, "")?;
+        let model_text = spec.to_toml();
+        let spec = Spec::parse(&model_text, "a model of the search", "")?;
         let fit = estimate(
             &spec,
             evaluator.split.training.table(),
@@ -57,10 +45,14 @@ impl Refit {
             (true, true) => Kind::Mixed,
             (true, false) => Kind::Correlated,
         };
-        let figures =
-            Figures::new(fit.log_likelihood, fit.estimated_parameters, fit.tasks, validation.as_ref());
+        let figures = Figures::new(
+            fit.log_likelihood,
+            fit.estimated_parameters,
+            &evaluator.split.training,
+            validation.as_ref(),
+        );
         let member = Member {
-            model: file,
+            model: String::new(),
             scored: Scored { number: 0, figures, kind, rule: fit.rule.clone(), specification: String::new() },
             simulation_error: fit.simulation_error,
             mae_error: validation.as_ref().map(|held_out| held_out.shares.mae_error),
@@ -69,6 +61,20 @@ impl Refit {
             model_text,
         };
         Ok(Self { member, spec, fit, validation })
+    }
+
+    /// `title` heads the model file, which is saved as `file`.
+    fn named(mut self, file: String, title: &str) -> Self {
+        self.member.model_text.insert_str(0, &format!("# {}\n\n", title.replace(char::is_control, " ")));
+        self.member.model = file;
+        self
+    }
+
+    /// The refit of a trial as the member of the front with this number.
+    pub fn numbered(mut self, number: usize) -> Self {
+        self.member.scored.number = number;
+        let title = format!("Model {number} of a search, on its training people.");
+        self.named(format!("models/model-{number}.toml"), &title)
     }
 
     /// The benchmark in position `index` of the search file's list.
@@ -80,28 +86,26 @@ impl Refit {
     ) -> Result<Self> {
         let spec = evaluator.split.adopt(path)?;
         // Mistakes should point at the user's own file.
-        crate::design::Design::new(&spec, &evaluator.split.training)?;
+        Design::new(&spec, &evaluator.split.training)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let (file, title) =
             (format!("models/benchmark-{}.toml", index + 1), format!("{name}, on the training people."));
-        let mut refit = Self::new(evaluator, spec, file, &title, progress)?;
+        let mut refit = Self::new(evaluator, spec, progress)?.named(file, &title);
         refit.member.scored.specification = name.into_owned();
         Ok(refit)
     }
 
-    fn of_trial(
+    /// The refit of a trial and, if it has spreads that do nothing and may go, the specification without them.
+    pub fn of_trial(
         evaluator: &Evaluator,
-        number: usize,
         trial: &Trial,
         progress: &dyn Progress,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Option<Specification>)> {
         let (space, specification) = (&evaluator.space, &trial.specification);
         let start = trial.score().map(|score| space.inherit(specification, &score.estimates, specification));
         let mut spec = space.model(specification, start.as_ref());
         let design = evaluator.design(&mut spec)?;
-        let title = format!("Model {} of a search, on its training people.", number + 1);
-        let mut refit =
-            Self::new(evaluator, spec, format!("models/model-{}.toml", number + 1), &title, progress)?;
+        let mut refit = Self::new(evaluator, spec, progress)?;
         if specification
             .terms
             .iter()
@@ -109,9 +113,22 @@ impl Refit {
         {
             return Err(Error::estimation("the data take a coefficient against its declared sign"));
         }
-        let scored = &mut refit.member.scored;
-        (scored.number, scored.specification) = (number + 1, space.describe(specification));
-        Ok(refit)
+        refit.member.scored.specification = space.describe(specification);
+        let is_idle = |term: &Term| {
+            space.candidates[term.candidate].distributions.contains(&None)
+                && refit.is_near_zero(&Place::of(space.name(term), &design).spread)
+        };
+        let plain = specification
+            .edited(|_, term| Some(if is_idle(term) { term.distributed(None) } else { term.clone() }));
+        let simpler = space.settle(plain).filter(|plain| plain != specification);
+        Ok((refit, simpler))
+    }
+
+    /// Whether each of these parameters is within a standard error of 0, which no criterion pays for.
+    fn is_near_zero(&self, parameters: &[usize]) -> bool {
+        let solution = &self.fit.solution;
+        let variance = |p: usize| solution.covariance.get(p).map_or(0.0, |row| row[p]);
+        parameters.iter().all(|&p| solution.values[p].powi(2) <= variance(p))
     }
 }
 
@@ -120,123 +137,4 @@ fn tidy(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     let has_detour = path.components().any(|part| part == Component::ParentDir);
     if has_detour { path.canonicalize().ok() } else { Some(path) }
-}
-
-/// Cancels a refit at a deadline, or when `watcher` asks for it if `obeys`.
-struct Limited<'a> {
-    watcher: &'a dyn Progress,
-    heading: String,
-    deadline: Option<Instant>,
-    obeys: bool,
-}
-
-impl Progress for Limited<'_> {
-    fn update(&self, _: &str) {
-        self.watcher.update(&self.heading);
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            || (self.obeys && self.watcher.is_cancelled())
-    }
-}
-
-/// The refits of a search so far, and what they say about the time that others will take.
-pub struct Refits<'a> {
-    evaluator: &'a Evaluator,
-    pub done: BTreeMap<usize, Refit>,
-    /// The trials that did not hold up at full accuracy, and why.
-    pub rejected: BTreeMap<usize, String>,
-    seconds: f64,
-    work: f64,
-    most_work: f64,
-}
-
-impl<'a> Refits<'a> {
-    pub fn new(evaluator: &'a Evaluator) -> Self {
-        Self {
-            evaluator,
-            done: BTreeMap::new(),
-            rejected: BTreeMap::new(),
-            seconds: 0.0,
-            work: 0.0,
-            most_work: 0.0,
-        }
-    }
-
-    /// The trials that may be on the final front and have not been refitted, the best criterion first.
-    pub fn pending(&self, archive: &Archive) -> Vec<usize> {
-        let ranking = || archive.ranking.iter().filter(|(trial, _)| !self.rejected.contains_key(trial));
-        let point =
-            |&(trial, _): &(usize, f64)| Some(archive.point(trial, &archive.trials[trial].score()?.figures));
-        let front: Vec<Point> =
-            pareto::thin(pareto::divide(ranking().filter_map(point)).0, archive.settings.front);
-        let best = ranking().next().map_or(0.0, |&(_, criterion)| criterion);
-        let is_by_criterion = archive.settings.objectives.contains(&archive.settings.criterion());
-        let is_finalist = |&(rank, &(trial, criterion)): &(usize, &(usize, f64))| {
-            let is_close = rank <= RUNNERS_UP.1 && criterion < best + RUNNERS_UP.0;
-            let is_noisy = archive.trials[trial].specification.dimensions() > 0;
-            front.iter().any(|member| member.id == trial) || (is_by_criterion && is_close && is_noisy)
-        };
-        let finalists = ranking().enumerate().filter(is_finalist).map(|(_, &(trial, _))| trial);
-        finalists.filter(|trial| !self.done.contains_key(trial)).collect()
-    }
-
-    /// A measure of the work of a refit, which grows fast with the dimensions of the integral.
-    fn work(&self, trial: &Trial) -> f64 {
-        let dimensions = trial.specification.dimensions() as f64;
-        (self.evaluator.space.parameters(&trial.specification) as f64 + 5.0) * (0.3 + dimensions).powi(2)
-    }
-
-    /// The time to expect of a refit; 0 until one has been made.
-    pub fn duration(&self, trial: &Trial) -> Duration {
-        Duration::from_secs_f64(self.seconds * self.work(trial) / self.work.max(f64::MIN_POSITIVE))
-    }
-
-    /// Whether the refits so far say little about the time of this one.
-    pub fn is_unlike(&self, trial: &Trial) -> bool {
-        self.work(trial) > 4.0 * self.most_work
-    }
-
-    /// Refits one trial. The deadline and the watcher can cancel it only if there is another result to report.
-    /// Returns whether it ran to its end.
-    pub fn refit(
-        &mut self,
-        archive: &Archive,
-        number: usize,
-        deadline: Option<Instant>,
-        watcher: &dyn Progress,
-    ) -> bool {
-        let (trial, began, may_stop) = (&archive.trials[number], Instant::now(), !self.done.is_empty());
-        let heading = format!("refitting model {} at full accuracy", number + 1);
-        let obeys = may_stop && !watcher.is_cancelled();
-        let progress = Limited { watcher, heading, deadline: deadline.filter(|_| may_stop), obeys };
-        match Refit::of_trial(self.evaluator, number, trial, &progress) {
-            Ok(refit) => drop(self.done.insert(number, refit)),
-            Err(error) if error.kind() == ErrorKind::Interrupted => return false,
-            Err(error) => drop(self.rejected.insert(number, error.message().to_owned())),
-        }
-        self.seconds += began.elapsed().as_secs_f64();
-        self.work += self.work(trial);
-        self.most_work = self.most_work.max(self.work(trial));
-        true
-    }
-
-    /// Refits the finalists, as many as can be done by the deadline.
-    pub fn complete(&mut self, archive: &Archive, deadline: Option<Instant>, watcher: &dyn Progress) {
-        let mut is_first = true;
-        while self.rejected.len() < MOST_REJECTED {
-            let left =
-                deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-            let fits = |&trial: &usize| {
-                self.done.is_empty()
-                    || (!left.is_zero() && (is_first || self.duration(&archive.trials[trial]) < left))
-            };
-            let Some(next) = self.pending(archive).into_iter().find(fits) else { return };
-            if !self.refit(archive, next, deadline, watcher) {
-                return;
-            }
-            is_first = false;
-        }
-    }
 }

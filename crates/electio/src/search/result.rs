@@ -4,9 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{Method, Objective};
 use super::split::HeldOut;
+use crate::Reported;
+use crate::design::Sample;
 use crate::error::Result;
 use crate::fit::Fit;
-use crate::store::{Folder, Stored};
+use crate::store::{Folder, NewFile, Output, Stored, json_file, with_data_path};
 
 /// The result of a search. Its fields but `history`, `first_front` and `fit` are the keys of `electio search --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +59,8 @@ pub struct SearchResult {
 impl SearchResult {
     /// A model is near the best if its BIC (or AIC, in a search by AIC) is at most this much higher.
     pub const NEAR_BEST: f64 = 10.0;
+    /// The model file of the recommended model, in an output folder.
+    pub(crate) const RECOMMENDED: &'static str = "recommended.toml";
 
     /// The result without `history`, the positions in it, and `fit`.
     pub fn summary(&self) -> serde_json::Value {
@@ -67,20 +71,31 @@ impl SearchResult {
         summary
     }
 
+    /// What [`Self::save_all`] may write.
+    pub(super) fn whole_output() -> Output {
+        Self::output().and([Fit::FILE, Self::RECOMMENDED, "models/model-#.toml", "models/benchmark-#.toml"])
+    }
+
     /// Saves the result, its report, the model files, and the recommended model's file and fit.
     pub fn save_all(&self, folder: &Folder) -> Result<()> {
-        for member in self.front.iter().chain(&self.benchmarks) {
-            folder.write(&member.model, &member.model_text)?;
-        }
-        folder.write("recommended.toml", &self.recommended.model_text)?;
-        self.fit.save(folder)?;
-        crate::Reported::save_with_report(self, folder)
+        let members = self.front.iter().chain(&self.benchmarks).map(|member| (member.model.as_str(), member));
+        let models = (members.chain([(Self::RECOMMENDED, &self.recommended)]))
+            .map(|(name, member)| NewFile::text(name, folder.localise(name, &member.model_text)));
+        let results = [json_file(&self.fit, folder), json_file(self, folder)];
+        folder.save(&Self::whole_output(), models.chain(self.report().files()).chain(results).collect())
     }
 }
 
 impl Stored for SearchResult {
     const FILE: &'static str = "search.json";
     const COMMAND: &'static str = "search";
+
+    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
+        find(&mut self.fit);
+        for member in self.front.iter_mut().chain(&mut self.benchmarks).chain([&mut self.recommended]) {
+            member.model_text = with_data_path(&member.model_text, |_| self.fit.record.data_path.clone());
+        }
+    }
 }
 
 /// The measures of one model.
@@ -101,15 +116,17 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// The measures of a fit to `training`, whose log-likelihood has the weights as given.
     pub(super) fn new(
         log_likelihood: f64,
         parameters: usize,
-        tasks: usize,
+        training: &Sample,
         validation: Option<&HeldOut>,
     ) -> Self {
-        let criterion = |penalty: f64| parameters as f64 * penalty - 2.0 * log_likelihood;
+        let deviance = -2.0 * log_likelihood / training.weight_unit();
+        let criterion = |penalty: f64| parameters as f64 * penalty + deviance;
         Self {
-            bic: criterion((tasks as f64).ln()),
+            bic: criterion(training.counted_tasks().ln()),
             aic: criterion(2.0),
             log_likelihood,
             parameters,
@@ -193,7 +210,7 @@ pub struct Member {
     pub test_mae: Option<f64>,
     /// The log-likelihood of the test people.
     pub test_log_likelihood: Option<f64>,
-    /// The text of the model file.
+    /// The text of the model file, but with the absolute path of the data, so that it serves in any folder.
     pub model_text: String,
 }
 

@@ -153,7 +153,7 @@ impl<'a> Drawing<'a> {
 pub(super) struct HeldOut {
     pub shares: ShareFit,
     pub log_likelihood: f64,
-    /// Each person's weighted part of that; empty after screening.
+    /// Each person's log-likelihood, without their weight; empty after screening.
     pub persons: Vec<f64>,
 }
 
@@ -174,9 +174,9 @@ impl HeldOut {
     pub fn exact(spec: &Spec, fit: &Fit, sample: &Sample) -> Result<Self> {
         let design = Design::for_prediction(spec, sample, &fit.record.vocabulary)?;
         let (panel, theta) = (&design.panel, &fit.solution.values);
-        let logs = integrate(&design, theta, &spec.draws).persons;
-        let persons: Vec<f64> = logs.iter().zip(&panel.weights).map(|(log, weight)| log * weight).collect();
+        let persons = integrate(&design, theta, &spec.draws).persons;
+        let log_likelihood = persons.iter().zip(&panel.weights).map(|(log, weight)| log * weight).sum();
         let shares = ShareFit::at(&design, theta, prediction_draws(&spec.draws));
-        Ok(Self { shares, log_likelihood: persons.iter().sum(), persons })
+        Ok(Self { shares, log_likelihood, persons })
     }
 }

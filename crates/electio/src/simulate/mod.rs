@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Result, listing};
 use crate::spec::Spec;
+use crate::store::{Folder, NewFile, Output};
 
 /// Simulated data. Its fields but `table` are the keys of `electio simulate --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +29,17 @@ pub struct Simulated {
     pub shares: serde_json::Map<String, serde_json::Value>,
     /// The true value of each parameter.
     pub parameters: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Simulated {
+    /// The name of the table in an output folder.
+    pub const FILE: &'static str = "simulated.csv";
+
+    /// Saves the table of a simulation.
+    pub fn save_table(table: &Table, folder: &Folder) -> Result<()> {
+        let file = NewFile::streamed(Self::FILE, |file| table.write_csv(file));
+        folder.save(&Output::new("simulate", Self::FILE), vec![file])
+    }
 }
 
 /// Draws choices from a model whose `start` and `fixed` values are the truth.

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, sample_text, save_both};
+use super::{ERRORS, Tabulated, both_files, cells, log_likelihood_text, page, sample_text, save_both};
 use crate::analysis::{Elasticities, Individuals, Named, Person, Prediction, Quantity};
 use crate::error::Result;
 use crate::report::{Cell, Grid, significant};
-use crate::store::Folder;
+use crate::store::{Folder, NewFile, Output};
+
+const PROBABILITIES: &str = "probabilities.csv";
 
 /// A share in per cent, with the two decimals that a change needs.
 fn percent(share: Option<f64>) -> Cell {
@@ -16,11 +18,17 @@ fn percent(share: Option<f64>) -> Cell {
 }
 
 impl Tabulated for Prediction {
+    fn output() -> Output {
+        both_files::<Self>().and([PROBABILITIES])
+    }
+
     fn save_with_table(&self, folder: &Folder) -> Result<()> {
-        save_both(self, folder)?;
-        self.probabilities
-            .iter()
-            .try_for_each(|table| folder.write_with("probabilities.csv", |file| table.write_csv(file)))
+        let probabilities = self.probabilities.as_ref();
+        save_both(
+            self,
+            folder,
+            probabilities.map(|table| NewFile::streamed(PROBABILITIES, |file| table.write_csv(file))),
+        )
     }
 
     fn notes(&self) -> &[String] {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::report::{Cell, Grid};
-use crate::store::{Folder, Stored};
+use crate::store::{Folder, NewFile, Output, Stored, json_file};
 
 /// The result of an analysis: text, JSON, and one table.
 pub trait Tabulated: Stored + fmt::Display {
@@ -23,15 +23,28 @@ pub trait Tabulated: Stored + fmt::Display {
     /// What to know about the figures.
     fn notes(&self) -> &[String];
 
+    /// What [`Tabulated::save_with_table`] may write.
+    fn output() -> Output {
+        both_files::<Self>()
+    }
+
     /// Saves the JSON, and the table beside it as CSV.
     fn save_with_table(&self, folder: &Folder) -> Result<()> {
-        save_both(self, folder)
+        save_both(self, folder, None)
     }
 }
 
-fn save_both<T: Tabulated>(result: &T, folder: &Folder) -> Result<()> {
-    result.save(folder)?;
-    folder.write(&T::FILE.replace(".json", ".csv"), result.table().to_csv())
+fn table_file<T: Tabulated>() -> String {
+    T::FILE.replace(".json", ".csv")
+}
+
+fn both_files<T: Tabulated>() -> Output {
+    Output::new(T::COMMAND, T::FILE).and([table_file::<T>()])
+}
+
+fn save_both<T: Tabulated>(result: &T, folder: &Folder, more: Option<NewFile>) -> Result<()> {
+    let both = [json_file(result, folder), NewFile::text(table_file::<T>(), result.table().to_csv())];
+    folder.save(&T::output(), more.into_iter().chain(both).collect())
 }
 
 macro_rules! stored {

@@ -1,15 +1,13 @@
 //! A report: one HTML page that needs no other file, and its figures and tables as files of their own.
 
 use std::fmt::Display;
-use std::fs;
 
 use super::formats::TableFormat;
 use super::grid::Grid;
 use super::markup::{Markup, tag};
 use super::plot::Plot;
-use crate::error::Result;
 use crate::spec::Keyword;
-use crate::store::Folder;
+use crate::store::NewFile;
 
 /// The attribute that records, in a page, the files that were written with it.
 const FILES: &str = "data-files";
@@ -46,10 +44,12 @@ pub struct Report {
 impl Report {
     /// The name of the page in an output folder.
     pub const FILE: &'static str = "report.html";
+    /// What a report belongs to if its result is in another folder.
+    pub(crate) const COMMAND: &'static str = "report";
 
     /// The whole page.
     pub fn to_html(&self) -> String {
-        let files: Vec<String> = self.files().map(|(name, _)| name).collect();
+        let files: Vec<String> = self.parts().map(|(name, _)| name).collect();
         let head =
             tag("head").holding([Markup::literal(include_str!("head.html")), tag("title").text(&self.title)]);
         let body = tag("body").set(FILES, files.join(" ")).holding([self.article()]);
@@ -61,23 +61,32 @@ impl Report {
         self.article().to_string()
     }
 
-    /// Writes `report.html`, `figures/*.svg` and `tables/*`. Those of an earlier report in the folder are removed,
-    /// so that none can be mistaken for this one's.
-    pub fn save(&self, folder: &Folder) -> Result<()> {
-        remove_earlier_files(folder);
-        self.files().try_for_each(|(name, contents)| folder.write(&name, contents()))?;
-        folder.write(Self::FILE, self.to_html())
+    /// `figures/*.svg`, `tables/*` and `report.html`.
+    pub(crate) fn files(&self) -> impl Iterator<Item = NewFile<'static>> {
+        let parts = self.parts().map(|(name, contents)| NewFile::text(name, contents()));
+        parts.chain([NewFile::text(Self::FILE, self.to_html())])
+    }
+
+    /// The files of a report with these figures and tables.
+    pub(super) fn file_names(figures: &[&str], tables: &[&str]) -> Vec<String> {
+        let formats = |name| TableFormat::WORDS.iter().map(move |&(_, format)| table_file(name, format));
+        let parts = figures.iter().copied().map(figure_file).chain(tables.iter().copied().flat_map(formats));
+        parts.chain([Self::FILE.to_owned()]).collect()
+    }
+
+    /// The files that were written with a page, if it is a report.
+    pub(crate) fn files_of_page(page: &str) -> Option<Vec<&str>> {
+        let (_, rest) = page.strip_suffix("</html>\n")?.split_once(&format!("<body {FILES}=\""))?;
+        Some(rest.split('"').next()?.split(' ').collect())
     }
 
     /// The name of each figure's and table's file, and what makes its contents.
-    fn files(&self) -> impl Iterator<Item = (String, Contents<'_>)> {
-        let figures = (self.figures.iter()).map(|(name, svg)| {
-            (format!("figures/{name}.svg"), Box::new(move || format!("{svg}\n")) as Contents)
-        });
+    fn parts(&self) -> impl Iterator<Item = (String, Contents<'_>)> {
+        let figures = (self.figures.iter())
+            .map(|(name, svg)| (figure_file(name), Box::new(move || format!("{svg}\n")) as Contents));
         let tables = self.tables.iter().flat_map(|(name, grid)| {
             TableFormat::WORDS.iter().map(move |&(_, format)| {
-                let name = format!("tables/{name}.{}", format.extension());
-                (name, Box::new(move || grid.to_format(format)) as Contents)
+                (table_file(name, format), Box::new(move || grid.to_format(format)) as Contents)
             })
         });
         figures.chain(tables)
@@ -91,17 +100,12 @@ impl Report {
     }
 }
 
-fn remove_earlier_files(folder: &Folder) {
-    let page = fs::read_to_string(folder.path().join(Report::FILE)).unwrap_or_default();
-    let listed = page.split_once(&format!("<body {FILES}=\"")).and_then(|(_, rest)| rest.split('"').next());
-    let is_ours = |name: &&str| {
-        let file = name.strip_prefix("figures/").or_else(|| name.strip_prefix("tables/"));
-        file.is_some_and(|file| file.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)))
-    };
-    for name in listed.unwrap_or_default().split(' ').filter(is_ours) {
-        // The user may have removed it already.
-        let _ = fs::remove_file(folder.path().join(name));
-    }
+fn figure_file(name: &str) -> String {
+    format!("figures/{name}.svg")
+}
+
+fn table_file(name: &str, format: TableFormat) -> String {
+    format!("tables/{name}.{}", format.extension())
 }
 
 /// Laying out a page. Whatever is empty is left out, and so is a heading with nothing under it.
@@ -181,7 +185,7 @@ impl Report {
                 "Point at a model, or focus the figure and use the arrow keys, to see its specification.";
             let tip = plot.has_tips().then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
             let svg = plot.finish(&caption);
-            let caption = captioned("Figure", self.figures.len() + 1, caption, format!("figures/{name}.svg"));
+            let caption = captioned("Figure", self.figures.len() + 1, caption, figure_file(&name));
             row.push(tag("figure").set("id", &name).holding([svg.clone(), caption].into_iter().chain(tip)));
             self.figures.push((name, svg));
         }

@@ -7,6 +7,9 @@ use crate::report::plot::{Axis, Plot, Shape, Style};
 use crate::report::{Cell, Grid, Report, Reported};
 
 impl Reported for Comparison {
+    const FIGURES: &'static [&'static str] = &["bic", "gains", "regret-function"];
+    const TABLES: &'static [&'static str] = &["ranking", "gains", "tests", "comparison", "estimates"];
+
     fn report(&self) -> Report {
         let sample = self.models.first().map(|model| model.fit.sample_text()).unwrap_or_default();
         let mut report = Report::new(format!("Comparison of {} models", self.models.len()), sample);

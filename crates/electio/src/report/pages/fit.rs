@@ -10,6 +10,10 @@ use crate::report::{Cell, Grid, Report, Reported};
 const SAME_SCALE: f64 = 12.0;
 
 impl Reported for Fit {
+    const FIGURES: &'static [&'static str] = &["estimates-#", "density-#", "regret-function", "shares"];
+    const TABLES: &'static [&'static str] =
+        &["estimates", "classes", "distributions", "correlations", "measures", "shares"];
+
     fn report(&self) -> Report {
         let mut report = Report::new(self.title(), self.sample_text());
         report.verdict(self.converged, &self.verdict(), &remarks(self));

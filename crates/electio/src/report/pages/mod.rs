@@ -11,11 +11,22 @@ use std::path::{Path, PathBuf};
 use super::{Grid, Report};
 use crate::error::{Error, Result};
 use crate::search::SearchResult;
-use crate::store::{Folder, Stored};
+use crate::store::{Folder, Output, Stored, json_file};
 use crate::{Comparison, Fit};
 
 /// A result that has a report.
 pub trait Reported: Stored {
+    /// The name of every figure that the report may have, with `#` for a number. A file that stands in the way of
+    /// one is then found before the work.
+    const FIGURES: &'static [&'static str];
+    /// The same for its tables.
+    const TABLES: &'static [&'static str];
+
+    /// What [`Reported::save_with_report`] may write.
+    fn output() -> Output {
+        Output::new(Self::COMMAND, Self::FILE).and(Report::file_names(Self::FIGURES, Self::TABLES))
+    }
+
     /// The report, from the result alone.
     fn report(&self) -> Report;
 
@@ -24,9 +35,15 @@ pub trait Reported: Stored {
 
     /// Saves the result, its report, and the report's figures and tables.
     fn save_with_report(&self, folder: &Folder) -> Result<()> {
-        self.save(folder)?;
-        self.report().save(folder)
+        folder.save(&Self::output(), self.report().files().chain([json_file(self, folder)]).collect())
     }
+}
+
+/// Saves a report alone. Beside its result it counts as a part of that.
+fn save_report<T: Reported>(result: &T, folder: &Folder, is_beside: bool) -> Result<()> {
+    let command = if is_beside { T::COMMAND } else { Report::COMMAND };
+    let output = Output::new(command, Report::FILE).and(Report::file_names(T::FIGURES, T::TABLES));
+    folder.save(&output, result.report().files().collect())
 }
 
 /// A result that was loaded from an output folder.
@@ -60,10 +77,10 @@ impl Saved {
         }
     }
 
-    /// A search also saves its recommended fit, and that copy finds data that have moved with the folder.
+    /// In the folder of a search by release 0.1.0, only the fit beside it finds data that have moved with it.
     fn search(mut search: SearchResult, beside: Option<Fit>) -> Self {
         if let Some(fit) = beside.filter(|fit| fit.solution == search.fit.solution) {
-            search.fit.record.data_path = fit.record.data_path;
+            search.relocate(&|own| own.record.data_path.clone_from(&fit.record.data_path));
         }
         Self::Search(Box::new(search))
     }
@@ -114,6 +131,20 @@ impl Saved {
             Self::Fit(fit) => fit.report(),
             Self::Comparison(comparison) => comparison.report(),
             Self::Search(search) => search.report(),
+        }
+    }
+
+    /// Writes `report.html`, `figures/*.svg` and `tables/*`. `sources` are the paths that the result was loaded from.
+    pub fn save_report(&self, folder: &Folder, sources: &[PathBuf]) -> Result<()> {
+        let home = |path: &Path| {
+            let path = path.canonicalize().ok()?;
+            if path.is_file() { path.parent().map(Path::to_owned) } else { Some(path) }
+        };
+        let is_beside = matches!(sources, [source] if home(source) == home(folder.path()));
+        match self {
+            Self::Fit(fit) => save_report(&**fit, folder, is_beside),
+            Self::Comparison(comparison) => save_report(comparison, folder, is_beside),
+            Self::Search(search) => save_report(&**search, folder, is_beside),
         }
     }
 

@@ -229,6 +229,11 @@ impl Settings {
     pub fn criterion(&self) -> Objective {
         Objective::criterion(&self.objectives)
     }
+
+    /// Whether that criterion is one of the objectives.
+    pub fn is_by_criterion(&self) -> bool {
+        self.objectives.contains(&self.criterion())
+    }
 }
 
 fn size(entry: &Entry<'_>) -> Result<usize> {

@@ -24,6 +24,8 @@ pub(super) struct Tests<'a> {
     peak: &'a Peak,
     pinned: Vec<usize>,
     covariance: Option<Matrix>,
+    /// The curvature that the products of the scores imply.
+    information: Matrix,
 }
 
 /// An addition to test, and the position of the neighbour that makes it.
@@ -44,7 +46,8 @@ impl<'a> Tests<'a> {
     ) -> Self {
         let pinned = pinned(problem, peak);
         let covariance = covariances(problem, peak, &pinned).map(|[classical, _]| classical);
-        Self { evaluator, specification, design, peak, pinned, covariance }
+        let information = information(&design.panel, &peak.at);
+        Self { evaluator, specification, design, peak, pinned, covariance, information }
     }
 
     fn place(&self, term: &Term) -> Place {
@@ -173,10 +176,9 @@ impl<'a> Tests<'a> {
             // (Chesher 1984). Its own variance is taken to be that of moderately heavy-tailed scores.
             (None, Some(_)) => {
                 let (at, p) = (&self.peak.at, place.locations[0]);
-                let weights = &self.design.panel.weights;
-                let weight = weights.iter().map(|w| w * w).sum::<f64>() / weights.iter().sum::<f64>();
-                let excess = (at.score_products[(p, p)] / (weight * -at.hessian[(p, p)])).ln().max(0.0);
-                Some(weights.iter().sum::<f64>() * excess * excess / 6.0)
+                let panel = &self.design.panel;
+                let excess = (self.information[(p, p)] / -at.hessian[(p, p)]).ln().max(0.0);
+                Some(panel.weights.iter().sum::<f64>() * excess * excess / 6.0)
             }
             _ => None,
         }
@@ -186,7 +188,7 @@ impl<'a> Tests<'a> {
     fn score_tests(&self, probes: &[Probe], spec: &Spec, draws: &mut Draws) -> Option<Vec<(usize, f64)>> {
         let room = (MOST_PROBED_CELLS / self.design.panel.row_alternative.len().max(1)).min(MOST_PROBES);
         let (extended, new_terms) = self.extend(spec, probes, room);
-        let design = Design::new(&extended, &self.evaluator.split.training).ok()?;
+        let design = self.evaluator.unit_design(&extended).ok()?;
         let old = |name: &str| self.design.parameters.iter().position(|parameter| parameter.name == name);
         let origins: Vec<Option<usize>> =
             design.parameters.iter().map(|parameter| old(&parameter.name)).collect();

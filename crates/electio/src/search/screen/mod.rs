@@ -71,16 +71,25 @@ impl Evaluator {
         if self.settings.criterion() == Objective::Aic {
             2.0
         } else {
-            (self.split.training.tasks() as f64).ln()
+            self.split.training.counted_tasks().ln()
         }
+    }
+
+    /// A design on the training people in which one person weighs 1. Every log-likelihood, test and floor of
+    /// screening then measures evidence, whatever the unit of the weights.
+    fn unit_design(&self, spec: &Spec) -> Result<Design> {
+        let (mut design, unit) =
+            (Design::new(spec, &self.split.training)?, self.split.training.weight_unit());
+        design.panel.weights.iter_mut().for_each(|weight| *weight /= unit);
+        Ok(design)
     }
 
     /// Builds a model's design. Regret that finds nothing to compare becomes a logit.
     pub(super) fn design(&self, spec: &mut Spec) -> Result<Design> {
-        match Design::new(spec, &self.split.training) {
+        match self.unit_design(spec) {
             Err(error) if error.is_nothing_compared() => {
                 *spec = spec.with_rule(RuleKind::Rum);
-                Design::new(spec, &self.split.training)
+                self.unit_design(spec)
             }
             other => other,
         }
@@ -172,7 +181,9 @@ impl Evaluator {
             .as_ref()
             .map(|sample| Design::for_prediction(spec, sample, &design.vocabulary));
         let held_out = validation.transpose()?.map(|design| HeldOut::rough(&design, theta, self.seed));
-        let figures = Figures::new(log_likelihood, parameters, design.panel.tasks(), held_out.as_ref());
+        let training = &self.split.training;
+        let figures =
+            Figures::new(log_likelihood * training.weight_unit(), parameters, training, held_out.as_ref());
         let numbers = [Some(log_likelihood), figures.mae, figures.validation_log_likelihood];
         Ok(numbers.iter().flatten().chain(theta).all(|number| number.is_finite()).then_some(figures))
     }

@@ -134,6 +134,19 @@ impl Space {
         self.plain(self.rules[0], false).or_else(|| self.candidates.iter().enumerate().find_map(alone))
     }
 
+    /// Logits with nothing but fixed constants: those that a specification has, and all. The search file may forbid
+    /// them.
+    pub fn constants_alone(&self, specification: &Specification) -> Vec<Specification> {
+        let own = specification
+            .gene(0)
+            .iter()
+            .map(|term| Term { interactions: Vec::new(), ..term.distributed(None) });
+        let all = self.gene(0, &self.candidates[0].widest(), Sharing::Specific, &[]);
+        let genes = [own.collect(), all.iter().map(|term| term.distributed(None)).collect::<Vec<_>>()];
+        let genes = genes.into_iter().filter(|terms| !terms.is_empty());
+        genes.map(|terms| Specification { rule: RuleKind::Rum, terms }).collect()
+    }
+
     /// The one form that all equivalent specifications share, or `None` if the search file forbids them.
     pub fn settle(&self, mut specification: Specification) -> Option<Specification> {
         let Specification { rule, terms } = &mut specification;

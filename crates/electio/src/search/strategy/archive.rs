@@ -46,19 +46,12 @@ pub struct Archive {
     /// The value of `seen` when the front last improved by more than noise.
     pub improved: usize,
     scored: HashSet<u64>,
-}
-
-/// A gain in an objective that is too small to keep a search going.
-fn negligible(objective: Objective) -> f64 {
-    match objective {
-        Objective::Bic | Objective::Aic | Objective::ValidationLl => 1.0,
-        Objective::Parameters => 0.0,
-        Objective::Mae => 0.1,
-    }
+    /// The weight that stands for one person.
+    weight_unit: f64,
 }
 
 impl Archive {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: Settings, weight_unit: f64) -> Self {
         let (trials, ranking, front, memory) = Default::default();
         Self {
             settings,
@@ -70,6 +63,17 @@ impl Archive {
             memory,
             improved: 0,
             scored: HashSet::new(),
+            weight_unit,
+        }
+    }
+
+    /// A gain in an objective that is too small to keep a search going.
+    pub fn negligible(&self, objective: Objective) -> f64 {
+        match objective {
+            Objective::Bic | Objective::Aic => 1.0,
+            Objective::ValidationLl => self.weight_unit,
+            Objective::Parameters => 0.0,
+            Objective::Mae => 0.1,
         }
     }
 
@@ -111,7 +115,7 @@ impl Archive {
         let point = self.point(number, &score.figures);
         let is_as_good = |member: &Point| {
             let mut losses = member.losses.iter().zip(&point.losses).zip(&self.settings.objectives);
-            losses.all(|((own, new), &objective)| *own <= new + negligible(objective))
+            losses.all(|((own, new), &objective)| *own <= new + self.negligible(objective))
         };
         if !self.front.iter().any(is_as_good) {
             self.improved = self.seen;

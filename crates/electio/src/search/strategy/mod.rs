@@ -27,7 +27,7 @@ use crate::spec::RuleKind;
 /// The share of a run after which local search replaces improvisation.
 const CLOSING: f64 = 0.8;
 /// A step is given up if it cannot get within this of its parent's criterion.
-const HOPE: f64 = 100.0;
+pub const HOPE: f64 = 100.0;
 /// The number of best models whose neighbours compete for the next fit.
 const PARENTS: usize = 8;
 /// A search ends when this many models in a row get no score.
@@ -79,18 +79,19 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// `penalty` is what a parameter adds to the criterion. `starts` join the first memory.
+    /// `penalty` is what a parameter adds to the criterion, and `weight_unit` the weight of one person. `starts` join the first memory.
     pub fn new(
         space: &'a Space,
         settings: &Settings,
         seed: u64,
         penalty: f64,
+        weight_unit: f64,
         starts: Vec<Specification>,
     ) -> Self {
         let customary = if settings.method == Method::Guided { customary(space) } else { Vec::new() };
         Self {
             space,
-            archive: Archive::new(settings.clone()),
+            archive: Archive::new(settings.clone(), weight_unit),
             guide: Guide::new(penalty),
             seed,
             opening: starts.into_iter().chain(customary).collect(),

@@ -4,11 +4,13 @@
 mod enumeration;
 mod executors;
 mod files;
+mod front;
 #[path = "../../../examples/search_studies/recovery.rs"]
 mod recovery;
 mod results;
 mod space;
 mod studies;
+mod weights;
 
 use electio::{Result, SearchOptions, SearchResult, SearchSpec, Table};
 use serde_json::{Value, json};

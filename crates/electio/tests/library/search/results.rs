@@ -120,7 +120,10 @@ fn every_method_and_objective_ends_by_itself() {
             result.history.iter().map(|model| model.figures.loss(objective)).fold(f64::INFINITY, f64::min)
         };
         let objective = result.objectives[0];
-        assert!((result.front[0].scored.figures.loss(objective) - first(objective)).abs() < 0.01, "{method}");
+        // Only a simplification, which is not in the history, can be better than all that are.
+        let (best, tried) = (&result.front[0].scored, result.history.last().unwrap().number);
+        let gap = best.figures.loss(objective) - first(objective);
+        assert!(gap < 0.01 && (gap > -0.01 || best.number > tried), "{method}: {gap}");
         assert_eq!(result.front.len() > 1, method == "guided");
     }
 }
@@ -142,7 +145,13 @@ fn model_files_seed_the_memory_and_serve_as_benchmarks() {
     let (table, transforms) = (data("mixed regret", 80), ["linear", "log"]);
     let settings =
         json!({ "start": [known], "benchmarks": [known, foreign], "transforms": transforms, "front": 1 });
-    let result = search(file(settings, candidates()), &table, 1).unwrap();
+    // With these requirements the starting model has no simplification.
+    let mut required = candidates();
+    required["constants"] = json!({ "required": ["car"] });
+    required["time"]["distributions"] = "uniform".into();
+    (required["cost"]["required"], required["cost"]["required_interactions"]) =
+        (true.into(), json!(["income"]));
+    let result = search(file(settings, required), &table, 1).unwrap();
     assert_eq!(result.history[0].specification, "constants[car], time~uniform, log(cost):income");
     let [own, benchmark] = [&result.recommended, &result.benchmarks[0]].map(|member| member.scored.figures);
     assert!((own.bic - benchmark.bic).abs() < 1.0 && (own.mae.unwrap() - benchmark.mae.unwrap()).abs() < 0.1);

@@ -8,6 +8,21 @@ use crate::search::SearchResult;
 use crate::spec::Keyword;
 
 impl Reported for SearchResult {
+    const FIGURES: &'static [&'static str] = &[
+        "front",
+        "models",
+        "progress-bic",
+        "progress-aic",
+        "progress-parameters",
+        "progress-mae",
+        "progress-validation-ll",
+        "decisions-#",
+        "estimates-#",
+        "density-#",
+    ];
+    const TABLES: &'static [&'static str] =
+        &["front", "specifications", "decisions", "estimates", "classes", "distributions", "correlations"];
+
     fn report(&self) -> Report {
         let mut report = Report::new("Specification search".to_owned(), self.overview().join(" "));
         let verdict = format!("Recommended: model {}", self.recommended.label());

@@ -1,0 +1,308 @@
+//! From the screened models to the final front.
+//!
+//! A finalist is first checked against its simplifications, and gives way to one that beats it. Only then is it
+//! refitted at full accuracy. The best model always gets that far, and the others while there is time.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use super::file::Objective;
+use super::refit::Refit;
+use super::result::Figures;
+use super::screen::Evaluator;
+use super::space::{Specification, key};
+use super::strategy::{Archive, Trial, pareto};
+use crate::error::{ErrorKind, Result};
+use crate::progress::Progress;
+
+/// Screening cannot rank mixed models whose criteria are closer than this, so this many runners-up are refitted.
+const RUNNERS_UP: (f64, usize) = (4.0, 2);
+/// The most refits that may fail before no further model takes their place.
+const MOST_REJECTED: usize = 20;
+/// The share of a negligible gain that is put down to the optimiser's tolerance, where there are no draws to blame.
+const CLOSED_FORM_SLACK: f64 = 0.1;
+
+/// A model and its measures, at either accuracy.
+#[derive(Clone, Copy)]
+pub struct Measured<'a> {
+    pub trial: &'a Trial,
+    pub figures: &'a Figures,
+}
+
+impl<'a> Measured<'a> {
+    fn screened(trial: &'a Trial) -> Option<Self> {
+        Some(Self { trial, figures: &trial.score()?.figures })
+    }
+
+    /// Whether it is as good as `other` in every objective, but for numerical noise in those of the hold-out.
+    fn covers(self, other: Self, archive: &Archive) -> bool {
+        let is_mixed = [self, other].iter().any(|model| model.trial.specification.dimensions() > 0);
+        let share = if is_mixed { 1.0 } else { CLOSED_FORM_SLACK };
+        // Without a criterion among the objectives, the first one says which model is best, and must not slip.
+        let leading = (!archive.settings.is_by_criterion()).then_some(archive.settings.objectives[0]);
+        let slack = |one: Objective| {
+            if one.is_held_out() && Some(one) != leading { share * archive.negligible(one) } else { 0.0 }
+        };
+        let mut objectives = archive.settings.objectives.iter();
+        objectives.all(|&one| self.figures.loss(one) <= other.figures.loss(one) + slack(one))
+    }
+}
+
+/// The positions of the front among models that are in the order of their criterion. Of models that only noise tells
+/// apart, such as two forms of one model, the first stays.
+fn front(models: &[Measured], archive: &Archive) -> Vec<usize> {
+    let points = models.iter().enumerate().map(|(position, model)| archive.point(position, model.figures));
+    let mut distinct: Vec<pareto::Point> = Vec::new();
+    for point in pareto::divide(points).0 {
+        if !distinct.iter().any(|kept| models[kept.id].covers(models[point.id], archive)) {
+            distinct.push(point);
+        }
+    }
+    pareto::thin(distinct, archive.settings.front).iter().map(|point| point.id).collect()
+}
+
+/// Shows one heading, and cancels at a deadline or, if it `obeys`, when `watcher` asks for it.
+struct Limited<'a> {
+    watcher: &'a dyn Progress,
+    heading: &'static str,
+    deadline: Option<Instant>,
+    obeys: bool,
+}
+
+impl Progress for Limited<'_> {
+    fn update(&self, _: &str) {
+        self.watcher.update(self.heading);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || (self.obeys && self.watcher.is_cancelled())
+    }
+}
+
+/// The work on the finalists so far, and what it says about the time that others will take. Models are known by the
+/// [`key`] of their specification.
+pub struct Finalists<'a> {
+    evaluator: &'a Evaluator,
+    /// The simplifications that turned out to matter.
+    simplified: Vec<Trial>,
+    /// The models that have been checked against their simplifications.
+    checked: HashSet<u64>,
+    /// For each model that gave way, the simplification that beat it.
+    beaten: HashMap<u64, u64>,
+    refits: HashMap<u64, Refit>,
+    /// The models that did not hold up at full accuracy, and why.
+    pub rejected: Vec<(Specification, String)>,
+    seconds: f64,
+    work: f64,
+    most_work: f64,
+}
+
+impl<'a> Finalists<'a> {
+    pub fn new(evaluator: &'a Evaluator) -> Self {
+        Self {
+            evaluator,
+            simplified: Vec::new(),
+            checked: HashSet::new(),
+            beaten: HashMap::new(),
+            refits: HashMap::new(),
+            rejected: Vec::new(),
+            seconds: 0.0,
+            work: 0.0,
+            most_work: 0.0,
+        }
+    }
+
+    fn criterion(&self, model: &Measured) -> f64 {
+        model.figures.loss(self.evaluator.settings.criterion())
+    }
+
+    /// Every model with a score, also one that the strategy has not taken in yet, by its criterion.
+    fn screened<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
+        let mut listed = HashSet::new();
+        let scored = archive.trials.iter().chain(&self.simplified).filter_map(Measured::screened);
+        let mut models: Vec<_> =
+            scored.filter(|model| listed.insert(key(&model.trial.specification))).collect();
+        models.sort_by(|a, b| self.criterion(a).total_cmp(&self.criterion(b)));
+        models
+    }
+
+    /// Those that are neither rejected nor beaten by a simplification that stands in for them.
+    pub fn standing<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
+        let rejected: HashSet<u64> =
+            self.rejected.iter().map(|(specification, _)| key(specification)).collect();
+        let mut models = self.screened(archive);
+        models.retain(|model| {
+            let own = key(&model.trial.specification);
+            !rejected.contains(&own) && self.beaten.get(&own).is_none_or(|simpler| rejected.contains(simpler))
+        });
+        models
+    }
+
+    /// The models that may be on the final front, the best criterion first.
+    fn finalists<'b>(&'b self, archive: &'b Archive) -> Vec<&'b Trial> {
+        let (models, settings) = (self.standing(archive), &archive.settings);
+        let front = front(&models, archive);
+        let is_runner_up = |rank: usize| {
+            settings.is_by_criterion()
+                && rank <= RUNNERS_UP.1
+                && self.criterion(&models[rank]) < self.criterion(&models[0]) + RUNNERS_UP.0
+                && models[rank].trial.specification.dimensions() > 0
+        };
+        let ranks = (0..models.len()).filter(|&rank| front.contains(&rank) || is_runner_up(rank));
+        ranks.map(|rank| models[rank].trial).collect()
+    }
+
+    pub fn refit_of(&self, trial: &Trial) -> Option<&Refit> {
+        self.refits.get(&key(&trial.specification))
+    }
+
+    /// The finalists that have not been refitted.
+    pub fn pending<'b>(&'b self, archive: &'b Archive) -> Vec<&'b Trial> {
+        self.finalists(archive).into_iter().filter(|trial| self.refit_of(trial).is_none()).collect()
+    }
+
+    /// The final front, by its first objective.
+    pub fn front<'b>(&'b self, archive: &'b Archive) -> Vec<(&'b Trial, &'b Refit)> {
+        let exact = |Measured { trial, .. }| {
+            Some(Measured { trial, figures: &self.refit_of(trial)?.member.scored.figures })
+        };
+        let mut models: Vec<_> = self.standing(archive).into_iter().filter_map(exact).collect();
+        models.sort_by(|a, b| self.criterion(a).total_cmp(&self.criterion(b)));
+        let trials = front(&models, archive).into_iter().map(|position| models[position].trial);
+        trials.filter_map(|trial| Some((trial, self.refit_of(trial)?))).collect()
+    }
+
+    /// A model's number, from 1. Simplifications that the search did not score come after all that it tried.
+    pub fn number(&self, archive: &Archive, specification: &Specification) -> usize {
+        let mut all = archive.trials.iter().chain(&self.simplified);
+        all.position(|trial| trial.score().is_some() && trial.specification == *specification)
+            .map_or(0, |at| at + 1)
+    }
+
+    /// A measure of the work of a refit, which grows fast with the dimensions of the integral.
+    fn work(&self, trial: &Trial) -> f64 {
+        let dimensions = trial.specification.dimensions() as f64;
+        (self.evaluator.space.parameters(&trial.specification) as f64 + 5.0) * (0.3 + dimensions).powi(2)
+    }
+
+    /// The time to expect of a finalist's check and refit; 0 until one has been made.
+    pub fn duration(&self, trial: &Trial) -> Duration {
+        let rate = if self.work > 0.0 { self.seconds / self.work } else { 0.0 };
+        Duration::from_secs_f64(rate * self.work(trial))
+    }
+
+    /// Whether the refits so far say little about the time of this one.
+    pub fn is_unlike(&self, trial: &Trial) -> bool {
+        self.work(trial) > 4.0 * self.most_work
+    }
+
+    /// Checks and refits the best model. Neither the clock nor the watcher stops that.
+    pub fn secure_best(&mut self, archive: &Archive, watcher: &dyn Progress) {
+        let progress = Limited {
+            watcher,
+            heading: "refitting the best model at full accuracy",
+            deadline: None,
+            obeys: false,
+        };
+        while self.rejected.len() < MOST_REJECTED {
+            let best = self.finalists(archive).first().copied().filter(|best| self.refit_of(best).is_none());
+            let Some(best) = best.cloned() else { return };
+            if self.advance(archive, &best, &progress).is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Checks and refits the best model, and as many other finalists as can be done by the deadline.
+    pub fn complete(&mut self, archive: &Archive, deadline: Option<Instant>, watcher: &dyn Progress) {
+        let heading = "refitting the front at full accuracy";
+        let progress = Limited { watcher, heading, deadline, obeys: !watcher.is_cancelled() };
+        loop {
+            // A simplification of any finalist may be the new best.
+            self.secure_best(archive, watcher);
+            let pending = self.pending(archive);
+            let next = if let Some(deadline) = deadline {
+                pending.iter().find(|trial| Instant::now() + self.duration(trial) < deadline)
+            } else {
+                // Checks change who the finalists are, so they come first and no refit is wasted.
+                pending.iter().min_by_key(|trial| self.checked.contains(&key(&trial.specification)))
+            };
+            let Some(next) = next.map(|&trial| trial.clone()) else { return };
+            if self.rejected.len() >= MOST_REJECTED || self.advance(archive, &next, &progress).is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Takes a finalist one step further. It fails only if it is cancelled.
+    fn advance(&mut self, archive: &Archive, trial: &Trial, progress: &dyn Progress) -> Result<()> {
+        let began = Instant::now();
+        if self.checked.contains(&key(&trial.specification)) {
+            self.refit(trial, progress)?;
+            self.work += self.work(trial);
+            self.most_work = self.most_work.max(self.work(trial));
+        } else {
+            self.check(archive, trial, progress)?;
+        }
+        self.seconds += began.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    /// Looks for a simplification that beats a finalist, or that has the best criterion of all.
+    fn check(&mut self, archive: &Archive, trial: &Trial, progress: &dyn Progress) -> Result<()> {
+        let (models, own) =
+            (self.screened(archive), Measured::screened(trial).expect("a finalist has a score"));
+        let known: HashMap<_, _> =
+            models.iter().map(|model| (&model.trial.specification, model.trial)).collect();
+        let beats = |other: &Trial| {
+            Measured::screened(other).is_some_and(|other| {
+                self.criterion(&other) < self.criterion(&own) && other.covers(own, archive)
+            })
+        };
+        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |best| self.criterion(best));
+        let is_new_best = |other: &Trial| {
+            archive.settings.is_by_criterion()
+                && !known.contains_key(&other.specification)
+                && Measured::screened(other).is_some_and(|other| self.criterion(&other) < best)
+        };
+        let is_better = |other: &Trial| {
+            !self.rejected.iter().any(|(rejected, _)| *rejected == other.specification)
+                && (beats(other) || is_new_best(other))
+        };
+        match self.evaluator.find_simpler(
+            trial,
+            |simpler| known.get(simpler).copied(),
+            is_better,
+            progress,
+        )? {
+            Some(simpler) if beats(&simpler) => self.replace(trial, simpler),
+            Some(simpler) => self.simplified.push(simpler),
+            None => drop(self.checked.insert(key(&trial.specification))),
+        }
+        Ok(())
+    }
+
+    fn refit(&mut self, trial: &Trial, progress: &dyn Progress) -> Result<()> {
+        match Refit::of_trial(self.evaluator, trial, progress) {
+            Ok((refit, without_idle_spreads)) => {
+                // The noise of screening can hide that a spread does nothing.
+                if let Some(simpler) = without_idle_spreads {
+                    let simpler = self.evaluator.screen_from(trial, simpler, progress)?;
+                    if simpler.score().is_some() {
+                        self.replace(trial, simpler);
+                    }
+                }
+                self.refits.insert(key(&trial.specification), refit);
+            }
+            Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
+            Err(error) => self.rejected.push((trial.specification.clone(), error.message().to_owned())),
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, trial: &Trial, simpler: Trial) {
+        self.beaten.insert(key(&trial.specification), key(&simpler.specification));
+        self.simplified.push(simpler);
+    }
+}

@@ -1,0 +1,86 @@
+//! Checks a model against the simpler ones beside it.
+
+use rayon::prelude::*;
+
+use super::screen::{Evaluator, Job, Verdict};
+use super::space::{Specification, key};
+use super::strategy::{HOPE, Trial};
+use crate::error::Result;
+use crate::progress::Progress;
+
+/// A simplification is not fitted if its Wald statistic is this many times what its parameters cost. The
+/// statistic overstates the likelihood ratio: a little for a coefficient, and fourfold for a spread near 0.
+const WALD_MARGIN: f64 = 1.5;
+const WALD_MARGIN_OF_SPREADS: f64 = 4.0;
+
+impl Evaluator {
+    /// The specifications with fewer parameters that may fit about as well as a trial: the boldest first, and then
+    /// its neighbours by their promise.
+    fn simplifications(&self, trial: &Trial) -> Vec<Specification> {
+        let (space, from) = (&self.space, &trial.specification);
+        let saved = |to: &Specification| space.parameters(from) as f64 - space.parameters(to) as f64;
+        let hints = trial.score().map_or(&[][..], |score| &score.hints);
+        let tested = |(position, to): (usize, Specification)| {
+            let hint = hints.iter().find(|&&(neighbour, _)| neighbour == position);
+            let (wald, cost) =
+                (hint.map_or(0.0, |&(_, gain)| -2.0 * f64::from(gain)), self.penalty() * saved(&to));
+            let margin =
+                if to.dimensions() < from.dimensions() { WALD_MARGIN_OF_SPREADS } else { WALD_MARGIN };
+            (wald < margin * cost).then_some((hint.map_or(0.0, |_| wald - cost), to))
+        };
+        let mut near: Vec<_> = space.neighbours(from).into_iter().enumerate().filter_map(tested).collect();
+        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());
+        let bold = space.constants_alone(from).into_iter().filter_map(|one| space.settle(one)).chain(pruned);
+        let mut listed = std::collections::HashSet::new();
+        let all = bold.chain(near.into_iter().map(|(_, to)| to));
+        all.filter(|to| saved(to) > 0.0 && listed.insert(key(to))).collect()
+    }
+
+    /// The first simplification of a trial that `is_better` accepts. Those that `known` has are not screened again.
+    pub(super) fn find_simpler<'a>(
+        &self,
+        trial: &Trial,
+        known: impl Fn(&Specification) -> Option<&'a Trial> + Sync,
+        is_better: impl Fn(&Trial) -> bool + Sync,
+        progress: &dyn Progress,
+    ) -> Result<Option<Trial>> {
+        let attempt = |simpler: Specification| {
+            let screened =
+                known(&simpler).cloned().map_or_else(|| self.screen_from(trial, simpler, progress), Ok);
+            screened.map(|other| (other.score().is_some() && is_better(&other)).then_some(other)).transpose()
+        };
+        self.simplifications(trial).into_par_iter().find_map_first(attempt).transpose()
+    }
+
+    /// Screens a specification as a step from `parent`.
+    pub(super) fn screen_from(
+        &self,
+        parent: &Trial,
+        specification: Specification,
+        progress: &dyn Progress,
+    ) -> Result<Trial> {
+        let score = parent.score();
+        let start =
+            score.map(|score| self.space.inherit(&parent.specification, &score.estimates, &specification));
+        let rival = score.map(|score| score.figures.loss(self.settings.criterion()));
+        let job = Job { number: 0, specification, start, ceiling: rival.map(|rival| rival + HOPE), rival };
+        let outcome = self.run(&job, progress)?;
+        Ok(Trial { specification: job.specification, parent: None, seen: 0, outcome: Some(outcome) })
+    }
+
+    /// The lowest criterion without any candidate but constants: those of a trial, all of them, or none.
+    pub(super) fn criterion_of_constants(&self, trial: &Trial, null_log_likelihood: f64) -> f64 {
+        let screened = |specification| match self
+            .screen_from(trial, specification, &crate::Silent)
+            .ok()?
+            .outcome?
+            .verdict
+        {
+            Verdict::Scored(score) => Some(score.figures.loss(self.settings.criterion())),
+            _ => None,
+        };
+        let options = self.space.constants_alone(&trial.specification).into_iter().filter_map(screened);
+        options.fold(-2.0 * null_log_likelihood, f64::min)
+    }
+}

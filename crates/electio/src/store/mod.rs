@@ -1,0 +1,128 @@
+//! Results on disk: versioned JSON, in folders where nothing is lost and that can be moved.
+
+mod folder;
+mod ledger;
+mod output;
+mod paths;
+mod unrecorded;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::folder::Folder;
+pub(crate) use self::folder::NewFile;
+pub use self::output::Output;
+pub(crate) use self::paths::with_data_path;
+use crate::error::{Error, Result};
+use crate::{Comparison, Fit};
+
+/// The version of the stored formats. A change that an older reader would misread raises it, and adds a
+/// migration to [`Stored::load`].
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Versioned<T> {
+    format_version: u32,
+    #[serde(flatten)]
+    result: T,
+}
+
+/// A result that has a file of its own in an output folder.
+pub trait Stored: Serialize + DeserializeOwned {
+    /// The name of the file.
+    const FILE: &'static str;
+    /// The command that writes it.
+    const COMMAND: &'static str;
+
+    /// The result as JSON, with its format version.
+    fn to_json(&self) -> String {
+        pretty(&Versioned { format_version: FORMAT_VERSION, result: self })
+    }
+
+    /// Reads what [`Stored::to_json`] wrote, in this or an earlier release. Messages call it `source`.
+    fn from_json(text: &str, source: &str) -> Result<Self> {
+        let damaged = |cause| {
+            Error::input(format!("{source} is not a result of `electio {}`: {cause}", Self::COMMAND))
+                .with_help("delete it, and run the command again")
+        };
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u32,
+        }
+        let Header { format_version } = serde_json::from_str(text).map_err(damaged)?;
+        if format_version > FORMAT_VERSION {
+            let message = format!(
+                "{source} has format version {format_version}, but this release reads up to {FORMAT_VERSION}"
+            );
+            return Err(Error::input(message).with_help("upgrade electio"));
+        }
+        serde_json::from_str(text).map_err(damaged)
+    }
+
+    /// Saves the result.
+    fn save(&self, folder: &Folder) -> Result<()> {
+        folder.save(&Output::new(Self::COMMAND, Self::FILE), vec![json_file(self, folder)])
+    }
+
+    /// Loads the result from a folder, or from the file itself.
+    fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, text) = read::<Self>(path.as_ref())?;
+        let mut result = Self::from_json(&text, &path.display().to_string())?;
+        let places = std::cell::LazyCell::new(|| {
+            paths::nearby(serde_json::from_str(&text).unwrap_or_default(), &path)
+        });
+        result.relocate(&|fit| {
+            if let Some(nearby) = fit.record.data_path.as_ref().and_then(|recorded| places.get(recorded)) {
+                fit.prefer_data_at(nearby);
+            }
+        });
+        Ok(result)
+    }
+
+    /// Lets `find` change the path of the data in each fit that the result holds.
+    fn relocate(&mut self, _find: &dyn Fn(&mut Fit)) {}
+}
+
+/// The file of a result, whose fits also have the way from `folder` to their data.
+pub(crate) fn json_file<T: Stored>(result: &T, folder: &Folder) -> NewFile<'static> {
+    let versioned = Versioned { format_version: FORMAT_VERSION, result };
+    let mut json = serde_json::to_value(versioned).expect("results have only text keys");
+    paths::add_relative(&mut json, folder);
+    NewFile::text(T::FILE, pretty(&json))
+}
+
+fn pretty(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("results have only text keys") + "\n"
+}
+
+/// The path and text of a result's file.
+fn read<T: Stored>(path: &Path) -> Result<(PathBuf, String)> {
+    let path = if path.is_file() { path.to_owned() } else { path.join(T::FILE) };
+    let help = format!("name a folder that `electio {} --out` wrote", T::COMMAND);
+    if path.extension().is_some_and(|extension| extension == "toml") {
+        return Err(Error::input(format!("{} is a model file, not a result", path.display())).with_help(help));
+    }
+    let text = fs::read_to_string(&path).map_err(|cause| Error::io(&path, cause).with_help(help))?;
+    Ok((path, text))
+}
+
+impl Stored for Fit {
+    const FILE: &'static str = "fit.json";
+    const COMMAND: &'static str = "estimate";
+
+    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
+        find(self);
+    }
+}
+
+impl Stored for Comparison {
+    const FILE: &'static str = "comparison.json";
+    const COMMAND: &'static str = "compare";
+
+    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
+        self.models.iter_mut().for_each(|model| find(&mut model.fit));
+    }
+}
