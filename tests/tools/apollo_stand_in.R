@@ -39,11 +39,12 @@ apollo_nl = function(settings, functionality) with(settings, {
   numerator / denominator
 })
 
-apollo_mnl = function(settings, functionality) {
-  highest = Reduce(function(a, b) (a + b + abs(a - b)) / 2, settings$utilities)
-  settings$utilities = lapply(settings$utilities, function(value) value - highest)
-  apollo_nl(c(settings, list(nlNests = list(), nlStructure = list(root = names(settings$alternatives)))))
-}
+# Apollo measures each V from the chosen one, with 0 for an unavailable alternative, and so overflows where this does.
+apollo_mnl = function(settings, functionality) with(settings, {
+  values = Map(`*`, utilities, avail)
+  chosen = Reduce(`+`, Map(function(value, code) value * (choiceVar == code), values, alternatives))
+  1 / Reduce(`+`, Map(function(value, offered) offered * exp(value - chosen), values, avail))
+})
 
 apollo_classAlloc = function(settings) {
   sizes = lapply(settings$utilities, exp)
@@ -60,7 +61,7 @@ apollo_weighting = function(P, ...) each(P, function(p) p^by_person(database[[ap
 
 apollo_estimate = function(beta, fixed, probabilities, inputs) {
   stopifnot(fixed %in% names(beta), !anyNA(database), !is.unsorted(database$person_id))
-  cat(sprintf("at those estimates: %.3f\n", sum(log(probabilities(beta, inputs)))))
+  list(maximum = sum(log(probabilities(beta, inputs))))
 }
 
 source("model_apollo.R")

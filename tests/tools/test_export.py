@@ -39,6 +39,7 @@ task = "task"
 alternative = "mode"
 available = "mode != 'car' or has_car"
 weight = "weight"
+counts = false
 [utility]
 all = "b_time * time + b_cost * cost"
 car = "lambda"
@@ -58,12 +59,21 @@ def wide(time="b_time * time_{alt}", car="asc_car", data="", rest="", **coeffici
 
 
 PANEL = 'person = "id"'
+NUMBERED = (
+    LONG.replace('alternative = "mode"\navailable', "keep")
+    .replace("long.txt", "numbered.csv")
+    .replace('"name"', '"dotted"')
+    .replace('car = "lambda"', '''3 = "lambda * (dotted != '1.10')"''')
+)
 NORMAL = 'distribution = "normal"'
 MODELS = {
     "logit": wide(car="asc_car + b_region * dummies(region, 'north') + b_old * old * log(age)", b_region="", b_old=""),
     "regret": wide(rest='[model]\nrule = "rrm"'),
     "regret, long and weighted": LONG,
     "mu-regret": wide(rest='[model]\nrule = "mu-rrm"\nsize_correction = true'),
+    "regret with a large mu": wide(rest='[model]\nrule = "mu-rrm"', mu="fixed = 1e5"),
+    "counts": LONG.replace("counts = false", "counts = true"),
+    "numbered rows and dotted ids": NUMBERED,
     "generalised regret": wide(rest='[model]\nrule = "g-rrm"\nlinear = ["b_cost"]', gamma="fixed = 0.6"),
     "mixed logit": wide(data=PANEL, b_time=NORMAL),
     "correlation": wide(
@@ -89,7 +99,7 @@ MODELS = {
         rest='[[classes]]\n[[classes]]\nrule = "p-rrm"\nmembership = "g + g_old * old"',
     ),
 }
-ESTIMATED = ["logit", "regret", "mixed logit"]
+ESTIMATED = ["logit", "regret, long and weighted", "mixed logit"]
 TRUNCATED = wide(data=PANEL, b_time='distribution = "truncated-normal", sign = "negative"')
 
 
@@ -99,7 +109,7 @@ def data(tmp_path_factory):
     folder, chance, modes = tmp_path_factory.mktemp("data"), np.random.default_rng(1), ["train", "bus", "car"]
     people = pd.DataFrame({"id": range(400), "age": chance.integers(18, 70, 400).astype(float)})
     people["region"] = chance.choice(["north", "South", "SOUTH", "east", "abroad"], 400)
-    people["weight"], people["has_car"] = chance.uniform(0.5, 1.5, 400).round(2), chance.random(400) < 0.8
+    people["weight"], people["has_car"] = chance.uniform(100, 400, 400).round(2), chance.random(400) < 0.8
     tasks = people.loc[people.index.repeat(chance.integers(2, 4, 400))].reset_index(drop=True)
     time, cost = chance.uniform(0.5, 4, (2, len(tasks), 3)).round(2)
     tastes = np.array([chance.normal(-1, 0.8, 400), -chance.lognormal(-0.5, 0.7, 400)])[:, tasks.id, None]
@@ -112,6 +122,8 @@ def data(tmp_path_factory):
     rows = [tasks.assign(mode=m, time=time[:, j], cost=cost[:, j], chosen=best == j) for j, m in enumerate(modes)]
     long = pd.concat(rows).sample(frac=1, random_state=1).to_csv(sep=";", decimal=",", index=False)
     (folder / "long.txt").write_text("A title\n\n" + long + "Total" + ";1" * 10 + "\n", encoding="utf-16")
+    numbered = pd.concat(rows[::-1]).assign(dotted=lambda table: "1." + table.id.astype(str))
+    numbered.to_csv(folder / "numbered.csv")
     tasks[[f"time_{mode}" for mode in modes]], tasks[[f"cost_{mode}" for mode in modes]] = time, cost * [1, 1, 2]
     tasks.assign(choice=np.array(["1", "bus", "car"])[best]).sample(frac=1, random_state=2).to_csv(folder / "wide.csv")
     return folder
@@ -144,23 +156,25 @@ def run_biogeme(folder, monkeypatch, until="# End"):
 
 def biogeme_at_start(folder, monkeypatch):
     """The log-likelihood without a fit, most of whose time goes into compiling second derivatives."""
-    biogeme = run_biogeme(folder, monkeypatch, until="results = biogeme.estimate()")["biogeme"]
+    variables = run_biogeme(folder, monkeypatch, until="results = biogeme.estimate()")
+    biogeme = variables["biogeme"]
     biogeme.use_flatten_database = biogeme.database.is_panel()
-    return biogeme.calculate_init_likelihood()
+    return biogeme.calculate_init_likelihood() * variables.get("WEIGHT_UNIT", 1)
 
 
 def run_r(folder, program, run):
     printed = run(program("Rscript"), Path(__file__).with_name("apollo_stand_in.R"), folder=folder)
-    return float(re.search(r"at those estimates: (\S+)", printed)[1])
+    return float(re.search(r"its own maximum: (\S+)", printed)[1])
 
 
 @pytest.mark.parametrize("name", ESTIMATED)
-def test_biogeme_finds_the_same_maximum(name, export, data, monkeypatch):
+def test_biogeme_finds_the_same_maximum(name, export, data, monkeypatch, capsys):
     fit = export(MODELS[name], "biogeme")
-    results = run_biogeme(data, monkeypatch)["results"]
-    expected = pytest.approx(fit["log_likelihood"], abs=tolerance(fit))
-    assert results.raw_estimation_results.initial_log_likelihood == expected
-    assert results.final_log_likelihood == expected
+    run_biogeme(data, monkeypatch)
+    printed = capsys.readouterr().out
+    at_both_ends = [float(value) for value in re.findall(r"Biogeme's at .*: (\S+)", printed)]
+    assert at_both_ends == pytest.approx([fit["log_likelihood"]] * 2, abs=tolerance(fit))
+    assert re.search(r"b_cost +-0\.\d+", printed)
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name not in ESTIMATED])
@@ -188,14 +202,37 @@ def test_names_stay_text_in_scripts(export, data, awkward_names, program, run, m
     assert run_r(data, program, run) == pytest.approx(fit["log_likelihood"], abs=0.002)
 
 
-@pytest.mark.parametrize("extension", ["xlsx", "parquet", "dta"])
-def test_biogeme_reads_other_formats(extension, export, data, monkeypatch):
+def saved_as(extension, data):
+    """The logit on the wide table in another format, with dates and labels where that has them."""
     table, path = pd.read_csv(data / "wide.csv", index_col=0), data / f"wide.{extension}"
-    write = {
-        "xlsx": lambda: table.to_excel(path, startrow=2, index=False),
-        "parquet": lambda: table.astype({"cost_bus": "float32"}).to_parquet(path),
-        "dta": lambda: table.astype({"region": "category"}).to_stata(path),
-    }
-    write[extension]()
-    fit = export(MODELS["logit"].replace("wide.csv", path.name), "biogeme")
+    model = MODELS["logit"].replace("wide.csv", path.name)
+    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(table.id % 9, "D")
+    if extension == "parquet":
+        table.astype({"cost_bus": "float32"}).to_parquet(path)
+        return model
+    if extension == "dta":
+        table = table.assign(day=day, moment=day + pd.to_timedelta(table.id % 7, "h"), has_car=table.has_car + 1)
+        dates, labels = {"day": "td", "moment": "tc"}, {"has_car": {1: "No", 2: "Yes"}}
+        table.astype({"region": "category"}).to_stata(path, convert_dates=dates, value_labels=labels)
+        model = model.replace('"has_car"', "\"has_car == 'Yes'\"")
+        return model.replace('keep = "', 'keep = "day > 21915 and moment < 1894150000000 and ')
+    table.assign(day=day).to_excel(str(path), startrow=2, index=False)
+    separator = "T" if extension == "ods" else " "
+    return model.replace('keep = "', f"keep = \"day != '2020-01-02{separator}00:00:00' and ")
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "ods", "parquet", "dta"])
+def test_biogeme_reads_other_formats(extension, export, data, monkeypatch):
+    fit = export(saved_as(extension, data), "biogeme")
     assert biogeme_at_start(data, monkeypatch) == pytest.approx(fit["log_likelihood"], abs=0.002)
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "dta"])
+def test_the_apollo_script_reads_other_formats(extension, export, data, program, run):
+    fit = export(saved_as(extension, data), "apollo")
+    assert run_r(data, program, run) == pytest.approx(fit["log_likelihood"], abs=0.002)
+
+
+def test_a_workbook_that_r_cannot_read_is_refused(export, data):
+    with pytest.raises(AssertionError, match=r"cannot read \.ods files"):
+        export(saved_as("ods", data), "apollo")

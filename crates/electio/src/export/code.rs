@@ -6,7 +6,7 @@ use std::collections::HashSet;
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield print \
     function repeat next TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_ NA_complex_ T F pi abs \
-    DATA DECIMAL DRAWS P V availability alternatives available biogeme choice choice_number classes kept \
+    DATA DECIMAL DRAWS WEIGHT_UNIT P V availability alternatives available biogeme choice choice_number classes kept \
     lcpars likelihood log_likelihood membership model nest_structure nests person person_id pi_values position \
     probability randcoeff results root functionality settings table task weight database draws apollo_beta \
     apollo_control apollo_draws apollo_fixed apollo_inputs apollo_probabilities apollo_randCoeff apollo_lcPars";

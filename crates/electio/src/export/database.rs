@@ -1,7 +1,7 @@
 //! The lines that turn the user's table, wide or long, into `database`: one row for each task, sorted by person,
 //! with a number in every cell.
 
-use super::code::{Names, block, joined, quoted};
+use super::code::{Names, block, joined, number, quoted};
 use super::expression::{Translator, distinct};
 use super::source::Reading;
 use crate::design::Sample;
@@ -23,7 +23,14 @@ pub(super) struct Database<'a> {
 }
 
 impl<'a> Database<'a> {
-    pub fn new(data: &'a DataSpec, sample: &'a Sample, reading: Reading, names: &mut Names) -> Result<Self> {
+    /// The script divides the weights by `weight_unit`.
+    pub fn new(
+        data: &'a DataSpec,
+        sample: &'a Sample,
+        reading: Reading,
+        weight_unit: f64,
+        names: &mut Names,
+    ) -> Result<Self> {
         let mut database = Self {
             sample,
             translator: Translator::new(sample.table(), data, reading.is_positional()),
@@ -52,7 +59,8 @@ impl<'a> Database<'a> {
         database.set("choice_number", &format!("(\n    {}\n)", choices.join(" +\n    ")));
         if let Some(weight) = &data.weight {
             let weight = database.translator.value(&Expr::name(weight), names)?;
-            database.set("weight", &format!("per_task({weight}, available)"));
+            database.lines.push(format!("WEIGHT_UNIT = {}", number(weight_unit)));
+            database.set("weight", &format!("per_task({weight}, available) / WEIGHT_UNIT"));
         }
         Ok(database)
     }
@@ -104,7 +112,7 @@ impl<'a> Database<'a> {
             format!("database = empty_database(tasks={})", self.sample.tasks()),
         ]);
         if data.is_long() && data.alternative.is_none() {
-            self.lines.push("position = position_in_task()".to_owned());
+            self.lines.push(format!("position = position_in_task({person}, {task})"));
         }
         Ok(())
     }

@@ -85,8 +85,13 @@ pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<Strin
     let (sample, design) = fit.rebuild(&spec, &table)?;
 
     let mut names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
-    let mut database =
-        Database::new(&spec.data, &sample, source::reading(path, &spec.data.read)?, &mut names)?;
+    let weight_unit = match target {
+        Target::Biogeme => sample.weight_unit(),
+        // Apollo raises a probability to the power of its weight, so even counts would underflow.
+        Target::Apollo => sample.weights().iter().sum::<f64>() / sample.persons() as f64,
+    };
+    let reading = source::reading(path, &spec.data.read, target)?;
+    let mut database = Database::new(&spec.data, &sample, reading, weight_unit, &mut names)?;
     let model = Model::new(fit, &design, &Formulas::new(&spec, &sample)?, &mut database, &mut names)?;
     let file = code::quoted(&path.file_name().unwrap_or_default().to_string_lossy());
     let parts = Parts { fit, file, database, model, draws };
@@ -112,6 +117,11 @@ impl Parts<'_> {
             "electio's log-likelihood: {}",
             self.fit.log_likelihood_text().replace('±', "+/-")
         ))
+    }
+
+    /// The target's `log_likelihood` with the weights as given, as electio reports it.
+    fn as_ours(&self, log_likelihood: &str) -> String {
+        format!("{log_likelihood}{}", if self.database.is_weighted { " * WEIGHT_UNIT" } else { "" })
     }
 
     /// Whether a person has several tasks.

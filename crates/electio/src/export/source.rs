@@ -4,8 +4,9 @@ use std::path::Path;
 
 use electio_table::{FileFormat, ReadOptions, Table};
 
+use super::Target;
 use super::code::quoted;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// How a script reads its file into `table`, where every cell is text.
 pub(super) struct Reading {
@@ -13,7 +14,12 @@ pub(super) struct Reading {
     options: ReadOptions,
 }
 
-pub(super) fn reading(path: &Path, options: &ReadOptions) -> Result<Reading> {
+pub(super) fn reading(path: &Path, options: &ReadOptions, target: Target) -> Result<Reading> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if target == Target::Apollo && matches!(extension.as_str(), "ods" | "xlsb") {
+        return Err(Error::input(format!("a script for Apollo cannot read .{extension} files"))
+            .with_help("save the workbook as .xlsx, and name that with --data"));
+    }
     Ok(Reading { format: FileFormat::of(path), options: options.settled(path)? })
 }
 

@@ -21,8 +21,10 @@ pub(super) fn script(parts: &Parts) -> String {
              apollo_inputs = apollo_validateInputs()\n\
              model = apollo_estimate(apollo_beta, apollo_fixed, apollo_probabilities, apollo_inputs)\n\
              apollo_modelOutput(model)\n\
-             writeLines({})\n",
-            parts.our_result()
+             writeLines({})\n\
+             writeLines(sprintf(\"Apollo's at its own maximum: %.3f\", {}))\n",
+            parts.our_result(),
+            parts.as_ours("model$maximum"),
         ),
     ];
     joined(sections.iter().filter(|section| !section.is_empty()), "\n")
@@ -60,7 +62,7 @@ fn settings(parts: &Parts) -> String {
     let held = model.parameters.iter().filter(|it| it.is_held).map(|it| &it.name);
     format!(
         "apollo_control = list({})\n\napollo_beta = c(\n{}\n)\n\
-         # Apollo has no bounds, so a parameter that ended at one is fixed too.\napollo_fixed = {}\n",
+         # The script sets no constraints, so a parameter that ended at a bound is fixed too.\napollo_fixed = {}\n",
         control.join(", "),
         joined(starts, ",\n"),
         strings(held),

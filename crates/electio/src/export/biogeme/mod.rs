@@ -106,11 +106,13 @@ database = Database("data", pd.DataFrame(database))
 )
 biogeme.model_name = "model_biogeme"
 results = biogeme.estimate()
-print(get_pandas_estimated_parameters(estimation_results=results).to_string(index=False))
+print_estimates(results)
 print({})
-print(f"Biogeme's at those estimates: {{results.raw_estimation_results.initial_log_likelihood:.3f}}")
-print(f"Biogeme's at its own maximum: {{results.final_log_likelihood:.3f}}")
+print(f"Biogeme's at those estimates: {{{}:.3f}}")
+print(f"Biogeme's at its own maximum: {{{}:.3f}}")
 "#,
-        parts.our_result()
+        parts.our_result(),
+        parts.as_ours("results.raw_estimation_results.initial_log_likelihood"),
+        parts.as_ours("results.final_log_likelihood"),
     )
 }
