@@ -83,6 +83,7 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
                 .map(|&rule| (format!("{} {}", contender.name, rule.name()), contender.spec.with_rule(rule)))
                 .collect(),
         };
+        contender.spec.refuse_idle_keys(&variants.iter().map(|(_, spec)| spec).collect::<Vec<_>>())?;
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
     let hold = |(_, spec, sample): &mut (String, Spec, &Sample)| hold_idle_mu(spec, sample);

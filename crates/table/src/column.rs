@@ -1,7 +1,11 @@
 //! One column: a number for every row and, where a cell is text, a code into a dictionary.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
+
 use crate::TableError;
-use crate::cells;
+use crate::cells::{self, Builder, Convention, Mark};
+use crate::spellings::Spellings;
 
 /// The code of a cell that has no text.
 pub(crate) const NO_TEXT: u32 = u32::MAX;
@@ -14,7 +18,23 @@ pub struct Column {
     /// Indices into `words`. Rows past the end have no text, so a column of numbers stores none.
     pub(crate) codes: Vec<u32>,
     pub(crate) words: Vec<String>,
+    pub(crate) value_labels: ValueLabels,
+    pub(crate) spellings: Spellings,
+    /// What [`Self::ids`] gives, if that is not this column.
+    pub(crate) ids: OnceLock<Option<Box<Column>>>,
     pub(crate) fault: Option<Fault>,
+}
+
+/// Whether a column's texts are labels that its file attaches to numbers, as Stata does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ValueLabels {
+    /// They are not: a cell's number is what its text spells.
+    #[default]
+    None,
+    /// They are, so `No` may stand for 1.
+    Words,
+    /// They are, and some label reads as another number than it stands for.
+    Numbers,
 }
 
 /// Why a column cannot be trusted. The table reports it only if the column is used.
@@ -78,6 +98,57 @@ impl Column {
         }
     }
 
+    /// Whether the texts are labels of the numbers.
+    pub fn value_labels(&self) -> ValueLabels {
+        self.value_labels
+    }
+
+    /// The column as ids, which are equal only if they are spelled alike. Where it has one number in several
+    /// spellings, such as `1.1` and `1.10`, those cells are text.
+    pub fn ids(&self) -> &Self {
+        self.ids.get_or_init(|| self.with_spellings_as_text().map(Box::new)).as_deref().unwrap_or(self)
+    }
+
+    /// Whether the cell may mean something else than another with its number, as `1.10` may beside `1.1`, and `01`
+    /// beside `1`. `1.0` is only how programs print 1.
+    pub fn is_respelled(&self, row: usize) -> bool {
+        let Some(text) = self.ids().text(row).filter(|_| self.text(row).is_none()) else { return false };
+        let whole = text.split_once(['.', ',']).filter(|(_, zeros)| zeros.bytes().all(|byte| byte == b'0'));
+        let number = self.numbers[row];
+        ![number, number + 0.0].iter().any(|x| x.to_string() == whole.map_or(text, |(whole, _)| whole))
+    }
+
+    fn with_spellings_as_text(&self) -> Option<Self> {
+        if self.spellings.rows.is_empty() {
+            return None;
+        }
+        let cells = || {
+            let mut spellings = self.spellings.iter().peekable();
+            (0..self.len())
+                .map(move |row| (row, spellings.next_if(|(own, _)| *own == row).map(|(_, cell)| cell)))
+        };
+        let key = |row: usize| self.text(row).is_none().then(|| (self.numbers[row] + 0.0).to_bits());
+        let (mut first, mut respelled) = (HashMap::new(), HashSet::new());
+        for (row, spelling) in cells() {
+            respelled.extend(key(row).filter(|&key| *first.entry(key).or_insert(spelling) != spelling));
+        }
+        if respelled.is_empty() {
+            return None;
+        }
+        let mut ids = Builder::new(Convention::Stated(Mark::Point));
+        for (row, spelling) in cells() {
+            match (self.text(row), key(row)) {
+                (Some(text), _) => ids.push_labelled(self.numbers[row], text),
+                (_, Some(key)) if respelled.contains(&key) => {
+                    let text = spelling.map_or_else(|| self.label(row).into(), String::from_utf8_lossy);
+                    ids.push_labelled(f64::NAN, &text);
+                }
+                _ => ids.push_number(self.numbers[row]),
+            }
+        }
+        Some(ids.finish())
+    }
+
     #[inline]
     fn code(&self, row: usize) -> u32 {
         self.codes.get(row).copied().unwrap_or(NO_TEXT)
@@ -91,7 +162,9 @@ impl Column {
             numbers: rows.iter().map(|&row| self.numbers[row]).collect(),
             codes: coded.iter().map(|&row| self.code(row)).collect(),
             words: self.words.clone(),
-            fault: None,
+            value_labels: self.value_labels,
+            spellings: self.spellings.select(rows),
+            ..Self::default()
         }
     }
 }

@@ -12,10 +12,11 @@ mod export;
 mod formats;
 mod header;
 mod read;
+mod spellings;
 mod table;
 mod wire;
 
-pub use column::Column;
+pub use column::{Column, ValueLabels};
 pub use error::TableError;
 pub use read::{FileFormat, ReadOptions};
 pub use table::Table;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crate::column::NO_TEXT;
+use crate::spellings::Spellings;
 use crate::table::{Places, Slot};
-use crate::{Column, Table, TableError};
+use crate::{Column, Table, TableError, ValueLabels};
 
-const SIGNATURE: &str = "electio table 1";
+const SIGNATURE: &str = "electio table 2";
 
 impl Table {
     /// Everything in the table, bit for bit, for [`from_bytes`](Self::from_bytes).
@@ -66,6 +67,9 @@ impl Writer {
                 self.list(&column.numbers, f64::to_le_bytes);
                 self.list(&column.codes, u32::to_le_bytes);
                 self.texts(column.words.iter());
+                self.count(column.value_labels as usize);
+                self.list(&column.spellings.rows, u32::to_le_bytes);
+                self.list(&column.spellings.text, u8::to_le_bytes);
             }
         }
     }
@@ -99,9 +103,14 @@ impl Reader<'_> {
             2 => {
                 let (numbers, codes) = (self.list(f64::from_le_bytes)?, self.list(u32::from_le_bytes)?);
                 let words = self.texts()?;
+                let value_labels =
+                    *[ValueLabels::None, ValueLabels::Words, ValueLabels::Numbers].get(self.count()?)?;
+                let spellings =
+                    Spellings { rows: self.list(u32::from_le_bytes)?, text: self.list(u8::from_le_bytes)? };
                 let is_known = |&code: &u32| code == NO_TEXT || (code as usize) < words.len();
                 let is_sound = numbers.len() == rows && codes.len() <= rows && codes.iter().all(is_known);
-                is_sound.then(|| Slot::Ready(Arc::new(Column { numbers, codes, words, fault: None })))
+                let column = Column { numbers, codes, words, value_labels, spellings, ..Column::default() };
+                is_sound.then(|| Slot::Ready(Arc::new(column)))
             }
             _ => None,
         }

@@ -4,6 +4,7 @@ mod analysis;
 mod cases;
 mod figures;
 mod first_steps;
+mod meaning;
 #[path = "../cli/program.rs"]
 mod program;
 mod verdicts;

@@ -88,6 +88,7 @@ impl Audit {
 pub fn check(spec: &Spec, table: &Table) -> Audit {
     let mut problems = Problems::default();
     let mut audit = Audit { rows: table.rows(), ..Audit::default() };
+    problems.note(spec.refuse_idle_keys(&[spec]));
     match best_sample(&spec.data, table, &mut problems) {
         Some(sample) => {
             audit.describe(spec, &sample);
@@ -128,12 +129,29 @@ impl Audit {
             };
             self.warnings.push(format!("`{name}` {remark}"));
         }
+        self.warnings.extend(respelled_ids(&spec.data, sample.table()));
         let forced = (0..sample.tasks()).filter(|&task| sample.available(task).len() == 1).count();
         if forced > 0 {
             self.warnings
                 .push(format!("tasks with one available alternative tell nothing: there are {forced}"));
         }
     }
+}
+
+/// A remark on each column of ids that has one number in several spellings.
+fn respelled_ids(data: &DataSpec, table: &Table) -> impl Iterator<Item = String> {
+    data.person.iter().chain(&data.task).filter_map(|name| {
+        let column = table.column(name).ok()?.filter(|_| data.variable(name).is_none())?;
+        let (ids, numbers) = (column.ids(), column.numbers());
+        let first = (0..ids.len()).find(|&row| ids.text(row) != column.text(row))?;
+        let other = (first..ids.len())
+            .find(|&row| numbers[row] == numbers[first] && ids.text(row) != ids.text(first))?;
+        Some(format!(
+            "`{}` and `{}` in column `{name}` count as different ids",
+            ids.label(first),
+            ids.label(other)
+        ))
+    })
 }
 
 fn alternatives(sample: &Sample) -> Vec<AlternativeSummary> {

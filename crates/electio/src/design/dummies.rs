@@ -64,9 +64,9 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
             }
             if context.needs(*target) {
                 let rows = context.sample.rows_offering(target.alternative());
-                usage
-                    .cells
-                    .extend(Distinct::new(&context.scope.bind(&dummies.column, path)?, &rows)?.cells());
+                let column = context.scope.bind(&dummies.column, path)?;
+                column.refuse_respelled(&rows)?;
+                usage.cells.extend(Distinct::new(&column, &rows)?.cells());
             }
         }
     }

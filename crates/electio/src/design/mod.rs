@@ -31,7 +31,7 @@ use self::layout::Layout;
 pub use self::parameters::Parameter;
 use self::rules::Comparison;
 pub use self::sample::{Choices, Sample, SampleOptions};
-pub(crate) use self::sample::{kept_table, refuse_mistyped};
+pub(crate) use self::sample::{kept_table, refuse_mistyped, rows_in_use};
 use self::terms::{Expander, Target};
 use crate::error::{Error, Problems, Result, listing};
 use crate::spec::expression::Code;

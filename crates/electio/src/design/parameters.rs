@@ -213,7 +213,6 @@ fn is_lognormal(item: &Item) -> bool {
 }
 
 fn location_bounds(item: &Item) -> Result<(f64, f64)> {
-    use DistributionKind::{Normal, Triangular, Uniform};
     let spec = &item.spec;
     let (mut lower, mut upper) = match item.role {
         Role::Mu if !is_lognormal(item) => NOT_NEGATIVE,
@@ -224,7 +223,7 @@ fn location_bounds(item: &Item) -> Result<(f64, f64)> {
         let error = Error::input(format!("`{}` is {}, and cannot exceed 1", spec.name, item.role.describe()));
         return Err(error.with_help("remove `upper`, or lower it"));
     }
-    match spec.sign.filter(|_| matches!(spec.distribution, None | Some(Normal | Uniform | Triangular))) {
+    match spec.sign.filter(|_| spec.distribution.is_none_or(DistributionKind::has_signed_mean)) {
         Some(Sign::Positive) => lower = lower.max(0.0),
         Some(Sign::Negative) => upper = upper.min(0.0),
         None => {}

@@ -112,7 +112,9 @@ impl<'a> Translator<'a> {
         let are_exact =
             |column: &Column| column.is_numeric() && !column.numbers().iter().any(|x| x.abs() >= 9e15);
         match self.column_behind(&Expr::name(name)) {
-            Some(column) if !are_exact(self.find(&column)?.1) => self.column(&column, Form::Labels, names),
+            Some(column) if !are_exact(self.find(&column)?.1.ids()) => {
+                self.column(&column, Form::Labels, names)
+            }
             _ => self.name(name, names),
         }
     }
@@ -175,12 +177,11 @@ impl<'a> Translator<'a> {
                 Ok(format!("1 == {}", u8::from(Code::new(a).matches(&Code::new(b).cell()))))
             }
             (other, Expr::Text(text), Some(column), _) | (Expr::Text(text), other, _, Some(column)) => {
-                let (code, column) = (Code::new(text), self.find(&column)?.1);
-                let cell = |row| Cell { number: column.numbers()[row], text: column.text(row) };
+                let code = Code::new(text);
+                let column = code.cells_in(self.find(&column)?.1);
                 // Several labelled numbers may have this text, in different letter cases.
-                let mut found = distinct((0..column.len()).map(cell).filter(|cell| code.matches(cell)));
-                found.extend(found.is_empty().then(|| code.cell()));
-                self.is_among(other, &found, names)
+                let cells = (0..column.len()).map(|row| Cell::of(column, row));
+                self.is_among(other, &distinct(cells.filter(|cell| code.matches(cell))), names)
             }
             (.., Some(a), Some(b)) if !(self.find(&a)?.1.is_numeric() && self.find(&b)?.1.is_numeric()) => {
                 let [a, b] = [self.column(&a, Form::Labels, names)?, self.column(&b, Form::Labels, names)?];

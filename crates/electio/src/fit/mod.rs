@@ -69,6 +69,7 @@ impl Default for FitOptions<'_> {
 /// # Errors
 /// If the model or the data are at fault, if the data cannot identify the model, or if the work is cancelled.
 pub fn estimate(spec: &Spec, table: &Table, options: FitOptions) -> Result<Fit> {
+    spec.refuse_idle_keys(&[spec])?;
     fit_sample(spec, &Sample::new(&spec.data, table, &SampleOptions::default())?, options)
 }
 

@@ -32,11 +32,11 @@ impl<'a> Field<'a> {
         let (mut known, mut levels) = (HashMap::new(), Vec::new());
         let mut code = |row: usize| {
             let number = column.numbers()[row] + 0.0;
-            // Above this, different ids share a number.
-            let key = if number.abs() < 9e15 {
+            // Different ids share a number if they are this long, or spelled like `1.1` and `1.10`.
+            let key = if number.abs() < 9e15 && !column.is_respelled(row) {
                 Ok(number.to_bits())
             } else {
-                Err(column.label(row).to_lowercase())
+                Err(column.ids().label(row).to_lowercase())
             };
             let code = *known.entry(key).or_insert_with(|| {
                 levels.push(Level { first_row: row, count: 0 });

@@ -27,8 +27,7 @@ impl Alternative {
     }
 
     fn is(&self, choice: &Field, row: usize) -> bool {
-        Code::new(&self.code)
-            .matches(&Cell { number: choice.column.numbers()[row], text: choice.column.text(row) })
+        Code::new(&self.code).matches(&Cell::of(choice.column, row))
     }
 
     /// The rows on which it is chosen.

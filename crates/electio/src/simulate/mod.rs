@@ -9,10 +9,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use crate::design::{Choices, Design, Sample, SampleOptions};
+use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
 use crate::error::{Error, Result, listing};
-use crate::spec::Spec;
 use crate::store::{Folder, NewFile, Output};
+use crate::spec::{IdleKeys, Spec};
 
 /// Simulated data. Its fields but `table` are the keys of `electio simulate --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -57,6 +57,14 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
             .origin
             .at_key(error.with_help("set `choice` under [data] to the name of a column"), "data"));
     };
+    spec.refuse_idle_keys(&[spec])?;
+    // The rows of the file would be used in place of the recipes.
+    if spec.data.path.is_some() && spec.simulate.persons.is_none() {
+        let keys = [("tasks", spec.simulate.tasks.is_some()), ("columns", !spec.simulate.columns.is_empty())];
+        let mut idle = IdleKeys::of(&spec.data);
+        idle.add_given("simulate", &keys, "without `persons`", "set `persons` under [simulate]");
+        idle.finish()?;
+    }
     let mut random = ChaCha8Rng::seed_from_u64(derive_seed(seed, 0));
     let table = table.cloned().map_or_else(|| columns::generate(spec, &mut random), Ok)?;
     let sample =
@@ -134,7 +142,7 @@ fn pick(probabilities: &[f64], random: &mut ChaCha8Rng) -> usize {
     probabilities.iter().position(is_reached).unwrap_or(probabilities.len() - 1)
 }
 
-/// The rows that `keep` selects, with the choices in column `name`.
+/// The rows in use, with the choices in column `name`.
 fn with_choices(spec: &Spec, sample: &Sample, name: &str, chosen: &[usize]) -> Result<Table> {
     let table = sample.table();
     let code = |alternative: usize| {
@@ -147,8 +155,12 @@ fn with_choices(spec: &Spec, sample: &Sample, name: &str, chosen: &[usize]) -> R
         cells[sample.rows(task)[offer] as usize] =
             if spec.data.is_long() { Some("1") } else { code(alternative) };
     }
-    let filled = table.with_column(name, Column::from_text(cells));
-    let Some(keep) = &spec.data.keep else { return Ok(filled) };
-    let kept = sample.scope().bind(keep, "data.keep")?.column();
-    Ok(filled.select_rows(&(0..table.rows()).filter(|&row| kept[row] != 0.0).collect::<Vec<_>>()))
+    let mut filled = table.with_column(name, Column::from_text(cells));
+    // Written as numbers, the ids `1.1` and `1.10` would become one.
+    for id in spec.data.person.iter().chain(&spec.data.task) {
+        if let Some(column) = table.column(id)? {
+            filled = filled.with_column(id, column.ids().clone());
+        }
+    }
+    Ok(if spec.data.keep.is_none() { filled } else { filled.select_rows(&rows_in_use(&spec.data, table)?) })
 }

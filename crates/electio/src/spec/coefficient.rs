@@ -57,6 +57,11 @@ impl DistributionKind {
         }
     }
 
+    /// Whether a `sign` bounds its mean. That of the others holds for every value.
+    pub(crate) fn has_signed_mean(self) -> bool {
+        matches!(self, Self::Normal | Self::Uniform | Self::Triangular)
+    }
+
     /// Whether it is a function of a normal variable, and so can be correlated with others.
     pub fn can_correlate(self) -> bool {
         !matches!(self, Self::TruncatedNormal | Self::Uniform | Self::Triangular)
@@ -129,6 +134,11 @@ impl CoefficientSpec {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// Whether its value, mean or log-mean is fixed in every class.
+    pub(super) fn has_fixed_location(&self) -> bool {
+        !self.fixed.is_empty() && self.fixed.iter().all(|values| values.location.is_some())
+    }
+
     /// The same coefficient without its distribution. A lognormal leaves its sign, and its median as value.
     #[must_use]
     pub fn without_distribution(&self) -> Self {
@@ -150,7 +160,8 @@ impl CoefficientSpec {
         for values in &mut start {
             values.location.take_if(|value| self.sign.is_some_and(|sign| sign.factor() * *value < 0.0));
         }
-        Self { distribution: None, sign: self.sign.or(sign), start, fixed, lower, upper, ..self.clone() }
+        let sign = if sign.is_some() && self.has_fixed_location() { None } else { self.sign.or(sign) };
+        Self { distribution: None, sign, start, fixed, lower, upper, ..self.clone() }
     }
 
     /// Reads the entries of a table of coefficients. TOML takes `nest.lambda = {}` for a table in a table.

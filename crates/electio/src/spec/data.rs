@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use electio_table::{ReadOptions, Table};
+use electio_table::{FileFormat, ReadOptions, Table};
 
 use super::document::Entry;
 use super::expression::{ALTERNATIVE, Expr};
@@ -87,11 +87,16 @@ impl DataSpec {
     pub fn write(&self, out: &mut TomlWriter) {
         out.section("data");
         out.optional("path", self.path.as_ref().map(|path| path.to_string_lossy().into_owned()));
-        out.optional("sheet", self.read.sheet.as_ref());
-        out.optional("encoding", self.read.encoding.as_ref());
-        out.optional("separator", self.read.separator.map(String::from));
-        out.optional("decimal", self.read.decimal.map(String::from));
-        out.optional("header_row", self.read.header_row.map(|row| row as u64));
+        for (key, value) in [
+            ("sheet", self.read.sheet.as_ref().map(ToToml::to_toml)),
+            ("encoding", self.read.encoding.as_ref().map(ToToml::to_toml)),
+            ("separator", self.read.separator.map(|mark| mark.to_string().to_toml())),
+            ("decimal", self.read.decimal.map(|mark| mark.to_string().to_toml())),
+            ("header_row", self.read.header_row.map(|row| (row as u64).to_toml())),
+        ] {
+            // `--data` may have put a file of another format in the place of the one that the keys are for.
+            out.optional(key, value.filter(|_| self.suits_file(key)));
+        }
         for (key, column) in self.columns() {
             out.optional(key, column.as_ref());
         }
@@ -160,6 +165,18 @@ impl DataSpec {
         Some(wanted)
     }
 
+    /// Whether a key of `[data]` can have an effect on a file of the format of [`Self::path`].
+    fn suits_file(&self, key: &str) -> bool {
+        use FileFormat::{Stata, Text, Workbook};
+        self.path.as_deref().map(FileFormat::of).is_none_or(|format| match key {
+            "sheet" => format == Workbook,
+            "separator" => format == Text,
+            "encoding" => matches!(format, Text | Stata),
+            "header_row" => matches!(format, Text | Workbook),
+            _ => true,
+        })
+    }
+
     fn columns(&self) -> [(&'static str, &Option<String>); 5] {
         [
             ("choice", &self.choice),
@@ -175,7 +192,7 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
     data.allow(&KEYS)?;
     let is_wrapping = |letter: char| letter == '`' || letter.is_whitespace();
     let column = |key| data.optional(key, |entry| Ok(entry.label()?.trim_matches(is_wrapping).to_owned()));
-    Ok(DataSpec {
+    let spec = DataSpec {
         path: data.optional("path", Entry::file_path)?,
         read: ReadOptions {
             separator: data.optional("separator", character)?,
@@ -193,7 +210,17 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
         weight: column("weight")?,
         counts: data.optional("counts", Entry::flag)?.unwrap_or(false),
         ..DataSpec::default()
-    })
+    };
+    // Later the path may be that of `--data`, and a stored model has none.
+    let mut problems = Problems::default();
+    for key in KEYS.into_iter().filter(|key| data.get(key).is_some() && !spec.suits_file(key)) {
+        problems.push(data.origin().idle_key(
+            &format!("data.{key}"),
+            "on a file of this format",
+            "correct `path`",
+        ));
+    }
+    problems.finish().map(|()| spec)
 }
 
 fn character(entry: &Entry<'_>) -> Result<char> {

@@ -259,11 +259,14 @@ impl Spec {
             .collect()
     }
 
-    /// The same model with one rule in every class, and without a `mu` or `gamma` that the rule lacks.
+    /// The same model with one rule in every class, and without the settings, `mu` or `gamma` that the rule lacks.
     #[must_use]
     pub fn with_rule(&self, rule: RuleKind) -> Self {
         let mut spec = Self { rule, ..self.clone() };
         spec.classes.iter_mut().for_each(|class| class.rule = None);
+        if rule == RuleKind::Rum {
+            (spec.linear, spec.size_correction) = (Vec::new(), None);
+        }
         let is_stale = |name: &str| {
             matches!(name, "mu" | "gamma")
                 && rule.shape() != Some(name)
@@ -273,11 +276,11 @@ impl Spec {
         spec
     }
 
-    /// The same model without distributions or correlations.
+    /// The same model without distributions, correlations or draws.
     #[must_use]
     pub fn without_mixing(&self) -> Self {
         let coefficients = self.coefficients.iter().map(CoefficientSpec::without_distribution).collect();
-        Self { coefficients, correlated: Vec::new(), ..self.clone() }
+        Self { coefficients, correlated: Vec::new(), draws: self.draws.without_mixing(), ..self.clone() }
     }
 }
 

@@ -7,6 +7,7 @@ use super::number::{EXACT_LIMIT, Plain, parse_plain};
 use super::{composed, is_missing, trim, truth_value, undecodable};
 use crate::Column;
 use crate::column::{Fault, NO_TEXT};
+use crate::spellings::{Spellings, is_padded, is_shortest};
 
 const FAMILIAR_CELLS: usize = 8;
 
@@ -17,14 +18,15 @@ pub(crate) struct Builder {
     numbers: Vec<f64>,
     codes: Vec<u32>,
     dictionary: HashMap<String, u32>,
+    spellings: Spellings,
     /// The first few words as the file has them, with number and code. Most columns of words have no others.
     familiar: Vec<(Vec<u8>, f64, u32)>,
 }
 
 impl Builder {
     pub fn new(convention: Convention) -> Self {
-        let (evidence, numbers, codes, dictionary, familiar) = Default::default();
-        Self { convention, evidence, numbers, codes, dictionary, familiar }
+        let (evidence, numbers, codes, dictionary, spellings, familiar) = Default::default();
+        Self { convention, evidence, numbers, codes, dictionary, spellings, familiar }
     }
 
     pub fn rows(&self) -> usize {
@@ -84,13 +86,26 @@ impl Builder {
     #[inline]
     pub fn push_bytes(&mut self, cell: &[u8]) {
         match parse_plain(cell, self.convention.mark(), self.evidence.is_settled()) {
-            Some(Plain::Integer(number)) => self.push_number(number),
+            Some(Plain::Integer(number)) => self.push_written(number, cell, !is_padded(cell, false)),
             Some(Plain::Fraction(number)) => {
                 self.evidence.confirmed = true;
-                self.push_number(number);
+                self.push_written(number, cell, !is_padded(cell, true));
+            }
+            Some(Plain::LongFraction(number)) => {
+                self.evidence.confirmed = true;
+                self.push_written(number, cell, is_shortest(cell, b'.'));
             }
             None => self.push_other_bytes(cell),
         }
+    }
+
+    /// Adds the number that `cell` spells.
+    #[inline]
+    fn push_written(&mut self, number: f64, cell: &[u8], is_shortest: bool) {
+        if !is_shortest {
+            self.spellings.push(self.numbers.len(), cell);
+        }
+        self.numbers.push(number);
     }
 
     fn push_other_bytes(&mut self, cell: &[u8]) {
@@ -101,8 +116,10 @@ impl Builder {
         }
         let row = self.rows();
         self.push_cell(&String::from_utf8_lossy(cell));
-        if self.familiar.len() < FAMILIAR_CELLS && !cell.first().is_some_and(u8::is_ascii_digit) {
-            self.familiar.push((cell.to_vec(), self.numbers[row], *self.codes.get(row).unwrap_or(&NO_TEXT)));
+        let (number, code) = (self.numbers[row], *self.codes.get(row).unwrap_or(&NO_TEXT));
+        let is_word = (number.is_nan() || code != NO_TEXT) && !cell.first().is_some_and(u8::is_ascii_digit);
+        if self.familiar.len() < FAMILIAR_CELLS && is_word {
+            self.familiar.push((cell.to_vec(), number, code));
         }
     }
 
@@ -118,7 +135,10 @@ impl Builder {
             Some(number) if number.abs() >= EXACT_LIMIT && is_integer(cell) => {
                 self.push_labelled(number, cell)
             }
-            Some(number) => self.push_number(number),
+            Some(number) => {
+                let (cell, mark) = (cell.as_bytes(), self.convention.mark().symbol() as u8);
+                self.push_written(number, cell, is_shortest(cell, mark));
+            }
             None => self.push_labelled(truth_value(cell).unwrap_or(f64::NAN), cell),
         }
     }
@@ -143,6 +163,7 @@ impl Builder {
                 .extend(later.codes.iter().map(|&code| *recoded.get(code as usize).unwrap_or(&NO_TEXT)));
         }
         self.numbers.extend(later.numbers);
+        self.spellings.append(later.spellings, offset);
         self.evidence.append(later.evidence, offset);
     }
 
@@ -162,7 +183,8 @@ impl Builder {
             }),
         };
         self.numbers.shrink_to_fit();
-        Column { numbers: self.numbers, codes: self.codes, words, fault }
+        let Self { numbers, codes, spellings, .. } = self;
+        Column { numbers, codes, words, spellings, fault, ..Column::default() }
     }
 }
 

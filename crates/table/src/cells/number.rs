@@ -40,6 +40,8 @@ pub(super) enum Plain {
     Integer(f64),
     /// A number with the decimal mark.
     Fraction(f64),
+    /// The same, with more digits than an `f64` is sure to hold.
+    LongFraction(f64),
 }
 
 /// The fast path: a minus sign, up to 15 digits and a decimal mark. Both the digits and the power of ten
@@ -75,7 +77,7 @@ pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plai
 /// A computed value written in full, such as `0.30000000000000004`.
 fn parse_long_fraction(cell: &[u8], mark: Mark) -> Option<Plain> {
     let number: f64 = fast_float2::parse(cell).ok()?;
-    (mark == Mark::Point && number.is_finite() && cell.contains(&b'.')).then_some(Plain::Fraction(number))
+    (mark == Mark::Point && number.is_finite() && cell.contains(&b'.')).then_some(Plain::LongFraction(number))
 }
 
 /// The finite number that a trimmed cell holds if `mark` is the decimal mark.

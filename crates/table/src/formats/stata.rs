@@ -16,7 +16,7 @@ use super::{damaged, widen};
 use crate::cells::{self, Mark, trim};
 use crate::read::Request;
 use crate::table::Places;
-use crate::{Column, Table, TableError, delimited};
+use crate::{Column, Table, TableError, ValueLabels, delimited};
 
 /// A variable's values, held until the labels and long strings at the end of the file have been read.
 /// Only the vector for the variable's type is filled.
@@ -93,8 +93,9 @@ impl Values {
     }
 
     fn column(&self, labels: Option<&ValueLabelSet>, decimal: Option<Mark>) -> Column {
+        let value_labels = labels.map_or(ValueLabels::None, kind_of_labels);
         let labels = labels.map(distinct_labels).unwrap_or_default();
-        cells::gather(decimal, |builder| {
+        let column = cells::gather(decimal, |builder| {
             self.strings.iter().for_each(|text| builder.push_cell(text));
             for &number in &self.numbers {
                 match labels.get(&(number as i32)).filter(|_| number == f64::from(number as i32)) {
@@ -102,7 +103,18 @@ impl Values {
                     None => builder.push_number(number),
                 }
             }
-        })
+        });
+        Column { value_labels, ..column }
+    }
+}
+
+/// `encode` numbers the texts 1, 10 and 2 as 1, 2 and 3.
+fn kind_of_labels(set: &ValueLabelSet) -> ValueLabels {
+    let is_other_number = |label: &str, value: i32| label.parse().is_ok_and(|x: f64| x != f64::from(value));
+    if set.entries().iter().any(|entry| is_other_number(trim(entry.label()), entry.value())) {
+        ValueLabels::Numbers
+    } else {
+        ValueLabels::Words
     }
 }
 

@@ -65,3 +65,21 @@ fn truth_values_and_long_ids_have_number_and_text() {
     assert_eq!(labels(&table, "ok"), ["yes", "No"]);
     assert!(column(&table, "id").is_numeric() && column(&table, "ok").is_numeric());
 }
+
+#[test]
+fn ids_keep_their_spelling_across_chunks_selections_and_processes() {
+    let filler: String = (2..40_000).map(|id| format!("{id}.0;2,50\n")).collect();
+    let text = format!("id;cost\n1.1;2,5\n 07 ;1\n{filler}1.10;2,5\n1.100;1\n7;1\n");
+    let table = read_file("t.csv", text.as_bytes(), &ReadOptions::default(), None).unwrap();
+    let rows = table.rows();
+    let ends =
+        Table::from_bytes(&table.to_bytes()).unwrap().select_rows(&[rows - 3, rows - 2, 0, 1, rows - 1, 2]);
+    let id = column(&ends, "id");
+    assert_eq!(id.numbers(), [1.1, 1.1, 1.1, 7.0, 7.0, 2.0]);
+    assert_eq!(
+        (0..6).map(|row| id.ids().label(row)).collect::<Vec<_>>(),
+        ["1.10", "1.100", "1.1", "07", "7", "2"]
+    );
+    assert_eq!([0, 2, 3, 4].map(|row| id.is_respelled(row)), [true, false, true, false]);
+    assert_eq!(labels(&ends, "cost")[..3], ["2.5", "1", "2.5"]);
+}

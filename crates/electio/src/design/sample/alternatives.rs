@@ -50,6 +50,7 @@ impl Alternatives {
 
     /// The categories of a column.
     pub fn found(column: &Formula<'_>, rows: &[u32]) -> Result<Self> {
+        column.refuse_respelled(rows)?;
         let names =
             categories(Distinct::new(column, rows)?.cells().into_iter().map(|(cell, _)| cell).collect());
         refuse_mistyped(&names, &column.source(), "list them under [alternatives]")?;

@@ -60,7 +60,7 @@ pub(crate) fn kept_table(data: &DataSpec, table: &Table) -> Result<Table> {
     Ok(if rows.len() == table.rows() { table.clone() } else { table.select_rows(&rows) })
 }
 
-fn kept_rows(data: &DataSpec, table: &Table, keep: Option<&Formula<'_>>) -> Result<Vec<u32>> {
+pub(super) fn kept_rows(data: &DataSpec, table: &Table, keep: Option<&Formula<'_>>) -> Result<Vec<u32>> {
     let all: Vec<u32> = (0..table.rows() as u32).collect();
     if all.is_empty() {
         return Err(Error::input(format!("{} has no rows of data", table.source())));

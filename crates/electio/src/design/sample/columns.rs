@@ -33,8 +33,8 @@ impl<'a> Columns<'a> {
         bind(&column(&data.weight), "data.weight");
         let columns = Self {
             choice: bind(&column(&choice), "data.choice"),
-            person: bind(&column(&data.person), "data.person"),
-            task: bind(&column(&data.task), "data.task"),
+            person: bind(&column(&data.person), "data.person").map(Formula::into_ids),
+            task: bind(&column(&data.task), "data.task").map(Formula::into_ids),
             alternative: bind(&column(&data.alternative), "data.alternative"),
             available: bind(&data.available, "data.available"),
             keep: bind(&data.keep, "data.keep"),

@@ -57,7 +57,7 @@ impl Arranger<'_> {
     /// The alternatives of long data, and that of each position. Without a column, rows count from 1 in a task.
     fn row_alternatives<'t>(
         &self,
-        tasks: impl Iterator<Item = &'t [usize]> + Clone,
+        tasks: impl Iterator<Item = &'t [usize]>,
         options: &SampleOptions,
     ) -> Result<(Vec<String>, Vec<u32>)> {
         let declared = Alternatives::declared(self.data)?;
@@ -68,17 +68,16 @@ impl Arranger<'_> {
             let of_row = alternatives.read(column, name, &self.rows, self.table)?;
             return Ok((alternatives.names, of_row));
         }
-        let longest = tasks.clone().max_by_key(|task| task.len()).unwrap_or_default();
-        limits::ALTERNATIVES.check(longest.len())?;
-        let names =
-            known.map_or_else(|| (1..=longest.len()).map(|n| n.to_string()).collect(), |known| known.names);
-        if let Some(&extra) = longest.get(names.len()) {
-            let problem =
-                format!("has {} rows, but the model has {} alternatives", longest.len(), names.len());
-            return Err(Error::input(self.about(extra, &problem)).with_help("check `task` under [data]"));
+        let of_row = self.places(tasks)?;
+        let last = (0..of_row.len()).rev().max_by_key(|&position| of_row[position]).unwrap_or_default();
+        let count = of_row[last] as usize + 1;
+        limits::ALTERNATIVES.check(count)?;
+        let names = known.map_or_else(|| (1..=count).map(|n| n.to_string()).collect(), |known| known.names);
+        if count > names.len() {
+            let problem = format!("has {count} rows, but the model has {} alternatives", names.len());
+            return Err(Error::input(self.about(last, &problem))
+                .with_help("check `task` under [data]; the rows that `keep` drops count too"));
         }
-        let mut of_row = vec![0; self.rows.len()];
-        tasks.flat_map(|task| task.iter().zip(0..)).for_each(|(&position, number)| of_row[position] = number);
         Ok((names, of_row))
     }
 

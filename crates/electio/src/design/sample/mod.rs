@@ -5,6 +5,7 @@ mod arrange;
 mod columns;
 mod faults;
 mod long;
+mod positions;
 mod wide;
 
 use std::ops::Range;
@@ -13,6 +14,7 @@ use electio_table::{Column, Table};
 
 pub(crate) use self::alternatives::refuse_mistyped;
 pub(crate) use self::arrange::kept_table;
+pub(crate) use self::positions::rows_in_use;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
 use crate::spec::{Cell, DataSpec, Expr, Formula, Scope};
@@ -219,7 +221,7 @@ impl Sample {
                 return Column::from_numbers(cells.iter().map(|cell| cell.number + 0.0).collect());
             }
             let labels: Vec<String> = cells.iter().map(Cell::label).collect();
-            Column::from_text(labels.iter().map(|label| Some(label.as_str())))
+            Column::from_text(labels.iter().map(|label| Some(label.as_str()))).ids().clone()
         })
     }
 
@@ -274,9 +276,10 @@ impl Sample {
     /// Gives a task's cell in the first of `columns` that the model names, or else the number of its row.
     fn ids<'a>(&'a self, columns: &[&Option<String>]) -> impl Fn(usize) -> Cell<'a> + use<'a> {
         let formula = columns.iter().find_map(|name| self.scope().bind(&Expr::name(name.as_ref()?), "").ok());
+        let formula = formula.map(Formula::into_ids);
         move |task| {
             let row = self.first_row(task);
-            formula.as_ref().map_or(Cell { number: (row + 1) as f64, text: None }, |ids| ids.cell(row as u32))
+            formula.as_ref().map_or(Cell::of_number((row + 1) as f64), |ids| ids.cell(row as u32))
         }
     }
 }

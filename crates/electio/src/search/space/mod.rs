@@ -3,6 +3,7 @@
 mod candidate;
 mod describe;
 mod estimates;
+mod idle;
 mod import;
 mod model;
 mod neighbours;
@@ -54,6 +55,7 @@ impl Space {
                 .with_help("raise `max_random` under [search], or require fewer random coefficients");
             return Err(search.data.origin.at_key(error, "search"));
         }
+        idle::refuse_idle_keys(search, &space)?;
         Ok(space)
     }
 

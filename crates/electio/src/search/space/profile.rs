@@ -87,6 +87,7 @@ impl<'a> Formulas<'a> {
     pub fn categories(&self) -> Result<Vec<String>> {
         let mut totals = BTreeMap::<String, (usize, String)>::new();
         for (alternative, formula) in &self.each {
+            formula.refuse_respelled(&self.split.everyone.rows_offering(Some(*alternative)))?;
             let count = |sample: &Sample| {
                 let mut counts = BTreeMap::<String, (usize, String)>::new();
                 for row in sample.rows_offering(Some(*alternative)) {

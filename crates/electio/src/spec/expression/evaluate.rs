@@ -1,5 +1,7 @@
 //! Evaluates an expression on many rows at once, and explains a value that is not a number.
 
+use std::collections::HashSet;
+
 use electio_table::{Column, Table};
 use rayon::prelude::*;
 
@@ -78,6 +80,32 @@ impl<'a> Formula<'a> {
         self.root.cell(row)
     }
 
+    /// The same as ids: the cells of a column are equal only if they are spelled alike.
+    pub(crate) fn into_ids(self) -> Self {
+        Self { root: self.root.into_ids(), ..self }
+    }
+
+    /// Refuses a column of categories in which it is open whether `1.1` and `1.10` are one or two.
+    pub(crate) fn refuse_respelled(&self, rows: &[u32]) -> Result<()> {
+        let Node::Column(Named { name, column }) = &self.root else { return Ok(()) };
+        let (ids, numbers) = (column.ids(), column.numbers());
+        let rows = || rows.iter().map(|&row| row as usize);
+        let mut seen = HashSet::new();
+        for row in rows().filter(|&row| column.is_respelled(row) && seen.insert(ids.text(row))) {
+            if let Some(other) =
+                rows().find(|&other| numbers[other] == numbers[row] && ids.text(other) != ids.text(row))
+            {
+                let [here, there] =
+                    [row, other].map(|row| format!("`{}` ({})", ids.label(row), self.table.locate(row)));
+                return Err(Error::input(format!("column `{name}` holds {here} and {there}, which may be one category or two"))
+                    .with_help(format!(
+                        "if they are one, add {name} = \"{name} + 0\" under [variables]; if two, give one another code in the data"
+                    )));
+            }
+        }
+        Ok(())
+    }
+
     /// Why the value on `row` is not a finite number.
     pub fn explain(&self, row: u32) -> Error {
         let place = self.table.locate(row as usize);
@@ -140,6 +168,13 @@ impl<'a> Node<'a> {
         Self::binary(Operator::Equal, self, Self::Number(0.0))
     }
 
+    pub fn into_ids(self) -> Self {
+        match self {
+            Self::Column(named) => Self::Column(Named { column: named.column.ids(), ..named }),
+            other => other,
+        }
+    }
+
     fn operands(&self) -> &[Self] {
         match self {
             Self::Sum(operands)
@@ -164,7 +199,7 @@ impl<'a> Node<'a> {
     fn cell(&self, row: u32) -> Cell<'a> {
         match self {
             Self::Column(named) => Cell::of(named.column, row as usize),
-            node => Cell { number: node.at(row), text: None },
+            node => Cell::of_number(node.at(row)),
         }
     }
 
@@ -182,14 +217,15 @@ impl<'a> Node<'a> {
                 gather(rows, out, |row| numbers[row]);
             }
             Self::IsMissing(named) => gather(rows, out, |row| f64::from(named.column.is_missing(row))),
-            Self::Is(named, code) => {
-                gather(rows, out, |row| compare(Cell::of(named.column, row), code.cell()))
-            }
+            Self::Is(named, code) => gather(rows, out, |row| {
+                let cell = Cell::of(named.column, row);
+                if cell.is_missing() { f64::NAN } else { f64::from(code.matches(&cell)) }
+            }),
             Self::Same(a, b) => {
                 gather(rows, out, |row| compare(Cell::of(a.column, row), Cell::of(b.column, row)))
             }
             Self::Lottery(id, seed) => gather(rows, out, |row| {
-                let own = Cell { number: row as f64, text: None };
+                let own = Cell::of_number(row as f64);
                 ticket(id.first().map_or(own, |id| id.cell(row as u32)), *seed)
             }),
             Self::Sum(terms) => fold(terms, rows, out, |a, b| a + b),

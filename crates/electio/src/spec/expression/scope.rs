@@ -104,7 +104,9 @@ impl<'a> Binder<'a, '_> {
                 let arguments = self.nodes(arguments, depth)?;
                 match (function, &arguments[..]) {
                     (Function::Missing, [Node::Column(column)]) => Node::IsMissing(column.clone()),
-                    (Function::Lottery, [id @ .., Node::Number(seed)]) => Node::Lottery(id.to_vec(), *seed),
+                    (Function::Lottery, [id @ .., Node::Number(seed)]) => {
+                        Node::Lottery(id.iter().cloned().map(Node::into_ids).collect(), *seed)
+                    }
                     (Function::Lottery, _) => {
                         return Err(Error::input("the seed of lottery() must be a number, 0 or more")
                             .with_help("write lottery(ID, 1)"));
@@ -154,7 +156,10 @@ impl<'a> Binder<'a, '_> {
                 Node::Number(f64::from(Code::new(a).matches(&Code::new(b).cell())))
             }
             (Expr::Text(text), other) | (other, Expr::Text(text)) => match self.node(other, depth)? {
-                Node::Column(column) => Node::Is(column, Code::new(text)),
+                Node::Column(named) => {
+                    let code = Code::new(text);
+                    Node::Is(Named { column: code.cells_in(named.column), ..named }, code)
+                }
                 Node::Number(number) if number.is_nan() => Node::Number(number),
                 node => {
                     let number = as_number(text).ok_or_else(|| misplaced_text(text))?;

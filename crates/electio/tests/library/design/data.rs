@@ -64,7 +64,7 @@ fn row_order_and_the_form_of_ids_and_labels_change_nothing() {
             .replace("\n10,", &format!("\n{third},"));
         assert_eq!(long(&renamed), long(LONG));
     }
-    let restyled = LONG.replace("1,2,car,1,1", "1.0,2,CAR,TRUE,yes").replace("time", "Time");
+    let restyled = LONG.replace("1,2,car,1,1", "1,2,CAR,TRUE,yes").replace("time", "Time");
     assert_eq!(long(&restyled).panel, long(LONG).panel);
 }
 

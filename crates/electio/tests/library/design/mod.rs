@@ -2,6 +2,7 @@
 
 mod data;
 mod family;
+mod meaning;
 mod messages;
 mod prediction;
 

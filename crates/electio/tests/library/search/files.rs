@@ -29,6 +29,16 @@ fn each_mistake_is_named_with_its_line() {
         ("", "values = 'income'\ncorrelated = true\ndistributions = 'uniform'", "can be correlated"),
         ("", "values = 'cost_{alt}'\ninteractions = ['tim']", "did you mean `time`"),
         ("", "values = 'cost_{alt}'\ninteractions = ['time']", "cannot interact"),
+        ("objectives = ['bic']\nsplit_seed = 2", "", "`split_seed` has no effect"),
+        ("method = 'random'\nhmcr = 0.5", "", "`hmcr` has no effect"),
+        ("distributions = 'fixed'\nmax_random = 3", "", "`max_random` has no effect"),
+        ("distributions = 'fixed'\n[draws]\ncount = 99", "", "`count` has no effect"),
+        ("distributions = 'uniform'\ncorrelated = true", "", "`correlated` has no effect"),
+        ("distributions = 'lognormal'", "", "`distributions` has no effect"),
+        ("transforms = 'dummies'", "values = 'noise_k'", "`transforms` has no effect"),
+        ("coefficients = 'specific'\nrules = 'rrm'", "", "`rules` has no effect"),
+        ("", "values = 'income'\nalternatives = []\nrequired = true", "`required` has no effect"),
+        ("", "values = 'region'\ndistributions = ['fixed', 'normal']", "`distributions` has no effect"),
     ];
     let table = data("logit", 40);
     for (search, candidate, expected) in cases {
@@ -44,4 +54,12 @@ fn each_mistake_is_named_with_its_line() {
         assert!(message.contains(expected), "{message}");
         assert!(message.contains("s.toml:") || message.contains("row "), "{message}");
     }
+}
+
+#[test]
+fn the_files_of_a_search_have_draws_only_where_they_act() {
+    let mut file = super::file(serde_json::json!({}), super::candidates());
+    file["draws"] = serde_json::json!({ "count": 96 });
+    let result = super::search(file, &data("logit", 100), 12).unwrap();
+    assert!(!result.fit.mixed && !result.fit.record.model.contains("count"));
 }

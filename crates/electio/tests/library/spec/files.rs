@@ -5,10 +5,9 @@ use serde_json::json;
 
 use crate::design::{assert_refused, spec};
 
-/// Uses every key, in the form in which files are written.
+/// Uses every key that a text file takes, in the form in which files are written.
 pub const EVERYTHING: &str = r#"[data]
 path = "my trips.csv"
-sheet = "2024"
 encoding = "latin1"
 separator = "\t"
 decimal = ","

@@ -2,4 +2,5 @@
 
 mod expressions;
 mod files;
+mod idle;
 mod properties;

@@ -1,0 +1,159 @@
+//! Refuses keys that have no effect, since the user who wrote one expects another model than would be fitted.
+//!
+//! A key that only states what holds anyway, such as the `sign` of a lognormal, misleads nobody and may stay. Stored
+//! models are not checked: those of release 0.1.0 may have such keys.
+
+use super::{CoefficientSpec, DataSpec, DrawKind, DrawSpec, Expr, Function, Origin, RuleKind, Spec, Values};
+use crate::error::{Error, Problems, Result};
+
+/// Collects the keys of one file that have no effect.
+pub(crate) struct IdleKeys<'a> {
+    origin: &'a Origin,
+    problems: Problems,
+}
+
+impl<'a> IdleKeys<'a> {
+    /// Begins with those of the sections that model and search files share.
+    pub fn of(data: &'a DataSpec) -> Self {
+        let mut idle = Self { origin: &data.origin, problems: Problems::default() };
+        if data.counts && data.weight.is_none() {
+            idle.add("data.counts", "without `weight`", "set `weight` to the column of counts");
+        }
+        let coded = data.alternatives.iter().find(|alternative| alternative.code.is_some());
+        if let Some(coded) = coded.filter(|_| data.is_long() && data.alternative.is_none()) {
+            let path = format!("alternatives.{}.code", coded.name);
+            idle.add(
+                &path,
+                "while rows are taken in the order of the file",
+                "set `alternative` under [data]",
+            );
+        }
+        idle
+    }
+
+    /// Notes that the key at `path` has no effect `when`, and what would give it one.
+    pub fn add(&mut self, path: &str, when: &str, remedy: &str) {
+        self.problems.push(self.origin.idle_key(path, when, remedy));
+    }
+
+    /// Notes each of the `keys` of a table that is given.
+    pub fn add_given(&mut self, table: &str, keys: &[(&str, bool)], when: &str, remedy: &str) {
+        for (key, _) in keys.iter().filter(|(_, is_given)| *is_given) {
+            self.add(&format!("{table}.{key}"), when, remedy);
+        }
+    }
+
+    /// Notes the keys of `[draws]`, where nothing is random. The seed also serves starts and simulations.
+    pub fn add_draws(&mut self, draws: &DrawSpec, remedy: &str) {
+        let keys = [
+            ("kind", draws.kind != DrawKind::default()),
+            ("count", draws.count.is_some()),
+            ("target_error", draws.target_error.is_some()),
+        ];
+        self.add_given("draws", &keys, "without a random coefficient", remedy);
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.problems.finish()
+    }
+
+    fn add_coefficient(&mut self, coefficient: &CoefficientSpec, classes: usize) {
+        let CoefficientSpec { name, distribution, start, fixed, .. } = coefficient;
+        let table = format!("coefficients.{name}");
+        if coefficient.shared && classes < 2 {
+            self.add(&format!("{table}.shared"), "without latent classes", "add two or more [[classes]]");
+        }
+        let is_overruled = |(class, values): (usize, &Values)| {
+            let rivals = if fixed.len() == start.len() { &fixed[class..=class] } else { &fixed[..] };
+            let is_fixed =
+                |part: &str| !rivals.is_empty() && rivals.iter().all(|rival| parts(rival).contains(&part));
+            parts(values).into_iter().any(is_fixed)
+        };
+        if start.iter().enumerate().any(is_overruled) {
+            self.add(
+                &format!("{table}.start"),
+                "on a parameter that is fixed",
+                "estimate it without `fixed`",
+            );
+        }
+        if coefficient.has_fixed_location() {
+            // The sign of a censored or truncated normal is part of the distribution.
+            let is_bound =
+                coefficient.sign.is_some() && distribution.is_none_or(|kind| kind.has_signed_mean());
+            let keys = [
+                ("sign", is_bound),
+                ("lower", coefficient.lower.is_some()),
+                ("upper", coefficient.upper.is_some()),
+            ];
+            self.add_given(
+                &table,
+                &keys,
+                "on a value that is fixed",
+                "estimate it with `start` in place of `fixed`",
+            );
+        }
+        for (key, list) in [("start", start), ("fixed", fixed)] {
+            if list.iter().any(|values| values.spread.is_some() && !values.cholesky.is_empty()) {
+                let error = Error::input(format!("the spread in `{key}` has no effect beside `cholesky`"))
+                    .with_help("remove it; the row of the Cholesky factor gives the spread");
+                self.problems.push(self.origin.at_value(error, &format!("{table}.{key}")));
+            }
+        }
+    }
+}
+
+/// A name for each parameter that `values` sets. A Cholesky row sets the spread.
+fn parts(values: &Values) -> Vec<&str> {
+    let spread = values.spread.is_some() || !values.cholesky.is_empty();
+    let own = values.location.map(|_| ".location").into_iter().chain(spread.then_some(".spread"));
+    own.chain(values.named.iter().map(|(name, _)| name.as_str())).collect()
+}
+
+impl Origin {
+    /// The error for the key at `path`, which has no effect `when`.
+    pub(super) fn idle_key(&self, path: &str, when: &str, remedy: &str) -> Error {
+        let key = path.rsplit('.').next().unwrap_or(path);
+        let error = Error::input(format!("`{key}` has no effect {when}"));
+        self.at_key(error.with_help(format!("remove it, or {remedy}")), path)
+    }
+}
+
+impl Spec {
+    /// Refuses the keys that have no effect on any of the `variants` that are fitted from this file.
+    pub(crate) fn refuse_idle_keys(&self, variants: &[&Self]) -> Result<()> {
+        let mut idle = IdleKeys::of(&self.data);
+        self.coefficients
+            .iter()
+            .for_each(|coefficient| idle.add_coefficient(coefficient, self.classes.len()));
+        if !variants.iter().any(|variant| variant.is_mixed()) {
+            idle.add_draws(&self.draws, "give a coefficient a `distribution`");
+        }
+        if variants.iter().flat_map(|variant| variant.class_rules()).all(|(_, rule)| rule == RuleKind::Rum) {
+            let keys =
+                [("linear", !self.linear.is_empty()), ("size_correction", self.size_correction.is_some())];
+            idle.add_given("model", &keys, "without a regret rule", "set a `rule` such as \"rrm\"");
+        }
+        if self.rule != RuleKind::Rum && self.class_rules().iter().all(|(_, rule)| *rule != self.rule) {
+            idle.add("model.rule", "while every class has another", "take `rule` out of a class");
+        }
+        let is_one =
+            |block: &Vec<String>| block.len() < 2 && !block.iter().any(|name| self.may_have_levels(name));
+        if self.correlated.iter().any(is_one) {
+            idle.add(
+                "model.correlated",
+                "on a block of fewer than two",
+                "list the coefficients together, as in [[\"a\", \"b\"]]",
+            );
+        }
+        for (name, _) in self.nests.iter().filter(|(_, members)| members.is_empty()) {
+            idle.add(&format!("nests.{name}"), "without alternatives", "list those of the nest");
+        }
+        idle.finish()
+    }
+
+    /// Whether a coefficient stands in an expression with dummies, and so may be several.
+    fn may_have_levels(&self, name: &str) -> bool {
+        let is_dummies = |part: &Expr| matches!(part, Expr::Call(Function::Dummies, _));
+        self.expressions().any(|whole| whole.names().contains(&name) && whole.find(&is_dummies).is_some())
+    }
+}
