@@ -29,22 +29,14 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn study(first: u64, last: u64) -> Result<(), Box<dyn Error>> {
     let run = |seed: u64| {
-        let began = std::time::Instant::now();
-        if std::env::var("DBG2").is_ok() {
-            eprintln!("begin {seed}");
-        }
         let (fit, outcome) = trial::run(seed).map_err(|error| format!("seed {seed}: {error}"))?;
-        if std::env::var("DBG2").is_ok() {
-            eprintln!("end {seed} {:.1} {:.1}", began.elapsed().as_secs_f64(), fit.seconds);
-        }
         if outcome != Outcome::Converged {
             let kinds: Vec<_> = fit.findings.iter().map(|finding| finding.kind).collect();
             let (title, feature) = (fit.title(), Model::draw(seed).feature);
             println!(
-                "{seed}: {outcome:?}; {title}, {feature:?}, {} × {} in {:.1} s; {kinds:?}",
+                "{seed}: {outcome:?}; {title}, {feature:?}, {} × {}; {kinds:?}",
                 fit.persons,
-                fit.tasks / fit.persons,
-                fit.seconds
+                fit.tasks / fit.persons
             );
         }
         Ok(outcome)

@@ -134,13 +134,13 @@ impl Model {
                 (term.distribution, term.sign) = (Some("normal"), 0.0);
             }
         }
-        let rules = ["rum", "rum", "rum", "rum", "rrm", "mu-rrm", "mu-rrm", "p-rrm", "g-rrm"];
-        let rule = if feature == mu { "mu-rrm" } else { rules.choose(random).unwrap() };
+        let regret = ["rrm", "mu-rrm", "mu-rrm", "p-rrm", "g-rrm"].choose(random).unwrap();
+        let rule = if feature == mu { "mu-rrm" } else if random.random_bool(0.7) { "rum" } else { regret };
         let tasks = *[1, 4, 8, 8, 12].choose(random).unwrap();
         Self {
-            persons: [40, 100, 250].choose(random).unwrap() * if tasks == 1 { 4 } else { 1 },
+            persons: [30, 60, 100, 150].choose(random).unwrap() * if tasks == 1 { 4 } else { 1 },
             tasks,
-            alternatives: random.random_range(if rule == "rum" && feature != Nest { 2 } else { 3 }..=4),
+            alternatives: if rule == "rum" && feature != Nest { random.random_range(2..=4) } else { 3 },
             terms,
             rule,
             true_rule: if rule == "rum" { rule } else { ["rum", "rrm", "p-rrm"].choose(random).unwrap() },

@@ -5,7 +5,7 @@ use electio::{Fit, FitOptions, Result, Table};
 
 use super::models::{Feature, Model};
 
-const MANY_STARTS: usize = 10;
+const MANY_STARTS: usize = 8;
 /// Two log-likelihoods differ if they are apart by this, plus three of their simulation errors.
 const TOLERANCE: f64 = 0.1;
 
