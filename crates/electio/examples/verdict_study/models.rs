@@ -135,7 +135,13 @@ impl Model {
             }
         }
         let regret = ["rrm", "mu-rrm", "mu-rrm", "p-rrm", "g-rrm"].choose(random).unwrap();
-        let rule = if feature == mu { "mu-rrm" } else if random.random_bool(0.7) { "rum" } else { regret };
+        let rule = if feature == mu {
+            "mu-rrm"
+        } else if random.random_bool(0.7) {
+            "rum"
+        } else {
+            regret
+        };
         let tasks = *[1, 4, 8, 8, 12].choose(random).unwrap();
         Self {
             persons: [30, 60, 100, 150].choose(random).unwrap() * if tasks == 1 { 4 } else { 1 },

@@ -123,16 +123,6 @@ pub(crate) fn refine(
         peak.at.gradient = (&peak.at.gradient + &check.gradient) / 2.0;
         peak.promise = problem.step(&peak.theta, &rough.held, &peak.at).1;
 
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "round {round} {:?} ll {:.3} promise {:.4} dis {disagreement:.3} held {:?} th {:.3?}",
-                peak.stop,
-                peak.height(),
-                peak.promise,
-                peak.held,
-                problem.coordinates(&peak.theta, &[]).working(&peak.theta).as_slice()
-            );
-        }
         // Standard errors that still differ after several rounds are those of a nearly flat direction.
         let is_steady = peak.promise < PEAK_TOLERANCE && (disagreement < ERROR_AGREEMENT || round > 3);
         if is_steady || round == MOST_ROUNDS {

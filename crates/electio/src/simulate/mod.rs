@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
 use crate::error::{Error, Result, listing};
-use crate::store::{Folder, NewFile, Output};
 use crate::spec::{IdleKeys, Spec};
+use crate::store::{Folder, NewFile, Output};
 
 /// Simulated data. Its fields but `table` are the keys of `electio simulate --json`.
 #[derive(Clone, Debug, Serialize)]

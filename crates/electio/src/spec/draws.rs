@@ -68,11 +68,6 @@ impl DrawSpec {
         })
     }
 
-    /// What is left of it for a model without random coefficients, where the seed still serves the starts.
-    pub(crate) fn without_mixing(&self) -> Self {
-        Self { seed: self.seed, ..Self::default() }
-    }
-
     /// Writes the section, without the keys that have their default.
     pub fn write(&self, out: &mut TomlWriter) {
         let default = Self::default();

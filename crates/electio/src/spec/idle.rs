@@ -1,9 +1,10 @@
 //! Refuses keys that have no effect, since the user who wrote one expects another model than would be fitted.
 //!
-//! A key that only states what holds anyway, such as the `sign` of a lognormal, misleads nobody and may stay. Stored
+//! A key that only states what holds anyway, such as the `sign` of a lognormal, misleads nobody and may stay. So may
+//! `[draws]` without a random coefficient, which serves the mixed models that `compare` makes of the file. Stored
 //! models are not checked: those of release 0.1.0 may have such keys.
 
-use super::{CoefficientSpec, DataSpec, DrawKind, DrawSpec, Expr, Function, Origin, RuleKind, Spec, Values};
+use super::{CoefficientSpec, DataSpec, Expr, Function, Origin, RuleKind, Spec, Values};
 use crate::error::{Error, Problems, Result};
 
 /// Collects the keys of one file that have no effect.
@@ -41,16 +42,6 @@ impl<'a> IdleKeys<'a> {
         for (key, _) in keys.iter().filter(|(_, is_given)| *is_given) {
             self.add(&format!("{table}.{key}"), when, remedy);
         }
-    }
-
-    /// Notes the keys of `[draws]`, where nothing is random. The seed also serves starts and simulations.
-    pub fn add_draws(&mut self, draws: &DrawSpec, remedy: &str) {
-        let keys = [
-            ("kind", draws.kind != DrawKind::default()),
-            ("count", draws.count.is_some()),
-            ("target_error", draws.target_error.is_some()),
-        ];
-        self.add_given("draws", &keys, "without a random coefficient", remedy);
     }
 
     pub fn finish(mut self) -> Result<()> {
@@ -125,9 +116,6 @@ impl Spec {
         self.coefficients
             .iter()
             .for_each(|coefficient| idle.add_coefficient(coefficient, self.classes.len()));
-        if !variants.iter().any(|variant| variant.is_mixed()) {
-            idle.add_draws(&self.draws, "give a coefficient a `distribution`");
-        }
         if variants.iter().flat_map(|variant| variant.class_rules()).all(|(_, rule)| rule == RuleKind::Rum) {
             let keys =
                 [("linear", !self.linear.is_empty()), ("size_correction", self.size_correction.is_some())];

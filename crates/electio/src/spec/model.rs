@@ -276,11 +276,11 @@ impl Spec {
         spec
     }
 
-    /// The same model without distributions, correlations or draws.
+    /// The same model without distributions or correlations.
     #[must_use]
     pub fn without_mixing(&self) -> Self {
         let coefficients = self.coefficients.iter().map(CoefficientSpec::without_distribution).collect();
-        Self { coefficients, correlated: Vec::new(), draws: self.draws.without_mixing(), ..self.clone() }
+        Self { coefficients, correlated: Vec::new(), ..self.clone() }
     }
 }
 

@@ -50,7 +50,6 @@ fn of_settings(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
     let kinds = || space.candidates.iter().flat_map(distributions);
     let remedy = "allow a distribution other than \"fixed\"";
     if settings.max_random == 0 || kinds().next().is_none() {
-        idle.add_draws(&search.draws, remedy);
         let keys = [("max_random", given("max_random").1 && settings.max_random > 0)];
         idle.add_given("search", &keys, "while no coefficient can be random", remedy);
     }

@@ -59,11 +59,7 @@ impl Space {
             terms.iter().filter(|term| term.correlated).map(|t| self.name(t).to_owned()).collect();
         let mut spec = Spec {
             data: self.data.clone(),
-            draws: if terms.iter().any(|term| term.distribution.is_some()) {
-                self.draws.clone()
-            } else {
-                self.draws.without_mixing()
-            },
+            draws: self.draws.clone(),
             rule: specification.rule,
             correlated: if block.is_empty() { Vec::new() } else { vec![block] },
             utilities: self.alternatives.iter().map(|name| (name.clone(), Expr::Sum(Vec::new()))).collect(),

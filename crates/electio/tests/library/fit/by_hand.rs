@@ -13,7 +13,6 @@ fn evaluate(rule: &str, coefficients: &str, rows: &str) -> Fit {
         draws = {{ kind = 'halton', count = 2 }}
         [coefficients]\n{coefficients}"
     ));
-    let spec = if spec.is_mixed() { spec } else { spec.without_mixing() };
     attempt(&spec, &table(&format!("id,choice,a_x,b_x,c_x\n{rows}"))).unwrap()
 }
 

@@ -168,9 +168,7 @@ fn weighted(coefficients: &str) -> Spec {
 fn the_scale_of_the_weights() {
     for coefficients in [FIXED, MIXED] {
         let mut spec = weighted(coefficients);
-        if spec.is_mixed() {
-            (spec.draws.kind, spec.draws.count) = (DrawKind::Halton, Some(64));
-        }
+        (spec.draws.kind, spec.draws.count) = (DrawKind::Halton, Some(64));
         let table = data(&spec);
         let (expected, found) = (fit(&spec, &table), fit(&spec, &changed(&table, "w", |_, w| 1000.0 * w)));
         assert_close(found.log_likelihood / 1000.0, expected.log_likelihood, 1e-6);

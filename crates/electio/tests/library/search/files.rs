@@ -32,7 +32,6 @@ fn each_mistake_is_named_with_its_line() {
         ("objectives = ['bic']\nsplit_seed = 2", "", "`split_seed` has no effect"),
         ("method = 'random'\nhmcr = 0.5", "", "`hmcr` has no effect"),
         ("distributions = 'fixed'\nmax_random = 3", "", "`max_random` has no effect"),
-        ("distributions = 'fixed'\n[draws]\ncount = 99", "", "`count` has no effect"),
         ("distributions = 'uniform'\ncorrelated = true", "", "`correlated` has no effect"),
         ("distributions = 'lognormal'", "", "`distributions` has no effect"),
         ("transforms = 'dummies'", "values = 'noise_k'", "`transforms` has no effect"),
@@ -54,12 +53,4 @@ fn each_mistake_is_named_with_its_line() {
         assert!(message.contains(expected), "{message}");
         assert!(message.contains("s.toml:") || message.contains("row "), "{message}");
     }
-}
-
-#[test]
-fn the_files_of_a_search_have_draws_only_where_they_act() {
-    let mut file = super::file(serde_json::json!({}), super::candidates());
-    file["draws"] = serde_json::json!({ "count": 96 });
-    let result = super::search(file, &data("logit", 100), 12).unwrap();
-    assert!(!result.fit.mixed && !result.fit.record.model.contains("count"));
 }

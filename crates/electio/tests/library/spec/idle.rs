@@ -31,9 +31,6 @@ fn each_is_named_with_its_line() {
         ("distribution = 'lognormal', fixed = 1, upper = 2", "", "`upper`"),
         ("distribution = 'normal'", "model.correlated = ['k']", "`correlated`"),
         ("", "data.counts = true", "`counts`"),
-        ("", "draws.count = 100", "`count`"),
-        ("", "draws.kind = 'halton'", "`kind`"),
-        ("", "draws.target_error = 0.1", "`target_error`"),
         ("", "model.linear = ['k']", "`linear`"),
         ("", "model.size_correction = true", "`size_correction`"),
         ("", &format!("model.rule = 'rrm'\n{classes}"), "`rule`"),
@@ -62,7 +59,7 @@ fn a_key_with_some_effect_stays() {
         ("distribution = 'normal', start = { sd = 1 }, fixed = { mean = 1 }", "draws.count = 100"),
         ("distribution = 'censored-normal', sign = 'positive', fixed = { mean = 1 }", ""),
         ("distribution = 'lognormal', sign = 'positive'", ""),
-        ("", "draws.seed = 3\nnests.alone = ['a']"),
+        ("", "draws.count = 100\nnests.alone = ['a']"),
         ("", "model.size_correction = true\nclasses = [{}, { rule = 'rrm' }]"),
     ] {
         electio::check(&spec(&model(coefficient, rest)), &table).ensure_sound().unwrap();
