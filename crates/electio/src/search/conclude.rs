@@ -12,9 +12,6 @@ use super::strategy::{Archive, Search, Trial, pareto};
 use crate::error::{Error, Result};
 use crate::spec::Keyword;
 
-/// A lower criterion by less than this is no evidence to speak of.
-const CLEAR_GAIN: f64 = 2.0;
-
 /// What a result says about the run itself.
 pub struct Run {
     pub ending: Ending,
@@ -147,13 +144,12 @@ fn no_effects(evaluator: &Evaluator, reported: &[Measured], Refit { fit, .. }: &
     let criterion = evaluator.settings.criterion();
     let best =
         reported.iter().min_by(|a, b| a.figures.loss(criterion).total_cmp(&b.figures.loss(criterion)))?;
-    let constants = evaluator.criterion_of_constants(best.trial, fit.null_log_likelihood / fit.weight_unit);
-    (best.figures.loss(criterion) > constants - CLEAR_GAIN).then(|| {
-        format!(
-            "Nothing beats the constants: without any other candidate the {} is {constants:.1}, and no model that was found is clearly lower. The data show no effect to report. ",
-            criterion.label()
-        )
-    })
+    let constants = evaluator.unbeaten_constants(*best, fit.null_log_likelihood / fit.weight_unit)?;
+    Some(format!(
+        "Nothing beats the constants: alone they have {} {constants:.1}, and no candidate that was tried clearly adds to them. \
+         Any other term below is chance, or stands in for a constant. ",
+        criterion.label()
+    ))
 }
 
 /// The number of reported models near the best refitted one, and how often they make each decision.

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::screen::{Evaluator, Job, Verdict};
+use super::finalists::Measured;
+use super::screen::{Evaluator, Job};
 use super::space::{Specification, key};
 use super::strategy::{HOPE, Trial};
 use crate::error::Result;
@@ -12,6 +13,8 @@ use crate::progress::Progress;
 /// statistic overstates the likelihood ratio: a little for a coefficient, and fourfold for a spread near 0.
 const WALD_MARGIN: f64 = 1.5;
 const WALD_MARGIN_OF_SPREADS: f64 = 4.0;
+/// A criterion that is lower by less than this is no evidence to speak of.
+const CLEAR_GAIN: f64 = 2.0;
 
 impl Evaluator {
     /// The specifications with fewer parameters that may fit about as well as a trial: the boldest first, and then
@@ -69,18 +72,28 @@ impl Evaluator {
         Ok(Trial { specification: job.specification, parent: None, seen: 0, outcome: Some(outcome) })
     }
 
-    /// The lowest criterion without any candidate but constants: those of a trial, all of them, or none.
-    pub(super) fn criterion_of_constants(&self, trial: &Trial, null_log_likelihood: f64) -> f64 {
-        let screened = |specification| match self
-            .screen_from(trial, specification, &crate::Silent)
-            .ok()?
-            .outcome?
-            .verdict
-        {
-            Verdict::Scored(score) => Some(score.figures.loss(self.settings.criterion())),
-            _ => None,
+    /// The criterion of constants alone, if the best model is no clear gain on them. `null_log_likelihood` is that
+    /// of having no constants either, with one person's weight as 1.
+    pub(super) fn unbeaten_constants(&self, best: Measured, null_log_likelihood: f64) -> Option<f64> {
+        let (from, criterion) = (&best.trial.specification, self.settings.criterion());
+        let screened = |specification| {
+            let trial = self.screen_from(best.trial, specification, &crate::Silent).ok()?;
+            Some(trial.score()?.figures.loss(criterion))
         };
-        let options = self.space.constants_alone(&trial.specification).into_iter().filter_map(screened);
-        options.fold(-2.0 * null_log_likelihood, f64::min)
+        let options = self.space.constants_alone(from);
+        let criteria: Vec<_> = options.iter().cloned().map(screened).collect();
+        let lowest = criteria.iter().flatten().copied().fold(-2.0 * null_log_likelihood, f64::min);
+        // A candidate that never changes sign can stand in for a missing constant, so it must also pay beside all.
+        let only_stands_in = || {
+            let (all, to_beat) = (options.last()?, (*criteria.last()?)? - CLEAR_GAIN);
+            let with_all = self.space.settle(from.with_gene(0, all.terms.clone()))?;
+            let added = self.space.parameters(&with_all).checked_sub(self.space.parameters(from))?;
+            let is_open = added > 0
+                && with_all.dimensions() == from.dimensions()
+                && best.figures.loss(criterion) + self.penalty() * added as f64 > to_beat;
+            Some(is_open && screened(with_all)? > to_beat)
+        };
+        (best.figures.loss(criterion) > lowest - CLEAR_GAIN || only_stands_in() == Some(true))
+            .then_some(lowest)
     }
 }

@@ -73,6 +73,20 @@ fn on_noise_nothing_beats_the_constants() {
     }
 }
 
+#[test]
+fn a_candidate_that_stands_in_for_a_constant_does_not_beat_the_constants() {
+    let table = data("logit", 200);
+    let mut found = Vec::new();
+    for noise in 'k'..='t' {
+        let size = json!({ "size": { "values": format!("3 + noise_{noise} / 2") } });
+        let settings = json!({ "objectives": ["bic"], "distributions": "fixed", "transforms": "linear" });
+        let result = search(file(settings, size), &table, 99).unwrap();
+        assert!(result.reason.starts_with("Nothing beats the constants"), "{noise}: {}", result.reason);
+        found.push(result.recommended.scored.specification);
+    }
+    assert!(found.iter().any(|model| model.contains("size")), "{found:?}");
+}
+
 /// Delivers the first model in time for it to be refitted, and the better second one when the time is up.
 struct Late {
     evaluator: Evaluator,
