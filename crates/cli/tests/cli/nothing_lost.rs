@@ -127,7 +127,7 @@ fn files_without_a_record_are_recognised_and_set_aside() {
 
     // Nothing tells whether such a table was edited.
     desk.text(ESTIMATE);
-    fs::remove_dir_all(desk.path("out/.electio")).unwrap();
+    fs::remove_file(desk.path("out/.electio-estimate")).unwrap();
     desk.write("out/tables/estimates.tex", "edited");
     desk.refuses_at_once(COMPARE, "a result of `electio estimate`");
     desk.text(ESTIMATE);

@@ -1,6 +1,6 @@
 //! A folder's record of what electio wrote in it.
 //!
-//! `.electio/COMMAND` has a line `HASH NAME` for each file. With a record for each command, different commands can
+//! `.electio-COMMAND` has a line `HASH NAME` for each file. With a record for each command, different commands can
 //! save in one folder at the same time.
 
 use std::fs::{self, File};
@@ -9,7 +9,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3;
 
-const FOLDER: &str = ".electio";
+const PREFIX: &str = ".electio-";
 
 /// Where a file in an output folder came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,10 +37,12 @@ impl Ledger {
     /// A record that cannot be read vouches for no file.
     pub fn read(folder: &Path) -> Self {
         let mut entries = Vec::new();
-        for record in fs::read_dir(folder.join(FOLDER)).into_iter().flatten().flatten() {
+        for record in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let file = record.file_name();
+            let Some(command) = file.to_str().and_then(|name| name.strip_prefix(PREFIX)) else { continue };
             let text = fs::read_to_string(record.path()).unwrap_or_default();
             entries.extend(text.lines().filter_map(|line| line.split_once(' ')).map(|(hash, name)| Entry {
-                command: record.file_name().to_string_lossy().into_owned(),
+                command: command.to_owned(),
                 hash: hash.to_owned(),
                 name: name.to_owned(),
             }));
@@ -66,7 +68,7 @@ impl Ledger {
         let last: std::collections::BTreeMap<&str, &str> = own.map(|e| (&*e.name, &*e.hash)).collect();
         let new = files.iter().filter(|(name, hash)| last.get(name) != Some(hash)).copied();
         let lines = last.clone().into_iter().chain(new).map(|(name, hash)| [hash, " ", name, "\n"].concat());
-        (format!("{FOLDER}/{command}"), lines.collect())
+        (format!("{PREFIX}{command}"), lines.collect())
     }
 }
 
