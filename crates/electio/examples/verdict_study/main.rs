@@ -11,6 +11,7 @@ mod trial;
 use std::error::Error;
 use std::path::Path;
 
+use electio::fit::FindingKind;
 use rayon::prelude::*;
 
 use self::models::Model;
@@ -30,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn study(first: u64, last: u64) -> Result<(), Box<dyn Error>> {
     let run = |seed: u64| {
         let (fit, outcome) = trial::run(seed).map_err(|error| format!("seed {seed}: {error}"))?;
-        if outcome != Outcome::Converged {
+        if outcome != Outcome::Converged || trial::finds(&fit, FindingKind::DegenerateHigher) {
             let kinds: Vec<_> = fit.findings.iter().map(|finding| finding.kind).collect();
             let (title, feature) = (fit.title(), Model::draw(seed).feature);
             println!(

@@ -31,7 +31,7 @@ fn lead(rival: &Fit, own: &Fit) -> f64 {
     if gap.abs() > noise { gap } else { 0.0 }
 }
 
-fn finds(fit: &Fit, kind: FindingKind) -> bool {
+pub fn finds(fit: &Fit, kind: FindingKind) -> bool {
     fit.findings.iter().any(|finding| finding.kind == kind)
 }
 
@@ -54,6 +54,11 @@ pub fn run(seed: u64) -> Result<(Fit, Outcome)> {
     }
     let mut rivals = vec![("from many starts".to_owned(), many)];
     for (name, contained) in model.contained() {
+        // Below a class that runs off, dropping a term can turn its ridge into a maximum. The fit has said so.
+        let has_run_off = model.feature == Feature::Classes && finds(&own, FindingKind::DegenerateHigher);
+        if has_run_off && contained.feature == Feature::Classes {
+            continue;
+        }
         rivals.push((name, fit(&contained, &table, 1, None)?));
     }
     // A latent class can always run off, and the estimate is the best proper maximum.

@@ -80,6 +80,16 @@ impl Reduced {
         (0..theta.len()).map(|p| whole.parameters[p].fixed.unwrap_or_else(|| value(p))).collect()
     }
 
+    /// The model without its last class.
+    pub fn without_last_class(problem: &Problem) -> Self {
+        let mut reduced = Self::same(problem);
+        reduced.model.classes.pop();
+        if let [only] = &mut reduced.model.classes[..] {
+            only.membership.clear();
+        }
+        reduced
+    }
+
     /// One class of a model on its own.
     pub fn one_class(problem: &Problem, class: usize) -> Self {
         let mut model = problem.likelihood.model.clone();

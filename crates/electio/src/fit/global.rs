@@ -1,6 +1,7 @@
 //! The way to the highest maximum: from the simplest model that a model contains, through several starts, to the end.
 
 use electio_likelihood::{Draws, Rule};
+use electio_numerics::sequence::derive_seed;
 
 use super::accuracy::{Sampler, default_target};
 use super::closed_form::{self, Reduced, other_shapes};
@@ -22,6 +23,9 @@ const MOST_EXAMINED: usize = 20;
 const MOST_FINISHED: usize = 3;
 /// Rough peaks this close in height are taken for one.
 const SAME_ROUGH_PEAK: f64 = 0.3;
+/// The default starts of a mixed model with products of coefficients, and of one with latent classes.
+const PRODUCT_STARTS: usize = 3;
+const MIXED_CLASS_STARTS: usize = 12;
 /// How many times the usual simulation error will do for a fit that only tells the sign of an effect.
 const COARSE: f64 = 3.0;
 
@@ -169,38 +173,56 @@ fn effects<'a>(
 /// The maximum of a closed-form model, and the next best peaks that differ from it.
 fn closed(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<Peak>) {
     let model = problem.likelihood.model;
-    let is_latent = model.classes.len() > 1;
-    let mut peaks =
-        if is_latent { latent_class_peaks(problem, starts, seed) } else { closed_form::peaks(problem) };
+    if model.classes.len() > 1 {
+        return latent_classes(problem, starts, seed);
+    }
+    let mut peaks = closed_form::peaks(problem);
     // The user's start adds to the default ones, which pass through the models that this one contains.
     let is_concave = model.classes[0].rule == Rule::Utility
         && model.nests.is_none()
         && model.terms.iter().all(|factors| factors.len() < 2);
-    if !is_latent && !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
+    if !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
         peaks.extend(closed_form::peaks(&Reduced::without_starts(problem).problem(problem)));
     }
     add_random_starts(problem, &mut peaks, starts, seed, |start| {
         closed_form::climb(problem, start, Climb::EXACT)
     });
-    let tolerance = AGREEMENT.0 * problem.scales.weight;
-    let mut distinct: Vec<&Peak> = peaks.iter().collect();
-    distinct.dedup_by(|next, kept| kept.height() - next.height() < tolerance);
+    (finish_closed(problem, &peaks, &peaks[0]), Vec::new())
+}
 
-    let finish = |peak: &Peak| Maximum {
-        starts: count_agreement(&peaks, peak, tolerance),
-        ..finish::closed(problem, peak)
+fn finish_closed(problem: &Problem, peaks: &[Peak], peak: &Peak) -> Maximum {
+    let starts = count_agreement(peaks, peak, AGREEMENT.0 * problem.scales.weight);
+    Maximum { starts, ..finish::closed(problem, peak) }
+}
+
+/// A latent class can always run off to fit a few people perfectly. So the estimate is the best proper maximum, unless
+/// that lies below the model with one class fewer.
+fn latent_classes(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<Peak>) {
+    let tolerance = AGREEMENT.0 * problem.scales.weight;
+    let distinct = |peaks: &[Peak]| {
+        let mut distinct = peaks.to_vec();
+        distinct.dedup_by(|next, kept| kept.height() - next.height() < tolerance);
+        distinct
     };
-    let mut best = finish(distinct[0]);
-    // A latent class can always run off to fit a few people perfectly. The estimate is the best proper maximum.
-    if is_latent && !best.is_converged() {
-        let mut proper = distinct.iter().skip(1).take(MOST_EXAMINED).map(|peak| finish(peak));
-        if let Some(mut proper) = proper.find(Maximum::is_converged) {
-            proper.findings.push(Finding::degenerate_higher(best.log_likelihood));
+    let mut peaks = latent_class_peaks(problem, starts, seed);
+    let mut best = finish_closed(problem, &peaks, &peaks[0]);
+    if !best.is_converged() {
+        // Most starts have gone to the class that runs off, and the proper maxima need a turn of their own.
+        peaks.extend(latent_class_peaks(problem, starts, derive_seed(seed, 1)));
+        peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
+        let examined = distinct(&peaks).into_iter().take(MOST_EXAMINED);
+        let fewer = || closed(&Reduced::without_last_class(problem).problem(problem), starts, seed).0;
+        let proper = examined.map(|peak| finish_closed(problem, &peaks, &peak)).find(Maximum::is_converged);
+        if let Some(mut proper) = proper.filter(|own| own.log_likelihood > fewer().log_likelihood - tolerance)
+        {
+            if proper.log_likelihood < peaks[0].height() - tolerance {
+                proper.findings.push(Finding::degenerate_higher(peaks[0].height()));
+            }
             best = proper;
         }
     }
-    let others = distinct.iter().filter(|peak| peak.height() < best.log_likelihood - tolerance);
-    let others = others.take(if is_latent { 2 } else { 0 }).map(|&peak| peak.clone()).collect();
+    let others = distinct(&peaks).into_iter().filter(|peak| peak.height() < best.log_likelihood - tolerance);
+    let others = others.take(2).collect();
     (best, others)
 }
 
@@ -229,7 +251,9 @@ fn rough_peaks(
     }
     // Products of random coefficients, as in willingness-to-pay space, are known for local optima.
     let has_products = plain_terms(problem.likelihood.model).any(|(_, factors)| factors.len() > 1);
-    add_random_starts(problem, &mut peaks, starts.or(has_products.then_some(3)), seed, climb);
+    let is_latent = problem.likelihood.model.classes.len() > 1;
+    let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
+    add_random_starts(problem, &mut peaks, starts.or(usual), seed, climb);
     peaks
 }
 

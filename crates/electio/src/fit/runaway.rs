@@ -12,6 +12,11 @@ use super::verdict::{FAR, LONGEST_PROBE, involved};
 
 /// A direction is profiled if it has less curvature than this: a standard error that moves utilities by over 2.
 const PROFILED_CURVATURE: f64 = 0.25;
+/// So is one in which the estimates move utilities by over 1, and yet lie within this many standard errors of 0. That is
+/// how the scale of a mixed model looks when it is about to run off.
+const PROFILED_T: f64 = 2.0;
+/// The parameter is held further out by this many times its value, or by a standard error if that is more.
+const REACH: f64 = 3.0;
 /// At a maximum the score products are about as large as the curvature. Far out on a ridge they are its square. Below
 /// this share the robust error is a tenth of the classical one, and no profile is needed.
 const VANISHING_SCORES: f64 = 0.01;
@@ -43,7 +48,7 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
         sandwich(&coordinates.jacobian(&peak.theta), &information(problem.likelihood.panel, &peak.at))
             / weight;
     let directions = eigen(&-quadratic.hessian);
-    let weak = directions.iter().filter(|(curvature, _)| *curvature < PROFILED_CURVATURE);
+    let weak = directions.iter().filter(|(curvature, direction)| is_weak(*curvature, x.dot(direction).abs()));
     let mut top = None;
     for (curvature, direction) in weak.filter(|(_, direction)| is_open(direction.iamax())).take(MOST_PROFILES)
     {
@@ -54,7 +59,7 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
         }
         let top = *top.get_or_insert_with(|| problem.log_likelihood(&peak.theta, draws));
         let standard_error = curvature.abs().sqrt().recip().min(LONGEST_PROBE);
-        let distance = standard_error.max(x[leader].abs()).copysign(x[leader]);
+        let distance = standard_error.max(REACH * x[leader].abs()).copysign(x[leader]);
 
         // The others start on the tangent of the ridge, or in proportion, as when a scale grows.
         let tangent = &x + direction * (distance / direction[leader]);
@@ -74,4 +79,9 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
         }
     }
     None
+}
+
+/// Whether to profile a direction with this curvature, in which the estimates lie at `distance` from 0.
+fn is_weak(curvature: f64, distance: f64) -> bool {
+    curvature < PROFILED_CURVATURE || (distance > 1.0 && distance * curvature.sqrt() < PROFILED_T)
 }
