@@ -204,7 +204,7 @@ impl Model {
                 add(format!("with b{k} not random"), &|model| model.terms[k].distribution = None);
             }
             if k > 0 && term.truth.0.abs() < 1.0 || term.sign * term.truth.0 < 0.0 {
-                add(format!("without b{k}"), &|model| drop(model.terms.remove(k)));
+                add(format!("without b{k}"), &|model| model.terms.retain(|term| term.number != k));
             }
         }
         models

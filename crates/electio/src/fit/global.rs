@@ -245,15 +245,13 @@ fn rough_peaks(
     derived.extend(split_starts(problem, seed));
     let mut peaks: Vec<Peak> = derived.iter().map(|start| climb(start)).collect();
     peaks.extend(mixed::revived(problem, &peaks[0].theta).map(|start| climb(&start)));
-    if others.is_empty() {
-        let shapes = other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]);
-        peaks.extend(shapes.iter().map(|start| climb(start)));
-    }
     // Products of random coefficients, as in willingness-to-pay space, are known for local optima.
     let has_products = plain_terms(problem.likelihood.model).any(|(_, factors)| factors.len() > 1);
     let is_latent = problem.likelihood.model.classes.len() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
-    add_random_starts(problem, &mut peaks, starts.or(usual), seed, climb);
+    add_random_starts(problem, &mut peaks, starts.or(usual), seed, &mut climb);
+    peaks.extend(other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]).iter().map(|start| climb(start)));
+    peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
     peaks
 }
 

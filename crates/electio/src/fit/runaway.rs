@@ -4,9 +4,10 @@
 //! every person's score vanishes there. The profile likelihood follows the ridge: the parameter is held far out and
 //! the others are fitted again.
 
-use electio_likelihood::Draws;
+use electio_likelihood::{Distribution, Draws};
 use electio_numerics::linear::{eigen, sandwich};
 
+use super::axes::Role;
 use super::problem::{Climb, Peak, Problem, information};
 use super::verdict::{FAR, LONGEST_PROBE, involved};
 
@@ -25,7 +26,7 @@ const MOST_PROFILES: usize = 3;
 /// A maximum loses about 0.5 a standard error away. Less than this is no loss, in a closed form and on draws.
 const LEVEL: (f64, f64) = (0.02, 0.1);
 /// A profile that cannot come within this of the top is given up.
-const CLEAR_LOSS: f64 = 0.3;
+const CLEAR_LOSS: f64 = 0.5;
 
 /// A ridge that does not fall.
 pub(super) struct Ridge {
@@ -61,16 +62,23 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
         let standard_error = curvature.abs().sqrt().recip().min(LONGEST_PROBE);
         let distance = standard_error.max(REACH * x[leader].abs()).copysign(x[leader]);
 
-        // The others start on the tangent of the ridge, or in proportion, as when a scale grows.
+        // The others start on the tangent of the ridge or, as when a scale grows, in proportion.
         let tangent = &x + direction * (distance / direction[leader]);
-        let mut ray = x.clone();
-        followers.iter().for_each(|&i| ray[i] *= 1.0 + distance / x[leader]);
-        let starts = [tangent, ray].map(|start| coordinates.parameters(&bounds.project(&start)));
-        let [on_tangent, on_ray] = starts.each_ref().map(|start| problem.log_likelihood(start, draws));
-        let start = &starts[usize::from(on_ray > on_tangent)];
+        let ray = |moved: &[usize]| {
+            let mut ray = x.clone();
+            moved.iter().for_each(|&i| ray[i] *= 1.0 + distance / x[leader]);
+            ray
+        };
+        let in_utilities = |&i: &usize| i == leader || is_linear_in_utility(problem, coordinates.free[i]);
+        let all: Vec<usize> = (0..x.len()).filter(in_utilities).collect();
+        let starts = [tangent, ray(&followers), ray(&all)].map(|start| {
+            let theta = coordinates.parameters(&bounds.project(&start));
+            (problem.log_likelihood(&theta, draws), theta)
+        });
+        let (_, start) = starts.iter().reduce(|best, next| if next.0 > best.0 { next } else { best })?;
 
         let held = [pinned, &[coordinates.free[leader]]].concat();
-        let how = if is_mixed { Climb::NOISY.within(12) } else { Climb::EXACT.within(40) };
+        let how = if is_mixed { Climb::NOISY.within(20) } else { Climb::EXACT.within(40) };
         let profile =
             problem.climb(start, draws, Climb { held: &held, floor: top - CLEAR_LOSS * weight, ..how });
         if profile.height() > top - level {
@@ -84,4 +92,12 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
 /// Whether to profile a direction with this curvature, in which the estimates lie at `distance` from 0.
 fn is_weak(curvature: f64, distance: f64) -> bool {
     curvature < PROFILED_CURVATURE || (distance > 1.0 && distance * curvature.sqrt() < PROFILED_T)
+}
+
+/// Whether a parameter grows in proportion to the utilities.
+fn is_linear_in_utility(problem: &Problem, p: usize) -> bool {
+    let is_log =
+        problem.owner(p).is_some_and(|own| matches!(own.distribution, Distribution::Lognormal { .. }));
+    let role = problem.axes[p].role;
+    !is_log && matches!(role, Role::Location | Role::Shift | Role::Spread | Role::Cholesky { .. })
 }

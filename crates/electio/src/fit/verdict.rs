@@ -231,12 +231,12 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
     let names: Vec<&str> = parameters.iter().map(|&p| problem.parameters[p].name.as_str()).collect();
     let listed = list(names.iter().copied());
     let model = problem.likelihood.model;
-    let is_lognormal = parameters.iter().any(|&p| problem.axes[p].role == Role::LogLocation);
-    let is_cut_off = |&p: &usize| {
-        let distribution = problem.owner(p).map(|own| own.distribution);
-        problem.axes[p].role == Role::Location
-            && matches!(distribution, Some(Distribution::Censored { .. } | Distribution::Truncated { .. }))
+    let are_all = |test: fn(Distribution) -> bool| {
+        parameters.iter().all(|&p| problem.owner(p).is_some_and(|own| test(own.distribution)))
     };
+    let is_lognormal = are_all(|own| matches!(own, Distribution::Lognormal { .. }));
+    let is_cut_off =
+        are_all(|own| matches!(own, Distribution::Censored { .. } | Distribution::Truncated { .. }));
     let (message, remedy) = match kind {
         FindingKind::PerfectPrediction if is_lognormal => (
             format!(
@@ -244,7 +244,7 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
             ),
             "check the sign of the lognormal (`lognormal` or `negative-lognormal`), or use a normal",
         ),
-        FindingKind::PerfectPrediction if parameters.iter().any(is_cut_off) => (
+        FindingKind::PerfectPrediction if is_cut_off => (
             format!(
                 "no finite estimate of {listed} exists: the likelihood keeps rising as the normal moves past its cut-off"
             ),
