@@ -8,6 +8,8 @@ use super::models::{Feature, Model};
 const MANY_STARTS: usize = 8;
 /// Two log-likelihoods differ if they are apart by this, plus three of their simulation errors.
 const TOLERANCE: f64 = 0.1;
+/// What the tail of a distribution may gain by running off, as the manual says, before a fit is refused for it.
+const CHANCE: f64 = 3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
@@ -61,8 +63,10 @@ pub fn run(seed: u64) -> Result<(Fit, Outcome)> {
         }
         rivals.push((name, fit(&contained, &table, 1, None)?));
     }
-    // A latent class can always run off, and the estimate is the best proper maximum.
-    rivals.retain(|(_, rival)| rival.converged || model.feature != Feature::Classes);
+    // A class, or the tail of a distribution, can run off. The estimate is then the best proper maximum.
+    let is_passed_over =
+        |rival: &Fit| model.feature == Feature::Classes || (own.mixed && lead(rival, &own) < CHANCE);
+    rivals.retain(|(_, rival)| rival.converged || !is_passed_over(rival));
     let higher = rivals.iter().find(|(_, rival)| lead(rival, &own) > 0.0);
     let outcome = higher.map_or(Outcome::Converged, |(name, rival)| {
         let state = if rival.converged { "" } else { ", with no maximum" };

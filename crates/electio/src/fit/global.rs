@@ -25,7 +25,7 @@ const MOST_FINISHED: usize = 3;
 const SAME_ROUGH_PEAK: f64 = 0.3;
 /// The default starts of a mixed model with products of coefficients, and of one with latent classes.
 const PRODUCT_STARTS: usize = 3;
-const MIXED_CLASS_STARTS: usize = 12;
+const MIXED_CLASS_STARTS: usize = 24;
 /// How many times the usual simulation error will do for a fit that only tells the sign of an effect.
 const COARSE: f64 = 3.0;
 

@@ -5,7 +5,7 @@
 //! the others are fitted again.
 
 use electio_likelihood::{Distribution, Draws};
-use electio_numerics::linear::{eigen, sandwich};
+use electio_numerics::linear::{Column, eigen, sandwich};
 
 use super::axes::Role;
 use super::problem::{Climb, Peak, Problem, information};
@@ -21,6 +21,9 @@ const REACH: f64 = 3.0;
 /// At a maximum the score products are about as large as the curvature. Far out on a ridge they are its square. Below
 /// this share the robust error is a tenth of the classical one, and no profile is needed.
 const VANISHING_SCORES: f64 = 0.01;
+/// A latent class whose utilities differ by this much within the average task chooses without error. Whether that leaves
+/// a ridge or a shallow maximum depends on one or two close choices.
+const DETERMINISTIC: f64 = 20.0;
 /// Each profile costs a fit, and a ridge is among the flattest directions.
 const MOST_PROFILES: usize = 3;
 /// A maximum loses about 0.5 a standard error away. Less than this is no loss, in a closed form and on draws.
@@ -55,7 +58,9 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
     {
         let (leader, followers) = (direction.iamax(), involved(direction));
         let parameters = followers.iter().map(|&i| coordinates.free[i]).collect();
-        if x[leader].abs() > FAR && direction.dot(&(&scores * direction)) < VANISHING_SCORES * curvature {
+        let has_no_scores = direction.dot(&(&scores * direction)) < VANISHING_SCORES * curvature;
+        let class = problem.axes[coordinates.free[leader]].owner.0;
+        if x[leader].abs() > FAR && (has_no_scores || is_deterministic(problem, &peak.theta, class)) {
             return Some(Ridge { parameters, higher: None });
         }
         let top = *top.get_or_insert_with(|| problem.log_likelihood(&peak.theta, draws));
@@ -100,4 +105,22 @@ fn is_linear_in_utility(problem: &Problem, p: usize) -> bool {
         problem.owner(p).is_some_and(|own| matches!(own.distribution, Distribution::Lognormal { .. }));
     let role = problem.axes[p].role;
     !is_log && matches!(role, Role::Location | Role::Shift | Role::Spread | Role::Cholesky { .. })
+}
+
+/// Whether a class is one of several, and its typical member's utilities leave no room for chance.
+fn is_deterministic(problem: &Problem, theta: &[f64], class: usize) -> bool {
+    let model = problem.likelihood.model;
+    let typical = |&k: &usize| {
+        let own = &model.classes[class].coefficients[k];
+        match own.distribution {
+            Distribution::Lognormal { sign } => sign * theta[own.location].exp(),
+            Distribution::Power => 0.0,
+            _ => theta[own.location],
+        }
+    };
+    let multipliers = model.terms.iter().map(|factors| factors.iter().map(typical).product());
+    let multipliers = Column::from_iterator(model.terms.len(), multipliers);
+    // The covariances of Box-Cox terms hold for one power only.
+    let is_measurable = model.classes.len() > 1 && problem.likelihood.panel.box_cox.is_empty();
+    is_measurable && multipliers.dot(&(&problem.scales.covariance * &multipliers)) > DETERMINISTIC.powi(2)
 }
