@@ -55,7 +55,8 @@ fn peak<S: Simd>(s: S) -> f64 {
 fn time_model(path: &str) -> Result<()> {
     let spec = Spec::read(path)?;
     let design = Design::new(&spec, &Sample::new(&spec.data, &spec.read_data(None)?, &Default::default())?)?;
-    let theta: Vec<f64> = design.parameters.iter().map(|p| p.fixed.or(p.start).unwrap_or(0.3)).collect();
+    let theta: Vec<f64> =
+        design.description.parameters.iter().map(|p| p.fixed.or(p.start).unwrap_or(0.3)).collect();
     let likelihood = Likelihood::new(&design.model, &design.panel);
     let mut draws = Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: DRAWS, seed: 1 });
     let [value, hessian] = [Wanted::VALUE, Wanted::HESSIAN]

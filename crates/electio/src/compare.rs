@@ -1,11 +1,12 @@
 //! Several models on the same choices, on equal terms.
 
-use electio_likelihood::Distribution;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::PairTest;
-use crate::analysis::hypotheses::{Evidence, refuse_different_units, test_pair};
+use crate::analysis::evidence::Evidence;
+use crate::analysis::hypotheses::{refuse_different_units, test_pair};
+use crate::description::Role;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::{Finding, Fit, FitOptions, Observations, fit_sample};
@@ -87,7 +88,7 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
     let hold = |(_, spec, sample): &mut (String, Spec, &Sample)| hold_idle_mu(spec, sample);
-    let held = models.iter_mut().map(hold).collect::<Result<Vec<_>>>()?;
+    let held = models.iter_mut().map(hold).collect::<Vec<_>>();
     let fit = |((name, spec, sample), is_held): (&(String, Spec, &Sample), bool)| {
         let mut fit =
             fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
@@ -123,14 +124,15 @@ fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Resul
 
 /// With two alternatives μ has no effect. Holds it at 1 then, so that the rest of the table can be made, and says
 /// whether it did.
-fn hold_idle_mu(spec: &mut Spec, sample: &Sample) -> Result<bool> {
-    let is_idle = spec.rule == RuleKind::MuRrm && Design::new(spec, sample)?.panel.is_binary();
+fn hold_idle_mu(spec: &mut Spec, sample: &Sample) -> bool {
+    let is_idle =
+        spec.rule == RuleKind::MuRrm && (0..sample.tasks()).all(|task| sample.available(task).len() < 3);
     if is_idle {
         spec.coefficients.retain(|coefficient| coefficient.name != "mu");
         spec.coefficients
             .push(CoefficientSpec { fixed: vec![Values::at(1.0)], ..CoefficientSpec::new("mu") });
     }
-    Ok(is_idle)
+    is_idle
 }
 
 /// `sizes` has the name and the number of tasks of each model.
@@ -158,27 +160,14 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
     let logit = spec.with_rule(RuleKind::Rum);
     if !logit.is_mixed() {
         let design = Design::new(&logit, sample)?;
-        let is_slope = |&k: &usize| {
-            !design.constants.contains(&k)
-                && design.model.classes[0].coefficients[k].distribution == Distribution::Point
-        };
-        let slopes: Vec<&str> = design
-            .model
-            .terms
-            .iter()
-            .flatten()
-            .copied()
-            .filter(is_slope)
-            .map(|k| design.coefficients[k].as_str())
-            .collect();
+        let coefficients = design.description.coefficients.iter().enumerate();
+        let slopes =
+            coefficients.filter(|(k, own)| own.role == Role::Utility && !design.constants.contains(k));
+        let in_terms =
+            |&(k, _): &(usize, _)| design.description.terms.iter().any(|own| own.coefficients.contains(&k));
+        let slopes: Vec<&String> = slopes.filter(in_terms).map(|(_, own)| &own.declared).collect();
         for coefficient in mixed.coefficients.iter_mut().filter(|coefficient| coefficient.fixed.is_empty()) {
-            // Dummies have one coefficient for each level, named after the declared one.
-            let is_own = |slope: &&str| {
-                slope
-                    .strip_prefix(&coefficient.name)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            };
-            if slopes.iter().any(is_own) {
+            if slopes.contains(&&coefficient.name) {
                 coefficient.distribution = Some(DistributionKind::Normal);
             }
         }

@@ -21,6 +21,7 @@
 //! ```
 
 pub mod analysis;
+pub mod description;
 pub mod design;
 pub mod error;
 pub mod fit;
@@ -33,9 +34,11 @@ mod check;
 mod compare;
 mod export;
 mod init;
+mod prediction;
 mod progress;
 mod simulate;
 mod store;
+mod text;
 
 pub use check::{AlternativeSummary, Audit, ColumnSummary, check};
 pub use compare::{ComparedFit, Comparison, Contender, compare};

@@ -12,13 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::derive;
 use super::fitted::Fitted;
 use super::refit::refit;
-use super::reported::Reported;
 use super::roster::Roster;
 use super::uncertainty::percentile_interval;
 use crate::design::{Choices, Sample};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fit::Fit;
-use crate::fit::accuracy::default_target;
+use crate::prediction::default_error;
 use crate::progress::{Progress, Silent};
 use crate::spec::{Expr, Spec};
 use crate::store::Stored;
@@ -119,7 +118,7 @@ impl BootstrapWorker {
         let applied = Fitted::new(fit)?.apply(fit.spec()?, table, Choices::Required)?;
         let mut spec = applied.spec;
         // No one reads a resample's log-likelihood, so it may be rougher.
-        spec.draws.target_error = Some(5.0 * default_target(&applied.design.panel));
+        spec.draws.target_error = Some(5.0 * default_error(&applied.design));
         Ok(Self { fit: fit.clone(), spec, sample: applied.sample })
     }
 
@@ -237,10 +236,10 @@ pub fn bootstrap(fit: &Fit, table: &Table, options: &BootstrapOptions) -> Result
         return Err(Error::estimation(failure)
             .with_help("too few people identify some parameter; simplify the model"));
     }
-    let reported = Reported::new(&fit.solution.names);
+    let fitted = Fitted::new(fit)?;
     let resampled = |(name, expression, estimate, error): (String, Expr, f64, Option<f64>)| {
         let value = |theta: &&Vec<f64>| {
-            expression.value(&|name| reported.value(name, theta)).ok().filter(|value| value.is_finite())
+            expression.value(&|name| fitted.value(name, theta)).ok().filter(|value| value.is_finite())
         };
         Resampled::new(name, estimate, error, thetas.iter().map(value).collect())
     };

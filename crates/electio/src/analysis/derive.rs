@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::reported::Reported;
 use super::uncertainty::Quantity;
 use crate::error::{Error, Result, listing};
 use crate::fit::Fit;
@@ -50,16 +49,14 @@ pub fn derive(fit: &Fit, expressions: &[String], seed: u64) -> Result<Derived> {
 
 /// Refuses an expression that is not a finite function of the parameters.
 fn check(fitted: &Fitted, expression: &Expr) -> Result<()> {
-    let reported = Reported::new(&fitted.fit.solution.names);
     let known = || fitted.fit.parameters.iter().map(|parameter| &parameter.name);
-    if let Some(name) =
-        expression.names().into_iter().find(|name| reported.value(name, fitted.theta).is_none())
+    if let Some(name) = expression.names().into_iter().find(|name| fitted.value(name, fitted.theta).is_none())
     {
         return Err(Error::input(format!("`{name}` is not a parameter of the fit"))
             .with_help(format!("its parameters are {}", listing(known())))
             .with_suggestion(name, known()));
     }
-    if expression.value(&|name| reported.value(name, fitted.theta))?.is_finite() {
+    if expression.value(&|name| fitted.value(name, fitted.theta))?.is_finite() {
         return Ok(());
     }
     Err(Error::input(format!("{expression} has no finite value at the estimates"))
@@ -68,8 +65,7 @@ fn check(fitted: &Fitted, expression: &Expr) -> Result<()> {
 
 pub(super) fn evaluate(fitted: &Fitted, expression: &Expr, seed: u64) -> Result<DerivedValue> {
     check(fitted, expression)?;
-    let reported = Reported::new(&fitted.fit.solution.names);
-    let value = |theta: &[f64]| expression.value(&|name| reported.value(name, theta)).unwrap_or(f64::NAN);
+    let value = |theta: &[f64]| expression.value(&|name| fitted.value(name, theta)).unwrap_or(f64::NAN);
     let range = Range::of_expression(expression, fitted.fit);
     Ok(DerivedValue {
         expression: expression.to_string(),

@@ -3,18 +3,18 @@
 //! Each task's slopes are central differences of its prediction, through the rebuilt design. So they pass through
 //! variables, transforms, covariates and class membership, under any rule.
 
-use electio_likelihood::FixedDraws;
 use electio_table::{Column, Table};
 use serde::{Deserialize, Serialize};
 
+use super::difference::{FiniteDifference, freeze_steps};
 use super::fitted::{Applied, Fitted};
 use super::inputs::Inputs;
-use super::nudge::{Nudge, freeze_steps};
-use super::shares::{probabilities, total_weight};
-use super::uncertainty::{Difference, Quantity, slope_draws};
-use crate::design::{Sample, find_alternative};
+use super::uncertainty::{Difference, Quantity, SLOPE_DRAWS};
+use crate::description::find_alternative;
+use crate::design::Sample;
 use crate::error::{Error, Result, listing};
 use crate::fit::Fit;
+use crate::prediction::{PredictionDraws, probabilities};
 use crate::progress::{Progress, Silent};
 
 /// The relative error of a forward difference that is too large to come from curvature.
@@ -77,10 +77,11 @@ pub struct Effect {
 pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Result<Elasticities> {
     let fitted = Fitted::new(fit)?;
     let base = fitted.on(table, options.keep.as_deref())?;
-    let (draws, names) = (fitted.draws(options.draws)?, &base.design.alternatives);
+    let (draws, names) = (fitted.draws(options.draws)?, base.sample.alternatives());
     let mut result = Elasticities { effects: Vec::new(), notes: base.notes.clone() };
-    let (columns, few) = (columns(&base, &options.columns)?, slope_draws(draws, base.sample.persons()));
-    let bases = (fit.mixed && 4 * few.count < draws.count)
+    let (columns, few) =
+        (columns(&base, &options.columns)?, draws.thinned(SLOPE_DRAWS, base.sample.persons()));
+    let bases = (fit.mixed && 4 * few.count() < draws.count())
         .then(|| [draws, few].map(|draws| (draws, probabilities(&base.design, fitted.theta, draws))));
     for column in columns {
         let (spec, sample) = freeze_steps(&base, &column, &mut result.notes)?;
@@ -90,14 +91,14 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
             if options.progress.is_cancelled() {
                 return Err(Error::interrupted());
             }
-            let nudge = Nudge::new(&fitted, &spec, &sample, &column, of)?;
-            if nudge.skips_zeros {
+            let difference = FiniteDifference::new(&fitted, &spec, &sample, &column, of)?;
+            if difference.skips_zeros {
                 let note = format!(
                     "The model has no slope where `{column}` is 0; such tasks add nothing to its marginal effects."
                 );
                 result.notes.extend((!result.notes.contains(&note)).then_some(note));
             }
-            let response = Response::new(&nudge, &sample, values);
+            let response = Response::new(&difference, &sample, values);
             let errors = fitted.uncertainty.errors(Difference::Forward, |theta| response.central(theta, few));
             let estimates =
                 (bases.as_ref().and_then(|bases| response.corrected_forward(fitted.theta, bases)))
@@ -123,7 +124,8 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
 
 /// The columns that were asked for, or else all that have a slope.
 fn columns(base: &Applied, wanted: &[String]) -> Result<Vec<String>> {
-    let inputs = |through_steps| Inputs::new(&base.spec, through_steps).with_model(&base.design.alternatives);
+    let inputs =
+        |through_steps| Inputs::new(&base.spec, through_steps).with_model(base.sample.alternatives());
     let (mut smooth, all) = (inputs(false), inputs(true));
     smooth.columns.retain(|name| matches!(base.sample.table().column(name), Ok(Some(_))));
     let Some(name) = wanted.iter().find(|name| !smooth.has_column(name)) else {
@@ -166,30 +168,31 @@ fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<O
         .collect())
 }
 
-/// The response of the shares to one nudge.
+/// The response of the shares to one difference.
 struct Response<'a> {
-    nudge: &'a Nudge,
+    difference: &'a FiniteDifference,
     /// For each task, the column's value and the reciprocal of its step; else zeros.
     tasks: Vec<(f64, f64)>,
 }
 
 impl<'a> Response<'a> {
-    fn new(nudge: &'a Nudge, sample: &Sample, values: &[f64]) -> Self {
+    fn new(difference: &'a FiniteDifference, sample: &Sample, values: &[f64]) -> Self {
         let of = |task: usize| {
-            let moved = sample.rows(task).iter().map(|&row| row as usize).find(|&row| nudge.steps[row] > 0.0);
-            moved.map_or((0.0, 0.0), |row| (values[row], nudge.steps[row].recip()))
+            let moved =
+                sample.rows(task).iter().map(|&row| row as usize).find(|&row| difference.steps[row] > 0.0);
+            moved.map_or((0.0, 0.0), |row| (values[row], difference.steps[row].recip()))
         };
-        Self { nudge, tasks: (0..sample.tasks()).map(of).collect() }
+        Self { difference, tasks: (0..sample.tasks()).map(of).collect() }
     }
 
     /// The elasticity of each share, and then its marginal effect, from probabilities that are some steps apart.
     fn between(&self, below: &[f64], above: &[f64], steps: f64) -> Vec<f64> {
-        let panel = &self.nudge.designs[0].panel;
-        let mut sums = vec![[0.0; 3]; panel.alternatives];
-        for (person, weight) in panel.weights.iter().enumerate() {
-            for task in panel.tasks_of(person) {
+        let design = &self.difference.designs[0];
+        let mut sums = vec![[0.0; 3]; design.description.alternatives.len()];
+        for (weight, tasks) in design.people() {
+            for task in tasks {
                 let (x, factor) = self.tasks[task];
-                for (j, cell) in panel.available(task).zip(panel.cells_of(task)) {
+                for (j, cell) in design.available(task).zip(design.cells_of(task)) {
                     let [level, relative, marginal] = &mut sums[j];
                     let slope = weight * (above[cell] - below[cell]) * factor;
                     *level += weight * (above[cell] + below[cell]) / 2.0;
@@ -198,7 +201,7 @@ impl<'a> Response<'a> {
                 }
             }
         }
-        let total = total_weight(panel);
+        let total = design.total_weight();
         let elasticities = sums.iter().map(|[level, relative, _]| relative / level);
         elasticities
             .chain(sums.iter().map(|[.., marginal]| marginal / total))
@@ -206,16 +209,21 @@ impl<'a> Response<'a> {
             .collect()
     }
 
-    fn central(&self, theta: &[f64], draws: FixedDraws) -> Vec<f64> {
-        let [below, above] = self.nudge.designs.each_ref().map(|design| probabilities(design, theta, draws));
+    fn central(&self, theta: &[f64], draws: PredictionDraws) -> Vec<f64> {
+        let [below, above] =
+            self.difference.designs.each_ref().map(|design| probabilities(design, theta, draws));
         self.between(&below, &above, 2.0)
     }
 
     /// The central difference on all draws, at the cost of one prediction: the forward difference from a base that
-    /// all nudges share, plus its small error, which a few draws show. `None` if that is not small, as at a kink.
-    fn corrected_forward(&self, theta: &[f64], [all, few]: &[(FixedDraws, Vec<f64>); 2]) -> Option<Vec<f64>> {
-        let forward = |(draws, base): &(FixedDraws, Vec<f64>)| {
-            self.between(base, &probabilities(&self.nudge.designs[1], theta, *draws), 1.0)
+    /// all differences share, plus its small error, which a few draws show. `None` if that is not small, as at a kink.
+    fn corrected_forward(
+        &self,
+        theta: &[f64],
+        [all, few]: &[(PredictionDraws, Vec<f64>); 2],
+    ) -> Option<Vec<f64>> {
+        let forward = |(draws, base): &(PredictionDraws, Vec<f64>)| {
+            self.between(base, &probabilities(&self.difference.designs[1], theta, *draws), 1.0)
         };
         let (rough, central) = (forward(few), self.central(theta, few.0));
         let errors: Vec<f64> = central.iter().zip(rough).map(|(central, rough)| central - rough).collect();

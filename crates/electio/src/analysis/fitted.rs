@@ -1,26 +1,27 @@
 //! A checked fit, and that fit put on a sample: where every analysis starts.
 
-use electio_likelihood::{Draws, FixedDraws, Likelihood, Wanted};
+use std::collections::HashMap;
+
 use electio_table::Table;
 
-use super::reported::Reported;
-use super::shares::prediction_draws;
 use super::uncertainty::Uncertainty;
+use crate::description::{Description, Reported};
 use crate::design::{Choices, Design, Sample, SampleOptions};
-use crate::error::{Error, Result};
-use crate::fit::accuracy::{Sampler, default_target};
-use crate::fit::finish::fixed_draws;
-use crate::fit::problem::no_draws;
+use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, Observations};
 use crate::limits;
-use crate::spec::{DrawSpec, Expr, Scope, Spec};
+use crate::prediction::{Integral, PredictionDraws};
+use crate::spec::{DrawKind, Expr, Scope, Spec};
 
 /// A fit that converged and is whole.
 pub(super) struct Fitted<'a> {
     pub fit: &'a Fit,
     pub spec: Spec,
+    pub description: &'a Description,
     pub theta: &'a [f64],
     pub uncertainty: Uncertainty<'a>,
+    /// The reported and the estimated parameters, by name.
+    named: HashMap<String, Reported<'a>>,
 }
 
 /// The fitted model on a sample.
@@ -31,13 +32,6 @@ pub(super) struct Applied {
     pub design: Design,
     /// How the data are read otherwise than in the estimation.
     pub notes: Vec<String>,
-}
-
-/// A log-likelihood with its simulation error, and each person's part without their weight.
-pub(crate) struct Integral {
-    pub log_likelihood: f64,
-    pub error: f64,
-    pub persons: Vec<f64>,
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -55,15 +49,37 @@ impl<'a> Fitted<'a> {
         if fit.compared != fit.record.vocabulary.compared {
             return Err(damaged("it has two lists of what regret compares"));
         }
-        let uncertainty = Uncertainty::new(&fit.solution)?;
-        let (theta, reported) = (&fit.solution.values[..], Reported::new(&fit.solution.names));
+        let (description, theta) = (&fit.record.description, &fit.solution.values[..]);
+        if !description.parameters.iter().map(|parameter| &parameter.name).eq(&fit.solution.names) {
+            return Err(damaged("its parameters are not those of its model"));
+        }
+        let mismatch = || damaged("its names, values and covariances do not match");
+        let uncertainty = Uncertainty::new(&fit.solution).ok_or_else(mismatch)?;
+        let estimated = fit.solution.names.iter().cloned().zip((0..).map(Reported::Parameter));
+        let named = estimated.chain(description.reported()).collect();
+        let fitted = Self { fit, spec, description, theta, uncertainty, named };
         for parameter in &fit.parameters {
-            let value = reported.value(&parameter.name, theta);
+            let value = fitted.value(&parameter.name, theta);
             if value.is_some_and(|value| (value - parameter.estimate).abs() > 1e-9 * value.abs().max(1e-3)) {
                 return Err(damaged(format!("it has two values for `{}`", parameter.name)));
             }
         }
-        Ok(Self { fit, spec, theta, uncertainty })
+        Ok(fitted)
+    }
+
+    /// The parameter with this name, at the estimates `theta`.
+    pub fn value(&self, name: &str, theta: &[f64]) -> Option<f64> {
+        self.named.get(name).map(|parameter| parameter.value(theta))
+    }
+
+    /// The index of the coefficient `name`.
+    pub fn coefficient(&self, name: &str) -> Result<usize> {
+        let names = || self.description.coefficients.iter().map(|coefficient| &coefficient.name);
+        self.description.find_coefficient(name).ok_or_else(|| {
+            Error::input(format!("`{name}` is not a coefficient of the fit"))
+                .with_help(format!("its coefficients are {}", listing(names())))
+                .with_suggestion(name, names())
+        })
     }
 
     /// Puts the fit on the rows of `table` that `keep`, or else the model's own filter, selects.
@@ -95,12 +111,9 @@ impl<'a> Fitted<'a> {
 
     /// Puts the fit on `table`, as `spec` reads it.
     pub fn apply(&self, spec: Spec, table: &Table, choices: Choices) -> Result<Applied> {
-        let options = SampleOptions { choices, ..self.fit.record.vocabulary.sample_options() };
+        let options = SampleOptions { choices, alternatives: Some(self.description.alternatives.clone()) };
         let sample = Sample::new(&spec.data, table, &options)?;
         let design = self.design(&spec, &sample)?;
-        if !design.parameters.iter().map(|parameter| &parameter.name).eq(&self.fit.solution.names) {
-            return Err(damaged("its parameters are not those of its model"));
-        }
         Ok(Applied { spec, sample, design, notes: Vec::new() })
     }
 
@@ -114,7 +127,7 @@ impl<'a> Fitted<'a> {
         if self.fit.record.observations.are_same(&Observations::new(&applied.sample)) {
             // Another reader may round a number differently, so the likelihood decides and not the fingerprint.
             let integral = self.integral(&applied, true);
-            let noise = if fixed_draws(&self.spec.draws).is_some() { 0.0 } else { integral.error };
+            let noise = if self.spec.draws.kind != DrawKind::Adaptive { 0.0 } else { integral.error };
             let allowed = 1e-6 * self.fit.log_likelihood.abs() + 10.0 * noise;
             let is_noisy = noise > 0.0 && self.fit.has_fingerprint_of(&self.spec, table);
             if is_noisy || (integral.log_likelihood - self.fit.log_likelihood).abs() <= allowed {
@@ -150,24 +163,23 @@ impl<'a> Fitted<'a> {
     }
 
     fn has_own_draws(&self, applied: &Applied) -> bool {
-        self.fit.mixed && fixed_draws(&self.spec.draws).is_some() && self.is_own(&applied.sample)
+        self.fit.mixed && self.spec.draws.kind != DrawKind::Adaptive && self.is_own(&applied.sample)
     }
 
     fn integral(&self, Applied { design, .. }: &Applied, is_own: bool) -> Integral {
-        match fixed_draws(&self.spec.draws).filter(|_| is_own) {
-            Some(draws) => evaluate(design, self.theta, Draws::Fixed(draws), self.fit.simulation_error),
-            None => integrate(design, self.theta, &self.spec.draws),
-        }
+        let own =
+            || Integral::on_fixed_draws(design, self.theta, &self.spec.draws, self.fit.simulation_error);
+        is_own.then(own).flatten().unwrap_or_else(|| Integral::new(design, self.theta, &self.spec.draws))
     }
 
     /// The draws to predict with; `count` if the user chose a number.
-    pub fn draws(&self, count: Option<usize>) -> Result<FixedDraws> {
-        let draws = prediction_draws(&self.spec.draws);
+    pub fn draws(&self, count: Option<usize>) -> Result<PredictionDraws> {
+        let draws = PredictionDraws::of(&self.spec.draws);
         if count == Some(0) {
             return Err(Error::input("there must be at least one draw"));
         }
         limits::DRAWS.check(count.unwrap_or(0)).map_err(|error| error.with_help("ask for fewer"))?;
-        Ok(FixedDraws { count: count.unwrap_or(draws.count), ..draws })
+        Ok(draws.with_count(count.unwrap_or(draws.count())))
     }
 }
 
@@ -179,29 +191,4 @@ impl Applied {
                 .with_help("use data with the model's column of choices")
         })
     }
-}
-
-/// The log-likelihood of a design; for a mixed model, the integral to within the usual target.
-pub(crate) fn integrate(design: &Design, theta: &[f64], draws: &DrawSpec) -> Integral {
-    if !design.model.is_mixed() {
-        return evaluate(design, theta, no_draws(), 0.0);
-    }
-    let target = draws.target_error.unwrap_or_else(|| default_target(&design.panel));
-    let mut sampler = Sampler::new(design.panel.persons(), 64, draws.seed);
-    let found = sampler.integrate(&Likelihood::new(&design.model, &design.panel), theta, |_| target);
-    Integral { log_likelihood: found.log_likelihood, error: found.error, persons: found.persons }
-}
-
-fn evaluate(design: &Design, theta: &[f64], mut draws: Draws, error: f64) -> Integral {
-    let at = Likelihood::new(&design.model, &design.panel).evaluate(theta, &mut draws, Wanted::PERSONS);
-    Integral { log_likelihood: at.log_likelihood, error, persons: at.persons }
-}
-
-/// The index of the coefficient `name` in a design.
-pub(super) fn find_coefficient(design: &Design, name: &str) -> Result<usize> {
-    design.coefficients.iter().position(|other| other == name).ok_or_else(|| {
-        Error::input(format!("`{name}` is not a coefficient of the fit"))
-            .with_help(format!("its coefficients are {}", crate::error::listing(&design.coefficients)))
-            .with_suggestion(name, &design.coefficients)
-    })
 }

@@ -6,13 +6,13 @@ use electio_numerics::normal;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Evidence;
 use super::fitted::Fitted;
 use super::nesting;
 use crate::design::Sample;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::report::significant;
-use crate::spec::Spec;
+use crate::text::significant;
 
 /// A fit to test.
 #[derive(Clone, Copy, Debug)]
@@ -89,31 +89,6 @@ pub struct Vuong {
     pub corrected_p_value: f64,
     /// The number of independent units: people or, if the fits group tasks differently, the groups that they share.
     pub clusters: usize,
-}
-
-/// A fit with what its tests read.
-pub(crate) struct Evidence<'a> {
-    pub name: &'a str,
-    pub fit: &'a Fit,
-    pub spec: Spec,
-    pub sample: &'a Sample,
-    /// Each person's log-likelihood.
-    pub persons: &'a [f64],
-}
-
-impl Evidence<'_> {
-    /// The log-likelihood with one person's weight as 1. The unit is the sample's, since a stored fit may lack it.
-    fn log_likelihood(&self) -> f64 {
-        self.fit.log_likelihood / self.sample.weight_unit()
-    }
-
-    fn simulation_error(&self) -> f64 {
-        self.fit.simulation_error / self.sample.weight_unit()
-    }
-
-    fn parameters(&self) -> f64 {
-        self.fit.estimated_parameters as f64
-    }
 }
 
 /// Refuses models that measure evidence in different units. Each has a name and the weight that stands for one person.

@@ -1,15 +1,14 @@
 //! What each person's own choices say about them.
 
-use electio_likelihood::{Distribution, Individual, Likelihood, Wanted};
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::{Named, named};
-use crate::design::Design;
+use crate::description::{Description, Role};
 use crate::error::Result;
 use crate::fit::Fit;
-use crate::fit::accuracy::Sampler;
+use crate::prediction;
 
 /// Which people to describe.
 #[derive(Clone, Debug)]
@@ -73,22 +72,20 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
     let applied = fitted.on(table, options.keep.as_deref())?;
     applied.require_choices("a result for each person")?;
     let (design, sample, integral) = (&applied.design, &applied.sample, fitted.log_likelihood(&applied));
-    let count = ((1 << 21) / sample.persons()).clamp(256, 2048);
-    let likelihood = Likelihood::new(&design.model, &design.panel);
-    let wanted = Wanted { individuals: true, ..Wanted::VALUE };
-    let posteriors = Sampler::new(sample.persons(), count, fitted.spec.draws.seed)
-        .fresh(&likelihood, fitted.theta, wanted)
-        .individuals;
+    let posteriors = prediction::posteriors(design, fitted.theta, fitted.spec.draws.seed);
 
-    let varying = varying(design);
-    let names = || varying.iter().map(|&k| &design.coefficients[k]);
-    let person = |(n, Individual { classes, means, squares }): (usize, Individual)| Person {
+    let (description, varying) = (fitted.description, varying(fitted.description));
+    let names = || varying.iter().map(|&k| &description.coefficients[k].name);
+    let person = |(n, [classes, means, squares]): (usize, [Vec<f64>; 3])| Person {
         id: sample.person_id(n),
         tasks: sample.tasks_of(n).len(),
         weight: sample.weights()[n],
         log_likelihood: integral.persons[n],
         mean_probability: (integral.persons[n] / sample.tasks_of(n).len() as f64).exp(),
-        classes: named(design.classes.iter().filter(|_| design.classes.len() > 1), classes),
+        classes: named(
+            description.classes.iter().map(|own| &own.name).filter(|_| description.classes.len() > 1),
+            classes,
+        ),
         means: named(names(), varying.iter().map(|&k| means[k])),
         sds: named(names(), varying.iter().map(|&k| (squares[k] - means[k] * means[k]).max(0.0).sqrt())),
     };
@@ -104,17 +101,13 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
     })
 }
 
-/// The coefficients that differ between people. A shape of a rule has no mean over classes with other rules.
-fn varying(design: &Design) -> Vec<usize> {
-    let classes = &design.model.classes;
+/// The coefficients that differ between people. One that some class lacks, such as a rule's, has no mean over classes.
+fn varying(description: &Description) -> Vec<usize> {
     let varies = |&k: &usize| {
-        let first = &classes[0].coefficients[k];
-        let is_everywhere = classes.iter().all(|class| class.rule == classes[0].rule)
-            || design.model.terms.iter().flatten().any(|&used| used == k);
-        let differs = classes.iter().any(|class| class.coefficients[k] != *first);
-        is_everywhere
-            && first.distribution != Distribution::Power
-            && (differs || !first.spread.is_empty() || !first.shifts.is_empty())
+        let is_everywhere = description.classes.iter().all(|class| class.instances[k].is_some());
+        let differs = description.instances_of(k).count() > 1
+            || description.instances_of(k).any(|own| !own.spread.is_empty() || !own.shifts.is_empty());
+        is_everywhere && differs && description.coefficients[k].role != Role::Membership
     };
-    (0..design.coefficients.len()).filter(varies).collect()
+    (0..description.coefficients.len()).filter(varies).collect()
 }

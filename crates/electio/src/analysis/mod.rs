@@ -23,31 +23,30 @@
 
 mod bootstrap;
 mod derive;
+mod difference;
 mod direction;
 mod elasticities;
-pub(crate) mod fitted;
+pub(crate) mod evidence;
+mod fitted;
 pub(crate) mod hypotheses;
 mod individuals;
 mod inputs;
 mod nesting;
-mod nudge;
-mod population;
+mod pair;
 mod predict;
 mod range;
 mod refit;
 mod regret;
-mod reported;
 mod roster;
 mod saved;
 mod scenario;
-pub(crate) mod shares;
-mod slopes;
 mod substitution;
 mod surplus;
 mod tables;
 mod uncertainty;
 mod usage;
 mod validate;
+mod weighted;
 mod willingness;
 mod wtp;
 
@@ -68,7 +67,8 @@ pub use self::tables::Tabulated;
 pub(crate) use self::tables::tests_table;
 pub use self::uncertainty::Quantity;
 pub use self::validate::{Score, ValidateOptions, Validation, validate};
-pub use self::wtp::{ClassRatio, Quantile, Wtp, WtpOptions, wtp};
+pub use self::weighted::Quantile;
+pub use self::wtp::{ClassRatio, Wtp, WtpOptions, wtp};
 
 /// Numbers by name, in the model's order.
 pub type Named = serde_json::Map<String, serde_json::Value>;

@@ -1,19 +1,18 @@
 //! Forecasts: probabilities, market shares, and a scenario against its base.
 
-use electio_likelihood::{FixedDraws, Likelihood, PredictionOptions};
 use electio_table::{Column, Table};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
 use super::range::Range;
 use super::scenario::Scenario;
-use super::shares::{ShareFit, shares};
 use super::surplus::{Numeraire, Surplus};
-use super::uncertainty::{Difference, Quantity, slope_draws};
+use super::uncertainty::{Difference, Quantity, SLOPE_DRAWS};
 use super::validate::Score;
 use super::{Named, named};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
+use crate::prediction::{self, PredictionDraws, Request, ShareFit, shares};
 
 /// What to predict.
 #[derive(Clone, Debug, Default)]
@@ -91,8 +90,7 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     check_conditional(&base, options)?;
     let scenario = (!options.scenario.is_empty()).then_some(&options.scenario);
     let changed = scenario.map(|scenario| scenario.apply(&fitted, &base)).transpose()?;
-    let numeraire =
-        options.surplus.as_ref().map(|name| Numeraire::new(&base, fitted.theta, name)).transpose()?;
+    let numeraire = options.surplus.as_ref().map(|name| Numeraire::new(&fitted, &base, name)).transpose()?;
     let forecaster = Forecaster {
         cases: changed.iter().chain([&base]).collect(),
         numeraire,
@@ -107,15 +105,15 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         );
     }
     // Conditioning leaves few draws with any weight, so its slopes need them all.
-    let few = if options.conditional { draws } else { slope_draws(draws, base.sample.persons()) };
+    let few = if options.conditional { draws } else { draws.thinned(SLOPE_DRAWS, base.sample.persons()) };
     let errors = (!options.shares_only)
         .then(|| fitted.uncertainty.errors(Difference::Forward, |theta| forecaster.run(theta, few).0));
     let quantities = Quantity::all(&values, &errors.unwrap_or_default());
-    let (names, width) = (&base.design.alternatives, forecaster.width());
+    let (names, width) = (base.sample.alternatives(), forecaster.width());
     let of = |case: usize, index: usize| quantities.get(case * width + index).copied();
 
     let is_scored = changed.is_none() && base.sample.choices().is_some() && !options.shares_only;
-    let share_fit = is_scored.then(|| ShareFit::new(&base.design.panel, &probabilities[0]));
+    let share_fit = is_scored.then(|| ShareFit::new(&base.design, &probabilities[0]));
     let forecast = |(j, name): (usize, &String)| Forecast {
         name: name.clone(),
         share: quantities[j].within(Range::SHARE),
@@ -131,11 +129,11 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         tasks: base.sample.tasks(),
         persons: base.sample.persons(),
         score: is_scored
-            .then(|| Score::new(&base.design.panel, &probabilities[0], &fitted.total_log_likelihood(&base))),
+            .then(|| Score::new(&base.design, &probabilities[0], &fitted.total_log_likelihood(&base))),
         scenario: scenario.cloned(),
         surplus: options.surplus.clone().map(surplus),
         conditional: options.conditional,
-        draws: fit.mixed.then_some(draws.count),
+        draws: fit.mixed.then_some(draws.count()),
         notes: base.notes.clone(),
         probabilities: options.probabilities.then(|| forecaster.table(&probabilities)).transpose()?,
     })
@@ -169,19 +167,19 @@ struct Forecaster<'a> {
 impl Forecaster<'_> {
     /// The number of values of one case: the shares, and any surplus.
     fn width(&self) -> usize {
-        self.cases[0].design.alternatives.len() + usize::from(self.numeraire.is_some())
+        self.cases[0].sample.alternatives().len() + usize::from(self.numeraire.is_some())
     }
 
     /// The values of each case and then their differences; and the probabilities of each case.
-    fn run(&self, theta: &[f64], draws: FixedDraws) -> (Vec<f64>, Vec<Vec<f64>>) {
-        let numeraire = self.numeraire.map(|numeraire| numeraire.column);
-        let options = PredictionOptions { draws, conditional: self.conditional, classes: &[], numeraire };
+    fn run(&self, theta: &[f64], draws: PredictionDraws) -> (Vec<f64>, Vec<Vec<f64>>) {
+        let numeraire = self.numeraire.map(|numeraire| numeraire.coefficient);
+        let request = Request { conditional: self.conditional, numeraire, ..Request::default() };
         let (mut values, mut probabilities) = (Vec::new(), Vec::new());
         for Applied { design, .. } in &self.cases {
-            let prediction = Likelihood::new(&design.model, &design.panel).predict(theta, options);
-            values.extend(shares(&design.panel, &prediction.probabilities));
-            values.extend(self.numeraire.map(|numeraire| numeraire.mean(&design.panel, &prediction.surplus)));
-            probabilities.push(prediction.probabilities);
+            let [own, surplus] = prediction::predict(design, theta, draws, request);
+            values.extend(shares(design, &own));
+            values.extend(self.numeraire.map(|numeraire| numeraire.mean(design, &surplus)));
+            probabilities.push(own);
         }
         let changes: Vec<f64> =
             values.iter().zip(&values[self.width()..]).map(|(new, old)| new - old).collect();
@@ -198,10 +196,10 @@ impl Forecaster<'_> {
             columns.push(("choice".to_owned(), names.select(&chosen)));
         }
         for ((case, probabilities), prefix) in self.cases.iter().zip(probabilities).zip(["p", "base"]) {
-            let panel = &case.design.panel;
-            crate::limits::check_memory(panel.tasks().saturating_mul(panel.alternatives))?;
-            let mut values = vec![vec![0.0; panel.tasks()]; panel.alternatives];
-            panel.cells().zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
+            let (tasks, alternatives) = (case.sample.tasks(), case.sample.alternatives().len());
+            crate::limits::check_memory(tasks.saturating_mul(alternatives))?;
+            let mut values = vec![vec![0.0; tasks]; alternatives];
+            case.design.cells().zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
             let column = |(name, values)| (format!("{prefix}_{name}"), Column::from_numbers(values));
             columns.extend(sample.alternatives().iter().zip(values).map(column));
         }

@@ -2,6 +2,7 @@
 //!
 //! The truth lies within the range, so a cut interval covers it as often as the whole one.
 
+use crate::description::{Description, Instance, Parameter};
 use crate::fit::{Estimate, Fit};
 use crate::spec::{Expr, Function, Operator};
 
@@ -28,6 +29,21 @@ impl Range {
         }
         let [least, most] = parameter.limits;
         Self { least: least.unwrap_or(f64::NEG_INFINITY), most: most.unwrap_or(f64::INFINITY) }
+    }
+
+    /// The values that a coefficient can have for anyone, whatever the estimates.
+    pub fn of_coefficient(description: &Description, k: usize) -> Self {
+        if let Some(distribution) = description.coefficients[k].distribution {
+            return distribution
+                .only_sign()
+                .map_or(Self::ALL, |sign| Self::NOT_NEGATIVE.times(Self::point(sign)));
+        }
+        let of = |instance: &Instance| {
+            let &Parameter { fixed, lower, upper, .. } = &description.parameters[instance.location];
+            let own = fixed.map_or(Self { least: lower, most: upper }, Self::point);
+            if instance.shifts.is_empty() { own } else { Self::ALL }
+        };
+        description.instances_of(k).map(of).reduce(Self::join).unwrap_or(Self::ALL)
     }
 
     /// A range that holds every value of an expression in a fit's parameters, by interval arithmetic.

@@ -33,6 +33,6 @@ pub(super) fn refit(fitted: &Fitted, spec: &Spec, sample: &Sample, progress: &dy
     if progress.is_cancelled() {
         return Err(Error::interrupted());
     }
-    let fit = summarise(spec, sample, &design, &problem, maximum, fitted.fit.record.clone(), 0.0);
+    let fit = summarise(spec, sample, &design, maximum, fitted.fit.record.clone(), 0.0);
     fit.ensure_converged().map(|()| fit)
 }

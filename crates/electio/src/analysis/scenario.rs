@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
 use super::inputs::Inputs;
-use crate::design::{Choices, find_alternative};
+use crate::description::find_alternative;
+use crate::design::Choices;
 use crate::error::{Error, Result, listing};
 use crate::spec::expression::same_text;
 use crate::spec::{AlternativeSpec, Expr, Scope, Spec};

@@ -3,13 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
-use super::population::Weighted;
 use super::range::Range;
-use super::regret::each_case;
-use super::slopes::Slopes;
 use super::uncertainty::Quantity;
-use super::wtp::{Quantile, SHARES, quantiles};
+use super::weighted::{Quantile, SHARES, Weighted, quantiles};
 use crate::design::Design;
+use crate::prediction::{Slopes, each_case};
 
 /// The marginal rate of substitution over a sample's choice sets: the change in one attribute that leaves an
 /// alternative's utility or regret as it was, for each unit of another.
@@ -35,16 +33,16 @@ pub(super) fn substitution(
     scale: f64,
     range: Range,
 ) -> Vec<Substitution> {
-    let panel = &design.panel;
+    let alternatives = &design.description.alternatives;
     let rates = |theta: &[f64]| {
-        let [a, b] = pair.each_ref().map(|slopes| slopes.at(panel, theta));
-        let mut rates = vec![Vec::new(); panel.alternatives + 1];
+        let [a, b] = pair.each_ref().map(|slopes| slopes.at(design, theta));
+        let mut rates = vec![Vec::new(); alternatives.len() + 1];
         let (mut scratch, mut above, mut below) = Default::default();
         each_case(design, theta, |case| {
             case.marginal_values(&a, &mut scratch, &mut above);
             case.marginal_values(&b, &mut scratch, &mut below);
             for (i, (alternative, cell)) in
-                panel.available(case.task).zip(panel.cells_of(case.task)).enumerate()
+                design.available(case.task).zip(design.cells_of(case.task)).enumerate()
             {
                 if above.len() > 1 && pair.iter().all(|slopes| slopes.applies[cell]) {
                     let rate = (above[i] / below[i], case.weight);
@@ -61,7 +59,7 @@ pub(super) fn substitution(
         };
         weight(false) / weight(true) + 0.0
     };
-    let names = std::iter::once(None).chain(design.alternatives.iter().cloned().map(Some));
+    let names = std::iter::once(None).chain(alternatives.iter().cloned().map(Some));
     let found =
         quantiles(fitted, scale, range, |theta| rates(theta).into_iter().map(Weighted::new).collect());
     (names.zip(found).zip(rates(fitted.theta).into_iter().map(undefined)))

@@ -1,16 +1,15 @@
 //! Consumer surplus: the logsum in units of money.
 
-use electio_likelihood::{Panel, Rule};
 use serde::{Deserialize, Serialize};
 
-use super::fitted::{Applied, find_coefficient};
+use super::fitted::{Applied, Fitted};
 use super::inputs::contains;
-use super::population::Population;
-use super::shares::total_weight;
 use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
-use crate::design::WrittenTerm;
+use crate::design::Design;
 use crate::error::{Error, Result};
+use crate::prediction::Population;
+use crate::spec::RuleKind;
 
 /// The mean consumer surplus of a task, in the units of the price that a coefficient multiplies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,32 +23,29 @@ pub struct Surplus {
     pub change: Option<Quantity>,
 }
 
-/// The column of a panel that holds money.
+/// The coefficient of money.
 #[derive(Clone, Copy)]
 pub(super) struct Numeraire {
-    pub column: usize,
-    /// -1 if the column holds minus the price, as in willingness-to-pay space.
+    pub coefficient: usize,
+    /// -1 if it multiplies minus the price, as in willingness-to-pay space.
     sign: f64,
 }
 
 impl Numeraire {
-    pub fn new(applied: &Applied, theta: &[f64], name: &str) -> Result<Self> {
-        let design = &applied.design;
-        let (model, panel) = (&design.model, &design.panel);
-        if model.classes.iter().any(|class| class.rule != Rule::Utility) {
+    pub fn new(fitted: &Fitted, applied: &Applied, name: &str) -> Result<Self> {
+        let (design, description, theta) = (&applied.design, fitted.description, fitted.theta);
+        if description.classes.iter().any(|class| class.rule != RuleKind::Rum) {
             return Err(Error::input("consumer surplus is defined under utility, but not under regret")
                 .with_help("estimate the model with rule = \"rum\""));
         }
-        let k = find_coefficient(design, name)?;
-        let is_transformed = panel.box_cox.iter().any(|term| model.terms[term.column].contains(&k));
-        let Some(column) = model.terms.iter().position(|term| *term == [k]).filter(|_| !is_transformed)
-        else {
+        let k = fitted.coefficient(name)?;
+        let mut terms = description.terms.iter().filter(|term| term.coefficients.contains(&k));
+        if terms.clone().any(|term| term.box_cox.is_some()) || !terms.any(|term| term.coefficients == [k]) {
             return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
                 .with_help("consumer surplus needs a utility that is linear in money"));
-        };
-        let terms = WrittenTerm::all(&applied.spec, &design.alternatives)?;
+        }
         // The scale of willingness-to-pay space multiplies the other attributes too.
-        let alone = Usage::alone(&applied.spec, &terms, name);
+        let alone = Usage::alone(&applied.spec, description, name);
         if let Some(cause) = obstacle(applied, &alone) {
             return Err(Error::input(format!("{cause}, so `{name}` is not the marginal utility of money"))
                 .with_help("give the price one linear term; `covariates` let it differ between people"));
@@ -65,13 +61,13 @@ impl Numeraire {
             ))
             .with_help("name the coefficient of the price, and make it negative-lognormal or not random"));
         }
-        Ok(Self { column, sign })
+        Ok(Self { coefficient: k, sign })
     }
 
     /// The weighted mean of the surplus of each task.
-    pub fn mean(self, panel: &Panel, surplus: &[f64]) -> f64 {
-        let of = |person: usize| panel.weights[person] * surplus[panel.tasks_of(person)].iter().sum::<f64>();
-        self.sign * (0..panel.persons()).map(of).sum::<f64>() / total_weight(panel)
+    pub fn mean(self, design: &Design, surplus: &[f64]) -> f64 {
+        let sums = design.people().map(|(weight, tasks)| weight * surplus[tasks].iter().sum::<f64>());
+        self.sign * sums.sum::<f64>() / design.total_weight()
     }
 }
 

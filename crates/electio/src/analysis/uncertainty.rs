@@ -1,23 +1,22 @@
 //! The uncertainty of any function of the parameters: the delta method, and Krinsky and Robb's simulation.
 
-use electio_likelihood::FixedDraws;
 use electio_numerics::linear::{Column, Matrix, eigen};
 use electio_numerics::normal;
-use electio_numerics::sequence::Sequence;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::fitted::damaged;
 use super::range::Range;
-use crate::error::Result;
 use crate::fit::{Estimate, Solution};
 
 /// The standard errors on each side of a 95% interval.
 const REACH: f64 = 1.959_963_984_540_054;
 /// The step of a difference, in standard errors.
 const STEP: f64 = 1e-4;
+/// The draws of all people together for the slopes of a mean. Their noise averages out, so a few for each person give a
+/// standard error to about 1%.
+pub(super) const SLOPE_DRAWS: usize = 8192;
 
 /// An estimate with its errors by the delta method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,7 +82,8 @@ pub(super) struct Uncertainty<'a> {
 }
 
 impl<'a> Uncertainty<'a> {
-    pub fn new(solution: &'a Solution) -> Result<Self> {
+    /// `None` if the sizes of the solution's parts do not match.
+    pub fn new(solution: &'a Solution) -> Option<Self> {
         let size = solution.names.len();
         let is_whole = |rows: &&Vec<Vec<f64>>| {
             let is_row = |(p, row): (usize, &Vec<f64>)| row.len() == size && row[p] >= 0.0;
@@ -92,11 +92,11 @@ impl<'a> Uncertainty<'a> {
         if solution.values.len() != size
             || ![&solution.covariance, &solution.robust_covariance].iter().all(is_whole)
         {
-            return Err(damaged("its names, values and covariances do not match"));
+            return None;
         }
         let errors = solution.robust_covariance.iter().enumerate().map(|(p, row)| (p, row[p].sqrt()));
         let varying = errors.filter(|(_, error)| *error > 0.0).collect();
-        Ok(Self { theta: &solution.values, covariances: solution.covariances(), varying })
+        Some(Self { theta: &solution.values, covariances: solution.covariances(), varying })
     }
 
     /// The delta-method errors of each value of `function`, which must use the same draws in every call.
@@ -172,11 +172,4 @@ pub(super) fn percentile_interval(mut values: Vec<f64>) -> [f64; 2] {
         let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
         below + place.fract() * (above - below)
     })
-}
-
-/// Draws for the slopes of a mean over people. Their noise averages out, so a few for each person give a
-/// standard error to about 1%.
-pub(super) fn slope_draws(draws: FixedDraws, persons: usize) -> FixedDraws {
-    let count = (8192 / persons).next_power_of_two().max(16);
-    if count < draws.count { FixedDraws { sequence: Sequence::Sobol, count, ..draws } } else { draws }
 }

@@ -3,27 +3,29 @@
 use super::direction::{Signs, Slope};
 use super::fitted::Applied;
 use super::inputs::{Inputs, contains, is_step};
-use crate::design::WrittenTerm;
+use crate::description::{Description, Term};
 use crate::spec::{Expr, Operator, Spec};
 
 /// The terms of the utilities, as one declared coefficient divides them.
 pub(super) struct Usage<'a> {
     spec: &'a Spec,
+    description: &'a Description,
     pub name: &'a str,
-    own: Vec<&'a WrittenTerm<'a>>,
-    others: Vec<&'a WrittenTerm<'a>>,
+    own: Vec<&'a Term>,
+    others: Vec<&'a Term>,
 }
 
 impl<'a> Usage<'a> {
-    pub fn new(spec: &'a Spec, terms: &'a [WrittenTerm<'a>], name: &'a str) -> Self {
-        let (own, others) = terms.iter().partition(|term| term.coefficients.contains(&name));
-        Self { spec, name, own, others }
+    pub fn new(spec: &'a Spec, description: &'a Description, name: &'a str) -> Self {
+        let (own, others) =
+            description.terms.iter().partition(|term| declared(description, term).contains(&name));
+        Self { spec, description, name, own, others }
     }
 
     /// The same, where only the terms without another coefficient are its own.
-    pub fn alone(spec: &'a Spec, terms: &'a [WrittenTerm<'a>], name: &'a str) -> Self {
-        let (own, others) = terms.iter().partition(|term| term.coefficients == [name]);
-        Self { spec, name, own, others }
+    pub fn alone(spec: &'a Spec, description: &'a Description, name: &'a str) -> Self {
+        let (own, others) = description.terms.iter().partition(|term| declared(description, term) == [name]);
+        Self { spec, description, name, own, others }
     }
 
     pub fn is_in_a_utility(&self) -> bool {
@@ -34,7 +36,7 @@ impl<'a> Usage<'a> {
     pub fn is_scaled_by(&self, other: &Self) -> bool {
         self.name != other.name
             && self.is_in_a_utility()
-            && self.own.iter().all(|term| term.coefficients.contains(&other.name))
+            && self.own.iter().all(|term| declared(self.description, term).contains(&other.name))
     }
 
     /// Why the ratio of the two may not be that of the slopes in two attributes, from the model file alone. A term
@@ -56,8 +58,8 @@ impl<'a> Usage<'a> {
     }
 
     /// The other coefficients of a term.
-    fn factors(&self, term: &WrittenTerm<'a>) -> Vec<&'a str> {
-        let mut factors = term.coefficients.clone();
+    fn factors(&self, term: &Term) -> Vec<&'a str> {
+        let mut factors = declared(self.description, term);
         if let Some(at) = factors.iter().position(|factor| *factor == self.name) {
             factors.remove(at);
         }
@@ -65,18 +67,18 @@ impl<'a> Usage<'a> {
         factors
     }
 
-    fn columns(&self, term: &WrittenTerm, through_steps: bool) -> Vec<String> {
+    fn columns(&self, term: &Term, through_steps: bool) -> Vec<String> {
         let mut inputs = Inputs::new(self.spec, through_steps);
-        term.data.iter().for_each(|data| inputs.add(data));
+        data_of(term).for_each(|data| inputs.add(data));
         inputs.columns
     }
 
     /// A term of its own that is not linear in the columns that `counts`, in words.
     pub fn curvature(&self, counts: &dyn Fn(&str) -> bool) -> Option<String> {
-        self.own.iter().find_map(|term| match &term.data[..] {
-            [_, x] => Some(format!("`{}` multiplies a Box-Cox transform of `{x}`", self.name)),
-            all => {
-                let data = all.iter().find(|data| degree(self.spec, data, None, counts) > 1)?;
+        self.own.iter().find_map(|term| match &term.box_cox {
+            Some((x, _)) => Some(format!("`{}` multiplies a Box-Cox transform of `{x}`", self.name)),
+            None => {
+                let data = Some(&term.data).filter(|data| degree(self.spec, data, None, counts) > 1)?;
                 let defined = |part: &Expr| match part {
                     Expr::Name(name) => self.spec.data.variable(name).cloned(),
                     _ => None,
@@ -95,7 +97,9 @@ impl<'a> Usage<'a> {
         partner: Option<&str>,
     ) -> Option<String> {
         let others: Vec<_> = (self.others.iter())
-            .filter(|other| partner.is_none_or(|partner| !other.coefficients.contains(&partner)))
+            .filter(|other| {
+                partner.is_none_or(|partner| !declared(self.description, other).contains(&partner))
+            })
             .map(|other| (other.alternative, self.columns(other, false)))
             .collect();
         self.own.iter().find_map(|term| {
@@ -115,29 +119,29 @@ impl<'a> Usage<'a> {
         let mut inputs = Inputs::new(self.spec, through_steps);
         let terms =
             self.own.iter().filter(|term| term.alternative.zip(alternative).is_none_or(|(a, b)| a == b));
-        terms.flat_map(|term| &term.data).for_each(|data| inputs.add(data));
+        terms.flat_map(|term| data_of(term)).for_each(|data| inputs.add(data));
         inputs.columns
     }
 
     /// Whether a column that it reads belongs to no one alternative.
     fn is_shared(&self, applied: &Applied, column: &str) -> bool {
-        let mut readers =
-            (0..applied.design.alternatives.len()).filter(|&j| contains(&self.reads(Some(j), false), column));
+        let mut readers = (0..self.description.alternatives.len())
+            .filter(|&j| contains(&self.reads(Some(j), false), column));
         (!applied.spec.data.is_long() && readers.nth(1).is_some()) || is_trait(applied, column)
     }
 
     /// −1 if it multiplies minus its attribute wherever it stands, and else 1.
     pub fn sign(&self) -> f64 {
-        let signs = self.own.iter().map(|term| Signs::new(self.spec).of_whole(&term.data[0]));
+        let signs = self.own.iter().map(|term| Signs::new(self.spec).of_whole(&term.data));
         signs.reduce(f64::max).unwrap_or(1.0)
     }
 
     /// The slopes of what it multiplies.
     fn slopes(&self) -> Vec<Slope<'a>> {
         let signs = Signs::new(self.spec);
-        let of_term = |term: &&'a WrittenTerm<'a>| match &term.data[..] {
-            [factor, transformed] => signs.slopes(transformed, signs.of_whole(factor)),
-            data => signs.slopes(&data[0], 1.0),
+        let of_term = |term: &&'a Term| match &term.box_cox {
+            Some((transformed, _)) => signs.slopes(transformed, signs.of_whole(&term.data)),
+            None => signs.slopes(&term.data, 1.0),
         };
         self.own.iter().flat_map(of_term).collect()
     }
@@ -168,7 +172,7 @@ impl<'a> Usage<'a> {
             let has_term = self.own.iter().any(|term| term.alternative.is_none_or(|own| own == j));
             has_term.then(|| self.reads(Some(j), false)).filter(|columns| columns.iter().all(present))
         };
-        let read: Vec<_> = (0..applied.design.alternatives.len()).map(of).collect();
+        let read: Vec<_> = (0..self.description.alternatives.len()).map(of).collect();
         let mut amounts = self.reads(None, false);
         amounts.retain(|column| is_amount(applied, column));
         let traits: Vec<String> =
@@ -188,6 +192,16 @@ impl<'a> Usage<'a> {
         };
         read.into_iter().enumerate().map(attribute).collect()
     }
+}
+
+/// The declared coefficients of a term.
+fn declared<'a>(description: &'a Description, term: &Term) -> Vec<&'a str> {
+    term.coefficients.iter().map(|&k| description.coefficients[k].declared.as_str()).collect()
+}
+
+/// The data of a term, and what it Box-Cox transforms.
+fn data_of(term: &Term) -> impl Iterator<Item = &Expr> {
+    [&term.data].into_iter().chain(term.box_cox.as_ref().map(|(x, _)| x))
 }
 
 /// Whether a column holds more than 1 and 0, which only say to whom a term applies.

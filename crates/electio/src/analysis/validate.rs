@@ -2,19 +2,19 @@
 
 use std::collections::HashSet;
 
-use electio_likelihood::Panel;
 use electio_table::Table;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::fitted::{Applied, Fitted, Integral, integrate};
+use super::fitted::{Applied, Fitted};
 use super::refit::refit;
 use super::roster::{Roster, Selection};
-use super::shares::{ShareFit, counted_size, probabilities, total_weight};
+use crate::design::Design;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fit::Fit;
+use crate::prediction::{Integral, ShareFit, probabilities};
 use crate::progress::{Headed, Progress, Silent};
 
 const DEFAULT_FOLDS: usize = 5;
@@ -62,16 +62,16 @@ pub struct Score {
 }
 
 impl Score {
-    pub(super) fn new(panel: &Panel, probabilities: &[f64], integral: &Integral) -> Self {
+    pub(super) fn new(design: &Design, probabilities: &[f64], integral: &Integral) -> Self {
         let hit = |task: usize| {
-            let all = &probabilities[panel.cells_of(task)];
+            let all = &probabilities[design.cells_of(task)];
             let is_top = |p: &&f64| **p >= all[0] * (1.0 - 1e-12);
             let is_beaten = all.iter().any(|&p| p > all[0] * (1.0 + 1e-12));
             if is_beaten { 0.0 } else { 1.0 / all.iter().filter(is_top).count() as f64 }
         };
-        let hits = |person: usize| panel.weights[person] * panel.tasks_of(person).map(hit).sum::<f64>();
-        let (shares, total) = (ShareFit::new(panel, probabilities), total_weight(panel));
-        let has_several = counted_size(panel)[0] > 1.0;
+        let hits = |(weight, tasks): (f64, std::ops::Range<usize>)| weight * tasks.map(hit).sum::<f64>();
+        let (shares, total) = (ShareFit::new(design, probabilities), design.total_weight());
+        let has_several = design.counted_size()[0] > 1.0;
         Self {
             log_likelihood: integral.log_likelihood,
             simulation_error: integral.error,
@@ -79,7 +79,7 @@ impl Score {
             mae: shares.mae,
             mae_std_error: has_several.then_some(shares.mae_error),
             mae_from_noise: has_several.then_some(shares.mae_noise),
-            hit_rate: (0..panel.persons()).map(hits).sum::<f64>() / total,
+            hit_rate: design.people().map(hits).sum::<f64>() / total,
         }
     }
 }
@@ -117,7 +117,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     let draws = fitted.draws(None)?;
     // A fit does not store the sum of its weights.
     let own_weight = if is_own {
-        Some(total_weight(&applied.design.panel))
+        Some(applied.design.total_weight())
     } else {
         fitted.spec.data.weight.is_none().then_some(fit.tasks as f64)
     };
@@ -125,12 +125,12 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     if options.folds.is_none() && options.holdout.is_none() && !is_own {
         applied.notes.extend(overlap(&fitted, &applied));
         let Applied { design, .. } = &applied;
-        let integral = integrate(design, fitted.theta, &fitted.spec.draws);
-        let score = Score::new(&design.panel, &probabilities(design, fitted.theta, draws), &integral);
+        let integral = Integral::new(design, fitted.theta, &fitted.spec.draws);
+        let score = Score::new(design, &probabilities(design, fitted.theta, draws), &integral);
         return Ok(Validation::new(
             own,
             "the estimates of the fit".into(),
-            &design.panel,
+            design,
             score,
             applied.notes.clone(),
         ));
@@ -147,15 +147,16 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         let theta = trained.map_err(|error| without_fold(error, &name))?.solution.values;
         let design = fitted.design(&applied.spec, &roster.sample(&fold.held_out))?;
         let (predicted, integral) =
-            (probabilities(&design, &theta, draws), integrate(&design, &theta, &fitted.spec.draws));
-        scores.push(Score::new(&design.panel, &predicted, &integral));
+            (probabilities(&design, &theta, draws), Integral::new(&design, &theta, &fitted.spec.draws));
+        scores.push(Score::new(&design, &predicted, &integral));
         all.extend(predicted);
         everyone.extend_from_slice(&fold.held_out);
         sum.log_likelihood += integral.log_likelihood;
         sum.error = sum.error.hypot(integral.error);
     }
-    let panel = fitted.design(&applied.spec, &roster.sample(&everyone))?.panel;
-    let mut validation = Validation::new(own, method, &panel, Score::new(&panel, &all, &sum), applied.notes);
+    let design = fitted.design(&applied.spec, &roster.sample(&everyone))?;
+    let mut validation =
+        Validation::new(own, method, &design, Score::new(&design, &all, &sum), applied.notes);
     if folds.len() > 1 {
         validation.folds = scores;
         validation.notes.push(
@@ -167,8 +168,9 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
 }
 
 impl Validation {
-    fn new(own: Option<f64>, method: String, panel: &Panel, score: Score, notes: Vec<String>) -> Self {
-        let ([persons, tasks], folds) = (counted_size(panel).map(|count| count.round() as usize), Vec::new());
+    fn new(own: Option<f64>, method: String, design: &Design, score: Score, notes: Vec<String>) -> Self {
+        let ([persons, tasks], folds) =
+            (design.counted_size().map(|count| count.round() as usize), Vec::new());
         Self { method, persons, tasks, score, folds, estimation_log_likelihood_per_task: own, notes }
     }
 }

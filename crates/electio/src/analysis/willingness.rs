@@ -2,7 +2,7 @@
 
 use super::uncertainty::Quantity;
 use super::wtp::Wtp;
-use crate::report::significant;
+use crate::text::significant;
 
 /// An attribute that is traded against a price.
 pub(super) struct Trade<'a> {

@@ -4,22 +4,20 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::derive;
-use super::fitted::{Applied, Fitted, find_coefficient};
-use super::population::{Population, Weighted, coefficient_range};
+use super::fitted::{Applied, Fitted};
+use super::pair::{Pair, no_rate};
 use super::range::Range;
-use super::slopes::{Pair, no_rate};
 use super::substitution::{Substitution, substitution};
-use super::uncertainty::{Difference, Quantity};
+use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
+use super::weighted::{Quantile, SHARES, Weighted, quantiles};
 use super::willingness::Trade;
-use crate::design::{Design, WrittenTerm};
+use crate::description::{Coefficient, Description, Part};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::fit::axes::is_compared;
-use crate::spec::{CoefficientSpec, DistributionKind, Expr, Operator, RuleKind};
+use crate::prediction::Population;
+use crate::spec::{Expr, Operator, RuleKind};
 
-/// The shares whose quantiles are reported.
-pub(super) const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
 /// The draws of people for a quantile; and the draws, and the most kinds of people, within a Krinsky–Robb draw.
 const SIZES: (usize, usize) = (1 << 16, 1 << 11);
 const KRINSKY_ROBB_DRAWS: usize = 2000;
@@ -77,16 +75,6 @@ pub struct Wtp {
     pub notes: Vec<String>,
 }
 
-/// The value that a share of a distribution lies below.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Quantile {
-    /// That share.
-    pub share: f64,
-    /// The value.
-    #[serde(flatten)]
-    pub value: Quantity,
-}
-
 /// The ratio in one latent class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClassRatio {
@@ -116,14 +104,15 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     }
     let ratio =
         Expr::binary(Operator::Divide, Expr::Number(options.scale).times(Expr::name(a)), Expr::name(b));
-    let terms = WrittenTerm::all(&fitted.spec, &fit.record.vocabulary.alternatives)?;
-    let usages = [a, b]
-        .map(|name| Usage::new(&fitted.spec, &terms, owner(&fitted, name).map_or(name, |owner| &owner.name)));
+    let description = fitted.description;
+    let declared = |name| owner(description, name).map_or(name, |owner| &owner.declared);
+    let usages = [a, b].map(|name| Usage::new(&fitted.spec, description, declared(name)));
     refuse_willingness_to_pay_space(&usages)?;
     let obstacle = Usage::obstacle(&usages, &|_| true);
     let are_parameters = [a, b].iter().all(|name| fit.parameter(name).is_some());
-    let may_vary =
-        fit.parameters.iter().any(|parameter| [a, b].iter().any(|name| is_within(&parameter.name, name)));
+    let has_parts =
+        |k: usize| description.instances_of(k).any(|own| !own.shifts.is_empty() || !own.spread.is_empty());
+    let may_vary = [a, b].iter().filter_map(|name| description.find_coefficient(name)).any(has_parts);
     let trade = |price_sign: f64, price_coefficient: f64| Trade {
         names: [a, b],
         signs: [usages[0].sign(), price_sign],
@@ -147,7 +136,7 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     let table = table.cloned().map_or_else(|| fit.read_data(None), Ok)?;
     let applied = fitted.on(&table, options.keep.as_deref())?;
     let (design, price_sign) = (&applied.design, usages[1].price_sign(&applied));
-    let pair = match (find_coefficient(design, a), find_coefficient(design, b)) {
+    let pair = match (fitted.coefficient(a), fitted.coefficient(b)) {
         (Ok(a), Ok(b)) => [a, b],
         _ if are_parameters => return with_caveats(price_sign),
         (Err(error), _) | (_, Err(error)) => return Err(error),
@@ -156,7 +145,7 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     let mut wtp = if are_parameters && !may_vary {
         of_parameters(&fitted, &ratio, options.seed)?
     } else {
-        Wtp { expression: ratio.to_string(), ..over_people(&fitted, design, &population, pair, options)? }
+        Wtp { expression: ratio.to_string(), ..over_people(&fitted, &population, pair, options)? }
     };
     if let Some(in_columns) = wtp.add_rate(&fitted, &applied, &usages, pair, options.scale)? {
         trade(price_sign, population.mean(fitted.theta, pair[1])).add_to(&mut wtp, in_columns);
@@ -168,20 +157,10 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
 const UNDER_REGRET: &str = "Under regret a ratio of coefficients is not a willingness to pay. That is the marginal \
                             rate of substitution, which depends on the other alternatives on offer.";
 
-/// Whether `name` is that of a parameter or category of `stem`.
-fn is_within(name: &str, stem: &str) -> bool {
-    name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.'))
-}
-
-/// The declared coefficient that a coefficient or a parameter belongs to.
-fn owner<'a>(fitted: &'a Fitted, name: &str) -> Option<&'a CoefficientSpec> {
-    let find = |name: &str| {
-        let owners =
-            fitted.spec.coefficients.iter().filter(|own| own.name == name || is_within(name, &own.name));
-        owners.max_by_key(|own| own.name.len())
-    };
-    let in_class = |class: &String| find(name.strip_prefix(class)?.strip_prefix('.')?);
-    fitted.fit.classes.iter().find_map(|class| in_class(&class.name)).or_else(|| find(name))
+/// The coefficient that has this name, or that a parameter with it belongs to.
+fn owner<'a>(description: &'a Description, name: &str) -> Option<&'a Coefficient> {
+    let of_parameter = || description.find_parameter(name).map(|own| description.coefficient_of(own));
+    description.find_coefficient(name).map(|k| &description.coefficients[k]).or_else(of_parameter)
 }
 
 fn refuse_willingness_to_pay_space([a, b]: &[Usage; 2]) -> Result<()> {
@@ -209,9 +188,8 @@ impl Wtp {
         pair: [usize; 2],
         scale: f64,
     ) -> Result<Option<[bool; 2]>> {
-        let (model, obstacle) =
-            (&applied.design.model, Usage::obstacle(usages, &|column| is_amount(applied, column)));
-        let has_regret = model.classes.iter().any(|class| pair.iter().any(|&k| is_compared(model, class, k)));
+        let obstacle = Usage::obstacle(usages, &|column| is_amount(applied, column));
+        let has_regret = pair.iter().any(|&k| fitted.description.is_compared(k));
         if !usages.iter().all(Usage::is_in_a_utility) {
             return Ok(None);
         }
@@ -223,7 +201,7 @@ impl Wtp {
         self.notes.extend(has_regret.then(|| UNDER_REGRET.into()));
         if has_regret || !is_proportional {
             // Regret multiplies each coefficient by something above 0, so only the sign of their ratio carries over.
-            let signed = ratio_range(&applied.design, pair).times(Range::NOT_NEGATIVE);
+            let signed = ratio_range(fitted.description, pair).times(Range::NOT_NEGATIVE);
             let range = if is_proportional { signed } else { Range::ALL };
             self.substitution = substitution(fitted, &applied.design, &slopes, scale, range);
         }
@@ -275,12 +253,14 @@ fn parameter_notes(
         )];
     }
     // Only the mean of a numerator passes through a ratio.
+    let description = fitted.description;
+    let parameters = names.map(|name| description.find_parameter(name));
     let is_part = |&side: &usize| {
-        owner(fitted, names[side]).is_some_and(|own| {
-            use DistributionKind::{Normal, Triangular, Uniform};
-            let is_symmetric = matches!(own.distribution, Some(Normal | Uniform | Triangular));
-            let is_mean = side == 0 && is_symmetric && names[0].ends_with(".mean");
-            !own.covariates.is_empty() || (own.distribution.is_some() && !is_mean)
+        parameters[side].is_some_and(|parameter| {
+            let distribution = description.coefficient_of(parameter).distribution;
+            let is_mean = side == 0 && parameter.part == Part::Location;
+            !description.instances[parameter.instance].shifts.is_empty()
+                || distribution.is_some_and(|own| !is_mean || own.only_sign().is_some())
         })
     };
     let part = (0..2)
@@ -289,42 +269,37 @@ fn parameter_notes(
     let caveat = obstacle.map(str::to_owned).or(part).map(|cause| {
         format!("Since {cause}, this need not be the willingness to pay; name the two coefficients for that.")
     });
-    let is_utility = |(class, rule): &(String, RuleKind)| {
-        *rule == RuleKind::Rum && names.iter().any(|name| is_within(name, class))
-    };
-    let has_regret = !fitted.fit.compared.is_empty() && !fitted.spec.class_rules().iter().any(is_utility);
+    let classes = parameters.iter().flatten().map(|own| &description.instances[own.instance].classes[..]);
+    let is_utility =
+        |classes: &[usize]| matches!(classes, &[only] if description.classes[only].rule == RuleKind::Rum);
+    let has_regret = !description.compared.is_empty() && !classes.into_iter().any(is_utility);
     caveat.into_iter().chain(has_regret.then(|| UNDER_REGRET.into())).collect()
 }
 
 /// The values that the ratio of two coefficients can have for anyone.
-fn ratio_range(design: &Design, [a, b]: [usize; 2]) -> Range {
-    coefficient_range(design, a).over(coefficient_range(design, b))
+fn ratio_range(description: &Description, [a, b]: [usize; 2]) -> Range {
+    Range::of_coefficient(description, a).over(Range::of_coefficient(description, b))
 }
 
 /// The distribution of a ratio that differs between people.
 fn over_people(
     fitted: &Fitted,
-    design: &Design,
     population: &Population,
     pair: [usize; 2],
     options: &WtpOptions,
 ) -> Result<Wtp> {
-    let (uncertainty, scale) = (&fitted.uncertainty, options.scale);
-    let range = ratio_range(design, pair).times(Range::point(scale));
-    let ratios = |theta: &[f64], class| population.ratios(theta, pair, class, SIZES.0);
+    let (description, uncertainty, scale) = (fitted.description, &fitted.uncertainty, options.scale);
+    let range = ratio_range(description, pair).times(Range::point(scale));
+    let ratios = |theta: &[f64], class| Weighted::new(population.ratios(theta, pair, class, SIZES.0));
     let mean = |class| {
         uncertainty.quantities(|theta| vec![scale * population.mean_ratio(theta, pair, class)])[0]
             .within(range)
     };
     let quantiles = |class| quantiles(fitted, scale, range, |theta| vec![ratios(theta, class)]).remove(0);
-    let is_random = design
-        .model
-        .classes
-        .iter()
-        .any(|class| pair.iter().any(|&k| !class.coefficients[k].spread.is_empty()));
+    let is_random = pair.iter().any(|&k| description.coefficients[k].distribution.is_some());
     let (all, overall_mean, overall) = (ratios(fitted.theta, None), mean(None), quantiles(None));
     let value = if is_random { overall[SHARES.len() / 2].value } else { overall_mean };
-    let denominator = &design.coefficients[pair[1]];
+    let denominator = &description.coefficients[pair[1]].name;
     if !value.estimate.is_finite() {
         return Err(Error::input(format!(
             "the ratio has no value, since `{denominator}` is 0 for some people or is not in a utility"
@@ -334,15 +309,15 @@ fn over_people(
     let rough = |theta: &[f64]| {
         scale
             * if is_random {
-                few.ratios(theta, pair, None, SIZES.1).quantile(0.5)
+                Weighted::new(few.ratios(theta, pair, None, SIZES.1)).quantile(0.5)
             } else {
                 few.mean_ratio(theta, pair, None)
             }
     };
     // The error of the few people and draws is nearly the same at every parameter vector.
     let offset = value.estimate - rough(fitted.theta);
-    let in_class = |(class, name): (usize, &String)| ClassRatio {
-        name: name.clone(),
+    let in_class = |class: usize| ClassRatio {
+        name: description.classes[class].name.clone(),
         value: if is_random { quantiles(Some(class))[SHARES.len() / 2].value } else { mean(Some(class)) },
     };
     let mut notes = Vec::new();
@@ -351,9 +326,9 @@ fn over_people(
             "The mean does not exist, since `{denominator}` comes arbitrarily close to 0 for some people."
         ));
     }
-    let below = design.model.classes.iter().map(|class| &class.coefficients[pair[1]]);
+    let below = description.instances_of(pair[1]);
     let mut numbers = below.filter(|own| own.spread.is_empty() && own.shifts.is_empty());
-    notes.extend(numbers.find_map(|own| weakness(fitted.fit, &design.parameters[own.location].name)));
+    notes.extend(numbers.find_map(|own| weakness(fitted.fit, &description.parameters[own.location].name)));
     if all.total < 0.9995 {
         notes.push(format!(
             "`{denominator}` is 0 for {:.1}% of people, who are left out.",
@@ -369,41 +344,11 @@ fn over_people(
         mean: overall_mean.estimate.is_finite().then_some(overall_mean),
         quantiles: overall,
         share_negative: Some(all.share_negative()),
-        classes: design
-            .classes
-            .iter()
-            .enumerate()
-            .filter(|_| design.classes.len() > 1)
+        classes: (0..description.classes.len())
+            .filter(|_| description.classes.len() > 1)
             .map(in_class)
             .collect(),
         notes,
         ..Wtp::default()
     })
-}
-
-/// The usual quantiles of each of some distributions, times `scale`. `range` holds all their values.
-pub(super) fn quantiles(
-    fitted: &Fitted,
-    scale: f64,
-    range: Range,
-    distributions: impl Fn(&[f64]) -> Vec<Weighted> + Sync,
-) -> Vec<Vec<Quantile>> {
-    let centre = distributions(fitted.theta);
-    let estimates: Vec<f64> =
-        centre.iter().flat_map(|values| SHARES.map(|share| scale * values.quantile(share))).collect();
-    let bands: Vec<_> = centre.into_iter().map(|values| SHARES.map(|share| values.band(share))).collect();
-    let errors = fitted.uncertainty.errors(Difference::Forward, |theta| {
-        let means = |(values, bands): (Weighted, &[[f64; 2]; 5])| {
-            bands.map(|[low, high]| scale * values.mean_between(low, high))
-        };
-        distributions(theta).into_iter().zip(&bands).flat_map(means).collect()
-    });
-    let label = |values: &[Quantity]| {
-        SHARES
-            .iter()
-            .zip(values)
-            .map(|(&share, &value)| Quantile { share, value: value.within(range) })
-            .collect()
-    };
-    Quantity::all(&estimates, &errors).chunks(SHARES.len()).map(label).collect()
 }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use electio_table::Table;
 use serde::Serialize;
 
-use crate::design::{Sample, find_alternative};
+use crate::description::find_alternative;
+use crate::design::Sample;
 use crate::error::Problems;
 use crate::spec::{ALL, Expr, Formula, Scope, Spec};
 

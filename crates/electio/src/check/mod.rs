@@ -93,7 +93,8 @@ pub fn check(spec: &Spec, table: &Table) -> Audit {
         Some(sample) => {
             audit.describe(spec, &sample);
             if let Some(design) = problems.note(Design::new(spec, &sample)) {
-                audit.parameters = Some(design.parameters.iter().filter(|own| own.fixed.is_none()).count());
+                audit.parameters =
+                    Some(design.description.parameters.iter().filter(|own| own.fixed.is_none()).count());
                 problems.note(crate::fit::prepare(spec, &design, &Scales::new(&design), &Silent).map(drop));
             }
         }

@@ -1,36 +1,29 @@
-//! Turns each term with `dummies()` into one term for each level but the base.
+//! Finds in the data the levels of each coefficient that multiplies `dummies()`.
 
 use std::collections::BTreeMap;
 
 use super::categories::{Distinct, categories};
-use super::terms::{Expansion, Term};
-use super::{Context, Levels};
+use super::context::Context;
+use crate::description::Levels;
+use crate::description::expansion::{Expansion, Expansions};
 use crate::error::{Error, Result, listing};
 use crate::limits;
+use crate::spec::Cell;
 use crate::spec::expression::Code;
-use crate::spec::{Cell, Expr, Operator};
 
-/// Expands the terms in place, and returns the levels of each coefficient that multiplies dummies.
-pub(super) fn expand(context: &Context<'_>, expansions: &mut [Expansion]) -> Result<Levels> {
+/// The levels but the base: those of an earlier fit, or else those that occur.
+pub(super) fn levels(context: &Context<'_>, expansions: &Expansions) -> Result<Levels> {
     let mut levels = Levels::new();
-    for (declared, usage) in usages(context, expansions)? {
+    for (declared, usage) in usages(context, &expansions.all)? {
         let name = &context.spec.coefficients[declared].name;
         let found = match context.vocabulary.and_then(|vocabulary| vocabulary.levels.get(name)) {
             Some(known) => usage.check_known(known, context).map(|()| known.clone()),
             None => usage.levels(),
         };
-        levels.insert(name.clone(), found.map_err(|error| context.origin().at_value(error, &usage.path))?);
-    }
-    if !levels.is_empty() {
-        let mut size = 0;
-        for expansion in expansions {
-            let mut terms = Vec::new();
-            for term in std::mem::take(&mut expansion.terms) {
-                let split = by_level(context, term, &levels, &mut size);
-                terms.extend(split.map_err(|error| context.origin().at_value(error, &expansion.path))?);
-            }
-            expansion.terms = terms;
-        }
+        levels.insert(
+            name.clone(),
+            found.map_err(|error| context.spec.data.origin.at_value(error, &usage.path))?,
+        );
     }
     Ok(levels)
 }
@@ -45,8 +38,8 @@ struct Usage<'a> {
 
 fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMap<usize, Usage<'a>>> {
     let mut usages = BTreeMap::new();
-    for Expansion { target, path, terms } in expansions {
-        for term in terms {
+    for Expansion { target, path, products } in expansions {
+        for term in products {
             let Some((dummies, owner)) = term.dummies.as_ref().and_then(|d| Some((d, d.owner?))) else {
                 continue;
             };
@@ -59,10 +52,12 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
                 let name = &context.spec.coefficients[declared].name;
                 let error = Error::input(format!("`{name}` multiplies dummies with different bases"));
                 return Err(context
-                    .origin()
+                    .spec
+                    .data
+                    .origin
                     .at_value(error.with_help("use one base, or two coefficients"), path));
             }
-            if context.needs(*target) {
+            if context.needs(target.alternative()) {
                 let rows = context.sample.rows_offering(target.alternative());
                 let column = context.scope.bind(&dummies.column, path)?;
                 column.refuse_respelled(&rows)?;
@@ -106,25 +101,4 @@ impl Usage<'_> {
         .with_help(format!("the fit knows {}; recode such rows or drop them with `keep`", listing(names())))
         .with_suggestion(&label, names()))
     }
-}
-
-fn by_level(context: &Context<'_>, mut term: Term, levels: &Levels, size: &mut usize) -> Result<Vec<Term>> {
-    let name = |position: usize| &context.spec.coefficients[term.factors[position].declared].name;
-    let dummies = term.dummies.take().and_then(|dummies| Some((dummies.owner?, dummies.column)));
-    let owner = dummies.as_ref().map(|(owner, _)| *owner);
-    if let Some(stray) = (0..term.factors.len()).find(|&p| Some(p) != owner && levels.contains_key(name(p))) {
-        return Err(Error::input(format!("`{}` is used both with and without dummies()", name(stray)))
-            .with_help("dummies() belongs to the nearest coefficient; declare another for the other use"));
-    }
-    let Some((owner, column)) = dummies else { return Ok(vec![term]) };
-    let labels = &levels[name(owner)];
-    *size += term.size * labels.len();
-    limits::EXPANDED_SIZE.check(*size)?;
-    let for_level = |(level, label): (usize, &String)| {
-        let mut term = term.clone();
-        term.factors[owner].level = level;
-        term.data = term.data.times(Expr::binary(Operator::Equal, column.clone(), Expr::Text(label.clone())));
-        term
-    };
-    Ok(labels.iter().enumerate().map(for_level).collect())
 }

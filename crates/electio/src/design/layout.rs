@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Context;
-use super::catalogue::Catalogue;
-use super::terms::{Expansion, Factor, Target, Term};
+use super::context::Context;
+use crate::description::{Description, Term};
 use crate::error::{Problems, Result};
 use crate::limits;
 use crate::spec::{Expr, Formula, Function};
@@ -20,19 +19,19 @@ pub(super) struct Layout<'a> {
     /// The alternative of each constant that has no column.
     pub constants: Vec<usize>,
     pub parts: Vec<Part<'a>>,
-    pub attributes: Vec<Attribute>,
+    pub multiplicands: Vec<Multiplicand>,
     /// The first of the three columns of each Box-Cox transform, and the coefficient that is its power.
     pub box_cox: Vec<(usize, usize)>,
-    /// The attribute of each product of coefficients.
+    /// The multiplicand of each product of coefficients.
     products: HashMap<Vec<usize>, usize>,
-    /// The column of each attribute's plain data, and the first of each of its transforms.
+    /// The column of each multiplicand's plain data, and the first of each of its transforms.
     columns: HashMap<(usize, Option<Transform>), usize>,
-    /// The transforms met so far, by attribute, power and target.
-    occurrences: HashMap<(usize, usize, Target), usize>,
+    /// The transforms met so far, by multiplicand, power and alternative.
+    occurrences: HashMap<(usize, usize, Option<usize>), usize>,
     size: usize,
 }
 
-/// What tells the Box-Cox transforms of one attribute apart.
+/// What tells the Box-Cox transforms of one multiplicand apart.
 #[derive(PartialEq, Eq, Hash)]
 struct Transform {
     power: usize,
@@ -50,7 +49,7 @@ pub(super) struct Part<'a> {
 }
 
 /// All that one product of coefficients multiplies.
-pub(super) struct Attribute {
+pub(super) struct Multiplicand {
     pub coefficients: Vec<usize>,
     /// The column of plain data, if it has one.
     pub plain: Option<usize>,
@@ -64,7 +63,7 @@ pub(super) struct Attribute {
     constant_of: Option<usize>,
 }
 
-impl Attribute {
+impl Multiplicand {
     pub fn columns(&self) -> Vec<usize> {
         self.plain.into_iter().chain(self.transforms.iter().flat_map(|&first| first..first + 3)).collect()
     }
@@ -72,26 +71,17 @@ impl Attribute {
 
 impl<'a> Layout<'a> {
     /// Unknown names are added to `problems`, and leave the layout incomplete.
-    pub fn new(
-        context: &Context<'a>,
-        expansions: &[Expansion],
-        catalogue: &Catalogue,
-        problems: &mut Problems,
-    ) -> Result<Self> {
+    pub fn new(context: &Context<'a>, description: &Description, problems: &mut Problems) -> Result<Self> {
         let mut layout = Self::default();
-        for expansion in
-            expansions.iter().filter(|expansion| !matches!(expansion.target, Target::Membership(_)))
-        {
-            for term in &expansion.terms {
-                if problems.is_full() {
-                    problems.finish()?;
-                }
-                problems.note(layout.add(context, catalogue, expansion, term));
-                limits::TERMS.check(layout.terms.len())?;
-                limits::EXPANDED_SIZE.check(layout.size)?;
+        for term in &description.terms {
+            if problems.is_full() {
+                problems.finish()?;
             }
+            problems.note(layout.add(context, term));
+            limits::TERMS.check(layout.terms.len())?;
+            limits::EXPANDED_SIZE.check(layout.size)?;
         }
-        layout.arrange(catalogue);
+        layout.arrange(description);
         Ok(layout)
     }
 
@@ -104,19 +94,19 @@ impl<'a> Layout<'a> {
     /// ones that regret cannot compare leading, and last the Box-Cox transforms. Many constants follow without columns.
     ///
     /// The order must follow from the model alone: analyses use one index for a term in the designs of several samples.
-    fn arrange(&mut self, catalogue: &Catalogue) {
-        let is_fixed = |attribute: &Attribute| matches!(attribute.coefficients[..], [k] if catalogue.items[k].spec.distribution.is_none());
+    fn arrange(&mut self, description: &Description) {
+        let is_fixed = |multiplicand: &Multiplicand| matches!(multiplicand.coefficients[..], [k] if description.coefficients[k].distribution.is_none());
         let mut ranks = vec![0; self.terms.len()];
-        for attribute in &self.attributes {
-            let is_shared = attribute.present.iter().filter(|&&is| is).count() > 1;
+        for multiplicand in &self.multiplicands {
+            let is_shared = multiplicand.present.iter().filter(|&&is| is).count() > 1;
             let rank = match () {
-                () if !attribute.transforms.is_empty() => 3,
-                () if !is_fixed(attribute) => 2,
+                () if !multiplicand.transforms.is_empty() => 3,
+                () if !is_fixed(multiplicand) => 2,
                 () => usize::from(is_shared),
             };
-            attribute.columns().into_iter().for_each(|column| ranks[column] = rank);
+            multiplicand.columns().into_iter().for_each(|column| ranks[column] = rank);
         }
-        let fixed = self.attributes.iter().filter(|attribute| is_fixed(attribute));
+        let fixed = self.multiplicands.iter().filter(|multiplicand| is_fixed(multiplicand));
         let constants: BTreeMap<usize, usize> =
             fixed.filter_map(|own| own.constant_of.zip(own.plain)).collect();
         if constants.len() >= MANY_CONSTANTS {
@@ -129,56 +119,47 @@ impl<'a> Layout<'a> {
         self.terms = order.iter().map(|&column| std::mem::take(&mut self.terms[column])).collect();
         let mut moved = vec![0; order.len()];
         order.iter().enumerate().for_each(|(new, &old)| moved[old] = new);
-        let columns = (self.attributes.iter_mut())
-            .flat_map(|attribute| attribute.plain.iter_mut().chain(&mut attribute.transforms))
+        let columns = (self.multiplicands.iter_mut())
+            .flat_map(|multiplicand| multiplicand.plain.iter_mut().chain(&mut multiplicand.transforms))
             .chain(self.parts.iter_mut().map(|part| &mut part.column))
             .chain(self.box_cox.iter_mut().map(|(column, _)| column));
         columns.for_each(|column| *column = moved[*column]);
     }
 
-    fn add(
-        &mut self,
-        context: &Context<'a>,
-        catalogue: &Catalogue,
-        source: &Expansion,
-        term: &Term,
-    ) -> Result<()> {
-        if term.factors.is_empty() && term.data == Expr::Number(0.0) {
+    fn add(&mut self, context: &Context<'a>, term: &Term) -> Result<()> {
+        if term.coefficients.is_empty() && term.data == Expr::Number(0.0) {
             return Ok(());
         }
-        let mut coefficients: Vec<_> = term.factors.iter().map(|&factor| catalogue.item_of(factor)).collect();
-        coefficients.sort_unstable();
-        let attribute = self.attribute(coefficients, context.sample.alternatives().len());
-        let alternative = source.target.alternative();
+        let multiplicand = self.multiplicand(term.coefficients.clone(), context.sample.alternatives().len());
+        let alternative = term.alternative;
         let is_bare = term.data == Expr::Number(1.0) && term.box_cox.is_none();
-        let own = &mut self.attributes[attribute];
+        let own = &mut self.multiplicands[multiplicand];
         own.constant_of = alternative.filter(|_| is_bare && own.columns().is_empty());
         match alternative {
-            Some(alternative) => self.attributes[attribute].present[alternative] = true,
-            None => self.attributes[attribute].present.fill(true),
+            Some(alternative) => self.multiplicands[multiplicand].present[alternative] = true,
+            None => self.multiplicands[multiplicand].present.fill(true),
         }
-        let power =
-            term.box_cox.as_ref().map(|&(_, declared)| catalogue.item_of(Factor { declared, level: 0 }));
-        let column = self.column(attribute, power, source.target);
-        if !context.needs(source.target) {
+        let power = term.box_cox.as_ref().map(|&(_, power)| power);
+        let column = self.column(multiplicand, power, alternative);
+        if !context.needs(alternative) {
             return Ok(());
         }
         // With a power of 0 the transform is ln x, and 0 where x is 0.
         let log = |(x, _): &(Expr, usize)| Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
         let log = term.box_cox.as_ref().map(log);
         for (column, data) in (column..).zip([&term.data].into_iter().chain(&log)) {
-            let formula = context.scope.bind(data, &source.path)?;
+            let formula = context.scope.bind(data, &term.key)?;
             self.size += formula.size();
-            self.attributes[attribute].reads_data |= formula.reads_data();
+            self.multiplicands[multiplicand].reads_data |= formula.reads_data();
             self.parts.push(Part { alternative, column, formula });
         }
         Ok(())
     }
 
-    fn attribute(&mut self, coefficients: Vec<usize>, alternatives: usize) -> usize {
+    fn multiplicand(&mut self, coefficients: Vec<usize>, alternatives: usize) -> usize {
         *self.products.entry(coefficients).or_insert_with_key(|coefficients| {
             let (coefficients, present) = (coefficients.clone(), vec![false; alternatives]);
-            self.attributes.push(Attribute {
+            self.multiplicands.push(Multiplicand {
                 coefficients,
                 plain: None,
                 transforms: Vec::new(),
@@ -186,27 +167,27 @@ impl<'a> Layout<'a> {
                 reads_data: false,
                 constant_of: None,
             });
-            self.attributes.len() - 1
+            self.multiplicands.len() - 1
         })
     }
 
     /// Plain terms add up in one column, but an alternative can put only one x in a transform's columns.
-    fn column(&mut self, index: usize, power: Option<usize>, target: Target) -> usize {
+    fn column(&mut self, index: usize, power: Option<usize>, alternative: Option<usize>) -> usize {
         let transform = power.map(|power| {
-            let count = self.occurrences.entry((index, power, target)).or_default();
+            let count = self.occurrences.entry((index, power, alternative)).or_default();
             *count += 1;
-            Transform { power, in_every_alternative: target == Target::EveryAlternative, occurrence: *count }
+            Transform { power, in_every_alternative: alternative.is_none(), occurrence: *count }
         });
         *self.columns.entry((index, transform)).or_insert_with(|| {
-            let (attribute, column) = (&mut self.attributes[index], self.terms.len());
-            let product = &attribute.coefficients[..];
+            let (multiplicand, column) = (&mut self.multiplicands[index], self.terms.len());
+            let product = &multiplicand.coefficients[..];
             self.terms.push(product.to_vec());
             if let Some(power) = power {
                 self.terms.extend([[product, &[power]].concat(), [product, &[power, power]].concat()]);
                 self.box_cox.push((column, power));
-                attribute.transforms.push(column);
+                multiplicand.transforms.push(column);
             } else {
-                attribute.plain = Some(column);
+                multiplicand.plain = Some(column);
             }
             column
         })

@@ -1,80 +1,43 @@
-//! From a specification and a table to the model and the packed data that a likelihood reads.
+//! From a model file and a table to the model and the packed data that the kernel reads.
 //!
-//! A [`Sample`] holds the observations, and is made once. A [`Design`] puts one model on it:
-//! `terms` multiplies the utilities out, `catalogue` lists their coefficients, `layout` gives each term a
-//! column, `parameters` names what is estimated, and `pack` evaluates the data.
+//! A [`Sample`] holds the observations, and is made once. A [`Design`] puts one model on it: `dummies` finds the
+//! levels that the description needs, `layout` gives each term a column, `pack` evaluates the data, `variation` shows
+//! what regret compares, and `compile` writes the model for the kernel.
 
-mod catalogue;
 mod categories;
-mod characteristics;
-mod checks;
+mod compile;
+mod context;
 mod dummies;
-mod formulas;
 mod layout;
-mod mixing;
 mod pack;
-mod parameters;
-mod rules;
 mod sample;
-mod terms;
 mod variation;
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use electio_likelihood::{Class, Model, Nests, Panel};
-use serde::{Deserialize, Serialize};
+use electio_likelihood::{Model, Panel};
 
-use self::catalogue::{Catalogue, Role};
-use self::characteristics::Characteristics;
-pub(crate) use self::formulas::{Formulas, WrittenTerm};
+use self::context::Context;
 use self::layout::Layout;
-pub use self::parameters::Parameter;
-use self::rules::Comparison;
 pub use self::sample::{Choices, Sample, SampleOptions};
 pub(crate) use self::sample::{kept_table, refuse_mistyped, rows_in_use};
-use self::terms::{Expander, Target};
+use self::variation::Variation;
+use crate::description::expansion::Expansions;
+use crate::description::{Characteristic, Description, Vocabulary};
 use crate::error::{Error, Problems, Result, listing};
-use crate::spec::expression::Code;
-use crate::spec::{Origin, Scope, Spec};
-
-/// For each coefficient that multiplies dummies, its levels other than the base.
-pub type Levels = BTreeMap<String, Vec<String>>;
-
-/// What a model learnt from the estimation data, and must reuse on other data.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Vocabulary {
-    /// The alternatives.
-    pub alternatives: Vec<String>,
-    /// The levels of dummies.
-    pub levels: Levels,
-    /// The products of coefficients that regret compares.
-    pub compared: Vec<String>,
-}
-
-impl Vocabulary {
-    /// The options for a sample to predict on.
-    pub fn sample_options(&self) -> SampleOptions {
-        SampleOptions { choices: Choices::IfPresent, alternatives: Some(self.alternatives.clone()) }
-    }
-}
+use crate::spec::{RuleKind, Spec};
 
 /// One model on one sample, in the user's units.
+///
+/// A *cell* is an available alternative in a task. Cells run task by task, each with its chosen alternative first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
-    /// The model's structure.
+    /// The model.
+    pub description: Description,
+    /// The same for the kernel.
     pub model: Model,
-    /// The data.
+    /// The data, packed for the kernel.
     pub panel: Panel,
-    /// The parameters: of the coefficients in the order of declaration, then of rules, nests and membership.
-    pub parameters: Vec<Parameter>,
-    /// The name of each of a class's coefficients.
-    pub coefficients: Vec<String>,
-    /// The name of each class; an ordinary model has one.
-    pub classes: Vec<String>,
-    /// The name of each alternative.
-    pub alternatives: Vec<String>,
-    /// The products of coefficients that regret compares; none in a utility model.
-    pub compared: Vec<String>,
     /// The coefficients that are alternative-specific constants.
     pub constants: Vec<usize>,
     /// What must be reused on other data.
@@ -89,7 +52,7 @@ impl Design {
 
     /// The same model as an earlier design on other data, with the levels that logsums need.
     ///
-    /// The sample must have the vocabulary's alternatives: see [`Vocabulary::sample_options`].
+    /// The sample must have the vocabulary's alternatives: see [`SampleOptions::alternatives`].
     pub fn for_prediction(spec: &Spec, sample: &Sample, vocabulary: &Vocabulary) -> Result<Self> {
         if sample.alternatives() != vocabulary.alternatives {
             let (ours, theirs) = (listing(sample.alternatives()), listing(&vocabulary.alternatives));
@@ -101,111 +64,113 @@ impl Design {
     }
 
     fn build(context: &Context<'_>) -> Result<Self> {
-        let alternatives = context.sample.alternatives().to_vec();
-        checks::declarations(context)?;
-        let mut expander = Expander::new(context.spec);
-        let mut expansions = expander.expand_all(&alternatives)?;
-        let levels = dummies::expand(context, &mut expansions)?;
-        let (nests, of_alternative) = rules::nests(context)?;
-        let catalogue = Catalogue::new(context, &expansions, &expander.fixed_powers, &levels, &nests)?;
+        let (spec, sample) = (context.spec, context.sample);
+        let expansions = Expansions::new(spec, sample.alternatives())?;
+        let levels = dummies::levels(context, &expansions)?;
+        let (mut problems, mut in_model) = (Problems::default(), Problems::default());
+        let draft = Description::draft(spec, sample.alternatives(), expansions, &levels, &mut in_model)?;
 
-        let mut problems = Problems::default();
-        let layout = Layout::new(context, &expansions, &catalogue, &mut problems)?;
-        catalogue.check_unused(context, &mut problems);
-        checks::settings(context, &catalogue, &mut problems);
-        let mut characteristics = Characteristics::new(context);
-        let built = problems.note(parameters::build(context, &catalogue, &mut characteristics));
-        let (parameters, by_class) = built.unwrap_or_default();
-        let mut memberships = Vec::new();
-        for (class, coefficients) in by_class.iter().enumerate() {
-            memberships.extend(problems.note(characteristics.membership(
-                class,
-                &expansions,
-                &catalogue,
-                coefficients,
-            )));
-        }
-        let power_parameter = |power: usize| by_class.first().map_or(0, |class| class[power].location);
+        // An unknown name comes first, since it is the cause of many a fault in the model.
+        let layout = Layout::new(context, &draft, &mut problems)?;
+        let characteristics =
+            Problems::gather(draft.characteristics.iter().map(|own| person_values(context, own)));
+        let characteristics = problems.note(characteristics).unwrap_or_default();
+        problems.note(in_model.finish());
+        let power_parameter = |power| draft.instances_of(power).next().map_or(0, |own| own.location);
         let packed =
-            problems.note(pack::pack(context.sample, &layout, context.vocabulary.is_some(), power_parameter));
+            problems.note(pack::pack(sample, &layout, context.vocabulary.is_some(), power_parameter));
         problems.finish()?;
         let (panel, variations) = packed.unwrap_or_default();
 
-        let comparison = Comparison::new(context, &catalogue, &layout, &variations)?;
-        if !comparison.names.is_empty() {
+        let description = Description { compared: compared(context, &draft, &layout, &variations)?, ..draft };
+        let compared: Vec<_> = description.compared.iter().map(|own| description.product_name(own)).collect();
+        if !compared.is_empty() {
             let most = (0..panel.tasks()).map(|task| panel.cells_of(task).len()).max().unwrap_or(1);
-            crate::limits::REGRET_COMPARISONS.check(most * (most - 1) / 2 * comparison.names.len())?;
+            crate::limits::REGRET_COMPARISONS.check(most * (most - 1) / 2 * compared.len())?;
         }
-        let coefficients: Vec<_> = catalogue.coefficients().iter().map(|item| item.name.clone()).collect();
-        let classes = (by_class.into_iter().zip(memberships).zip(&catalogue.classes))
-            .map(|((mut all, membership), &(_, kind))| {
-                all.truncate(coefficients.len());
-                Class { rule: comparison.rule(kind, context, &catalogue), coefficients: all, membership }
-            })
-            .collect();
-        let lambdas: Vec<_> = catalogue.with_role(Role::Lambda).collect();
-        let nests = (!lambdas.is_empty()).then_some(Nests { of_alternative, lambdas });
         Ok(Self {
-            constants: rules::constants(&layout, &variations, coefficients.len()),
-            model: Model { parameters: parameters.len(), terms: layout.terms, classes, nests },
-            panel: Panel { characteristics: characteristics.values, ..panel },
-            parameters,
-            coefficients,
-            classes: catalogue.classes.into_iter().map(|(name, _)| name).collect(),
-            compared: comparison.names.clone(),
-            vocabulary: Vocabulary { alternatives: alternatives.clone(), levels, compared: comparison.names },
-            alternatives,
+            constants: constants(&layout, &variations, description.coefficients.len()),
+            model: compile::model(&description, layout),
+            panel: Panel { characteristics, ..panel },
+            vocabulary: Vocabulary { alternatives: description.alternatives.clone(), levels, compared },
+            description,
         })
     }
-}
 
-/// What every step of building a design reads.
-struct Context<'a> {
-    spec: &'a Spec,
-    sample: &'a Sample,
-    vocabulary: Option<&'a Vocabulary>,
-    scope: Scope<'a>,
-    /// In prediction, whether each alternative is ever available.
-    offered: Option<Vec<bool>>,
-}
-
-impl<'a> Context<'a> {
-    fn new(spec: &'a Spec, sample: &'a Sample, vocabulary: Option<&'a Vocabulary>) -> Self {
-        let scope = Scope::new(sample.table(), &spec.data).with_coefficients(&spec.coefficients);
-        let offered = vocabulary.map(|_| {
-            let mut offered = vec![false; sample.alternatives().len()];
-            sample.offer_alternative.iter().for_each(|&alternative| offered[alternative as usize] = true);
-            offered
-        });
-        Self { spec, sample, vocabulary, scope, offered }
+    /// The task and the alternative of each cell.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.panel.cells()
     }
 
-    fn origin(&self) -> &Origin {
-        &self.spec.data.origin
+    /// The cells of one task.
+    pub fn cells_of(&self, task: usize) -> Range<usize> {
+        self.panel.cells_of(task)
     }
 
-    fn at_coefficient(&self, error: Error, name: &str) -> Error {
-        self.origin().at_key(error, &format!("coefficients.{name}"))
+    /// The alternative of each of those.
+    pub fn available(&self, task: usize) -> impl Iterator<Item = usize> {
+        self.panel.available(task)
     }
 
-    /// Whether the data must have a target's columns. New data may lack those of an alternative not on offer.
-    fn needs(&self, target: Target) -> bool {
-        self.offered
-            .as_ref()
-            .zip(target.alternative())
-            .is_none_or(|(offered, alternative)| offered[alternative])
+    /// Each person's weight and tasks.
+    pub fn people(&self) -> impl Iterator<Item = (f64, Range<usize>)> {
+        (0..self.panel.persons()).map(|person| (self.panel.weights[person], self.panel.tasks_of(person)))
+    }
+
+    /// The sum of the weights of all tasks.
+    pub fn total_weight(&self) -> f64 {
+        self.people().map(|(weight, tasks)| weight * tasks.len() as f64).sum()
+    }
+
+    /// The numbers of people and of tasks, each as often as it counts.
+    pub fn counted_size(&self) -> [f64; 2] {
+        if self.panel.counts {
+            [self.panel.weights.iter().sum(), self.total_weight()]
+        } else {
+            [self.panel.persons() as f64, self.panel.tasks() as f64]
+        }
     }
 }
 
-/// The alternative that a model file calls `name`, in any letter case.
-pub fn find_alternative(name: &str, alternatives: &[String]) -> Result<usize> {
-    let loosely = || {
-        let code = Code::new(name);
-        alternatives.iter().position(|other| code.matches(&Code::new(other).cell()))
-    };
-    alternatives.iter().position(|other| other == name).or_else(loosely).ok_or_else(|| {
-        Error::input(format!("`{name}` is not an alternative"))
-            .with_help(format!("the alternatives are {}", listing(alternatives)))
-            .with_suggestion(name, alternatives)
-    })
+fn person_values(context: &Context<'_>, Characteristic { data, key }: &Characteristic) -> Result<Vec<f64>> {
+    let values = context.sample.constant_by_person(&context.scope.bind(data, key)?, data);
+    values.map_err(|error| context.spec.data.origin.at_value(error, key))
+}
+
+/// The products of coefficients that regret compares: as in an earlier fit, or else as the data vary.
+fn compared(
+    context: &Context<'_>,
+    description: &Description,
+    layout: &Layout<'_>,
+    variations: &[Variation],
+) -> Result<Vec<Vec<usize>>> {
+    if description.classes.iter().all(|class| class.rule == RuleKind::Rum) {
+        return Ok(Vec::new());
+    }
+    let mut compared = Vec::new();
+    for (multiplicand, variation) in layout.multiplicands.iter().zip(variations) {
+        let product = &multiplicand.coefficients;
+        let is_exempt = product.iter().any(|&k| description.coefficients[k].is_linear);
+        let is_compared = match context.vocabulary {
+            Some(vocabulary) => vocabulary.compared.contains(&description.product_name(product)),
+            None => variation.is_comparable(multiplicand) && !is_exempt,
+        };
+        compared.extend(is_compared.then(|| product.clone()));
+    }
+    if compared.is_empty() {
+        let key = if context.spec.rule == RuleKind::Rum { "classes" } else { "model.rule" };
+        return Err(context.spec.data.origin.at_key(Error::nothing_compared(), key));
+    }
+    Ok(compared)
+}
+
+/// The coefficients that multiply nothing but alternative-specific constants.
+fn constants(layout: &Layout<'_>, variations: &[Variation], coefficients: usize) -> Vec<usize> {
+    let mut verdicts: Vec<Option<bool>> = vec![None; coefficients];
+    for (multiplicand, variation) in layout.multiplicands.iter().zip(variations) {
+        for &coefficient in &multiplicand.coefficients {
+            *verdicts[coefficient].get_or_insert(true) &= variation.is_constant(multiplicand);
+        }
+    }
+    (0..coefficients).filter(|&coefficient| verdicts[coefficient] == Some(true)).collect()
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use electio_likelihood::{BoxCox, Panel};
 use rayon::prelude::*;
 
-use super::layout::{Attribute, Layout};
+use super::layout::{Layout, Multiplicand};
 use super::sample::Sample;
 use super::variation::Variation;
 use crate::error::{Problems, Result};
@@ -15,7 +15,7 @@ use crate::limits;
 /// About this many offers are evaluated together, so that their columns stay in the cache.
 const BLOCK_OFFERS: usize = 1536;
 
-/// The panel, without characteristics, and how each attribute varies.
+/// The panel, without characteristics, and how each multiplicand varies.
 ///
 /// `power_parameter` gives the parameter behind a coefficient that is a Box-Cox power.
 pub(super) fn pack(
@@ -43,11 +43,11 @@ pub(super) fn pack(
     let outcomes: Vec<Outcome> = (jobs.into_par_iter())
         .map_init(Block::default, |block, (tasks, differences, levels)| {
             let faults = block.evaluate(sample, layout, tasks.clone());
-            let variation = |attribute: &Attribute| match attribute.plain {
+            let variation = |multiplicand: &Multiplicand| match multiplicand.plain {
                 Some(term) if term >= columns => Variation::of_constant(),
-                _ => Variation::of(attribute, block, sample, tasks.clone()),
+                _ => Variation::of(multiplicand, block, sample, tasks.clone()),
             };
-            let variations = layout.attributes.iter().map(variation).collect();
+            let variations = layout.multiplicands.iter().map(variation).collect();
             block.order(sample, &panel.reference, tasks.clone());
             let transforms = layout.box_cox.iter().map(|&(column, _)| block.take_transform(column)).collect();
             block.write(sample, tasks, differences, levels);
@@ -66,7 +66,7 @@ pub(super) fn pack(
             log_x: joined(1),
         });
     }
-    let mut variations = vec![Variation::default(); layout.attributes.len()];
+    let mut variations = vec![Variation::default(); layout.multiplicands.len()];
     for outcome in outcomes {
         variations.iter_mut().zip(outcome.variations).for_each(|(all, one)| all.merge(one));
     }

@@ -1,16 +1,16 @@
-//! How an attribute varies in the data, which decides whether it is a constant and whether regret compares it.
+//! How a multiplicand varies in the data, which decides whether it is a constant and whether regret compares it.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::layout::Attribute;
+use super::layout::Multiplicand;
 use super::pack::Block;
 use super::sample::Sample;
 
-/// What some tasks show about one attribute.
+/// What some tasks show about one multiplicand.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Variation {
-    /// Whether, in some task, two alternatives that have the attribute differ in it.
+    /// Whether, in some task, two alternatives that have the multiplicand differ in it.
     differs: bool,
     /// Whether some alternative's value changes from task to task.
     changes: bool,
@@ -19,20 +19,20 @@ pub(super) struct Variation {
 }
 
 impl Variation {
-    pub fn of(attribute: &Attribute, block: &Block, sample: &Sample, tasks: Range<usize>) -> Self {
-        let values = values(attribute, block);
+    pub fn of(multiplicand: &Multiplicand, block: &Block, sample: &Sample, tasks: Range<usize>) -> Self {
+        let values = values(multiplicand, block);
         let offers = sample.offers_of(tasks.clone());
         let differs_in = |task: usize| {
             let own = &values[sample.task_starts[task] - offers.start..];
             let mut present =
-                sample.available(task).iter().zip(own).filter(|(a, _)| attribute.present[**a as usize]);
+                sample.available(task).iter().zip(own).filter(|(a, _)| multiplicand.present[**a as usize]);
             present.next().is_some_and(|(_, first)| present.any(|(_, value)| value != first))
         };
-        let is_shared = attribute.present.iter().filter(|&&present| present).nth(1).is_some();
+        let is_shared = multiplicand.present.iter().filter(|&&present| present).nth(1).is_some();
         let mut variation = Self {
             differs: is_shared && tasks.into_iter().any(differs_in),
-            changes: !attribute.transforms.is_empty(),
-            values: vec![f64::NAN; attribute.present.len()],
+            changes: !multiplicand.transforms.is_empty(),
+            values: vec![f64::NAN; multiplicand.present.len()],
         };
         variation
             .see(sample.offer_alternative[offers].iter().map(|&a| a as usize).zip(values.iter().copied()));
@@ -62,23 +62,25 @@ impl Variation {
         self.see(other.values.into_iter().enumerate().filter(|(_, value)| !value.is_nan()));
     }
 
-    /// Whether the attribute only tells alternatives apart: a bare coefficient, or a dummy of the alternative.
-    pub fn is_constant(&self, attribute: &Attribute) -> bool {
+    /// Whether the multiplicand only tells alternatives apart: a bare coefficient, or a dummy of the alternative.
+    pub fn is_constant(&self, multiplicand: &Multiplicand) -> bool {
         let nonzero = || self.values.iter().filter(|value| value.abs() > 0.0);
         let is_dummy = nonzero().all(|value| value.abs() == 1.0);
-        !self.changes && nonzero().next().is_some() && (is_dummy || !(attribute.reads_data || self.differs))
+        !self.changes
+            && nonzero().next().is_some()
+            && (is_dummy || !(multiplicand.reads_data || self.differs))
     }
 
     /// Whether regret compares it, unless the user exempts it.
-    pub fn is_comparable(&self, attribute: &Attribute) -> bool {
-        !attribute.coefficients.is_empty() && self.differs && !self.is_constant(attribute)
+    pub fn is_comparable(&self, multiplicand: &Multiplicand) -> bool {
+        !multiplicand.coefficients.is_empty() && self.differs && !self.is_constant(multiplicand)
     }
 }
 
-/// The attribute's value for each offer, with any Box-Cox power at 0.
-fn values<'a>(attribute: &Attribute, block: &'a Block) -> Cow<'a, [f64]> {
-    let mut sum = Cow::Borrowed(attribute.plain.map_or(&[][..], |column| block.column(column)));
-    for &first in &attribute.transforms {
+/// The multiplicand's value for each offer, with any Box-Cox power at 0.
+fn values<'a>(multiplicand: &Multiplicand, block: &'a Block) -> Cow<'a, [f64]> {
+    let mut sum = Cow::Borrowed(multiplicand.plain.map_or(&[][..], |column| block.column(column)));
+    for &first in &multiplicand.transforms {
         let (factors, logs) = (block.column(first), block.column(first + 1));
         sum.to_mut().resize(factors.len(), 0.0);
         sum.to_mut()

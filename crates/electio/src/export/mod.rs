@@ -17,7 +17,6 @@ use std::path::Path;
 use self::code::Names;
 use self::database::Database;
 use self::model::Model;
-use crate::design::Formulas;
 use crate::error::Result;
 use crate::fit::Fit;
 use crate::limits;
@@ -82,7 +81,7 @@ pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<Strin
     let draws = options.draws.or(spec.draws.count.filter(|_| spec.draws.kind != Default::default()));
     let draws = draws.unwrap_or(DEFAULT_DRAWS).max(1);
     limits::DRAWS.check(draws)?;
-    let (sample, design) = fit.rebuild(&spec, &table)?;
+    let (sample, _) = fit.rebuild(&spec, &table)?;
 
     let mut names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
     let weight_unit = match target {
@@ -92,7 +91,7 @@ pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<Strin
     };
     let reading = source::reading(path, &spec.data.read, target)?;
     let mut database = Database::new(&spec.data, &sample, reading, weight_unit, &mut names)?;
-    let model = Model::new(fit, &design, &Formulas::new(&spec, &sample)?, &mut database, &mut names)?;
+    let model = Model::new(fit, &mut database, &mut names)?;
     let file = code::quoted(&path.file_name().unwrap_or_default().to_string_lossy());
     let parts = Parts { fit, file, database, model, draws };
     match target {

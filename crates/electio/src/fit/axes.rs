@@ -4,7 +4,7 @@ use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule,
 
 use super::coupling::{Coupling, Truncated};
 use super::scales::Scales;
-use crate::design::Parameter;
+use crate::description::Parameter;
 
 /// The range in which μ is estimated. Beyond it, its derivatives are lost to rounding.
 pub(crate) const MU_RANGE: (f64, f64) = (1e-4, 1e4);

@@ -7,7 +7,7 @@ use super::axes::{Role, is_compared};
 use super::problem::{Climb, Peak, Problem, no_draws};
 use super::scales::{linearised, plain_terms, resolve};
 use super::signs::NEGLIGIBLE;
-use crate::design::Parameter;
+use crate::description::Parameter;
 
 /// A simpler model over the same parameter vector.
 pub(crate) struct Reduced {
@@ -120,11 +120,11 @@ fn as_value(distribution: Distribution, location: &Parameter) -> Option<Paramete
     };
     let ends = [value(location.lower)?, value(location.upper)?];
     Some(Parameter {
-        name: location.name.clone(),
         start: location.start.and_then(value),
         fixed: location.fixed.and_then(value),
         lower: ends[0].min(ends[1]),
         upper: ends[0].max(ends[1]),
+        ..location.clone()
     })
 }
 
@@ -229,7 +229,13 @@ fn start_products(problem: &Problem, mut start: Vec<f64>) -> Vec<Vec<f64>> {
         let is_plain = plain_terms(model).any(|(plain, _)| plain == column);
         let fixed = if is_plain { factors.iter().map(|&k| values[k]).product() } else { Some(0.0) };
         let (lower, upper) = (f64::NEG_INFINITY, f64::INFINITY);
-        linear.parameters.push(Parameter { name: String::new(), start: None, fixed, lower, upper });
+        linear.parameters.push(Parameter {
+            start: None,
+            fixed,
+            lower,
+            upper,
+            ..problem.parameters[0].clone()
+        });
         theta.push(fixed.unwrap_or(0.0));
     }
     let linear =

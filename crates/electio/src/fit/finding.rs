@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::accuracy::MOST_MEAN_DRAWS;
+use crate::prediction::accuracy::MOST_MEAN_DRAWS;
 
 /// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,9 +1,8 @@
 //! From a peak to a judged maximum: the limits of μ, the last steps, the draws that the user asked for, the verdict.
 
-use electio_likelihood::{AdaptiveDraws, Draws, FixedDraws, Wanted};
+use electio_likelihood::{AdaptiveDraws, Draws, Wanted};
 use electio_numerics::trust_region::Stop;
 
-use super::accuracy::{Sampler, default_target};
 use super::axes::{MU_LIMITS, MU_RANGE, Map, Role};
 use super::finding::Finding;
 use super::maximum::Maximum;
@@ -11,6 +10,8 @@ use super::pivot::Pivoted;
 use super::problem::{Climb, Peak, Problem, no_draws};
 use super::result::Simulation;
 use super::{closed_form, mixed};
+use crate::prediction::accuracy::{Sampler, default_target};
+use crate::prediction::fixed_draws;
 use crate::spec::{DrawKind, DrawSpec, Keyword};
 
 /// A μ outside this range is tried at its limit, since the likelihood is nearly flat from there on.
@@ -107,20 +108,6 @@ fn in_given_order(problem: &Problem, rough: &Peak, sampler: &mut Sampler, spec: 
         integral_error: integral.error,
     };
     Maximum { simulation: Some(simulation), error, ..maximum }
-}
-
-/// The draws that a file asks for, unless they are adaptive.
-pub(crate) fn fixed_draws(spec: &DrawSpec) -> Option<FixedDraws> {
-    use electio_numerics::sequence::Sequence;
-    const DEFAULT_COUNT: usize = 1024;
-    let sequence = match spec.kind {
-        DrawKind::Adaptive => return None,
-        DrawKind::Mlhs => Sequence::Mlhs,
-        DrawKind::Halton => Sequence::Halton,
-        DrawKind::Sobol => Sequence::Sobol,
-        DrawKind::Random => Sequence::Random,
-    };
-    Some(FixedDraws { sequence, count: spec.count.unwrap_or(DEFAULT_COUNT), seed: spec.seed })
 }
 
 fn on_fixed_draws(problem: &Problem, rough: &Peak, draws: &mut Draws) -> Peak {

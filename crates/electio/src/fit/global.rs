@@ -3,7 +3,6 @@
 use electio_likelihood::{Draws, Rule};
 use electio_numerics::sequence::derive_seed;
 
-use super::accuracy::{Sampler, default_target};
 use super::closed_form::{self, Reduced, other_shapes};
 use super::finding::Finding;
 use super::maximum::Maximum;
@@ -13,6 +12,7 @@ use super::result::Starts;
 use super::scales::plain_terms;
 use super::signs::{self, Effect};
 use super::{finish, mixed};
+use crate::prediction::accuracy::{Sampler, default_target};
 use crate::spec::{DrawKind, DrawSpec};
 
 /// Starts agree if their log-likelihoods are this close: with exact derivatives, and on the first few draws.

@@ -1,7 +1,6 @@
 //! The distribution of one random coefficient over people.
 
-use electio_likelihood::Distribution;
-use electio_numerics::normal::{cdf, density};
+use crate::spec::Distribution;
 
 /// A coefficient's distribution, mixed over the locations that people's characteristics give it.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,76 +17,19 @@ impl Marginal {
         self.locations.iter().map(|&(location, share)| share * of(location)).sum()
     }
 
-    /// The mean and the mean square at one location.
-    fn moments(&self, location: f64) -> (f64, f64) {
-        let scale = self.scale;
-        let symmetric = |variance: f64| (location, location * location + variance * scale * scale);
-        match self.distribution {
-            Distribution::Point | Distribution::Power | Distribution::Normal => symmetric(1.0),
-            Distribution::Uniform => symmetric(1.0 / 3.0),
-            Distribution::Triangular => symmetric(1.0 / 6.0),
-            Distribution::Lognormal { sign } => {
-                (sign * (location + scale * scale / 2.0).exp(), (2.0 * (location + scale * scale)).exp())
-            }
-            Distribution::Censored { sign } | Distribution::Truncated { sign } if scale == 0.0 => {
-                let value = sign * (sign * location).max(0.0);
-                (value, value * value)
-            }
-            Distribution::Censored { sign } | Distribution::Truncated { sign } => {
-                let (mean, a) = (sign * location, self.standardise(sign * location).max(-30.0));
-                let mass =
-                    if matches!(self.distribution, Distribution::Truncated { .. }) { cdf(a) } else { 1.0 };
-                let first = mean * cdf(a) + scale * density(a);
-                (sign * first / mass, (mean * first + scale * scale * cdf(a)) / mass)
-            }
-        }
-    }
-
-    fn standardise(&self, distance: f64) -> f64 {
-        distance / self.scale.max(f64::MIN_POSITIVE)
-    }
-
     pub fn mean(&self) -> f64 {
-        self.average(|location| self.moments(location).0)
+        self.average(|location| self.distribution.moments(location, self.scale).0)
     }
 
     pub fn sd(&self) -> f64 {
-        (self.average(|location| self.moments(location).1) - self.mean().powi(2)).max(0.0).sqrt()
+        (self.average(|location| self.distribution.moments(location, self.scale).1) - self.mean().powi(2))
+            .max(0.0)
+            .sqrt()
     }
 
     /// The share of people whose coefficient times `side` (1 or −1) is above `bound`.
     pub fn share_above(&self, side: f64, bound: f64) -> f64 {
-        self.average(|location| {
-            if self.scale == 0.0 {
-                return f64::from(side * self.moments(location).0 > bound);
-            }
-            let gap = self.standardise(side * location - bound);
-            match self.distribution {
-                Distribution::Point | Distribution::Power | Distribution::Normal => cdf(gap),
-                Distribution::Uniform => (0.5 + 0.5 * gap).clamp(0.0, 1.0),
-                Distribution::Triangular => {
-                    0.5 + (1.0 - (1.0 - gap.abs().min(1.0)).powi(2)).copysign(gap) / 2.0
-                }
-                Distribution::Lognormal { sign }
-                | Distribution::Censored { sign }
-                | Distribution::Truncated { sign } => {
-                    // All the mass lies on one side of 0; `beyond` is the share that is larger in size than |bound|.
-                    let is_along = sign == side;
-                    if (bound < 0.0) == is_along {
-                        return if is_along { 1.0 } else { 0.0 };
-                    }
-                    let normal = cdf(self.standardise(sign * location - bound.abs()));
-                    let beyond = match self.distribution {
-                        Distribution::Lognormal { .. } => cdf(self.standardise(location - bound.abs().ln())),
-                        Distribution::Truncated { .. } => {
-                            normal / cdf(self.standardise(sign * location)).max(f64::MIN_POSITIVE)
-                        }
-                        _ => normal,
-                    };
-                    if is_along { beyond } else { 1.0 - beyond }
-                }
-            }
-        })
+        self.average(|location| self.distribution.share_above(location, self.scale, side, bound))
     }
 
     /// The quantile, by bisection within the range that Chebyshev's inequality gives.
@@ -112,18 +54,13 @@ impl Marginal {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::spec::{DistributionKind, Keyword, Sign};
 
     #[test]
     fn moments_agree_with_the_quantiles() {
-        let mut distributions = vec![Distribution::Normal, Distribution::Uniform, Distribution::Triangular];
-        for sign in [-1.0, 1.0] {
-            distributions.extend([
-                Distribution::Lognormal { sign },
-                Distribution::Censored { sign },
-                Distribution::Truncated { sign },
-            ]);
-        }
-        for distribution in distributions {
+        let kinds = DistributionKind::WORDS.iter().map(|&(_, kind)| kind);
+        let signed = |kind| [Sign::Negative, Sign::Positive].map(|sign| Distribution::new(kind, Some(sign)));
+        for distribution in kinds.flat_map(signed) {
             let marginal = Marginal { distribution, locations: vec![(0.3, 0.25), (-0.2, 0.75)], scale: 0.5 };
             let values: Vec<f64> =
                 (0..4000).map(|i| marginal.quantile((f64::from(i) + 0.5) / 4000.0)).collect();

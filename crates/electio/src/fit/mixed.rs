@@ -4,9 +4,9 @@ use electio_likelihood::{Distribution, Draws, Evaluation, Wanted};
 use electio_numerics::linear::{inverse, submatrix, subvector};
 use electio_numerics::trust_region::Stop;
 
-use super::accuracy::{Measurement, Sampler};
 use super::axes::{Map, Role};
 use super::problem::{Climb, Peak, Problem};
+use crate::prediction::accuracy::{Measurement, Sampler};
 
 /// The fewest draws for a person at the reported maximum.
 const FEWEST_FINAL_DRAWS: usize = 64;

@@ -3,7 +3,6 @@
 //! [`estimate`] checks identification, finds the [`global`] maximum and summarises it. The search uses the parts
 //! directly: a [`problem::Problem`] climbs from any start, on any draws.
 
-pub(crate) mod accuracy;
 pub(crate) mod axes;
 pub(crate) mod closed_form;
 mod coordinates;
@@ -14,7 +13,7 @@ pub(crate) mod finish;
 mod global;
 pub(crate) mod identification;
 mod jet;
-pub(crate) mod marginal;
+mod marginal;
 pub(crate) mod maximum;
 pub(crate) mod mixed;
 mod pivot;
@@ -33,6 +32,7 @@ use std::time::Instant;
 
 use electio_table::Table;
 
+pub(crate) use self::axes::MU_LIMITS;
 use self::axes::Role;
 pub use self::finding::{Finding, FindingKind};
 use self::problem::Problem;
@@ -87,8 +87,7 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
         return Err(Error::interrupted());
     }
 
-    let fit =
-        summary::summarise(spec, sample, design, &problem, maximum, record, began.elapsed().as_secs_f64());
+    let fit = summary::summarise(spec, sample, design, maximum, record, began.elapsed().as_secs_f64());
     Ok(Fit { shares: fit.market_shares(spec, design), ..fit })
 }
 
@@ -99,17 +98,34 @@ pub(crate) fn prepare<'a>(
     scales: &'a Scales,
     progress: &'a dyn Progress,
 ) -> Result<Problem<'a>> {
-    let mut problem = Problem::new(&design.model, &design.panel, &design.parameters, scales, progress);
+    let mut problem =
+        Problem::new(&design.model, &design.panel, &design.description.parameters, scales, progress);
     if spec.draws.kind == DrawKind::Adaptive {
         problem.free_cholesky_signs();
     }
-    for p in (0..design.parameters.len()).filter(|&p| problem.axes[p].role == Role::Mu) {
-        let spread = problem.owner(p).and_then(|mu| design.parameters[mu.spread.first()?.parameter].fixed);
-        if design.parameters[p].fixed.zip(spread).is_some_and(|(mean, spread)| spread > mean) {
+    for p in (0..design.description.parameters.len()).filter(|&p| problem.axes[p].role == Role::Mu) {
+        let spread =
+            problem.owner(p).and_then(|mu| design.description.parameters[mu.spread.first()?.parameter].fixed);
+        if design.description.parameters[p].fixed.zip(spread).is_some_and(|(mean, spread)| spread > mean) {
             return Err(Error::input("the fixed spread of μ exceeds its mean, so some μ would be negative")
                 .with_help("lower the spread"));
         }
     }
     identification::check(&problem)?;
     Ok(problem)
+}
+
+/// The natural size of a parameter, and the bounds within which it is estimated.
+pub(crate) struct Span {
+    pub unit: f64,
+    pub lower: f64,
+    pub upper: f64,
+}
+
+/// The span of each parameter of a design.
+pub(crate) fn spans(design: &Design) -> Vec<Span> {
+    let scales = Scales::new(design);
+    let problem =
+        Problem::new(&design.model, &design.panel, &design.description.parameters, &scales, &Silent);
+    problem.axes.iter().map(|axis| Span { unit: axis.unit, lower: axis.lower, upper: axis.upper }).collect()
 }

@@ -3,27 +3,23 @@
 use std::ops::Range;
 
 use electio_likelihood::{
-    Coefficient, Distribution, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel, Rule, Setting, Wanted,
+    Coefficient, Distribution, Draws, Evaluation, Likelihood, Model, Panel, Rule, Setting, Wanted,
 };
 use electio_numerics::linear::{Column, Matrix, raised, sandwich};
-use electio_numerics::sequence::Sequence;
 use electio_numerics::trust_region::{self, Objective, Quadratic, Stop};
 
 use super::axes::{Axis, Role, axes, couple, is_compared};
 use super::coordinates::Coordinates;
 use super::coupling::Coupling;
 use super::scales::Scales;
-use crate::design::Parameter;
+use crate::description::Parameter;
 use crate::progress::Progress;
 
 /// The ratios of curvature to score products that are put down to noise. One below them is the true saddle at a spread
 /// near 0, where the scores vanish.
 const DOUBTFUL_CURVATURE: Range<f64> = -3.0..0.35;
 
-/// Draws for a model that needs none.
-pub(crate) fn no_draws() -> Draws {
-    Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: 1, seed: 0 })
-}
+pub(crate) use crate::prediction::no_draws;
 
 /// The curvature that the score products imply, as in the method of Berndt, Hall, Hall and Hausman.
 pub(crate) fn information(panel: &Panel, at: &Evaluation) -> Matrix {

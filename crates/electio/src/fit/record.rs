@@ -6,12 +6,14 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::design::{Design, Sample, Vocabulary};
-use crate::error::Result;
+use crate::description::{Description, Vocabulary};
+use crate::design::{Design, Sample};
+use crate::error::{Error, Result};
 use crate::spec::Spec;
 
 /// The origin of a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "StoredRecord")]
 #[non_exhaustive]
 pub struct Record {
     /// The version of electio that made it.
@@ -26,6 +28,33 @@ pub struct Record {
     pub observations: Observations,
     /// What the model learnt from the data.
     pub vocabulary: Vocabulary,
+    /// The model, as its file and vocabulary give it.
+    pub description: Description,
+}
+
+/// What is read of a stored record. The description is written for other programs, and made anew on opening. So it
+/// can grow without a migration, and cannot contradict the model file.
+#[derive(Deserialize)]
+struct StoredRecord {
+    version: String,
+    model: String,
+    data_path: Option<PathBuf>,
+    data_fingerprint: String,
+    observations: Observations,
+    vocabulary: Vocabulary,
+}
+
+impl TryFrom<StoredRecord> for Record {
+    type Error = String;
+
+    fn try_from(stored: StoredRecord) -> std::result::Result<Self, String> {
+        let StoredRecord { version, model, data_path, data_fingerprint, observations, vocabulary } = stored;
+        let description =
+            Spec::parse(&model, "the fitted model", "").and_then(|spec| Description::new(&spec, &vocabulary));
+        let description =
+            description.map_err(|error: Error| format!("its model is damaged: {}", error.message()))?;
+        Ok(Self { version, model, data_path, data_fingerprint, observations, vocabulary, description })
+    }
 }
 
 /// A summary of a sample that does not depend on how a model file names, orders or groups things.
@@ -115,6 +144,7 @@ impl Record {
             data_fingerprint,
             observations,
             vocabulary: design.vocabulary.clone(),
+            description: design.description.clone(),
         }
     }
 

@@ -6,11 +6,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::accuracy::Sampler;
 use super::axes::Role;
 use super::closed_form::{self, Reduced, neutral_start};
 use super::mixed;
 use super::problem::{Climb, Peak, Problem};
+use crate::prediction::accuracy::Sampler;
 
 /// The default starts for each class after the first, if the data are small enough.
 const STARTS_PER_CLASS: usize = 60;

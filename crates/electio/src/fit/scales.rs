@@ -82,7 +82,7 @@ pub(crate) fn resolve(
 
 impl Scales {
     pub fn new(design: &Design) -> Self {
-        let Design { model, panel, parameters, .. } = design;
+        let (model, panel, parameters) = (&design.model, &design.panel, &design.description.parameters);
         let linear = linearised(model);
         let mut origin = vec![0.0; linear.parameters];
         for term in &panel.box_cox {
@@ -111,7 +111,7 @@ impl Scales {
                 .try_fold(0.0, |most, class| Some(size(&class.coefficients[k])?.max(most)));
             largest.filter(|size| *size > 0.0)
         };
-        let mut units: Vec<Option<f64>> = (0..design.coefficients.len()).map(known).collect();
+        let mut units: Vec<Option<f64>> = (0..model.classes[0].coefficients.len()).map(known).collect();
         resolve(model, &covariance, &mut units, |_, terms| {
             let variance: f64 =
                 terms.iter().map(|&(column, others)| covariance[(column, column)] * others * others).sum();

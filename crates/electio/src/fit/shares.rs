@@ -1,21 +1,17 @@
 //! Observed against predicted shares, which a fit keeps so that its report needs no data.
 
-use electio_likelihood::FixedDraws;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::Fit;
-use super::finish::fixed_draws;
-use crate::analysis::shares::{ShareFit, prediction_draws};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
-use crate::spec::Spec;
+use crate::prediction::{PredictionDraws, ShareFit};
+use crate::spec::{DrawKind, Spec};
 
 /// The draws of all people together, unless the model fixes its own. They give a share to about 0.0002, at a small part
 /// of the cost of the fit.
 const TOTAL_DRAWS: usize = 1 << 16;
-/// The fewest draws for a person: those that the kernel takes at once.
-const FEWEST_DRAWS: usize = electio_numerics::lanes::WIDTH;
 
 /// One alternative's share of the choices that were fitted, as fractions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,9 +41,12 @@ impl Fit {
         if !self.converged {
             return None;
         }
-        let full = prediction_draws(&spec.draws);
-        let count = (TOTAL_DRAWS / self.persons).next_power_of_two().max(FEWEST_DRAWS).min(full.count);
-        let draws = fixed_draws(&spec.draws).unwrap_or(FixedDraws { count, ..full });
+        let full = PredictionDraws::of(&spec.draws);
+        let draws = if spec.draws.kind == DrawKind::Adaptive {
+            full.thinned(TOTAL_DRAWS, self.persons)
+        } else {
+            full
+        };
         let ShareFit { observed, predicted, errors, .. } = ShareFit::at(design, &self.solution.values, draws);
         let share = |(j, alternative): (usize, String)| MarketShare {
             alternative,
@@ -57,7 +56,7 @@ impl Fit {
         };
         // JSON could not hold anything else.
         let are_finite = predicted.iter().chain(&errors).all(|value| value.is_finite());
-        are_finite.then(|| design.alternatives.iter().cloned().enumerate().map(share).collect())
+        are_finite.then(|| design.description.alternatives.iter().cloned().enumerate().map(share).collect())
     }
 
     /// The observations and the design of the estimation, from the recorded model `spec` and the same data.
@@ -68,8 +67,10 @@ impl Fit {
         }
         let sample = Sample::new(&spec.data, table, &SampleOptions::default())?;
         let design = Design::new(spec, &sample)?;
-        let names = design.parameters.iter().map(|parameter| &parameter.name);
-        if !names.eq(&self.solution.names) || self.solution.values.len() != design.parameters.len() {
+        let names = design.description.parameters.iter().map(|parameter| &parameter.name);
+        if !names.eq(&self.solution.names)
+            || self.solution.values.len() != design.description.parameters.len()
+        {
             return Err(Error::input("the saved estimates do not belong to the saved model")
                 .with_help("estimate the model again"));
         }

@@ -10,7 +10,7 @@ use super::axes::shapes;
 use super::finding::{Finding, FindingKind, coefficient_name};
 use super::maximum::Maximum;
 use super::problem::Problem;
-use crate::report::significant;
+use crate::text::significant;
 
 /// A closed-form t-ratio above this confirms a sign, with room for what mixing may change.
 const CONFIRMING_T: f64 = 4.0;

@@ -1,18 +1,24 @@
 //! From a maximum to a [`Fit`]: covariances, reported parameters and statistics.
 
-use electio_likelihood::{Coefficient, Distribution};
 use electio_numerics::linear::{Column, Matrix};
 
-use super::axes::Role;
-use super::finding::coefficient_name;
 use super::marginal::Marginal;
 use super::maximum::Maximum;
-use super::problem::Problem;
 use super::record::Record;
 use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
+use crate::description::{Description, Instance, Reported, Role};
 use crate::design::{Design, Sample};
-use crate::spec::{DistributionKind, Keyword, Spec};
+use crate::prediction;
+use crate::spec::{Distribution, Keyword, Spec};
 
+/// A correlation this close to ±1 is on its bound. Its gradient is 0 there but for rounding, which would pass for a
+/// tiny error.
+const PERFECT_CORRELATION: f64 = 1.0 - 1e-9;
+/// The steps in the range of people's locations, within each of which they are merged. It bounds the work.
+const MERGED_LOCATIONS: f64 = 2000.0;
+/// The share in each tail that a distribution's curve leaves out. That of a lognormal would leave no room for its bulk.
+const TAIL: f64 = 0.001;
+const LOGNORMAL_TAIL: f64 = 0.03;
 /// The steps in [`RandomCoefficient::cumulative`].
 const CURVE_STEPS: usize = 80;
 
@@ -21,7 +27,6 @@ pub(crate) fn summarise(
     spec: &Spec,
     sample: &Sample,
     design: &Design,
-    problem: &Problem,
     maximum: Maximum,
     record: Record,
     seconds: f64,
@@ -39,32 +44,30 @@ pub(crate) fn summarise(
         error,
         ..
     } = maximum;
-    let panel = &design.panel;
+    let (description, [clusters, _]) = (&design.description, design.counted_size());
     let clustered = spec.data.person.is_some();
-    let clusters = if panel.counts { panel.weights.iter().sum() } else { panel.persons() as f64 };
     let correction = if clustered && clusters > 1.0 { clusters / (clusters - 1.0) } else { 1.0 };
     let rows = |matrix: Matrix| matrix.row_iter().map(|row| row.iter().copied().collect()).collect();
     let (covariance, robust_covariance) = covariances
         .filter(|_| converged)
         .map_or_else(Default::default, |[classical, robust]| (rows(classical), rows(robust * correction)));
-    let names = design.parameters.iter().map(|parameter| parameter.name.clone()).collect();
+    let names = description.parameters.iter().map(|parameter| parameter.name.clone()).collect();
     let solution = Solution { names, values: theta.clone(), covariance, robust_covariance };
 
     let weight_unit = sample.weight_unit();
-    let equal_shares =
-        |n: usize| panel.tasks_of(n).map(|task| -(panel.cells_of(task).len() as f64).ln()).sum::<f64>();
-    let null_log_likelihood = (0..panel.persons()).map(|n| panel.weights[n] * equal_shares(n)).sum::<f64>();
-    let estimated_parameters = problem.free(|_| true).len();
+    let equal_shares = |task: usize| -(design.cells_of(task).len() as f64).ln();
+    let null_log_likelihood: f64 =
+        design.people().map(|(weight, tasks)| weight * tasks.map(equal_shares).sum::<f64>()).sum();
+    let estimated_parameters = description.parameters.iter().filter(|own| own.fixed.is_none()).count();
     let count = estimated_parameters as f64;
-    let classes = class_shares(spec, design, problem, &theta);
-    let mut rules: Vec<&str> = classes.iter().map(|class| class.rule.as_str()).collect();
+    let mut rules: Vec<&str> = description.classes.iter().map(|class| class.rule.name()).collect();
     if rules.iter().all(|rule| *rule == rules[0]) {
         rules.truncate(1);
     }
     Fit {
         converged,
-        rule: if rules.is_empty() { spec.rule.name().to_owned() } else { rules.join("+") },
-        mixed: design.model.is_mixed(),
+        rule: rules.join("+"),
+        mixed: description.is_mixed(),
         log_likelihood,
         simulation_error: error,
         null_log_likelihood,
@@ -72,16 +75,20 @@ pub(crate) fn summarise(
         bic: count * sample.counted_tasks().ln() - 2.0 * log_likelihood / weight_unit,
         aic: 2.0 * count - 2.0 * log_likelihood / weight_unit,
         weight_unit,
-        tasks: panel.tasks(),
-        persons: panel.persons(),
+        tasks: sample.tasks(),
+        persons: sample.persons(),
         clustered,
         estimated_parameters,
         seconds,
-        parameters: estimates(problem, &solution, &pinned),
-        implied: limits_of_mu(problem, &solution, &pinned),
-        random_coefficients: random_coefficients(problem, &theta),
-        classes,
-        compared: design.compared.clone(),
+        parameters: estimates(description, &solution, &pinned),
+        implied: limits_of_mu(description, &solution, &pinned),
+        random_coefficients: description
+            .instances
+            .iter()
+            .filter_map(|own| random_coefficient(design, own, &theta))
+            .collect(),
+        classes: if spec.classes.is_empty() { Vec::new() } else { class_shares(design, &theta) },
+        compared: design.vocabulary.compared.clone(),
         shares: None,
         findings,
         starts,
@@ -92,192 +99,146 @@ pub(crate) fn summarise(
     }
 }
 
-/// The covariance of the normals behind two coefficients, and its gradient.
-fn inner_product(a: &Coefficient, b: &Coefficient, theta: &[f64]) -> (f64, Column) {
-    let (mut value, mut gradient) = (0.0, Column::zeros(theta.len()));
-    for (a, b) in a
-        .spread
-        .iter()
-        .flat_map(|a| b.spread.iter().filter(|b| b.on == a.on).map(|b| (a.parameter, b.parameter)))
-    {
-        value += theta[a] * theta[b];
-        gradient[a] += theta[b];
-        gradient[b] += theta[a];
-    }
-    (value, gradient)
-}
-
-fn standard_error(variance: Option<f64>) -> Option<f64> {
-    variance.map(f64::sqrt).filter(|error| error.is_normal())
-}
-
 /// A function of the parameters with this gradient.
 fn delta_method(name: String, value: f64, gradient: &Column, covariances: &[Option<Matrix>; 2]) -> Estimate {
-    let variances = covariances.each_ref().map(|own| own.as_ref().map(|own| gradient.dot(&(own * gradient))));
-    Estimate::new(name, value, variances.map(standard_error))
+    Estimate::new(name, value, standard_errors(covariances, |own| gradient.dot(&(own * gradient))))
+}
+
+fn standard_errors(covariances: &[Option<Matrix>; 2], variance: impl Fn(&Matrix) -> f64) -> [Option<f64>; 2] {
+    covariances
+        .each_ref()
+        .map(|own| own.as_ref().map(|own| variance(own).sqrt()).filter(|error| error.is_normal()))
+}
+
+fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
+    let (theta, covariances) = (&solution.values, solution.covariances());
+    let estimate = |(name, reported): (String, Reported)| {
+        let value = reported.value(theta);
+        let delta = |name| delta_method(name, value, &reported.gradient(theta), &covariances);
+        match reported {
+            Reported::Parameter(p) => {
+                let (parameter, at_bound) = (&description.parameters[p], pinned.contains(&p));
+                let errors =
+                    if at_bound { [None; 2] } else { standard_errors(&covariances, |own| own[(p, p)]) };
+                let owner = description.coefficient_of(parameter);
+                let is_shape = matches!(owner.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power)
+                    && description.instances[parameter.instance].location == p
+                    && !owner.distribution.is_some_and(Distribution::is_lognormal);
+                Estimate {
+                    t_ratio_against_one: errors[1].filter(|_| is_shape).map(|error| (value - 1.0) / error),
+                    fixed: parameter.fixed.is_some(),
+                    at_bound,
+                    ..Estimate::new(name, value, errors).within(parameter.lower, parameter.upper)
+                }
+            }
+            Reported::Deviation(_) => {
+                Estimate { at_bound: value == 0.0, ..delta(name).within(0.0, f64::INFINITY) }
+            }
+            Reported::Correlation(..) => match value {
+                _ if value.is_nan() => Estimate::new(name, 0.0, [None; 2]),
+                _ if value.abs() < PERFECT_CORRELATION => delta(name),
+                _ => Estimate { at_bound: true, ..Estimate::new(name, value.signum(), [None; 2]) },
+            }
+            .within(-1.0, 1.0),
+        }
+    };
+    description.reported().into_iter().map(estimate).collect()
 }
 
 /// The lower bound and the range of each uniform or triangular μ, which is how the regret paper gives it.
-fn limits_of_mu(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
+fn limits_of_mu(description: &Description, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
     let (theta, mut limits) = (&solution.values, Vec::new());
-    for mean in (0..theta.len()).filter(|&p| problem.axes[p].role == Role::Mu) {
-        let Some(spread) = problem.owner(mean).and_then(|mu| mu.spread.first()) else { continue };
-        let (spread, name) = (spread.parameter, coefficient_name(&problem.parameters[mean].name));
-        let is_widest = pinned.contains(&spread) && theta[spread] > 0.0;
-        for (suffix, factors) in [("lower_bound", [1.0, -1.0]), ("range", [0.0, 2.0])] {
+    let is_bounded =
+        |&mu: &usize| description.coefficients[mu].distribution.is_some_and(|own| !own.is_lognormal());
+    for mu in description
+        .with_role(Role::Mu)
+        .filter(is_bounded)
+        .into_iter()
+        .flat_map(|mu| description.instances_of(mu))
+    {
+        let (mean, spread) = (mu.location, mu.spread[0].parameter);
+        let combination = |suffix: &str, factors: (f64, f64)| {
             let mut gradient = Column::zeros(theta.len());
-            (gradient[mean], gradient[spread]) = factors.into();
-            let (name, value) = (format!("{name}.{suffix}"), gradient.dot(&Column::from_row_slice(theta)));
-            let estimate = if is_widest && suffix == "lower_bound" {
-                Estimate { at_bound: true, ..Estimate::new(name, 0.0, [None; 2]) }
-            } else {
-                delta_method(name, value, &gradient, &solution.covariances())
-            };
-            limits.push(estimate.within(0.0, f64::INFINITY));
+            (gradient[mean], gradient[spread]) = factors;
+            let value = factors.0 * theta[mean] + factors.1 * theta[spread];
+            delta_method(format!("{}.{suffix}", mu.name), value, &gradient, &solution.covariances())
+        };
+        let mut lower_bound = combination("lower_bound", (1.0, -1.0));
+        if pinned.contains(&spread) && theta[spread] > 0.0 {
+            lower_bound = Estimate { at_bound: true, ..Estimate::new(lower_bound.name, 0.0, [None; 2]) };
         }
+        limits.extend(
+            [lower_bound, combination("range", (0.0, 2.0))].map(|own| own.within(0.0, f64::INFINITY)),
+        );
     }
     limits
 }
 
-fn estimates(problem: &Problem, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
-    let (theta, covariances) = (&solution.values, solution.covariances());
-    let (mut estimates, mut correlations) = (Vec::new(), Vec::new());
-    for (p, (parameter, axis)) in problem.parameters.iter().zip(&problem.axes).enumerate() {
-        let Role::Cholesky { is_diagonal } = axis.role else {
-            let variances = covariances.each_ref().map(|own| own.as_ref().map(|own| own[(p, p)]));
-            let errors = if pinned.contains(&p) { [None; 2] } else { variances.map(standard_error) };
-            let mut estimate = Estimate::new(parameter.name.clone(), theta[p], errors);
-            if matches!(axis.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power) {
-                estimate.t_ratio_against_one =
-                    estimate.robust_std_error.map(|error| (theta[p] - 1.0) / error);
-            }
-            estimates.push(Estimate {
-                fixed: parameter.fixed.is_some(),
-                at_bound: pinned.contains(&p),
-                ..estimate.within(parameter.lower, parameter.upper)
-            });
-            continue;
-        };
-        let coefficients = &problem.likelihood.model.classes[axis.owner.0].coefficients;
-        let own = &coefficients[axis.owner.1];
-        let (variance, slope) = inner_product(own, own, theta);
-        let delta = |name, value, gradient: Column| delta_method(name, value, &gradient, &covariances);
-        if is_diagonal {
-            let estimate = delta(parameter.name.clone(), variance.sqrt(), slope / (2.0 * variance.sqrt()));
-            estimates.push(Estimate { at_bound: variance == 0.0, ..estimate.within(0.0, f64::INFINITY) });
-            continue;
-        }
-        let dimension = own.spread.iter().find(|loading| loading.parameter == p).map(|loading| loading.on);
-        for other in
-            coefficients.iter().filter(|other| other.spread.last().map(|loading| loading.on) == dimension)
-        {
-            let ((other_variance, other_slope), (covariance, cross)) =
-                (inner_product(other, other, theta), inner_product(own, other, theta));
-            let scale = (variance * other_variance).sqrt();
-            let gradient =
-                (cross - (&slope / variance + other_slope / other_variance) * (covariance / 2.0)) / scale;
-            let [first, second] = [other, own]
-                .map(|coefficient| coefficient_name(&problem.parameters[coefficient.location].name));
-            let (name, correlation) = (format!("corr({first}, {second})"), covariance / scale);
-            // At ±1 the gradient is 0 but for rounding, which would pass for a tiny error.
-            correlations.push(match correlation {
-                _ if correlation.is_nan() => Estimate::new(name, 0.0, [None; 2]),
-                _ if correlation.abs() < 1.0 - 1e-9 => delta(name, correlation, gradient),
-                _ => Estimate { at_bound: true, ..Estimate::new(name, correlation.signum(), [None; 2]) },
-            });
-        }
+/// The locations that covariates give an instance, each with its share of the people.
+fn locations(design: &Design, instance: &Instance, theta: &[f64]) -> Vec<(f64, f64)> {
+    if instance.shifts.is_empty() {
+        return vec![(theta[instance.location], 1.0)];
     }
-    estimates.extend(correlations.into_iter().map(|correlation| correlation.within(-1.0, 1.0)));
-    estimates
+    let (panel, total) = (&design.panel, design.panel.weights.iter().sum::<f64>());
+    let of_person =
+        |n: usize| (instance.location_for(theta, &panel.characteristics, n), panel.weights[n] / total);
+    let mut locations: Vec<(f64, f64)> = (0..panel.persons()).map(of_person).collect();
+    locations.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let width = (locations[locations.len() - 1].0 - locations[0].0) / MERGED_LOCATIONS;
+    locations.dedup_by(|next, kept| {
+        let is_close = next.0 - kept.0 <= width;
+        if is_close && next.1 > 0.0 {
+            *kept = (kept.0 + (next.0 - kept.0) * next.1 / (kept.1 + next.1), kept.1 + next.1);
+        }
+        is_close
+    });
+    locations
 }
 
-fn random_coefficients(problem: &Problem, theta: &[f64]) -> Vec<RandomCoefficient> {
-    let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
-    let total: f64 = panel.weights.iter().sum();
-    let mut summaries = Vec::new();
-    for (p, axis) in problem.axes.iter().enumerate().filter(|(_, axis)| axis.role != Role::Unused) {
-        let owner = model.classes[axis.owner.0].coefficients.get(axis.owner.1);
-        let Some(coefficient) = owner.filter(|c| c.location == p && !c.spread.is_empty()) else { continue };
-        let shift = |n: usize| {
-            coefficient
-                .shifts
-                .iter()
-                .map(|l| theta[l.parameter] * panel.characteristics[l.on][n])
-                .sum::<f64>()
-        };
-        let mut locations = vec![(theta[p], 1.0)];
-        if !coefficient.shifts.is_empty() {
-            locations =
-                (0..panel.persons()).map(|n| (theta[p] + shift(n), panel.weights[n] / total)).collect();
-            locations.sort_by(|a, b| a.0.total_cmp(&b.0));
-            // Nearly equal locations are merged at their mean, which bounds the work.
-            let width = (locations[locations.len() - 1].0 - locations[0].0) / 2000.0;
-            locations.dedup_by(|next, kept| {
-                let is_close = next.0 - kept.0 <= width;
-                if is_close && next.1 > 0.0 {
-                    *kept = (kept.0 + (next.0 - kept.0) * next.1 / (kept.1 + next.1), kept.1 + next.1);
-                }
-                is_close
-            });
-        }
-        let scale = inner_product(coefficient, coefficient, theta).0.sqrt();
-        let marginal = Marginal { distribution: coefficient.distribution, locations, scale };
-        summaries.push(describe(&marginal, &problem.parameters[p]));
-    }
-    summaries
-}
-
-fn describe(marginal: &Marginal, location: &crate::design::Parameter) -> RandomCoefficient {
-    let (kind, is_symmetric) = match marginal.distribution {
-        Distribution::Lognormal { sign } if sign < 0.0 => (DistributionKind::NegativeLognormal, false),
-        Distribution::Lognormal { .. } => (DistributionKind::Lognormal, false),
-        Distribution::Censored { .. } => (DistributionKind::CensoredNormal, false),
-        Distribution::Truncated { .. } => (DistributionKind::TruncatedNormal, false),
-        Distribution::Uniform => (DistributionKind::Uniform, true),
-        Distribution::Triangular => (DistributionKind::Triangular, true),
-        Distribution::Point | Distribution::Power | Distribution::Normal => (DistributionKind::Normal, true),
-    };
+/// What the parameters of an instance imply, if it is random.
+fn random_coefficient(design: &Design, instance: &Instance, theta: &[f64]) -> Option<RandomCoefficient> {
+    let distribution = design.description.coefficients[instance.coefficient].distribution?;
+    let scale = instance.covariance(instance, theta).sqrt();
+    let marginal = Marginal { distribution, locations: locations(design, instance, theta), scale };
     let (share_positive, share_negative) = (marginal.share_above(1.0, 0.0), marginal.share_above(-1.0, 0.0));
+    let location = &design.description.parameters[instance.location];
     let wrong = if location.upper <= 0.0 {
         Some(share_positive)
     } else {
         (location.lower >= 0.0).then_some(share_negative)
     };
-    // A lognormal's far tail would leave no room for its bulk.
     let tail = |side: f64| {
-        if marginal.distribution == (Distribution::Lognormal { sign: side }) { 0.03 } else { 0.001 }
+        if distribution.is_lognormal() && distribution.sign == side { LOGNORMAL_TAIL } else { TAIL }
     };
     let (low, high) = (marginal.quantile(tail(-1.0)), marginal.quantile(1.0 - tail(1.0)));
     let values = (0..=CURVE_STEPS).map(|i| low + (high - low) * (1.1 * i as f64 / CURVE_STEPS as f64 - 0.05));
-    RandomCoefficient {
-        name: coefficient_name(&location.name).to_owned(),
-        distribution: kind.name().to_owned(),
+    let cumulative =
+        values.filter(|value| value.is_finite()).map(|value| (value, 1.0 - marginal.share_above(1.0, value)));
+    Some(RandomCoefficient {
+        name: instance.name.clone(),
+        distribution: distribution.kind.name().to_owned(),
         mean: marginal.mean(),
         median: marginal.quantile(0.5),
         sd: marginal.sd(),
         share_positive,
         share_negative,
-        share_wrong_sign: wrong.filter(|_| is_symmetric),
-        cumulative: values
-            .filter(|value| value.is_finite())
-            .map(|value| (value, 1.0 - marginal.share_above(1.0, value)))
-            .collect(),
-    }
+        share_wrong_sign: wrong.filter(|_| distribution.only_sign().is_none()),
+        cumulative: cumulative.collect(),
+    })
 }
 
-fn class_shares(spec: &Spec, design: &Design, problem: &Problem, theta: &[f64]) -> Vec<ClassShare> {
-    if spec.classes.is_empty() {
-        return Vec::new();
-    }
-    let (priors, weights) = (problem.likelihood.class_priors(theta), &design.panel.weights);
+fn class_shares(design: &Design, theta: &[f64]) -> Vec<ClassShare> {
+    let (priors, weights) = (prediction::class_priors(design, theta), &design.panel.weights);
     let share = |c: usize| {
         priors.iter().zip(weights).map(|(prior, weight)| prior[c] * weight).sum::<f64>()
             / weights.iter().sum::<f64>()
     };
-    let class = |(c, name): (usize, &String)| ClassShare {
-        name: name.clone(),
-        rule: spec.classes[c].rule.unwrap_or(spec.rule).name().to_owned(),
-        share: share(c),
-    };
-    design.classes.iter().enumerate().map(class).collect()
+    let classes = design.description.classes.iter().enumerate();
+    classes
+        .map(|(c, own)| ClassShare {
+            name: own.name.clone(),
+            rule: own.rule.name().to_owned(),
+            share: share(c),
+        })
+        .collect()
 }

@@ -153,7 +153,7 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
         Role::Location if value == 0.0 && axis.lower < 0.0 && axis.upper > 0.0 => {
             (AtBound, "is 0, where pure regret has a kink".into(), "the term can be removed")
         }
-        _ => (AtBound, format!("is at its bound of {}", crate::report::significant(value)), "the data would take it further; check the bound or `sign`"),
+        _ => (AtBound, format!("is at its bound of {}", crate::text::significant(value)), "the data would take it further; check the bound or `sign`"),
     };
     Some(Finding::new(kind, &[name], format!("`{name}` {what}"), remedy))
 }

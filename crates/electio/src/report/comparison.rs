@@ -4,11 +4,18 @@ use std::fmt;
 
 use super::grid::{Cell, Grid};
 use crate::compare::{ComparedFit, Comparison};
-use crate::fit::Estimate;
+use crate::description::{Parameter, Part};
+use crate::fit::{Estimate, Fit};
 
 /// The row of a parameter. A coefficient shares one with the mean of its random counterpart.
-fn row_name(parameter: &Estimate) -> &str {
-    parameter.name.strip_suffix(".mean").unwrap_or(&parameter.name)
+fn row_name<'a>(fit: &'a Fit, estimate: &'a Estimate) -> &'a str {
+    let description = &fit.record.description;
+    let is_mean = |own: &&Parameter| {
+        own.part == Part::Location
+            && description.coefficient_of(own).distribution.is_some_and(|own| !own.is_lognormal())
+    };
+    let mean = description.find_parameter(&estimate.name).filter(is_mean);
+    mean.map_or(&estimate.name, |own| &description.instances[own.instance].name)
 }
 
 impl Comparison {
@@ -37,7 +44,7 @@ impl Comparison {
 
         for name in self.parameter_rows() {
             let find = |model: &ComparedFit| {
-                model.fit.parameters.iter().find(|parameter| row_name(parameter) == name).cloned()
+                model.fit.parameters.iter().find(|parameter| row_name(&model.fit, parameter) == name).cloned()
             };
             row(name, &|model| Cell::significant(find(model).map(|parameter| parameter.estimate)));
             row("", &|model| match find(model) {
@@ -58,7 +65,7 @@ impl Comparison {
         let mut rows: Vec<&str> = Vec::new();
         for model in &self.models {
             let mut next = 0;
-            for name in model.fit.parameters.iter().map(row_name) {
+            for name in model.fit.parameters.iter().map(|own| row_name(&model.fit, own)) {
                 if !rows.contains(&name) {
                     rows.insert(next, name);
                 }

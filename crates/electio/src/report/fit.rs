@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::grid::{Cell, Grid, significant};
 use crate::fit::{Estimate, Fit};
-use crate::spec::{DataSpec, Keyword, RuleKind};
+use crate::spec::{DataSpec, RuleKind};
 
 impl Estimate {
     /// Why it has no errors, if the reason is its own.
@@ -24,10 +24,9 @@ impl Fit {
             RuleKind::PRrm => "pure regret (P-RRM)",
             RuleKind::GRrm => "generalised regret (G-RRM)",
         };
-        let rules: BTreeSet<_> = self.rule.split('+').flat_map(RuleKind::from_name).collect();
+        let rules: BTreeSet<_> = self.record.description.classes.iter().map(|class| class.rule).collect();
         let rules: Vec<&str> = rules.into_iter().map(name).collect();
-        let nesting =
-            if self.record.spec().is_ok_and(|spec| !spec.nests.is_empty()) { "nested " } else { "" };
+        let nesting = if self.record.description.nests.is_empty() { "" } else { "nested " };
         let mixing = match (self.mixed, self.persons < self.tasks) {
             (false, _) => "",
             (true, false) => "mixed ",

@@ -1,5 +1,6 @@
 //! A table of results, apart from the format that it is shown in.
 
+pub use crate::text::significant;
 use electio_table::{Column, Table};
 use unicode_width::UnicodeWidthStr;
 
@@ -60,17 +61,6 @@ impl Cell {
 impl<T: Into<String>> From<T> for Cell {
     fn from(text: T) -> Self {
         Self::Text(text.into())
-    }
-}
-
-/// A number with four significant digits, or more before the point.
-pub fn significant(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".to_owned(),
-        size if (1e-4..1e7).contains(&size) => {
-            format!("{value:.*}", (3 - size.log10().floor() as i32).max(0) as usize)
-        }
-        _ => format!("{value:.3e}"),
     }
 }
 

@@ -1,16 +1,13 @@
 //! The training, validation and test people, and how a fitted model does on those held out.
 
-use electio_likelihood::{FixedDraws, Likelihood, Wanted};
 use electio_table::Table;
 
 use super::file::{Holdout, SearchSpec};
 use super::result::SplitSizes;
-use crate::analysis::fitted::integrate;
-use crate::analysis::shares::{ShareFit, prediction_draws};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::fit::accuracy::Sampler;
+use crate::prediction::{Integral, PredictionDraws, ShareFit};
 use crate::spec::{DataSpec, Expr, Function, Operator, Spec};
 
 /// The observations of a search, divided by person.
@@ -164,19 +161,18 @@ impl HeldOut {
     /// At the accuracy of screening.
     pub fn rough(design: &Design, theta: &[f64], seed: u64) -> Self {
         let sequence = electio_numerics::sequence::Sequence::Sobol;
-        let shares = ShareFit::at(design, theta, FixedDraws { sequence, count: Self::FEW_DRAWS, seed });
-        let mut draws = Sampler::new(design.panel.persons(), Self::FEW_DRAWS, seed).draws;
-        let at = Likelihood::new(&design.model, &design.panel).evaluate(theta, &mut draws, Wanted::VALUE);
+        let shares = ShareFit::at(design, theta, PredictionDraws::new(sequence, Self::FEW_DRAWS, seed));
+        let at = Integral::rough(design, theta, seed);
         Self { shares, log_likelihood: at.log_likelihood, persons: Vec::new() }
     }
 
     /// At full accuracy.
     pub fn exact(spec: &Spec, fit: &Fit, sample: &Sample) -> Result<Self> {
         let design = Design::for_prediction(spec, sample, &fit.record.vocabulary)?;
-        let (panel, theta) = (&design.panel, &fit.solution.values);
-        let persons = integrate(&design, theta, &spec.draws).persons;
-        let log_likelihood = persons.iter().zip(&panel.weights).map(|(log, weight)| log * weight).sum();
-        let shares = ShareFit::at(&design, theta, prediction_draws(&spec.draws));
+        let theta = &fit.solution.values;
+        let persons = Integral::new(&design, theta, &spec.draws).persons;
+        let log_likelihood = persons.iter().zip(sample.weights()).map(|(log, weight)| log * weight).sum();
+        let shares = ShareFit::at(&design, theta, PredictionDraws::of(&spec.draws));
         Ok(Self { shares, log_likelihood, persons })
     }
 }

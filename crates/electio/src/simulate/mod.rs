@@ -2,15 +2,16 @@
 
 mod columns;
 
-use electio_likelihood::{FixedDraws, Likelihood, PredictionOptions};
 use electio_numerics::sequence::{Sequence, derive_seed};
 use electio_table::{Column, Table};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
+use crate::description::{Description, Parameter, Part, Role};
 use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
 use crate::error::{Error, Result, listing};
+use crate::prediction::{self, PredictionDraws, Request};
 use crate::spec::{IdleKeys, Spec};
 use crate::store::{Folder, NewFile, Output};
 
@@ -70,36 +71,36 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     let sample =
         Sample::new(&spec.data, &table, &SampleOptions { choices: Choices::Ignored, alternatives: None })?;
     let design = Design::new(spec, &sample)?;
-    let truth = truth(spec, &design)?;
-    let likelihood = Likelihood::new(&design.model, &design.panel);
+    let truth = truth(spec, &design.description)?;
 
     let classes: Vec<usize> =
-        likelihood.class_priors(&truth).iter().map(|priors| pick(priors, &mut random)).collect();
-    let draws = FixedDraws { sequence: Sequence::Random, count: 1, seed: derive_seed(seed, 1) };
-    let options = PredictionOptions { draws, conditional: false, classes: &classes, numeraire: None };
-    let (probabilities, panel) = (likelihood.predict(&truth, options).probabilities, &design.panel);
+        prediction::class_priors(&design, &truth).iter().map(|priors| pick(priors, &mut random)).collect();
+    let draws = PredictionDraws::new(Sequence::Random, 1, derive_seed(seed, 1));
+    let [probabilities, _] =
+        prediction::predict(&design, &truth, draws, Request { classes: &classes, ..Request::default() });
     if !probabilities.iter().all(|probability| probability.is_finite()) {
         return Err(Error::input("the true values give probabilities that are not numbers")
             .with_help("check that μ and each λ are above 0 for everyone"));
     }
     let draw = |task: usize| {
-        panel.available(task).nth(pick(&probabilities[panel.cells_of(task)], &mut random)).unwrap_or(0)
+        design.available(task).nth(pick(&probabilities[design.cells_of(task)], &mut random)).unwrap_or(0)
     };
-    let chosen: Vec<usize> = (0..panel.tasks()).map(draw).collect();
+    let chosen: Vec<usize> = (0..sample.tasks()).map(draw).collect();
 
-    let mut counts = vec![0.0; design.alternatives.len()];
+    let mut counts = vec![0.0; sample.alternatives().len()];
     chosen.iter().for_each(|&alternative| counts[alternative] += 1.0);
     Ok(Simulated {
         table: with_choices(spec, &sample, choice, &chosen)?,
-        persons: panel.persons(),
-        tasks: panel.tasks(),
-        shares: design
-            .alternatives
+        persons: sample.persons(),
+        tasks: sample.tasks(),
+        shares: sample
+            .alternatives()
             .iter()
             .cloned()
             .zip(counts.iter().map(|count| (count / chosen.len() as f64).into()))
             .collect(),
         parameters: design
+            .description
             .parameters
             .iter()
             .zip(truth)
@@ -108,24 +109,16 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     })
 }
 
-fn truth(spec: &Spec, design: &Design) -> Result<Vec<f64>> {
-    let classes = design.model.classes.iter();
-    // Correlations and class sizes that are not given are 0 and equal.
-    let optional: Vec<usize> = (classes.flat_map(|class| {
-        class
-            .coefficients
-            .iter()
-            .flat_map(|coefficient| coefficient.spread.iter().rev().skip(1))
-            .chain(&class.membership)
-    }))
-    .map(|loading| loading.parameter)
-    .collect();
-    let value = |p: usize| {
-        design.parameters[p].fixed.or(design.parameters[p].start).or(optional.contains(&p).then_some(0.0))
+fn truth(spec: &Spec, description: &Description) -> Result<Vec<f64>> {
+    let value = |own: &Parameter| {
+        // Correlations and class sizes that are not given are 0 and equal.
+        let is_optional =
+            own.part == Part::OffDiagonal || description.coefficient_of(own).role == Role::Membership;
+        own.fixed.or(own.start).or(is_optional.then_some(0.0))
     };
-    let all = 0..design.parameters.len();
+    let all = description.parameters.iter();
     all.clone().map(value).collect::<Option<_>>().ok_or_else(|| {
-        let missing = listing(all.filter(|&p| value(p).is_none()).map(|p| &design.parameters[p].name));
+        let missing = listing(all.filter(|own| value(own).is_none()).map(|own| &own.name));
         let error = Error::input(format!("there is no true value for {missing}"))
             .with_help("give each a `start`, such as b = { start = -1 } or b = { distribution = \"normal\", start = { mean = -1, sd = 0.5 } }");
         spec.data.origin.at_key(error, "coefficients")

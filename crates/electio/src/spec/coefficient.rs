@@ -1,94 +1,10 @@
 //! The `[coefficients]` section: distributions, start values and bounds.
 
+use super::distribution::{DistributionKind, Sign};
 use super::document::{Entry, Keyword};
 use super::expression::Expr;
 use super::write::{InlineTable, ToToml, Toml};
 use crate::error::{Problems, Result, did_you_mean};
-
-/// How a random coefficient is distributed over people.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum DistributionKind {
-    /// mean + sd z.
-    Normal,
-    /// exp(log_mean + log_sd z).
-    Lognormal,
-    /// −exp(log_mean + log_sd z).
-    NegativeLognormal,
-    /// A normal whose values of the wrong sign are set to 0.
-    CensoredNormal,
-    /// A normal conditional on the right sign.
-    TruncatedNormal,
-    /// Uniform on mean ± spread.
-    Uniform,
-    /// Triangular on mean ± spread.
-    Triangular,
-}
-
-impl Keyword for DistributionKind {
-    const WHAT: &'static str = "distribution";
-    const WORDS: &'static [(&'static str, Self)] = &[
-        ("normal", Self::Normal),
-        ("lognormal", Self::Lognormal),
-        ("negative-lognormal", Self::NegativeLognormal),
-        ("censored-normal", Self::CensoredNormal),
-        ("truncated-normal", Self::TruncatedNormal),
-        ("uniform", Self::Uniform),
-        ("triangular", Self::Triangular),
-    ];
-}
-
-impl DistributionKind {
-    /// The suffixes in the names of its location and spread parameters.
-    pub fn suffixes(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Normal | Self::CensoredNormal | Self::TruncatedNormal => ("mean", "sd"),
-            Self::Lognormal | Self::NegativeLognormal => ("log_mean", "log_sd"),
-            Self::Uniform | Self::Triangular => ("mean", "spread"),
-        }
-    }
-
-    /// The sign of a lognormal.
-    pub fn own_sign(self) -> Option<Sign> {
-        match self {
-            Self::Lognormal => Some(Sign::Positive),
-            Self::NegativeLognormal => Some(Sign::Negative),
-            _ => None,
-        }
-    }
-
-    /// Whether a `sign` bounds its mean. That of the others holds for every value.
-    pub(crate) fn has_signed_mean(self) -> bool {
-        matches!(self, Self::Normal | Self::Uniform | Self::Triangular)
-    }
-
-    /// Whether it is a function of a normal variable, and so can be correlated with others.
-    pub fn can_correlate(self) -> bool {
-        !matches!(self, Self::TruncatedNormal | Self::Uniform | Self::Triangular)
-    }
-}
-
-/// The sign that theory gives a coefficient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sign {
-    /// 0 or more.
-    Positive,
-    /// 0 or less.
-    Negative,
-}
-
-impl Keyword for Sign {
-    const WHAT: &'static str = "sign";
-    const WORDS: &'static [(&'static str, Self)] =
-        &[("positive", Self::Positive), ("negative", Self::Negative)];
-}
-
-impl Sign {
-    /// 1 or −1.
-    pub fn factor(self) -> f64 {
-        if self == Self::Positive { 1.0 } else { -1.0 }
-    }
-}
 
 /// Values for some of a coefficient's parameters: one `start` or `fixed`.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,6 +2,8 @@
 
 mod coefficient;
 mod data;
+mod declarations;
+mod distribution;
 mod document;
 mod draws;
 pub(crate) mod expression;
@@ -10,8 +12,9 @@ mod model;
 mod origin;
 mod write;
 
-pub use coefficient::{CoefficientSpec, DistributionKind, Sign, Values};
+pub use coefficient::{CoefficientSpec, Values};
 pub use data::{AlternativeSpec, DataSpec};
+pub use distribution::{Distribution, DistributionKind, Sign};
 pub use document::{Document, Entry, Keyword};
 pub use draws::{DrawKind, DrawSpec};
 pub use expression::{Cell, Expr, Formula, Function, Operator, Scope};

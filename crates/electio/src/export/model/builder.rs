@@ -1,17 +1,20 @@
 //! The formulas of one class: its coefficients, their draws, and the value of each alternative.
 
-use electio_likelihood::{self as likelihood, Coefficient, Distribution, Loading, Regret, Rule, Setting};
-
 use super::{Attribute, Class, Model, Parameter};
-use crate::design::Design;
+use crate::description::{Description, Instance, Loading, Role};
 use crate::export::code::{Names, joined, number, sum};
+use crate::spec::{Distribution, DistributionKind, RuleKind};
+
+/// The least value of a coefficient that is divided by, and the most that its lower bound is raised to.
+const LEAST_DIVISOR: f64 = 1e-9;
+const DIVISOR_BOUND: f64 = 1e-3;
 
 pub(super) struct Builder<'a> {
-    design: &'a Design,
+    description: &'a Description,
     names: &'a mut Names,
     pub model: Model,
     characteristics: Vec<Option<String>>,
-    /// The name of each dimension of the draws, by the parameter on its diagonal.
+    /// The name of each normal draw, by the instance that owns it.
     draws: Vec<(usize, String)>,
     /// The name of each coefficient that was defined, by its location parameter.
     defined: Vec<(usize, String)>,
@@ -19,54 +22,54 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(
-        design: &'a Design,
+        description: &'a Description,
         names: &'a mut Names,
         model: Model,
         characteristics: Vec<Option<String>>,
     ) -> Self {
-        Self { design, names, model, characteristics, draws: Vec::new(), defined: Vec::new() }
+        Self { description, names, model, characteristics, draws: Vec::new(), defined: Vec::new() }
     }
 
     pub fn class(
         &mut self,
-        class: &likelihood::Class,
+        class: usize,
         name: String,
         attributes: &[Attribute],
         available: &[String],
     ) -> Class {
         let count = available.len();
-        let regret = if let Rule::Regret(regret) = &class.rule { Some(regret) } else { None };
+        let (description, has_regret) =
+            (self.description, self.description.classes[class].rule != RuleKind::Rum);
         let (mut linear, mut compared, mut definitions) = (vec![Vec::new(); count], Vec::new(), Vec::new());
         for attribute in attributes {
             let terms: Vec<_> =
                 (0..count).map(|alternative| self.terms(class, attribute, alternative)).collect();
-            if regret.is_none() || !self.design.compared.contains(&attribute.name) {
+            if !has_regret || !description.compared.contains(&attribute.coefficients) {
                 linear.iter_mut().zip(terms).for_each(|(all, terms)| all.extend(terms));
                 continue;
             }
             let name = |alternative| self.names.fresh(&format!("a {} {alternative}", attribute.name));
-            let names: Vec<String> = self.design.alternatives.iter().map(name).collect();
+            let names: Vec<String> = description.alternatives.iter().map(name).collect();
             definitions.extend(names.iter().cloned().zip(terms.into_iter().map(sum)));
             compared.push(names);
         }
         let mut values: Vec<String> = linear.into_iter().map(sum).collect();
-        if let Some(regret) = regret {
+        if has_regret {
             for (own, value) in values.iter_mut().enumerate() {
-                *value += &self.regret(class, regret, &compared, available, own);
+                *value += &self.regret(class, &compared, available, own);
             }
         }
-        let lambdas = self.design.model.nests.iter().flat_map(|nests| &nests.lambdas);
-        let lambdas = lambdas.map(|&k| self.positive(class, k)).collect();
+        let lambdas = description.nests.iter().map(|nest| self.positive(class, nest.lambda)).collect();
         Class {
             name,
             attributes: definitions,
             values,
             lambdas,
-            membership: sum(self.loadings(&class.membership)),
+            membership: sum(self.loadings(&description.classes[class].membership)),
         }
     }
 
-    fn terms(&mut self, class: &likelihood::Class, attribute: &Attribute, alternative: usize) -> Vec<String> {
+    fn terms(&mut self, class: usize, attribute: &Attribute, alternative: usize) -> Vec<String> {
         let mut terms = Vec::new();
         for (data, box_cox) in &attribute.terms[alternative] {
             let mut factors: Vec<_> =
@@ -74,7 +77,7 @@ impl<'a> Builder<'a> {
             factors.extend(data.clone());
             if let Some((log, power)) = box_cox {
                 let Parameter { name, value, .. } =
-                    &self.model.parameters[class.coefficients[*power].location];
+                    &self.model.parameters[self.instance(class, *power).location];
                 factors.push(if *value == 0.0 {
                     log.clone()
                 } else {
@@ -87,45 +90,48 @@ impl<'a> Builder<'a> {
     }
 
     /// What regret takes from the value of the alternative `own`.
-    fn regret(
-        &mut self,
-        class: &likelihood::Class,
-        rule: &Regret,
-        compared: &[Vec<String>],
-        available: &[String],
-        own: usize,
-    ) -> String {
-        let (function, shape) = match (rule.mu, rule.gamma) {
-            (Setting::Coefficient(mu), _) => ("regret", format!(", {}", self.positive(class, mu))),
-            (_, Setting::Coefficient(gamma)) => {
-                ("generalised_regret", format!(", {}", self.coefficient(class, gamma)))
+    fn regret(&mut self, class: usize, compared: &[Vec<String>], available: &[String], own: usize) -> String {
+        let shape = |role| self.description.with_role(role).expect("a rule has its coefficient");
+        let (function, shape) = match self.description.classes[class].rule {
+            RuleKind::MuRrm => ("regret", format!(", {}", self.positive(class, shape(Role::Mu)))),
+            RuleKind::GRrm => {
+                ("generalised_regret", format!(", {}", self.coefficient(class, shape(Role::Gamma))))
             }
-            (Setting::Constant(Regret::PURE_MU), _) => ("positive_part", String::new()),
-            _ => ("regret", ", 1".to_owned()),
+            RuleKind::PRrm => ("positive_part", String::new()),
+            RuleKind::Rrm | RuleKind::Rum => ("regret", ", 1".to_owned()),
         };
         let against = |other: usize| {
             let terms = compared.iter().map(|a| format!("{function}({} - {}{shape})", a[other], a[own]));
             format!("{} * ({})", available[other], sum(terms))
         };
-        let size =
-            rule.size_correction.map(|size| format!("{} / ({}) * ", number(size), available.join(" + ")));
+        let size = self
+            .description
+            .size_correction
+            .map(|size| format!("{} / ({}) * ", number(size), available.join(" + ")));
         let others = (0..available.len()).filter(|&other| other != own).map(against);
         format!(" - {}(\n    {}\n)", size.unwrap_or_default(), joined(others, " +\n    "))
     }
 
     /// A coefficient that is divided by, and so is kept off its bound of 0.
-    fn positive(&mut self, class: &likelihood::Class, index: usize) -> String {
-        let parameter = &mut self.model.parameters[class.coefficients[index].location];
+    fn positive(&mut self, class: usize, index: usize) -> String {
+        let location = self.instance(class, index).location;
+        let parameter = &mut self.model.parameters[location];
         if parameter.bounds[0] == 0.0 {
-            parameter.value = parameter.value.max(Regret::PURE_MU);
-            parameter.bounds[0] = parameter.value.min(1e-3);
+            parameter.value = parameter.value.max(LEAST_DIVISOR);
+            parameter.bounds[0] = parameter.value.min(DIVISOR_BOUND);
         }
         self.coefficient(class, index)
     }
 
+    fn instance(&self, class: usize, coefficient: usize) -> &'a Instance {
+        self.description
+            .instance(class, coefficient)
+            .expect("a class has the coefficients of its terms and its rule")
+    }
+
     /// The name of a coefficient, which is defined on its first use.
-    fn coefficient(&mut self, class: &likelihood::Class, index: usize) -> String {
-        let coefficient = &class.coefficients[index];
+    fn coefficient(&mut self, class: usize, index: usize) -> String {
+        let (coefficient, declared) = (self.instance(class, index), &self.description.coefficients[index]);
         let location = self.model.parameters[coefficient.location].name.clone();
         if coefficient.shifts.is_empty() && coefficient.spread.is_empty() {
             return location;
@@ -133,16 +139,16 @@ impl<'a> Builder<'a> {
         if let Some((_, name)) = self.defined.iter().find(|(known, _)| *known == coefficient.location) {
             return name.clone();
         }
-        let name = self.names.fresh(&self.design.coefficients[index]);
+        let name = self.names.fresh(&declared.name);
         let centre = sum([location].into_iter().chain(self.loadings(&coefficient.shifts)));
-        if coefficient.spread.is_empty() {
-            self.model.shifted.push((name.clone(), centre));
-        } else {
-            let formula = self.random(class, coefficient, &centre, &name);
+        if let Some(distribution) = declared.distribution {
+            let formula = self.random(coefficient, distribution, centre, &name);
             self.model.random.push((name.clone(), formula));
-        }
-        if matches!(coefficient.distribution, Distribution::Truncated { .. }) {
-            self.model.truncated.push(self.design.coefficients[index].clone());
+            self.model.truncated.extend(
+                (distribution.kind == DistributionKind::TruncatedNormal).then(|| declared.name.clone()),
+            );
+        } else {
+            self.model.shifted.push((name.clone(), centre));
         }
         self.defined.push((coefficient.location, name.clone()));
         name
@@ -150,35 +156,14 @@ impl<'a> Builder<'a> {
 
     fn random(
         &mut self,
-        class: &likelihood::Class,
-        coefficient: &Coefficient,
-        centre: &str,
+        instance: &Instance,
+        distribution: Distribution,
+        centre: String,
         name: &str,
     ) -> String {
-        let spread = self.model.parameters[coefficient.spread[0].parameter].name.clone();
-        let minus = |sign: f64| if sign < 0.0 { "-" } else { "" };
-        match coefficient.distribution {
-            Distribution::Uniform => format!("{centre} + {spread} * (2 * {} - 1)", self.uniform(name)),
-            Distribution::Triangular => {
-                format!("{centre} + {spread} * ({} + {} - 1)", self.uniform(name), self.uniform(name))
-            }
-            Distribution::Truncated { sign } => {
-                let (uniform, side) = (self.uniform(name), if sign < 0.0 { '+' } else { '-' });
-                format!(
-                    "{centre} {side} {spread} * qnorm({uniform} * pnorm({}({centre}) / {spread}))",
-                    minus(sign)
-                )
-            }
-            Distribution::Lognormal { sign } => {
-                format!("{}exp({})", minus(sign), self.normal(class, coefficient, centre))
-            }
-            Distribution::Censored { sign } => {
-                format!("{0}positive_part({0}({1}))", minus(sign), self.normal(class, coefficient, centre))
-            }
-            Distribution::Normal | Distribution::Point | Distribution::Power => {
-                self.normal(class, coefficient, centre)
-            }
-        }
+        let spread = self.model.parameters[instance.spread[0].parameter].name.clone();
+        let location = if distribution.kind.can_correlate() { self.normal(instance, centre) } else { centre };
+        distribution.as_code(&location, &spread, || self.uniform(name))
     }
 
     fn uniform(&mut self, coefficient: &str) -> String {
@@ -188,17 +173,14 @@ impl<'a> Builder<'a> {
     }
 
     /// The centre plus a row of the Cholesky factor times normal draws.
-    fn normal(&mut self, class: &likelihood::Class, coefficient: &Coefficient, centre: &str) -> String {
-        let mut terms = vec![centre.to_owned()];
-        for loading in &coefficient.spread {
-            let diagonals = class.coefficients.iter().filter_map(|other| other.spread.last());
-            let diagonal = diagonals.filter(|last| last.on == loading.on).map(|last| last.parameter).next();
-            let diagonal = diagonal.unwrap_or(loading.parameter);
-            let known = self.draws.iter().position(|(parameter, _)| *parameter == diagonal);
+    fn normal(&mut self, instance: &Instance, centre: String) -> String {
+        let mut terms = vec![centre];
+        for loading in &instance.spread {
+            let known = self.draws.iter().position(|(owner, _)| *owner == loading.on);
             let index = known.unwrap_or_else(|| {
                 let name = self.names.fresh(&format!("z_{}", self.draws.len() + 1));
                 self.model.normal_draws.push(name.clone());
-                self.draws.push((diagonal, name));
+                self.draws.push((loading.on, name));
                 self.draws.len() - 1
             });
             terms

@@ -3,9 +3,9 @@
 mod builder;
 
 use self::builder::Builder;
-use super::code::{Names, joined, operand};
+use super::code::{Names, operand};
 use super::database::Database;
-use crate::design::{Design, Formulas};
+use crate::description::{Characteristic, Description};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::spec::{Expr, Function};
@@ -57,23 +57,18 @@ struct Attribute {
     coefficients: Vec<usize>,
     name: String,
     /// The terms of each alternative.
-    terms: Vec<Vec<Term>>,
+    terms: Vec<Vec<Factors>>,
 }
 
 /// Data, which may be nothing for 1, and a Box-Cox transform's ln x and power.
-type Term = (Option<String>, Option<(String, usize)>);
+type Factors = (Option<String>, Option<(String, usize)>);
 
 impl Model {
-    pub fn new(
-        fit: &Fit,
-        design: &Design,
-        formulas: &Formulas,
-        database: &mut Database,
-        names: &mut Names,
-    ) -> Result<Self> {
-        check_size(design, formulas)?;
+    pub fn new(fit: &Fit, database: &mut Database, names: &mut Names) -> Result<Self> {
+        let description = &fit.record.description;
+        check_size(description)?;
         let parameters =
-            design.parameters.iter().zip(&fit.solution.values).map(|(parameter, &value)| Parameter {
+            description.parameters.iter().zip(&fit.solution.values).map(|(parameter, &value)| Parameter {
                 name: names.fresh(&parameter.name),
                 value,
                 bounds: [parameter.lower, parameter.upper],
@@ -83,30 +78,33 @@ impl Model {
         let mut model = Self { parameters: parameters.collect(), ..Self::default() };
         // These only ever stand in strings and as R's list names, so they may repeat other names.
         let mut labels = Names::avoiding(&[]);
-        model.alternatives = design.alternatives.iter().map(|name| labels.fresh(name)).collect();
-        for (nest, name) in formulas.nests.iter().enumerate() {
-            let of_alternative =
-                design.model.nests.iter().flat_map(|nests| &nests.of_alternative).enumerate();
-            let members = of_alternative.filter(|(_, its)| **its == Some(nest)).map(|(index, _)| index);
-            model.nests.push((labels.fresh(name), members.collect()));
-        }
-        let attributes = attributes(design, formulas, database, names)?;
-        let characteristic = |value: &Expr| column(database, &format!("x_{value}"), value, None, names);
-        let characteristics = formulas.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
-        let mut builder = Builder::new(design, names, model, characteristics);
-        for (class, name) in design.model.classes.iter().zip(&design.classes) {
-            let class = builder.class(class, labels.fresh(name), &attributes, &database.availabilities);
+        model.alternatives = description.alternatives.iter().map(|name| labels.fresh(name)).collect();
+        model.nests = description
+            .nests
+            .iter()
+            .map(|nest| (labels.fresh(&nest.name), nest.alternatives.clone()))
+            .collect();
+        let attributes = attributes(description, database, names)?;
+        let characteristic =
+            |Characteristic { data, .. }: &_| column(database, &format!("x_{data}"), data, None, names);
+        let characteristics =
+            description.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
+        let mut builder = Builder::new(description, names, model, characteristics);
+        for (index, class) in description.classes.iter().enumerate() {
+            let class =
+                builder.class(index, labels.fresh(&class.name), &attributes, &database.availabilities);
             builder.model.classes.push(class);
         }
         Ok(builder.model)
     }
 }
 
-fn check_size(design: &Design, formulas: &Formulas) -> Result<()> {
-    let alternatives = design.alternatives.len();
+fn check_size(description: &Description) -> Result<()> {
+    let alternatives = description.alternatives.len();
     let linear: usize =
-        formulas.summands.iter().map(|term| term.alternative.map_or(alternatives, |_| 1)).sum();
-    let terms = (linear + design.compared.len() * alternatives * (alternatives - 1)) * design.classes.len();
+        description.terms.iter().map(|term| term.alternative.map_or(alternatives, |_| 1)).sum();
+    let terms =
+        (linear + description.compared.len() * alternatives * (alternatives - 1)) * description.classes.len();
     if terms <= MOST_TERMS {
         return Ok(());
     }
@@ -132,32 +130,31 @@ fn column(
 }
 
 fn attributes(
-    design: &Design,
-    formulas: &Formulas,
+    description: &Description,
     database: &mut Database,
     names: &mut Names,
 ) -> Result<Vec<Attribute>> {
-    let (mut attributes, count): (Vec<Attribute>, _) = (Vec::new(), design.alternatives.len());
-    for summand in &formulas.summands {
-        let known = attributes.iter().position(|attribute| attribute.coefficients == summand.coefficients);
+    let (mut attributes, count): (Vec<Attribute>, _) = (Vec::new(), description.alternatives.len());
+    for term in &description.terms {
+        let known = attributes.iter().position(|attribute| attribute.coefficients == term.coefficients);
         let index = known.unwrap_or_else(|| {
-            let name = joined(summand.coefficients.iter().map(|&k| &design.coefficients[k]), " * ");
+            let name = description.product_name(&term.coefficients);
             attributes.push(Attribute {
-                coefficients: summand.coefficients.clone(),
+                coefficients: term.coefficients.clone(),
                 name,
                 terms: vec![Vec::new(); count],
             });
             attributes.len() - 1
         });
-        for alternative in summand.alternative.map_or(0..count, |one| one..one + 1) {
-            let stem = format!("{} {}", attributes[index].name, design.alternatives[alternative]);
-            let data = column(database, &format!("x {stem}"), &summand.data, Some(alternative), names)?;
+        for alternative in term.alternative.map_or(0..count, |one| one..one + 1) {
+            let stem = format!("{} {}", attributes[index].name, description.alternatives[alternative]);
+            let data = column(database, &format!("x {stem}"), &term.data, Some(alternative), names)?;
             // With a power of 0 the transform is ln x, and 0 where x is 0.
             let log = |(x, power): &(Expr, usize)| {
                 let log = Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
                 database.add(&format!("ln {stem}"), &log, Some(alternative), names).map(|name| (name, *power))
             };
-            attributes[index].terms[alternative].push((data, summand.box_cox.as_ref().map(log).transpose()?));
+            attributes[index].terms[alternative].push((data, term.box_cox.as_ref().map(log).transpose()?));
         }
     }
     Ok(attributes)

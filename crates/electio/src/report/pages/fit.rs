@@ -1,6 +1,7 @@
 //! The report of a fit.
 
 use super::{formulas, regret};
+use crate::description::{self, Instance, Part};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
@@ -153,16 +154,17 @@ fn interval_figures(fit: &Fit) -> Vec<Figure> {
 
 /// The lower triangle, for the coefficients that are correlated with any other.
 fn correlations(fit: &Fit) -> Grid {
-    let between = |a: &str, b: &str| {
-        let find = |a, b| fit.parameter(&format!("corr({a}, {b})"));
-        find(a, b).or_else(|| find(b, a)).map(|correlation| correlation.estimate)
+    let (description, theta) = (&fit.record.description, &fit.solution.values);
+    let is_correlated = |own: &&Instance| {
+        own.spread.last().is_some_and(|last| description.parameters[last.parameter].part == Part::Diagonal)
     };
-    let all = || fit.random_coefficients.iter().map(|random| random.name.as_str());
-    let names: Vec<&str> = all().filter(|a| all().any(|b| between(a, b).is_some())).collect();
-    let mut grid = Grid::new(["coefficient"].iter().chain(&names).copied());
-    for (row, name) in names.iter().enumerate() {
-        let values = names[..row].iter().map(|other| between(name, other).unwrap_or(0.0)).chain([1.0]);
-        grid.push([Cell::from(*name)].into_iter().chain(values.map(|value| Cell::decimals(value, 2))));
+    let all: Vec<&Instance> = description.instances.iter().filter(is_correlated).collect();
+    let mut grid = Grid::new(["coefficient"].into_iter().chain(all.iter().map(|own| own.name.as_str())));
+    for (row, own) in all.iter().enumerate().filter(|_| theta.len() == description.parameters.len()) {
+        let values =
+            all[..row].iter().map(|other| description::Reported::Correlation(other, own).value(theta));
+        let values = values.map(|value| if value.is_nan() { 0.0 } else { value }).chain([1.0]);
+        grid.push([Cell::from(&own.name)].into_iter().chain(values.map(|value| Cell::decimals(value, 2))));
     }
     grid
 }

@@ -3,11 +3,9 @@
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
-use crate::spec::{
-    ALL, CoefficientSpec, DistributionKind, Expr, Keyword, RuleKind, Sign, SizeCorrection, Spec,
-};
+use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Keyword, RuleKind, Spec};
 
-/// Adds the formulas of a fit's model. A record that cannot be parsed has none, and its text is shown anyway.
+/// Adds the formulas of a fit's model, as its file has them.
 pub(super) fn add(report: &mut Report, fit: &Fit) {
     let Ok(spec) = fit.record.spec() else { return };
     let mut rules: Vec<RuleKind> = spec.class_rules().into_iter().map(|(_, rule)| rule).collect();
@@ -30,7 +28,7 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
         report.paragraph(mixing(&spec));
     }
     for &rule in rules.iter().filter(|&&rule| rule != RuleKind::Rum) {
-        add_regret(report, rule, &spec, fit);
+        add_regret(report, rule, fit);
     }
     add_probability(report, &spec, rules == [RuleKind::Rum]);
     if !spec.classes.is_empty() {
@@ -55,31 +53,14 @@ fn typeset(expression: &Expr) -> String {
 
 /// The definition of a coefficient that is more than one parameter.
 fn coefficient(coefficient: &CoefficientSpec) -> Option<String> {
-    use DistributionKind::{
-        CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
-    };
     let name = &coefficient.name;
     let shift = |covariate| format!(" + {name}.{covariate} · ({})", typeset(covariate));
     let shifts: String = coefficient.covariates.iter().map(shift).collect();
-    let (normal, log) = (
-        format!("{name}.mean{shifts} + {name}.sd · z"),
-        format!("{name}.log_mean{shifts} + {name}.log_sd · z"),
-    );
-    let (side, bound) =
-        if coefficient.sign == Some(Sign::Negative) { ("below", "min") } else { ("above", "max") };
-    let Some(distribution) = coefficient.distribution else {
+    let Some(kind) = coefficient.distribution else {
         return (!shifts.is_empty()).then(|| format!("a person's {name} = {name}{shifts}"));
     };
-    let value = match distribution {
-        Normal => normal,
-        CensoredNormal => format!("{bound}(0, {normal})"),
-        TruncatedNormal => format!("{normal}, given that it is {side} 0"),
-        Lognormal => format!("exp({log})"),
-        NegativeLognormal => format!("−exp({log})"),
-        Uniform | Triangular => {
-            format!("{name}.mean{shifts} + {name}.spread · u, with u {} on [−1, 1]", distribution.name())
-        }
-    };
+    let ((location, spread), distribution) = (kind.suffixes(), Distribution::new(kind, coefficient.sign));
+    let value = distribution.in_words(&format!("{name}.{location}{shifts}"), &format!("{name}.{spread}"));
     Some(format!("{name} = {value}"))
 }
 
@@ -93,7 +74,7 @@ fn mixing(spec: &Spec) -> String {
     )
 }
 
-fn add_regret(report: &mut Report, rule: RuleKind, spec: &Spec, fit: &Fit) {
+fn add_regret(report: &mut Report, rule: RuleKind, fit: &Fit) {
     report.paragraph(format_args!(
         "Under {}, regret compares the terms of {}. The other terms of U add up to L.",
         rule.name(),
@@ -105,10 +86,7 @@ fn add_regret(report: &mut Report, rule: RuleKind, spec: &Spec, fit: &Fit) {
         RuleKind::PRrm => ("max(0, ", ")"),
         RuleKind::Rrm | RuleKind::Rum => ("ln(1 + exp(", "))"),
     };
-    let correction = spec.size_correction.map(|correction| match correction {
-        SizeCorrection::Alternatives => fit.record.vocabulary.alternatives.len() as f64,
-        SizeCorrection::Value(value) => value,
-    });
+    let correction = fit.record.description.size_correction;
     report.add(formula([
         Markup::literal("<i>V<sub>i</sub></i> = <i>L<sub>i</sub></i> − "),
         correction.map(|size| Markup::text(format!("({size} / number available) "))).unwrap_or_default(),

@@ -5,10 +5,10 @@ use electio_numerics::linear::cholesky;
 use electio_numerics::trust_region::Stop;
 
 use super::job::Verdict;
-use crate::fit::accuracy::{Sampler, default_target};
 use crate::fit::closed_form::{self, Reduced, neutral_start};
 use crate::fit::problem::{Climb, Peak, Problem, information};
 use crate::fit::{FindingKind, mixed, verdict};
+use crate::prediction::accuracy::{Sampler, default_target};
 
 /// The draws for each person and the most evaluations: to climb, and to go on after a failure.
 const ATTEMPTS: [(usize, usize); 2] = [(32, 14), (128, 10)];

@@ -189,9 +189,11 @@ impl<'a> Tests<'a> {
         let room = (MOST_PROBED_CELLS / self.design.panel.row_alternative.len().max(1)).min(MOST_PROBES);
         let (extended, new_terms) = self.extend(spec, probes, room);
         let design = self.evaluator.unit_design(&extended).ok()?;
-        let old = |name: &str| self.design.parameters.iter().position(|parameter| parameter.name == name);
+        let old = |name: &str| {
+            self.design.description.parameters.iter().position(|parameter| parameter.name == name)
+        };
         let origins: Vec<Option<usize>> =
-            design.parameters.iter().map(|parameter| old(&parameter.name)).collect();
+            design.description.parameters.iter().map(|parameter| old(&parameter.name)).collect();
         let theta: Vec<f64> =
             origins.iter().map(|origin| origin.map_or(0.0, |p| self.peak.theta[p])).collect();
         // A mixed model's Hessian is dear, and at a good fit the products of scores do as well.

@@ -2,7 +2,7 @@
 
 use super::profile::{Formulas, Profile};
 use super::specification::Term;
-use crate::design::find_alternative;
+use crate::description::find_alternative;
 use crate::error::{Error, Result};
 use crate::search::file::{CandidateSpec, CandidateValues, SearchSpec, Sharing, Transform};
 use crate::search::split::Split;

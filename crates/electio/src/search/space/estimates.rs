@@ -45,12 +45,11 @@ pub struct Place {
 
 impl Place {
     pub fn of(name: &str, design: &Design) -> Self {
-        let is_own = |other: &str| {
-            other.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let mut place = Self::default();
-        for (_, own) in
-            design.coefficients.iter().zip(&design.model.classes[0].coefficients).filter(|(n, _)| is_own(n))
+        let (description, mut place) = (&design.description, Self::default());
+        for own in description
+            .instances
+            .iter()
+            .filter(|own| description.coefficients[own.coefficient].declared == name)
         {
             place.locations.push(own.location);
             place.shifts.extend(own.shifts.iter().map(|loading| loading.parameter));
@@ -112,10 +111,12 @@ impl Space {
     /// The estimates in a design's parameter vector.
     pub fn estimates(&self, specification: &Specification, design: &Design, theta: &[f64]) -> Estimates {
         let pick = |places: &[usize]| places.iter().map(|&p| theta[p]).collect::<Vec<_>>();
-        let single = |name: &str| design.parameters.iter().position(|p| p.name == name).map(|p| theta[p]);
+        let single =
+            |name: &str| design.description.parameters.iter().position(|p| p.name == name).map(|p| theta[p]);
         let of_term = |term: &Term| {
             let (name, place) = (self.name(term), Place::of(self.name(term), design));
-            let level = |&p: &usize| (design.parameters[p].name[name.len() + 1..].to_owned(), theta[p]);
+            let level =
+                |&p: &usize| (design.description.parameters[p].name[name.len() + 1..].to_owned(), theta[p]);
             Some(TermValues {
                 location: theta[*place.locations.first()?],
                 spread: pick(&place.spread),

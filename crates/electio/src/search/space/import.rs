@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Space, Specification, Term};
-use crate::design::{Design, Sample, find_alternative};
+use crate::description::find_alternative;
+use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
 use crate::search::file::Transform;
 use crate::spec::{ALL, CoefficientSpec, Expr, Function, Scope, Spec};

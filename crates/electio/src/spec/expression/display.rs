@@ -84,3 +84,9 @@ pub(crate) fn number_text(number: f64) -> String {
         format!("{number:e}")
     }
 }
+
+impl serde::Serialize for Expr {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}

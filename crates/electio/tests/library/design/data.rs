@@ -132,7 +132,7 @@ fn faulty_tasks_are_named() {
 fn rows_without_an_alternative_column_are_numbered() {
     let model = LONG_MODEL.replace("alternative = \"mode\",", "").replace("car =", "2 =");
     let design = build(&model, LONG).unwrap();
-    assert_eq!(design.alternatives, ["1", "2", "3"]);
+    assert_eq!(design.description.alternatives, ["1", "2", "3"]);
     assert_eq!(design.panel, long(LONG).panel);
 }
 

@@ -13,7 +13,7 @@ fn loadings(pairs: &[(usize, usize)]) -> Vec<Loading> {
 }
 
 fn starts(design: &Design) -> Vec<Option<f64>> {
-    design.parameters.iter().map(|parameter| parameter.start).collect()
+    design.description.parameters.iter().map(|parameter| parameter.start).collect()
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn an_estimated_power_takes_three_columns_for_each_transform_of_an_alternative()
 fn a_fixed_power_is_plain_data() {
     let fixed = trips("all = 'b * boxcox(t_{alt}, p)'", "b = {}\np = { fixed = 0 }");
     assert_eq!(fixed.panel, trips("all = 'b * log(t_{alt})'", "b = {}").panel);
-    assert_eq!(fixed.parameters[1].fixed, Some(0.0));
+    assert_eq!(fixed.description.parameters[1].fixed, Some(0.0));
 }
 
 #[test]
@@ -67,10 +67,12 @@ fn correlated_coefficients_load_on_dimensions_in_the_order_of_declaration() {
     assert_eq!(coefficients[0].shifts, loadings(&[(1, 0), (2, 1)]));
     assert_eq!(coefficients[2].spread, loadings(&[(7, 0), (8, 2)]));
     assert_eq!(design.panel.characteristics, [[10.0, 20.0, 30.0], [0.0, 1.0, 1.0]]);
-    let bounds = |index: usize| (design.parameters[index].lower, design.parameters[index].upper);
+    let bounds = |index: usize| {
+        (design.description.parameters[index].lower, design.description.parameters[index].upper)
+    };
     let far = f64::INFINITY;
     assert_eq!([0, 3, 6, 7].map(bounds), [(-far, 0.0), (0.0, far), (-far, far), (-far, far)]);
-    assert_eq!(design.parameters[4].fixed, Some(0.0));
+    assert_eq!(design.description.parameters[4].fixed, Some(0.0));
 }
 
 #[test]
@@ -95,7 +97,7 @@ fn regret_compares_what_differs_between_alternatives_that_have_it() {
 fn a_dummy_of_the_alternative_is_a_constant() {
     let utility = "all = \"b * t_{alt} + asc * ('{alt}' == 'CAR')\"";
     let design = trips(utility, "b = {}\nasc = {}\n[model]\nrule = 'rrm'");
-    assert_eq!((design.constants, design.compared), (vec![1], vec!["b".to_owned()]));
+    assert_eq!((design.constants, design.vocabulary.compared), (vec![1], vec!["b".to_owned()]));
 }
 
 #[test]
@@ -136,7 +138,8 @@ fn classes_copy_what_is_not_shared() {
     assert_eq!(names(&design).join(" "), expected);
     assert_eq!(starts(&design)[..3], [Some(-1.0), Some(-2.0), Some(-3.0)]);
     assert_eq!(starts(&design)[7], Some(0.5));
-    assert_eq!(design.coefficients, ["b", "c", "mu"]);
+    let coefficients = design.description.coefficients.iter().map(|own| own.name.as_str());
+    assert_eq!(coefficients.take(3).collect::<Vec<_>>(), ["b", "c", "mu"]);
     let classes = &design.model.classes;
     assert_eq!([0, 1].map(|class| classes[class].coefficients[1].spread[0].on), [0, 1]);
     assert_eq!([0, 1, 2].map(|class| classes[class].dimensions()), [1, 2, 1]);

@@ -116,7 +116,7 @@ fn categories_that_may_be_one_or_two_are_refused() {
             &[first, second, "row 2", "row 3", "one category or two"],
         );
         let merged = build(&format!("variables = {{ zone = 'zone + 0' }}\n{model}"), &rows(first, second));
-        assert_eq!(merged.unwrap().parameters.len(), 1);
+        assert_eq!(merged.unwrap().description.parameters.len(), 1);
     }
     assert_eq!(build(&model, &rows("1", "1.0")).unwrap(), build(&model, &rows("1", "1")).unwrap());
     let long = "data = { choice = 'chosen', task = 'task', alternative = 'zone' }";

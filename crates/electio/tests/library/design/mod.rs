@@ -55,7 +55,7 @@ pub fn trips(utility: &str, coefficients: &str) -> Design {
 }
 
 pub fn names(design: &Design) -> Vec<&str> {
-    design.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
+    design.description.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
 }
 
 pub fn column(design: &Design, column: usize) -> Vec<f64> {

@@ -1,13 +1,17 @@
 //! A model keeps its meaning on other data.
 
 use electio::Result;
-use electio::design::{Design, Sample};
+use electio::design::{Choices, Design, Sample, SampleOptions};
 
 use super::{TRIPS, assert_refused, build, spec, table, trips_model};
 
 fn predict(model: &str, estimation: &str, new: &str) -> Result<(Design, Design)> {
     let (spec, fitted) = (spec(model), build(model, estimation)?);
-    let sample = Sample::new(&spec.data, &table(new), &fitted.vocabulary.sample_options())?;
+    let options = SampleOptions {
+        choices: Choices::IfPresent,
+        alternatives: Some(fitted.vocabulary.alternatives.clone()),
+    };
+    let sample = Sample::new(&spec.data, &table(new), &options)?;
     Ok((Design::for_prediction(&spec, &sample, &fitted.vocabulary)?, fitted))
 }
 
@@ -17,7 +21,7 @@ fn new_data_may_lack_choices_categories_and_an_alternative() {
     let model = trips_model(utility, "b = {}\nd = {}\n[model]\nrule = 'rrm'");
     let new = "id,t_bus,t_rail,has_car,region\n9,30,30,0,SOUTH";
     let (design, fitted) = predict(&model, TRIPS, new).unwrap();
-    assert_eq!((design.model, design.parameters), (fitted.model, fitted.parameters));
+    assert_eq!((design.model, design.description.parameters), (fitted.model, fitted.description.parameters));
     assert_eq!((design.panel.levels, design.panel.differences), (vec![0.0, 0.0, 30.0], vec![0.0, 1.0, 0.0]));
     assert_refused(predict(&model, TRIPS, &new.replace("SOUTH", "west")), &["row 1", "\"west\"", "not seen"]);
 }

@@ -15,7 +15,7 @@ const STEP: f64 = 1e-4;
 /// The model with each comparison that reads `column` replaced by a column of its present values. Else a value
 /// that lies on a threshold would cross it, and the jump would pass for an enormous slope.
 pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>) -> Result<(Spec, Sample)> {
-    let (names, steps) = (&base.design.alternatives, std::cell::RefCell::new(Vec::new()));
+    let (names, steps) = (base.sample.alternatives(), std::cell::RefCell::new(Vec::new()));
     let cases = |part: &Expr| &names[..if part.mentions_alternative() { names.len() } else { 1 }];
     let freeze = |part: &Expr| {
         if !is_step(part) {
@@ -72,7 +72,7 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
 }
 
 /// The designs with one column a step lower and a step higher.
-pub(super) struct Nudge {
+pub(super) struct FiniteDifference {
     pub designs: [Design; 2],
     /// The step on each row of the table; 0 where the column stays.
     pub steps: Vec<f64>,
@@ -80,7 +80,7 @@ pub(super) struct Nudge {
     pub skips_zeros: bool,
 }
 
-impl Nudge {
+impl FiniteDifference {
     /// Moves the column on the rows of the alternative `of`, or else on all.
     pub fn new(
         fitted: &Fitted,

@@ -1,24 +1,13 @@
 //! Lists every coefficient of a model, declared or implied, with the part that it plays.
 
-use super::terms::{Expansion, Factor, Target};
-use super::{Context, Levels};
+use super::expansion::{Expansions, Factor, Target};
+use super::{Levels, Role};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
-use crate::spec::{CoefficientSpec, RuleKind};
-
-/// The part that a coefficient plays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
-    Utility,
-    Power,
-    Mu,
-    Gamma,
-    Lambda,
-    Membership,
-}
+use crate::spec::{CoefficientSpec, RuleKind, Spec};
 
 impl Role {
-    pub fn describe(self) -> &'static str {
+    pub(super) fn describe(self) -> &'static str {
         match self {
             Self::Utility => "a coefficient in a utility",
             Self::Power => "an estimated Box-Cox power",
@@ -65,15 +54,13 @@ struct Usage {
 }
 
 impl Catalogue {
-    pub fn new(
-        context: &Context<'_>,
-        expansions: &[Expansion],
-        fixed_powers: &[bool],
+    pub fn new<'a>(
+        spec: &Spec,
+        expansions: &Expansions,
         levels: &Levels,
-        nests: &[String],
+        nests: impl Iterator<Item = &'a String>,
     ) -> Result<Self> {
-        let spec = context.spec;
-        let usages = usages(expansions, fixed_powers);
+        let (usages, fixed_powers) = (usages(expansions), &expansions.fixed_powers);
         let first = vec![None; usages.len()];
         let mut catalogue =
             Self { items: Vec::new(), classes: spec.class_rules(), constants: Vec::new(), first };
@@ -81,7 +68,7 @@ impl Catalogue {
         for (declared, usage) in usages.iter().enumerate() {
             match usage.roles[..] {
                 [first, second, ..] => {
-                    return Err(two_roles(context, &spec.coefficients[declared].name, first, second));
+                    return Err(two_roles(spec, &spec.coefficients[declared].name, first, second));
                 }
                 [role @ (Role::Utility | Role::Power)] => {
                     let mut coefficient = spec.coefficients[declared].clone();
@@ -96,25 +83,24 @@ impl Catalogue {
             let classes: Vec<_> =
                 everyone.iter().copied().filter(|&c| catalogue.classes[c].1 == rule).collect();
             if !classes.is_empty() {
-                catalogue.add_implied(context, &usages, name, role, &classes)?;
+                catalogue.add_implied(spec, &usages, name, role, &classes)?;
             }
         }
         for nest in nests {
-            catalogue.add_implied(context, &usages, &format!("{nest}.lambda"), Role::Lambda, &everyone)?;
+            catalogue.add_implied(spec, &usages, &format!("{nest}.lambda"), Role::Lambda, &everyone)?;
         }
-        catalogue.add_membership(context, &usages, levels)?;
+        catalogue.add_membership(spec, &usages, levels)?;
         Ok(catalogue)
     }
 
-    fn add_membership(&mut self, context: &Context<'_>, usages: &[Usage], levels: &Levels) -> Result<()> {
-        let spec = context.spec;
+    fn add_membership(&mut self, spec: &Spec, usages: &[Usage], levels: &Levels) -> Result<()> {
         for (class, _) in
             spec.classes.iter().enumerate().skip(1).filter(|(_, class)| class.membership.is_none())
         {
             let item = self.items.len();
             self.constants.push((class, item));
             let name = format!("{}.constant", self.classes[class].0);
-            self.add_implied(context, usages, &name, Role::Membership, &[class])?;
+            self.add_implied(spec, usages, &name, Role::Membership, &[class])?;
             // Its name holds the class already.
             self.items[item].spec.shared = true;
         }
@@ -135,18 +121,18 @@ impl Catalogue {
     /// Adds a coefficient that exists whether or not it is declared.
     fn add_implied(
         &mut self,
-        context: &Context<'_>,
+        spec: &Spec,
         usages: &[Usage],
         name: &str,
         role: Role,
         classes: &[usize],
     ) -> Result<()> {
-        let declared = context.spec.coefficients.iter().position(|coefficient| coefficient.name == name);
+        let declared = spec.coefficients.iter().position(|coefficient| coefficient.name == name);
         if let Some(&other) = declared.and_then(|declared| usages[declared].roles.first()) {
-            return Err(two_roles(context, name, other, role));
+            return Err(two_roles(spec, name, other, role));
         }
-        let spec = context.spec.coefficient(name).cloned().unwrap_or_else(|| CoefficientSpec::new(name));
-        self.add(spec, declared, role, classes, &Levels::new())
+        let coefficient = spec.coefficient(name).cloned().unwrap_or_else(|| CoefficientSpec::new(name));
+        self.add(coefficient, declared, role, classes, &Levels::new())
     }
 
     fn add(
@@ -181,8 +167,8 @@ impl Catalogue {
         self.first[factor.declared].expect("every coefficient in a term is listed") + factor.level
     }
 
-    /// The items that the likelihood's classes list: all but those of membership.
-    pub fn coefficients(&self) -> &[Item] {
+    /// The items that are not of class membership.
+    fn coefficients(&self) -> &[Item] {
         &self.items[..self.with_role(Role::Membership).next().unwrap_or(self.items.len())]
     }
 
@@ -191,22 +177,21 @@ impl Catalogue {
     }
 
     /// The coefficients that a name in the list at `path` stands for: one, or each level of dummies.
-    pub fn named(&self, context: &Context<'_>, name: &str, path: &str) -> Result<Vec<usize>> {
+    pub fn named(&self, spec: &Spec, name: &str, path: &str) -> Result<Vec<usize>> {
         let items = self.coefficients();
         let found: Vec<_> =
             (0..items.len()).filter(|&i| items[i].name == name || items[i].spec.name == name).collect();
         if found.is_empty() {
             let error = Error::input(format!("`{name}` is not a coefficient in the utilities"))
                 .with_suggestion(name, items.iter().map(|item| &item.name));
-            return Err(context.origin().at_word(error, path, name));
+            return Err(spec.data.origin.at_word(error, path, name));
         }
         Ok(found)
     }
 
     /// Refuses declarations that have no effect, since each is most likely a slip.
-    pub fn check_unused(&self, context: &Context<'_>, problems: &mut Problems) {
-        for (coefficient, _) in
-            context.spec.coefficients.iter().zip(&self.first).filter(|(_, first)| first.is_none())
+    pub fn check_unused(&self, spec: &Spec, problems: &mut Problems) {
+        for (coefficient, _) in spec.coefficients.iter().zip(&self.first).filter(|(_, first)| first.is_none())
         {
             let name = &coefficient.name;
             let help = match name.as_str() {
@@ -219,12 +204,12 @@ impl Catalogue {
             };
             let error =
                 Error::input(format!("the coefficient `{name}` is declared but never used")).with_help(help);
-            problems.push(context.at_coefficient(error, name));
+            problems.push(spec.at_coefficient(error, name));
         }
     }
 }
 
-fn usages(expansions: &[Expansion], fixed_powers: &[bool]) -> Vec<Usage> {
+fn usages(Expansions { all: expansions, fixed_powers }: &Expansions) -> Vec<Usage> {
     let mut usages = vec![Usage::default(); fixed_powers.len()];
     let mut note = |declared: usize, role: Role, class: Option<usize>| {
         let Usage { roles, classes } = &mut usages[declared];
@@ -239,7 +224,7 @@ fn usages(expansions: &[Expansion], fixed_powers: &[bool]) -> Vec<Usage> {
             Target::Membership(class) => (Role::Membership, Some(class)),
             _ => (Role::Utility, None),
         };
-        for term in &expansion.terms {
+        for term in &expansion.products {
             term.factors.iter().for_each(|factor| note(factor.declared, role, class));
             term.box_cox.iter().for_each(|&(_, power)| note(power, Role::Power, None));
         }
@@ -247,7 +232,7 @@ fn usages(expansions: &[Expansion], fixed_powers: &[bool]) -> Vec<Usage> {
     usages
 }
 
-fn two_roles(context: &Context<'_>, name: &str, first: Role, second: Role) -> Error {
+fn two_roles(spec: &Spec, name: &str, first: Role, second: Role) -> Error {
     let error = Error::input(format!("`{name}` is both {} and {}", first.describe(), second.describe()));
-    context.at_coefficient(error.with_help("give the first use a coefficient with another name"), name)
+    spec.at_coefficient(error.with_help("give the first use a coefficient with another name"), name)
 }

@@ -1,22 +1,22 @@
-//! Multiplies out a utility into terms: a product of coefficients times data, perhaps Box-Cox transformed.
+//! Multiplies out a utility into products of coefficients and data, perhaps Box-Cox transformed.
 
 use std::collections::HashMap;
 
-use super::find_alternative;
-use crate::error::{Error, Problems, Result};
+use super::Levels;
+use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
-use crate::spec::expression::{ALTERNATIVE, misplaced_dummies, number_text, same_text};
+use crate::spec::expression::{ALTERNATIVE, Code, misplaced_dummies, number_text, same_text};
 use crate::spec::{ALL, CoefficientSpec, Expr, Function, Operator, Spec};
 
 /// A declared coefficient and, if it multiplies dummies, one of its levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Factor {
+pub(crate) struct Factor {
     pub declared: usize,
     pub level: usize,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Term {
+pub(crate) struct Product {
     /// In the order written.
     pub factors: Vec<Factor>,
     pub data: Expr,
@@ -28,7 +28,7 @@ pub(super) struct Term {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Dummies {
+pub(crate) struct Dummies {
     pub column: Expr,
     pub base: String,
     /// The position of the factor that gets a coefficient for each level: the nearest in the product.
@@ -37,7 +37,7 @@ pub(super) struct Dummies {
 
 /// What the terms of one expression add to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Target {
+pub(crate) enum Target {
     EveryAlternative,
     Alternative(usize),
     Membership(usize),
@@ -51,32 +51,54 @@ impl Target {
 
 /// One expression of the model file, multiplied out.
 #[derive(Debug)]
-pub(super) struct Expansion {
+pub(crate) struct Expansion {
     pub target: Target,
     /// The dotted path of its key.
     pub path: String,
-    pub terms: Vec<Term>,
+    pub products: Vec<Product>,
+}
+
+/// The utilities and then the membership formulas of a model, multiplied out.
+pub(crate) struct Expansions {
+    pub all: Vec<Expansion>,
+    /// For each declared coefficient, whether it is a fixed Box-Cox power.
+    pub fixed_powers: Vec<bool>,
+}
+
+impl Expansions {
+    pub fn new(spec: &Spec, alternatives: &[String]) -> Result<Self> {
+        spec.check_declarations()?;
+        let declared =
+            spec.coefficients.iter().enumerate().map(|(index, c)| (c.name.as_str(), index)).collect();
+        let mut expander =
+            Expander { spec, declared, fixed_powers: vec![false; spec.coefficients.len()], size: 0 };
+        Ok(Self { all: expander.expand_all(alternatives)?, fixed_powers: expander.fixed_powers })
+    }
+
+    /// Turns each product with `dummies()` into one for each level but the base.
+    pub(super) fn split_dummies(&mut self, spec: &Spec, levels: &Levels) -> Result<()> {
+        let mut size = 0;
+        for Expansion { path, products, .. } in &mut self.all {
+            for product in std::mem::take(products) {
+                let split = by_level(spec, product, levels, &mut size);
+                products.extend(split.map_err(|error| spec.data.origin.at_value(error, path))?);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Multiplies out expressions.
-pub(super) struct Expander<'a> {
+struct Expander<'a> {
     spec: &'a Spec,
     declared: HashMap<&'a str, usize>,
-    /// For each declared coefficient, whether it was met as a fixed Box-Cox power.
-    pub fixed_powers: Vec<bool>,
+    fixed_powers: Vec<bool>,
     /// The operations made so far.
     size: usize,
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(spec: &'a Spec) -> Self {
-        let declared =
-            spec.coefficients.iter().enumerate().map(|(index, c)| (c.name.as_str(), index)).collect();
-        Self { spec, declared, fixed_powers: vec![false; spec.coefficients.len()], size: 0 }
-    }
-
-    /// The utilities and then the membership formulas.
-    pub fn expand_all(&mut self, alternatives: &[String]) -> Result<Vec<Expansion>> {
+    fn expand_all(&mut self, alternatives: &[String]) -> Result<Vec<Expansion>> {
         let spec = self.spec;
         let mut problems = Problems::default();
         let mut expansions = Vec::new();
@@ -127,11 +149,11 @@ impl<'a> Expander<'a> {
         let expression = self.with_fixed_powers(expression);
         let terms = self.terms(&expression).and_then(|terms| {
             let is_orphan =
-                |term: &Term| term.dummies.as_ref().is_some_and(|dummies| dummies.owner.is_none());
+                |term: &Product| term.dummies.as_ref().is_some_and(|dummies| dummies.owner.is_none());
             if terms.iter().any(is_orphan) { Err(misplaced_dummies()) } else { Ok(terms) }
         });
         let terms = terms.map_err(|error| self.spec.data.origin.at_value(error, path))?;
-        Ok(Expansion { target, path: path.to_owned(), terms })
+        Ok(Expansion { target, path: path.to_owned(), products: terms })
     }
 
     /// Puts numbers in the place of fixed powers, which makes their transforms plain data.
@@ -174,7 +196,7 @@ impl<'a> Expander<'a> {
         })
     }
 
-    fn terms(&mut self, expression: &Expr) -> Result<Vec<Term>> {
+    fn terms(&mut self, expression: &Expr) -> Result<Vec<Product>> {
         let Some(structure) = self.structure(expression) else {
             return Ok(vec![self.leaf(expression, |term| term.data = expression.clone())?]);
         };
@@ -211,19 +233,19 @@ impl<'a> Expander<'a> {
     }
 
     /// A term of 1, changed by `set` to hold a copy of `content`.
-    fn leaf(&mut self, content: &Expr, set: impl FnOnce(&mut Term)) -> Result<Term> {
+    fn leaf(&mut self, content: &Expr, set: impl FnOnce(&mut Product)) -> Result<Product> {
         let size = size(content);
         self.spend(size)?;
         let mut term =
-            Term { factors: Vec::new(), data: Expr::Number(1.0), box_cox: None, dummies: None, size };
+            Product { factors: Vec::new(), data: Expr::Number(1.0), box_cox: None, dummies: None, size };
         set(&mut term);
         Ok(term)
     }
 
-    fn scaled(&mut self, expression: &Expr, by: &Expr, operator: Operator) -> Result<Vec<Term>> {
+    fn scaled(&mut self, expression: &Expr, by: &Expr, operator: Operator) -> Result<Vec<Product>> {
         let (terms, size) = (self.terms(expression)?, size(by));
         self.spend(size.saturating_mul(terms.len()))?;
-        let scale = |term: Term| Term {
+        let scale = |term: Product| Product {
             data: Expr::binary(operator, term.data, by.clone()),
             size: term.size + size,
             ..term
@@ -231,9 +253,9 @@ impl<'a> Expander<'a> {
         Ok(terms.into_iter().map(scale).collect())
     }
 
-    fn products(&mut self, left: Vec<Term>, right: Vec<Term>) -> Result<Vec<Term>> {
+    fn products(&mut self, left: Vec<Product>, right: Vec<Product>) -> Result<Vec<Product>> {
         limits::TERMS.check(left.len().saturating_mul(right.len()))?;
-        let copies = |terms: &[Term], others: &[Term]| {
+        let copies = |terms: &[Product], others: &[Product]| {
             terms.iter().map(|t| t.size).sum::<usize>() * (others.len() - 1)
         };
         self.spend(copies(&left, &right) + copies(&right, &left))?;
@@ -250,7 +272,7 @@ fn size(expression: &Expr) -> usize {
     1 + expression.operands().map(size).sum::<usize>()
 }
 
-fn product(a: &Term, b: &Term) -> Result<Term> {
+fn product(a: &Product, b: &Product) -> Result<Product> {
     if a.box_cox.is_some() && b.box_cox.is_some() {
         return Err(Error::input("two Box-Cox transforms with estimated powers cannot multiply each other")
             .with_help("give one of the powers as a number"));
@@ -269,7 +291,7 @@ fn product(a: &Term, b: &Term) -> Result<Term> {
         }
         (None, None) => None,
     };
-    Ok(Term {
+    Ok(Product {
         factors: [&a.factors[..], &b.factors].concat(),
         data: a.data.clone().times(b.data.clone()),
         box_cox: a.box_cox.clone().or_else(|| b.box_cox.clone()),
@@ -303,4 +325,39 @@ fn nonlinear(culprit: &Expr, within: &Expr) -> Error {
         _ => "a coefficient may multiply data or other coefficients, or be the power in boxcox(x, power)",
     };
     Error::input(format!("the coefficient `{culprit}` cannot be estimated inside `{within}`")).with_help(help)
+}
+
+fn by_level(spec: &Spec, mut term: Product, levels: &Levels, size: &mut usize) -> Result<Vec<Product>> {
+    let name = |position: usize| &spec.coefficients[term.factors[position].declared].name;
+    let dummies = term.dummies.take().and_then(|dummies| Some((dummies.owner?, dummies.column)));
+    let owner = dummies.as_ref().map(|(owner, _)| *owner);
+    if let Some(stray) = (0..term.factors.len()).find(|&p| Some(p) != owner && levels.contains_key(name(p))) {
+        return Err(Error::input(format!("`{}` is used both with and without dummies()", name(stray)))
+            .with_help("dummies() belongs to the nearest coefficient; declare another for the other use"));
+    }
+    let Some((owner, column)) = dummies else { return Ok(vec![term]) };
+    let labels =
+        levels.get(name(owner)).ok_or_else(|| Error::input("the levels of dummies() are not known"))?;
+    *size += term.size * labels.len();
+    limits::EXPANDED_SIZE.check(*size)?;
+    let for_level = |(level, label): (usize, &String)| {
+        let mut term = term.clone();
+        term.factors[owner].level = level;
+        term.data = term.data.times(Expr::binary(Operator::Equal, column.clone(), Expr::Text(label.clone())));
+        term
+    };
+    Ok(labels.iter().enumerate().map(for_level).collect())
+}
+
+/// The alternative that a model file calls `name`, in any letter case.
+pub(crate) fn find_alternative(name: &str, alternatives: &[String]) -> Result<usize> {
+    let loosely = || {
+        let code = Code::new(name);
+        alternatives.iter().position(|other| code.matches(&Code::new(other).cell()))
+    };
+    alternatives.iter().position(|other| other == name).or_else(loosely).ok_or_else(|| {
+        Error::input(format!("`{name}` is not an alternative"))
+            .with_help(format!("the alternatives are {}", listing(alternatives)))
+            .with_suggestion(name, alternatives)
+    })
 }

@@ -1,47 +1,45 @@
-//! Gives each random coefficient its dimension of the draws, and its row of a Cholesky factor.
+//! Orders the random coefficients, and gives each its row of a Cholesky factor.
 
-use super::Context;
 use super::catalogue::{Catalogue, Item};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::spec::Keyword;
+use crate::spec::{Keyword, Spec};
 
 const PATH: &str = "model.correlated";
 
 /// How the items of a catalogue load on the draws.
 pub(super) struct Mixing {
-    /// For each class, its random items in the order of declaration. The k-th owns dimension k.
-    pub random: Vec<Vec<usize>>,
-    /// For each item, the items on whose dimensions it loads, itself last; empty if it is not random.
+    /// The random items, in the order of declaration.
+    pub random: Vec<usize>,
+    /// For each item, the items on whose draws it loads, itself last; empty if it is not random.
     pub rows: Vec<Vec<usize>>,
     /// Whether each item is in a block with others.
     pub correlated: Vec<bool>,
 }
 
 impl Mixing {
-    pub fn new(context: &Context<'_>, catalogue: &Catalogue) -> Result<Self> {
+    pub fn new(spec: &Spec, catalogue: &Catalogue) -> Result<Self> {
         let items = &catalogue.items;
         let mut order: Vec<usize> =
             (0..items.len()).filter(|&i| items[i].spec.distribution.is_some()).collect();
         order.sort_by_key(|&index| items[index].declared);
         limits::RANDOM_COEFFICIENTS
             .check(order.len())
-            .map_err(|e| context.origin().at_key(e, "coefficients"))?;
-        let of_class = |class| order.iter().copied().filter(|&i| items[i].classes.contains(&class)).collect();
+            .map_err(|e| spec.data.origin.at_key(e, "coefficients"))?;
         let mut mixing = Self {
-            random: (0..catalogue.classes.len()).map(of_class).collect(),
+            random: order.clone(),
             rows: vec![Vec::new(); items.len()],
             correlated: vec![false; items.len()],
         };
         order.iter().for_each(|&index| mixing.rows[index] = vec![index]);
         let mut listed = vec![false; items.len()];
-        for names in &context.spec.correlated {
+        for names in &spec.correlated {
             let mut block: Vec<usize> = Vec::new();
             for name in names {
-                for index in catalogue.named(context, name, PATH)? {
+                for index in catalogue.named(spec, name, PATH)? {
                     let first = &items[block.first().copied().unwrap_or(index)];
                     check_member(&items[index], first, std::mem::replace(&mut listed[index], true))
-                        .map_err(|error| context.origin().at_word(error, PATH, name))?;
+                        .map_err(|error| spec.data.origin.at_word(error, PATH, name))?;
                     block.push(index);
                 }
             }

@@ -2,93 +2,24 @@
 
 use std::collections::HashSet;
 
-use electio_likelihood::{Coefficient, Distribution, Loading};
-
-use super::Context;
-use super::catalogue::{Catalogue, Item, Role};
-use super::characteristics::Characteristics;
+use super::catalogue::{Catalogue, Item};
 use super::mixing::Mixing;
+use super::{Characteristic, Class, Instance, Loading, Parameter, Part, Role};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
 use crate::spec::expression::number_text;
-use crate::spec::{DistributionKind, Expr, Sign, Values};
-
-/// One number that a fit estimates or holds fixed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Parameter {
-    /// Its name in the output, such as `b_time.mean`.
-    pub name: String,
-    /// The start value, if the user gave one.
-    pub start: Option<f64>,
-    /// Its value, if it is not estimated.
-    pub fixed: Option<f64>,
-    /// The least value allowed; may be −∞.
-    pub lower: f64,
-    /// The greatest value allowed; may be +∞.
-    pub upper: f64,
-}
+use crate::spec::{DistributionKind, Expr, Sign, Spec, Values};
 
 const FREE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 const NOT_NEGATIVE: (f64, f64) = (0.0, f64::INFINITY);
 
-/// The parameters, and for each class the coefficient that each item of the catalogue is.
-pub(super) fn build(
-    context: &Context<'_>,
-    catalogue: &Catalogue,
-    characteristics: &mut Characteristics<'_>,
-) -> Result<(Vec<Parameter>, Vec<Vec<Coefficient>>)> {
-    let mixing = Mixing::new(context, catalogue)?;
-    let unused = Coefficient {
-        distribution: Distribution::Point,
-        location: 0,
-        shifts: Vec::new(),
-        spread: Vec::new(),
-    };
-    let mut classes = vec![vec![unused; catalogue.items.len()]; catalogue.classes.len()];
-    let mut builder = Builder { catalogue, mixing: &mixing, parameters: Vec::new() };
-    let mut problems = Problems::default();
-    for (index, item) in catalogue.items.iter().enumerate() {
-        let covariate = |(position, covariate): (usize, &Expr)| {
-            characteristics
-                .index(covariate, &format!("coefficients.{}.covariates.{position}", item.spec.name))
-        };
-        let covariates = Problems::gather(item.spec.covariates.iter().enumerate().map(covariate));
-        let covariates = problems.note(covariates).unwrap_or_default();
-        let sharing = if item.spec.shared { item.classes.len() } else { 1 };
-        for (copy, users) in item.classes.chunks(sharing).enumerate() {
-            let coefficient = builder.coefficient(index, copy, &covariates);
-            let Some(coefficient) =
-                problems.note(coefficient.map_err(|e| context.at_coefficient(e, &item.spec.name)))
-            else {
-                continue;
-            };
-            for &class in users {
-                classes[class][index] = on_dimensions(coefficient.clone(), &mixing.random[class]);
-            }
-        }
-        limits::PARAMETERS.check(builder.parameters.len())?;
-    }
-    let mut seen = HashSet::new();
-    for parameter in builder.parameters.iter().filter(|parameter| !seen.insert(&parameter.name)) {
-        let error = Error::input(format!("two parameters are named `{}`", parameter.name));
-        problems.push(error.with_help("rename a coefficient, class or covariate"));
-    }
-    problems.finish().map(|()| (builder.parameters, classes))
-}
-
-/// Replaces the items that a coefficient's spread loads on by their dimensions in one class.
-fn on_dimensions(mut coefficient: Coefficient, random: &[usize]) -> Coefficient {
-    for loading in &mut coefficient.spread {
-        loading.on =
-            random.iter().position(|&item| item == loading.on).expect("a block lies in the same classes");
-    }
-    coefficient
-}
-
-struct Builder<'a> {
-    catalogue: &'a Catalogue,
-    mixing: &'a Mixing,
-    parameters: Vec<Parameter>,
+/// Makes the instances of a catalogue's items.
+pub(super) struct Builder<'a> {
+    pub spec: &'a Spec,
+    pub catalogue: &'a Catalogue,
+    pub instances: Vec<Instance>,
+    pub parameters: Vec<Parameter>,
+    pub characteristics: Vec<Characteristic>,
 }
 
 /// The `start` and `fixed` of one copy of an item.
@@ -119,9 +50,65 @@ impl<'a> Given<'a> {
     }
 }
 
-impl Builder<'_> {
-    /// Adds the parameters of one copy of an item. Its spread loads on items, not yet on dimensions.
-    fn coefficient(&mut self, index: usize, copy: usize, covariates: &[usize]) -> Result<Coefficient> {
+impl<'a> Builder<'a> {
+    pub fn new(spec: &'a Spec, catalogue: &'a Catalogue) -> Self {
+        Self { spec, catalogue, instances: Vec::new(), parameters: Vec::new(), characteristics: Vec::new() }
+    }
+
+    /// Adds every instance, and returns the classes without their membership.
+    pub fn classes(&mut self) -> Result<Vec<Class>> {
+        let (spec, items) = (self.spec, &self.catalogue.items);
+        let mixing = Mixing::new(spec, self.catalogue)?;
+        let mut of_class = vec![vec![None; items.len()]; self.catalogue.classes.len()];
+        let mut problems = Problems::default();
+        for (index, item) in items.iter().enumerate() {
+            let sharing = if item.spec.shared { item.classes.len() } else { 1 };
+            for (copy, classes) in item.classes.chunks(sharing).enumerate() {
+                classes.iter().for_each(|&class| of_class[class][index] = Some(self.instances.len()));
+                let instance = self.instance(index, copy, classes, &mixing);
+                self.instances
+                    .extend(problems.note(instance.map_err(|e| spec.at_coefficient(e, &item.spec.name))));
+            }
+            limits::PARAMETERS.check(self.parameters.len())?;
+        }
+        let mut seen = HashSet::new();
+        for parameter in self.parameters.iter().filter(|parameter| !seen.insert(&parameter.name)) {
+            let error = Error::input(format!("two parameters are named `{}`", parameter.name));
+            problems.push(error.with_help("rename a coefficient, class or covariate"));
+        }
+        problems.finish()?;
+        for instance in &mut self.instances {
+            for loading in &mut instance.spread {
+                loading.on =
+                    of_class[instance.classes[0]][loading.on].expect("a block lies in the same classes");
+            }
+        }
+        let class = |(instances, (name, rule)): (Vec<Option<usize>>, &(String, _))| Class {
+            name: name.clone(),
+            rule: *rule,
+            random: mixing.random.iter().filter_map(|&item| instances[item]).collect(),
+            instances,
+            membership: Vec::new(),
+        };
+        Ok(of_class.into_iter().zip(&self.catalogue.classes).map(class).collect())
+    }
+
+    /// The index of a characteristic, which is added if it is new.
+    pub fn characteristic(&mut self, data: &Expr, key: &str) -> usize {
+        self.characteristics.iter().position(|known| known.data == *data).unwrap_or_else(|| {
+            self.characteristics.push(Characteristic { data: data.clone(), key: key.to_owned() });
+            self.characteristics.len() - 1
+        })
+    }
+
+    /// Adds the parameters of one copy of an item. Its spread loads on items, not yet on their instances.
+    fn instance(
+        &mut self,
+        index: usize,
+        copy: usize,
+        classes: &[usize],
+        mixing: &Mixing,
+    ) -> Result<Instance> {
         let item = &self.catalogue.items[index];
         let is_own = !item.spec.shared && self.catalogue.classes.len() > 1;
         let prefix =
@@ -140,19 +127,30 @@ impl Builder<'_> {
                 error
             });
         }
-        let location = self.push(name, values, location_bounds(item)?)?;
+        let location = self.push(name, Part::Location, values, location_bounds(item)?)?;
         let mut shifts = Vec::new();
-        for (covariate, &on) in item.spec.covariates.iter().zip(covariates) {
+        for (position, covariate) in item.spec.covariates.iter().enumerate() {
+            let on = self
+                .characteristic(covariate, &format!("coefficients.{}.covariates.{position}", item.spec.name));
             let key = covariate_name(covariate);
             let values = given.get(&[&key], |values| named(values, &key));
-            shifts.push(Loading { parameter: self.push(format!("{stem}.{key}"), values, FREE)?, on });
+            shifts.push(Loading {
+                parameter: self.push(format!("{stem}.{key}"), Part::Shift, values, FREE)?,
+                on,
+            });
         }
-        let spread = self.spread(index, &prefix, &given)?;
-        Ok(Coefficient { distribution: distribution(item), location, shifts, spread })
+        let spread = self.spread(index, &prefix, &given, mixing)?;
+        Ok(Instance { name: stem, coefficient: index, classes: classes.to_vec(), location, shifts, spread })
     }
 
-    fn spread(&mut self, index: usize, prefix: &str, given: &Given<'_>) -> Result<Vec<Loading>> {
-        let (items, row) = (&self.catalogue.items, &self.mixing.rows[index]);
+    fn spread(
+        &mut self,
+        index: usize,
+        prefix: &str,
+        given: &Given<'_>,
+        mixing: &Mixing,
+    ) -> Result<Vec<Loading>> {
+        let (items, row) = (&self.catalogue.items, &mixing.rows[index]);
         let name = &items[index].name;
         if given.tables.iter().flatten().any(|values| ![0, row.len()].contains(&values.cholesky.len())) {
             return Err(Error::input(format!(
@@ -165,7 +163,7 @@ impl Builder<'_> {
         }
         let (_, Some(suffix)) = Values::keys(items[index].spec.distribution) else { return Ok(Vec::new()) };
         let [start, fixed] = given.get(&[suffix], |values| values.spread);
-        if fixed.is_some() && self.mixing.correlated[index] {
+        if fixed.is_some() && mixing.correlated[index] {
             return Err(Error::input(format!(
                 "the {suffix} of `{name}` cannot be fixed, because it is correlated"
             ))
@@ -177,11 +175,17 @@ impl Builder<'_> {
             let parameter = if on == index {
                 self.push(
                     format!("{prefix}{name}.{suffix}"),
+                    if mixing.correlated[index] { Part::Diagonal } else { Part::Spread },
                     [values[0].or(start), values[1].or(fixed)],
                     NOT_NEGATIVE,
                 )?
             } else {
-                self.push(format!("{prefix}chol({name}, {})", items[on].name), values, FREE)?
+                self.push(
+                    format!("{prefix}chol({name}, {})", items[on].name),
+                    Part::OffDiagonal,
+                    values,
+                    FREE,
+                )?
             };
             loadings.push(Loading { parameter, on });
         }
@@ -191,6 +195,7 @@ impl Builder<'_> {
     fn push(
         &mut self,
         name: String,
+        part: Part,
         [start, fixed]: [Option<f64>; 2],
         (lower, upper): (f64, f64),
     ) -> Result<usize> {
@@ -203,7 +208,15 @@ impl Builder<'_> {
                 .with_help("change the value, or the `sign`, `lower` or `upper` that it breaks"));
             }
         }
-        self.parameters.push(Parameter { name, start, fixed, lower, upper });
+        self.parameters.push(Parameter {
+            name,
+            instance: self.instances.len(),
+            part,
+            start,
+            fixed,
+            lower,
+            upper,
+        });
         Ok(self.parameters.len() - 1)
     }
 }
@@ -235,21 +248,6 @@ fn location_bounds(item: &Item) -> Result<(f64, f64)> {
             .with_help("`lower` must be below `upper`; to hold it at one value, use `fixed`"));
     }
     Ok((lower, upper))
-}
-
-fn distribution(item: &Item) -> Distribution {
-    let sign = item.spec.sign.map_or(1.0, Sign::factor);
-    match item.spec.distribution {
-        None if item.role == Role::Power => Distribution::Power,
-        None => Distribution::Point,
-        Some(DistributionKind::Normal) => Distribution::Normal,
-        Some(DistributionKind::Lognormal) => Distribution::Lognormal { sign: 1.0 },
-        Some(DistributionKind::NegativeLognormal) => Distribution::Lognormal { sign: -1.0 },
-        Some(DistributionKind::CensoredNormal) => Distribution::Censored { sign },
-        Some(DistributionKind::TruncatedNormal) => Distribution::Truncated { sign },
-        Some(DistributionKind::Uniform) => Distribution::Uniform,
-        Some(DistributionKind::Triangular) => Distribution::Triangular,
-    }
 }
 
 fn named(values: &Values, key: &str) -> Option<f64> {

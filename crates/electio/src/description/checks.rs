@@ -1,58 +1,19 @@
 //! Refuses settings and combinations that have no meaning, with the reason.
 
-use std::collections::HashSet;
-
-use super::Context;
-use super::catalogue::{Catalogue, Item, Role};
+use super::Role;
+use super::catalogue::{Catalogue, Item};
 use super::parameters::{covariate_name, same_key};
 use crate::error::{Error, Problems, Result, listing};
-use crate::limits;
-use crate::spec::{DistributionKind, Keyword, Values};
-
-/// Checks what can be checked before the utilities are multiplied out.
-pub(super) fn declarations(context: &Context<'_>) -> Result<()> {
-    let spec = context.spec;
-    limits::PARAMETERS
-        .check(spec.coefficients.len())
-        .map_err(|e| context.origin().at_key(e, "coefficients"))?;
-    limits::CLASSES.check(spec.classes.len()).map_err(|error| context.origin().at_key(error, "classes"))?;
-    let mut problems = Problems::default();
-    let mut seen = HashSet::new();
-    for name in spec.coefficients.iter().map(|coefficient| &coefficient.name) {
-        let problem = match () {
-            () if !seen.insert(name) => "is declared twice",
-            () if spec.data.variable(name).is_some() => "is both a coefficient and a variable",
-            () => continue,
-        };
-        problems.push(
-            context.at_coefficient(Error::input(format!("`{name}` {problem}")).with_help("rename one"), name),
-        );
-    }
-    let mut seen = HashSet::new();
-    for (index, (name, _)) in spec.class_rules().into_iter().enumerate() {
-        if !seen.insert(name.clone()) {
-            let error = Error::input(format!("two classes are named `{name}`")).with_help("rename one");
-            problems.push(context.origin().at_key(error, &format!("classes.{index}")));
-        }
-    }
-    if let [only] = &spec.classes[..]
-        && only.membership.is_some()
-    {
-        let error =
-            Error::input("a model of one class has no membership").with_help("add another [[classes]] entry");
-        problems.push(context.origin().at_key(error, "classes.0.membership"));
-    }
-    problems.finish()
-}
+use crate::spec::{DistributionKind, Keyword, Spec, Values};
 
 /// Checks that each coefficient's settings suit each other and its role.
-pub(super) fn settings(context: &Context<'_>, catalogue: &Catalogue, problems: &mut Problems) {
+pub(super) fn settings(spec: &Spec, catalogue: &Catalogue, problems: &mut Problems) {
     for family in catalogue.items.chunk_by(|a, b| a.spec.name == b.spec.name) {
         let item = &family[0];
         let checked = (role(item).and_then(|()| sign(item)))
             .and_then(|()| lists(item, catalogue.classes.len()))
             .and_then(|()| value_keys(family));
-        problems.note(checked.map_err(|error| context.at_coefficient(error, &item.spec.name)));
+        problems.note(checked.map_err(|error| spec.at_coefficient(error, &item.spec.name)));
     }
 }
 

@@ -1,0 +1,130 @@
+//! Each task at each draw of the coefficients, and the slopes of utility and regret there.
+
+use electio_likelihood::{FixedDraws, Likelihood, Regret, Rule, Setting};
+use electio_numerics::sequence::Sequence;
+
+use crate::design::Design;
+
+/// Random coefficients get enough draws for about this many pairs of a task and a draw.
+const CASES: usize = 1 << 15;
+
+/// One task at one draw of the coefficients.
+pub(crate) struct Case<'a> {
+    design: &'a Design,
+    differences: &'a [f64],
+    pub class: usize,
+    pub task: usize,
+    coefficients: &'a [f64],
+    /// The weights of all cases add up to that of the tasks.
+    pub weight: f64,
+}
+
+impl Case<'_> {
+    fn regret(&self) -> Option<&Regret> {
+        if let Rule::Regret(regret) = &self.design.model.classes[self.class].rule {
+            Some(regret)
+        } else {
+            None
+        }
+    }
+
+    /// The product of the coefficients of a column.
+    fn multiplier(&self, column: usize) -> f64 {
+        self.design.model.terms[column].iter().map(|&k| self.coefficients[k]).product()
+    }
+
+    /// What the terms in `columns` add to each available alternative, less what they add to the first.
+    fn attribute(&self, columns: &[usize], values: &mut Vec<f64>) {
+        let panel = &self.design.panel;
+        let value = |row: usize| {
+            columns
+                .iter()
+                .map(|&c| self.multiplier(c) * self.differences[row * panel.columns + c])
+                .sum::<f64>()
+        };
+        values.clear();
+        values.extend(std::iter::once(0.0).chain(panel.rows_of(self.task).map(value)));
+    }
+
+    /// The slope of regret in a rival's lead.
+    fn slope(&self, regret: &Regret, lead: f64) -> f64 {
+        let [mu, gamma] = [regret.mu, regret.gamma].map(|setting| match setting {
+            Setting::Constant(value) => value,
+            Setting::Coefficient(k) => self.coefficients[k],
+        });
+        (1.0 + gamma * (-lead / mu).min(700.0).exp()).recip()
+    }
+
+    /// Calls `visit` for each compared attribute and each pair of alternatives that differ in it, with how much more
+    /// regret responds to the loss than to the gain.
+    pub fn each_asymmetry(&self, values: &mut Vec<f64>, mut visit: impl FnMut(usize, f64)) {
+        /// A smaller lead is rounding error.
+        const TIE: f64 = 1e-14;
+        let Some(regret) = self.regret() else { return };
+        for (attribute, columns) in regret.attributes.iter().enumerate() {
+            self.attribute(columns, values);
+            let pairs = (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
+            for lead in pairs.map(|(i, j)| (values[i] - values[j]).abs()).filter(|&lead| lead > TIE) {
+                visit(attribute, self.slope(regret, lead) - self.slope(regret, -lead));
+            }
+        }
+    }
+
+    /// For each available alternative, the slope of its value in an attribute of its own, from the slopes of some
+    /// columns in each cell. It is NaN where pure regret is flat.
+    pub fn marginal_values(
+        &self,
+        columns: &[(usize, Vec<f64>)],
+        scratch: &mut Vec<f64>,
+        values: &mut Vec<f64>,
+    ) {
+        let cells = self.design.panel.cells_of(self.task);
+        let count = cells.len();
+        values.clear();
+        values.resize(count, 0.0);
+        for (column, slopes) in columns {
+            let compared = (self.regret()).and_then(|regret| {
+                Some((regret, regret.attributes.iter().find(|own| own.contains(column))?))
+            });
+            compared.inspect(|(_, columns)| self.attribute(columns, scratch));
+            let pull = |i: usize, regret: &Regret| {
+                let sum: f64 =
+                    (0..count).filter(|&j| j != i).map(|j| self.slope(regret, scratch[j] - scratch[i])).sum();
+                if sum < 1e-100 {
+                    0.0
+                } else {
+                    sum * regret.size_correction.map_or(1.0, |size| size / count as f64)
+                }
+            };
+            let multiplier = self.multiplier(*column);
+            for (i, (value, slope)) in values.iter_mut().zip(&slopes[cells.clone()]).enumerate() {
+                *value += multiplier * slope * compared.map_or(1.0, |(regret, _)| pull(i, regret));
+            }
+        }
+        let has_effect = columns.iter().any(|(column, _)| self.multiplier(*column) != 0.0);
+        values.iter_mut().filter(|value| has_effect && **value == 0.0).for_each(|value| *value = f64::NAN);
+    }
+}
+
+pub(crate) fn each_case(design: &Design, theta: &[f64], mut visit: impl FnMut(&Case)) {
+    let (likelihood, panel) = (Likelihood::new(&design.model, &design.panel), &design.panel);
+    let (priors, differences) = (likelihood.class_priors(theta), &panel.differences_at(theta));
+    let (people, mut coefficients): (Vec<usize>, Vec<f64>) = ((0..panel.persons()).collect(), Vec::new());
+    for (class, own) in design.model.classes.iter().enumerate() {
+        // A person's tasks take different draws, or the cases would hold only a few for each person.
+        let [count, rounds] = [CASES / panel.tasks(), panel.tasks().div_ceil(people.len())]
+            .map(|least| if own.dimensions() == 0 { 1 } else { least.next_power_of_two() });
+        let draws = FixedDraws { sequence: Sequence::Sobol, count: count * rounds, seed: 1 };
+        let values = likelihood.draw_coefficients(theta, class, &people, draws);
+        for &person in &people {
+            let weight = panel.weights[person] * priors[person][class] / count as f64;
+            let tasks = panel.tasks_of(person).flat_map(|task| std::iter::repeat_n(task, count));
+            for (nth, task) in tasks.enumerate() {
+                let draw = person * draws.count + nth % draws.count;
+                coefficients.clear();
+                coefficients.extend(values.iter().map(|values| values.get(draw).copied().unwrap_or(0.0)));
+                visit(&Case { design, differences, class, task, coefficients: &coefficients, weight });
+            }
+        }
+    }
+}

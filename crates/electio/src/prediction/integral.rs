@@ -1,0 +1,57 @@
+//! The log-likelihood of a design at given parameters.
+
+use electio_likelihood::{Draws, Wanted};
+
+use super::accuracy::{Sampler, default_target};
+use super::draws::{fixed_draws, no_draws};
+use super::likelihood;
+use crate::design::Design;
+use crate::spec::DrawSpec;
+
+/// The draws for each person that an integral begins on.
+const FIRST_DRAWS: usize = 64;
+
+/// A log-likelihood with its simulation error, and each person's part without their weight.
+pub(crate) struct Integral {
+    pub log_likelihood: f64,
+    pub error: f64,
+    pub persons: Vec<f64>,
+}
+
+/// The simulation error that a design's log-likelihood aims for, unless the user chose one.
+pub(crate) fn default_error(design: &Design) -> f64 {
+    default_target(&design.panel)
+}
+
+impl Integral {
+    /// For a mixed model, the integral to within the usual target.
+    pub fn new(design: &Design, theta: &[f64], draws: &DrawSpec) -> Self {
+        if !design.description.is_mixed() {
+            return Self::at_one_draw(design, theta);
+        }
+        let target = draws.target_error.unwrap_or_else(|| default_error(design));
+        let mut sampler = Sampler::new(design.panel.persons(), FIRST_DRAWS, draws.seed);
+        let found = sampler.integrate(&likelihood(design), theta, |_| target);
+        Self { log_likelihood: found.log_likelihood, error: found.error, persons: found.persons }
+    }
+
+    /// On the model's own draws, if those are fixed. They have this `error`.
+    pub fn on_fixed_draws(design: &Design, theta: &[f64], draws: &DrawSpec, error: f64) -> Option<Self> {
+        Some(Self { error, ..Self::on(design, theta, Draws::Fixed(fixed_draws(draws)?)) })
+    }
+
+    /// On the first few adaptive draws. Its error is not measured.
+    pub fn rough(design: &Design, theta: &[f64], seed: u64) -> Self {
+        Self::on(design, theta, Sampler::new(design.panel.persons(), FIRST_DRAWS, seed).draws)
+    }
+
+    /// Exact for a model that is not mixed, or whose spreads are 0.
+    pub fn at_one_draw(design: &Design, theta: &[f64]) -> Self {
+        Self::on(design, theta, no_draws())
+    }
+
+    fn on(design: &Design, theta: &[f64], mut draws: Draws) -> Self {
+        let at = likelihood(design).evaluate(theta, &mut draws, Wanted::PERSONS);
+        Self { log_likelihood: at.log_likelihood, error: 0.0, persons: at.persons }
+    }
+}

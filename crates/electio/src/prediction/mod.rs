@@ -1,0 +1,73 @@
+//! A design at given parameters: probabilities, shares, log-likelihoods and the coefficients of people.
+//!
+//! This is the one way to the kernel for everything but the fit itself.
+
+pub(crate) mod accuracy;
+mod cases;
+mod draws;
+mod integral;
+mod population;
+mod shares;
+mod slopes;
+
+use electio_likelihood::{Individual, Likelihood, PredictionOptions, Wanted};
+
+use self::accuracy::Sampler;
+pub(crate) use self::cases::each_case;
+pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
+pub(crate) use self::integral::{Integral, default_error};
+pub(crate) use self::population::Population;
+pub(crate) use self::shares::{ShareFit, shares};
+pub(crate) use self::slopes::Slopes;
+use crate::design::Design;
+
+/// What to predict besides plain probabilities.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Request<'a> {
+    /// Whether each task is predicted given the person's earlier choices.
+    pub conditional: bool,
+    /// Each person's class, if that is known.
+    pub classes: &'a [usize],
+    /// The coefficient of money, if surplus is wanted. It must have a linear term of its own.
+    pub numeraire: Option<usize>,
+}
+
+fn likelihood(design: &Design) -> Likelihood<'_> {
+    Likelihood::new(&design.model, &design.panel)
+}
+
+/// The probability of each of a design's cells, and any surplus of each task.
+pub(crate) fn predict(
+    design: &Design,
+    theta: &[f64],
+    draws: PredictionDraws,
+    request: Request,
+) -> [Vec<f64>; 2] {
+    let Request { conditional, classes, numeraire } = request;
+    let numeraire = numeraire.and_then(|k| design.model.terms.iter().position(|term| *term == [k]));
+    let found = likelihood(design)
+        .predict(theta, PredictionOptions { draws: draws.0, conditional, classes, numeraire });
+    [found.probabilities, found.surplus]
+}
+
+/// The probability of each of a design's cells.
+pub(crate) fn probabilities(design: &Design, theta: &[f64], draws: PredictionDraws) -> Vec<f64> {
+    let [probabilities, _] = predict(design, theta, draws, Request::default());
+    probabilities
+}
+
+/// For each person, the probability of each class before their choices are seen.
+pub(crate) fn class_priors(design: &Design, theta: &[f64]) -> Vec<Vec<f64>> {
+    likelihood(design).class_priors(theta)
+}
+
+/// For each person, given their choices: the probability of each class, and the mean and the mean square of each
+/// coefficient.
+pub(crate) fn posteriors(design: &Design, theta: &[f64], seed: u64) -> Vec<[Vec<f64>; 3]> {
+    /// The draws of all people together, and the fewest and the most of one.
+    const DRAWS: [usize; 3] = [1 << 21, 256, 2048];
+    let (persons, wanted) = (design.panel.persons(), Wanted { individuals: true, ..Wanted::VALUE });
+    let mut sampler = Sampler::new(persons, (DRAWS[0] / persons).clamp(DRAWS[1], DRAWS[2]), seed);
+    let individuals = sampler.fresh(&likelihood(design), theta, wanted).individuals;
+    individuals.into_iter().map(|Individual { classes, means, squares }| [classes, means, squares]).collect()
+}

@@ -1,0 +1,154 @@
+//! How coefficients are distributed over the people of a sample, through covariates, classes and draws.
+
+use std::collections::BTreeMap;
+
+use electio_likelihood::{FixedDraws, Likelihood, Panel};
+use electio_numerics::sequence::Sequence;
+
+use crate::description::Instance;
+use crate::design::Design;
+
+/// The kinds of people in a sample: those with the same characteristics are one kind.
+pub(crate) struct Population<'a> {
+    design: &'a Design,
+    /// A person without tasks for each kind.
+    kinds: Panel,
+}
+
+impl<'a> Population<'a> {
+    pub fn new(design: &'a Design) -> Self {
+        let panel = &design.panel;
+        let traits = |n: usize| panel.characteristics.iter().map(move |values| values[n]);
+        let mut order: Vec<usize> = (0..panel.persons()).filter(|&n| panel.weights[n] > 0.0).collect();
+        order.sort_by(|&a, &b| traits(a).partial_cmp(traits(b)).unwrap_or(std::cmp::Ordering::Equal));
+        let total: f64 = panel.weights.iter().sum();
+        let kind = |group: &[usize]| (group[0], group.iter().map(|&n| panel.weights[n]).sum::<f64>() / total);
+        Self::of_people(design, panel, order.chunk_by(|&a, &b| traits(a).eq(traits(b))).map(kind).collect())
+    }
+
+    /// Each kind is a person of `panel`, with a share of the population.
+    fn of_people(design: &'a Design, panel: &Panel, kinds: Vec<(usize, f64)>) -> Self {
+        let of_kinds = |values: &Vec<f64>| kinds.iter().map(|&(n, _)| values[n]).collect();
+        let kinds = Panel {
+            weights: kinds.iter().map(|&(_, share)| share).collect(),
+            characteristics: panel.characteristics.iter().map(of_kinds).collect(),
+            person_starts: vec![0; kinds.len() + 1],
+            ..Panel::default()
+        };
+        Self { design, kinds }
+    }
+
+    /// At most `size` kinds: if there are more, a systematic sample in proportion to their shares.
+    pub fn thinned(&self, size: usize) -> Self {
+        let mut kinds: Vec<(usize, f64)> = self.kinds.weights.iter().copied().enumerate().collect();
+        if kinds.len() > size {
+            let (mut reached, size) = (0.0_f64, size as f64);
+            for (_, share) in &mut kinds {
+                let before = (reached * size).round();
+                reached += *share;
+                *share = ((reached * size).round() - before) / size;
+            }
+            kinds.retain(|&(_, share)| share > 0.0);
+        }
+        Self::of_people(self.design, &self.kinds, kinds)
+    }
+
+    /// Each class, or `only` one, with the share of the population that each kind makes up in it.
+    fn shares(&self, theta: &[f64], only: Option<usize>) -> Vec<(usize, Vec<f64>)> {
+        let priors = Likelihood::new(&self.design.model, &self.kinds).class_priors(theta);
+        let of = |class: usize| {
+            (
+                class,
+                priors.iter().zip(&self.kinds.weights).map(|(prior, weight)| prior[class] * weight).collect(),
+            )
+        };
+        (0..self.design.model.classes.len())
+            .filter(|&class| only.is_none_or(|only| only == class))
+            .map(of)
+            .collect()
+    }
+
+    /// The mean over people of a function of a class and a kind.
+    fn average(&self, theta: &[f64], only: Option<usize>, of: impl Fn(usize, usize) -> f64) -> f64 {
+        let (mut sum, mut total) = (0.0, 0.0);
+        for (class, shares) in self.shares(theta, only) {
+            for (kind, share) in shares.iter().enumerate() {
+                sum += share * of(class, kind);
+                total += share;
+            }
+        }
+        sum / total
+    }
+
+    fn location(&self, instance: &Instance, theta: &[f64], kind: usize) -> f64 {
+        instance.location_for(theta, &self.kinds.characteristics, kind)
+    }
+
+    /// The ratio of two coefficients on about `size` draws, in one class or in all, each with its share of the people.
+    pub fn ratios(
+        &self,
+        theta: &[f64],
+        [a, b]: [usize; 2],
+        only: Option<usize>,
+        size: usize,
+    ) -> Vec<(f64, f64)> {
+        let (likelihood, mut pairs) = (Likelihood::new(&self.design.model, &self.kinds), Vec::new());
+        for (class, shares) in self.shares(theta, only) {
+            let size = if self.design.model.classes[class].dimensions() == 0 { 0.0 } else { size as f64 };
+            // Each kind has draws in proportion to its share.
+            let mut by_count = BTreeMap::<usize, Vec<usize>>::new();
+            for (kind, share) in self.kinds.weights.iter().enumerate() {
+                by_count.entry(((size * share).round() as usize).next_power_of_two()).or_default().push(kind);
+            }
+            for (count, kinds) in by_count {
+                let draws = FixedDraws { sequence: Sequence::Sobol, count, seed: 1 };
+                let values = likelihood.draw_coefficients(theta, class, &kinds, draws);
+                let ratios = values[a].iter().zip(&values[b]).map(|(a, b)| a / b).enumerate();
+                pairs.extend(ratios.map(|(draw, ratio)| (ratio, shares[kinds[draw / count]] / count as f64)));
+            }
+        }
+        pairs
+    }
+
+    /// The mean of that ratio, in closed form; NaN if it does not exist.
+    pub fn mean_ratio(&self, theta: &[f64], [a, b]: [usize; 2], only: Option<usize>) -> f64 {
+        let description = &self.design.description;
+        self.average(theta, only, |class, kind| {
+            let Some((a, b)) = description.instance(class, a).zip(description.instance(class, b)) else {
+                return f64::NAN;
+            };
+            // Dividing by a lognormal tilts the normal behind the numerator by minus their covariance.
+            let location = self.location(a, theta, kind) - a.covariance(b, theta);
+            self.mean_at(a, location, theta) * self.mean_reciprocal(b, theta, kind)
+        })
+    }
+
+    /// The mean of one coefficient, which counts as 0 in a class that lacks it.
+    pub fn mean(&self, theta: &[f64], k: usize) -> f64 {
+        self.average(theta, None, |class, kind| {
+            let instance = self.design.description.instance(class, k);
+            instance.map_or(0.0, |own| self.mean_at(own, self.location(own, theta, kind), theta))
+        })
+    }
+
+    /// Whether a coefficient has this sign for everyone, and stays away from 0.
+    pub fn keeps_sign(&self, theta: &[f64], k: usize, sign: f64) -> bool {
+        let keeps =
+            |own| (0..self.kinds.persons()).all(|kind| sign * self.mean_reciprocal(own, theta, kind) > 0.0);
+        self.design.description.instances_of(k).all(keeps)
+    }
+
+    fn mean_at(&self, instance: &Instance, location: f64, theta: &[f64]) -> f64 {
+        let distribution = self.design.description.coefficients[instance.coefficient].distribution;
+        distribution
+            .map_or(location, |own| own.moments(location, instance.covariance(instance, theta).sqrt()).0)
+    }
+
+    fn mean_reciprocal(&self, instance: &Instance, theta: &[f64], kind: usize) -> f64 {
+        let location = self.location(instance, theta, kind);
+        let distribution = self.design.description.coefficients[instance.coefficient].distribution;
+        distribution.map_or(location.recip(), |own| {
+            own.mean_reciprocal(location, instance.covariance(instance, theta))
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! Everything that is particular to a distribution: its names, moments, start values and formula.
+//!
+//! The kernel's draws and their derivatives are the exception; they are in the likelihood crate.
+
+use electio_numerics::normal::{cdf, density};
+
+use self::DistributionKind::{
+    CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
+};
+use super::document::Keyword;
+
+/// The most standard deviations past its cut at which the moments of a normal do not underflow.
+const DEEPEST_MOMENTS: f64 = 30.0;
+
+/// How a random coefficient is distributed over people.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DistributionKind {
+    /// mean + sd z.
+    Normal,
+    /// exp(log_mean + log_sd z).
+    Lognormal,
+    /// −exp(log_mean + log_sd z).
+    NegativeLognormal,
+    /// A normal whose values of the wrong sign are set to 0.
+    CensoredNormal,
+    /// A normal conditional on the right sign.
+    TruncatedNormal,
+    /// Uniform on mean ± spread.
+    Uniform,
+    /// Triangular on mean ± spread.
+    Triangular,
+}
+
+impl Keyword for DistributionKind {
+    const WHAT: &'static str = "distribution";
+    const WORDS: &'static [(&'static str, Self)] = &[
+        ("normal", Self::Normal),
+        ("lognormal", Self::Lognormal),
+        ("negative-lognormal", Self::NegativeLognormal),
+        ("censored-normal", Self::CensoredNormal),
+        ("truncated-normal", Self::TruncatedNormal),
+        ("uniform", Self::Uniform),
+        ("triangular", Self::Triangular),
+    ];
+}
+
+impl DistributionKind {
+    /// The suffixes in the names of its location and spread parameters.
+    pub fn suffixes(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Normal | Self::CensoredNormal | Self::TruncatedNormal => ("mean", "sd"),
+            Self::Lognormal | Self::NegativeLognormal => ("log_mean", "log_sd"),
+            Self::Uniform | Self::Triangular => ("mean", "spread"),
+        }
+    }
+
+    /// The sign of a lognormal.
+    pub fn own_sign(self) -> Option<Sign> {
+        match self {
+            Self::Lognormal => Some(Sign::Positive),
+            Self::NegativeLognormal => Some(Sign::Negative),
+            _ => None,
+        }
+    }
+
+    /// Whether a `sign` bounds its mean. That of the others holds for every value.
+    pub(crate) fn has_signed_mean(self) -> bool {
+        matches!(self, Self::Normal | Self::Uniform | Self::Triangular)
+    }
+
+    /// Its spread over its standard deviation, before any cut or exponential.
+    pub fn width(self) -> f64 {
+        match self {
+            Self::Uniform => 3f64.sqrt(),
+            Self::Triangular => 6f64.sqrt(),
+            _ => 1.0,
+        }
+    }
+
+    /// Whether it is a function of a normal variable, and so can be correlated with others.
+    pub fn can_correlate(self) -> bool {
+        !matches!(self, Self::TruncatedNormal | Self::Uniform | Self::Triangular)
+    }
+}
+
+/// The sign that theory gives a coefficient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    /// 0 or more.
+    Positive,
+    /// 0 or less.
+    Negative,
+}
+
+impl Keyword for Sign {
+    const WHAT: &'static str = "sign";
+    const WORDS: &'static [(&'static str, Self)] =
+        &[("positive", Self::Positive), ("negative", Self::Negative)];
+}
+
+impl Sign {
+    /// 1 or −1.
+    pub fn factor(self) -> f64 {
+        if self == Self::Positive { 1.0 } else { -1.0 }
+    }
+}
+
+/// The distribution of a random coefficient, given its location and its scale.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Distribution {
+    /// Its kind.
+    pub kind: DistributionKind,
+    /// The sign of its values, 1 or −1, if they have only one. Otherwise 1.
+    pub sign: f64,
+}
+
+impl Distribution {
+    /// That of a coefficient with this declared sign.
+    pub fn new(kind: DistributionKind, sign: Option<Sign>) -> Self {
+        let sign = kind.own_sign().or(sign).filter(|_| !kind.has_signed_mean());
+        Self { kind, sign: sign.map_or(1.0, Sign::factor) }
+    }
+
+    /// The sign of all its values, if they have only one.
+    pub fn only_sign(self) -> Option<f64> {
+        (!self.kind.has_signed_mean()).then_some(self.sign)
+    }
+
+    /// Whether its location and scale are those of its logarithm.
+    pub fn is_lognormal(self) -> bool {
+        self.kind.own_sign().is_some()
+    }
+
+    /// The mean and the mean square.
+    pub fn moments(self, location: f64, scale: f64) -> (f64, f64) {
+        let Self { kind, sign } = self;
+        let symmetric = |variance: f64| (location, location * location + variance * scale * scale);
+        match kind {
+            Normal => symmetric(1.0),
+            Uniform => symmetric(1.0 / 3.0),
+            Triangular => symmetric(1.0 / 6.0),
+            Lognormal | NegativeLognormal => {
+                (sign * (location + scale * scale / 2.0).exp(), (2.0 * (location + scale * scale)).exp())
+            }
+            CensoredNormal | TruncatedNormal if scale == 0.0 => {
+                let value = sign * (sign * location).max(0.0);
+                (value, value * value)
+            }
+            CensoredNormal | TruncatedNormal => {
+                let (mean, a) = (sign * location, (sign * location / scale).max(-DEEPEST_MOMENTS));
+                let mass = if kind == TruncatedNormal { cdf(a) } else { 1.0 };
+                let first = mean * cdf(a) + scale * density(a);
+                (sign * first / mass, (mean * first + scale * scale * cdf(a)) / mass)
+            }
+        }
+    }
+
+    /// The mean of the reciprocal; NaN if there is density at 0.
+    pub fn mean_reciprocal(self, location: f64, variance: f64) -> f64 {
+        let t = variance.sqrt() / location.abs();
+        match self.kind {
+            Lognormal | NegativeLognormal => self.sign * (variance / 2.0 - location).exp(),
+            CensoredNormal | TruncatedNormal if self.sign * location <= 0.0 => f64::NAN,
+            _ if t == 0.0 => location.recip(),
+            Uniform if t < 1.0 => t.atanh() / t / location,
+            Triangular if t < 1.0 => (2.0 * t * t.atanh() + (-t * t).ln_1p()) / (t * t) / location,
+            _ => f64::NAN,
+        }
+    }
+
+    /// The share of the values that, times `side` (1 or −1), lie above `bound`.
+    pub fn share_above(self, location: f64, scale: f64, side: f64, bound: f64) -> f64 {
+        let Self { kind, sign } = self;
+        if scale == 0.0 {
+            return f64::from(side * self.moments(location, scale).0 > bound);
+        }
+        let gap = (side * location - bound) / scale;
+        let uncut = || cdf((sign * location - bound.abs()) / scale);
+        // For a distribution of one sign, the share that is larger in size than the bound.
+        let beyond = match kind {
+            Normal => return cdf(gap),
+            Uniform => return (0.5 + 0.5 * gap).clamp(0.0, 1.0),
+            Triangular => return 0.5 + (1.0 - (1.0 - gap.abs().min(1.0)).powi(2)).copysign(gap) / 2.0,
+            Lognormal | NegativeLognormal => cdf((location - bound.abs().ln()) / scale),
+            CensoredNormal => uncut(),
+            TruncatedNormal => uncut() / cdf(sign * location / scale).max(f64::MIN_POSITIVE),
+        };
+        match (sign == side, bound < 0.0) {
+            (true, true) => 1.0,
+            (true, false) => beyond,
+            (false, true) => 1.0 - beyond,
+            (false, false) => 0.0,
+        }
+    }
+
+    /// Its formula for a reader, from the names of its location and its spread.
+    pub fn in_words(self, location: &str, spread: &str) -> String {
+        let normal = format!("{location} + {spread} · z");
+        let (side, bound) = if self.sign < 0.0 { ("below", "min") } else { ("above", "max") };
+        match self.kind {
+            Normal => normal,
+            CensoredNormal => format!("{bound}(0, {normal})"),
+            TruncatedNormal => format!("{normal}, given that it is {side} 0"),
+            Lognormal => format!("exp({normal})"),
+            NegativeLognormal => format!("−exp({normal})"),
+            Uniform | Triangular => {
+                format!("{location} + {spread} · u, with u {} on [−1, 1]", self.kind.name())
+            }
+        }
+    }
+
+    /// Its formula for an exported script. One that [can correlate](DistributionKind::can_correlate) takes its normal
+    /// variable as `location`. The others ask `uniform` for the name of each new draw on [0, 1].
+    pub fn as_code(self, location: &str, spread: &str, mut uniform: impl FnMut() -> String) -> String {
+        let (minus, side) = if self.sign < 0.0 { ("-", '+') } else { ("", '-') };
+        match self.kind {
+            Normal => location.to_owned(),
+            Lognormal | NegativeLognormal => format!("{minus}exp({location})"),
+            CensoredNormal => format!("{minus}positive_part({minus}({location}))"),
+            TruncatedNormal => {
+                format!(
+                    "{location} {side} {spread} * qnorm({} * pnorm({minus}({location}) / {spread}))",
+                    uniform()
+                )
+            }
+            Uniform => format!("{location} + {spread} * (2 * {} - 1)", uniform()),
+            Triangular => format!("{location} + {spread} * ({} + {} - 1)", uniform(), uniform()),
+        }
+    }
+}
