@@ -83,14 +83,14 @@ fn regret_compares_what_differs_between_alternatives_that_have_it() {
     let regret = |model: &str| {
         trips(&utility, &format!("b = {{}}\nc = {{}}\ng = {{}}\na = {{}}\nasc = {{}}\n{model}"))
     };
-    assert_eq!(regret("[model]\nrule = 'rrm'").compared, ["b", "c"]);
-    assert!(regret("").compared.is_empty());
+    assert_eq!(regret("[model]\nrule = 'rrm'").vocabulary.compared, ["b", "c"]);
+    assert!(regret("").vocabulary.compared.is_empty());
     let hybrid = regret("[model]\nrule = 'g-rrm'\nlinear = ['b']\nsize_correction = true");
     let Rule::Regret(rule) = &hybrid.model.classes[0].rule else { panic!("a regret rule") };
     let cost = hybrid.model.terms.iter().position(|term| *term == [1]).unwrap();
     assert_eq!((&rule.attributes, rule.size_correction), (&vec![vec![cost]], Some(3.0)));
     assert_eq!((rule.mu, rule.gamma), (Setting::Constant(1.0), Setting::Coefficient(5)));
-    assert_eq!((hybrid.parameters[5].lower, hybrid.parameters[5].upper), (0.0, 1.0));
+    assert_eq!((hybrid.description.parameters[5].lower, hybrid.description.parameters[5].upper), (0.0, 1.0));
 }
 
 #[test]
