@@ -51,8 +51,9 @@ impl TryFrom<StoredRecord> for Record {
         let StoredRecord { version, model, data_path, data_fingerprint, observations, vocabulary } = stored;
         let description =
             Spec::parse(&model, "the fitted model", "").and_then(|spec| Description::new(&spec, &vocabulary));
-        let description =
-            description.map_err(|error: Error| format!("its model is damaged: {}", error.message()))?;
+        let description = description.map_err(|error: Error| {
+            format!("its model, or its list of alternatives and levels, is damaged: {}", error.message())
+        })?;
         Ok(Self { version, model, data_path, data_fingerprint, observations, vocabulary, description })
     }
 }

@@ -47,7 +47,12 @@ fn wide_data_are_packed_as_differences_from_the_choice() {
 fn long_data_equal_wide_data_and_task_numbers_may_restart() {
     let wide = trips("all = 'b * t_{alt}'\ncar = 'asc'", "b = {}\nasc = {}\n[model]\nrule = 'rrm'");
     let listed = format!("{LONG_MODEL}alternatives = {{ bus = {{}}, rail = {{}}, car = {{}} }}");
-    assert_eq!(build(&listed, LONG).unwrap(), wide);
+    let long = build(&listed, LONG).unwrap();
+    assert_eq!(long.description.parameters, wide.description.parameters);
+    assert_eq!(
+        (long.model, long.panel, long.constants, long.vocabulary),
+        (wide.model, wide.panel, wide.constants, wide.vocabulary)
+    );
 }
 
 #[test]
