@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use crate::TableError;
 use crate::cells::{self, Builder, Convention, Mark};
-use crate::spellings::Spellings;
+use crate::spellings::{Spelling, Spellings};
 
 /// The code of a cell that has no text.
 pub(crate) const NO_TEXT: u32 = u32::MAX;
@@ -119,18 +119,22 @@ impl Column {
     }
 
     fn with_spellings_as_text(&self) -> Option<Self> {
-        if self.spellings.rows.is_empty() {
+        if self.spellings.is_empty() {
             return None;
         }
-        let cells = || {
-            let mut spellings = self.spellings.iter().peekable();
-            (0..self.len())
-                .map(move |row| (row, spellings.next_if(|(own, _)| *own == row).map(|(_, cell)| cell)))
-        };
+        let cells = || (0..self.len()).zip(self.spellings.iter());
         let key = |row: usize| self.text(row).is_none().then(|| (self.numbers[row] + 0.0).to_bits());
+        let cell = |row: usize, spelling: Option<Spelling>| spelling.map(|own| own.of(self.numbers[row]));
+        let is_negative = |row: usize| self.numbers[row].is_sign_negative();
         let (mut first, mut respelled) = (HashMap::new(), HashSet::new());
         for (row, spelling) in cells() {
-            respelled.extend(key(row).filter(|&key| *first.entry(key).or_insert(spelling) != spelling));
+            let Some(key) = key(row).filter(|key| !respelled.contains(key)) else { continue };
+            let (first_row, first_spelling) = *first.entry(key).or_insert((row, spelling));
+            // One cell can be kept in either form, and 0 shares its key with -0.
+            let may_differ = first_spelling != spelling || is_negative(first_row) != is_negative(row);
+            if may_differ && cell(first_row, first_spelling) != cell(row, spelling) {
+                respelled.insert(key);
+            }
         }
         if respelled.is_empty() {
             return None;
@@ -140,7 +144,7 @@ impl Column {
             match (self.text(row), key(row)) {
                 (Some(text), _) => ids.push_labelled(self.numbers[row], text),
                 (_, Some(key)) if respelled.contains(&key) => {
-                    let text = spelling.map_or_else(|| self.label(row).into(), String::from_utf8_lossy);
+                    let text = cell(row, spelling).unwrap_or_else(|| self.label(row));
                     ids.push_labelled(f64::NAN, &text);
                 }
                 _ => ids.push_number(self.numbers[row]),

@@ -4,16 +4,16 @@ use crate::TableError;
 use crate::cells::{is_missing, is_number, truth_value};
 
 /// How many rows that are not empty are looked at to learn a file's layout.
-pub(crate) const SAMPLE_ROWS: usize = 200;
+pub(crate) const PREVIEW_ROWS: usize = 200;
 
 /// One of the first rows that are not empty.
-pub(crate) struct SampleRow {
+pub(crate) struct PreviewRow {
     /// Its line or row, counted from 1.
     pub number: usize,
     pub cells: Vec<String>,
 }
 
-impl SampleRow {
+impl PreviewRow {
     fn filled(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
@@ -28,7 +28,7 @@ impl SampleRow {
 }
 
 /// The index in `rows` of the header: the stated row, or else the first that is more than a title.
-pub(crate) fn find(rows: &[SampleRow], stated: Option<usize>) -> Result<usize, TableError> {
+pub(crate) fn find(rows: &[PreviewRow], stated: Option<usize>) -> Result<usize, TableError> {
     let help = "put the column names above the data, or give their row as `header_row` under [data], counting from 1";
     match stated {
         Some(number) => rows.iter().position(|row| row.number == number).ok_or_else(|| {
@@ -44,7 +44,7 @@ pub(crate) fn find(rows: &[SampleRow], stated: Option<usize>) -> Result<usize, T
 /// The index of the last row above the data: the header, or a row of units or question texts below it.
 ///
 /// Such a row has no number at all, and words in at least two columns that hold numbers further down.
-pub(crate) fn last_heading(rows: &[SampleRow], header: usize) -> usize {
+pub(crate) fn last_heading(rows: &[PreviewRow], header: usize) -> usize {
     let Some(first) = (header + 1..rows.len()).find(|&index| rows[index].has_numbers()) else {
         return header;
     };
@@ -53,7 +53,7 @@ pub(crate) fn last_heading(rows: &[SampleRow], header: usize) -> usize {
         let is_word = |cell: &&String| !is_number(cell) && !is_missing(cell);
         2 * cells.clone().filter(is_word).count() < cells.by_ref().filter(|cell| is_number(cell)).count()
     };
-    let is_heading = |row: &&SampleRow| {
+    let is_heading = |row: &&PreviewRow| {
         let words =
             row.cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell) && truth_value(cell).is_none());
         words.filter(|(column, _)| is_numeric(*column)).nth(1).is_some()
@@ -62,16 +62,16 @@ pub(crate) fn last_heading(rows: &[SampleRow], header: usize) -> usize {
 }
 
 /// Whether the last row holds totals: it has that word and else only numbers, and none of `rows` is labelled so.
-pub(crate) fn is_total(last: &[String], rows: &[SampleRow]) -> bool {
+pub(crate) fn is_total(last: &[String], rows: &[PreviewRow]) -> bool {
     let mut words = last.iter().enumerate().filter(|(_, cell)| !is_number(cell) && !is_missing(cell));
     let (Some((column, word)), None) = (words.next(), words.next()) else { return false };
     matches!(word.to_lowercase().trim_end_matches(':'), "total" | "totals" | "grand total")
         && rows.iter().all(|row| row.cells == last || row.cells.get(column) != Some(word))
 }
 
-fn detect(rows: &[SampleRow]) -> Option<usize> {
+fn detect(rows: &[PreviewRow]) -> Option<usize> {
     // The upper quartile passes over titles, notes and rows with gaps.
-    let usual = |count: fn(&SampleRow) -> usize| {
+    let usual = |count: fn(&PreviewRow) -> usize| {
         let mut counts: Vec<usize> = rows.iter().map(count).collect();
         counts.sort_unstable();
         counts[3 * counts.len() / 4]

@@ -68,6 +68,7 @@ impl Writer {
                 self.list(&column.codes, u32::to_le_bytes);
                 self.texts(column.words.iter());
                 self.count(column.value_labels as usize);
+                self.list(&column.spellings.decimals, u8::to_le_bytes);
                 self.list(&column.spellings.rows, u32::to_le_bytes);
                 self.list(&column.spellings.text, u8::to_le_bytes);
             }
@@ -105,8 +106,8 @@ impl Reader<'_> {
                 let words = self.texts()?;
                 let value_labels =
                     *[ValueLabels::None, ValueLabels::Words, ValueLabels::Numbers].get(self.count()?)?;
-                let spellings =
-                    Spellings { rows: self.list(u32::from_le_bytes)?, text: self.list(u8::from_le_bytes)? };
+                let (decimals, spelled) = (self.list(u8::from_le_bytes)?, self.list(u32::from_le_bytes)?);
+                let spellings = Spellings { decimals, rows: spelled, text: self.list(u8::from_le_bytes)? };
                 let is_known = |&code: &u32| code == NO_TEXT || (code as usize) < words.len();
                 let is_sound = numbers.len() == rows && codes.len() <= rows && codes.iter().all(is_known);
                 let column = Column { numbers, codes, words, value_labels, spellings, ..Column::default() };

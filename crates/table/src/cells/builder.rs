@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::decimal::{Convention, Evidence, Verdict};
-use super::number::{EXACT_LIMIT, Plain, parse_plain};
+use super::decimal::{Convention, Evidence, MarkCheck};
+use super::number::{EXACT_LIMIT, Plain, parse_long_fraction, parse_plain};
 use super::{composed, is_missing, trim, truth_value, undecodable};
 use crate::Column;
 use crate::column::{Fault, NO_TEXT};
-use crate::spellings::{Spellings, is_padded, is_shortest};
+use crate::spellings::{Spelling, Spellings, is_padded, is_shortest};
 
+/// So many words are found faster by a scan than by trimming, decoding and hashing the cell.
 const FAMILIAR_CELLS: usize = 8;
 
 /// A column, or a run of its rows, while it is being read.
@@ -83,32 +84,38 @@ impl Builder {
     }
 
     /// Adds a cell of a text file, which is checked for UTF-8 only if it is not a plain number.
-    #[inline]
+    #[inline(always)]
     pub fn push_bytes(&mut self, cell: &[u8]) {
         match parse_plain(cell, self.convention.mark(), self.evidence.is_settled()) {
             Some(Plain::Integer(number)) => self.push_written(number, cell, !is_padded(cell, false)),
-            Some(Plain::Fraction(number)) => {
+            Some(Plain::Fraction(number, decimals)) => {
                 self.evidence.confirmed = true;
-                self.push_written(number, cell, !is_padded(cell, true));
-            }
-            Some(Plain::LongFraction(number)) => {
-                self.evidence.confirmed = true;
-                self.push_written(number, cell, is_shortest(cell, b'.'));
+                let has_plain_start = !is_padded(cell, false);
+                if has_plain_start && cell.ends_with(b"0") {
+                    self.spellings
+                        .push(self.rows(), Spelling::with_decimals(decimals, self.convention.mark()));
+                }
+                self.push_written(number, cell, has_plain_start);
             }
             None => self.push_other_bytes(cell),
         }
     }
 
-    /// Adds the number that `cell` spells.
+    /// Adds the number that `cell` spells, and the cell itself unless it can be told from what is kept.
     #[inline]
-    fn push_written(&mut self, number: f64, cell: &[u8], is_shortest: bool) {
-        if !is_shortest {
-            self.spellings.push(self.numbers.len(), cell);
+    fn push_written(&mut self, number: f64, cell: &[u8], is_told: bool) {
+        if !is_told {
+            self.spellings.push(self.rows(), Spelling::Text(cell));
         }
         self.numbers.push(number);
     }
 
+    #[inline(never)]
     fn push_other_bytes(&mut self, cell: &[u8]) {
+        if let Some(number) = parse_long_fraction(cell, self.convention.mark()) {
+            self.evidence.confirmed = true;
+            return self.push_written(number, cell, is_shortest(cell, b'.'));
+        }
         // Words are short, and a call of `memcmp` costs more than this loop.
         let is_cell = |bytes: &[u8]| bytes.len() == cell.len() && bytes.iter().zip(cell).all(|(a, b)| a == b);
         if let Some(&(_, number, code)) = self.familiar.iter().find(|(bytes, ..)| is_cell(bytes)) {
@@ -167,15 +174,15 @@ impl Builder {
         self.evidence.append(later.evidence, offset);
     }
 
-    pub fn verdict(&self) -> Verdict {
-        self.evidence.verdict(self.convention)
+    pub fn check_mark(&self) -> MarkCheck {
+        self.evidence.check_mark(self.convention)
     }
 
     pub fn finish(mut self) -> Column {
-        let verdict = self.verdict();
+        let check = self.check_mark();
         let words = in_order(self.dictionary);
-        let fault = match verdict {
-            Verdict::Ambiguous(fault) => Some(fault),
+        let fault = match check {
+            MarkCheck::Ambiguous(fault) => Some(fault),
             // Two different labels can be garbled alike, so they must not be used.
             _ => words.iter().position(|word| word.contains(char::REPLACEMENT_CHARACTER)).map(|code| Fault {
                 row: self.codes.iter().position(|&other| other as usize == code),

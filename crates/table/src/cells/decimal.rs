@@ -19,8 +19,8 @@ pub(crate) enum Convention {
 }
 
 impl Convention {
-    /// The convention that a sample of cells from all columns suggests.
-    pub fn of_sample<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+    /// The convention that a preview of cells from all columns suggests.
+    pub fn of_preview<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
         let mut evidence = Evidence::default();
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
             evidence.read(cell, Self::Tentative(Mark::Point), 0);
@@ -39,7 +39,7 @@ impl Convention {
 }
 
 /// What to do with a column once all its cells have been seen.
-pub(crate) enum Verdict {
+pub(crate) enum MarkCheck {
     Sound,
     ReadAgain(Convention),
     Ambiguous(Fault),
@@ -101,14 +101,16 @@ impl Evidence {
         self.as_thousands = self.as_thousands.take().or(shifted(later.as_thousands));
     }
 
-    pub fn verdict(&self, convention: Convention) -> Verdict {
-        let doubtful = match (convention, self.confirmed, self.contradicted) {
+    pub fn check_mark(&self, convention: Convention) -> MarkCheck {
+        let ambiguous = match (convention, self.confirmed, self.contradicted) {
             (Convention::Stated(_), ..) | (_, true, false) => None,
-            (_, false, true) => return Verdict::ReadAgain(Convention::Tentative(convention.mark().other())),
+            (_, false, true) => {
+                return MarkCheck::ReadAgain(Convention::Tentative(convention.mark().other()));
+            }
             (Convention::Likely(_), ..) => self.as_thousands.as_ref(),
             (Convention::Tentative(_), ..) => self.as_thousands.as_ref().or(self.as_decimal.as_ref()),
         };
-        doubtful.map_or(Verdict::Sound, |(row, cell)| Verdict::Ambiguous(ambiguity(*row, cell)))
+        ambiguous.map_or(MarkCheck::Sound, |(row, cell)| MarkCheck::Ambiguous(ambiguity(*row, cell)))
     }
 }
 

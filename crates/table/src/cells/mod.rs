@@ -5,7 +5,7 @@ mod decimal;
 mod number;
 
 pub(crate) use builder::Builder;
-pub(crate) use decimal::{Convention, Verdict};
+pub(crate) use decimal::{Convention, MarkCheck};
 pub(crate) use number::{Mark, is_number};
 
 use std::borrow::Cow;
@@ -22,8 +22,8 @@ pub(crate) fn gather(decimal: Option<Mark>, fill: impl Fn(&mut Builder)) -> Colu
         builder
     };
     let builder = build(decimal.map_or(Convention::Likely(Mark::Point), Convention::Stated));
-    match builder.verdict() {
-        Verdict::ReadAgain(convention) => build(convention).finish(),
+    match builder.check_mark() {
+        MarkCheck::ReadAgain(convention) => build(convention).finish(),
         _ => builder.finish(),
     }
 }

@@ -35,13 +35,14 @@ impl Mark {
 /// Integers of this size and above share an `f64` with a neighbour.
 pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
 
+/// The length of `-123.456`. In a longer number a lone mark cannot set off thousands.
+const LONGEST_AMBIGUOUS: usize = 8;
+
 /// A number with no grouping or spaces, read by [`parse_plain`].
 pub(super) enum Plain {
     Integer(f64),
-    /// A number with the decimal mark.
-    Fraction(f64),
-    /// The same, with more digits than an `f64` is sure to hold.
-    LongFraction(f64),
+    /// A number with the decimal mark, and its count of decimals.
+    Fraction(f64, u8),
 }
 
 /// The fast path: a minus sign, up to 15 digits and a decimal mark. Both the digits and the power of ten
@@ -55,7 +56,7 @@ pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plai
     let minus = usize::from(cell.first() == Some(&b'-'));
     let (sign, digits) = ([1.0, -1.0][minus], &cell[minus..]);
     if digits.is_empty() || digits.len() > 15 {
-        return parse_long_fraction(cell, mark);
+        return None;
     }
     let (mut mantissa, mut decimals) = (0i64, 0);
     for (index, &byte) in digits.iter().enumerate() {
@@ -69,15 +70,20 @@ pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plai
     }
     match decimals {
         0 => Some(Plain::Integer(sign * mantissa as f64)),
-        3 if !settled && digits.len() <= 7 && digits[0] != b'0' => None,
-        _ => Some(Plain::Fraction(sign * mantissa as f64 / POWERS[decimals])),
+        3 if !settled && digits.len() < LONGEST_AMBIGUOUS && digits[0] != b'0' => None,
+        _ => Some(Plain::Fraction(sign * mantissa as f64 / POWERS[decimals], decimals as u8)),
     }
 }
 
-/// A computed value written in full, such as `0.30000000000000004`.
-fn parse_long_fraction(cell: &[u8], mark: Mark) -> Option<Plain> {
-    let number: f64 = fast_float2::parse(cell).ok()?;
-    (mark == Mark::Point && number.is_finite() && cell.contains(&b'.')).then_some(Plain::LongFraction(number))
+/// A computed value written in full, such as `0.30000000000000004` or `3.0e-01`.
+#[inline]
+pub(super) fn parse_long_fraction(cell: &[u8], mark: Mark) -> Option<f64> {
+    if cell.len() <= LONGEST_AMBIGUOUS || mark != Mark::Point {
+        return None;
+    }
+    // The point comes early, so this loop ends sooner than a call of `contains`.
+    let has_point = cell.iter().copied().any(|byte| byte == b'.');
+    fast_float2::parse(cell).ok().filter(|number: &f64| number.is_finite() && has_point)
 }
 
 /// The finite number that a trimmed cell holds if `mark` is the decimal mark.

@@ -32,7 +32,7 @@ pub(super) struct Rows {
 }
 
 /// Why a chunk could not be parsed. Lines count from the chunk's start.
-enum Stop {
+enum ChunkError {
     OpenQuote(usize),
     Ragged { line: usize, cells: usize },
 }
@@ -60,15 +60,15 @@ pub(super) fn parse(
             let is_last = done + chunk.len() == lines.len();
             match result {
                 Ok(rows) => parsed.push(all.take_lines(rows)),
-                Err(Stop::OpenQuote(line)) if is_last && text.is_at_end => {
+                Err(ChunkError::OpenQuote(line)) if is_last && text.is_at_end => {
                     return Err(at(open_quote(), line));
                 }
                 // The chunk may end inside a quoted cell. If the window does not, the rest is parsed in one piece.
-                Err(Stop::OpenQuote(_)) => {
+                Err(ChunkError::OpenQuote(_)) => {
                     is_cut = is_last;
                     break;
                 }
-                Err(Stop::Ragged { line, cells }) => return Err(at(ragged(cells, layout), line)),
+                Err(ChunkError::Ragged { line, cells }) => return Err(at(ragged(cells, layout), line)),
             }
             done += chunk.len();
         }
@@ -104,18 +104,18 @@ fn split(mut text: &[u8], chunk_bytes: usize) -> Vec<&[u8]> {
     chunks
 }
 
-fn parse_chunk(chunk: &[u8], layout: &Layout, picks: &[Pick]) -> Result<Rows, Stop> {
+fn parse_chunk(chunk: &[u8], layout: &Layout, picks: &[Pick]) -> Result<Rows, ChunkError> {
     let width = layout.names.len();
     let line_breaks = memchr::memchr_iter(b'\n', chunk).count();
     let mut rows = Rows::new(picks, line_breaks.min(chunk.len() / width.max(1)));
     let mut records = Records::new(chunk, layout.separator);
-    while records.advance().map_err(|OpenQuote(line)| Stop::OpenQuote(line))? {
+    while records.advance().map_err(|OpenQuote(line)| ChunkError::OpenQuote(line))? {
         if records.width() < width || !(width..records.width()).all(|index| is_blank(records.cell(index))) {
             // Only a line that does not fit the header can be a comment: an id may start like one.
             if records.cell(0).starts_with(b"# ") {
                 continue;
             }
-            return Err(Stop::Ragged { line: records.line(), cells: records.width() });
+            return Err(ChunkError::Ragged { line: records.line(), cells: records.width() });
         }
         for (builder, &(index, _)) in rows.builders.iter_mut().zip(picks) {
             builder.push_bytes(records.cell(index));

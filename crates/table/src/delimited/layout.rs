@@ -4,8 +4,11 @@ use super::open_quote;
 use super::records::{OpenQuote, Records};
 use crate::TableError;
 use crate::cells::{Convention, Mark, trim};
-use crate::header::{self, SAMPLE_ROWS, SampleRow};
+use crate::header::{self, PREVIEW_ROWS, PreviewRow};
 use crate::read::Request;
+
+/// A separator is tried only if it occurs this early, as one that divides the header must.
+const OPENING_BYTES: usize = 1 << 16;
 
 /// How a text file is laid out.
 pub(super) struct Layout {
@@ -16,38 +19,38 @@ pub(super) struct Layout {
     pub body_start: usize,
     pub line_breaks: usize,
     /// The first rows of data.
-    sample: Vec<SampleRow>,
+    preview: Vec<PreviewRow>,
 }
 
 /// The first rows under one separator.
-struct Sample<'a> {
+struct Preview<'a> {
     separator: u8,
-    rows: Vec<SampleRow>,
+    rows: Vec<PreviewRow>,
     /// For each row, the text after it and the number of line breaks before that text.
     rests: Vec<(&'a [u8], usize)>,
     open_quote: Option<OpenQuote>,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> Preview<'a> {
     fn take(text: &'a [u8], separator: u8, header_row: Option<usize>) -> Self {
         // Lines above a stated header are not parsed, so they may hold anything.
         let skipped = header_row.map_or(0, |row| row.saturating_sub(1));
         let start: usize = text.split_inclusive(|&byte| byte == b'\n').take(skipped).map(<[u8]>::len).sum();
         let mut records = Records::new(&text[start..], separator);
-        let mut sample = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None };
-        while sample.rows.len() < SAMPLE_ROWS {
+        let mut preview = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None };
+        while preview.rows.len() < PREVIEW_ROWS {
             match records.advance() {
                 Ok(true) => {}
                 end => {
-                    sample.open_quote = end.err().map(|OpenQuote(line)| OpenQuote(skipped + line));
+                    preview.open_quote = end.err().map(|OpenQuote(line)| OpenQuote(skipped + line));
                     break;
                 }
             }
             let cells = records.cells().map(|cell| trim(&String::from_utf8_lossy(cell)).to_owned()).collect();
-            sample.rows.push(SampleRow { number: skipped + records.line(), cells });
-            sample.rests.push((records.rest(), skipped + records.line_breaks()));
+            preview.rows.push(PreviewRow { number: skipped + records.line(), cells });
+            preview.rests.push((records.rest(), skipped + records.line_breaks()));
         }
-        sample
+        preview
     }
 
     /// How well the separator explains the file: the rows that have a cell for each name, then the names.
@@ -59,12 +62,12 @@ impl<'a> Sample<'a> {
     }
 }
 
-fn fits(row: &SampleRow, width: usize) -> bool {
+fn fits(row: &PreviewRow, width: usize) -> bool {
     row.cells.get(width..).is_some_and(|extra| extra.iter().all(String::is_empty))
 }
 
 /// The names in the first of `rows`, lined up with the cells of the others.
-fn names(rows: &[SampleRow]) -> Vec<String> {
+fn names(rows: &[PreviewRow]) -> Vec<String> {
     let (mut names, data) = (rows[0].cells.clone(), &rows[1..]);
     let is_unused = |index: usize| data.iter().all(|row| row.cells.get(index).is_none_or(String::is_empty));
     while names.last().is_some_and(String::is_empty) && is_unused(names.len() - 1) {
@@ -80,18 +83,19 @@ fn names(rows: &[SampleRow]) -> Vec<String> {
     names
 }
 
-fn best_sample<'a>(text: &'a [u8], header_row: Option<usize>) -> Sample<'a> {
-    let opening = &text[..text.len().min(1 << 16)];
+fn best_preview<'a>(text: &'a [u8], header_row: Option<usize>) -> Preview<'a> {
+    let opening = &text[..text.len().min(OPENING_BYTES)];
     let best_of = |separators: &[u8]| {
         let present = separators.iter().filter(|separator| opening.contains(separator));
-        let samples = present.map(|&separator| Sample::take(text, separator, header_row));
-        let scored = samples.filter_map(|sample| Some((sample.score(header_row)?, sample)));
-        scored.max_by_key(|(score, _)| *score).map(|(_, sample)| sample)
+        let previews = present.map(|&separator| Preview::take(text, separator, header_row));
+        let scored = previews.filter_map(|preview| Some((preview.score(header_row)?, preview)));
+        scored.max_by_key(|(score, _)| *score).map(|(_, preview)| preview)
     };
-    let spaced = || best_of(b" ").filter(|sample| sample.rows.last().is_some_and(|row| row.cells.len() > 1));
+    let spaced =
+        || best_of(b" ").filter(|preview| preview.rows.last().is_some_and(|row| row.cells.len() > 1));
     best_of(b"|,;\t").or_else(spaced).unwrap_or_else(|| {
         let separator = [b'\t', b';'].into_iter().find(|separator| opening.contains(separator));
-        Sample::take(text, separator.unwrap_or(b','), header_row)
+        Preview::take(text, separator.unwrap_or(b','), header_row)
     })
 }
 
@@ -99,30 +103,30 @@ impl Layout {
     pub fn of(text: &[u8], request: &Request) -> Result<Self, TableError> {
         let options = request.options;
         let located = |error: TableError| error.at(request.source);
-        let mut sample = match options.separator {
-            Some(separator) => Sample::take(text, checked(separator).map_err(located)?, options.header_row),
-            None => best_sample(text, options.header_row),
+        let mut preview = match options.separator {
+            Some(separator) => Preview::take(text, checked(separator).map_err(located)?, options.header_row),
+            None => best_preview(text, options.header_row),
         };
         let header =
-            header::find(&sample.rows, options.header_row).map_err(|error| match sample.open_quote {
+            header::find(&preview.rows, options.header_row).map_err(|error| match preview.open_quote {
                 Some(OpenQuote(line)) => open_quote().at(format_args!("{}, line {line}", request.source)),
                 None => located(error),
             })?;
         let convention = match Mark::from_option(options.decimal).map_err(located)? {
             Some(mark) => Convention::Stated(mark),
-            None if sample.separator == b',' => Convention::Likely(Mark::Point),
-            None => Convention::of_sample(
-                sample.rows[header + 1..].iter().flat_map(|row| &row.cells).map(String::as_str),
+            None if preview.separator == b',' => Convention::Likely(Mark::Point),
+            None => Convention::of_preview(
+                preview.rows[header + 1..].iter().flat_map(|row| &row.cells).map(String::as_str),
             ),
         };
-        let (body, line_breaks) = sample.rests[header::last_heading(&sample.rows, header)];
+        let (body, line_breaks) = preview.rests[header::last_heading(&preview.rows, header)];
         Ok(Self {
-            separator: sample.separator,
+            separator: preview.separator,
             convention,
-            names: names(&sample.rows[header..]),
+            names: names(&preview.rows[header..]),
             body_start: text.len() - body.len(),
             line_breaks,
-            sample: sample.rows.split_off(header + 1),
+            preview: preview.rows.split_off(header + 1),
         })
     }
 
@@ -131,7 +135,7 @@ impl Layout {
         let end = lines.iter().rposition(u8::is_ascii_alphanumeric).unwrap_or(0);
         let (before, last) =
             lines.split_at(lines[..end].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
-        let is_total = || matches!(&Sample::take(last, self.separator, None).rows[..], [row] if header::is_total(&row.cells, &self.sample));
+        let is_total = || matches!(&Preview::take(last, self.separator, None).rows[..], [row] if header::is_total(&row.cells, &self.preview));
         if !is_at_end || is_total() { before } else { lines }
     }
 }

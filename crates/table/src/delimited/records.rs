@@ -64,6 +64,8 @@ impl<'a> Records<'a> {
     }
 
     /// The fast path, which splits a line in place, eight bytes at a time. It gives up at a quote.
+    ///
+    /// With `csv_core` alone, a million rows of ten short numbers take about a quarter more processor time to read.
     fn split_plain(&mut self) -> bool {
         let mut width = 0;
         let (words, tail) = self.rest.as_chunks::<8>();

@@ -7,11 +7,14 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::encoding;
 use crate::TableError;
-use crate::header::SAMPLE_ROWS;
+use crate::header::PREVIEW_ROWS;
 use crate::read::{Request, unreadable};
 
 /// The least that is read at a time.
 const WINDOW_BYTES: usize = 1 << 22;
+/// A file is binary if its first `PROBE_BYTES` hold more zero bytes than the few strays that text may have.
+const MOST_ZERO_BYTES: usize = 2;
+const PROBE_BYTES: usize = 4096;
 
 /// Text in UTF-8 whose lines end in a line feed. Bytes that cannot be decoded are an error only in a column that is used.
 pub(super) struct Text<'a, R> {
@@ -33,14 +36,14 @@ impl<'a, R: Read> Text<'a, R> {
         let mut text =
             Self { reader: builder.build(file), source: request.source, bytes: Vec::new(), is_at_end: false };
         text.advance(0, 0)?;
-        if text.bytes.iter().take(4096).filter(|&&byte| byte == 0).count() > 2 {
+        if text.bytes.iter().take(PROBE_BYTES).filter(|&&byte| byte == 0).count() > MOST_ZERO_BYTES {
             return Err(located(TableError::new(
                 "this is not a text file, or its encoding is not the expected one",
                 "give the file the extension of its format (.xlsx, .parquet, .dta, .sav), \
                  or name its encoding under [data], such as `encoding = \"utf-16le\"`",
             )));
         }
-        let lines = request.options.header_row.unwrap_or(0).saturating_add(2 * SAMPLE_ROWS);
+        let lines = request.options.header_row.unwrap_or(0).saturating_add(2 * PREVIEW_ROWS);
         let is_filled = |line: &&[u8]| line.iter().any(u8::is_ascii_alphanumeric);
         while !text.is_at_end
             && text.bytes.split(|&byte| byte == b'\n').filter(is_filled).nth(lines).is_none()

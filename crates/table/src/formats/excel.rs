@@ -6,7 +6,7 @@ use calamine::{Data, Range, Reader, SheetType, SheetVisible, open_workbook_auto}
 
 use super::damaged;
 use crate::cells::{self, Builder, Mark, trim};
-use crate::header::{self, SAMPLE_ROWS, SampleRow};
+use crate::header::{self, PREVIEW_ROWS, PreviewRow};
 use crate::read::Request;
 use crate::table::{Places, folded};
 use crate::{Table, TableError};
@@ -22,13 +22,13 @@ pub(crate) fn read(path: &Path, request: &Request) -> Result<Table, TableError> 
         .filter(|(_, cells)| !cells.iter().all(is_blank))
         .collect();
 
-    let sample: Vec<SampleRow> = rows.iter().take(SAMPLE_ROWS).map(sample_row).collect();
-    let header = header::find(&sample, options.header_row)?;
-    let body = match &rows[header::last_heading(&sample, header) + 1..] {
-        [data @ .., last] if header::is_total(&sample_row(last).cells, &sample[header + 1..]) => data,
+    let preview: Vec<PreviewRow> = rows.iter().take(PREVIEW_ROWS).map(preview_row).collect();
+    let header = header::find(&preview, options.header_row)?;
+    let body = match &rows[header::last_heading(&preview, header) + 1..] {
+        [data @ .., last] if header::is_total(&preview_row(last).cells, &preview[header + 1..]) => data,
         data => data,
     };
-    let columns = sample[header].cells.iter().enumerate().filter_map(|(index, name)| {
+    let columns = preview[header].cells.iter().enumerate().filter_map(|(index, name)| {
         let cells = || body.iter().map(|(_, cells)| &cells[index]);
         let column = || cells::gather(decimal, |builder| cells().for_each(|cell| push(builder, cell)));
         let is_margin = name.is_empty() && cells().all(is_blank);
@@ -69,9 +69,9 @@ fn is_blank(cell: &Data) -> bool {
     matches!(cell, Data::Empty) || matches!(cell, Data::String(text) if trim(text).is_empty())
 }
 
-fn sample_row(&(number, cells): &(u32, &[Data])) -> SampleRow {
+fn preview_row(&(number, cells): &(u32, &[Data])) -> PreviewRow {
     let cells = cells.iter().map(|cell| trim(&cell.to_string()).to_owned()).collect();
-    SampleRow { number: number as usize, cells }
+    PreviewRow { number: number as usize, cells }
 }
 
 fn push(builder: &mut Builder, cell: &Data) {

@@ -83,3 +83,37 @@ fn ids_keep_their_spelling_across_chunks_selections_and_processes() {
     assert_eq!([0, 2, 3, 4].map(|row| id.is_respelled(row)), [true, false, true, false]);
     assert_eq!(labels(&ends, "cost")[..3], ["2.5", "1", "2.5"]);
 }
+
+#[test]
+fn ids_are_equal_exactly_if_their_cells_are() {
+    let cells = [
+        "2.5",
+        "2.50",
+        " 2.50",
+        "2.500",
+        "02.50",
+        "2.5e0",
+        "2.50E0",
+        "0.0",
+        "-0.0",
+        "0.00",
+        "10.0",
+        "10",
+        "-1.10",
+        "-1.1",
+        "1.2345678901230",
+        "1.234567890123",
+        "1.2345678901230000",
+        "0.12345678901234567",
+    ];
+    for mark in [".", ","] {
+        for (a, b) in cells.iter().flat_map(|a| cells.iter().map(move |b| (a, b))) {
+            let [a, b] = [a, b].map(|cell| cell.replace('.', mark));
+            let table = read(format!("id;x\n{a};1\n{b};1\n7{mark}5;1\n"));
+            let (id, cells) = (column(&table, "id"), [a.trim(), b.trim()]);
+            let is_respelled = id.numbers()[0] == id.numbers()[1] && cells[0] != cells[1];
+            let texts = [0, 1].map(|row| id.ids().text(row).map(|text| text.replace(',', ".")));
+            assert_eq!(texts, cells.map(|cell| is_respelled.then(|| cell.replace(',', "."))), "{a} and {b}");
+        }
+    }
+}
