@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod compare;
+mod independent_recovery;
 mod invariance;
 mod recovery;
 mod signs;

@@ -10,7 +10,11 @@ const MOST_ERRORS: f64 = 3.5;
 /// Fits on adaptive draws and, if the model is mixed, on fixed ones. Returns the first fit.
 #[track_caller]
 fn recover_from(spec: &Spec, persons: usize, tasks: usize) -> Fit {
-    let simulated = simulate(spec, persons, tasks);
+    recover_in(spec, &simulate(spec, persons, tasks))
+}
+
+#[track_caller]
+pub(super) fn recover_in(spec: &Spec, simulated: &electio::Simulated) -> Fit {
     let mut fits = vec![fit(spec, &simulated.table)];
     if spec.is_mixed() {
         let mut spec = spec.clone();
