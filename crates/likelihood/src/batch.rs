@@ -59,9 +59,8 @@ impl Datum for Lanes {
 
     #[inline(always)]
     fn add_at<S: Simd>(&self, _: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
-        for (lane, index) in
-            self.0.iter().enumerate().filter_map(|(lane, &label)| Some((lane, index(label)?)))
-        {
+        let indices = self.0.iter().enumerate().filter_map(|(lane, &label)| Some((lane, index(label)?)));
+        for (lane, index) in indices {
             into[place(index)..].iter_mut().zip(values).for_each(|(sum, value)| sum.0[lane] += value.0[lane]);
         }
     }
@@ -71,6 +70,7 @@ impl Datum for Lanes {
 pub(crate) struct Batch<'a, T> {
     /// Rows × columns.
     pub x: &'a [T],
+    pub columns: usize,
     /// The first row of each task and then the end, all counted from some earlier row.
     starts: &'a [usize],
     /// For each row, 1 in the lanes that have it and else 0. Empty unless ragged.
@@ -163,6 +163,7 @@ impl Source for Person<'_> {
         let cells = rows.start + first..rows.end + first + count;
         Some(Batch {
             x: &differences[rows.start * panel.columns..rows.end * panel.columns],
+            columns: panel.columns,
             starts: &starts[..=count],
             present: &[],
             place: Some(Place { first_row, earlier_rows: rows.start - first_row }),
@@ -187,7 +188,7 @@ pub(crate) struct Block<'a> {
 
 impl<'a> Block<'a> {
     /// Turns to other people, in descending order of their number of tasks.
-    pub fn seat(&mut self, data: Data<'a>, people: &'a [usize]) {
+    pub fn set_people(&mut self, data: Data<'a>, people: &'a [usize]) {
         (self.data, self.people, self.held) = (Some(data), people, 0..0);
     }
 
@@ -244,14 +245,7 @@ impl Source for Block<'_> {
             self.gather(data, *next, tasks);
         }
         *next = self.held.end;
-        let [nests, constants] = &self.labels;
-        Some(Batch {
-            x: &self.x,
-            starts: &self.starts,
-            present: &self.present,
-            nests,
-            constants,
-            place: None,
-        })
+        let Self { x, starts, present, labels: [nests, constants], .. } = &*self;
+        Some(Batch { x, columns: data.panel.columns, starts, present, nests, constants, place: None })
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use electio_numerics::at_level;
-use electio_numerics::lanes::{Lanes, Level, Load, Simd, WIDTH};
+use electio_numerics::lanes::{LARGEST_EXPONENT, Lanes, Level, Load, Simd, WIDTH};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
@@ -11,6 +11,8 @@ use crate::{BoxCox, Centring, Panel};
 
 /// Tasks in one piece of parallel work.
 const PIECE: usize = 2048;
+/// Below this |λ ln x| the upward recurrence of [`expand`] cancels, and twelve terms of the series are exact.
+const SERIES_LIMIT: f64 = 0.25;
 
 impl Panel {
     /// [`Panel::differences`] with the Box-Cox columns filled in for these parameters.
@@ -34,7 +36,7 @@ impl Panel {
             pieces.push((tasks, piece));
         }
         pieces.into_par_iter().for_each(|(tasks, piece)| {
-            let cells = self.task_starts[tasks.start] + tasks.start..self.task_starts[tasks.end] + tasks.end;
+            let cells = self.cells_of(tasks.start).start..self.cells_of(tasks.end - 1).end;
             for term in &self.box_cox {
                 let (log_x, factor) = (&term.log_x[cells.clone()], &term.factor[cells.clone()]);
                 let expansion =
@@ -46,8 +48,9 @@ impl Panel {
                     let reference = expansion[cell];
                     for row in rows.by_ref().take(self.rows_of(task).len()) {
                         cell += 1;
-                        let [value, slope, bend] = [0, 1, 2].map(|k| expansion[cell][k] - reference[k]);
-                        let centred = [value, slope - c * value, bend - c * (slope - 0.5 * c * value)];
+                        let [value, first, half_second] =
+                            [0, 1, 2].map(|k| expansion[cell][k] - reference[k]);
+                        let centred = [value, first - c * value, half_second - c * (first - 0.5 * c * value)];
                         row[term.column..][..3].copy_from_slice(&centred);
                     }
                     cell += 1;
@@ -63,7 +66,7 @@ impl Panel {
         for BoxCox { column, parameter, log_x, factor } in &self.box_cox {
             let expansion = at_level!(Level::new(), s => expand(s, log_x, factor, parameters[*parameter]));
             for (task, row) in levels.chunks_exact_mut(self.columns).enumerate() {
-                row[*column] = expansion[self.task_starts[task] + task][0];
+                row[*column] = expansion[self.cells_of(task).start][0];
             }
         }
         levels
@@ -91,20 +94,16 @@ fn expand<S: Simd>(s: S, log_x: &[f64], factor: &[f64], power: f64) -> Vec<[f64;
         let mut padded = Lanes::ZERO;
         padded.0[..log_x.len()].copy_from_slice(log_x);
         let l = padded.get(s);
-        let t = (l * power).min(700.0);
-        let (exp, inverse, is_small) = (t.exp(), t.recip(), t.abs().below(0.25));
+        let t = (l * power).min(LARGEST_EXPONENT);
+        let (exp, inverse, is_small) = (t.exp(), t.recip(), t.abs().below(SERIES_LIMIT));
         let low_2 = t.polynomial(SERIES);
         let low_1 = (exp - t * low_2) * 0.5;
         let i_0 = is_small.select(exp - t * low_1, (exp - 1.0) * inverse);
         let i_1 = is_small.select(low_1, (exp - i_0) * inverse);
         let i_2 = is_small.select(low_2, (exp - i_1 * 2.0) * inverse);
         let orders = [(l * i_0).lanes(), (l * l * i_1).lanes(), (l * l * l * i_2 * 0.5).lanes()];
-        expansion.extend(
-            factor
-                .iter()
-                .enumerate()
-                .map(|(lane, factor)| orders.each_ref().map(|order| factor * order.0[lane])),
-        );
+        let of_lane = |(lane, factor): (usize, &f64)| orders.each_ref().map(|order| factor * order.0[lane]);
+        expansion.extend(factor.iter().enumerate().map(of_lane));
     }
     expansion
 }

@@ -7,7 +7,7 @@
 
 use electio_numerics::linear::{Matrix, sandwich};
 
-use crate::{Distribution, Evaluation, Model, Panel};
+use crate::{BoxCox, Distribution, Evaluation, Model, Panel};
 
 /// A coefficient that multiplies nothing but Box-Cox transforms with one power.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,18 +26,14 @@ pub struct Centring {
 
 pub(crate) fn centrings(model: &Model, panel: &Panel) -> Vec<Centring> {
     let mut centrings: Vec<Centring> = Vec::new();
-    for (term, k) in
-        panel.box_cox.iter().flat_map(|term| model.terms[term.column].iter().map(move |&k| (term, k)))
-    {
-        let terms = panel
-            .box_cox
-            .iter()
-            .filter(|other| other.parameter == term.parameter && model.terms[other.column].contains(&k));
+    let factors = |term: &BoxCox| &model.terms[term.column];
+    for (term, &k) in panel.box_cox.iter().flat_map(|term| factors(term).iter().map(move |k| (term, k))) {
+        let is_alike = |other: &&BoxCox| other.parameter == term.parameter && factors(other).contains(&k);
+        let terms = panel.box_cox.iter().filter(is_alike);
         let columns: Vec<usize> = terms.clone().map(|term| term.column).collect();
         let uses = model.terms.iter().flatten().filter(|&&factor| factor == k).count();
-        if uses != 3 * columns.len()
-            || centrings.iter().flat_map(|known| &known.columns).any(|column| columns.contains(column))
-        {
+        let is_taken = centrings.iter().flat_map(|known| &known.columns).any(|own| columns.contains(own));
+        if uses != 3 * columns.len() || is_taken {
             continue;
         }
         let logs = terms.flat_map(|term| &term.log_x).filter(|log| **log != 0.0);
@@ -49,9 +45,8 @@ pub(crate) fn centrings(model: &Model, panel: &Panel) -> Vec<Centring> {
                 centring.logs.push(coefficient.location);
             } else {
                 centring.scaled.push(coefficient.location);
-                centring.scaled.extend(
-                    coefficient.shifts.iter().chain(&coefficient.spread).map(|loading| loading.parameter),
-                );
+                let loadings = coefficient.shifts.iter().chain(&coefficient.spread);
+                centring.scaled.extend(loadings.map(|loading| loading.parameter));
             }
         }
         for parameters in [&mut centring.scaled, &mut centring.logs] {
@@ -69,22 +64,22 @@ pub(crate) fn undo(centrings: &[Centring], parameters: &[f64], at: &mut Evaluati
     if centrings.is_empty() || size == 0 {
         return;
     }
-    let (mut slopes, mut bends) = (Matrix::identity(size, size), Matrix::zeros(size, size));
+    let (mut jacobian, mut curvature) = (Matrix::identity(size, size), Matrix::zeros(size, size));
     for &Centring { power, typical_log, ref scaled, ref logs, .. } in centrings {
-        logs.iter().for_each(|&p| slopes[(power, p)] = typical_log);
+        logs.iter().for_each(|&p| jacobian[(power, p)] = typical_log);
         for &p in scaled {
-            slopes[(power, p)] = typical_log * parameters[p];
-            let bend = typical_log * at.gradient[p];
-            bends[(p, power)] += bend;
-            bends[(power, p)] += bend;
-            bends[(power, power)] += bend * slopes[(power, p)];
+            jacobian[(power, p)] = typical_log * parameters[p];
+            let second = typical_log * at.gradient[p];
+            curvature[(p, power)] += second;
+            curvature[(power, p)] += second;
+            curvature[(power, power)] += second * jacobian[(power, p)];
         }
     }
-    at.gradient = &slopes * &at.gradient;
+    at.gradient = &jacobian * &at.gradient;
     if !at.hessian.is_empty() {
-        at.hessian = sandwich(&slopes, &at.hessian) + bends;
+        at.hessian = sandwich(&jacobian, &at.hessian) + curvature;
     }
     if !at.score_products.is_empty() {
-        at.score_products = sandwich(&slopes, &at.score_products);
+        at.score_products = sandwich(&jacobian, &at.score_products);
     }
 }

@@ -28,20 +28,20 @@ pub(crate) fn packed(a: usize, b: usize) -> usize {
 pub(crate) struct Derivatives {
     pub gradient: Vec<Lanes>,
     pub hessian: Vec<Lanes>,
-    /// The first rows of the Hessian, which are neither written nor read; see `integration::steady`.
-    pub steady: usize,
+    /// The first rows of the Hessian, which are neither written nor read; see `integration::deferred`.
+    pub deferred: usize,
 }
 
 impl Derivatives {
-    pub fn with_steady(steady: usize) -> Self {
-        Self { steady, ..Self::default() }
+    pub fn deferring(deferred: usize) -> Self {
+        Self { deferred, ..Self::default() }
     }
 
     /// Sets the derivatives up to `order` to zero, for `size` variables. Higher ones become empty.
     #[inline(always)]
     pub fn reset(&mut self, size: usize, order: Order) {
         zero(&mut self.gradient, if order >= Order::Gradient { size } else { 0 });
-        self.hessian.truncate(triangle(self.steady));
+        self.hessian.truncate(triangle(self.deferred));
         self.hessian.resize(if order == Order::Hessian { triangle(size) } else { 0 }, Lanes::ZERO);
     }
 }
@@ -138,61 +138,60 @@ fn add_tile<S: Simd, const N: usize>(
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Chain {
     /// The output and input of each first derivative. Repeats add up.
-    links: Vec<(usize, usize)>,
-    /// For each link, each link up to it: their packed outputs and inputs, and whether both orders land there.
+    first_at: Vec<(usize, usize)>,
+    /// For each of those, each one up to it: their packed outputs and inputs, and whether both orders land there.
     pairs: Vec<(u32, u32, bool)>,
     /// The output and the packed pair of inputs of each second derivative.
-    bends: Vec<(usize, usize)>,
-    /// The first derivatives, in the order of [`Chain::link`]; 1 until they are set.
+    second_at: Vec<(usize, usize)>,
+    /// The first derivatives, in the order of [`Chain::declare_first`]; 1 until they are set.
     pub first: Vec<Lanes>,
-    /// The second derivatives, in the order of [`Chain::bend`].
+    /// The second derivatives, in the order of [`Chain::declare_second`].
     pub second: Vec<Lanes>,
 }
 
 impl Chain {
-    /// Declares a first derivative.
-    pub fn link(&mut self, output: usize, input: usize) {
+    pub fn declare_first(&mut self, output: usize, input: usize) {
         let pair = |&(a, b): &(usize, usize)| (packed(output, a) as u32, packed(input, b) as u32, input == b);
-        self.pairs.extend(self.links.iter().map(pair));
+        self.pairs.extend(self.first_at.iter().map(pair));
         self.pairs.push((packed(output, output) as u32, packed(input, input) as u32, false));
-        self.links.push((output, input));
+        self.first_at.push((output, input));
         self.first.push(Lanes::splat(1.0));
     }
 
-    /// Declares a second derivative, once for both orders of its inputs.
-    pub fn bend(&mut self, output: usize, a: usize, b: usize) {
-        self.bends.push((output, packed(a, b)));
+    /// Once for both orders of the inputs.
+    pub fn declare_second(&mut self, output: usize, a: usize, b: usize) {
+        self.second_at.push((output, packed(a, b)));
         self.second.push(Lanes::ZERO);
     }
 
     /// Whether the map only hands each input to the output of the same index.
     pub fn is_diagonal(&self, outputs: usize) -> bool {
-        self.bends.is_empty() && self.links.iter().copied().eq((0..outputs).map(|i| (i, i)))
+        self.second_at.is_empty() && self.first_at.iter().copied().eq((0..outputs).map(|i| (i, i)))
     }
 
     /// Adds `weight` times the derivatives in the inputs to `into`, given those in the outputs.
     #[simd]
     pub fn pull_back<S: Simd>(&self, s: S, from: &Derivatives, weight: &Lanes, into: &mut Derivatives) {
-        let steady = from.steady;
-        let (links, first, weight) = (&self.links[..], &self.first[..], weight.get(s));
+        let deferred = from.deferred;
+        let (first_at, first, weight) = (&self.first_at[..], &self.first[..], weight.get(s));
         let (from_hessian, gradient, hessian) =
             (&from.hessian[..], &mut into.gradient[..], &mut into.hessian[..]);
-        for (i, (&(output, input), slope)) in links.iter().zip(first).enumerate() {
-            let weighted = weight * slope.get(s);
+        for (i, (&(output, input), derivative)) in first_at.iter().zip(first).enumerate() {
+            let weighted = weight * derivative.get(s);
             gradient[input].add_product(weighted, from.gradient[output].get(s));
-            if hessian.is_empty() || input < steady {
+            if hessian.is_empty() || input < deferred {
                 continue;
             }
-            for (&(from, to, is_twice), other) in self.pairs[triangle(i)..=triangle(i) + i].iter().zip(first)
-            {
+            let pairs = &self.pairs[triangle(i)..=triangle(i) + i];
+            for (&(from, to, is_twice), other) in pairs.iter().zip(first) {
                 let factor = weighted * other.get(s);
                 let factor = if is_twice { factor + factor } else { factor };
                 hessian[to as usize].add_product(factor, from_hessian[from as usize].get(s));
             }
         }
         if !hessian.is_empty() {
-            for (&(output, pair), bend) in self.bends.iter().zip(&self.second) {
-                hessian[pair].add_product(weight * bend.get(s), from.gradient[output].get(s));
+            for (&(output, pair), second) in self.second_at.iter().zip(&self.second) {
+                hessian[pair].add_product(weight * second.get(s), from.gradient[output].get(s));
             }
         }
     }

@@ -9,8 +9,14 @@ use rayon::prelude::*;
 use crate::batch::Block;
 use crate::derivatives::{Derivatives, Order, add_outer, packed, triangle, zero};
 use crate::integration::{Integral, Integrator, Request, memory_size};
-use crate::mixing::{Classes, Conditional};
+use crate::mixing::Classes;
 use crate::{Draws, Likelihood};
+
+/// The most parts that the people are split into. Each keeps a Hessian, so there are few, unless an integral makes
+/// the work uneven and fewer than `MANY_PARAMETERS` keep the Hessian small.
+const MOST_PARTS: usize = 32;
+const MOST_MIXED_PARTS: usize = 512;
+const MANY_PARAMETERS: usize = 50;
 
 /// What an evaluation should find besides the log-likelihood.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,7 +73,7 @@ pub struct Individual {
     pub squares: Vec<f64>,
 }
 
-/// The results of some blocks. The lists of people are in the order of seating.
+/// The results of some blocks. The lists of people are in the order of `by_tasks`.
 #[derive(Default)]
 struct Part {
     /// The log-likelihood, the gradient, the packed Hessian and the packed score products.
@@ -96,10 +102,10 @@ impl Likelihood<'_> {
             Wanted { scores: true, .. } => Order::Gradient,
             _ => Order::Value,
         };
-        let blocks = self.seating.len().div_ceil(WIDTH);
-        // The split depends on the problem alone, never on the threads. Each part keeps a Hessian.
-        let most_parts = if self.model.is_mixed() && parameters.len() < 50 { 512 } else { 32 };
-        let blocks_per_part = blocks.div_ceil(most_parts).max(1);
+        let blocks = self.by_tasks.len().div_ceil(WIDTH);
+        // The split depends on the problem alone, never on the threads.
+        let is_fine = self.model.is_mixed() && parameters.len() < MANY_PARAMETERS;
+        let blocks_per_part = blocks.div_ceil(if is_fine { MOST_MIXED_PARTS } else { MOST_PARTS }).max(1);
 
         let (mut memory, per_block) = match draws {
             Draws::Adaptive(adaptive) => (
@@ -115,7 +121,7 @@ impl Likelihood<'_> {
         let differences = self.panel.centred_differences(parameters, &self.centrings);
         let request =
             Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
-        let parts: Vec<Part> = (self.seating.par_chunks(blocks_per_part * WIDTH))
+        let parts: Vec<Part> = (self.by_tasks.par_chunks(blocks_per_part * WIDTH))
             .zip(memory.par_chunks_mut(per_part))
             .map_init(
                 || Worker::new(self, request),
@@ -148,35 +154,30 @@ impl Likelihood<'_> {
             hessian: unpack(hessian, wanted.hessian),
             score_products: unpack(score_products, wanted.scores),
             gradient: Column::from_vec(gradient),
-            persons: self.unseat(parts.iter().map(|part| &part.persons)),
-            dispersions: self.unseat(parts.iter().map(|part| &part.dispersions)),
-            individuals: self.unseat(parts.iter().map(|part| &part.individuals)),
+            persons: self.in_panel_order(&parts, |part| &part.persons),
+            dispersions: self.in_panel_order(&parts, |part| &part.dispersions),
+            individuals: self.in_panel_order(&parts, |part| &part.individuals),
         }
     }
 
     /// Joins the lists of the parts, in the order of the panel.
-    fn unseat<'p, T: Clone + Default + 'p>(
-        &self,
-        seated: impl Iterator<Item = &'p Vec<T>> + Clone,
-    ) -> Vec<T> {
-        let mut ordered = vec![T::default(); seated.clone().map(Vec::len).sum()];
-        seated.flatten().zip(&self.seating).for_each(|(item, &person)| ordered[person] = item.clone());
+    fn in_panel_order<T: Clone + Default>(&self, parts: &[Part], list: fn(&Part) -> &Vec<T>) -> Vec<T> {
+        let listed = parts.iter().map(list);
+        let mut ordered = vec![T::default(); listed.clone().map(Vec::len).sum()];
+        listed.flatten().zip(&self.by_tasks).for_each(|(item, &person)| ordered[person] = item.clone());
         ordered
     }
 }
 
 impl<'a> Worker<'a> {
     fn new(likelihood: &Likelihood, request: Request<'a>) -> Self {
-        let model = likelihood.model;
-        let integrator =
-            |class| Integrator::new(Conditional::new(likelihood, class, request.parameters), request.draws);
-        let integrators: Vec<Integrator> = model.classes.iter().map(integrator).collect();
+        let conditionals = likelihood.conditionals(request.parameters);
         Self {
             request,
             block: Block::default(),
-            integrals: vec![Integral::default(); integrators.len()],
-            classes: Classes::new(model, integrators.iter().map(|integrator| &integrator.conditional.latent)),
-            integrators,
+            integrals: vec![Integral::default(); conditionals.len()],
+            classes: Classes::new(likelihood.model, &conditionals),
+            integrators: conditionals.into_iter().map(|own| Integrator::new(own, request.draws)).collect(),
             totals: Derivatives::default(),
             score_products: Vec::new(),
         }
@@ -194,19 +195,16 @@ impl<'a> Worker<'a> {
         let (request, panel) = (self.request, likelihood.panel);
         let size = request.parameters.len();
         let is_mixed = likelihood.model.is_mixed();
+        let is_adaptive = matches!(request.draws, Draws::Adaptive(_));
         self.totals.reset(size, request.order);
         zero(&mut self.score_products, if wanted.scores { triangle(size) } else { 0 });
         let (mut part, mut total) = (Part::default(), [Lanes::ZERO]);
         for people in people.chunks(WIDTH) {
-            self.block.seat(request.data, people);
+            self.block.set_people(request.data, people);
             for (integrator, integral) in self.integrators.iter_mut().zip(&mut self.integrals) {
-                let is_adaptive = matches!(request.draws, Draws::Adaptive(_));
+                let dimensions = integrator.conditional.underlying.dimensions;
                 let own;
-                (own, memory) = memory.split_at_mut(if is_adaptive {
-                    memory_size(integrator.conditional.latent.dimensions)
-                } else {
-                    0
-                });
+                (own, memory) = memory.split_at_mut(if is_adaptive { memory_size(dimensions) } else { 0 });
                 integrator.run(s, &request, people, &mut self.block, own, integral);
             }
             let (mut weights, mut variance_weights) = (Lanes::ZERO, Lanes::ZERO);
@@ -214,7 +212,7 @@ impl<'a> Worker<'a> {
                 weights.0[lane] = panel.weights[person];
                 variance_weights.0[lane] = panel.variance_weight(person);
             }
-            self.classes.seat(s, panel, people, request.parameters);
+            self.classes.set_people(s, panel, people, request.parameters);
             let log_likelihoods = self.classes.combine(s, &self.integrals, &weights, &mut self.totals);
             total[0].add_product(weights.get(s), log_likelihoods.get(s));
             add_outer(&mut self.score_products, variance_weights.get(s), &self.classes.scores);
@@ -241,19 +239,15 @@ impl<'a> Worker<'a> {
 
     fn dispersion(&self, lane: usize) -> f64 {
         let classes = self.classes.posteriors.iter().zip(&self.integrals);
-        classes
-            .map(|(posterior, integral)| posterior.0[lane].powi(2) * integral.dispersion.0[lane].max(0.0))
-            .sum()
+        classes.map(|(share, own)| share.0[lane].powi(2) * own.dispersion.0[lane].max(0.0)).sum()
     }
 
     fn individual(&self, lane: usize, coefficients: usize) -> Individual {
         let classes: Vec<f64> = self.classes.posteriors.iter().map(|posterior| posterior.0[lane]).collect();
         let (mut means, mut squares) = (vec![0.0; coefficients], vec![0.0; coefficients]);
-        for ((posterior, integrator), integral) in classes.iter().zip(&self.integrators).zip(&self.integrals)
-        {
-            for (&coefficient, [mean, square]) in
-                integrator.conditional.used.iter().zip(integral.moments.as_chunks().0)
-            {
+        for (class, posterior) in classes.iter().enumerate() {
+            let (used, moments) = (&self.integrators[class].conditional.used, &self.integrals[class].moments);
+            for (&coefficient, [mean, square]) in used.iter().zip(moments.as_chunks().0) {
                 means[coefficient] += posterior * mean.0[lane];
                 squares[coefficient] += posterior * square.0[lane];
             }

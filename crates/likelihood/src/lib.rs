@@ -10,6 +10,7 @@
 //!
 //! Every layer works on sixteen lanes. They hold draws of one person while an integral is taken, and sixteen
 //! people otherwise. Sums run in a fixed order, so the number of threads changes no digit.
+//! `docs/kernel.md` in the repository derives the formulas of `integration`.
 
 mod batch;
 mod box_cox;

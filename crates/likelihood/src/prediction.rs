@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use crate::batch::{Data, Datum, Person, Source};
 use crate::derivatives::{Derivatives, Order, zero};
-use crate::integration::Sample;
+use crate::integration::DrawSet;
 use crate::mixing::{Classes, Conditional};
 use crate::rule::LogProduct;
-use crate::{FixedDraws, Likelihood};
+use crate::{Class, FixedDraws, Likelihood};
 
 /// About this many tasks make one piece of parallel work.
 const PIECE: usize = 128;
@@ -45,9 +45,10 @@ struct Predictor<'a> {
     levels: &'a [f64],
     parameters: &'a [f64],
     options: PredictionOptions<'a>,
-    conditionals: Vec<(Conditional, Points)>,
+    conditionals: Vec<Conditional>,
+    points: Vec<Points>,
     classes: Classes,
-    sample: Sample,
+    drawn: DrawSet,
     /// One person's weighted sums: the probability of each task's reference, that of each row, and each surplus.
     sums: [Vec<Lanes>; 3],
     /// The log of the unit of each task's sums.
@@ -61,7 +62,16 @@ impl Likelihood<'_> {
         let levels = if options.numeraire.is_some() { self.panel.levels_at(parameters) } else { Vec::new() };
         let people: Vec<usize> = (0..self.panel.persons()).collect();
         let piece = (PIECE * people.len()).div_ceil(self.panel.tasks().max(1)).max(1);
-        let start = || self.predictor(self.data(&differences), &levels, parameters, options);
+        let FixedDraws { sequence, seed, .. } = options.draws;
+        let start = || {
+            let (data, levels) = (self.data(&differences), &levels[..]);
+            let conditionals = self.conditionals(parameters);
+            let classes = Classes::new(self.model, &conditionals);
+            let points = |class: &Class| Points::new(sequence, class.dimensions(), seed);
+            let points = self.model.classes.iter().map(points).collect();
+            let (drawn, sums, units) = Default::default();
+            Predictor { data, levels, parameters, options, conditionals, points, classes, drawn, sums, units }
+        };
         let (probabilities, surplus): (Vec<_>, Vec<_>) = (people.par_chunks(piece))
             .map_init(start, |predictor, people| {
                 let mut part = Prediction::default();
@@ -76,18 +86,13 @@ impl Likelihood<'_> {
 
     /// For each person, the probability of each class before their choices are known.
     pub fn class_priors(&self, parameters: &[f64]) -> Vec<Vec<f64>> {
-        let conditionals: Vec<_> =
-            self.model.classes.iter().map(|class| Conditional::new(self, class, parameters)).collect();
-        let mut classes =
-            Classes::new(self.model, conditionals.iter().map(|conditional| &conditional.latent));
+        let mut classes = Classes::new(self.model, &self.conditionals(parameters));
         let people: Vec<usize> = (0..self.panel.persons()).collect();
         let mut priors = Vec::with_capacity(people.len());
         for people in people.chunks(WIDTH) {
-            at_level!(self.level, s => classes.seat(s, self.panel, people, parameters));
-            priors.extend(
-                (0..people.len())
-                    .map(|lane| classes.log_priors.iter().map(|log| log.0[lane].exp()).collect()),
-            );
+            at_level!(self.level, s => classes.set_people(s, self.panel, people, parameters));
+            let of_lane = |lane: usize| classes.log_priors.iter().map(|log| log.0[lane].exp()).collect();
+            priors.extend((0..people.len()).map(of_lane));
         }
         priors
     }
@@ -105,13 +110,13 @@ impl Likelihood<'_> {
         let mut conditional = Conditional::new(self, class, parameters);
         let dimensions = class.dimensions();
         let points = Points::new(draws.sequence, dimensions.max(1), draws.seed);
-        let (mut sample, mut values) = (Sample::default(), vec![Vec::new(); class.coefficients.len()]);
+        let (mut drawn, mut values) = (DrawSet::default(), vec![Vec::new(); class.coefficients.len()]);
         for &person in people {
             at_level!(self.level, s => {
-                sample.fill(s, &points, person, draws.count);
-                conditional.latent.seat(s, self.panel, &[person], parameters);
+                drawn.fill(s, &points, person, draws.count);
+                conditional.underlying.set_people(s, self.panel, &[person], parameters);
             });
-            for (block, z) in sample.z.chunks_exact(dimensions.max(1)).enumerate() {
+            for (block, z) in drawn.z.chunks_exact(dimensions.max(1)).enumerate() {
                 at_level!(self.level, s => conditional.place(s, z, Order::Value));
                 for (&coefficient, lanes) in conditional.used.iter().zip(conditional.inputs.coefficients()) {
                     values[coefficient].extend(lanes.0.iter().take(draws.count - block * WIDTH));
@@ -119,26 +124,6 @@ impl Likelihood<'_> {
             }
         }
         values
-    }
-
-    fn predictor<'a>(
-        &self,
-        data: Data<'a>,
-        levels: &'a [f64],
-        parameters: &'a [f64],
-        options: PredictionOptions<'a>,
-    ) -> Predictor<'a> {
-        let prepare = |class| {
-            let conditional = Conditional::new(self, class, parameters);
-            let points =
-                Points::new(options.draws.sequence, conditional.latent.dimensions, options.draws.seed);
-            (conditional, points)
-        };
-        let conditionals: Vec<_> = self.model.classes.iter().map(prepare).collect();
-        let classes =
-            Classes::new(self.model, conditionals.iter().map(|(conditional, _)| &conditional.latent));
-        let (sample, sums, units) = Default::default();
-        Predictor { data, levels, parameters, options, conditionals, classes, sample, sums, units }
     }
 }
 
@@ -154,7 +139,7 @@ impl Predictor<'_> {
 
         self.units.clear();
         self.units.resize(tasks.len(), if self.options.conditional { f64::MIN } else { 0.0 });
-        self.classes.seat(s, panel, &[person], self.parameters);
+        self.classes.set_people(s, panel, &[person], self.parameters);
 
         for class in 0..self.conditionals.len() {
             let log_prior = match self.options.classes.get(person) {
@@ -162,21 +147,18 @@ impl Predictor<'_> {
                 Some(&known) if known == class => 0.0,
                 Some(_) => continue,
             };
-            let (conditional, points) = &mut self.conditionals[class];
-            let dimensions = conditional.latent.dimensions;
-            conditional.latent.seat(s, panel, &[person], self.parameters);
+            let (conditional, points) = (&mut self.conditionals[class], &self.points[class]);
+            let dimensions = conditional.underlying.dimensions;
+            conditional.underlying.set_people(s, panel, &[person], self.parameters);
             if dimensions == 0 {
-                self.sample.log_weights = vec![Lanes::splat(-(WIDTH as f64).ln())];
+                self.drawn.log_weights = vec![Lanes::splat(-(WIDTH as f64).ln())];
             } else {
-                self.sample.fill(s, points, person, self.options.draws.count);
+                self.drawn.fill(s, points, person, self.options.draws.count);
             }
-            for block in 0..self.sample.log_weights.len() {
-                self.conditionals[class].0.place(
-                    s,
-                    &self.sample.z[block * dimensions..][..dimensions],
-                    Order::Value,
-                );
-                let log_weight = self.sample.log_weights[block].get(s) + log_prior;
+            for block in 0..self.drawn.log_weights.len() {
+                let z = &self.drawn.z[block * dimensions..][..dimensions];
+                self.conditionals[class].place(s, z, Order::Value);
+                let log_weight = self.drawn.log_weights[block].get(s) + log_prior;
                 self.add_draws(s, person, class, log_weight.lanes());
             }
         }
@@ -200,7 +182,7 @@ impl Predictor<'_> {
     /// Adds the predictions at the draws that the class has been placed at.
     #[simd]
     fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
-        let Conditional { kernel, inputs, .. } = &mut self.conditionals[class].0;
+        let Conditional { kernel, inputs, .. } = &mut self.conditionals[class];
         let (panel, inputs, mut log_posterior) = (self.data.panel, &inputs.values, log_weight.get(s));
         let PredictionOptions { conditional, numeraire, .. } = self.options;
         let (mut source, mut next) = (Person { data: self.data, person }, 0);
@@ -232,13 +214,11 @@ impl Predictor<'_> {
                         logsum.add_product(level.get(s), input.get(s));
                     }
                     if !batch.constants.is_empty() {
-                        logsum.increase(
-                            batch.constants[rows.start + task].pick(&inputs[panel.columns..]).get(s),
-                        );
+                        let constant = batch.constants[rows.start + task].pick(&inputs[panel.columns..]);
+                        logsum.increase(constant.get(s));
                     }
-                    surplus.increase(
-                        weight.above(0.0).select(-weight * logsum.get(s) / inputs[numeraire].get(s), 0.0),
-                    );
+                    let in_money = -weight * logsum.get(s) / inputs[numeraire].get(s);
+                    surplus.increase(weight.above(0.0).select(in_money, 0.0));
                 }
                 kernel.logit.add_to(weight, [task..task + 1, rows], [references, others]);
             }

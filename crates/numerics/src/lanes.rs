@@ -11,6 +11,8 @@ use fearless_simd::{f64x8, mask64x8, u64x8};
 
 /// The number of lanes.
 pub const WIDTH: usize = 16;
+/// A cap on the argument of an exponential, which overflows from 709.8 on.
+pub const LARGEST_EXPONENT: f64 = 700.0;
 
 /// Sixteen numbers in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

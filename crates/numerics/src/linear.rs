@@ -39,11 +39,11 @@ pub fn general_inverse(matrix: &Matrix) -> Option<Matrix> {
     matrix.clone().lu().try_inverse()
 }
 
-/// A symmetric matrix that is changed in each direction in which its ratio to `guide` lies within `doubtful`: the
+/// A symmetric matrix that is changed in each direction in which its ratio to `guide` lies within `unreliable`: the
 /// ratio takes its absolute value, and at least the end of that range. `None` if `guide` is not positive definite,
 /// or if every ratio is above the range.
-pub fn raised(matrix: &Matrix, guide: &Matrix, doubtful: Range<f64>) -> Option<Matrix> {
-    if cholesky(&(matrix - guide * doubtful.end)).is_some() {
+pub fn raised(matrix: &Matrix, guide: &Matrix, unreliable: Range<f64>) -> Option<Matrix> {
+    if cholesky(&(matrix - guide * unreliable.end)).is_some() {
         return None;
     }
     let root = cholesky(guide)?;
@@ -52,9 +52,9 @@ pub fn raised(matrix: &Matrix, guide: &Matrix, doubtful: Range<f64>) -> Option<M
         return None;
     }
     let mut raised = matrix.clone();
-    for (ratio, vector) in eigen(&ratios).into_iter().filter(|(ratio, _)| doubtful.contains(ratio)) {
+    for (ratio, vector) in eigen(&ratios).into_iter().filter(|(ratio, _)| unreliable.contains(ratio)) {
         let direction = &root * vector;
-        raised.ger(ratio.abs().max(doubtful.end) - ratio, &direction, &direction, 1.0);
+        raised.ger(ratio.abs().max(unreliable.end) - ratio, &direction, &direction, 1.0);
     }
     Some(raised)
 }
@@ -79,7 +79,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_doubtful_directions_are_raised() {
+    fn only_unreliable_directions_are_raised() {
         let basis = Matrix::from_fn(4, 4, |i, j| 1.0 / (1 + i + 2 * j) as f64 + f64::from(i == j));
         let with =
             |ratios: [f64; 4]| sandwich(&basis, &Matrix::from_diagonal(&Column::from_row_slice(&ratios)));

@@ -94,9 +94,7 @@ impl Points {
             Sequence::Mlhs => self.latin_hypercube(seed, count, out),
             Sequence::Random => {
                 let mut random = ChaCha8Rng::seed_from_u64(seed);
-                out.iter_mut()
-                    .flat_map(|lanes| &mut lanes.0)
-                    .for_each(|point| *point = unit(random.next_u32()));
+                out.iter_mut().for_each(|lanes| lanes.0.fill_with(|| unit(random.next_u32())));
             }
         }
     }
@@ -107,9 +105,8 @@ impl Points {
         for dimension in 0..self.dimensions {
             cells.shuffle(&mut random);
             let (shift, width) = (unit(random.next_u32()), 1.0 / count as f64);
-            for (lanes, cells) in
-                out[dimension..].iter_mut().step_by(self.dimensions).zip(cells.chunks(WIDTH))
-            {
+            let blocks = out[dimension..].iter_mut().step_by(self.dimensions);
+            for (lanes, cells) in blocks.zip(cells.chunks(WIDTH)) {
                 *lanes = Lanes::splat(0.5);
                 for (point, &cell) in lanes.0.iter_mut().zip(cells) {
                     *point = (f64::from(cell) + shift) * width;
@@ -119,7 +116,7 @@ impl Points {
     }
 }
 
-/// The digits of an index, mirrored in the point. A table holds the low digits.
+/// The digits of an index, mirrored in the point. A table holds the low digits of some blocks of points.
 #[derive(Clone, Debug)]
 struct RadicalInverse {
     base: u64,
@@ -129,7 +126,7 @@ struct RadicalInverse {
 impl RadicalInverse {
     fn new(base: u64) -> Self {
         let mut size = base;
-        while size < 64 {
+        while size < 4 * WIDTH as u64 {
             size *= base;
         }
         let mut inverse = Self { base, low: Vec::new() };

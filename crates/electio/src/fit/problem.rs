@@ -212,7 +212,7 @@ impl<'a> Problem<'a> {
             at: end.extra,
             held: climb.held.to_vec(),
             stop: end.stop,
-            promise: end.promise,
+            promise: end.predicted_improvement,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Each task at each draw of the coefficients, and the slopes of utility and regret there.
 
-use electio_likelihood::{FixedDraws, Likelihood, Regret, Rule, Setting};
+use electio_likelihood::{FixedDraws, Likelihood, Regret, Rule};
 use electio_numerics::sequence::Sequence;
 
 use crate::design::Design;
@@ -46,15 +46,6 @@ impl Case<'_> {
         values.extend(std::iter::once(0.0).chain(panel.rows_of(self.task).map(value)));
     }
 
-    /// The slope of regret in a rival's lead.
-    fn slope(&self, regret: &Regret, lead: f64) -> f64 {
-        let [mu, gamma] = [regret.mu, regret.gamma].map(|setting| match setting {
-            Setting::Constant(value) => value,
-            Setting::Coefficient(k) => self.coefficients[k],
-        });
-        (1.0 + gamma * (-lead / mu).min(700.0).exp()).recip()
-    }
-
     /// Calls `visit` for each compared attribute and each pair of alternatives that differ in it, with how much more
     /// regret responds to the loss than to the gain.
     pub fn each_asymmetry(&self, values: &mut Vec<f64>, mut visit: impl FnMut(usize, f64)) {
@@ -65,7 +56,10 @@ impl Case<'_> {
             self.attribute(columns, values);
             let pairs = (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
             for lead in pairs.map(|(i, j)| (values[i] - values[j]).abs()).filter(|&lead| lead > TIE) {
-                visit(attribute, self.slope(regret, lead) - self.slope(regret, -lead));
+                visit(
+                    attribute,
+                    regret.derivative(lead, self.coefficients) - regret.derivative(-lead, self.coefficients),
+                );
             }
         }
     }
@@ -88,8 +82,10 @@ impl Case<'_> {
             });
             compared.inspect(|(_, columns)| self.attribute(columns, scratch));
             let pull = |i: usize, regret: &Regret| {
-                let sum: f64 =
-                    (0..count).filter(|&j| j != i).map(|j| self.slope(regret, scratch[j] - scratch[i])).sum();
+                let sum: f64 = (0..count)
+                    .filter(|&j| j != i)
+                    .map(|j| regret.derivative(scratch[j] - scratch[i], self.coefficients))
+                    .sum();
                 if sum < 1e-100 {
                     0.0
                 } else {

@@ -57,14 +57,14 @@ impl AdaptiveDraws {
 
 /// One person's draws.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sample {
+pub(crate) struct DrawSet {
     /// For each block of sixteen draws, each dimension of the standard normal z.
     pub z: Vec<Lanes>,
     /// The log-weight of each draw. The weights have an expected sum of 1.
     pub log_weights: Vec<Lanes>,
 }
 
-impl Sample {
+impl DrawSet {
     /// Fills in `count` equally weighted draws: run number `run` of `points`.
     #[simd]
     pub fn fill<S: Simd>(&mut self, s: S, points: &Points, run: usize, count: usize) {

@@ -1,31 +1,32 @@
 //! The integral over one class's random coefficients, for a block of people.
 
+mod adaptation;
+mod deferred;
 mod draws;
-mod posterior;
+mod laplace;
 mod proposal;
-mod shape;
-mod steady;
+mod reparameterisation;
 mod sums;
-mod transport;
 
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
 use electio_numerics::sequence::{Points, Sequence};
 use fearless_simd_macros::simd;
 
-pub(crate) use self::draws::Sample;
+pub(crate) use self::adaptation::memory_size;
+use self::adaptation::{Adaptation, Memory};
+use self::deferred::Deferred;
+pub(crate) use self::draws::DrawSet;
 pub use self::draws::{AdaptiveDraws, Draws, FixedDraws};
-use self::posterior::Posterior;
+use self::laplace::Laplace;
 use self::proposal::Proposal;
-pub(crate) use self::shape::memory_size;
-use self::shape::{Memory, Shape};
-use self::steady::Steady;
+use self::reparameterisation::Reparameterisation;
 use self::sums::{Sums, store_means};
-use self::transport::Transport;
+use crate::Panel;
 use crate::batch::{Block, Data, Person};
-use crate::derivatives::{Derivatives, Order, add_outer, add_scaled, triangle, zero};
+use crate::derivatives::{Derivatives, Order, add_outer, add_scaled, scratch, triangle, zero};
 use crate::mixing::Conditional;
 
-/// Sums are rescaled when a draw's log-weight exceeds their unit by this much.
+/// Sums are rescaled when the log of a term exceeds that of their unit by this much: seldom, yet long before overflow.
 const HEADROOM: f64 = 50.0;
 
 /// One class's results, with a person in each lane.
@@ -55,15 +56,17 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Integrator {
     pub conditional: Conditional,
     points: Points,
-    sample: Sample,
-    posterior: Posterior,
-    shape: Shape,
+    drawn: DrawSet,
+    /// For each draw, the log of its weight times the probability of the person's choices.
+    log_terms: Vec<Lanes>,
+    laplace: Laplace,
+    adaptation: Adaptation,
     proposal: Proposal,
-    transport: Transport,
-    steady: Steady,
+    reparameterisation: Reparameterisation,
+    deferred: Deferred,
     sums: Sums,
-    /// The posterior mean of the Hessian of ln P in the latent variables, with a person in each lane.
-    curvature: Derivatives,
+    /// The posterior mean of the Hessian of ln P in the underlying variables, with a person in each lane.
+    mean_hessian: Derivatives,
     moments: Vec<Lanes>,
 }
 
@@ -73,18 +76,19 @@ impl Integrator {
             Draws::Fixed(fixed) => (fixed.sequence, fixed.seed),
             Draws::Adaptive(adaptive) => (Sequence::Sobol, adaptive.seed),
         };
-        let steady = conditional.derivatives.steady;
+        let deferred = conditional.derivatives.deferred;
         Self {
-            points: Points::new(sequence, conditional.latent.dimensions, seed),
-            transport: Transport::new(&conditional.latent),
-            sums: Sums::new(&conditional.latent, steady),
-            curvature: Derivatives::with_steady(steady),
+            points: Points::new(sequence, conditional.underlying.dimensions, seed),
+            reparameterisation: Reparameterisation::new(&conditional.underlying),
+            sums: Sums::new(&conditional.underlying, deferred),
+            mean_hessian: Derivatives::deferring(deferred),
             conditional,
-            sample: Sample::default(),
-            posterior: Posterior::default(),
-            shape: Shape::default(),
+            drawn: DrawSet::default(),
+            log_terms: Vec::new(),
+            laplace: Laplace::default(),
+            adaptation: Adaptation::default(),
             proposal: Proposal::default(),
-            steady: Steady::default(),
+            deferred: Deferred::default(),
             moments: Vec::new(),
         }
     }
@@ -101,141 +105,142 @@ impl Integrator {
         into: &mut Integral,
     ) {
         let &Request { data, parameters, draws, order, .. } = request;
-        let variables = self.conditional.latent.len();
+        let variables = self.conditional.underlying.len();
         zero(&mut into.moments, if request.moments { 2 * self.conditional.used.len() } else { 0 });
-        self.conditional.latent.seat(s, data.panel, people, parameters);
-        if self.conditional.latent.dimensions == 0 {
+        self.conditional.underlying.set_people(s, data.panel, people, parameters);
+        if self.conditional.underlying.dimensions == 0 {
             into.log_likelihood = self.conditional.run(s, block, &[], order);
             std::mem::swap(&mut into.derivatives, &mut self.conditional.derivatives);
-            return add_moments(
-                s,
-                self.conditional.inputs.coefficients(),
-                &Lanes::splat(1.0),
-                &mut into.moments,
-            );
+            let coefficients = self.conditional.inputs.coefficients();
+            return add_moments(s, coefficients, &Lanes::splat(1.0), &mut into.moments);
         }
 
-        let mut memory = Memory::new(memory, self.conditional.latent.dimensions);
-        let is_carried = memory.is_some() && order > Order::Value;
+        let mut memory = Memory::new(memory, self.conditional.underlying.dimensions);
+        let reparameterises = memory.is_some() && order > Order::Value;
         let learns = matches!(draws, Draws::Adaptive(adaptive) if adaptive.learns);
         if let Some(memory) = &mut memory {
-            self.posterior.find(s, &mut self.conditional, block, memory.modes);
-            self.shape.set(s, &self.posterior, memory);
-            if is_carried {
-                self.posterior.respond(s, &self.conditional.latent, memory.steepness);
-                zero(&mut self.transport.means, self.conditional.latent.dimensions.pow(2));
+            self.laplace.find(s, &mut self.conditional, block, memory.modes);
+            self.adaptation.set(s, &self.laplace, memory);
+            if reparameterises {
+                let underlying = &self.conditional.underlying;
+                self.reparameterisation.set_people(s, underlying, &self.laplace, memory.mean_hessian);
             }
         }
         into.derivatives.reset(self.sums.slots(variables), order);
-        self.curvature.reset(variables, order);
-        let steady = if order == Order::Hessian { self.curvature.steady } else { 0 };
-        if steady > 0 {
-            self.steady.seat(data.panel, people);
+        self.mean_hessian.reset(variables, order);
+        if order == Order::Hessian && self.mean_hessian.deferred > 0 {
+            self.deferred.set_people(data.panel, people);
         }
         into.log_likelihood = Lanes::ZERO;
         for (lane, &person) in people.iter().enumerate() {
             match draws {
-                Draws::Fixed(fixed) => self.sample.fill(s, &self.points, person, fixed.count),
+                Draws::Fixed(fixed) => self.drawn.fill(s, &self.points, person, fixed.count),
                 Draws::Adaptive(adaptive) => {
-                    self.proposal.take(&self.shape, lane);
-                    self.proposal.draw(s, &self.points, person, adaptive.counts[person], &mut self.sample);
+                    self.proposal.take(&self.adaptation, lane);
+                    self.proposal.draw(s, &self.points, person, adaptive.counts[person], &mut self.drawn);
                 }
             }
-            if is_carried {
-                self.transport.take(&self.conditional.latent, &self.posterior, lane);
+            if reparameterises {
+                self.reparameterisation.take(&self.conditional.underlying, lane);
             }
             if !data.panel.characteristics.is_empty() {
-                self.conditional.latent.seat(s, data.panel, &[person], parameters);
+                self.conditional.underlying.set_people(s, data.panel, &[person], parameters);
             }
-            let log_sum = self.average(s, &mut Person { data, person }, order, is_carried, lane, into);
+            let log_sum = self.average(s, &mut Person { data, person }, order, reparameterises, lane, into);
             into.log_likelihood.0[lane] =
                 if memory.is_some() { self.proposal.correct(log_sum) } else { log_sum };
             if learns {
-                self.proposal.review(s, &self.sample.log_weights, log_sum, &mut self.shape, lane);
+                self.proposal.measure(s, &self.log_terms, log_sum, lane, &mut self.adaptation);
             }
         }
         if let Some(memory) = memory.as_mut().filter(|_| learns) {
-            self.shape.learn(s, &into.log_likelihood, memory);
+            self.adaptation.update(s, &into.log_likelihood, memory);
         }
-        let (latent, curvature) = (&self.conditional.latent, &self.curvature.hessian);
-        if is_carried {
-            self.transport.finish(s, latent, &self.posterior, curvature, &mut into.derivatives);
+        if let Some(memory) = memory.as_mut().filter(|_| order == Order::Hessian) {
+            memory.update_mean_hessian(s, &self.conditional.underlying, &self.mean_hessian.hessian);
         }
-        if order < Order::Hessian {
-            return;
+        let (underlying, mean_hessian) = (&self.conditional.underlying, &self.mean_hessian.hessian);
+        if reparameterises {
+            self.reparameterisation.finish(s, underlying, mean_hessian, &mut into.derivatives);
         }
-        if let Some(mut memory) = memory {
-            memory.note_steepness(s, latent, curvature);
+        if order == Order::Hessian {
+            self.complete_hessian(s, data.panel, block, &mut into.derivatives);
         }
-        let Derivatives { gradient, hessian, .. } = &mut into.derivatives;
-        add_scaled(&mut hessian[triangle(steady)..], 1.0.get(s), &curvature[triangle(steady)..]);
-        if steady > 0 {
-            self.steady.finish(s, data.panel, block, steady, hessian);
+    }
+
+    /// The Hessian of ln L is E[gg'] + E[H] − E[g] E[g]'. Among the locations `into` has only the first term so far.
+    #[inline(always)]
+    fn complete_hessian<S: Simd>(&mut self, s: S, panel: &Panel, block: &mut Block, into: &mut Derivatives) {
+        let (mean_hessian, deferred) = (&self.mean_hessian.hessian, self.mean_hessian.deferred);
+        let Derivatives { gradient, hessian, .. } = into;
+        add_scaled(&mut hessian[triangle(deferred)..], 1.0.get(s), &mean_hessian[triangle(deferred)..]);
+        if deferred > 0 {
+            self.deferred.finish(s, panel, block, deferred, hessian);
         }
-        // So far the Hessian is that of the likelihood, over the likelihood.
         add_outer(hessian, (-1.0).get(s), gradient);
     }
 
-    /// Averages over the sample, into one lane. Multiplies its weights by the probabilities, and returns the log
-    /// of their sum.
+    /// Averages over one person's draws, into one lane. Sets `log_terms`, and returns the log of the terms' sum.
     #[simd]
     fn average<S: Simd>(
         &mut self,
         s: S,
         tasks: &mut Person,
         order: Order,
-        is_carried: bool,
+        reparameterises: bool,
         lane: usize,
         into: &mut Integral,
     ) -> f64 {
-        self.sums.reset(self.conditional.latent.len(), order);
-        zero(&mut self.steady.sums, self.steady.means.len());
+        self.sums.reset(self.conditional.underlying.len(), order);
+        zero(&mut self.deferred.sums, self.deferred.means.len());
         zero(&mut self.moments, into.moments.len());
         let (mut total, mut squares) = (0.0.get(s), 0.0.get(s));
-        let mut unit = f64::NEG_INFINITY;
-        let dimensions = self.conditional.latent.dimensions;
-        for (z, log_weight) in self.sample.z.chunks_exact(dimensions).zip(&mut self.sample.log_weights) {
-            log_weight.increase(self.conditional.run(s, tasks, z, order).get(s));
-            let log_weight = log_weight.get(s);
-            if log_weight.above(unit + HEADROOM).any() {
-                let largest = log_weight.largest();
-                if unit > f64::NEG_INFINITY {
-                    let factor = (unit - largest).get(s).exp();
+        let mut log_unit = f64::NEG_INFINITY;
+        let draws = self.drawn.z.chunks_exact(self.conditional.underlying.dimensions);
+        let log_terms = scratch(&mut self.log_terms, self.drawn.log_weights.len());
+        for ((z, log_weight), stored) in draws.zip(&self.drawn.log_weights).zip(log_terms) {
+            let log_term = self.conditional.run(s, tasks, z, order).get(s) + log_weight.get(s);
+            stored.set(log_term);
+            if log_term.above(log_unit + HEADROOM).any() {
+                let largest = log_term.largest();
+                if log_unit > f64::NEG_INFINITY {
+                    let factor = (log_unit - largest).get(s).exp();
                     (total, squares) = (total * factor, squares * factor * factor);
                     self.sums.rescale(factor.largest());
-                    let sums = [&mut self.steady.sums, &mut self.transport.sums, &mut self.moments];
+                    let sums =
+                        [&mut self.deferred.sums, &mut self.reparameterisation.sums, &mut self.moments];
                     for sum in sums.into_iter().flatten() {
                         sum.set(sum.get(s) * factor);
                     }
                 }
-                unit = largest;
+                log_unit = largest;
             }
-            let weight = (log_weight - unit).exp();
+            let weight = (log_term - log_unit).exp();
             (total, squares) = (total + weight, weight.mul_add(weight, squares));
             let weight = weight.lanes();
             add_moments(s, self.conditional.inputs.coefficients(), &weight, &mut self.moments);
             if order == Order::Value {
                 continue;
             }
-            let Conditional { latent, derivatives, probabilities, .. } = &mut self.conditional;
-            if is_carried {
-                self.transport.carry(s, latent, z, &weight, derivatives);
+            if reparameterises {
+                self.reparameterisation.at_draw(s, &mut self.conditional, z, &weight);
             }
-            self.sums.add(s, latent, z, &weight, derivatives, is_carried.then_some(&mut self.transport));
-            if !self.steady.sums.is_empty() {
-                self.steady.add(s, tasks.data.panel, tasks.person, probabilities, &weight);
+            let reparameterisation = reparameterises.then_some(&mut self.reparameterisation);
+            self.sums.add(s, &self.conditional, z, &weight, reparameterisation);
+            if !self.deferred.sums.is_empty() {
+                self.deferred.add(s, tasks, &self.conditional.probabilities, &weight);
             }
         }
 
         let total = total.sum();
         let share = total.recip();
         into.dispersion.0[lane] =
-            squares.sum() * share * share - 1.0 / (self.sample.log_weights.len() * WIDTH) as f64;
-        self.sums.store(s, share, lane, &mut into.derivatives, &mut self.curvature);
-        store_means(s, &self.steady.sums, share, lane, &mut self.steady.means);
-        store_means(s, &self.transport.sums, share, lane, &mut self.transport.means);
+            squares.sum() * share * share - 1.0 / (self.drawn.log_weights.len() * WIDTH) as f64;
+        self.sums.store(s, share, lane, &mut into.derivatives, &mut self.mean_hessian.hessian);
+        store_means(s, &self.deferred.sums, share, lane, &mut self.deferred.means);
+        store_means(s, &self.reparameterisation.sums, share, lane, &mut self.reparameterisation.means);
         store_means(s, &self.moments, share, lane, &mut into.moments);
-        unit + total.ln()
+        log_unit + total.ln()
     }
 }
 

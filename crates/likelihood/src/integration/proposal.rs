@@ -1,23 +1,23 @@
-//! Importance draws for one person.
-//!
-//! Most are antithetic Sobol points with logistic tails, placed by the person's [`Shape`]. A person with many
-//! draws takes a *defensive* share from the prior too (Hesterberg 1995). That bounds the weights where the shape
-//! is poor, as for a posterior with a second mode.
-//!
-//! The normal of the same shape is a control variate: its integral and moments are known, so the draws only have
-//! to find how the posterior differs from it.
+//! Importance draws for one person: antithetic Sobol points with logistic tails, a defensive share from the prior
+//! (Hesterberg 1995), and a normal as control variate. "Importance sampling" in `docs/kernel.md` has the formulas.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector, WIDTH};
 use electio_numerics::normal::LN_SQRT_TAU;
 use electio_numerics::sequence::Points;
 use fearless_simd_macros::simd;
 
-use super::draws::Sample;
-use super::shape::Shape;
+use super::adaptation::Adaptation;
+use super::draws::DrawSet;
 use crate::derivatives::{add_outer, triangle, zero};
 
 /// One defensive draw is added for this many others, if that fills a block.
 const DEFENSIVE_RATIO: usize = 4;
+/// The control counts as at most e times the sum over the draws, since a guess that far off would only add noise.
+const MOST_LOG_CONTROL: f64 = 1.0;
+/// The control takes at most this share from that sum, so that the integral stays positive.
+const MOST_REDUCTION: f64 = 0.7;
+/// Beyond this log-ratio of proposal to prior the defensive term is lost in rounding, and the ratio might overflow.
+const LARGEST_LOG_RATIO: f64 = 100.0;
 
 /// The scale of the logistic tails. Wider ones make the integrand smoother at the faces of the unit cube, but
 /// waste a share of the draws that grows with each dimension.
@@ -28,14 +28,15 @@ fn logistic_scale(dimensions: usize) -> f64 {
 /// The proposal of one person.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Proposal {
-    /// One lane of a [`Shape`].
+    /// One lane of an [`Adaptation`].
     centre: Vec<f64>,
     root: Vec<f64>,
     log_guess: f64,
     points: Vec<Lanes>,
-    defensive: Sample,
-    /// Each draw as t, and its weight in the integral of the control.
+    defensive: DrawSet,
+    /// Each draw as t, the log of the logistic density there, and its weight in the integral of the control.
     standard: Vec<Lanes>,
+    log_densities: Vec<Lanes>,
     control_weights: Vec<Lanes>,
     /// The sum of those weights, whose expectation is 1.
     control_sum: f64,
@@ -45,40 +46,45 @@ pub(super) struct Proposal {
 impl Proposal {
     /// Takes one lane of a block.
     #[inline(always)]
-    pub fn take(&mut self, shape: &Shape, lane: usize) {
-        self.log_guess = shape.log_integral.0[lane];
-        for (own, all) in [(&mut self.centre, &shape.centre), (&mut self.root, &shape.root)] {
+    pub fn take(&mut self, from: &Adaptation, lane: usize) {
+        self.log_guess = from.log_guess.0[lane];
+        for (own, all) in [(&mut self.centre, &from.centre), (&mut self.root, &from.root)] {
             own.clear();
             own.extend(all.iter().map(|lanes| lanes.0[lane]));
         }
     }
 
-    /// Fills `sample` with `count` draws, and the defensive ones.
+    /// Fills `drawn` with `count` draws, and the defensive ones.
     #[simd]
-    pub fn draw<S: Simd>(&mut self, s: S, points: &Points, person: usize, count: usize, sample: &mut Sample) {
-        let scale = logistic_scale(self.centre.len());
+    pub fn draw<S: Simd>(&mut self, s: S, points: &Points, person: usize, count: usize, drawn: &mut DrawSet) {
         let dimensions = self.centre.len();
         let defensive = count / DEFENSIVE_RATIO / WIDTH * WIDTH;
-        let log_volume = (0..dimensions).map(|d| self.root[triangle(d) + d]).product::<f64>().ln();
-        // The log of count × proposal / prior, but for the terms that depend on the draw.
-        let constant = dimensions as f64 * (LN_SQRT_TAU - scale.ln()) - log_volume + (count as f64).ln();
         let blocks = (count + defensive) / WIDTH;
-        for (buffer, width) in [
-            (&mut sample.z, dimensions),
-            (&mut self.standard, dimensions),
-            (&mut sample.log_weights, 1),
-            (&mut self.control_weights, 1),
-        ] {
-            buffer.resize(blocks * width, Lanes::ZERO);
+        for buffer in [&mut drawn.z, &mut self.standard] {
+            buffer.resize(blocks * dimensions, Lanes::ZERO);
         }
-
-        // The log of the proposal's density waits in the place of each weight.
+        for buffer in [&mut drawn.log_weights, &mut self.log_densities, &mut self.control_weights] {
+            buffer.resize(blocks, Lanes::ZERO);
+        }
         points.fill(s, 2 * person, count / 2, &mut self.points);
-        let pairs =
-            self.standard.chunks_exact_mut(2 * dimensions).zip(sample.z.chunks_exact_mut(2 * dimensions));
-        for ((points, (standard, z)), densities) in
-            self.points.chunks_exact(dimensions).zip(pairs).zip(sample.log_weights.chunks_exact_mut(2))
-        {
+        self.place_antithetic_pairs(s, &mut drawn.z);
+        if defensive > 0 {
+            self.defensive.fill(s, points, 2 * person + 1, defensive);
+            drawn.z[count / WIDTH * dimensions..].copy_from_slice(&self.defensive.z);
+            for block in count / WIDTH..blocks {
+                self.standardise(s, &drawn.z[block * dimensions..][..dimensions], block);
+            }
+        }
+        self.weigh(s, count, defensive, drawn);
+    }
+
+    /// Turns each block of points into a block of draws and its mirror image.
+    #[inline(always)]
+    fn place_antithetic_pairs<S: Simd>(&mut self, s: S, z: &mut [Lanes]) {
+        let (dimensions, scale) = (self.centre.len(), logistic_scale(self.centre.len()));
+        let pairs = self.standard.chunks_exact_mut(2 * dimensions).zip(z.chunks_exact_mut(2 * dimensions));
+        let pairs = pairs.zip(self.log_densities.chunks_exact_mut(2));
+        for (points, ((standard, z), log_densities)) in self.points.chunks_exact(dimensions).zip(pairs) {
             let mut density = 1.0.get(s);
             for (d, u) in points.iter().enumerate() {
                 let u = u.get(s);
@@ -95,24 +101,23 @@ impl Proposal {
                 z[d].set(offset + centre);
                 z[dimensions + d].set(-offset + centre);
             }
-            densities.fill(density.ln().lanes());
+            log_densities.fill(density.ln().lanes());
         }
-        if defensive > 0 {
-            self.defensive.fill(s, points, 2 * person + 1, defensive);
-            sample.z[count / WIDTH * dimensions..].copy_from_slice(&self.defensive.z);
-            for block in count / WIDTH..blocks {
-                sample.log_weights[block] =
-                    self.standardise(s, &sample.z[block * dimensions..][..dimensions], block).lanes();
-            }
-        }
+    }
 
+    /// Sets each draw's weight, and its weight in the integral of the control.
+    #[inline(always)]
+    fn weigh<S: Simd>(&mut self, s: S, count: usize, defensive: usize, drawn: &mut DrawSet) {
+        let (dimensions, scale) = (self.centre.len(), logistic_scale(self.centre.len()));
+        let log_volume = (0..dimensions).map(|d| self.root[triangle(d) + d]).product::<f64>().ln();
+        // The log of count × proposal / prior, but for the terms that depend on the draw.
+        let constant = dimensions as f64 * (LN_SQRT_TAU - scale.ln()) - log_volume + (count as f64).ln();
         let mut control_sum = 0.0.get(s);
-        let draws = sample.z.chunks_exact(dimensions).zip(self.standard.chunks_exact(dimensions));
-        for ((z, t), (weight, control)) in
-            draws.zip(sample.log_weights.iter_mut().zip(&mut self.control_weights))
-        {
+        let draws = drawn.z.chunks_exact(dimensions).zip(self.standard.chunks_exact(dimensions));
+        let weights = drawn.log_weights.iter_mut().zip(&mut self.control_weights);
+        for (((z, t), log_density), (weight, control)) in draws.zip(&self.log_densities).zip(weights) {
             let per_prior = half_square(s, z);
-            let log_weight = log_weight(weight.get(s) + per_prior + constant, defensive);
+            let log_weight = log_weight(log_density.get(s) + per_prior + constant, defensive);
             weight.set(log_weight);
             control.set((log_weight + per_prior - half_square(s, t) - log_volume).exp());
             control_sum += control.get(s);
@@ -122,7 +127,7 @@ impl Proposal {
 
     /// Finds t for a block of draws from the prior, and the log of the logistic density there.
     #[inline(always)]
-    fn standardise<S: Simd>(&mut self, s: S, z: &[Lanes], block: usize) -> Vector<S> {
+    fn standardise<S: Simd>(&mut self, s: S, z: &[Lanes], block: usize) {
         let standard = &mut self.standard[block * z.len()..][..z.len()];
         let (mut sum, mut product) = (0.0.get(s), 1.0.get(s));
         for d in (0..z.len()).rev() {
@@ -136,35 +141,34 @@ impl Proposal {
             sum += exponent;
             product *= exponent.exp() + 1.0;
         }
-        product.ln().mul_add(-2.0, sum)
+        self.log_densities[block].set(product.ln().mul_add(-2.0, sum));
     }
 
     /// The log of the integral, from the log of the weighted sum over the draws.
     pub fn correct(&self, log_sum: f64) -> f64 {
-        // The limits matter only for a guess that is far off, and keep the result positive.
-        log_sum + ((self.log_guess - log_sum).min(1.0).exp() * (1.0 - self.control_sum)).max(-0.7).ln_1p()
+        let control_over_sum = (self.log_guess - log_sum).min(MOST_LOG_CONTROL).exp();
+        let relative_correction = control_over_sum * (1.0 - self.control_sum);
+        log_sum + relative_correction.max(-MOST_REDUCTION).ln_1p()
     }
 
-    /// Notes in one lane of `shape` how the posterior differs from the control. `log_terms` are the logs of the
-    /// terms of the weighted sum.
+    /// Notes in one lane how the posterior differs from the control, given the logs of the weighted sum and its terms.
     #[simd]
-    pub fn review<S: Simd>(
+    pub fn measure<S: Simd>(
         &mut self,
         s: S,
-        log_terms: &[Lanes],
+        terms: &[Lanes],
         log_sum: f64,
-        shape: &mut Shape,
         lane: usize,
+        to: &mut Adaptation,
     ) {
         let dimensions = self.centre.len();
-        zero(&mut self.moments, shape.excess.len());
+        zero(&mut self.moments, to.excess.len());
         let mut squares = 0.0.get(s);
         let (means, products) = self.moments.split_at_mut(dimensions);
-        for ((t, log_term), control) in
-            self.standard.chunks_exact(dimensions).zip(log_terms).zip(&self.control_weights)
-        {
-            let (posterior, control) =
-                ((log_term.get(s) - log_sum).exp(), control.get(s) * self.control_sum.recip());
+        let draws = self.standard.chunks_exact(dimensions).zip(terms);
+        for ((t, log_term), control) in draws.zip(&self.control_weights) {
+            let posterior = (log_term.get(s) - log_sum).exp();
+            let control = control.get(s) * self.control_sum.recip();
             let excess = posterior - control;
             squares = posterior.mul_add(posterior, control.mul_add(control, squares));
             for (mean, t) in means.iter_mut().zip(t) {
@@ -172,10 +176,10 @@ impl Proposal {
             }
             add_outer(products, excess, t);
         }
-        for (excess, moment) in shape.excess.iter_mut().zip(&self.moments) {
+        for (excess, moment) in to.excess.iter_mut().zip(&self.moments) {
             excess.0[lane] = moment.get(s).sum();
         }
-        shape.draws.0[lane] = 2.0 / squares.sum();
+        to.draws.0[lane] = 2.0 / squares.sum();
     }
 }
 
@@ -194,6 +198,6 @@ fn log_weight<S: Simd>(log_ratio: Vector<S>, defensive: usize) -> Vector<S> {
     if defensive == 0 {
         return -log_ratio;
     }
-    let capped = log_ratio.min(100.0);
+    let capped = log_ratio.min(LARGEST_LOG_RATIO);
     capped - log_ratio - (capped.exp() + defensive as f64).ln()
 }

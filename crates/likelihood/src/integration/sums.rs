@@ -1,20 +1,20 @@
 //! One person's weighted sums of derivatives over draws, in the slots.
 //!
-//! Slot p changes its latent variable k by a factor f_p: 1 for a location and a dimension of z for a scale. So with
+//! Slot p changes its underlying variable k by a factor f_p: 1 for a location and a dimension of z for a scale. So with
 //! g and H the derivatives at a draw, the sums are those of f_p g_k and f_p f_q (H_kl + g_k g_l). Among the
 //! locations the two parts of that are kept apart, since what is linear in H can wait until it has been averaged.
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
-use super::transport::Transport;
+use super::reparameterisation::Reparameterisation;
 use crate::derivatives::{Derivatives, Order, add_products, add_scaled, packed, scratch, triangle, zero};
-use crate::mixing::Latent;
+use crate::mixing::{Conditional, Underlying};
 
 /// The blocks of draws whose gradients are multiplied out together.
 const HELD_BLOCKS: usize = 16;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Sums {
     /// The variable and the dimension of each slot that is a scale.
     scales: Vec<(usize, usize)>,
@@ -24,15 +24,15 @@ pub(super) struct Sums {
     products: Vec<f64>,
     weights: Vec<Lanes>,
     gradients: Vec<Lanes>,
+    /// Work space: a row of a triangle, and a column of the held gradients times their weights.
     row: Vec<Lanes>,
     weighted: Vec<Lanes>,
 }
 
 impl Sums {
-    pub fn new(latent: &Latent, steady: usize) -> Self {
-        let scales = latent.estimated_scales().map(|scale| (scale.variable, scale.dimension)).collect();
-        let (products, weights, gradients, row, weighted) = Default::default();
-        Self { scales, sums: Derivatives::with_steady(steady), products, weights, gradients, row, weighted }
+    pub fn new(underlying: &Underlying, deferred: usize) -> Self {
+        let scales = underlying.estimated_scales().map(|scale| (scale.variable, scale.dimension)).collect();
+        Self { scales, sums: Derivatives::deferring(deferred), ..Self::default() }
     }
 
     /// The number of slots.
@@ -49,24 +49,24 @@ impl Sums {
 
     /// Multiplies everything so far by a factor.
     pub fn rescale(&mut self, factor: f64) {
-        let unsteady = self.sums.hessian.iter_mut().skip(triangle(self.sums.steady));
-        let lanes = self.sums.gradient.iter_mut().chain(unsteady).chain(&mut self.weights);
+        let kept = self.sums.hessian.iter_mut().skip(triangle(self.sums.deferred));
+        let lanes = self.sums.gradient.iter_mut().chain(kept).chain(&mut self.weights);
         lanes.flat_map(|lanes| &mut lanes.0).chain(&mut self.products).for_each(|sum| *sum *= factor);
     }
 
-    /// Adds a block of draws. If `transport` has carried their gradient, it carries the rows of the scales too.
+    /// Adds a block of draws. If their gradient is reparameterised, so are the rows of the scales.
     #[simd]
     pub fn add<S: Simd>(
         &mut self,
         s: S,
-        latent: &Latent,
+        class: &Conditional,
         z: &[Lanes],
         weight: &Lanes,
-        at: &Derivatives,
-        mut transport: Option<&mut Transport>,
+        mut reparameterisation: Option<&mut Reparameterisation>,
     ) {
-        let (variables, w) = (latent.len(), weight.get(s));
-        let Derivatives { gradient, hessian, steady } = &mut self.sums;
+        let Conditional { underlying, derivatives: at, .. } = class;
+        let (variables, w) = (underlying.len(), weight.get(s));
+        let Derivatives { gradient, hessian, deferred } = &mut self.sums;
         add_scaled(gradient, w, &at.gradient);
         for (sum, &(k, d)) in gradient[variables..].iter_mut().zip(&self.scales) {
             sum.add_product(w * z[d].get(s), at.gradient[k].get(s));
@@ -74,13 +74,13 @@ impl Sums {
         if hessian.is_empty() {
             return;
         }
-        add_scaled(&mut hessian[triangle(*steady)..], w, &at.hessian[triangle(*steady)..]);
+        add_scaled(&mut hessian[triangle(*deferred)..], w, &at.hessian[triangle(*deferred)..]);
 
         let (row, mut slot) = (scratch(&mut self.row, gradient.len()), variables);
         for (nth, own) in self.scales.chunk_by(|a, b| a.0 == b.0).enumerate() {
             let (k, (locations, scales)) = (own[0].0, row.split_at_mut(variables));
-            if let Some(transport) = &mut transport {
-                transport.carry_row(s, latent, nth, locations);
+            if let Some(reparameterisation) = &mut reparameterisation {
+                reparameterisation.second_row(s, underlying, nth, locations);
             } else {
                 for (l, element) in locations.iter_mut().enumerate() {
                     element.set(at.hessian[packed(k, l)].get(s));
@@ -123,27 +123,20 @@ impl Sums {
         self.gradients.clear();
     }
 
-    /// Writes `share` times the sums to one lane: H among the locations to `curvature`, and the rest to `into`.
+    /// Writes `share` times the sums to one lane: H among the locations to `h`, and the rest to `to`.
     #[simd]
-    pub fn store<S: Simd>(
-        &mut self,
-        s: S,
-        share: f64,
-        lane: usize,
-        into: &mut Derivatives,
-        curvature: &mut Derivatives,
-    ) {
-        store_means(s, &self.sums.gradient, share, lane, &mut into.gradient);
+    pub fn store<S: Simd>(&mut self, s: S, share: f64, lane: usize, to: &mut Derivatives, h: &mut [Lanes]) {
+        store_means(s, &self.sums.gradient, share, lane, &mut to.gradient);
         if self.sums.hessian.is_empty() {
             return;
         }
         self.multiply_out(s);
-        for (product, mean) in self.products.iter().zip(&mut into.hessian) {
+        for (product, mean) in self.products.iter().zip(&mut to.hessian) {
             mean.0[lane] = product * share;
         }
-        let (first, end) = (triangle(self.sums.steady), self.products.len());
-        store_means(s, &self.sums.hessian[first..end], share, lane, &mut curvature.hessian[first..]);
-        store_means(s, &self.sums.hessian[end..], share, lane, &mut into.hessian[end..]);
+        let (first, end) = (triangle(self.sums.deferred), self.products.len());
+        store_means(s, &self.sums.hessian[first..end], share, lane, &mut h[first..]);
+        store_means(s, &self.sums.hessian[end..], share, lane, &mut to.hessian[end..]);
     }
 }
 

@@ -1,4 +1,4 @@
-//! A coefficient as a function of its latent variables, with derivatives.
+//! A coefficient as a function of its underlying variables, with derivatives.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
 
@@ -6,41 +6,41 @@ use crate::Distribution;
 
 /// Keeps a lognormal finite where the optimiser tries something wild.
 const LARGEST_LOG: f64 = 100.0;
+/// Further out than this many standard deviations, the normal's density nears the point where `exp` gives 0.
+const FARTHEST_Z: f64 = 20.0;
+/// The limits on a draw of a truncated normal, beyond which its probability rounds to 0 or 1.
+const TRUNCATED_DRAWS: [f64; 2] = [-8.0, 7.0];
+/// Stands for a standard deviation of 0, which could not divide.
+const LEAST_SD: f64 = 1e-100;
 
 impl Distribution {
-    /// Whether the coefficient has three latent variables (location, spread and a standard normal) and not one.
+    /// Whether the coefficient has three underlying variables (location, spread and a standard normal) and not one.
     pub(crate) fn is_compound(self) -> bool {
         matches!(self, Self::Truncated { .. } | Self::Uniform | Self::Triangular)
     }
 
-    /// Whether the coefficient is its latent variable.
-    pub(crate) fn is_linear(self) -> bool {
-        self.bends().is_empty()
-    }
-
-    /// The pairs of latent variables whose second derivatives [`Distribution::apply`] writes.
-    pub(crate) fn bends(self) -> &'static [(usize, usize)] {
+    /// The pairs of underlying variables whose second derivatives [`Distribution::apply`] writes.
+    pub(crate) fn second_pairs(self) -> &'static [(usize, usize)] {
         match self {
             Self::Point | Self::Power | Self::Normal => &[],
-
             Self::Lognormal { .. } | Self::Censored { .. } => &[(0, 0)],
             Self::Uniform | Self::Triangular => &[(2, 1), (2, 2)],
             Self::Truncated { .. } => &[(0, 0), (1, 0), (1, 1), (2, 0), (2, 1), (2, 2)],
         }
     }
 
-    /// The coefficient. Writes the derivatives that are not always 1 or 0. The curvature of a kink is spread
-    /// over `kink_width` to either side of it.
+    /// The coefficient at its underlying variables u. Writes the derivatives that are not always 1 or 0. The
+    /// curvature of a kink is spread over `kink_width` to either side of it.
     #[inline(always)]
     pub(crate) fn apply<S: Simd>(
         self,
         s: S,
         kink_width: f64,
-        latent: &[Lanes],
+        u: &[Lanes],
         first: &mut [Lanes],
         second: &mut [Lanes],
     ) -> Vector<S> {
-        let location = latent[0].get(s);
+        let location = u[0].get(s);
         match self {
             Self::Point | Self::Power | Self::Normal => location,
             Self::Lognormal { sign } => {
@@ -53,15 +53,15 @@ impl Distribution {
                 let is_cut = (location * sign).below(0.0);
                 first[0].set(is_cut.select(0.0, 1.0));
                 if kink_width > 0.0 {
-                    second[0]
-                        .set((-location.abs() + kink_width).max(0.0) * (sign / (kink_width * kink_width)));
+                    let nearness = (-location.abs() + kink_width).max(0.0);
+                    second[0].set(nearness * (sign / (kink_width * kink_width)));
                 }
                 is_cut.select(0.0, location)
             }
             Self::Uniform | Self::Triangular => {
-                let (spread, z) = (latent[1].get(s), latent[2].get(s).max(-20.0).min(20.0));
+                let (spread, z) = (u[1].get(s), u[2].get(s).max(-FARTHEST_Z).min(FARTHEST_Z));
                 let (tails, density) = (z.normal_tail() * 2.0, z.normal_density());
-                let (distance, slope, bend) = if self == Self::Uniform {
+                let (distance, in_z, second_over_first) = if self == Self::Uniform {
                     (tails, density * 2.0, -z)
                 } else {
                     let root = tails.sqrt();
@@ -69,34 +69,28 @@ impl Distribution {
                 };
                 let position = distance.complement().copysign(z);
                 first[1].set(position);
-                first[2].set(spread * slope);
-                second[0].set(slope);
-                second[1].set(spread * slope * bend);
+                first[2].set(spread * in_z);
+                second[0].set(in_z);
+                second[1].set(spread * in_z * second_over_first);
                 spread.mul_add(position, location)
             }
-            Self::Truncated { sign } => truncated(s, sign, latent, first, second),
+            Self::Truncated { sign } => truncated(s, sign, u, first, second),
         }
     }
 }
 
 /// With a = sign × mean / sd and t = −sign × z, the value is sign × sd × (a − w), where Φ(w) = Φ(a) Φ(t).
 #[inline(always)]
-fn truncated<S: Simd>(
-    s: S,
-    sign: f64,
-    latent: &[Lanes],
-    first: &mut [Lanes],
-    second: &mut [Lanes],
-) -> Vector<S> {
-    let sd = latent[1].get(s).max(1e-100);
+fn truncated<S: Simd>(s: S, sign: f64, u: &[Lanes], first: &mut [Lanes], second: &mut [Lanes]) -> Vector<S> {
+    let sd = u[1].get(s).max(LEAST_SD);
     let per_sd = sd.recip();
-    let mean = (latent[0].get(s) * sign).max(sd * -20.0);
-    // Beyond these limits the probabilities round to 0 or 1.
-    let (a, t) = ((mean * per_sd).min(20.0), (latent[2].get(s) * -sign).max(-8.0).min(7.0));
+    let mean = (u[0].get(s) * sign).max(sd * -FARTHEST_Z);
+    let a = (mean * per_sd).min(FARTHEST_Z);
+    let t = (u[2].get(s) * -sign).max(TRUNCATED_DRAWS[0]).min(TRUNCATED_DRAWS[1]);
     let (cdf_a, cdf_t, density_a, density_t) =
         (a.normal_cdf(), t.normal_cdf(), a.normal_density(), t.normal_density());
     // Far from the cut nothing depends on it, however small the standard deviation is.
-    let density_a = a.below(20.0).select(density_a, 0.0);
+    let density_a = a.below(FARTHEST_Z).select(density_a, 0.0);
     let w = (cdf_a * cdf_t).precise_normal_quantile();
     let per_density = w.normal_density().recip();
     let (w_a, w_t) = (cdf_t * density_a * per_density, density_t * cdf_a * per_density);

@@ -1,39 +1,41 @@
 //! From parameters and a draw to the inputs of a rule, and the chain rule back.
 //!
-//! latent variables → coefficients (a distribution each) → inputs (products of coefficients) → rule
+//! underlying variables → coefficients (a distribution each) → inputs (products of coefficients) → rule
 
 mod classes;
 mod distribution;
 mod inputs;
-mod latent;
+mod underlying;
 
 use electio_numerics::lanes::{Lanes, Simd};
 use fearless_simd_macros::simd;
 
 pub(crate) use self::classes::Classes;
 use self::inputs::Inputs;
-pub(crate) use self::latent::{Latent, Scale};
+pub(crate) use self::underlying::{Scale, Underlying};
 use crate::batch::Source;
 use crate::derivatives::{Derivatives, Order, triangle};
 use crate::rule::{Kernel, LogProduct};
 use crate::{Class, Distribution, Likelihood};
 
-/// The most pairs of rows for which a person's sums are kept, to spare the Hessian its steady rows.
-const MOST_STEADY_PAIRS: usize = 1 << 18;
+/// Rows of the Hessian are deferred only for people with at most this many pairs of alternatives: 64 MB of sums.
+const MOST_DEFERRED_PAIRS: usize = 1 << 18;
+/// The squared number of rows, for each alternative, from which they cost more than the sums over those pairs.
+const DEFERRAL_BREAK_EVEN: usize = 8;
 
 /// The log-probability of a person's choices in one class at one draw, and its work space.
 #[derive(Clone, Debug)]
 pub(crate) struct Conditional {
-    pub latent: Latent,
+    pub underlying: Underlying,
     /// The coefficients that the class uses, by their index in the model.
     pub used: Vec<usize>,
     pub inputs: Inputs,
     pub kernel: Kernel,
-    /// The derivatives of the last run in the latent variables.
+    /// The derivatives of the last run in the underlying variables.
     pub derivatives: Derivatives,
-    /// If some are steady, the probability of each row in the last run with a Hessian.
+    /// If some rows of the Hessian are deferred, the probability of each row in the last run with a Hessian.
     pub probabilities: Vec<Lanes>,
-    /// The derivatives in the inputs, if those are not the latent variables.
+    /// The derivatives in the inputs, if those are not the underlying variables.
     in_inputs: Derivatives,
 }
 
@@ -50,38 +52,39 @@ impl Conditional {
             });
             uses[*factor] += 1;
         }
-        let mut latent = Latent::default();
-        latent.dimensions = class.dimensions();
-        let source = |&index: &usize| {
-            let (coefficient, first) = (&class.coefficients[index], latent.len());
-            latent.push(coefficient, parameters);
+        let mut underlying = Underlying::default();
+        underlying.dimensions = class.dimensions();
+        let transform = |&index: &usize| {
+            let (coefficient, first) = (&class.coefficients[index], underlying.len());
+            underlying.push(coefficient, parameters);
             let variance: f64 =
                 coefficient.spread.iter().map(|loading| parameters[loading.parameter].powi(2)).sum();
-            (coefficient.distribution, likelihood.kink_width * variance.sqrt(), first..latent.len())
+            (coefficient.distribution, likelihood.kink_width * variance.sqrt(), first..underlying.len())
         };
-        let sources: Vec<_> = used.iter().map(source).collect();
+        let transforms: Vec<_> = used.iter().map(transform).collect();
 
-        let is_steady = |&i: &usize| {
-            terms[i] == [i] && uses[i] == 1 && sources[i].0 == Distribution::Point && kernel.is_plain_in(i)
+        let is_deferrable = |&i: &usize| {
+            terms[i] == [i] && uses[i] == 1 && transforms[i].0 == Distribution::Point && kernel.is_plain_in(i)
         };
-        let steady = (0..terms.len()).take_while(is_steady).count();
-        let steady = if latent.dimensions > 0 && pays_to_defer(likelihood, steady) { steady } else { 0 };
+        let deferred = (0..terms.len()).take_while(is_deferrable).count();
+        let deferred =
+            if underlying.dimensions > 0 && pays_to_defer(likelihood, deferred) { deferred } else { 0 };
         Self {
-            latent,
+            underlying,
             used,
-            inputs: Inputs::new(&terms, sources),
+            inputs: Inputs::new(&terms, transforms),
             kernel,
-            derivatives: Derivatives::with_steady(steady),
+            derivatives: Derivatives::deferring(deferred),
             probabilities: Vec::new(),
-            in_inputs: Derivatives::with_steady(steady),
+            in_inputs: Derivatives::deferring(deferred),
         }
     }
 
     /// Sets the coefficients and the inputs for a draw, and what their derivatives up to `order` need.
     #[simd]
     pub fn place<S: Simd>(&mut self, s: S, z: &[Lanes], order: Order) {
-        self.latent.place(s, z);
-        self.inputs.set(s, &self.latent.values, order);
+        self.underlying.place(s, z);
+        self.inputs.set(s, &self.underlying.values, order);
     }
 
     /// The log-probability at a draw. Leaves its derivatives in `self.derivatives`.
@@ -95,12 +98,12 @@ impl Conditional {
         let (mut probability, mut next) = (LogProduct::ONE, 0);
         while let Some(batch) = tasks.batch(&mut next) {
             self.kernel.run(s, &batch, values, order, &mut probability, into);
-            if into.steady > 0 && order == Order::Hessian {
+            if into.deferred > 0 && order == Order::Hessian {
                 self.probabilities.extend_from_slice(&self.kernel.logit.rows[..batch.rows()]);
             }
         }
         if let Some(chain) = chain.as_ref().filter(|_| order > Order::Value) {
-            self.derivatives.reset(self.latent.len(), order);
+            self.derivatives.reset(self.underlying.len(), order);
             chain.pull_back(s, &self.in_inputs, &Lanes::splat(1.0), &mut self.derivatives);
         }
         probability.ln(s).lanes()
@@ -108,8 +111,8 @@ impl Conditional {
 }
 
 /// Whether sums over the pairs of a task's rows cost less than so many rows of the Hessian.
-fn pays_to_defer(Likelihood { panel, seating, .. }: &Likelihood, steady: usize) -> bool {
-    let most_tasks = seating.first().map_or(0, |&person| panel.tasks_of(person).len());
-    steady * steady >= 8 * panel.alternatives
-        && most_tasks * triangle(panel.alternatives) <= MOST_STEADY_PAIRS
+fn pays_to_defer(Likelihood { panel, by_tasks, .. }: &Likelihood, deferred: usize) -> bool {
+    let most_tasks = by_tasks.first().map_or(0, |&person| panel.tasks_of(person).len());
+    deferred * deferred >= DEFERRAL_BREAK_EVEN * panel.alternatives
+        && most_tasks * triangle(panel.alternatives) <= MOST_DEFERRED_PAIRS
 }

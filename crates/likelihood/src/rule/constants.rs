@@ -29,32 +29,26 @@ impl Constants {
 
     /// Adds each row's constant, less that of the reference, to its value.
     #[simd]
-    pub fn add_values<S: Simd, T: Datum>(
-        &self,
-        s: S,
-        batch: &Batch<T>,
-        inputs: &[Lanes],
-        values: &mut [Lanes],
-    ) {
+    pub fn add_to<S: Simd, T: Datum>(&self, s: S, batch: &Batch<T>, inputs: &[Lanes], values: &mut [Lanes]) {
         let constants = &inputs[self.inputs.clone()];
         for (task, own) in batch.task_rows().enumerate() {
             let reference = batch.constants[own.start + task].pick(constants).get(s);
-            for (value, index) in values[own.clone()].iter_mut().zip(&batch.constants[own.start + task + 1..])
-            {
+            let indices = &batch.constants[own.start + task + 1..];
+            for (value, index) in values[own].iter_mut().zip(indices) {
                 value.increase(index.pick(constants).get(s) - reference);
             }
         }
     }
 
-    /// Writes out the slopes in the constants, for a rule that transforms them.
+    /// Writes out the derivatives in the constants, for a rule that transforms them.
     #[simd]
-    pub fn set_slopes<S: Simd, T: Datum>(&self, s: S, batch: &Batch<T>, slopes: &mut [Lanes], width: usize) {
+    pub fn set_jacobian<S: Simd, T: Datum>(&self, s: S, batch: &Batch<T>, into: &mut [Lanes], width: usize) {
         for (task, own) in batch.task_rows().enumerate() {
             for row in own.clone() {
-                let slopes = &mut slopes[row * width..][self.inputs.clone()];
-                slopes.fill(Lanes::ZERO);
-                for (cell, slope) in [(own.start + task, -1.0), (row + task + 1, 1.0)] {
-                    batch.constants[cell].add_at(s, slopes, |index| index, &[Lanes::splat(slope)]);
+                let jacobian = &mut into[row * width..][self.inputs.clone()];
+                jacobian.fill(Lanes::ZERO);
+                for (cell, derivative) in [(own.start + task, -1.0), (row + task + 1, 1.0)] {
+                    batch.constants[cell].add_at(s, jacobian, |index| index, &[Lanes::splat(derivative)]);
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! The logit over the values of a batch, and the derivatives that every rule shares.
+//! The logit over the values of a batch, and the derivatives that every rule per_sums.
 
 use std::f64::consts::LN_2;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 use crate::batch::Batch;
 use crate::derivatives::{Derivatives, add_products, add_scaled, scratch, triangle, zero};
 
-/// Above this value the largest of a task is taken out before the exponential.
+/// Above this value the largest of a task is taken out before the exponential, well before that would overflow.
 const LARGEST_PLAIN_VALUE: f64 = 300.0;
 
 /// A product of probabilities, kept as e^−shift / (mantissa × 2^exponent). It needs one logarithm, not one for
@@ -37,7 +37,7 @@ pub(crate) struct Logit {
     /// The probability of each row.
     pub rows: Vec<Lanes>,
     /// For each task, 1 over the sum of the exponentials of its values less its shift.
-    shares: Vec<Lanes>,
+    per_sums: Vec<Lanes>,
     /// What was taken off the values of each task; empty if nothing was.
     shifts: Vec<Lanes>,
     weighted: Vec<Lanes>,
@@ -59,20 +59,20 @@ impl Logit {
             self.exponentiate(s, values);
         }
         let rows = &mut self.rows[..values.len()];
-        let shares = scratch(&mut self.shares, batch.tasks());
+        let per_sums = scratch(&mut self.per_sums, batch.tasks());
         let (mut mantissa, mut exponent) = (product.mantissa.get(s), product.exponent.get(s));
         let mut shift = product.shift.get(s);
-        for (task, (own, stored)) in batch.task_rows().zip(shares).enumerate() {
+        for (task, (own, stored)) in batch.task_rows().zip(per_sums).enumerate() {
             let mut sum = if self.shifts.is_empty() { 1.0.get(s) } else { (-self.shifts[task].get(s)).exp() };
             for p in &rows[own.clone()] {
                 sum += p.get(s);
             }
-            let share = sum.recip();
+            let per_sum = sum.recip();
             // This adds 0 unless a value is not a number, which splitting the sum would hide.
             shift = sum.mul_add(0.0, shift);
-            stored.set(share);
+            stored.set(per_sum);
             for p in &mut rows[own] {
-                p.set(p.get(s) * share);
+                p.set(p.get(s) * per_sum);
             }
             let power;
             (mantissa, power) = (mantissa * sum).split();
@@ -111,14 +111,14 @@ impl Logit {
     /// The log-probability of a task's reference alternative.
     #[inline(always)]
     pub fn log_reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
-        self.shares[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
+        self.per_sums[task].get(s).ln() - self.shifts.get(task).unwrap_or(&Lanes::ZERO).get(s)
     }
 
     /// The probability of a task's reference alternative.
     #[inline(always)]
     pub fn reference<S: Simd>(&self, s: S, task: usize) -> Vector<S> {
-        let share = self.shares[task].get(s);
-        if self.shifts.is_empty() { share } else { share * (-self.shifts[task].get(s)).exp() }
+        let per_sum = self.per_sums[task].get(s);
+        if self.shifts.is_empty() { per_sum } else { per_sum * (-self.shifts[task].get(s)).exp() }
     }
 
     /// Adds `weight` times the probabilities of some tasks to the sums for their references and for their `rows`.
@@ -136,7 +136,7 @@ impl Logit {
         }
     }
 
-    /// Subtracts the mean of the slopes (rows × inputs) from the gradient, and their covariance from the
+    /// Subtracts the mean of the derivatives (rows × inputs) from the gradient, and their covariance from the
     /// Hessian. The covariance is Σ_j p_j (d_j − d̄) d_j', which needs no term for the reference, whose d is 0.
     /// `flat` says of each input whether it needs no row of the Hessian.
     #[simd]
@@ -144,7 +144,7 @@ impl Logit {
         &mut self,
         s: S,
         batch: &Batch<T>,
-        slopes: &[D],
+        jacobian: &[D],
         flat: &[bool],
         into: &mut Derivatives,
     ) {
@@ -153,23 +153,23 @@ impl Logit {
         let weighted = scratch(&mut self.weighted, probabilities.len());
         for (a, gradient) in into.gradient[..width].iter_mut().enumerate() {
             let mut sum = gradient.get(s);
-            let has_row = !into.hessian.is_empty() && a >= into.steady && !flat[a];
+            let has_row = !into.hessian.is_empty() && a >= into.deferred && !flat[a];
             for own in batch.task_rows() {
                 let mut mean = 0.0.get(s);
                 for row in own.clone() {
-                    mean = probabilities[row].get(s).mul_add(slopes[row * width + a].get(s), mean);
+                    mean = probabilities[row].get(s).mul_add(jacobian[row * width + a].get(s), mean);
                 }
                 sum -= mean;
                 if has_row {
                     for row in own {
-                        weighted[row]
-                            .set((mean - slopes[row * width + a].get(s)) * probabilities[row].get(s));
+                        let deviation = mean - jacobian[row * width + a].get(s);
+                        weighted[row].set(deviation * probabilities[row].get(s));
                     }
                 }
             }
             gradient.set(sum);
             if has_row {
-                add_products(s, weighted, slopes, width, &mut into.hessian[triangle(a)..=triangle(a) + a]);
+                add_products(s, weighted, jacobian, width, &mut into.hessian[triangle(a)..=triangle(a) + a]);
             }
         }
     }

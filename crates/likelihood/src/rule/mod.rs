@@ -1,7 +1,7 @@
 //! Decision rules: from the multipliers of a panel's columns to the probability of a person's choices.
 //!
 //! Every rule ends in a logit over *values*, one for each row, with the reference alternative at 0. Utility
-//! gives the values directly. Regret and nesting each transform them, keep their *slopes* in the inputs, and
+//! gives the values directly. Regret and nesting each transform them, keep their Jacobian in the inputs, and
 //! add their own curvature once the logit has said how much each value matters.
 //!
 //! The inputs are the multipliers of the columns, then the constants, then the rule's estimated shape parameter if it has one, and
@@ -20,7 +20,7 @@ use fearless_simd_macros::simd;
 use self::constants::Constants;
 pub(crate) use self::logit::{LogProduct, Logit};
 use self::nested::Nesting;
-use self::regret::Comparisons;
+use self::regret::RegretStage;
 use self::utility::Utility;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::{Derivatives, Order, scratch};
@@ -32,14 +32,13 @@ const ABSENT: f64 = -1e300;
 /// A rule and its work space.
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
-    columns: usize,
     /// The columns that add up as utility.
     linear: Vec<usize>,
     utility: Utility,
     /// For each input, whether its first derivatives are always 0, so that it needs no row of the Hessian.
     flat: Vec<bool>,
     constants: Option<Constants>,
-    regret: Option<Comparisons>,
+    regret: Option<RegretStage>,
     nesting: Option<Nesting>,
     pub logit: Logit,
     rows: Rows,
@@ -49,8 +48,9 @@ pub(crate) struct Kernel {
 #[derive(Clone, Debug, Default)]
 struct Rows {
     values: Vec<Lanes>,
-    /// Rows × inputs; empty if no derivatives are wanted.
-    slopes: Vec<Lanes>,
+    /// Rows × width: the derivatives of the values in the inputs. The width is 0 if none are wanted.
+    jacobian: Vec<Lanes>,
+    width: usize,
     /// The derivative of the log-probability in each value.
     residuals: Vec<Lanes>,
 }
@@ -65,31 +65,26 @@ impl Kernel {
         let regret = match &class.rule {
             Rule::Utility => None,
             Rule::Regret(regret) => {
-                linear
-                    .retain(|column| !regret.attributes.iter().flatten().any(|compared| compared == column));
-                Some(Comparisons::new(regret, columns, &mut inputs))
+                linear.retain(|column| !regret.attributes.iter().any(|compared| compared.contains(column)));
+                Some(RegretStage::new(regret, &mut inputs))
             }
         };
         let nesting = model.nests.as_ref().map(|nests| Nesting::new(nests, &mut inputs));
-        let powers = |input: usize| {
-            inputs[input]
-                .iter()
-                .filter(|&&k| class.coefficients[k].distribution == Distribution::Power)
-                .count()
-        };
+        let is_power = |k: &&usize| class.coefficients[**k].distribution == Distribution::Power;
+        let powers = |input: usize| inputs[input].iter().filter(is_power).count();
         // The multipliers of a Box-Cox transform's derivatives are 0.
         let summed: Vec<usize> = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
         let has_draws = class.dimensions() > 0;
         let is_fixed = |column: usize| {
             has_draws && inputs[column].iter().all(|&k| class.coefficients[k].spread.is_empty())
         };
-        let utility = Utility::new(columns, &summed, is_fixed);
+        let utility = Utility::new(&summed, is_fixed);
         let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || powers(input) > 1).collect();
         let (logit, rows) = Default::default();
-        (Self { columns, linear, utility, flat, constants, regret, nesting, logit, rows }, inputs)
+        (Self { linear, utility, flat, constants, regret, nesting, logit, rows }, inputs)
     }
 
-    /// Whether a row's slope in an input is just its datum.
+    /// Whether a row's derivative in an input is just its datum.
     pub fn is_plain_in(&self, input: usize) -> bool {
         self.nesting.is_none() && self.linear.binary_search(&input).is_ok()
     }
@@ -108,12 +103,12 @@ impl Kernel {
     ) {
         let is_plain = self.regret.is_none() && self.nesting.is_none();
         let values = scratch(&mut self.rows.values, batch.rows());
-        self.utility.add_up(s, batch, inputs, values);
+        self.utility.set(s, batch, inputs, values);
         if let Some(constants) = &self.constants {
-            constants.add_values(s, batch, inputs, values);
+            constants.add_to(s, batch, inputs, values);
         }
         if !is_plain {
-            self.start_slopes(s, batch, if order == Order::Value { 0 } else { inputs.len() });
+            self.start_jacobian(s, batch, if order == Order::Value { 0 } else { inputs.len() });
         }
         if let Some(regret) = &mut self.regret {
             regret.transform(s, batch, inputs, order, &mut self.rows);
@@ -134,26 +129,19 @@ impl Kernel {
             if let Some(constants) = &mut self.constants {
                 constants.differentiate(s, batch, &self.logit, into);
             }
-            return self.logit.differentiate(s, batch, batch.x, &self.flat[..self.columns], into);
+            return self.logit.differentiate(s, batch, batch.x, &self.flat[..batch.columns], into);
         }
-        self.logit.differentiate(s, batch, &self.rows.slopes, &self.flat, into);
+        self.logit.differentiate(s, batch, &self.rows.jacobian, &self.flat, into);
         if order == Order::Hessian {
-            for (residual, p) in
-                scratch(&mut self.rows.residuals, batch.rows()).iter_mut().zip(&self.logit.rows)
-            {
+            let residuals = scratch(&mut self.rows.residuals, batch.rows());
+            for (residual, p) in residuals.iter_mut().zip(&self.logit.rows) {
                 residual.set(-p.get(s));
             }
             if let Some(nesting) = &mut self.nesting {
-                nesting.add_curvature(s, batch, inputs, &mut self.rows.residuals, &mut into.hessian);
+                nesting.add_curvature(s, batch, inputs, residuals, &mut into.hessian);
             }
             if let Some(regret) = &mut self.regret {
-                regret.add_curvature(
-                    s,
-                    batch,
-                    &self.rows.residuals[..batch.rows()],
-                    inputs,
-                    &mut into.hessian,
-                );
+                regret.add_curvature(s, batch, residuals, inputs, &mut into.hessian);
             }
         }
     }
@@ -166,16 +154,17 @@ impl Kernel {
     }
 
     #[inline(always)]
-    fn start_slopes<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, width: usize) {
-        // The stages write the other slopes.
-        self.rows.slopes.resize(batch.rows() * width, Lanes::ZERO);
-        for (row, slopes) in self.rows.slopes.chunks_exact_mut(width.max(1)).enumerate() {
+    fn start_jacobian<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, width: usize) {
+        // The stages write the other derivatives.
+        self.rows.width = width;
+        self.rows.jacobian.resize(batch.rows() * width, Lanes::ZERO);
+        for (row, jacobian) in self.rows.jacobian.chunks_exact_mut(width.max(1)).enumerate() {
             for &column in &self.linear {
-                slopes[column].set(batch.x[row * self.columns + column].get(s));
+                jacobian[column].set(batch.x[row * batch.columns + column].get(s));
             }
         }
         if let Some(constants) = self.constants.as_ref().filter(|_| width > 0) {
-            constants.set_slopes(s, batch, &mut self.rows.slopes, width);
+            constants.set_jacobian(s, batch, &mut self.rows.jacobian, width);
         }
     }
 }

@@ -27,12 +27,15 @@ pub(super) struct Nesting {
     inclusive: Vec<Lanes>,
     /// The probability within the nest.
     within: Vec<Lanes>,
-    /// Alternatives × inputs: the slopes of a, and their means within the nest.
-    slopes: Vec<Lanes>,
+    /// Alternatives × inputs: the derivatives of a, and their means within the nest.
+    jacobian: Vec<Lanes>,
     means: Vec<Lanes>,
     /// The sum of the residuals in the alternative's nest.
     nest_residuals: Vec<Lanes>,
     residuals: Vec<Lanes>,
+    /// What multiplies the derivatives of a in the Hessian's rows for λ, and their covariance within the nest.
+    lambda_weights: Vec<Lanes>,
+    covariance_weights: Vec<Lanes>,
     weighted: Vec<Lanes>,
 }
 
@@ -58,9 +61,8 @@ impl Nesting {
         inputs: &[Lanes],
         rows: &mut Rows,
     ) {
-        let size = batch.rows() + batch.tasks();
-        let width = if rows.slopes.is_empty() { 0 } else { inputs.len() };
-        self.scale(s, batch, inputs, rows, width);
+        let (size, width) = (batch.rows() + batch.tasks(), rows.width);
+        self.scale(s, batch, inputs, rows);
         zero(&mut self.inclusive, size);
         zero(&mut self.within, size);
         zero(&mut self.means, size * width);
@@ -85,35 +87,28 @@ impl Nesting {
             for a in 0..width {
                 for j in all.clone() {
                     let at = j * width + a;
-                    let mut slope =
-                        (self.lambda[j].get(s) - 1.0).mul_add(self.means[at].get(s), self.slopes[at].get(s));
+                    let (mean, own) = (self.means[at].get(s), self.jacobian[at].get(s));
+                    let mut derivative = (self.lambda[j].get(s) - 1.0).mul_add(mean, own);
                     if self.inputs.contains(&a) {
                         let is_member = batch.nests[j].get(s).equals((a - self.inputs.start) as f64);
-                        slope += is_member.select(self.inclusive[j].get(s), 0.0);
+                        derivative += is_member.select(self.inclusive[j].get(s), 0.0);
                     }
                     if j == all.start {
-                        reference = slope;
+                        reference = derivative;
                     } else {
-                        rows.slopes[(j - task - 1) * width + a].set(slope - reference);
+                        rows.jacobian[(j - task - 1) * width + a].set(derivative - reference);
                     }
                 }
             }
         }
     }
 
-    /// Finds each alternative's λ, a and the slopes of a.
+    /// Finds each alternative's λ, a and the derivatives of a.
     #[inline(always)]
-    fn scale<S: Simd, T: Datum>(
-        &mut self,
-        s: S,
-        batch: &Batch<T>,
-        inputs: &[Lanes],
-        rows: &Rows,
-        width: usize,
-    ) {
-        let size = batch.rows() + batch.tasks();
+    fn scale<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, inputs: &[Lanes], rows: &Rows) {
+        let (size, width) = (batch.rows() + batch.tasks(), rows.width);
         zero(&mut self.scaled, size);
-        zero(&mut self.slopes, size * width);
+        zero(&mut self.jacobian, size * width);
         for (lambda, nest) in scratch(&mut self.lambda, size).iter_mut().zip(batch.nests) {
             let mut own = 1.0.get(s);
             for (m, lambda) in inputs[self.inputs.clone()].iter().enumerate() {
@@ -128,26 +123,19 @@ impl Nesting {
                 let scaled = rows.values[row].get(s) * per_lambda;
                 self.scaled[j].set(scaled);
                 for a in 0..width {
-                    let slope = match a.checked_sub(self.inputs.start) {
+                    let derivative = match a.checked_sub(self.inputs.start) {
                         Some(nest) => batch.nests[j].get(s).equals(nest as f64).select(-scaled, 0.0),
-                        None => rows.slopes[row * width + a].get(s),
+                        None => rows.jacobian[row * width + a].get(s),
                     };
-                    self.slopes[j * width + a].set(slope * per_lambda);
+                    self.jacobian[j * width + a].set(derivative * per_lambda);
                 }
             }
         }
     }
 
-    /// Finds the inclusive value, probabilities and mean slopes of one nest in one task.
+    /// Finds the inclusive value, probabilities and mean derivatives of one nest in one task.
     #[inline(always)]
-    fn average<S: Simd, T: Datum>(
-        &mut self,
-        s: S,
-        nests: &[T],
-        all: Range<usize>,
-        nest: usize,
-        width: usize,
-    ) {
+    fn average<S: Simd>(&mut self, s: S, nests: &[impl Load], all: Range<usize>, nest: usize, width: usize) {
         let nest = nest as f64;
         let mut top = ABSENT.get(s);
         for j in all.clone() {
@@ -157,11 +145,8 @@ impl Nesting {
         let mut sum = 0.0.get(s);
         for (j, weight) in all.clone().zip(&mut *weights) {
             let is_member = nests[j].get(s).equals(nest);
-            weight.set(if is_member.any() {
-                is_member.select((self.scaled[j].get(s) - top).exp(), 0.0)
-            } else {
-                0.0.get(s)
-            });
+            let exp = if is_member.any() { (self.scaled[j].get(s) - top).exp() } else { 0.0.get(s) };
+            weight.set(is_member.select(exp, 0.0));
             sum += weight.get(s);
         }
         // The sum is at least 1 unless the nest is empty.
@@ -175,7 +160,7 @@ impl Nesting {
         for a in 0..width {
             let mut mean = 0.0.get(s);
             for (j, weight) in all.clone().zip(&*weights) {
-                mean = weight.get(s).mul_add(self.slopes[j * width + a].get(s), mean);
+                mean = weight.get(s).mul_add(self.jacobian[j * width + a].get(s), mean);
             }
             for j in all.clone() {
                 self.means[j * width + a].increase(nests[j].get(s).equals(nest).select(mean, 0.0));
@@ -199,6 +184,8 @@ impl Nesting {
         }
         zero(&mut self.residuals, size);
         zero(&mut self.nest_residuals, size);
+        let lambda_weights = scratch(&mut self.lambda_weights, size);
+        let covariance_weights = scratch(&mut self.covariance_weights, size);
         for (task, own) in batch.task_rows().enumerate() {
             let all = alternatives(task, &own);
             for row in own.clone() {
@@ -211,8 +198,8 @@ impl Nesting {
                     sum += batch.nests[j].get(s).equals(nest as f64).select(self.residuals[j].get(s), 0.0);
                 }
                 for j in all.clone() {
-                    self.nest_residuals[j]
-                        .increase(batch.nests[j].get(s).equals(nest as f64).select(sum, 0.0));
+                    let is_member = batch.nests[j].get(s).equals(nest as f64);
+                    self.nest_residuals[j].increase(is_member.select(sum, 0.0));
                 }
             }
             for j in all.clone() {
@@ -222,24 +209,23 @@ impl Nesting {
                 if j > all.start {
                     row_residuals[j - task - 1].set(in_value);
                 }
-                // From here on these hold the weights of the two sums below.
-                self.residuals[j].set(shared - in_value);
-                self.nest_residuals[j].set(shared * (lambda - 1.0));
+                lambda_weights[j].set(shared - in_value);
+                covariance_weights[j].set(shared * (lambda - 1.0));
             }
         }
 
         let weighted = scratch(&mut self.weighted, size);
         for a in 0..width {
             for (j, weighted) in weighted.iter_mut().enumerate() {
-                let centred = self.slopes[j * width + a].get(s) - self.means[j * width + a].get(s);
-                weighted.set(centred * self.nest_residuals[j].get(s));
+                let centred = self.jacobian[j * width + a].get(s) - self.means[j * width + a].get(s);
+                weighted.set(centred * covariance_weights[j].get(s));
             }
-            add_products(s, weighted, &self.slopes, width, &mut hessian[triangle(a)..=triangle(a) + a]);
+            add_products(s, weighted, &self.jacobian, width, &mut hessian[triangle(a)..=triangle(a) + a]);
             for (nest, lambda) in self.inputs.clone().enumerate() {
                 let mut sum = 0.0.get(s);
-                for (j, weight) in self.residuals.iter().enumerate() {
+                for (j, weight) in lambda_weights.iter().enumerate() {
                     let weight = batch.nests[j].get(s).equals(nest as f64).select(weight.get(s), 0.0);
-                    sum = weight.mul_add(self.slopes[j * width + a].get(s), sum);
+                    sum = weight.mul_add(self.jacobian[j * width + a].get(s), sum);
                 }
                 hessian[packed(lambda, a)].increase(if a == lambda { sum + sum } else { sum });
             }

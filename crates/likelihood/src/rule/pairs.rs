@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use electio_numerics::lanes::{Lanes, Load, Mask, Simd};
 
+use super::Rows;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::scratch;
 
@@ -43,7 +44,7 @@ impl Pairs {
 
     /// Turns to a batch.
     #[inline(always)]
-    pub fn seat<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>) {
+    pub fn set_batch<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>) {
         if !batch.task_rows().eq(self.listed.iter().cloned()) {
             self.list(batch);
         } else if self.is_uniform && !T::RAGGED {
@@ -76,9 +77,8 @@ impl Pairs {
         self.pairs.clear();
         for gap in 1..=self.most_rivals {
             for first in 0..=self.most_rivals - gap {
-                for (own, reference) in
-                    self.listed.iter().zip(batch.rows()..).filter(|(own, _)| first + gap <= own.len())
-                {
+                let tasks = self.listed.iter().zip(batch.rows()..);
+                for (own, reference) in tasks.filter(|(own, _)| first + gap <= own.len()) {
                     let cell = |nth: usize| if nth == 0 { reference } else { own.start + nth - 1 };
                     self.pairs.push((cell(first), cell(first + gap)));
                 }
@@ -91,21 +91,14 @@ impl Pairs {
         }
     }
 
-    /// Turns each cell's total into its row's value relative to the reference, in every `stride`-th element of
-    /// `into`. Leaves the totals at 0.
+    /// Turns each cell's total into its row's derivative in input a, relative to the reference. Leaves the totals at 0.
     #[inline(always)]
-    pub fn hand_over<S: Simd, T>(
-        &self,
-        s: S,
-        batch: &Batch<T>,
-        totals: &mut [Lanes],
-        into: &mut [Lanes],
-        stride: usize,
-    ) {
+    pub fn drain<S: Simd, T>(&self, s: S, batch: &Batch<T>, totals: &mut [Lanes], to: &mut Rows, a: usize) {
+        let (jacobian, width) = (to.jacobian.get_mut(a..).unwrap_or_default(), to.width);
         for ((own, reference), scale) in batch.task_rows().zip(batch.rows()..).zip(&self.scales) {
             let (scale, base) = (scale.get(s), std::mem::take(&mut totals[reference]).get(s));
             for row in own {
-                into[row * stride].set((std::mem::take(&mut totals[row]).get(s) - base) * scale);
+                jacobian[row * width].set((std::mem::take(&mut totals[row]).get(s) - base) * scale);
             }
         }
     }

@@ -10,7 +10,7 @@
 
 use std::f64::consts::LN_2;
 
-use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
+use electio_numerics::lanes::{LARGEST_EXPONENT, Lanes, Load, Simd, Vector};
 use fearless_simd_macros::simd;
 
 use super::Rows;
@@ -19,72 +19,71 @@ use crate::batch::{Batch, Datum};
 use crate::derivatives::{Order, fill, packed, scratch, zero};
 use crate::{Regret, Setting};
 
-/// The logarithm of a product of factors stays within this.
+/// The logarithm of a product of factors stays within this, so that the ratio of two is a normal number.
 const RANGE: f64 = 330.0;
 
-/// A shape parameter as a number or as an input of the kernel.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Shape {
-    Constant(f64),
-    Input(usize),
+impl Regret {
+    /// The share σ of one pair: the derivative of regret in the rival's `lead` a_j − a_i, at these coefficients.
+    #[inline]
+    pub fn derivative(&self, lead: f64, coefficients: &[f64]) -> f64 {
+        let [mu, gamma] = [self.mu, self.gamma].map(|setting| match setting {
+            Setting::Constant(value) => value,
+            Setting::Coefficient(k) => coefficients[k],
+        });
+        (1.0 + gamma * (-lead / mu).min(LARGEST_EXPONENT).exp()).recip()
+    }
 }
 
-impl Shape {
+/// μ or γ: an input of the kernel, or else a constant.
+#[derive(Clone, Copy, Debug, Default)]
+struct ShapeParameter {
+    constant: f64,
+    input: Option<usize>,
+}
+
+impl ShapeParameter {
     fn new(setting: Setting, inputs: &mut Vec<Vec<usize>>) -> Self {
         match setting {
-            Setting::Constant(value) => Self::Constant(value),
+            Setting::Constant(constant) => Self { constant, input: None },
             Setting::Coefficient(coefficient) => {
                 inputs.push(vec![coefficient]);
-                Self::Input(inputs.len() - 1)
+                Self { input: Some(inputs.len() - 1), ..Self::default() }
             }
         }
     }
 
     #[inline(always)]
     fn value(self, inputs: &[Lanes]) -> Lanes {
-        match self {
-            Self::Constant(value) => Lanes::splat(value),
-            Self::Input(input) => inputs[input],
-        }
+        self.input.map_or(Lanes::splat(self.constant), |input| inputs[input])
     }
 }
 
 /// The regret stage of a kernel. See [`Pairs`] for the *cells* that its buffers are indexed by.
-#[derive(Clone, Debug)]
-pub(super) struct Comparisons {
-    columns: usize,
+#[derive(Clone, Debug, Default)]
+pub(super) struct RegretStage {
     attributes: Vec<Vec<usize>>,
-    mu: Shape,
-    gamma: Shape,
+    mu: ShapeParameter,
+    gamma: ShapeParameter,
     pairs: Pairs,
     /// For each cell, regret over μ is sum + ln(product).
     sums: Vec<Lanes>,
     products: Vec<Lanes>,
     /// The most that the logarithm of a product can be by now.
     range_used: f64,
-    /// For each cell, a or e^a of one attribute; later a slope or a residual.
-    work: Vec<Lanes>,
+    /// For each cell: one attribute (as e^a, or as a where that could overflow), a derivative of regret, and the
+    /// derivative of the log-probability in regret.
+    levels: Vec<Lanes>,
+    totals: Vec<Lanes>,
+    weights: Vec<Lanes>,
     /// Attributes × pairs: σ, or 1 where a lane lacks the pair.
     shares: Vec<Lanes>,
 }
 
-impl Comparisons {
-    pub fn new(regret: &Regret, columns: usize, inputs: &mut Vec<Vec<usize>>) -> Self {
-        let (mu, gamma) = (Shape::new(regret.mu, inputs), Shape::new(regret.gamma, inputs));
-        let pairs = Pairs::new(gamma == Shape::Constant(1.0), regret.size_correction);
-        let (sums, products, work, shares) = Default::default();
-        Self {
-            columns,
-            attributes: regret.attributes.clone(),
-            mu,
-            gamma,
-            pairs,
-            sums,
-            products,
-            range_used: 0.0,
-            work,
-            shares,
-        }
+impl RegretStage {
+    pub fn new(regret: &Regret, inputs: &mut Vec<Vec<usize>>) -> Self {
+        let (mu, gamma) = (ShapeParameter::new(regret.mu, inputs), ShapeParameter::new(regret.gamma, inputs));
+        let pairs = Pairs::new(regret.gamma == Setting::Constant(1.0), regret.size_correction);
+        Self { attributes: regret.attributes.clone(), mu, gamma, pairs, ..Self::default() }
     }
 
     /// Subtracts each row's regret, relative to the reference's, from its value.
@@ -97,11 +96,10 @@ impl Comparisons {
         order: Order,
         rows: &mut Rows,
     ) {
-        self.pairs.seat(s, batch);
+        self.pairs.set_batch(s, batch);
         let (cells, width) = (batch.rows() + batch.tasks(), inputs.len());
         zero(&mut self.sums, cells);
         fill(s, scratch(&mut self.products, cells), 1.0);
-        scratch(&mut self.work, cells);
         self.range_used = 0.0;
         if order > Order::Value {
             scratch(&mut self.shares, self.attributes.len() * self.pairs.pairs.len());
@@ -112,7 +110,7 @@ impl Comparisons {
             self.compare(per_mu, batch, inputs, attribute, order > Order::Value);
         }
         if order > Order::Value {
-            self.set_slopes(s, batch, inputs, &mut rows.slopes);
+            self.set_jacobian(s, batch, inputs, rows);
         }
 
         for ((own, reference), scale) in batch.task_rows().zip(batch.rows()..).zip(&self.pairs.scales) {
@@ -122,12 +120,12 @@ impl Comparisons {
                 let mut value =
                     ((self.products[row].get(s) * per_product).ln() + (self.sums[row].get(s) - sum)) * scale;
                 rows.values[row].increase(value);
-                if let (Shape::Input(input), true) = (self.mu, order > Order::Value) {
-                    let slopes = &mut rows.slopes[row * width..][..width];
+                if let Some(input) = self.mu.input.filter(|_| order > Order::Value) {
+                    let jacobian = &mut rows.jacobian[row * width..][..width];
                     for &column in self.attributes.iter().flatten() {
-                        value -= slopes[column].get(s) * inputs[column].get(s);
+                        value -= jacobian[column].get(s) * inputs[column].get(s);
                     }
-                    slopes[input].set(value * per_mu);
+                    jacobian[input].set(value * per_mu);
                 }
             }
         }
@@ -144,26 +142,21 @@ impl Comparisons {
         keeps_shares: bool,
     ) {
         let (s, rows, cells) = (per_mu.simd(), batch.rows(), self.sums.len());
-        let levels = &mut self.work[..cells];
+        let levels = scratch(&mut self.levels, cells);
         let mut largest = 0.0.get(s);
         for (i, &column) in self.attributes[attribute].iter().enumerate() {
             let multiplier = inputs[column].get(s) * per_mu;
-            for (level, x) in levels.iter_mut().zip(batch.x.chunks_exact(self.columns)) {
-                level.set(
-                    multiplier.mul_add(x[column].get(s), if i == 0 { 0.0.get(s) } else { level.get(s) }),
-                );
+            for (level, x) in levels.iter_mut().zip(batch.x.chunks_exact(batch.columns)) {
+                let earlier_terms = if i == 0 { 0.0.get(s) } else { level.get(s) };
+                level.set(multiplier.mul_add(x[column].get(s), earlier_terms));
                 largest = largest.max(level.get(s).abs());
             }
         }
 
         let gamma = self.gamma.value(inputs).get(s);
         let is_mutual = self.pairs.is_mutual;
-        let least_factor = if is_mutual {
-            0.0
-        } else {
-            let least_gamma = -(-gamma).largest();
-            -least_gamma.max(f64::MIN_POSITIVE).ln()
-        };
+        let least_gamma = if is_mutual { 1.0 } else { -(-gamma).largest() };
+        let least_factor = if is_mutual { 0.0 } else { -least_gamma.max(f64::MIN_POSITIVE).ln() };
         let range_of = |level: f64| self.pairs.most_rivals as f64 * (level + least_factor.max(LN_2));
         let is_mild = range_of(largest.largest()) < RANGE;
         let range = if is_mild { range_of(largest.largest()) } else { range_of(0.0) };
@@ -215,39 +208,33 @@ impl Comparisons {
         }
     }
 
-    /// Sets the rows' slopes in the compared columns and in γ.
+    /// Sets the rows' derivatives in the compared columns and in γ.
     #[inline(always)]
-    fn set_slopes<S: Simd, T: Datum>(
-        &mut self,
-        s: S,
-        batch: &Batch<T>,
-        inputs: &[Lanes],
-        slopes: &mut [Lanes],
-    ) {
-        let (pairs, totals) = (&self.pairs, &mut self.work[..self.sums.len()]);
+    fn set_jacobian<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>, inputs: &[Lanes], rows: &mut Rows) {
+        let (pairs, totals) = (&self.pairs, scratch(&mut self.totals, self.sums.len()));
         let shares = self.shares.chunks_exact(pairs.pairs.len().max(1)).take(self.attributes.len());
         totals.fill(Lanes::ZERO);
         for (columns, shares) in self.attributes.iter().zip(shares.clone()) {
             for &column in columns {
                 for (&(i, j), share) in pairs.pairs.iter().zip(shares) {
-                    let difference = difference(s, batch, self.columns, column, i, j);
-                    let slope = share.get(s) * difference;
-                    totals[i].increase(slope);
+                    let difference = difference(s, batch, column, i, j);
+                    let derivative = share.get(s) * difference;
+                    totals[i].increase(derivative);
                     if pairs.is_mutual {
-                        totals[j].increase(slope - difference);
+                        totals[j].increase(derivative - difference);
                     }
                 }
-                pairs.hand_over(s, batch, totals, slopes.get_mut(column..).unwrap_or_default(), inputs.len());
+                pairs.drain(s, batch, totals, rows, column);
             }
         }
-        if let Shape::Input(gamma) = self.gamma {
+        if let Some(gamma) = self.gamma.input {
             let per_gamma = inputs[gamma].get(s).recip();
             for shares in shares {
                 for (&(i, _), share) in pairs.pairs.iter().zip(shares) {
                     totals[i].add_product(share.get(s).complement(), per_gamma);
                 }
             }
-            pairs.hand_over(s, batch, totals, slopes.get_mut(gamma..).unwrap_or_default(), inputs.len());
+            pairs.drain(s, batch, totals, rows, gamma);
         }
     }
 
@@ -261,7 +248,7 @@ impl Comparisons {
         inputs: &[Lanes],
         hessian: &mut [Lanes],
     ) {
-        let (pairs, weights) = (&self.pairs, &mut self.work[..self.sums.len()]);
+        let (pairs, weights) = (&self.pairs, scratch(&mut self.weights, self.sums.len()));
         for ((own, reference), scale) in batch.task_rows().zip(batch.rows()..).zip(&pairs.scales) {
             let (scale, mut total) = (scale.get(s), 0.0.get(s));
             for row in own {
@@ -272,29 +259,23 @@ impl Comparisons {
         }
         let (per_mu, per_gamma) =
             (self.mu.value(inputs).get(s).recip(), self.gamma.value(inputs).get(s).recip());
-        for (columns, shares) in
-            self.attributes.iter().zip(self.shares.chunks_exact(pairs.pairs.len().max(1)))
-        {
+        let shares = self.shares.chunks_exact(pairs.pairs.len().max(1));
+        for (columns, shares) in self.attributes.iter().zip(shares) {
             for (nth, &a) in columns.iter().enumerate() {
                 for &b in &columns[..=nth] {
                     let (mut sum, mut with_gamma, mut in_gamma) = (0.0.get(s), 0.0.get(s), 0.0.get(s));
                     for (&(i, j), share) in pairs.pairs.iter().zip(shares) {
-                        let weight = if pairs.is_mutual {
-                            weights[i].get(s) + weights[j].get(s)
-                        } else {
-                            weights[i].get(s)
-                        };
-                        let (share, d_a) = (share.get(s), difference(s, batch, self.columns, a, i, j));
+                        let own = weights[i].get(s);
+                        let weight = if pairs.is_mutual { own + weights[j].get(s) } else { own };
+                        let (share, d_a) = (share.get(s), difference(s, batch, a, i, j));
                         let rest = weight * share.complement();
-                        let bend = rest * share * d_a;
-                        sum = bend.mul_add(
-                            if a == b { d_a } else { difference(s, batch, self.columns, b, i, j) },
-                            sum,
-                        );
-                        (with_gamma, in_gamma) = (with_gamma - bend, rest.mul_add(share - 1.0, in_gamma));
+                        let second = rest * share * d_a;
+                        let d_b = if a == b { d_a } else { difference(s, batch, b, i, j) };
+                        sum = second.mul_add(d_b, sum);
+                        (with_gamma, in_gamma) = (with_gamma - second, rest.mul_add(share - 1.0, in_gamma));
                     }
-                    self.mu.add_bend(sum * per_mu, per_mu, [a, b], inputs, hessian);
-                    if let (Shape::Input(gamma), true) = (self.gamma, a == b) {
+                    self.mu.add_second(sum * per_mu, per_mu, [a, b], inputs, hessian);
+                    if let Some(gamma) = self.gamma.input.filter(|_| a == b) {
                         hessian[packed(gamma, a)].add_product(with_gamma, per_gamma);
                         if nth == 0 {
                             hessian[packed(gamma, gamma)].add_product(in_gamma, per_gamma * per_gamma);
@@ -306,24 +287,25 @@ impl Comparisons {
     }
 }
 
-impl Shape {
+impl ShapeParameter {
     /// Adds a second derivative in two multipliers and, if this is an estimated μ, those that it implies in μ.
     #[inline(always)]
-    fn add_bend<S: Simd>(
+    fn add_second<S: Simd>(
         self,
-        bend: Vector<S>,
+        second: Vector<S>,
         per_mu: Vector<S>,
         [a, b]: [usize; 2],
         inputs: &[Lanes],
         hessian: &mut [Lanes],
     ) {
-        hessian[packed(a, b)].increase(bend);
-        let Self::Input(mu) = self else { return };
-        let (ratio_a, ratio_b) = (inputs[a].get(bend.simd()) * per_mu, inputs[b].get(bend.simd()) * per_mu);
-        hessian[packed(mu, a)].add_product(-bend, ratio_b);
-        hessian[packed(mu, mu)].add_product(bend, ratio_a * ratio_b * if a == b { 1.0 } else { 2.0 });
+        hessian[packed(a, b)].increase(second);
+        let Some(mu) = self.input else { return };
+        let s = second.simd();
+        let (ratio_a, ratio_b) = (inputs[a].get(s) * per_mu, inputs[b].get(s) * per_mu);
+        hessian[packed(mu, a)].add_product(-second, ratio_b);
+        hessian[packed(mu, mu)].add_product(second, ratio_a * ratio_b * if a == b { 1.0 } else { 2.0 });
         if a != b {
-            hessian[packed(mu, b)].add_product(-bend, ratio_a);
+            hessian[packed(mu, b)].add_product(-second, ratio_a);
         }
     }
 }
@@ -336,20 +318,13 @@ fn include<S: Simd>(total: &mut Lanes, term: Vector<S>, is_sum: bool) {
 
 /// x_j − x_i in one column, or 0 where a lane lacks the pair.
 #[inline(always)]
-fn difference<S: Simd, T: Datum>(
-    s: S,
-    batch: &Batch<T>,
-    columns: usize,
-    column: usize,
-    i: usize,
-    j: usize,
-) -> Vector<S> {
+fn difference<S: Simd, T: Datum>(s: S, batch: &Batch<T>, column: usize, i: usize, j: usize) -> Vector<S> {
     // The references lie past the rows, and hold 0.
     let mut difference = 0.0.get(s);
-    if let Some(x) = batch.x.get(j * columns + column) {
+    if let Some(x) = batch.x.get(j * batch.columns + column) {
         difference = x.get(s);
     }
-    if let Some(x) = batch.x.get(i * columns + column) {
+    if let Some(x) = batch.x.get(i * batch.columns + column) {
         difference -= x.get(s);
     }
     if T::RAGGED { batch.has_cells(s, i, j).select(difference, 0.0) } else { difference }

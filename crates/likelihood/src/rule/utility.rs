@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 
-use crate::batch::{Batch, Datum};
+use crate::batch::Batch;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Utility {
-    columns: usize,
     /// Runs of columns: all that add up, those whose multiplier is the same at every draw, and the others.
     all: Vec<Range<usize>>,
     fixed: Vec<Range<usize>>,
@@ -20,24 +19,18 @@ pub(super) struct Utility {
 
 impl Utility {
     /// `is_fixed` picks the columns of `summed` whose part is worth keeping from draw to draw.
-    pub fn new(columns: usize, summed: &[usize], is_fixed: impl Fn(usize) -> bool) -> Self {
+    pub fn new(summed: &[usize], is_fixed: impl Fn(usize) -> bool) -> Self {
         let runs = |columns: &[usize]| -> Vec<_> {
             columns.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect()
         };
         let (fixed, random): (Vec<usize>, Vec<usize>) = summed.iter().partition(|&&column| is_fixed(column));
-        Self { columns, all: runs(summed), fixed: runs(&fixed), random: runs(&random), ..Self::default() }
+        Self { all: runs(summed), fixed: runs(&fixed), random: runs(&random), ..Self::default() }
     }
 
     /// Sets the value of each row. The parameters must be the same in every call.
     #[inline(always)]
-    pub fn add_up<S: Simd, T: Datum>(
-        &mut self,
-        s: S,
-        batch: &Batch<T>,
-        inputs: &[Lanes],
-        values: &mut [Lanes],
-    ) {
-        let terms = Terms { x: batch.x, columns: self.columns, inputs };
+    pub fn set<S: Simd>(&mut self, s: S, batch: &Batch<impl Load>, inputs: &[Lanes], values: &mut [Lanes]) {
+        let terms = Terms { x: batch.x, columns: batch.columns, inputs };
         let Some(place) = batch.place.filter(|_| !self.fixed.is_empty()) else {
             return terms.add_up(s, &self.all, &[], values);
         };

@@ -8,12 +8,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 /// The coefficients of the terms come first, and then these.
-const SLOPES: usize = 4;
-const POWER: usize = SLOPES;
-const SHAPE: usize = SLOPES + 1;
-const LAMBDAS: [usize; 2] = [SLOPES + 2, SLOPES + 3];
+const TASTES: usize = 4;
+const POWER: usize = TASTES;
+const SHAPE: usize = TASTES + 1;
+const LAMBDAS: [usize; 2] = [TASTES + 2, TASTES + 3];
 /// A third of the cases begin with enough fixed coefficients for their Hessian to be deferred.
-const LEADING: std::ops::Range<usize> = SLOPES + 4..SLOPES + 11;
+const LEADING: std::ops::Range<usize> = TASTES + 4..TASTES + 11;
 
 pub struct Case {
     pub model: Model,
@@ -44,7 +44,7 @@ impl Generator {
         Coefficient { distribution: Distribution::Point, location, shifts: Vec::new(), spread: Vec::new() }
     }
 
-    fn slope(&mut self, dimensions: &mut usize) -> Coefficient {
+    fn taste(&mut self, dimensions: &mut usize) -> Coefficient {
         let mut coefficient = self.point(-0.8, 0.8);
         if self.random.random_bool(0.2) {
             coefficient.shifts.push(self.loading(1, -0.5, 0.5));
@@ -73,7 +73,7 @@ impl Generator {
 
     fn class(&mut self, attributes: &[Vec<usize>], power: usize, is_first: bool) -> Class {
         let mut dimensions = 0;
-        let mut coefficients: Vec<Coefficient> = (0..SLOPES).map(|_| self.slope(&mut dimensions)).collect();
+        let mut coefficients: Vec<Coefficient> = (0..TASTES).map(|_| self.taste(&mut dimensions)).collect();
         coefficients.push(Coefficient {
             distribution: Distribution::Power,
             location: power,
@@ -145,7 +145,7 @@ impl Generator {
     }
 }
 
-/// A case. With `has_kinks` it may hold a censored normal or P-RRM, whose slopes jump.
+/// A case. With `has_kinks` it may hold a censored normal or P-RRM, whose derivatives jump.
 pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let [is_mixed, has_products, has_power, has_nests, has_classes] =
@@ -158,7 +158,7 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
         generator.theta[power] = 0.0;
     }
 
-    let mut terms: Vec<Vec<usize>> = LEADING.take(leading).chain(0..SLOPES).map(|k| vec![k]).collect();
+    let mut terms: Vec<Vec<usize>> = LEADING.take(leading).chain(0..TASTES).map(|k| vec![k]).collect();
     if has_products {
         terms.extend([vec![], vec![0, 1], vec![2, 0, 2]]);
     }

@@ -1,10 +1,13 @@
 //! The kernels against a plain reference likelihood, on random combinations of features.
 
+mod adaptive_hessian;
 mod generate;
 mod reference;
 
+use electio_likelihood::Distribution::Point;
 use electio_likelihood::{
-    AdaptiveDraws, Draws, Evaluation, FixedDraws, Likelihood, PredictionOptions, Rule, Setting, Wanted,
+    AdaptiveDraws, Class, Coefficient, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel,
+    PredictionOptions, Regret, Rule, Setting, Wanted,
 };
 use electio_numerics::lanes::levels;
 use electio_numerics::sequence::Sequence;
@@ -104,7 +107,7 @@ fn derivatives_match_finite_differences_on_every_vector_width() {
 }
 
 #[test]
-fn adaptive_draws_and_their_derivatives_approach_the_integral() {
+fn adaptive_draws_and_their_gradient_approach_the_integral() {
     let mut mixed = 0;
     for seed in 300..325 {
         let Case { model, mut panel, theta } = case(seed, 4, false);
@@ -113,7 +116,8 @@ fn adaptive_draws_and_their_derivatives_approach_the_integral() {
         mixed += usize::from(model.is_mixed());
         let mut likelihood = Likelihood::new(&model, &panel);
         let plain = FixedDraws { sequence: Sequence::Sobol, count: 1 << 16, seed };
-        let expected = likelihood.evaluate(&theta, &mut Draws::Fixed(plain), EVERYTHING);
+        let wanted = Wanted { hessian: false, ..EVERYTHING };
+        let expected = likelihood.evaluate(&theta, &mut Draws::Fixed(plain), wanted);
         likelihood.level = levels()[seed as usize % levels().len()];
         let found = likelihood.evaluate(
             &theta,
@@ -122,10 +126,41 @@ fn adaptive_draws_and_their_derivatives_approach_the_integral() {
         );
         assert_close(&found.persons, &expected.persons, 1e-3, seed);
         assert_close(found.gradient.as_slice(), expected.gradient.as_slice(), 0.02, seed);
-        assert!((&found.hessian - &expected.hessian).norm() < 0.02 * expected.hessian.norm(), "seed {seed}");
         assert_close(&found.individuals[0].means, &expected.individuals[0].means, 0.01, seed);
     }
     assert!(mixed > 10);
+}
+
+#[test]
+fn the_derivative_of_regret_is_the_one_that_the_kernel_uses() {
+    let x = [0.0, 1.5, -0.7];
+    let panel = Panel {
+        alternatives: 3,
+        columns: 1,
+        differences: x[1..].to_vec(),
+        row_alternative: vec![1, 2],
+        reference: vec![0],
+        task_starts: vec![0, 2],
+        person_starts: vec![0, 1],
+        weights: vec![1.0],
+        ..Panel::default()
+    };
+    let (one, shape, theta) = (Setting::Constant(1.0), Setting::Coefficient(1), [-0.8, 0.4]);
+    for (mu, gamma) in [(one, one), (shape, one), (one, shape), (Setting::Constant(Regret::PURE_MU), one)] {
+        let regret = Regret { attributes: vec![vec![0]], mu, gamma, size_correction: None };
+        let point = |location| Coefficient { distribution: Point, location, shifts: vec![], spread: vec![] };
+        let coefficients = vec![point(0), point(1)];
+        let class = Class { rule: Rule::Regret(regret.clone()), coefficients, membership: vec![] };
+        let model = Model { parameters: 2, terms: vec![vec![0]], classes: vec![class], nests: None };
+
+        let of_pair = |difference: f64| difference * regret.derivative(theta[0] * difference, &theta);
+        let of_regret = x.map(|own| x.iter().map(|rival| of_pair(rival - own)).sum::<f64>());
+        let probabilities = reference::probabilities(&model, &panel, &theta, fixed(0));
+        let mean: f64 = probabilities.iter().zip(of_regret).map(|(p, own)| p * own).sum();
+        let likelihood = Likelihood::new(&model, &panel);
+        let found = likelihood.evaluate(&theta, &mut Draws::Fixed(fixed(0)), Wanted::SCORES);
+        assert_close(&[found.gradient[0]], &[mean - of_regret[0]], 1e-12, 0);
+    }
 }
 
 #[test]

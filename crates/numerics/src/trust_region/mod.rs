@@ -30,9 +30,8 @@ pub trait Objective {
         0.0
     }
 
-    /// Called before each step with the current value and the gain that a full step promises. Returning
-    /// false ends the run.
-    fn proceed(&mut self, _value: f64, _promise: f64) -> bool {
+    /// Called before each step with the current value and the predicted improvement. Returning false ends the run.
+    fn proceed(&mut self, _value: f64, _predicted_improvement: f64) -> bool {
         true
     }
 }
@@ -49,7 +48,7 @@ pub struct Bounds {
 /// When to stop, and how far to trust values.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// Converged when no step of length 1 promises more than this.
+    /// Converged when no step of length 1 has a higher predicted improvement.
     pub tolerance: f64,
     /// Differences in value below this may be noise; such steps are judged by the gradients at their ends.
     pub noise: f64,
@@ -62,9 +61,9 @@ pub struct Options {
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// No step promises a gain over the tolerance.
+    /// No step has a predicted improvement over the tolerance.
     Converged,
-    /// Steps promise a gain but do not deliver it.
+    /// Steps do not bring the predicted improvement.
     Stalled,
     /// The evaluations ran out.
     Exhausted,
@@ -85,8 +84,8 @@ pub struct Summary<Extra> {
     pub extra: Extra,
     /// Why the run ended.
     pub stop: Stop,
-    /// The gain that a step of length 1 from there promises.
-    pub promise: f64,
+    /// The improvement that the quadratic model predicts for the best step of length 1 from there.
+    pub predicted_improvement: f64,
     /// The number of evaluations.
     pub evaluations: usize,
 }
@@ -97,12 +96,12 @@ impl Quadratic {
         self.value.is_finite() && self.gradient.iter().chain(&self.hessian).all(|x| x.is_finite())
     }
 
-    /// The gain that the quadratic model predicts for a step.
+    /// The improvement that the quadratic model predicts for a step.
     pub fn gain(&self, step: &Column) -> f64 {
         step.dot(&(&self.gradient + &self.hessian * step * 0.5))
     }
 
-    /// The step from `x` with the highest predicted gain that was found within the radius and the bounds.
+    /// The step from `x` with the highest predicted improvement that was found within the radius and the bounds.
     pub fn best_step(&self, x: &Column, bounds: &Bounds, radius: f64) -> Column {
         step::best(self, x, bounds, radius)
     }
@@ -112,7 +111,7 @@ impl Bounds {
     /// The nearest point in the box. Points within rounding of a bound land on it.
     pub fn project(&self, x: &Column) -> Column {
         x.zip_zip_map(&self.lower, &self.upper, |x, lower, upper| {
-            let rounding = 1e-14 * x.abs().max(1.0);
+            let rounding = BOUND_ROUNDING * x.abs().max(1.0);
             if x < lower + rounding {
                 lower
             } else if x > upper - rounding {
@@ -124,8 +123,21 @@ impl Bounds {
     }
 }
 
-/// How often the promise may fail to fall before a noisy run counts as stalled.
+/// A point this near a bound, relative to its size, missed it only by the rounding of a step.
+const BOUND_ROUNDING: f64 = 1e-14;
+/// How often the predicted improvement may fail to fall before a noisy run counts as stalled.
 const MOST_SETBACKS: usize = 2;
+/// A run has stalled when the region is so small that its best step predicts only this share of the tolerance.
+const NEGLIGIBLE_SHARE: f64 = 0.1;
+/// Ratios of actual to predicted improvement, after Nocedal and Wright's algorithm 4.1. Any real gain is accepted,
+/// since evaluations are dear; a poor ratio shrinks the region, and a good one lets it grow.
+const ACCEPTED_RATIO: f64 = 0.01;
+const POOR_RATIO: f64 = 0.25;
+const GOOD_RATIO: f64 = 0.7;
+/// The next radius over the length of a step that failed, was poor or was good: the worse the model, the smaller.
+const AFTER_FAILURE: f64 = 0.3;
+const AFTER_POOR: f64 = 0.5;
+const AFTER_GOOD: f64 = 2.0;
 
 /// Maximises `objective` from `start`.
 pub fn maximise<O: Objective>(
@@ -137,22 +149,23 @@ pub fn maximise<O: Objective>(
     let mut x = bounds.project(start);
     let (mut at, mut extra) = objective.evaluate(&x);
     let (mut evaluations, mut radius) = (1, options.radius);
-    let (mut promise, mut least_promise, mut setbacks) = (f64::INFINITY, f64::INFINITY, 0);
+    let (mut predicted_improvement, mut least_predicted, mut setbacks) = (f64::INFINITY, f64::INFINITY, 0);
     let stop = loop {
         if !at.is_finite() {
             break Stop::NotFinite;
         }
-        promise = at.gain(&at.best_step(&x, bounds, 1.0));
-        if promise <= options.tolerance {
+        predicted_improvement = at.gain(&at.best_step(&x, bounds, 1.0));
+        if predicted_improvement <= options.tolerance {
             break Stop::Converged;
         }
-        if !objective.proceed(at.value, promise) {
+        if !objective.proceed(at.value, predicted_improvement) {
             break Stop::Abandoned;
         }
-        // Near the top of a noisy function the promise wanders, and further steps gain nothing.
-        setbacks += usize::from(least_promise < options.noise && promise >= least_promise);
-        least_promise = least_promise.min(promise);
-        if setbacks >= MOST_SETBACKS && promise < options.noise && objective.noise(&extra) > 0.0 {
+        // Near the optimum of a noisy function the prediction wanders, and further steps gain nothing.
+        setbacks += usize::from(least_predicted < options.noise && predicted_improvement >= least_predicted);
+        least_predicted = least_predicted.min(predicted_improvement);
+        if setbacks >= MOST_SETBACKS && predicted_improvement < options.noise && objective.noise(&extra) > 0.0
+        {
             break Stop::Stalled;
         }
         if evaluations >= options.evaluations {
@@ -160,7 +173,7 @@ pub fn maximise<O: Objective>(
         }
         let step = at.best_step(&x, bounds, radius);
         let predicted = at.gain(&step);
-        if radius < 1.0 && predicted <= 0.1 * options.tolerance {
+        if radius < 1.0 && predicted <= NEGLIGIBLE_SHARE * options.tolerance {
             break Stop::Stalled;
         }
 
@@ -172,17 +185,17 @@ pub fn maximise<O: Objective>(
         if predicted < noise && gain.abs() < noise {
             gain = 0.5 * step.dot(&(&at.gradient + &there.gradient));
         }
-        let agreement = if there.is_finite() { gain / predicted } else { f64::NEG_INFINITY };
-        if agreement < 0.25 {
-            radius = step.norm() * if agreement > 0.0 { 0.5 } else { 0.3 };
-        } else if agreement > 0.7 {
-            radius = radius.max(2.0 * step.norm());
+        let ratio = if there.is_finite() { gain / predicted } else { f64::NEG_INFINITY };
+        if ratio < POOR_RATIO {
+            radius = step.norm() * if ratio > 0.0 { AFTER_POOR } else { AFTER_FAILURE };
+        } else if ratio > GOOD_RATIO {
+            radius = radius.max(AFTER_GOOD * step.norm());
         }
-        if agreement > 0.01 {
+        if ratio > ACCEPTED_RATIO {
             (x, at, extra) = (trial, there, there_extra);
         }
     };
-    Summary { x, at, extra, stop, promise, evaluations }
+    Summary { x, at, extra, stop, predicted_improvement, evaluations }
 }
 
 #[cfg(test)]
@@ -222,16 +235,16 @@ mod tests {
     }
 
     #[test]
-    fn follows_a_curved_valley_to_its_top_or_to_a_bound() {
-        for (upper, top) in [(5.0, 1.0), (0.5, 0.5)] {
+    fn follows_a_curved_valley_to_its_optimum_or_to_a_bound() {
+        for (upper, best) in [(5.0, 1.0), (0.5, 0.5)] {
             let end = run(rosenbrock, [-1.2, 1.0], [-5.0, upper]);
             assert_eq!(end.stop, Stop::Converged);
-            assert!((end.x[0] - top).abs() < 1e-6 && (end.x[1] - top * top).abs() < 1e-6, "{}", end.x);
+            assert!((end.x[0] - best).abs() < 1e-6 && (end.x[1] - best * best).abs() < 1e-6, "{}", end.x);
         }
     }
 
     #[test]
-    fn leaves_a_saddle_on_a_bound_even_if_the_slope_points_outwards() {
+    fn leaves_a_saddle_on_a_bound_even_if_the_gradient_points_outwards() {
         for tilt in [0.0, -1e-3] {
             let saddle = |x: f64, y: f64| {
                 let value = tilt * x + 2.0 * x * x - x.powi(4) - y * y;

@@ -3,6 +3,15 @@
 use super::{Bounds, Quadratic};
 use crate::linear::{Column, Matrix, eigen, solve, submatrix, subvector};
 
+/// The free variables keep at least this share of the squared radius, so that their ball is never empty.
+const LEAST_ROOM: f64 = 1e-6;
+/// How far inside a variable on its bound is tried: not far, since upward curvature there seldom lasts.
+const INWARD_STEP: f64 = 0.2;
+/// Curvature below this share of the largest is rounding. It counts as none, and is no reason to move.
+const CURVATURE_ROUNDING: f64 = 1e-13;
+/// Halvings of the range of the log of the damping, which leave it exact to about six digits.
+const BISECTIONS: usize = 30;
+
 /// The best of several feasible steps.
 pub(super) fn best(at: &Quadratic, x: &Column, bounds: &Bounds, radius: f64) -> Column {
     let room = Bounds { lower: &bounds.lower - x, upper: &bounds.upper - x };
@@ -24,9 +33,9 @@ pub(super) fn best(at: &Quadratic, x: &Column, bounds: &Bounds, radius: f64) -> 
     while !free.is_empty() {
         let mut target = step.clone();
         free.iter().for_each(|&i| target[i] = 0.0);
-        let slope = subvector(&(&at.gradient + &at.hessian * &target), &free);
-        let left = (radius * radius - target.norm_squared()).max(1e-6 * radius * radius).sqrt();
-        let inner = within_ball(&slope, &-submatrix(&at.hessian, &free), left);
+        let gradient = subvector(&(&at.gradient + &at.hessian * &target), &free);
+        let left = (radius * radius - target.norm_squared()).max(LEAST_ROOM * radius * radius).sqrt();
+        let inner = within_ball(&gradient, &-submatrix(&at.hessian, &free), left);
         free.iter().zip(&inner).for_each(|(&i, &length)| target[i] = length);
 
         let share = |i: usize| {
@@ -45,7 +54,7 @@ pub(super) fn best(at: &Quadratic, x: &Column, bounds: &Bounds, radius: f64) -> 
 
     // A held variable may still gain a little way inside, as a standard deviation does at 0.
     for i in (0..x.len()).filter(|&i| at.hessian[(i, i)] > 0.0 && is_held(i)) {
-        let reach = radius.min(0.2);
+        let reach = radius.min(INWARD_STEP);
         let mut inwards = Column::zeros(x.len());
         inwards[i] = if room.lower[i] >= 0.0 { reach.min(room.upper[i]) } else { room.lower[i].max(-reach) };
         offer(&inwards);
@@ -53,23 +62,22 @@ pub(super) fn best(at: &Quadratic, x: &Column, bounds: &Bounds, radius: f64) -> 
     best
 }
 
-/// Maximises `slope'p − p' curvature p / 2` over `|p| ≤ radius` (Moré and Sorensen 1983).
-fn within_ball(slope: &Column, curvature: &Matrix, radius: f64) -> Column {
-    if let Some(newton) = solve(curvature, slope).filter(|newton| newton.norm() <= radius) {
+/// Maximises `gradient'p − p' curvature p / 2` over `|p| ≤ radius` (Moré and Sorensen 1983).
+fn within_ball(gradient: &Column, curvature: &Matrix, radius: f64) -> Column {
+    if let Some(newton) = solve(curvature, gradient).filter(|newton| newton.norm() <= radius) {
         return newton;
     }
     let axes = eigen(curvature);
-    let slopes: Vec<f64> = axes.iter().map(|(_, axis)| axis.dot(slope)).collect();
-    // Curvature at the level of rounding counts as none, and is no reason to move.
-    let rounding = 1e-13 * axes.iter().fold(f64::MIN_POSITIVE, |most, (value, _)| value.abs().max(most));
-    let lengths =
-        |damping: f64| slopes.iter().zip(&axes).map(move |(slope, (value, _))| slope / (value + damping));
+    let rotated: Vec<f64> = axes.iter().map(|(_, axis)| axis.dot(gradient)).collect();
+    let largest = axes.iter().fold(f64::MIN_POSITIVE, |most, (value, _)| value.abs().max(most));
+    let rounding = CURVATURE_ROUNDING * largest;
+    let lengths = |damping: f64| rotated.iter().zip(&axes).map(move |(g, (value, _))| g / (value + damping));
     let is_inside =
         |damping: f64| lengths(damping).map(|length| length * length).sum::<f64>() <= radius * radius;
 
     let least = (-axes[0].0).max(0.0);
-    let (mut low, mut high) = (rounding, rounding + slope.norm() / radius);
-    for _ in 0..30 {
+    let (mut low, mut high) = (rounding, rounding + gradient.norm() / radius);
+    for _ in 0..BISECTIONS {
         let middle = low.sqrt() * high.sqrt();
         *(if is_inside(least + middle) { &mut high } else { &mut low }) = middle;
     }
@@ -77,9 +85,8 @@ fn within_ball(slope: &Column, curvature: &Matrix, radius: f64) -> Column {
     if least > rounding {
         // Upward curvature: use what is left of the radius along it.
         let others: f64 = lengths[1..].iter().map(|length| length * length).sum();
-        lengths[0] = (radius * radius - others).max(0.0).sqrt().copysign(slopes[0]);
+        lengths[0] = (radius * radius - others).max(0.0).sqrt().copysign(rotated[0]);
     }
-    axes.iter()
-        .zip(lengths)
-        .fold(Column::zeros(slope.len()), |step, ((_, axis), length)| step + axis * length)
+    let parts = axes.iter().zip(lengths).map(|((_, axis), length)| axis * length);
+    parts.fold(Column::zeros(gradient.len()), |step, part| step + part)
 }

@@ -1,11 +1,11 @@
-//! The latent variables of a class: the linear part of the way from parameters and draws to coefficients.
+//! The underlying variables of a class, such as the normal under a lognormal: the linear part of each coefficient.
 //!
 //! Each is u = (its location) + Σ (a scale) × z_d. The location of each variable and each estimated scale is a
 //! *slot*. Integrals are differentiated in the slots, and a last step goes from the slots to the parameters.
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 
-use crate::{Coefficient, Distribution, Panel};
+use crate::{Coefficient, Distribution, Loading, Panel};
 
 /// A parameter, times a characteristic or times 1, in a location.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,7 @@ pub(crate) struct Location {
     pub counts: bool,
 }
 
-/// A dimension of the draws in a latent variable.
+/// A dimension of the draws in an underlying variable.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scale {
     pub variable: usize,
@@ -31,7 +31,7 @@ pub(crate) struct Scale {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Latent {
+pub(crate) struct Underlying {
     pub dimensions: usize,
     pub locations: Vec<Location>,
     pub scales: Vec<Scale>,
@@ -48,36 +48,26 @@ pub(crate) fn characteristic(panel: &Panel, characteristic: Option<usize>, peopl
     Lanes(std::array::from_fn(|lane| values[*people.get(lane).unwrap_or(&people[0])]))
 }
 
-impl Latent {
+impl Underlying {
     /// Adds the variables of a coefficient.
     pub fn push(&mut self, coefficient: &Coefficient, parameters: &[f64]) {
         let variable = self.len();
         let counts = coefficient.distribution != Distribution::Power;
         let plain = Location { variable, parameter: coefficient.location, characteristic: None, counts };
         self.locations.push(plain);
-        for shift in &coefficient.shifts {
-            self.locations.push(Location {
-                parameter: shift.parameter,
-                characteristic: Some(shift.on),
-                ..plain
-            });
+        for &Loading { parameter, on } in &coefficient.shifts {
+            self.locations.push(Location { parameter, characteristic: Some(on), ..plain });
         }
         let mut count = 1;
-        for loading in &coefficient.spread {
-            let (parameter, dimension) = (loading.parameter, loading.on);
+        for &Loading { parameter, on: dimension } in &coefficient.spread {
             let own_dimension = coefficient.spread[coefficient.spread.len() - 1].on;
             self.scales.push(if coefficient.distribution.is_compound() {
                 count = 3;
                 self.locations.push(Location { variable: variable + 1, parameter, ..plain });
                 Scale { variable: variable + 2, dimension, own_dimension, parameter: None, value: 1.0 }
             } else {
-                Scale {
-                    variable,
-                    dimension,
-                    own_dimension,
-                    parameter: Some(parameter),
-                    value: parameters[parameter],
-                }
+                let value = parameters[parameter];
+                Scale { variable, dimension, own_dimension, parameter: Some(parameter), value }
             });
         }
         self.centres.resize(variable + count, Lanes::ZERO);
@@ -104,7 +94,7 @@ impl Latent {
 
     /// Sets the locations for some people.
     #[inline(always)]
-    pub fn seat<S: Simd>(&mut self, s: S, panel: &Panel, people: &[usize], parameters: &[f64]) {
+    pub fn set_people<S: Simd>(&mut self, s: S, panel: &Panel, people: &[usize], parameters: &[f64]) {
         self.centres.fill(Lanes::ZERO);
         for location in self.locations.iter().filter(|location| location.counts) {
             let factor = characteristic(panel, location.characteristic, people).get(s);
