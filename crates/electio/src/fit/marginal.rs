@@ -34,15 +34,15 @@ impl Marginal {
 
     /// The quantile, by bisection within the range that Chebyshev's inequality gives.
     pub fn quantile(&self, share: f64) -> f64 {
+        // A censored normal has a share at exactly 0, which a bisection would only approach.
+        if (self.share_above(-1.0, 0.0)..=1.0 - self.share_above(1.0, 0.0)).contains(&share) {
+            return 0.0;
+        }
         let reach = self.sd() / share.min(1.0 - share).sqrt();
         let (mut low, mut high) = ((self.mean() - reach).max(-1e100), (self.mean() + reach).min(1e100));
         for _ in 0..400 {
             let middle = (low + high) / 2.0;
             *(if self.share_above(1.0, middle) > 1.0 - share { &mut low } else { &mut high }) = middle;
-            if low <= 0.0 && high >= 0.0 && high - low < 1e-13 * reach.min(self.scale.max(self.mean().abs()))
-            {
-                return 0.0;
-            }
             if high - low <= 1e-12 * middle.abs() {
                 break;
             }

@@ -96,6 +96,9 @@ fn truncated<S: Simd>(s: S, sign: f64, u: &[Lanes], first: &mut [Lanes], second:
     let (w_a, w_t) = (cdf_t * density_a * per_density, density_t * cdf_a * per_density);
     let (w_aa, w_tt) = (w_a * (w * w_a - a), w_t * (w * w_t - t));
     let w_at = density_t * density_a * per_density + w * w_a * w_t;
+    // A mean that is held at its limit moves with the standard deviation alone, which these derivatives express.
+    let is_held = (u[0].get(s) * sign).below(mean);
+    let (w_a, w_aa, w_at) = (is_held.select(1.0, w_a), is_held.select(0.0, w_aa), is_held.select(0.0, w_at));
 
     first[0].set(w_a.complement());
     first[1].set((a * w_a - w) * sign);
