@@ -12,26 +12,45 @@ table, or the path of a file; it replaces the file that the model names. These k
 - `progress`: True to show it on standard error after a second, False not to, or a function of the message.
 """
 
+from ._analyses import (
+    Analysis,
+    Bootstrap,
+    Derived,
+    Elasticities,
+    Individuals,
+    PairTest,
+    Prediction,
+    Profundity,
+    Validation,
+    Wtp,
+)
 from ._commands import check, compare, estimate, init, load, rank, search, simulate
 from ._errors import ElectioError, EstimationError, FileError, InputError, SearchInterrupted, WorkerError
-from ._fit import Comparison, Fit, SearchResult
+from ._fit import ComparedFit, Comparison, Fit, SearchResult
 from ._native import VERSION
 from ._records import Record, Records
-from ._results import Analysis, Audit, Draft, Prediction, Report, Result, Simulated
+from ._results import Audit, Draft, Report, Result, Simulated
 
 __version__ = VERSION
 
 __all__ = [
     "Analysis",
     "Audit",
+    "Bootstrap",
+    "ComparedFit",
     "Comparison",
+    "Derived",
     "Draft",
+    "Elasticities",
     "ElectioError",
     "EstimationError",
     "FileError",
     "Fit",
+    "Individuals",
     "InputError",
+    "PairTest",
     "Prediction",
+    "Profundity",
     "Record",
     "Records",
     "Report",
@@ -39,7 +58,9 @@ __all__ = [
     "SearchInterrupted",
     "SearchResult",
     "Simulated",
+    "Validation",
     "WorkerError",
+    "Wtp",
     "check",
     "compare",
     "estimate",

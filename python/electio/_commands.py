@@ -11,7 +11,7 @@ from . import _native
 from ._errors import EstimationError, InputError, SearchInterrupted
 from ._fit import Comparison, Fit, SearchResult
 from ._frames import Frame, as_source
-from ._results import Analysis, Audit, Draft, Prediction, Result, Simulated
+from ._results import KINDS, Audit, Draft, Result, Simulated
 from ._tasks import Data, Path, Progress, encode, listed, run, thread_count
 
 if TYPE_CHECKING:
@@ -215,5 +215,4 @@ def rank(fits: Mapping[str, Fit]) -> Comparison:
 def load(path: Path) -> Any:
     """Read the result that `save`, `out=` or the command line's `--out` wrote, from its folder or file."""
     answer, _ = run("load", {"path": path})
-    kinds = {"estimate": Fit, "compare": Comparison, "search": SearchResult, "predict": Prediction}
-    return kinds.get(answer["kind"], Analysis)(answer)
+    return KINDS[answer["kind"]](answer)

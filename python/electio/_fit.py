@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from ._analyses import Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp
 from ._frames import Frame, as_source, pandas_module
 from ._native import Table
-from ._records import Record, Records
-from ._results import Analysis, Prediction, Reported
+from ._records import Estimate, Record, Records
+from ._results import Reported
 from ._tasks import Data, Path, Progress, listed, run, thread_count
 
 if TYPE_CHECKING:
@@ -26,12 +27,12 @@ class _Estimated(Reported):
         super().__init__(answer, table)
         self._frame = source if isinstance(source, Frame) else None
 
-    def _inner_fit(self, fields: dict[str, Any]) -> Fit:
+    def _inner_fit(self, fields: dict[str, Any]) -> tuple[dict[str, Any], None, Frame | None]:
         text = json.dumps({"format_version": self.format_version, **fields})
-        return Fit({"kind": "estimate", "json": text}, source=self._frame)
+        return {"kind": "estimate", "json": text}, None, self._frame
 
 
-class Fit(_Estimated):
+class Fit(_Estimated, command="estimate"):
     """An estimated model.
 
     Its methods are the commands on a saved fit, with their options as keywords. Without `data` they use the
@@ -48,8 +49,22 @@ class Fit(_Estimated):
     tasks: int
     persons: int
     seconds: float
-    parameters: Records
-    shares: Records
+    null_log_likelihood: float
+    adjusted_rho_squared: float
+    weight_unit: float
+    clustered: bool
+    estimated_parameters: int
+    parameters: Records[Estimate]
+    implied: Records[Estimate]
+    random_coefficients: Records[Record]
+    classes: Records[Record]
+    compared: list[str]
+    shares: Records[Record]
+    findings: Records[Record]
+    starts: Record
+    draws: Record | None
+    solution: Record
+    record: Record
 
     def _data(self, data: Any, threads: int | None) -> Data:
         threads = thread_count(threads)
@@ -69,11 +84,10 @@ class Fit(_Estimated):
         progress: Progress,
         executor: Executor | None = None,
         **options: Any,
-    ) -> Analysis:
+    ) -> tuple[dict[str, Any], Table | None]:
         options["results"] = [self.to_json()]
         tables = [self._data(data, threads)]
-        answer = run(command, options, tables, threads=threads, progress=progress, executor=executor)
-        return Analysis(*answer)
+        return run(command, options, tables, threads=threads, progress=progress, executor=executor)
 
     def covariance(self, robust: bool = True) -> pandas.DataFrame:
         """The covariance of `solution.values`. Correlated coefficients appear as their Cholesky factor."""
@@ -109,8 +123,7 @@ class Fit(_Estimated):
             set = [f"{name} = {value}" for name, value in set.items()]
         options: dict[str, Any] = {"keep": keep, "set": listed(set), "withdraw": listed(withdraw), "out": out}
         options.update(surplus=surplus, conditional=conditional, draws=draws, shares_only=shares_only)
-        made = self._analyse("predict", data, threads, progress, **options)
-        return Prediction(made._answer, made._table)
+        return Prediction(*self._analyse("predict", data, threads, progress, **options))
 
     def validate(
         self,
@@ -123,15 +136,14 @@ class Fit(_Estimated):
         out: Path | None = None,
         threads: int | None = None,
         progress: Progress = True,
-    ) -> Analysis:
+    ) -> Validation:
         """Measure how well the model predicts people whom it did not see.
 
         If `keep` or `data` select other people, the estimates are applied as they are. On the fit's own
         people the model is fitted again without each of `folds` folds, or without a share `holdout`.
         """
-        return self._analyse(
-            "validate", data, threads, progress, keep=keep, folds=folds, holdout=holdout, seed=seed, out=out
-        )
+        options: dict[str, Any] = {"keep": keep, "folds": folds, "holdout": holdout, "seed": seed, "out": out}
+        return Validation(*self._analyse("validate", data, threads, progress, **options))
 
     def wtp(
         self,
@@ -144,18 +156,18 @@ class Fit(_Estimated):
         seed: int = 1,
         out: Path | None = None,
         threads: int | None = None,
-    ) -> Analysis:
+    ) -> Wtp:
         """Willingness to pay for the attribute of `a`, in the money of the price's coefficient `b`.
 
         `willingness_to_pay` is what a person pays for `scale` units more, and is below 0 for what people avoid.
         `estimate` is `scale` × `a` / `b`. Both are medians over people if either coefficient is random. Under regret,
         and where utility is not linear in an attribute, the willingness to pay comes from `substitution`.
         """
-        return self._analyse("wtp", data, threads, True, a=a, b=b, scale=scale, keep=keep, seed=seed, out=out)
+        return Wtp(*self._analyse("wtp", data, threads, True, a=a, b=b, scale=scale, keep=keep, seed=seed, out=out))
 
-    def derive(self, expressions: str | Iterable[str], *, seed: int = 1, out: Path | None = None) -> Analysis:
+    def derive(self, expressions: str | Iterable[str], *, seed: int = 1, out: Path | None = None) -> Derived:
         """Evaluate functions of the parameters, with their errors and intervals."""
-        return Analysis(self._ask("derive", expressions=listed(expressions), seed=seed, out=out))
+        return Derived(self._ask("derive", expressions=listed(expressions), seed=seed, out=out))
 
     def elasticities(
         self,
@@ -168,13 +180,13 @@ class Fit(_Estimated):
         out: Path | None = None,
         threads: int | None = None,
         progress: Progress = True,
-    ) -> Analysis:
+    ) -> Elasticities:
         """Elasticities of the market shares, by default to every column in which the model has a slope.
 
         In long data, `of` names the alternatives whose rows change.
         """
         options: dict[str, Any] = {"columns": listed(columns), "of": listed(of), "keep": keep, "draws": draws}
-        return self._analyse("elasticities", data, threads, progress, out=out, **options)
+        return Elasticities(*self._analyse("elasticities", data, threads, progress, out=out, **options))
 
     def individuals(
         self,
@@ -184,9 +196,9 @@ class Fit(_Estimated):
         worst: int = 10,
         out: Path | None = None,
         threads: int | None = None,
-    ) -> Analysis:
+    ) -> Individuals:
         """Each person's conditional coefficients, class probabilities and fit; the text shows the `worst`."""
-        return self._analyse("individuals", data, threads, True, keep=keep, worst=worst, out=out)
+        return Individuals(*self._analyse("individuals", data, threads, True, keep=keep, worst=worst, out=out))
 
     def profundity(
         self,
@@ -195,9 +207,9 @@ class Fit(_Estimated):
         keep: str | None = None,
         out: Path | None = None,
         threads: int | None = None,
-    ) -> Analysis:
+    ) -> Profundity:
         """The profundity of regret in each attribute: from 0, as under utility, to 1."""
-        return self._analyse("profundity", data, threads, True, keep=keep, out=out)
+        return Profundity(*self._analyse("profundity", data, threads, True, keep=keep, out=out))
 
     def test(
         self,
@@ -208,7 +220,7 @@ class Fit(_Estimated):
         data: Any = None,
         out: Path | None = None,
         threads: int | None = None,
-    ) -> Analysis:
+    ) -> PairTest:
         """Test this fit against another on the same choices.
 
         Nested models get the likelihood-ratio test, and others those of Ben-Akiva and Swait and of Vuong.
@@ -217,7 +229,7 @@ class Fit(_Estimated):
         options = {"results": [self.to_json(), other.to_json()], "nested": nested, "names": names, "out": out}
         own = self._data(data, threads)
         tables = [own, other._data(None, threads) if data is None else own]
-        return Analysis(*run("test", options, tables, threads=threads, progress=True))
+        return PairTest(*run("test", options, tables, threads=threads, progress=True))
 
     def bootstrap(
         self,
@@ -230,13 +242,13 @@ class Fit(_Estimated):
         out: Path | None = None,
         threads: int | None = None,
         progress: Progress = True,
-    ) -> Analysis:
+    ) -> Bootstrap:
         """Errors and intervals from fits to resamples of the people, also for the functions in `derive`.
 
         `executor` fits the resamples elsewhere, with the same result.
         """
         options: dict[str, Any] = {"replicates": replicates, "derive": listed(derive), "seed": seed}
-        return self._analyse("bootstrap", data, threads, progress, executor, out=out, **options)
+        return Bootstrap(*self._analyse("bootstrap", data, threads, progress, executor, out=out, **options))
 
     def export(
         self,
@@ -250,23 +262,33 @@ class Fit(_Estimated):
         return str(self._ask("export", file=data, to=to, draws=draws, out=out)["text"])
 
 
-class Comparison(_Estimated):
+class ComparedFit(Fit):
+    """A fit within a comparison."""
+
+    name: str
+    bic_difference: float | None
+    bic_difference_error: float | None
+    within_error: bool
+    relative_time: float
+
+
+class Comparison(_Estimated, command="compare"):
     """Fits side by side."""
 
-    tests: Records
+    tests: Records[Record]
 
     @cached_property
-    def models(self) -> Records:
-        """Each model as a `Fit` that also has `name` and `bic_difference`."""
-        return Records(self._inner_fit(fields) for fields in self.to_dict()["models"])
+    def models(self) -> Records[ComparedFit]:
+        """The fit of each model."""
+        return Records(ComparedFit(*self._inner_fit(fields)) for fields in self.to_dict()["models"])
 
     @property
-    def best(self) -> Fit | None:
+    def best(self) -> ComparedFit | None:
         """The converged model with the lowest BIC."""
         return min((fit for fit in self.models if fit.converged), key=lambda fit: fit.bic, default=None)
 
 
-class SearchResult(_Estimated):
+class SearchResult(_Estimated, command="search"):
     """The result of `search`. Each member of the front has its model file as `model_text`."""
 
     models_estimated: int
@@ -274,10 +296,22 @@ class SearchResult(_Estimated):
     seconds: float
     ending: str
     recommended: Record
-    front: Records
-    history: Records
+    reason: str
+    models_dropped: Record
+    models_resumed: int
+    method: str
+    seed: int
+    objectives: list[str]
+    persons: Record
+    front: Records[Record]
+    benchmarks: Records[Record]
+    first_front: list[int]
+    near_best: int
+    decisions: Records[Record]
+    notes: list[str]
+    history: Records[Record]
 
     @cached_property
     def fit(self) -> Fit:
         """The fit of the recommended model, on the training people."""
-        return self._inner_fit(self.to_dict()["fit"])
+        return Fit(*self._inner_fit(self.to_dict()["fit"]))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
 
 from ._frames import pandas_module
 
 if TYPE_CHECKING:
     import pandas
+
+_Item = TypeVar("_Item")
 
 
 class Record(dict[str, Any]):
@@ -26,9 +28,13 @@ class Record(dict[str, Any]):
         return Record, (list(dict.items(self)),)
 
 
-class Records(list[Any]):
+class Records(list[_Item]):
     """A list of records, which can also be looked up by their `name`."""
 
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> _Item: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[_Item]: ...
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, str):
             return super().__getitem__(key)
@@ -39,8 +45,22 @@ class Records(list[Any]):
 
     def to_frame(self) -> pandas.DataFrame:
         """A row for each record and a column for each key, with dots between the keys of nested records."""
-        rows = [unwrap(record) if isinstance(record, dict) else record.to_dict() for record in self]
-        return pandas_module().json_normalize(rows)
+        return pandas_module().json_normalize(unwrap(self))
+
+
+class Estimate(dict[str, Any]):
+    """The keys of a parameter's record, for type checkers."""
+
+    name: str
+    estimate: float
+    std_error: float | None
+    robust_std_error: float | None
+    t_ratio: float | None
+    p_value: float | None
+    t_ratio_against_one: float | None
+    fixed: bool
+    at_bound: bool
+    limits: list[float | None]
 
 
 def wrap(value: Any) -> Any:
@@ -54,7 +74,9 @@ def wrap(value: Any) -> Any:
 
 
 def unwrap(value: Any) -> Any:
-    """The inverse of `wrap`."""
+    """The inverse of `wrap`, also for the fits within a result."""
     if isinstance(value, dict):
         return {key: unwrap(item) for key, item in dict.items(value)}
-    return [unwrap(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [unwrap(item) for item in value]
+    return value.to_dict() if hasattr(value, "to_dict") else value

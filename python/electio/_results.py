@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ._frames import pandas_module, to_pandas
 from ._native import Table
-from ._records import Record, wrap
+from ._records import Record, Records, wrap
 from ._tasks import Data, Path, run
 
 if TYPE_CHECKING:
@@ -24,6 +24,9 @@ div.electio-result th, div.electio-result td { padding: 0.2em 0.6em; text-align:
 div.electio-result tr > :first-child { text-align: left }
 </style>"""
 _PROSE = '<pre style="white-space: pre-wrap">{}</pre>'
+
+# The class of each command's stored result.
+KINDS: dict[str, Any] = {}
 
 
 class Result:
@@ -50,10 +53,13 @@ class Result:
     def _ask(self, command: str, data: Sequence[Data] = (), **options: Any) -> dict[str, Any]:
         return run(command, {"kind": self._answer["kind"], "results": [self.to_json()], **options}, data)[0]
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._fields:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}", name=name, obj=self)
-        return self._fields[name]
+    # A type checker that saw this would accept any name.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_") or name not in self._fields:
+                raise AttributeError(f"{type(self).__name__} has no attribute {name!r}", name=name, obj=self)
+            return self._fields[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._fields]
@@ -92,6 +98,12 @@ def _prose(text: str) -> str:
 class Stored(Result):
     """A result with one main table, which `electio.load` reads back."""
 
+    format_version: int
+
+    def __init_subclass__(cls, command: str = "") -> None:
+        if command:
+            KINDS[command] = cls
+
     @property
     def table(self) -> pandas.DataFrame:
         """The main table."""
@@ -127,23 +139,6 @@ class Reported(Stored):
         return Report(self._ask("report", self._data_to_save())["text"])
 
 
-class Analysis(Stored):
-    """The result of a method of `Fit`."""
-
-    notes: list[str]
-
-
-class Prediction(Analysis):
-    """The result of `Fit.predict`."""
-
-    shares: Record
-
-    @property
-    def probabilities(self) -> pandas.DataFrame | None:
-        """Each task's probabilities; None for a prediction that was loaded, which has them in a CSV file."""
-        return None if self._table is None else to_pandas(self._table)
-
-
 class Simulated(Result):
     """The result of `simulate`."""
 
@@ -166,6 +161,13 @@ class Simulated(Result):
 class Audit(Result):
     """The result of `check`. `problems` lists what `estimate` would refuse."""
 
+    rows: int
+    persons: int
+    tasks: int
+    tasks_per_person: list[int]
+    parameters: int | None
+    alternatives: Records[Record]
+    columns: Records[Record]
     problems: list[str]
     warnings: list[str]
 
@@ -177,6 +179,12 @@ class Audit(Result):
 class Draft(Result):
     """The result of `init`. `model` and `search` are the texts of the files, as the functions take them."""
 
+    persons: int
+    tasks: int
+    assumptions: list[str]
+    attributes: list[str]
+    characteristics: list[str]
+    left_out: Records[Record]
     model: str
     search: str
 

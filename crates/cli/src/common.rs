@@ -1,15 +1,15 @@
-//! The options that commands share.
+//! The options that commands share, and the way from arguments to the library and back.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
-use electio::fit::FindingKind;
-use electio::{Error, ErrorKind, Folder, Output, Result, Spec};
+use electio::Result;
+use electio::command::{self, Answer, Arguments, Data, Form, Request};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::terminal;
+use crate::terminal::{self, Status};
 
 /// Where data come from and results go.
 #[derive(Args)]
@@ -27,64 +27,35 @@ pub struct Common {
     pub json: bool,
 }
 
-/// How to fit.
-#[derive(Args)]
-pub struct Fitting {
-    /// The seed of the draws and of random starts [default: the model file's, else 1]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-
-    /// Try this many starts [default: several where local optima are known]
-    #[arg(long, value_name = "N")]
-    pub starts: Option<usize>,
-}
-
 impl Common {
-    /// Reads a model file, with `--data` and a seed applied.
-    pub fn spec(&self, path: &Path, seed: Option<u64>) -> Result<Spec> {
-        let mut spec = Spec::read(path)?;
-        spec.data.path = self.data.clone().or(spec.data.path);
-        spec.draws.seed = seed.unwrap_or(spec.draws.seed);
-        Ok(spec)
+    /// A request whose arguments are the fields of `arguments`. Paths go apart from them, as they need not be text.
+    pub fn request(&self, arguments: &impl Serialize) -> Request {
+        let Ok(Value::Object(arguments)) = serde_json::to_value(arguments) else {
+            unreachable!("arguments have names")
+        };
+        let form = if self.json { Form::Json } else { Form::Text };
+        let mut request = Request::new(Arguments(arguments), form, Arc::new(Status::new()));
+        request.data.push(self.data.clone().map(Data::File));
+        request.out.clone_from(&self.out);
+        request
     }
 
-    /// The output folder of a run that reads `--data` and these files.
-    pub fn folder<'a>(&'a self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Option<Folder>> {
-        let folder = self.out.as_ref().map(Folder::create).transpose()?;
-        Ok(folder.map(|folder| folder.reading(inputs).reading(&self.data)))
-    }
-
-    /// The same, if `output` can be saved in it. Call this before the work, so that none is wasted.
-    pub fn folder_for<'a>(
-        &'a self,
-        output: &Output,
-        inputs: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Result<Option<Folder>> {
-        self.folder(inputs)?.map(|folder| folder.ready_for(output)).transpose()
-    }
-
-    /// Prints a result as text or JSON.
-    pub fn print(&self, result: &(impl Display + Serialize)) -> Result<()> {
-        if self.json { print_json(result) } else { terminal::print(result) }
-    }
-
-    /// Passes on the error of a model that was refused before its fit. If it is not identified, `--json` still
-    /// prints a verdict, with the keys of `empty`, as it does when the fit shows that.
-    pub fn refusal(&self, error: Error, mut empty: Value) -> Error {
-        if self.json && error.kind() == ErrorKind::Estimation {
-            let kind = FindingKind::Unidentified;
-            let finding =
-                |one: Error| json!({ "kind": kind, "message": one.message(), "remedy": one.help() });
-            empty["converged"] = false.into();
-            empty["findings"] = error.clone().into_problems().into_iter().map(finding).collect();
-            // The refusal matters more than a failure to print it.
-            let _ = print_json(&empty);
-        }
-        error
+    /// Runs a command on model files.
+    pub fn on_files(
+        &self,
+        command: &str,
+        arguments: &impl Serialize,
+        files: &[impl AsRef<Path>],
+    ) -> Result<Answer> {
+        let mut request = self.request(arguments);
+        request.files = files.iter().map(|file| file.as_ref().to_owned()).collect();
+        command::run(command, request)
     }
 }
 
-/// Prints a value as JSON.
-pub fn print_json(value: &impl Serialize) -> Result<()> {
-    terminal::print(serde_json::to_string_pretty(value).expect("results have only text keys") + "\n")
+/// Prints an answer, even one that could not be saved or must not be used, and then gives that error.
+pub fn show(answer: Answer) -> Result<()> {
+    answer.remarks.iter().for_each(terminal::remark);
+    let printed = terminal::print(&answer.text);
+    answer.unsaved.or(printed.err()).or(answer.failure).map_or(Ok(()), Err)
 }

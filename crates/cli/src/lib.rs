@@ -1,6 +1,5 @@
 //! The electio command line. It only handles arguments and streams; the work is in the `electio` crate.
 
-mod analysis;
 mod commands;
 mod common;
 mod terminal;

@@ -6,7 +6,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use electio::design::{Design, Sample};
+use electio::internals::{Design, Sample};
 use electio::{Result, Spec};
 use electio_likelihood::{Draws, FixedDraws, Likelihood, Wanted};
 use electio_numerics::at_level;

@@ -3,17 +3,13 @@
 //! No Rust thread ever calls Python. Work runs as a [`task::Task`] that Python polls, so Python alone handles
 //! signals, progress and executors, and may abandon a task at any time.
 
-mod analyses;
-mod answer;
-mod models;
 mod remote;
-mod request;
-mod results;
 mod table;
 mod task;
 
 use std::ffi::OsString;
 
+use electio::command::Arguments;
 use electio::{Error, ErrorKind};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::import_exception;
@@ -48,12 +44,18 @@ fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| electio_cli::run(arguments))
 }
 
+/// Whether the one model or search in `options` reads each of these columns.
+#[pyfunction]
+fn wanted(command: &str, options: &str, names: Vec<String>) -> PyResult<Vec<bool>> {
+    Arguments::parse(options).and_then(|arguments| arguments.reads(command, &names)).map_err(exception)
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<remote::Worker>()?;
     module.add_class::<table::Table>()?;
     module.add_class::<task::Task>()?;
-    module.add_function(wrap_pyfunction!(models::wanted, module)?)?;
+    module.add_function(wrap_pyfunction!(wanted, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)
 }

@@ -1,19 +1,18 @@
 //! Both ends of work on a Python executor: the orders that go out, and the worker that fits a job.
 
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use electio::analysis::{BootstrapExecutor, BootstrapJob, BootstrapOutcome, BootstrapWorker};
+use electio::command::Cluster;
 use electio::search::{Delivery, Evaluator, Executor, Job};
 use electio::{Error, Progress, Result, SearchSpec, Silent, Table};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::request::Request;
+use crate::task::Link;
 use crate::{exception, pool};
-
-/// `share` with what every worker needs once, `job` with a job's JSON, or `cancel`.
-pub type Order = (&'static str, Vec<u8>);
 
 /// The first byte of what is shared.
 const SEARCH: u8 = b's';
@@ -31,25 +30,31 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 }
 
 /// The executor that Python was given. Python sends a lost job again, so none is reported here.
-pub struct Remote<'a>(pub &'a Request);
+pub struct Remote {
+    pub link: Arc<Link>,
+    /// The outcomes of the jobs that were sent.
+    pub outcomes: mpsc::Receiver<String>,
+}
 
-impl<'a> Remote<'a> {
-    pub fn for_search(request: &'a Request, spec: &SearchSpec, table: &Table) -> Self {
+impl Cluster for Remote {
+    fn for_search(&self, spec: &SearchSpec, table: &Table) -> Box<dyn Executor + '_> {
         let shared = [vec![SEARCH], encode(&spec.to_json()).into_bytes(), vec![0], table.to_bytes()];
-        request.link.order(("share", shared.concat()));
-        Self(request)
-    }
-
-    fn send(&self, job: &impl Serialize) {
-        self.0.link.order(("job", encode(job).into_bytes()));
-    }
-
-    fn outcome<T: DeserializeOwned>(&self, patience: Duration) -> Result<Option<T>> {
-        self.0.outcomes.recv_timeout(patience).ok().map(|text| decode(text.as_bytes())).transpose()
+        self.link.order(("share", shared.concat()));
+        Box::new(self)
     }
 }
 
-impl Executor for Remote<'_> {
+impl Remote {
+    fn send(&self, job: &impl Serialize) {
+        self.link.order(("job", encode(job).into_bytes()));
+    }
+
+    fn outcome<T: DeserializeOwned>(&self, patience: Duration) -> Result<Option<T>> {
+        self.outcomes.recv_timeout(patience).ok().map(|text| decode(text.as_bytes())).transpose()
+    }
+}
+
+impl Executor for &Remote {
     fn submit(&mut self, job: &Job) -> Result<()> {
         self.send(job);
         Ok(())
@@ -60,18 +65,18 @@ impl Executor for Remote<'_> {
     }
 
     fn cancel(&mut self) {
-        self.0.link.order(("cancel", Vec::new()));
+        self.link.order(("cancel", Vec::new()));
     }
 }
 
-impl BootstrapExecutor for Remote<'_> {
+impl BootstrapExecutor for Remote {
     fn run(
         &self,
         worker: &BootstrapWorker,
         jobs: &[BootstrapJob],
         progress: &dyn Progress,
     ) -> Result<Vec<BootstrapOutcome>> {
-        self.0.link.order(("share", [vec![BOOTSTRAP], worker.to_bytes()].concat()));
+        self.link.order(("share", [vec![BOOTSTRAP], worker.to_bytes()].concat()));
         jobs.iter().for_each(|job| self.send(job));
         let mut outcomes = Vec::new();
         while outcomes.len() < jobs.len() {

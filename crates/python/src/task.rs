@@ -5,15 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
-use electio::{Error, Progress, Result};
+use electio::command::{self, Answer, Arguments, Data, Form, Request};
+use electio::{Progress, Result};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::answer::Answer;
-use crate::remote::Order;
-use crate::request::{Data, Options, Request};
+use crate::remote::Remote;
 use crate::table::Table;
-use crate::{analyses, exception, models, pool, results};
+use crate::{exception, pool};
+
+/// `share` with what every worker needs once, `job` with a job's JSON, or `cancel`.
+pub type Order = (&'static str, Vec<u8>);
 
 /// What the work and its watcher share.
 #[derive(Default)]
@@ -59,31 +61,14 @@ impl Progress for Link {
     }
 }
 
-fn run(command: &str, request: &Request) -> Result<Answer> {
-    match command {
-        "init" => models::init(request),
-        "check" => models::check(request),
-        "estimate" => models::estimate(request),
-        "compare" => models::compare(request),
-        "search" => models::search(request),
-        "simulate" => models::simulate(request),
-        "predict" => analyses::predict(request),
-        "validate" => analyses::validate(request),
-        "wtp" => analyses::wtp(request),
-        "derive" => analyses::derive(request),
-        "elasticities" => analyses::elasticities(request),
-        "individuals" => analyses::individuals(request),
-        "test" => analyses::test(request),
-        "profundity" => analyses::profundity(request),
-        "bootstrap" => analyses::bootstrap(request),
-        "export" => analyses::export(request),
-        "load" => results::load(request),
-        "rank" => results::rank(request),
-        "restore" => results::restore(request),
-        "report" => results::report(request),
-        "format" => results::format(request),
-        "write" => results::write(request),
-        _ => Err(Error::input(format!("there is no command `{command}`"))),
+/// A table, a fit's own table in a tuple, or a path.
+fn as_data(object: Bound<'_, PyAny>) -> PyResult<Data> {
+    if let Ok(table) = object.cast::<Table>() {
+        Ok(Data::Frame(table.get().0.clone()))
+    } else if let Ok((own,)) = object.extract::<(Bound<'_, Table>,)>() {
+        Ok(Data::Own(own.get().0.clone()))
+    } else {
+        object.extract().map(Data::File)
     }
 }
 
@@ -101,15 +86,21 @@ impl Task {
     fn new(
         command: String,
         options: &str,
-        data: Vec<Option<Data>>,
+        data: Vec<Option<Bound<'_, PyAny>>>,
         threads: Option<usize>,
     ) -> PyResult<Self> {
         let (link, (outcomes, receiver)) = (Arc::<Link>::default(), mpsc::channel());
-        let options = Options::parse(options).map_err(exception)?;
-        let request = Request { options, data, link: Arc::clone(&link), outcomes: receiver };
+        let mut request =
+            Request::new(Arguments::parse(options).map_err(exception)?, Form::Object, link.clone());
+        request.data = data.into_iter().map(|data| data.map(as_data).transpose()).collect::<PyResult<_>>()?;
+        request.out = request.arguments.get("out").map_err(exception)?;
+        if request.arguments.get("remote").map_err(exception)? {
+            request.cluster = Some(Box::new(Remote { link: Arc::clone(&link), outcomes: receiver }));
+        }
+        let watcher = Arc::clone(&link);
         pool(threads)?.spawn(move || {
-            let ending = catch_unwind(AssertUnwindSafe(|| run(&command, &request)));
-            request.link.announce(|state| state.ending = Some(ending));
+            let ending = catch_unwind(AssertUnwindSafe(|| command::run(&command, request)));
+            watcher.announce(|state| state.ending = Some(ending));
         });
         Ok(Self { link, outcomes })
     }
@@ -156,7 +147,9 @@ impl Task {
     fn answer(&self) -> PyResult<(String, Option<Table>)> {
         let ending = self.link.state().ending.take();
         match ending.ok_or_else(|| PyRuntimeError::new_err("the task has not ended"))? {
-            Ok(answer) => answer.map(|answer| (answer.to_json(), answer.table.map(Table))).map_err(exception),
+            Ok(answer) => answer
+                .and_then(|answer| Ok((answer.to_object()?, answer.table.map(Table))))
+                .map_err(exception),
             Err(panic) => std::panic::resume_unwind(panic),
         }
     }

@@ -2,38 +2,41 @@
 
 use std::path::PathBuf;
 
-use electio::spec::Expr;
-use electio::{Draft, Error, Folder, InitOptions, ReadOptions, Result, Table};
+use electio::{Error, Result, command};
+use serde::Serialize;
 
-use crate::common::print_json;
-use crate::terminal::{Status, print};
+use crate::common::{Common, show};
 
 /// Write a first model file and search file for your data
 ///
 /// The layout is recognised from the table. If that leaves something open, you are asked for one of the options.
 /// No file is ever overwritten.
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(
     after_help = "Examples:\n  electio init trips.csv\n  electio init trips.xlsx --choice mode --alternatives train=1,car=2 --out trips"
 )]
 pub struct Init {
     /// The data file: delimited text, Excel, Parquet or Stata
+    #[serde(skip)]
     data: PathBuf,
 
     /// Write model.toml and search.toml in this folder
     #[arg(long, value_name = "DIR", default_value = ".")]
+    #[serde(skip)]
     out: PathBuf,
 
     /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    #[serde(flatten)]
     layout: Layout,
     #[command(flatten)]
+    #[serde(flatten)]
     reading: Reading,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Layout")]
 struct Layout {
     /// The column of choices
@@ -61,15 +64,15 @@ struct Layout {
     wide: bool,
 
     /// Wide data: each alternative as the columns name it, and its code in the column of choices
-    #[arg(long, value_name = "NAME=CODE", value_delimiter = ',', conflicts_with_all = ["task", "alternative"])]
-    alternatives: Vec<String>,
+    #[arg(long, value_name = "NAME=CODE", value_delimiter = ',', value_parser = pair, conflicts_with_all = ["task", "alternative"])]
+    alternatives: Vec<(String, String)>,
 
     /// Use only the rows where this is true
     #[arg(long, value_name = "EXPRESSION")]
     keep: Option<String>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Reading the file")]
 struct Reading {
     /// The sheet of a workbook
@@ -93,44 +96,26 @@ struct Reading {
     header_row: Option<usize>,
 }
 
+fn pair(text: &str) -> Result<(String, String), std::convert::Infallible> {
+    let (name, code) = text.split_once('=').unwrap_or((text, text));
+    Ok((name.trim().to_owned(), code.trim().to_owned()))
+}
+
 impl Init {
     pub fn run(self) -> Result<()> {
-        let folder = Folder::create(&self.out)?;
-        folder.ensure_absent(&Draft::FILES)?;
-        let Reading { sheet, separator, decimal, encoding, header_row } = self.reading;
-        let read = ReadOptions { separator, decimal, encoding, header_row, sheet };
-        let table = Table::read(&self.data, &read, None).map_err(|error| with_options(error.into()))?;
-
-        let Layout { choice, person, no_person, task, alternative, wide, alternatives, keep } = self.layout;
-        let pair = |text: &String| {
-            let (name, code) = text.split_once('=').unwrap_or((text, text));
-            (name.trim().to_owned(), code.trim().to_owned())
-        };
-        let options = InitOptions {
-            path: Some(folder.path_to(&self.data)?),
-            alternatives: alternatives.iter().map(pair).collect(),
-            keep: keep.as_deref().map(Expr::parse).transpose()?,
-            read,
-            choice,
-            person,
-            no_person,
-            task,
-            alternative,
-            wide,
-        };
-        let draft = electio::init(&table, &options, &Status::new()).map_err(with_options)?;
-        draft.save(&folder)?;
-        if self.json {
-            return print_json(&draft);
-        }
-        let [model, search] = Draft::FILES.map(|name| {
+        let common = Common { data: Some(self.data.clone()), out: Some(self.out.clone()), json: self.json };
+        let mut answer = command::run("init", common.request(&self)).map_err(with_options)?;
+        let [model, search] = command::DRAFT_FILES.map(|name| {
             let path = self.out.join(name);
             let path = path.strip_prefix(".").unwrap_or(&path).display().to_string();
             if path.contains(' ') { format!("\"{path}\"") } else { path }
         });
-        print(format_args!(
-            "{draft}\nWrote {model} and {search}. Next:\n  electio estimate {model}\n  electio search {search} --out search\n"
-        ))
+        if !self.json {
+            answer.text += &format!(
+                "\nWrote {model} and {search}. Next:\n  electio estimate {model}\n  electio search {search} --out search\n"
+            );
+        }
+        show(answer)
     }
 }
 

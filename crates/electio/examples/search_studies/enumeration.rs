@@ -13,11 +13,9 @@ fn search(spec: &SearchSpec, table: &Table, method: &str, seed: u64, models: usi
     let mut keys = spec.to_json();
     keys["search"]["method"] = method.into();
     keys["search"]["seed"] = seed.into();
-    electio::search(
-        &SearchSpec::from_json(keys)?,
-        table,
-        SearchOptions { models: Some(models), ..Default::default() },
-    )
+    let mut options = SearchOptions::default();
+    options.models = Some(models);
+    electio::search(&SearchSpec::from_json(keys)?, table, options)
 }
 
 impl Enumerated {

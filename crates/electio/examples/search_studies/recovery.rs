@@ -151,7 +151,8 @@ pub fn run(truth: &Truth, persons: usize, seed: u64, models: Option<usize>) -> R
     let (spec, table) = simulate(truth, persons, seed)?;
     let true_fit = electio::estimate(&spec, &table, Default::default())?;
     true_fit.ensure_converged()?;
-    let options = SearchOptions { models, ..Default::default() };
+    let mut options = SearchOptions::default();
+    options.models = models;
     let result = electio::search(&SearchSpec::from_json(search_file(seed))?, &table, options)?;
     let best = &result.recommended.scored;
     let noise_columns = noise().filter(|(name, ..)| best.specification.contains(name)).count();

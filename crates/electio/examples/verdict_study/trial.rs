@@ -23,7 +23,9 @@ pub enum Outcome {
 fn fit(model: &Model, table: &Table, seed: u64, starts: Option<usize>) -> Result<Fit> {
     let mut spec = model.spec()?;
     spec.draws.seed = seed;
-    electio::estimate(&spec, table, FitOptions { starts, ..Default::default() })
+    let mut options = FitOptions::default();
+    options.starts = starts;
+    electio::estimate(&spec, table, options)
 }
 
 /// How far `rival` lies above `own`, beyond what noise explains; negative if it lies that far below.

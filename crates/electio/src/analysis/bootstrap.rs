@@ -20,12 +20,12 @@ use crate::fit::Fit;
 use crate::prediction::default_error;
 use crate::progress::{Progress, Silent};
 use crate::spec::{Expr, Spec};
-use crate::store::Stored;
 
 const MOST_REPLICATES: usize = 100_000;
 
 /// How to bootstrap.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct BootstrapOptions<'a> {
     /// The number of resamples.
     pub replicates: usize,
@@ -124,14 +124,14 @@ impl BootstrapWorker {
 
     /// The worker in a form to send to another process.
     pub fn to_bytes(&self) -> Vec<u8> {
-        [self.fit.to_json().into_bytes(), vec![0], self.sample.table().to_bytes()].concat()
+        let fit = serde_json::to_vec(&self.fit).expect("a fit has only text keys");
+        [fit, vec![0], self.sample.table().to_bytes()].concat()
     }
 
     /// The worker that [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mut parts = bytes.splitn(2, |&byte| byte == 0);
-        let fit =
-            Fit::from_json(&String::from_utf8_lossy(parts.next().unwrap_or_default()), "the worker's fit")?;
+        let fit = serde_json::from_slice(parts.next().unwrap_or_default()).map_err(super::fitted::damaged)?;
         Self::new(&fit, &Table::from_bytes(parts.next().unwrap_or_default())?)
     }
 

@@ -22,6 +22,7 @@ const KINK: f64 = 1e-3;
 
 /// Which elasticities to find.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct ElasticityOptions<'a> {
     /// The columns of the data; if empty, all in which the model has a slope.
     pub columns: Vec<String>,

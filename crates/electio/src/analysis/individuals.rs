@@ -12,6 +12,7 @@ use crate::prediction;
 
 /// Which people to describe.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct IndividualOptions {
     /// The rows to use, in place of the model's own `keep`.
     pub keep: Option<String>,

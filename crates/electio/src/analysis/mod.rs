@@ -1,10 +1,10 @@
 //! What a fit is for: forecasts, validation, willingness to pay, elasticities and tests.
 //!
 //! Each function takes a converged [`Fit`](crate::Fit) and a [`Table`](crate::Table), which
-//! [`Fit::read_data`](crate::Fit::read_data) finds for a saved fit. Each result is [`Tabulated`].
+//! [`Fit::read_data`](crate::Fit::read_data) finds for a saved fit. Each result is [`Tabulated`](crate::report::Tabulated).
 //!
 //! ```
-//! use electio::analysis::{PredictOptions, Scenario, predict};
+//! use electio::analysis::{PredictOptions, predict};
 //! # let model = r#"
 //! #     data = { choice = "choice" }
 //! #     alternatives = { bus = {}, car = {} }
@@ -15,8 +15,9 @@
 //! # let spec = electio::Spec::parse(model, "model.toml", ".")?;
 //! # let table = electio::simulate(&spec, None, 1)?.table;
 //! let fit = electio::estimate(&spec, &table, Default::default())?;
-//! let scenario = Scenario { set: vec!["time_car = time_car + 10".into()], ..Default::default() };
-//! let forecast = predict(&fit, &table, &PredictOptions { scenario, ..Default::default() })?;
+//! let mut options = PredictOptions::default();
+//! options.scenario.set.push("time_car = time_car + 10".into());
+//! let forecast = predict(&fit, &table, &options)?;
 //! assert!(forecast.alternatives[0].change.unwrap().estimate > 0.0);
 //! # Ok::<(), electio::Error>(())
 //! ```
@@ -42,7 +43,6 @@ mod saved;
 mod scenario;
 mod substitution;
 mod surplus;
-mod tables;
 mod uncertainty;
 mod usage;
 mod validate;
@@ -63,8 +63,6 @@ pub use self::regret::{AttributeProfundity, Profundity, profundity};
 pub use self::scenario::Scenario;
 pub use self::substitution::Substitution;
 pub use self::surplus::Surplus;
-pub use self::tables::Tabulated;
-pub(crate) use self::tables::tests_table;
 pub use self::uncertainty::Quantity;
 pub use self::validate::{Score, ValidateOptions, Validation, validate};
 pub use self::weighted::Quantile;

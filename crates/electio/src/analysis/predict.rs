@@ -16,6 +16,7 @@ use crate::prediction::{self, PredictionDraws, Request, ShareFit, shares};
 
 /// What to predict.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct PredictOptions {
     /// The rows to use, in place of the model's own `keep`.
     pub keep: Option<String>,

@@ -19,6 +19,7 @@ const ORIGINAL: &str = "`original`";
 
 /// What to change. Without any change it is the base.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Scenario {
     /// Assignments `COLUMN = EXPRESSION`, each perhaps followed by `where CONDITION`. They apply in order.
     pub set: Vec<String>,

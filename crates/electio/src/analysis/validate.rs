@@ -22,6 +22,7 @@ const DEFAULT_FOLDS: usize = 5;
 /// How to validate. Without `folds` or `holdout`, the estimates are applied as they are to other people than
 /// the fit's, and the fit's own are split into five folds.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct ValidateOptions<'a> {
     /// The rows to use, in place of the model's own `keep`.
     pub keep: Option<String>,

@@ -18,7 +18,7 @@ pub(super) struct Trade<'a> {
 
 impl Wtp {
     /// The rate of substitution, or the ratio where that is the same.
-    pub(super) fn rate(&self) -> Quantity {
+    pub(crate) fn rate(&self) -> Quantity {
         self.substitution.first().map_or(self.value, |overall| overall.median)
     }
 }

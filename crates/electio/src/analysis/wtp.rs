@@ -24,6 +24,7 @@ const KRINSKY_ROBB_DRAWS: usize = 2000;
 
 /// How to find a ratio.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct WtpOptions {
     /// The rows to use, in place of the model's own `keep`.
     pub keep: Option<String>,

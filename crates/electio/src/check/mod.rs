@@ -1,7 +1,6 @@
 //! An audit of a model and its data, without a fit.
 
 mod columns;
-mod report;
 
 use electio_table::Table;
 use serde::Serialize;
@@ -12,9 +11,6 @@ use crate::error::{Error, Problems, Result};
 use crate::fit::scales::Scales;
 use crate::progress::Silent;
 use crate::spec::{DataSpec, Spec};
-use crate::store::{Folder, NewFile, Output};
-
-const FILE: &str = "check.json";
 
 /// What a model's data hold, and what stands in the way of a fit. Its fields are the keys of `electio check --json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -60,24 +56,6 @@ fn as_text<S: serde::Serializer>(problems: &[Error], to: S) -> Result<S::Ok, S::
 }
 
 impl Audit {
-    /// What [`Self::save`] writes.
-    pub fn output() -> Output {
-        Output::new("check", FILE)
-    }
-
-    /// Saves the audit as `check.json`.
-    pub fn save(&self, folder: &Folder) -> Result<()> {
-        Self::save_json(
-            &(serde_json::to_string_pretty(self).expect("an audit has only text keys") + "\n"),
-            folder,
-        )
-    }
-
-    /// The same for an audit that is already JSON.
-    pub fn save_json(json: &str, folder: &Folder) -> Result<()> {
-        folder.save(&Self::output(), vec![NewFile::text(FILE, json)])
-    }
-
     /// The problems as one error, if there are any.
     pub fn ensure_sound(&self) -> Result<()> {
         Problems::gather(self.problems.iter().cloned().map(Err::<(), _>)).map(drop)

@@ -51,6 +51,7 @@ impl Target {
 
 /// Settings of an export.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct ExportOptions<'a> {
     /// The data file, if it is not where the fit found it.
     pub data: Option<&'a Path>,

@@ -48,6 +48,7 @@ use crate::spec::{DrawKind, Spec};
 
 /// Settings of a fit that are not part of the model.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct FitOptions<'a> {
     /// The number of starts, if not the default for the kind of model.
     pub starts: Option<usize>,

@@ -26,10 +26,10 @@ use crate::design::{Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::spec::{DataSpec, Expr, Scope};
-use crate::store::Folder;
 
 /// What the user knows about a table. The rest is recognised.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct InitOptions {
     /// The path of the data, as the files should give it.
     pub path: Option<PathBuf>,
@@ -82,16 +82,6 @@ pub struct Draft {
     pub model: String,
     /// The text of the search file.
     pub search: String,
-}
-
-impl Draft {
-    /// The names of the model file and of the search file.
-    pub const FILES: [&'static str; 2] = ["model.toml", "search.toml"];
-
-    /// Writes both files, or neither if one exists.
-    pub fn save(&self, folder: &Folder) -> Result<()> {
-        folder.write_new(&[(Self::FILES[0], &self.model), (Self::FILES[1], &self.search)])
-    }
 }
 
 /// Recognises the layout of a table, and drafts files that run as they are.

@@ -57,7 +57,7 @@ impl Comparison {
 
     /// The tests between the models. A small p-value favours the model that its row names first.
     pub fn tests_table(&self) -> Grid {
-        crate::analysis::tests_table(&self.tests)
+        super::analyses::tests_table(&self.tests)
     }
 
     /// The rows of all parameters, each after the one that it follows in its own model.

@@ -1,5 +1,7 @@
 //! Results for people: tables, and the formats that show them.
 
+mod analyses;
+mod audit;
 mod comparison;
 mod fit;
 mod formats;
@@ -10,7 +12,8 @@ mod pages;
 mod plot;
 mod search;
 
+pub use self::analyses::Tabulated;
 pub use self::formats::TableFormat;
 pub use self::grid::{Cell, Grid, significant};
 pub use self::page::Report;
-pub use self::pages::{Reported, Saved};
+pub use self::pages::Reported;

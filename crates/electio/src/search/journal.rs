@@ -15,8 +15,8 @@ use super::space::{Space, Specification};
 use super::strategy::Trial;
 use crate::design::Sample;
 use crate::error::{Error, Result};
+use crate::files::Folder;
 use crate::fit::fingerprint;
-use crate::store::Folder;
 
 /// The name of the file.
 pub const FILE: &str = "journal.jsonl";

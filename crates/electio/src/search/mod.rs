@@ -41,11 +41,12 @@ pub use self::result::{Decision, Dropped, Ending, Figures, Kind, Member, Scored,
 pub use self::screen::{Evaluator, Job, Outcome};
 use self::strategy::Search;
 use crate::error::{Error, ErrorKind, Problems, Result};
+use crate::files::{Folder, Output};
 use crate::progress::{Headed, Progress, Silent};
-use crate::store::Folder;
 
 /// Settings of a search that are not part of its file. Without `time` or `models` it ends when the front no
 /// longer improves.
+#[non_exhaustive]
 pub struct SearchOptions<'a> {
     /// The wall time of this run, with the final refits. It is exceeded only to report the best model.
     pub time: Option<Duration>,
@@ -65,11 +66,14 @@ impl Default for SearchOptions<'_> {
     }
 }
 
-/// Searches the specifications that a search file allows.
-///
-/// # Errors
-/// If the file or the data are at fault, if the folder holds another search or a file that would be lost, or if no model can be estimated.
-pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Result<SearchResult> {
+/// Runs a search. In a folder it checks that `output` can be written, and calls `save` while the journal is locked.
+pub(crate) fn run(
+    spec: &SearchSpec,
+    table: &Table,
+    options: SearchOptions,
+    output: &Output,
+    save: fn(&SearchResult, &Folder) -> Result<()>,
+) -> Result<SearchResult> {
     let began = Instant::now();
     let SearchOptions { time, models, folder, executor, progress } = options;
     if models == Some(0) {
@@ -81,9 +85,7 @@ pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Resul
         settings.start.iter().map(|path| space.import(&split.adopt(path)?, &split.training)),
     )?;
     let inputs = settings.start.iter().chain(&settings.benchmarks).chain(&spec.data.path);
-    let folder = folder
-        .map(|folder| folder.clone().reading(inputs).ready_for(&SearchResult::whole_output()))
-        .transpose()?;
+    let folder = folder.map(|folder| folder.clone().reading(inputs).ready_for(output)).transpose()?;
     let opened = folder
         .as_ref()
         .map(|folder| Journal::open(folder, &Header::new(spec, table, &starts), &evaluator))
@@ -123,7 +125,7 @@ pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Resul
         }
     })?;
     let result = SearchResult { seconds: began.elapsed().as_secs_f64(), ..result };
-    folder.map_or(Ok(()), |folder| result.save_all(&folder))?;
+    folder.map_or(Ok(()), |folder| save(&result, &folder))?;
     Ok(result)
 }
 

@@ -4,11 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{Method, Objective};
 use super::split::HeldOut;
-use crate::Reported;
 use crate::design::Sample;
-use crate::error::Result;
 use crate::fit::Fit;
-use crate::store::{Folder, NewFile, Output, Stored, json_file, with_data_path};
 
 /// The result of a search. Its fields but `history`, `first_front` and `fit` are the keys of `electio search --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,8 +56,6 @@ pub struct SearchResult {
 impl SearchResult {
     /// A model is near the best if its BIC (or AIC, in a search by AIC) is at most this much higher.
     pub const NEAR_BEST: f64 = 10.0;
-    /// The model file of the recommended model, in an output folder.
-    pub(crate) const RECOMMENDED: &'static str = "recommended.toml";
 
     /// The result without `history`, the positions in it, and `fit`.
     pub fn summary(&self) -> serde_json::Value {
@@ -69,32 +64,6 @@ impl SearchResult {
             fields.retain(|key, _| !["history", "fit", "first_front"].contains(&key.as_str()));
         }
         summary
-    }
-
-    /// What [`Self::save_all`] may write.
-    pub(super) fn whole_output() -> Output {
-        Self::output().and([Fit::FILE, Self::RECOMMENDED, "models/model-#.toml", "models/benchmark-#.toml"])
-    }
-
-    /// Saves the result, its report, the model files, and the recommended model's file and fit.
-    pub fn save_all(&self, folder: &Folder) -> Result<()> {
-        let members = self.front.iter().chain(&self.benchmarks).map(|member| (member.model.as_str(), member));
-        let models = (members.chain([(Self::RECOMMENDED, &self.recommended)]))
-            .map(|(name, member)| NewFile::text(name, folder.localise(name, &member.model_text)));
-        let results = [json_file(&self.fit, folder), json_file(self, folder)];
-        folder.save(&Self::whole_output(), models.chain(self.report().files()).chain(results).collect())
-    }
-}
-
-impl Stored for SearchResult {
-    const FILE: &'static str = "search.json";
-    const COMMAND: &'static str = "search";
-
-    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
-        find(&mut self.fit);
-        for member in self.front.iter_mut().chain(&mut self.benchmarks).chain([&mut self.recommended]) {
-            member.model_text = with_data_path(&member.model_text, |_| self.fit.record.data_path.clone());
-        }
     }
 }
 

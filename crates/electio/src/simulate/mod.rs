@@ -13,7 +13,6 @@ use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
 use crate::error::{Error, Result, listing};
 use crate::prediction::{self, PredictionDraws, Request};
 use crate::spec::{IdleKeys, Spec};
-use crate::store::{Folder, NewFile, Output};
 
 /// Simulated data. Its fields but `table` are the keys of `electio simulate --json`.
 #[derive(Clone, Debug, Serialize)]
@@ -30,17 +29,6 @@ pub struct Simulated {
     pub shares: serde_json::Map<String, serde_json::Value>,
     /// The true value of each parameter.
     pub parameters: serde_json::Map<String, serde_json::Value>,
-}
-
-impl Simulated {
-    /// The name of the table in an output folder.
-    pub const FILE: &'static str = "simulated.csv";
-
-    /// Saves the table of a simulation.
-    pub fn save_table(table: &Table, folder: &Folder) -> Result<()> {
-        let file = NewFile::streamed(Self::FILE, |file| table.write_csv(file));
-        folder.save(&Output::new("simulate", Self::FILE), vec![file])
-    }
 }
 
 /// Draws choices from a model whose `start` and `fixed` values are the truth.

@@ -1,5 +1,6 @@
 //! Model files: reading, writing, and the expressions in them.
 
+mod builder;
 mod coefficient;
 mod data;
 mod declarations;
@@ -12,13 +13,16 @@ mod model;
 mod origin;
 mod write;
 
+pub use builder::SpecBuilder;
 pub use coefficient::{CoefficientSpec, Values};
 pub use data::{AlternativeSpec, DataSpec};
 pub use distribution::{Distribution, DistributionKind, Sign};
-pub use document::{Document, Entry, Keyword};
+pub use document::Keyword;
+pub(crate) use document::{Document, Entry};
 pub use draws::{DrawKind, DrawSpec};
-pub use expression::{Cell, Expr, Formula, Function, Operator, Scope};
+pub(crate) use expression::{Cell, Formula, Scope};
+pub use expression::{Expr, Function, Operator};
 pub(crate) use idle::IdleKeys;
 pub use model::{ALL, ClassSpec, RuleKind, SimulateSpec, SizeCorrection, Spec};
-pub use origin::Origin;
-pub use write::{InlineTable, ToToml, Toml, TomlWriter};
+pub(crate) use origin::Origin;
+pub(crate) use write::{InlineTable, TomlWriter};

@@ -87,7 +87,7 @@ pub struct SimulateSpec {
     pub columns: Vec<(String, String)>,
 }
 
-/// A model file. Reading checks each key alone; [`Design::new`](crate::design::Design::new) checks the whole.
+/// A model file. Reading checks each key alone; the whole is checked against the data.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
     /// `[data]`, `[alternatives]` and `[variables]`.

@@ -1,9 +1,8 @@
 //! Results on disk: versioned JSON, in folders where nothing is lost and that can be moved.
 
-mod folder;
-mod ledger;
-mod output;
 mod paths;
+mod results;
+mod saved;
 mod unrecorded;
 
 use std::fs;
@@ -12,16 +11,21 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use self::folder::Folder;
-pub(crate) use self::folder::NewFile;
-pub use self::output::Output;
-pub(crate) use self::paths::with_data_path;
+pub(crate) use self::results::{Analysis, SIMULATED, save_audit, save_draft, save_simulated};
+pub use self::results::{DRAFT_FILES, search};
+pub use self::saved::Saved;
 use crate::error::{Error, Result};
-use crate::{Comparison, Fit};
+use crate::files::{Folder, NewFile, Output};
+use crate::fit::Fit;
 
 /// The version of the stored formats. A change that an older reader would misread raises it, and adds a
 /// migration to [`Stored::load`].
 pub const FORMAT_VERSION: u32 = 1;
+
+/// The model file of a search's recommended model.
+const RECOMMENDED: &str = "recommended.toml";
+/// The command that a report belongs to if its result is in another folder.
+const REPORT: &str = "report";
 
 #[derive(Serialize)]
 struct Versioned<T> {
@@ -62,11 +66,6 @@ pub trait Stored: Serialize + DeserializeOwned {
         serde_json::from_str(text).map_err(damaged)
     }
 
-    /// Saves the result.
-    fn save(&self, folder: &Folder) -> Result<()> {
-        folder.save(&Output::new(Self::COMMAND, Self::FILE), vec![json_file(self, folder)])
-    }
-
     /// Loads the result from a folder, or from the file itself.
     fn load(path: impl AsRef<Path>) -> Result<Self> {
         let (path, text) = read::<Self>(path.as_ref())?;
@@ -87,14 +86,20 @@ pub trait Stored: Serialize + DeserializeOwned {
 }
 
 /// The file of a result, whose fits also have the way from `folder` to their data.
-pub(crate) fn json_file<T: Stored>(result: &T, folder: &Folder) -> NewFile<'static> {
+fn json_file<T: Stored>(result: &T, folder: &Folder) -> NewFile<'static> {
     let versioned = Versioned { format_version: FORMAT_VERSION, result };
     let mut json = serde_json::to_value(versioned).expect("results have only text keys");
     paths::add_relative(&mut json, folder);
     NewFile::text(T::FILE, pretty(&json))
 }
 
-fn pretty(value: &impl Serialize) -> String {
+/// What a command writes, starting with its main file.
+pub(crate) fn output(command: &'static str, file: &str) -> Output {
+    Output { command, patterns: vec![file.to_owned()], recognise: unrecorded::provenance }
+}
+
+/// JSON as it is printed and saved.
+pub(crate) fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("results have only text keys") + "\n"
 }
 
@@ -107,22 +112,4 @@ fn read<T: Stored>(path: &Path) -> Result<(PathBuf, String)> {
     }
     let text = fs::read_to_string(&path).map_err(|cause| Error::io(&path, cause).with_help(help))?;
     Ok((path, text))
-}
-
-impl Stored for Fit {
-    const FILE: &'static str = "fit.json";
-    const COMMAND: &'static str = "estimate";
-
-    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
-        find(self);
-    }
-}
-
-impl Stored for Comparison {
-    const FILE: &'static str = "comparison.json";
-    const COMMAND: &'static str = "compare";
-
-    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
-        self.models.iter_mut().for_each(|model| find(&mut model.fit));
-    }
 }

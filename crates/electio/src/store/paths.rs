@@ -5,35 +5,17 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Folder;
-use crate::error::{Error, Result};
+use crate::files::{Folder, NewFile};
 use crate::spec::{Document, TomlWriter};
 
 /// The key that stands beside each fit's `record` in a saved result.
 const RELATIVE: &str = "relative_data_path";
 
-impl Folder {
-    /// The path by which a file in this folder reaches `file`: relative, unless they share only the root.
-    pub fn path_to(&self, file: &Path) -> Result<PathBuf> {
-        let resolved = |path: &Path| path.canonicalize().map_err(|cause| Error::io(path, cause));
-        // The file itself may be a link, whose name gives the format.
-        let parent = file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-        let (from, to) =
-            (resolved(self.path())?, resolved(parent)?.join(file.file_name().unwrap_or_default()));
-        let relative = from.ancestors().filter(|folder| folder.parent().is_some()).enumerate().find_map(
-            |(up, folder)| {
-                Some(std::iter::repeat_n("..", up).collect::<PathBuf>().join(to.strip_prefix(folder).ok()?))
-            },
-        );
-        Ok(relative.unwrap_or(to))
-    }
-
-    /// The text of a model or search file that is to be saved as `name`, with an absolute path of its data made
-    /// relative to that place.
-    pub(crate) fn localise(&self, name: &str, text: &str) -> String {
-        let up: PathBuf = name.matches('/').map(|_| "..").collect();
-        with_data_path(text, |path| Some(up.join(self.path_to(path).ok().filter(|_| path.is_absolute())?)))
-    }
+/// A model or search file that is to be saved as `name`, with an absolute path of its data made relative to that place.
+pub(super) fn model_file(folder: &Folder, name: &str, text: &str) -> NewFile<'static> {
+    let up: PathBuf = name.matches('/').map(|_| "..").collect();
+    let relative = |path: &Path| Some(up.join(folder.path_to(path).ok().filter(|_| path.is_absolute())?));
+    NewFile::text(name, with_data_path(text, relative))
 }
 
 /// A path as every system reads it.
@@ -46,7 +28,7 @@ fn portable(path: &Path) -> Option<String> {
 }
 
 /// The text of a model or search file that electio wrote, with any path that `change` gives for its data.
-pub(crate) fn with_data_path(text: &str, change: impl FnOnce(&Path) -> Option<PathBuf>) -> String {
+pub(super) fn with_data_path(text: &str, change: impl FnOnce(&Path) -> Option<PathBuf>) -> String {
     const HEADER: &str = "\n[data]\n";
     let changed = || {
         let (before, rest) = text.split_once(HEADER)?;

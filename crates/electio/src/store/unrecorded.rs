@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::ledger::{Ledger, Provenance};
 use super::paths::with_data_path;
-use super::{Output, Stored};
+use super::{RECOMMENDED, REPORT, Stored};
+use crate::files::{Ledger, Output, Provenance};
 use crate::report::Report;
 use crate::{Comparison, Fit, SearchResult};
 
@@ -65,7 +65,7 @@ impl Contents<'_> {
         } else {
             (Fit::FILE, Fit::COMMAND)
         };
-        let command = if self.folder.join(result).exists() { command } else { Report::COMMAND };
+        let command = if self.folder.join(result).exists() { command } else { REPORT };
         (name == Report::FILE || files.contains(&name)).then_some(command)
     }
 
@@ -75,14 +75,14 @@ impl Contents<'_> {
         let mut members =
             ["front", "benchmarks"].into_iter().filter_map(|list| search[list].as_array()).flatten();
         let member = match name {
-            SearchResult::RECOMMENDED => search.get("recommended"),
+            RECOMMENDED => search.get("recommended"),
             _ => members.find(|member| member["model"] == name),
         };
         let is_titled = text.lines().next().is_some_and(|title| title.ends_with(" training people."));
         let pathless = |text: &str| with_data_path(text, |_| Some("".into()));
         match member.and_then(|member| member["model_text"].as_str()) {
             Some(written) if pathless(written) != pathless(&text) => Provenance::Changed,
-            None if !is_titled || name == SearchResult::RECOMMENDED => Provenance::Foreign,
+            None if !is_titled || name == RECOMMENDED => Provenance::Foreign,
             _ => Provenance::Unrecorded(SearchResult::COMMAND),
         }
     }

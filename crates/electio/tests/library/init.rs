@@ -156,7 +156,7 @@ fn codes_that_the_names_do_not_explain_are_asked_for() {
         );
         let pairs = answer.split(',').filter_map(|pair| pair.split_once('='));
         let alternatives = pairs.map(|(name, code)| (name.to_owned(), code.to_owned())).collect();
-        assert_recognised(&data, &InitOptions { alternatives, ..Default::default() });
+        assert_recognised(&data, &options!(InitOptions { alternatives }));
     }
 }
 
@@ -174,8 +174,11 @@ fn unclear_choices_and_people_are_asked_for() {
     assert_refused(init(&data, &options), &["holds the choice?", "--choice", "v7"]);
     options.choice = Some("V7".into());
     assert_refused(init(&data, &options), &["identifies people?", "--person", "nr"]);
-    assert_eq!(init(&data, &InitOptions { no_person: true, ..options.clone() }).unwrap().persons, 300);
-    assert_recognised(&data, &InitOptions { person: Some("nr".into()), ..options });
+    assert_eq!(
+        init(&data, &options!(InitOptions { no_person: true, ..options.clone() })).unwrap().persons,
+        300
+    );
+    assert_recognised(&data, &options!(InitOptions { person: Some("nr".into()), ..options }));
 }
 
 #[test]
@@ -243,8 +246,5 @@ fn what_cannot_be_estimated_is_left_out_with_its_reason() {
 fn faulty_rows_are_named_and_can_be_dropped() {
     let data = wide(PLAIN, coded(MODES)) + "\n61,car,0,1,1,1,1,1,1,20";
     assert_refused(init(&data, &InitOptions::default()), &["row 301", "not available"]);
-    assert_recognised(
-        &data,
-        &InitOptions { keep: Some(Expr::parse("id <= 60").unwrap()), ..Default::default() },
-    );
+    assert_recognised(&data, &options!(InitOptions { keep: Some(Expr::parse("id <= 60").unwrap()) }));
 }

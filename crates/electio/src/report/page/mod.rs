@@ -6,8 +6,8 @@ use super::formats::TableFormat;
 use super::grid::Grid;
 use super::markup::{Markup, tag};
 use super::plot::Plot;
+use crate::files::NewFile;
 use crate::spec::Keyword;
-use crate::store::NewFile;
 
 /// The attribute that records, in a page, the files that were written with it.
 const FILES: &str = "data-files";
@@ -44,8 +44,6 @@ pub struct Report {
 impl Report {
     /// The name of the page in an output folder.
     pub const FILE: &'static str = "report.html";
-    /// What a report belongs to if its result is in another folder.
-    pub(crate) const COMMAND: &'static str = "report";
 
     /// The whole page.
     pub fn to_html(&self) -> String {
@@ -68,7 +66,7 @@ impl Report {
     }
 
     /// The files of a report with these figures and tables.
-    pub(super) fn file_names(figures: &[&str], tables: &[&str]) -> Vec<String> {
+    pub(crate) fn file_names(figures: &[&str], tables: &[&str]) -> Vec<String> {
         let formats = |name| TableFormat::WORDS.iter().map(move |&(_, format)| table_file(name, format));
         let parts = figures.iter().copied().map(figure_file).chain(tables.iter().copied().flat_map(formats));
         parts.chain([Self::FILE.to_owned()]).collect()

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Case, FAMILY, assert_close, case, mean, setting};
 
 fn effects(case: &Case, column: &str) -> Vec<Effect> {
-    let options = ElasticityOptions { columns: vec![column.into()], ..Default::default() };
+    let options = options!(ElasticityOptions { columns: vec![column.into()] });
     elasticities(&case.fit, &case.table, &options).unwrap().effects
 }
 
@@ -24,7 +24,7 @@ fn they_agree_with_differences_of_predictions_for_every_model() {
                     effects[0].of.as_ref().map(|of| format!(" where mode == '{of}'")).unwrap_or_default();
                 let predict = |change: &str| {
                     let options = setting(&format!("{column} = {column} {change}{rows}"));
-                    case.predict(PredictOptions { shares_only: true, ..options }).alternatives
+                    case.predict(options!(PredictOptions { shares_only: true, ..options })).alternatives
                 };
                 let [less, more, lower, higher] = ["* 0.999", "* 1.001", "- 0.001", "+ 0.001"].map(predict);
                 for (j, effect) in effects.iter().enumerate() {
@@ -115,7 +115,7 @@ fn a_column_without_a_slope_is_refused() {
     for (column, words) in
         [("region", "only comparisons"), ("burden", "is a variable"), ("cost_cra", "cost_car")]
     {
-        let options = ElasticityOptions { columns: vec![column.into()], ..Default::default() };
+        let options = options!(ElasticityOptions { columns: vec![column.into()] });
         let error = elasticities(&case.fit, &case.table, &options).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
     }
@@ -128,8 +128,10 @@ fn a_mixed_model_has_the_mean_of_both_slopes_at_a_kink() {
         "coefficients": { "b_time": super::normal(-0.06, 0.05) },
     }));
     let share = |change: &str| {
-        let options =
-            PredictOptions { shares_only: true, ..setting(&format!("time_bus = time_bus {change}")) };
+        let options = options!(PredictOptions {
+            shares_only: true,
+            ..setting(&format!("time_bus = time_bus {change}"))
+        });
         case.predict(options).alternatives[1].share.estimate
     };
     let expected = (share("+ 0.003") - share("- 0.003")) / 0.006;

@@ -54,7 +54,7 @@ fn conditional_results_average_to_the_population() {
 fn earlier_choices_improve_the_prediction_of_later_ones() {
     for name in ["mixed", "mixed rrm", "classes"] {
         let logs = |conditional: bool| -> Vec<f64> {
-            let options = PredictOptions { conditional, probabilities: true, ..Default::default() };
+            let options = options!(PredictOptions { conditional, probabilities: true });
             let table = case(name).predict(options).probabilities.unwrap();
             let column = |name: &str| table.column(name).unwrap().unwrap();
             (0..table.rows())
@@ -77,8 +77,7 @@ fn new_data_may_lack_choices_alternatives_and_categories() {
     let rows: Vec<usize> = (0..region.len()).filter(|&row| region.label(row) == "east").collect();
     let east = without(&case.table.select_rows(&rows), &["choice"]);
     let found = predict(&case.fit, &east, &Default::default()).unwrap();
-    let expected =
-        case.predict(PredictOptions { keep: Some("region == 'east'".into()), ..Default::default() });
+    let expected = case.predict(options!(PredictOptions { keep: Some("region == 'east'".into()) }));
     assert!(found.score.is_none() && expected.score.is_some());
     assert_close(found.alternatives[2].share.estimate, expected.alternatives[2].share.estimate, 1e-12);
 
@@ -89,7 +88,7 @@ fn new_data_may_lack_choices_alternatives_and_categories() {
     assert!(predict(&case.fit, &west, &Default::default()).unwrap_err().message().contains("west"));
 
     let long = super::case("long");
-    let options = PredictOptions { keep: Some("mode != 'bus'".into()), ..Default::default() };
+    let options = options!(PredictOptions { keep: Some("mode != 'bus'".into()) });
     assert_eq!(predict(&long.fit, &without(&long.table, &["choice"]), &options).unwrap().shares["bus"], 0.0);
     let trams = long.table.with_column(
         "mode",
@@ -126,7 +125,7 @@ fn a_scenario_equals_a_prediction_on_changed_data() {
 
 #[test]
 fn withdrawing_an_alternative_costs_its_logsum() {
-    let scenario = Scenario { withdraw: vec!["bus".into()], ..Default::default() };
+    let scenario = options!(Scenario { withdraw: vec!["bus".into()] });
     for (name, price, sign) in [
         ("rum", "b_cost", -1.0),
         ("products", "scale", 1.0),
@@ -134,11 +133,11 @@ fn withdrawing_an_alternative_costs_its_logsum() {
         ("box-cox", "b_cost", -1.0),
     ] {
         let case = case(name);
-        let found = case.predict(PredictOptions {
+        let found = case.predict(options!(PredictOptions {
             scenario: scenario.clone(),
             surplus: Some(price.into()),
             ..Default::default()
-        });
+        }));
         let expected =
             mean(case.probabilities("bus").iter().map(|p| (1.0 - p).ln())) / (sign * case.value(price));
         assert_close(found.surplus.unwrap().change.unwrap().estimate, expected, 1e-9);
@@ -160,10 +159,12 @@ fn every_fit_has_the_shares_that_it_predicts() {
 #[test]
 fn a_charge_on_everything_lowers_the_surplus_by_itself() {
     let set = ["train", "bus", "car"].map(|mode| format!("cost_{mode} = cost_{mode} + 2")).to_vec();
-    let options = |price: &str| PredictOptions {
-        scenario: Scenario { set: set.clone(), withdraw: vec![] },
-        surplus: Some(price.into()),
-        ..Default::default()
+    let options = |price: &str| {
+        options!(PredictOptions {
+            scenario: options!(Scenario { set: set.clone(), withdraw: vec![] }),
+            surplus: Some(price.into()),
+            ..Default::default()
+        })
     };
     for name in ["nested", "mixed", "correlated"] {
         assert_close(
@@ -190,9 +191,8 @@ fn a_lone_alternative_leaves_the_surplus_of_its_own_utility() {
         "coefficients": { "b_wait": { "start": -0.05 } },
         "simulate": { "columns": { "wait_train": "uniform(0, 20)", "wait_bus": "uniform(0, 20)" } },
     }));
-    let scenario = Scenario { set: vec![], withdraw: vec!["train".into(), "bus".into()] };
-    let found =
-        case.predict(PredictOptions { scenario, surplus: Some("b_cost".into()), ..Default::default() });
+    let scenario = options!(Scenario { set: vec![], withdraw: vec!["train".into(), "bus".into()] });
+    let found = case.predict(options!(PredictOptions { scenario, surplus: Some("b_cost".into()) }));
     let term = |name: &str| {
         case.value(&format!("b_{name}")) * mean(case.column(&format!("{name}_car")).iter().copied())
     };
@@ -207,11 +207,7 @@ fn surplus_is_refused_only_if_the_price_is_in_a_second_term() {
             "utility": { "all": format!("b_time * time_{{alt}} + {utility}") },
             "coefficients": { "b_other": { "start": 0.02 } },
         }));
-        predict(
-            &case.fit,
-            &case.table,
-            &PredictOptions { surplus: Some("b_cost".into()), ..Default::default() },
-        )
+        predict(&case.fit, &case.table, &options!(PredictOptions { surplus: Some("b_cost".into()) }))
     };
     for utility in
         ["(b_cost + b_other * income) * cost_{alt}", "b_cost * cost_{alt} + b_other * cost_{alt} ^ 2"]
@@ -235,7 +231,7 @@ fn a_constant_gives_its_share_the_binomial_error() {
 fn validation_applies_the_training_estimates_with_availability() {
     let table = &case("rum").table;
     let trained = Case::on(table, model(json!({ "data": { "keep": "id <= 200" } })));
-    let options = ValidateOptions { keep: Some("id > 200".into()), ..Default::default() };
+    let options = options!(ValidateOptions { keep: Some("id > 200".into()) });
     let found = validate(&trained.fit, table, &options).unwrap();
 
     let (modes, choice) = (["train", "bus", "car"], table.column("choice").unwrap().unwrap());
@@ -257,7 +253,7 @@ fn validation_applies_the_training_estimates_with_availability() {
     assert_close(found.score.hit_rate, hits / 800.0, 1e-10);
     assert!(found.notes.is_empty());
 
-    let overlapping = ValidateOptions { keep: Some("id > 150".into()), ..options };
+    let overlapping = options!(ValidateOptions { keep: Some("id > 150".into()), ..options });
     assert!(validate(&trained.fit, table, &overlapping).unwrap().notes[0].contains("50 of these"));
 }
 
@@ -269,17 +265,17 @@ fn a_mixed_hold_out_is_free_of_the_fits_few_draws() {
         )
     };
     let trained = Case::on(&case("mixed").table, patch("random", "id <= 200"));
-    let options = ValidateOptions { keep: Some("id > 200".into()), ..Default::default() };
+    let options = options!(ValidateOptions { keep: Some("id > 200".into()) });
     let found = validate(&trained.fit, &trained.table, &options).unwrap().score;
     // Conditional probabilities multiply up to the panel likelihood, here on very many plain draws.
-    let many = PredictOptions {
+    let many = options!(PredictOptions {
         keep: options.keep,
         conditional: true,
         probabilities: true,
         draws: Some(32768),
         shares_only: true,
         ..Default::default()
-    };
+    });
     let table = trained.predict(many).probabilities.unwrap();
     let column = |name: &str| table.column(name).unwrap().unwrap();
     let expected: f64 = (0..table.rows())
@@ -291,9 +287,7 @@ fn a_mixed_hold_out_is_free_of_the_fits_few_draws() {
 #[test]
 fn folds_hold_everyone_out_once_and_fit_a_little_worse() {
     for (name, case) in FAMILY.iter() {
-        let found =
-            validate(&case.fit, &case.table, &ValidateOptions { folds: Some(3), ..Default::default() })
-                .unwrap();
+        let found = validate(&case.fit, &case.table, &options!(ValidateOptions { folds: Some(3) })).unwrap();
         let loss = case.fit.log_likelihood - case.fit.simulation_error - found.score.log_likelihood;
         assert_eq!((found.persons, found.tasks, found.folds.len()), (300, 2400, 3));
         assert!(loss > -2.0 * case.fit.simulation_error && loss < 40.0, "{name}: {loss}");

@@ -165,11 +165,11 @@ fn compare_tests_nested_pairs_and_the_best_against_the_rest() {
 #[test]
 fn the_bootstrap_agrees_with_the_delta_method_on_a_large_sample() {
     let case = Case::new(json!({ "simulate": { "persons": 2000, "tasks": 3 } }));
-    let options = BootstrapOptions {
+    let options = options!(BootstrapOptions {
         replicates: 500,
         expressions: vec!["b_time / b_cost".into()],
         ..Default::default()
-    };
+    });
     let found = bootstrap(&case.fit, &case.table, &options).unwrap();
     assert_eq!((found.failed, found.parameters.len()), (0, 4));
     // 500 resamples give a standard error to about 3%.
@@ -183,7 +183,7 @@ fn the_bootstrap_agrees_with_the_delta_method_on_a_large_sample() {
             let value = found.parameters[p].values[replicate].unwrap();
             (fit.solution.values[p], fit.parameters[p].estimate) = (value, value);
         }
-        let options = PredictOptions { shares_only: true, ..scenario.clone() };
+        let options = options!(PredictOptions { shares_only: true, ..scenario.clone() });
         predict(&fit, &case.table, &options).unwrap().alternatives[2].change.unwrap().estimate
     };
     let expected = case.predict(scenario.clone()).alternatives[2].change.unwrap();
@@ -217,11 +217,12 @@ impl BootstrapExecutor for Elsewhere {
 #[test]
 fn any_executor_gives_the_same_bootstrap_of_every_model() {
     for (name, case) in FAMILY.iter() {
-        let here = BootstrapOptions { replicates: 3, ..Default::default() };
+        let here = options!(BootstrapOptions { replicates: 3 });
         let found = bootstrap(&case.fit, &case.table, &here).unwrap();
         assert_eq!(
             found,
-            bootstrap(&case.fit, &case.table, &BootstrapOptions { executor: &Elsewhere, ..here }).unwrap()
+            bootstrap(&case.fit, &case.table, &options!(BootstrapOptions { executor: &Elsewhere, ..here }))
+                .unwrap()
         );
         assert!(found.failed == 0 && found.parameters[0].bootstrap_std_error.unwrap() > 0.0, "{name}");
     }

@@ -83,14 +83,14 @@ impl Case {
 
     /// Each task's probability of one alternative.
     fn probabilities(&self, alternative: &str) -> Vec<f64> {
-        let table = self.predict(PredictOptions { probabilities: true, ..Default::default() }).probabilities;
+        let table = self.predict(options!(PredictOptions { probabilities: true })).probabilities;
         table.unwrap().column(&format!("p_{alternative}")).unwrap().unwrap().numbers().to_vec()
     }
 }
 
 fn setting(assignment: &str) -> PredictOptions {
-    let scenario = Scenario { set: vec![assignment.to_owned()], ..Default::default() };
-    PredictOptions { scenario, ..Default::default() }
+    let scenario = options!(Scenario { set: vec![assignment.to_owned()] });
+    options!(PredictOptions { scenario })
 }
 
 fn normal(mean: f64, sd: f64) -> Value {

@@ -15,8 +15,8 @@ fn pays(case: &Case, attribute: &str) -> Wtp {
 /// The change in surplus if every cost rises by 1.
 fn charged(case: &Case) -> electio::Result<f64> {
     let set = MODES.map(|mode| format!("cost_{mode} = cost_{mode} + 1")).to_vec();
-    let scenario = Scenario { set, withdraw: vec![] };
-    let options = PredictOptions { scenario, surplus: Some("b_cost".into()), ..Default::default() };
+    let scenario = options!(Scenario { set, withdraw: vec![] });
+    let options = options!(PredictOptions { scenario, surplus: Some("b_cost".into()) });
     Ok(predict(&case.fit, &case.table, &options)?.surplus.unwrap().change.unwrap().estimate)
 }
 
@@ -46,8 +46,7 @@ fn people_pay_to_avoid_time_in_every_model() {
 #[test]
 fn people_pay_for_what_they_like() {
     let Case { fit, .. } = case("rum");
-    let found =
-        wtp(fit, None, ["asc_car", "b_cost"], &WtpOptions { scale: 10.0, ..Default::default() }).unwrap();
+    let found = wtp(fit, None, ["asc_car", "b_cost"], &options!(WtpOptions { scale: 10.0 })).unwrap();
     let amount = found.willingness_to_pay.unwrap();
     assert!(amount > 0.0 && amount == -found.value.estimate);
     let start = format!(

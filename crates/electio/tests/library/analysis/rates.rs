@@ -148,7 +148,7 @@ fn a_ratio_without_a_rate_is_refused() {
 #[test]
 fn surplus_is_refused_for_the_logarithm_of_a_price() {
     let case = with_utility("b_time * time_{alt} + b_cost * log(cost_{alt})", json!({}));
-    let options = PredictOptions { surplus: Some("b_cost".into()), ..Default::default() };
+    let options = options!(PredictOptions { surplus: Some("b_cost".into()) });
     let error = predict(&case.fit, &case.table, &options).unwrap_err().to_string();
     assert!(error.contains("multiplies `log(cost_train)`"), "{error}");
 }

@@ -25,8 +25,8 @@ fn evidence(table: &Table, data: Value) -> Value {
         [json!({}), added, regret].map(|patch| Case::on(table, model(patched(patch, &data))));
     let tests = [&larger, &regret].map(|other| tested(&logit, other, false).unwrap());
     assert!(tests[0].likelihood_ratio.is_some() && tests[1].vuong.is_some());
-    let resampled = BootstrapOptions { replicates: 5, ..Default::default() };
-    let held_out = ValidateOptions { holdout: Some(0.3), ..Default::default() };
+    let resampled = options!(BootstrapOptions { replicates: 5 });
+    let held_out = options!(ValidateOptions { holdout: Some(0.3) });
     json!({
         "tests": tests,
         "shares": logit.fit.shares.as_ref().unwrap(),

@@ -1,6 +1,6 @@
 //! The same observations give the same panel however they are laid out, and faulty ones are named.
 
-use electio::design::{Design, Sample, SampleOptions};
+use electio::internals::{Design, Sample, SampleOptions};
 
 use super::{TRIPS, assert_refused, build, column, spec, table, trips, trips_model};
 

@@ -1,6 +1,6 @@
 //! Each feature of the model family gives the right structure and parameters.
 
-use electio::design::Design;
+use electio::internals::Design;
 use electio::spec::RuleKind;
 use electio_likelihood::{Distribution, Loading, Rule, Setting};
 

@@ -1,6 +1,6 @@
 //! Rows, ids and labels mean what the user meant.
 
-use electio::design::{Sample, SampleOptions};
+use electio::internals::{Sample, SampleOptions};
 use electio::{Result, Table};
 
 use super::{assert_refused, build, spec, table};
@@ -95,7 +95,7 @@ fn such_ids_can_be_named_and_drawn_apart() {
     assert_eq!(people(&ids, "id < 1.15"), ["1.1", "1.10"]);
     let (rows, data) = (table("id\n1.1\n1.10"), Default::default());
     let lottery = electio::spec::Expr::parse("lottery(id, 1)").unwrap();
-    let tickets = electio::spec::Scope::new(&rows, &data).bind(&lottery, "").unwrap().column();
+    let tickets = electio::internals::Scope::new(&rows, &data).bind(&lottery, "").unwrap().column();
     assert_ne!(tickets[0], tickets[1]);
 }
 

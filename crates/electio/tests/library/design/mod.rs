@@ -7,7 +7,7 @@ mod messages;
 mod prediction;
 
 use electio::Result;
-use electio::design::{Design, Sample, SampleOptions};
+use electio::internals::{Design, Sample, SampleOptions};
 use electio::spec::Spec;
 use electio_table::{Column, Table};
 

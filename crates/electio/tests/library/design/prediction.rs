@@ -1,7 +1,7 @@
 //! A model keeps its meaning on other data.
 
 use electio::Result;
-use electio::design::{Choices, Design, Sample, SampleOptions};
+use electio::internals::{Choices, Design, Sample, SampleOptions};
 
 use super::{TRIPS, assert_refused, build, spec, table, trips_model};
 

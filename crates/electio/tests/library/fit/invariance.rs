@@ -1,7 +1,7 @@
 //! What must not change a fit: order, ids, layout, units, the space of the parameters, and threads.
 
 use electio::analysis::{PredictOptions, predict, wtp};
-use electio::design::{Design, Sample};
+use electio::internals::{Design, Sample};
 use electio::spec::DrawKind;
 
 use super::*;
@@ -249,7 +249,7 @@ fn many_constants_with_or_without_columns() {
         if rest != FIXED && rest != nested {
             continue;
         }
-        let options = PredictOptions { surplus: Some("p".into()), ..Default::default() };
+        let options = options!(PredictOptions { surplus: Some("p".into()) });
         let [found, expected] = fits.each_ref().map(|fit| {
             let prediction = predict(fit, &table, &options).unwrap();
             let value = wtp(fit, Some(&table), ["k_m7", "p"], &Default::default()).unwrap().value;

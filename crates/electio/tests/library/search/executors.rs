@@ -67,7 +67,7 @@ impl Progress for Impatient {
 fn threads_executors_and_resumes_give_one_result() {
     let (spec, table) = setup();
     let run = |options: SearchOptions| {
-        electio::search(&spec, &table, SearchOptions { models: MODELS, ..options }).unwrap()
+        electio::search(&spec, &table, options!(SearchOptions { models: MODELS, ..options })).unwrap()
     };
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -83,12 +83,12 @@ fn threads_executors_and_resumes_give_one_result() {
     let mut resumed = 0;
     for updates in [5, 17, 13, usize::MAX] {
         let (mut executor, progress) = (Unruly::new(&spec, &table, 4), Impatient(updates.into()));
-        let result = run(SearchOptions {
+        let result = run(options!(SearchOptions {
             folder: Some(&folder),
             executor: Some(&mut executor),
             progress: &progress,
             ..Default::default()
-        });
+        }));
         assert!(result.models_resumed >= resumed && !result.front.is_empty());
         resumed = result.models_estimated;
         if updates == usize::MAX {
@@ -103,8 +103,7 @@ fn threads_executors_and_resumes_give_one_result() {
 fn workers_that_lose_every_job_end_the_search() {
     let (spec, table) = setup();
     let mut executor = Unruly::new(&spec, &table, 1);
-    let error =
-        electio::search(&spec, &table, SearchOptions { executor: Some(&mut executor), ..Default::default() });
+    let error = electio::search(&spec, &table, options!(SearchOptions { executor: Some(&mut executor) }));
     assert!(error.unwrap_err().message().contains("the workers lost model"));
 }
 
@@ -112,7 +111,6 @@ fn workers_that_lose_every_job_end_the_search() {
 fn a_search_without_time_still_reports_a_model() {
     let (spec, table) = setup();
     let result =
-        electio::search(&spec, &table, SearchOptions { time: Some(Duration::ZERO), ..Default::default() })
-            .unwrap();
+        electio::search(&spec, &table, options!(SearchOptions { time: Some(Duration::ZERO) })).unwrap();
     assert_eq!((result.ending, result.front.len()), (Ending::Time, 1));
 }

@@ -46,7 +46,7 @@ fn each_mistake_is_named_with_its_line() {
             "data = {{ choice = 'choice', person = 'person' }}\nalternatives = {{ bus = {{}}, car = {{}}, rail = {{}} }}\n\
              [search]\n{search}\n[candidates.time]\nvalues = 'time_{{alt}}'\n[candidates.x]\n{candidate}\n"
         );
-        let options = SearchOptions { models: Some(1), ..Default::default() };
+        let options = options!(SearchOptions { models: Some(1) });
         let searched =
             SearchSpec::parse(&text, "s.toml", "").and_then(|spec| electio::search(&spec, &table, options));
         let message = searched.expect_err(expected).to_string();

@@ -116,7 +116,7 @@ fn the_best_model_is_reported_though_the_time_is_up() {
     let (spec, table) =
         (SearchSpec::from_json(file(json!({}), candidates())).unwrap(), data("correlated normals", 100));
     let mut late = Late { evaluator: Evaluator::new(&spec, &table).unwrap(), jobs: Vec::new(), delivered: 0 };
-    let options = SearchOptions { time: Some(TIME), executor: Some(&mut late), ..Default::default() };
+    let options = options!(SearchOptions { time: Some(TIME), executor: Some(&mut late) });
     let [reported, found] = lowest_bic(&electio::search(&spec, &table, options).unwrap());
     assert!(reported < found + 4.0, "{reported} for {found}");
 }
@@ -139,7 +139,8 @@ impl Progress for AtRefit {
 fn the_best_model_is_reported_after_an_interruption() {
     let (spec, table) =
         (SearchSpec::from_json(file(json!({}), candidates())).unwrap(), data("correlated normals", 100));
-    let options = SearchOptions { models: Some(12), progress: &AtRefit::default(), ..Default::default() };
+    let progress = AtRefit::default();
+    let options = options!(SearchOptions { models: Some(12), progress: &progress });
     let result = electio::search(&spec, &table, options).unwrap();
     let [reported, found] = lowest_bic(&result);
     assert!(

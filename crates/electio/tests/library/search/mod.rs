@@ -42,7 +42,7 @@ fn candidates() -> Value {
 }
 
 fn search(file: Value, table: &Table, models: usize) -> Result<SearchResult> {
-    let options = SearchOptions { models: Some(models), ..Default::default() };
+    let options = options!(SearchOptions { models: Some(models) });
     electio::search(&SearchSpec::from_json(file)?, table, options)
 }
 

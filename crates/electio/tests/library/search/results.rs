@@ -9,7 +9,7 @@ use super::{candidates, data, file, search};
 
 /// The MAE and log-likelihood of the recommended model for some people, and their number.
 fn score(result: &SearchResult, table: &Table, keep: &str) -> (Option<f64>, Option<f64>, usize) {
-    let options = PredictOptions { keep: Some(keep.to_owned()), ..Default::default() };
+    let options = options!(PredictOptions { keep: Some(keep.to_owned()) });
     let prediction = serde_json::to_value(predict(&result.fit, table, &options).unwrap()).unwrap();
     let persons = prediction["persons"].as_u64().unwrap() as usize;
     (prediction["mae"].as_f64(), prediction["log_likelihood"].as_f64(), persons)

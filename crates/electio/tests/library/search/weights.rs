@@ -59,7 +59,7 @@ fn a_journal_with_the_weights_as_given_is_restated() {
     let (table, directory) = (data("logit", 80), tempfile::tempdir().unwrap());
     let folder = Folder::create(directory.path()).unwrap();
     let run = || {
-        let options = SearchOptions { models: Some(30), folder: Some(&folder), ..Default::default() };
+        let options = options!(SearchOptions { models: Some(30), folder: Some(&folder) });
         electio::search(&spec, &table, options).unwrap()
     };
     let (expected, path) = (run(), directory.path().join("journal.jsonl"));

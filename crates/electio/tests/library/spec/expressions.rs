@@ -1,6 +1,7 @@
 //! The meaning and the spelling of expressions.
 
-use electio::spec::{DataSpec, Expr, Scope};
+use electio::internals::Scope;
+use electio::spec::{DataSpec, Expr};
 
 use crate::design::{assert_refused, table};
 

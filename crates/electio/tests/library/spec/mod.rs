@@ -1,5 +1,6 @@
 //! Model files and expressions.
 
+mod builder;
 mod expressions;
 mod files;
 mod idle;

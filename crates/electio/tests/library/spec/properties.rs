@@ -1,6 +1,7 @@
 //! No text makes a parser panic, and what is written reads back the same. `PROPTEST_CASES` runs more cases.
 
-use electio::spec::{DataSpec, Expr, Scope, Spec};
+use electio::internals::Scope;
+use electio::spec::{DataSpec, Expr, Spec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;

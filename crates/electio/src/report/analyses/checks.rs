@@ -7,10 +7,6 @@ use crate::analysis::{Bootstrap, PairTest, Score, Validation};
 use crate::report::{Cell, Grid};
 
 impl Tabulated for Validation {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let mut grid = Grid::new([
             "fold",
@@ -91,10 +87,6 @@ pub(crate) fn tests_table(pairs: &[PairTest]) -> Grid {
 }
 
 impl Tabulated for PairTest {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         tests_table(std::slice::from_ref(self))
     }
@@ -120,10 +112,6 @@ impl fmt::Display for PairTest {
 }
 
 impl Tabulated for Bootstrap {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let mut grid = Grid::new([
             "parameter",

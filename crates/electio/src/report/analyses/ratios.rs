@@ -54,10 +54,6 @@ impl Wtp {
 }
 
 impl Tabulated for Wtp {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let mut grid = grid("statistic");
         self.push_ratio(&mut grid);
@@ -103,10 +99,6 @@ impl fmt::Display for Wtp {
 }
 
 impl Tabulated for Derived {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let mut grid = grid("expression");
         self.values.iter().for_each(|own| grid.push(row(&own.expression, &own.value, own.krinsky_robb)));
@@ -121,10 +113,6 @@ impl fmt::Display for Derived {
 }
 
 impl Tabulated for Profundity {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let mut grid = Grid::new([&["class", "coefficient", "profundity"][..], &ERRORS].concat());
         for own in &self.attributes {

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Audit;
-use crate::report::{Cell, Grid};
+use super::grid::{Cell, Grid};
+use crate::check::Audit;
 
 impl Audit {
     /// How often each alternative is available and chosen.

@@ -2,38 +2,38 @@
 
 use std::path::{Path, PathBuf};
 
-use electio::analysis::{
-    Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Tabulated, Validation,
-    Wtp,
+use super::answer::{Answer, Form};
+use super::request::{Data, Request};
+use crate::analysis::{
+    Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp,
 };
-use electio::report::{Saved, TableFormat};
-use electio::spec::Keyword;
-use electio::{Audit, Comparison, Draft, Error, Fit, Reported, Result, SearchResult, Simulated, Stored};
-
-use crate::answer::Answer;
-use crate::request::{Data, Request};
+use crate::error::{Error, Result};
+use crate::report::{Grid, TableFormat};
+use crate::spec::Keyword;
+use crate::store::{Analysis, Saved, Stored, save_audit, save_draft, save_simulated};
+use crate::{Comparison, Fit, SearchResult};
 
 /// What can be done with one kind of analysis, whatever its type.
-struct Analysis {
-    kind: &'static str,
+struct Kind {
+    command: &'static str,
     file: &'static str,
-    load: fn(&Path) -> Result<Answer>,
+    load: fn(Form, &Path) -> Result<Answer>,
     restore: fn(&Request) -> Result<Answer>,
-    table: fn(&Request) -> Result<electio::report::Grid>,
+    table: fn(&Request) -> Result<Grid>,
 }
 
-const fn analysis<T: Tabulated>() -> Analysis {
-    Analysis {
-        kind: T::COMMAND,
+const fn analysis<T: Analysis>() -> Kind {
+    Kind {
+        command: T::COMMAND,
         file: T::FILE,
-        load: |path| Answer::analysis(&T::load(path)?, None),
-        restore: |request| Answer::analysis(&request.options.result::<T>(0)?, request.folder([])?),
-        table: |request| Ok(request.options.result::<T>(0)?.table()),
+        load: |form, path| Ok(Answer::analysis(form, &T::load(path)?, None)),
+        restore: |request| restored(request, &request.arguments.result::<T>(0)?),
+        table: |request| Ok(request.arguments.result::<T>(0)?.table()),
     }
 }
 
-static ANALYSES: [Analysis; 9] = [
-    Analysis { restore: restore_prediction, ..analysis::<Prediction>() },
+static ANALYSES: [Kind; 9] = [
+    Kind { restore: restore_prediction, ..analysis::<Prediction>() },
     analysis::<Validation>(),
     analysis::<Wtp>(),
     analysis::<Derived>(),
@@ -44,28 +44,32 @@ static ANALYSES: [Analysis; 9] = [
     analysis::<Bootstrap>(),
 ];
 
+fn restored(request: &Request, result: &impl Analysis) -> Result<Answer> {
+    Ok(Answer::analysis(request.form, result, request.folder([])?))
+}
+
 fn restore_prediction(request: &Request) -> Result<Answer> {
-    let mut prediction: Prediction = request.options.result(0)?;
+    let mut prediction: Prediction = request.arguments.result(0)?;
     if let Some(Data::Frame(table)) = request.given(0) {
         prediction.probabilities = Some(table.clone());
     }
-    Answer::analysis(&prediction, request.folder([])?)
+    restored(request, &prediction)
 }
 
-fn as_analysis(request: &Request) -> Result<Option<&'static Analysis>> {
+fn as_analysis(request: &Request) -> Result<Option<&'static Kind>> {
     let kind: String = request.get("kind")?;
-    Ok(ANALYSES.iter().find(|analysis| analysis.kind == kind))
+    Ok(ANALYSES.iter().find(|analysis| analysis.command == kind))
 }
 
 /// A result that has a report. A stored fit that lacks its market shares gains them, if its data are still at hand.
 fn as_saved(request: &Request) -> Result<Saved> {
     Ok(match request.get::<String>("kind")?.as_str() {
-        Comparison::COMMAND => Saved::Comparison(request.options.result(0)?),
-        SearchResult::COMMAND => Saved::Search(Box::new(request.options.result(0)?)),
+        Comparison::COMMAND => Saved::Comparison(request.arguments.result(0)?),
+        SearchResult::COMMAND => Saved::Search(Box::new(request.arguments.result(0)?)),
         _ => {
-            let mut fit: Fit = request.options.result(0)?;
+            let mut fit = request.fit(0)?;
             if !request.data.is_empty()
-                && let Ok((_, table)) = request.fit_with_data(0)
+                && let Ok(table) = request.table_of(0, &fit)
             {
                 // The estimates are reported even if the shares cannot be computed.
                 let _ = fit.add_shares(&table);
@@ -79,13 +83,13 @@ fn as_saved(request: &Request) -> Result<Saved> {
 pub fn load(request: &Request) -> Result<Answer> {
     let path: PathBuf = request.get("path")?;
     if let Some(analysis) = ANALYSES.iter().find(|analysis| path.ends_with(analysis.file)) {
-        return (analysis.load)(&path);
+        return (analysis.load)(request.form, &path);
     }
     let has = |file: &&str| path.join(file).is_file();
     let has_report = [Fit::FILE, Comparison::FILE, SearchResult::FILE].iter().any(has);
     match ANALYSES.iter().filter(|analysis| !has_report && has(&analysis.file)).collect::<Vec<_>>()[..] {
-        [] => Ok(Answer::saved(&Saved::load(&path)?)),
-        [only] => (only.load)(&path),
+        [] => Ok(Answer::saved(request.form, &Saved::load(&path)?)),
+        [only] => (only.load)(request.form, &path),
         [first, ..] => Err(Error::input(format!("{} holds several results", path.display()))
             .with_help(format!("name one of its files, such as {}", first.file))),
     }
@@ -102,18 +106,16 @@ pub fn restore(request: &Request) -> Result<Answer> {
         Saved::Comparison(comparison) => comparison.save_with_report(&folder),
         Saved::Search(search) => search.save_all(&folder),
     })?;
-    Ok(Answer::saved(&saved))
+    Ok(Answer::saved(request.form, &saved))
 }
 
 /// Saves a result that has no stored form.
 pub fn write(request: &Request) -> Result<Answer> {
-    let folder = electio::Folder::create(request.get::<PathBuf>("out")?)?;
+    let folder = request.folder([])?.ok_or_else(|| Error::input("argument `out`: name a folder"))?;
     match (request.given(0), request.get::<Option<[String; 2]>>("drafts")?) {
-        (Some(Data::Frame(table)), _) => Simulated::save_table(table, &folder),
-        (_, Some([model, search])) => {
-            folder.write_new(&[(Draft::FILES[0], &model), (Draft::FILES[1], &search)])
-        }
-        _ => Audit::save_json(&request.get::<String>("audit")?, &folder),
+        (Some(Data::Frame(table)), _) => save_simulated(table, &folder),
+        (_, Some([model, search])) => save_draft([&model, &search], &folder),
+        _ => save_audit(&request.get::<String>("audit")?, &folder),
     }?;
     Ok(Answer::default())
 }
@@ -121,9 +123,8 @@ pub fn write(request: &Request) -> Result<Answer> {
 /// Puts fits side by side.
 pub fn rank(request: &Request) -> Result<Answer> {
     let names = request.get::<Vec<String>>("names")?.into_iter().enumerate();
-    let fits =
-        names.map(|(index, name)| Ok((name, request.options.result(index)?))).collect::<Result<_>>()?;
-    Ok(Answer::comparison(&Comparison::of_fits(fits)?))
+    let fits = names.map(|(index, name)| Ok((name, request.fit(index)?))).collect::<Result<_>>()?;
+    Ok(Answer::comparison(request.form, &Comparison::of_fits(fits)?))
 }
 
 /// The report, as a part of a page.

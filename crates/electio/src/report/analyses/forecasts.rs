@@ -2,13 +2,9 @@
 
 use std::fmt;
 
-use super::{ERRORS, Tabulated, both_files, cells, log_likelihood_text, page, sample_text, save_both};
+use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, sample_text};
 use crate::analysis::{Elasticities, Individuals, Named, Person, Prediction, Quantity};
-use crate::error::Result;
 use crate::report::{Cell, Grid, significant};
-use crate::store::{Folder, NewFile, Output};
-
-const PROBABILITIES: &str = "probabilities.csv";
 
 /// A share in per cent, with the two decimals that a change needs.
 fn percent(share: Option<f64>) -> Cell {
@@ -18,23 +14,6 @@ fn percent(share: Option<f64>) -> Cell {
 }
 
 impl Tabulated for Prediction {
-    fn output() -> Output {
-        both_files::<Self>().and([PROBABILITIES])
-    }
-
-    fn save_with_table(&self, folder: &Folder) -> Result<()> {
-        let probabilities = self.probabilities.as_ref();
-        save_both(
-            self,
-            folder,
-            probabilities.map(|table| NewFile::streamed(PROBABILITIES, |file| table.write_csv(file))),
-        )
-    }
-
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let first: &[&str] =
             if self.scenario.is_some() { &["base", "scenario", "change"] } else { &["observed", "share"] };
@@ -108,10 +87,6 @@ impl fmt::Display for Prediction {
 }
 
 impl Tabulated for Elasticities {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         let (first, last) =
             (["column", "of", "share of", "kind", "elasticity"], ["marginal effect", "its robust s.e."]);
@@ -173,10 +148,6 @@ fn people_table(people: &[Person], with_sds: bool) -> Grid {
 }
 
 impl Tabulated for Individuals {
-    fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     fn table(&self) -> Grid {
         people_table(&self.people, true)
     }

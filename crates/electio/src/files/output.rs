@@ -3,19 +3,19 @@
 use std::fs;
 use std::path::Path;
 
+use super::ledger::{Ledger, Provenance};
+
 /// What a command may write, as far as that is known before its work.
 #[derive(Clone, Debug)]
 pub struct Output {
-    pub(super) command: &'static str,
+    pub(crate) command: &'static str,
     /// Paths from the folder, with the main file first. A `#` in a file's name stands for any number.
-    pub(super) patterns: Vec<String>,
+    pub(crate) patterns: Vec<String>,
+    /// Tells by its contents where a file of a folder came from, if the ledger does not list it.
+    pub(crate) recognise: fn(&Path, &str, &Output, &Ledger) -> Provenance,
 }
 
 impl Output {
-    pub(crate) fn new(command: &'static str, file: &str) -> Self {
-        Self { command, patterns: vec![file.to_owned()] }
-    }
-
     /// The same with more files.
     pub(crate) fn and(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.patterns.extend(patterns.into_iter().map(Into::into));

@@ -13,7 +13,7 @@ const PREFIX: &str = ".electio-";
 
 /// Where a file in an output folder came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Provenance {
+pub(crate) enum Provenance {
     /// This command wrote it, and it is as written.
     Written(String),
     /// This command wrote it, but left no record by which to tell whether it has changed.
@@ -31,7 +31,7 @@ struct Entry {
 }
 
 /// The records of all commands.
-pub(super) struct Ledger(Vec<Entry>);
+pub(crate) struct Ledger(Vec<Entry>);
 
 impl Ledger {
     /// A record that cannot be read vouches for no file.

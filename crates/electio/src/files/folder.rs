@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::ledger::{self, Ledger, Provenance};
-use super::{Output, unrecorded};
+use super::output::Output;
 use crate::error::{Error, Problems, Result};
 
 /// A search's model files outlive their front, since other files may name them.
@@ -82,9 +82,19 @@ impl Folder {
         &self.path
     }
 
-    /// Saves the one file that is the result of `command`.
-    pub fn write(&self, command: &'static str, name: &str, text: &str) -> Result<()> {
-        self.save(&Output::new(command, name), vec![NewFile::text(name, text)])
+    /// The path by which a file in this folder reaches `file`: relative, unless they share only the root.
+    pub fn path_to(&self, file: &Path) -> Result<PathBuf> {
+        let resolved = |path: &Path| path.canonicalize().map_err(|cause| Error::io(path, cause));
+        // The file itself may be a link, whose name gives the format.
+        let parent = file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        let (from, to) =
+            (resolved(self.path())?, resolved(parent)?.join(file.file_name().unwrap_or_default()));
+        let relative = from.ancestors().filter(|folder| folder.parent().is_some()).enumerate().find_map(
+            |(up, folder)| {
+                Some(std::iter::repeat_n("..", up).collect::<PathBuf>().join(to.strip_prefix(folder).ok()?))
+            },
+        );
+        Ok(relative.unwrap_or(to))
     }
 
     /// Saves a result's files, or none if that would lose something. The other files of `output` that an earlier
@@ -119,17 +129,16 @@ impl Folder {
     }
 
     /// Refuses to go on if one of these files exists.
-    pub fn ensure_absent(&self, names: &[&str]) -> Result<()> {
+    pub(crate) fn ensure_absent(&self, names: &[&str]) -> Result<()> {
         let taken = names.iter().map(|name| self.path.join(name)).find(|path| is_taken(path));
         taken.map_or(Ok(()), |path| Err(refusal(&path, "exists")))
     }
 
     /// Writes model or search files that are the user's from then on, and must not exist yet. None appears before
     /// all are complete.
-    pub fn write_new(&self, files: &[(&str, &str)]) -> Result<()> {
-        self.ensure_absent(&files.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
-        let stage = |&(name, text): &(&str, &str)| self.stage(NewFile::text(name, self.localise(name, text)));
-        for file in files.iter().map(stage).collect::<Result<Vec<_>>>()? {
+    pub(crate) fn write_new(&self, files: Vec<NewFile>) -> Result<()> {
+        self.ensure_absent(&files.iter().map(|file| &*file.name).collect::<Vec<_>>())?;
+        for file in files.into_iter().map(|file| self.stage(file)).collect::<Result<Vec<_>>>()? {
             let path = self.path.join(&file.name);
             file.temporary.persist_noclobber(&path).map_err(|failure| Error::io(&path, failure.error))?;
         }
@@ -157,7 +166,7 @@ impl Folder {
             let provenance = match self.hash(&name) {
                 None => Provenance::Foreign,
                 Some(hash) if ledger.lists(&name) => ledger.provenance(&name, &hash, output.command),
-                Some(_) => unrecorded::provenance(&self.path, &name, output, ledger),
+                Some(_) => (output.recognise)(&self.path, &name, output, ledger),
             };
             let writer = match &provenance {
                 _ if path.canonicalize().is_ok_and(|path| self.inputs.contains(&path)) => {

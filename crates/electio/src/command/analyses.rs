@@ -1,0 +1,129 @@
+//! The commands that start from a fit.
+
+use std::path::PathBuf;
+
+use electio_table::Table;
+
+use super::answer::{Answer, Form};
+use super::request::{Data, Request};
+use crate::analysis::{
+    self, BootstrapExecutor, BootstrapOptions, ElasticityOptions, IndividualOptions, PredictOptions,
+    Scenario, Tested, Threads, ValidateOptions, WtpOptions,
+};
+use crate::error::Result;
+use crate::files::NewFile;
+use crate::spec::Keyword;
+use crate::store::{Analysis, output};
+use crate::{ExportOptions, Fit, Target};
+
+/// Does some work on `fits`, and saves its result.
+fn deliver<T: Analysis>(
+    request: &Request,
+    fits: &[&Fit],
+    work: impl FnOnce() -> Result<T>,
+) -> Result<Answer> {
+    let folder = request.folder_for(&T::output(), fits.iter().flat_map(|fit| &fit.record.data_path))?;
+    Ok(Answer::analysis(request.form, &work()?, folder))
+}
+
+/// The same for work on one fit and its data.
+fn analyse<T: Analysis>(request: &Request, work: impl FnOnce(&Fit, &Table) -> Result<T>) -> Result<Answer> {
+    let fit = request.fit(0)?;
+    let table = request.table_of(0, &fit)?;
+    deliver(request, &[&fit], || work(&fit, &table))
+}
+
+pub fn predict(request: &Request) -> Result<Answer> {
+    let prints_probabilities = request.get::<Option<bool>>("probabilities")?.unwrap_or(false);
+    let is_kept = request.out.is_some() || request.form == Form::Object;
+    let options = PredictOptions {
+        keep: request.get("keep")?,
+        scenario: Scenario { set: request.get("set")?, withdraw: request.get("withdraw")? },
+        surplus: request.get("surplus")?,
+        conditional: request.get("conditional")?,
+        draws: request.get("draws")?,
+        shares_only: request.get("shares_only")? || (prints_probabilities && !is_kept),
+        probabilities: prints_probabilities || is_kept,
+    };
+    analyse(request, |fit, table| analysis::predict(fit, table, &options))
+}
+
+pub fn validate(request: &Request) -> Result<Answer> {
+    let options = ValidateOptions {
+        keep: request.get("keep")?,
+        folds: request.get("folds")?,
+        holdout: request.arguments.number("holdout")?,
+        seed: request.get("seed")?,
+        progress: &*request.progress,
+    };
+    analyse(request, |fit, table| analysis::validate(fit, table, &options))
+}
+
+pub fn wtp(request: &Request) -> Result<Answer> {
+    let scale = request.arguments.number("scale")?;
+    let options = WtpOptions { keep: request.get("keep")?, scale, seed: request.get("seed")? };
+    let (a, b, fit): (String, String, _) = (request.get("a")?, request.get("b")?, request.fit(0)?);
+    // A ratio of fixed coefficients needs no data.
+    let table = request.given(0).map(|_| request.table_of(0, &fit)).transpose()?;
+    deliver(request, &[&fit], || analysis::wtp(&fit, table.as_ref(), [&a, &b], &options))
+}
+
+pub fn derive(request: &Request) -> Result<Answer> {
+    let (expressions, fit): (Vec<String>, _) = (request.get("expressions")?, request.fit(0)?);
+    deliver(request, &[&fit], || analysis::derive(&fit, &expressions, request.get("seed")?))
+}
+
+pub fn elasticities(request: &Request) -> Result<Answer> {
+    let options = ElasticityOptions {
+        columns: request.get("columns")?,
+        of: request.get("of")?,
+        keep: request.get("keep")?,
+        draws: request.get("draws")?,
+        progress: &*request.progress,
+    };
+    analyse(request, |fit, table| analysis::elasticities(fit, table, &options))
+}
+
+pub fn individuals(request: &Request) -> Result<Answer> {
+    let options = IndividualOptions { keep: request.get("keep")?, worst: request.get("worst")? };
+    analyse(request, |fit, table| analysis::individuals(fit, table, &options))
+}
+
+pub fn test(request: &Request) -> Result<Answer> {
+    let (names, fits): ([String; 2], _) = (request.get("names")?, [request.fit(0)?, request.fit(1)?]);
+    let tables = [request.table_of(0, &fits[0])?, request.table_of(1, &fits[1])?];
+    let [first, second] = [0, 1].map(|i| Tested { name: &names[i], fit: &fits[i], table: &tables[i] });
+    deliver(request, &fits.each_ref(), || analysis::test(first, second, request.get("nested")?))
+}
+
+pub fn profundity(request: &Request) -> Result<Answer> {
+    let keep: Option<String> = request.get("keep")?;
+    analyse(request, |fit, table| analysis::profundity(fit, table, keep.as_deref()))
+}
+
+pub fn bootstrap(request: &Request) -> Result<Answer> {
+    let options = BootstrapOptions {
+        replicates: request.get("replicates")?,
+        seed: request.get("seed")?,
+        expressions: request.get("derive")?,
+        executor: request.cluster.as_deref().map_or(&Threads, |cluster| cluster as &dyn BootstrapExecutor),
+        progress: &*request.progress,
+    };
+    analyse(request, |fit, table| analysis::bootstrap(fit, table, &options))
+}
+
+pub fn export(request: &Request) -> Result<Answer> {
+    let target = Target::from_name(&request.get::<String>("to")?)?;
+    let file: Option<PathBuf> = match request.given(0) {
+        Some(Data::File(file)) => Some(file.clone()),
+        _ => request.get("file")?,
+    };
+    let options = ExportOptions { data: file.as_deref(), draws: request.get("draws")? };
+    let mut answer = Answer::text(crate::export::export(&request.fit(0)?, target, options)?);
+    if let Some(folder) = request.folder([])? {
+        let name = target.file_name();
+        folder.save(&output("export", name), vec![NewFile::text(name, &answer.text)])?;
+        answer.remarks.push(format!("Wrote {}", folder.path().join(name).display()));
+    }
+    Ok(answer)
+}

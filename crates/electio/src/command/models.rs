@@ -1,0 +1,132 @@
+//! The commands that start from a model, a search file or a bare table.
+
+use std::time::{Duration, Instant};
+
+use electio_table::{ReadOptions, Table};
+
+use super::answer::{Answer, Form};
+use super::request::{Data, Request};
+use crate::error::{Error, Result};
+use crate::spec::{Expr, Keyword, RuleKind};
+use crate::store::{DRAFT_FILES, SIMULATED, pretty, save_audit, save_draft, save_simulated};
+use crate::{Audit, Comparison, Contender, Fit, FitOptions, InitOptions, SearchOptions, SearchSpec};
+
+fn fit_options(request: &Request) -> Result<FitOptions<'_>> {
+    Ok(FitOptions { starts: request.get("starts")?, progress: &*request.progress })
+}
+
+pub fn estimate(request: &Request) -> Result<Answer> {
+    let spec = request.model(0)?;
+    let folder = request.folder_for(&Fit::output(), &spec.data.path)?;
+    let table = request.table(0, &spec.data, || spec.read_data(None))?;
+    let fit = crate::fit::estimate(&spec, &table, fit_options(request)?)?;
+    Ok(Answer::fit(request.form, &fit).saving(folder, |to| fit.save_with_report(to)))
+}
+
+pub fn compare(request: &Request) -> Result<Answer> {
+    let rules: Vec<String> = request.get("rules")?;
+    let rules = rules.iter().map(|rule| RuleKind::from_name(rule)).collect::<Result<Vec<_>>>()?;
+    let contender = |(index, name)| {
+        let spec = request.model(index)?;
+        Ok(Contender { name, table: request.table(index, &spec.data, || spec.read_data(None))?, spec })
+    };
+    let names: Vec<String> = request.get("names")?;
+    let contenders = names.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
+    let data = contenders.iter().flat_map(|contender| &contender.spec.data.path);
+    let folder = request.folder_for(&Comparison::output(), data)?;
+    let comparison = crate::compare::compare(&contenders, &rules, fit_options(request)?)?;
+    Ok(Answer::comparison(request.form, &comparison).saving(folder, |to| comparison.save_with_report(to)))
+}
+
+pub fn search(request: &Request) -> Result<Answer> {
+    let began = Instant::now();
+    let time = request.get::<Option<f64>>("time")?.map(duration).transpose()?;
+    let mut spec = request.files.first().map_or_else(|| request.arguments.search(), SearchSpec::read)?;
+    spec.seed = request.get::<Option<u64>>("seed")?.unwrap_or(spec.seed);
+    request.redirect(0, &mut spec.data);
+    let table = request.table(0, &spec.data, || spec.read_data(None))?;
+    let folder = request.folder(&request.files)?;
+    let mut executor = request.cluster.as_ref().map(|cluster| cluster.for_search(&spec, &table));
+    let options = SearchOptions {
+        time: time.map(|time| time.saturating_sub(began.elapsed())),
+        models: request.get("models")?,
+        folder: folder.as_ref(),
+        executor: executor.as_mut().map(|executor| &mut **executor as _),
+        progress: &*request.progress,
+    };
+    Ok(Answer::search(request.form, &crate::store::search(&spec, &table, options)?))
+}
+
+fn duration(seconds: f64) -> Result<Duration> {
+    let valid = (seconds > 0.0 && seconds < 1e9).then(|| Duration::from_secs_f64(seconds));
+    valid.ok_or_else(|| Error::input("argument `time`: give a number of seconds above 0 and below 1e9"))
+}
+
+pub fn simulate(request: &Request) -> Result<Answer> {
+    let spec = request.model(0)?;
+    let is_generated = request.given(0).is_none() && spec.simulate.persons.is_some();
+    let path = spec.data.path.as_ref().filter(|_| !is_generated);
+    let folder = request.folder(path)?;
+    let table = match request.given(0) {
+        Some(Data::Frame(table) | Data::Own(table)) => Some(table.clone()),
+        _ => path.map(|path| Table::read(path, &spec.data.read, None)).transpose()?,
+    };
+    let simulated = crate::simulate::simulate(&spec, table.as_ref(), spec.draws.seed)?;
+    let tasks = format!("{} simulated tasks", simulated.tasks);
+    let text = format!("{tasks} of {} people\n", simulated.persons);
+    let mut answer = Answer::plain(request.form, "simulate", &simulated, text);
+    if let Some(folder) = folder {
+        save_simulated(&simulated.table, &folder)?;
+        answer.remarks.push(format!("Wrote {tasks} to {}", folder.path().join(SIMULATED).display()));
+    }
+    Ok(answer.with_table(Some(simulated.table)))
+}
+
+pub fn check(request: &Request) -> Result<Answer> {
+    let spec = request.model(0)?;
+    let folder = request.folder_for(&Audit::output(), &spec.data.path)?;
+    let audit = crate::check::check(&spec, &request.table(0, &spec.data, || spec.read_data(None))?);
+    // An object lists the problems, which a terminal shows as the error.
+    let listed = audit.problems.iter().filter(|_| request.form == Form::Object);
+    let problems: String = listed.map(|problem| format!("\n{problem}\n")).collect();
+    let mut answer = Answer::plain(request.form, "check", &audit, format!("{audit}{problems}"))
+        .with_grid("main", audit.columns_grid())
+        .with_grid("alternatives", audit.alternatives_grid());
+    answer.failure = audit.ensure_sound().err();
+    Ok(answer.saving(folder, |to| save_audit(&pretty(&audit), to)))
+}
+
+pub fn init(request: &Request) -> Result<Answer> {
+    let folder = request.folder([])?;
+    folder.iter().try_for_each(|folder| folder.ensure_absent(&DRAFT_FILES))?;
+    let read = ReadOptions {
+        separator: request.get("separator")?,
+        decimal: request.get("decimal")?,
+        encoding: request.get("encoding")?,
+        header_row: request.get("header_row")?,
+        sheet: request.get("sheet")?,
+    };
+    // An object may yet be saved in any folder, so it keeps the absolute path of its data.
+    let home = folder.as_ref().filter(|_| request.form != Form::Object);
+    let (table, path) = match (request.given(0), home) {
+        (Some(Data::File(file)), Some(home)) => (Table::read(file, &read, None)?, Some(home.path_to(file)?)),
+        (Some(Data::File(file)), None) => (Table::read(file, &read, None)?, std::path::absolute(file).ok()),
+        (Some(Data::Frame(table) | Data::Own(table)), _) => (table.clone(), None),
+        (None, _) => return Err(Error::input("`init` needs a data frame or the path of a data file")),
+    };
+    let options = InitOptions {
+        path,
+        read,
+        choice: request.get("choice")?,
+        person: request.get("person")?,
+        no_person: request.get("no_person")?,
+        task: request.get("task")?,
+        alternative: request.get("alternative")?,
+        wide: request.get("wide")?,
+        alternatives: request.get("alternatives")?,
+        keep: request.get::<Option<String>>("keep")?.as_deref().map(Expr::parse).transpose()?,
+    };
+    let draft = crate::init::init(&table, &options, &*request.progress)?;
+    folder.map_or(Ok(()), |folder| save_draft([&draft.model, &draft.search], &folder))?;
+    Ok(Answer::plain(request.form, "init", &draft, &draft))
+}

@@ -1,0 +1,178 @@
+//! The files that each kind of result is saved as.
+
+use electio_table::Table;
+
+use super::paths::{model_file, with_data_path};
+use super::{RECOMMENDED, Stored, json_file, output};
+use crate::analysis::{
+    Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp,
+};
+use crate::error::Result;
+use crate::files::{Folder, NewFile, Output};
+use crate::report::{Report, Reported, Tabulated};
+use crate::{Audit, Comparison, Fit, SearchOptions, SearchResult, SearchSpec};
+
+const AUDIT: &str = "check.json";
+const PROBABILITIES: &str = "probabilities.csv";
+pub(crate) const SIMULATED: &str = "simulated.csv";
+/// The model file and the search file that `init` writes.
+pub const DRAFT_FILES: [&str; 2] = ["model.toml", "search.toml"];
+
+impl Stored for Fit {
+    const FILE: &'static str = "fit.json";
+    const COMMAND: &'static str = "estimate";
+
+    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
+        find(self);
+    }
+}
+
+impl Stored for Comparison {
+    const FILE: &'static str = "comparison.json";
+    const COMMAND: &'static str = "compare";
+
+    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
+        self.models.iter_mut().for_each(|model| find(&mut model.fit));
+    }
+}
+
+impl Stored for SearchResult {
+    const FILE: &'static str = "search.json";
+    const COMMAND: &'static str = "search";
+
+    fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
+        find(&mut self.fit);
+        for member in self.front.iter_mut().chain(&mut self.benchmarks).chain([&mut self.recommended]) {
+            member.model_text = with_data_path(&member.model_text, |_| self.fit.record.data_path.clone());
+        }
+    }
+}
+
+/// A main file, and all that the report of a `T` may add.
+pub(super) fn report_output<T: Reported>(command: &'static str, file: &str) -> Output {
+    output(command, file).and(Report::file_names(T::FIGURES, T::TABLES))
+}
+
+macro_rules! with_report {
+    ($($result:ty),*) => {$(
+        impl $result {
+            /// What [`Self::save_with_report`] may write.
+            pub fn output() -> Output {
+                report_output::<Self>(Self::COMMAND, Self::FILE)
+            }
+
+            /// Saves the result, its report, and the report's figures and tables.
+            pub fn save_with_report(&self, folder: &Folder) -> Result<()> {
+                folder.save(&Self::output(), self.report().files().chain([json_file(self, folder)]).collect())
+            }
+        }
+    )*};
+}
+
+with_report!(Fit, Comparison);
+
+impl SearchResult {
+    /// What [`Self::save_all`] may write.
+    pub fn output() -> Output {
+        let models = [Fit::FILE, RECOMMENDED, "models/model-#.toml", "models/benchmark-#.toml"];
+        report_output::<Self>(Self::COMMAND, Self::FILE).and(models)
+    }
+
+    /// Saves the result, its report, the model files, and the recommended model's file and fit.
+    pub fn save_all(&self, folder: &Folder) -> Result<()> {
+        let members = self.front.iter().chain(&self.benchmarks).map(|member| (member.model.as_str(), member));
+        let models = (members.chain([(RECOMMENDED, &self.recommended)]))
+            .map(|(name, member)| model_file(folder, name, &member.model_text));
+        let results = [json_file(&self.fit, folder), json_file(self, folder)];
+        folder.save(&Self::output(), models.chain(self.report().files()).chain(results).collect())
+    }
+}
+
+/// Searches the specifications that a search file allows, and saves the result if there is a folder.
+///
+/// # Errors
+/// If the file or the data are at fault, if the folder holds another search or a file that would be lost, or if no model can be estimated.
+pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Result<SearchResult> {
+    crate::search::run(spec, table, options, &SearchResult::output(), SearchResult::save_all)
+}
+
+/// A result that is saved as JSON, with its table beside it as CSV.
+pub(crate) trait Analysis: Stored + Tabulated {
+    /// What to know about the figures.
+    fn notes(&self) -> &[String];
+
+    /// Each task's probabilities, which only a prediction has.
+    fn probabilities(&self) -> Option<&Table> {
+        None
+    }
+
+    /// What [`Analysis::save_with_table`] may write.
+    fn output() -> Output {
+        let probabilities = (Self::COMMAND == Prediction::COMMAND).then_some(PROBABILITIES);
+        output(Self::COMMAND, Self::FILE).and([table_file::<Self>()]).and(probabilities)
+    }
+
+    fn save_with_table(&self, folder: &Folder) -> Result<()> {
+        let probabilities = self.probabilities().map(|table| csv_file(PROBABILITIES, table));
+        let both = [json_file(self, folder), NewFile::text(table_file::<Self>(), self.table().to_csv())];
+        folder.save(&Self::output(), probabilities.into_iter().chain(both).collect())
+    }
+}
+
+fn table_file<T: Stored>() -> String {
+    T::FILE.replace(".json", ".csv")
+}
+
+fn csv_file<'a>(name: &str, table: &'a Table) -> NewFile<'a> {
+    NewFile::streamed(name, |file| table.write_csv(file))
+}
+
+macro_rules! analyses {
+    ($($result:ty: $file:literal from $command:literal $(with $probabilities:ident)?,)*) => {$(
+        impl Analysis for $result {
+            fn notes(&self) -> &[String] {
+                &self.notes
+            }
+            $(fn probabilities(&self) -> Option<&Table> {
+                self.$probabilities.as_ref()
+            })?
+        }
+
+        impl Stored for $result {
+            const FILE: &'static str = $file;
+            const COMMAND: &'static str = $command;
+        }
+    )*};
+}
+
+analyses! {
+    Prediction: "prediction.json" from "predict" with probabilities,
+    Validation: "validation.json" from "validate",
+    Wtp: "wtp.json" from "wtp",
+    Derived: "derived.json" from "derive",
+    Elasticities: "elasticities.json" from "elasticities",
+    Individuals: "individuals.json" from "individuals",
+    PairTest: "test.json" from "test",
+    Profundity: "profundity.json" from "profundity",
+    Bootstrap: "bootstrap.json" from "bootstrap",
+}
+
+impl Audit {
+    pub(crate) fn output() -> Output {
+        output("check", AUDIT)
+    }
+}
+
+pub(crate) fn save_audit(json: &str, folder: &Folder) -> Result<()> {
+    folder.save(&Audit::output(), vec![NewFile::text(AUDIT, json)])
+}
+
+pub(crate) fn save_simulated(table: &Table, folder: &Folder) -> Result<()> {
+    folder.save(&output("simulate", SIMULATED), vec![csv_file(SIMULATED, table)])
+}
+
+/// Writes the texts of a model file and a search file, or neither if one exists.
+pub(crate) fn save_draft(texts: [&str; 2], folder: &Folder) -> Result<()> {
+    folder
+        .write_new(DRAFT_FILES.iter().zip(texts).map(|(name, text)| model_file(folder, name, text)).collect())
+}
