@@ -51,7 +51,7 @@ mod text;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::design::{Choices, Design, Sample, SampleOptions};
-    pub use crate::spec::expression::Scope;
+    pub use crate::spec::Scope;
 }
 
 pub use check::{AlternativeSummary, Audit, ColumnSummary, check};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::file::{Method, Objective};
-use super::split::HeldOut;
+use super::split::{HeldOut, SplitSizes};
 use crate::design::Sample;
 use crate::fit::Fit;
 
@@ -204,17 +204,6 @@ pub struct Dropped {
     pub unidentified: usize,
     /// With a coefficient that the data take against its declared sign.
     pub wrong_sign: usize,
-}
-
-/// The number of people in each part of the data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SplitSizes {
-    /// Those whom models are fitted to.
-    pub training: usize,
-    /// Those who give the hold-out objectives.
-    pub validation: usize,
-    /// Those who are scored only at the end.
-    pub test: usize,
 }
 
 /// Why a search ended.

@@ -1,14 +1,25 @@
 //! The training, validation and test people, and how a fitted model does on those held out.
 
 use electio_table::Table;
+use serde::{Deserialize, Serialize};
 
 use super::file::{Holdout, SearchSpec};
-use super::result::SplitSizes;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::prediction::{Integral, PredictionDraws, ShareFit};
 use crate::spec::{DataSpec, Expr, Function, Operator, Spec};
+
+/// The number of people in each part of the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SplitSizes {
+    /// Those whom models are fitted to.
+    pub training: usize,
+    /// Those who give the hold-out objectives.
+    pub validation: usize,
+    /// Those who are scored only at the end.
+    pub test: usize,
+}
 
 /// The observations of a search, divided by person.
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ pub(crate) mod expression;
 mod idle;
 mod model;
 mod origin;
+mod scope;
 mod write;
 
 pub use builder::SpecBuilder;
@@ -20,9 +21,11 @@ pub use distribution::{Distribution, DistributionKind, Sign};
 pub use document::Keyword;
 pub(crate) use document::{Document, Entry};
 pub use draws::{DrawKind, DrawSpec};
-pub(crate) use expression::{Cell, Formula, Scope};
+pub(crate) use expression::{Cell, Formula};
 pub use expression::{Expr, Function, Operator};
 pub(crate) use idle::IdleKeys;
 pub use model::{ALL, ClassSpec, RuleKind, SimulateSpec, SizeCorrection, Spec};
 pub(crate) use origin::Origin;
+#[doc(hidden)]
+pub use scope::Scope;
 pub(crate) use write::{InlineTable, TomlWriter};

@@ -11,22 +11,22 @@ use crate::error::{Error, Result};
 /// Rows evaluated together: enough to pay for walking the tree, and few enough to stay in the cache.
 const BLOCK: usize = 4096;
 
-/// An expression whose names are tied to columns, made by [`Scope::bind`](super::Scope::bind).
+/// An expression whose names are tied to columns, made by [`Scope::bind`](crate::spec::Scope::bind).
 #[derive(Clone, Debug)]
 pub struct Formula<'a> {
-    pub(super) table: &'a Table,
-    pub(super) root: Node<'a>,
-    pub(super) size: usize,
+    pub(in crate::spec) table: &'a Table,
+    pub(in crate::spec) root: Node<'a>,
+    pub(in crate::spec) size: usize,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Named<'a> {
+pub(in crate::spec) struct Named<'a> {
     pub name: String,
     pub column: &'a Column,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Node<'a> {
+pub(in crate::spec) enum Node<'a> {
     Number(f64),
     Column(Named<'a>),
     IsMissing(Named<'a>),

@@ -6,15 +6,14 @@ mod evaluate;
 mod lexer;
 mod operators;
 mod parser;
-mod scope;
 
 pub use cell::Cell;
 pub(crate) use cell::Code;
 pub(crate) use display::number_text;
 pub use evaluate::Formula;
+pub(super) use evaluate::{Named, Node};
 pub use operators::{Function, Operator};
 pub(crate) use parser::parse;
-pub use scope::Scope;
 
 use crate::error::{Error, Result};
 
@@ -186,7 +185,7 @@ pub(crate) fn same_text(a: &str, b: &str) -> bool {
     }
 }
 
-fn misplaced_text(text: &str) -> Error {
+pub(super) fn misplaced_text(text: &str) -> Error {
     Error::input(format!("the text \"{text}\" is used as a number")).with_help(
         "text can only be compared with a column, by ==, != or in; a column's name goes in `backticks`",
     )

@@ -2,11 +2,14 @@
 
 use electio_table::Table;
 
-use super::evaluate::{Formula, Named, Node};
-use super::{ALTERNATIVE, Code, Expr, Function, Operator, as_number, misplaced_dummies, misplaced_text};
+use super::coefficient::CoefficientSpec;
+use super::data::DataSpec;
+use super::expression::{
+    ALTERNATIVE, Code, Expr, Formula, Function, Named, Node, Operator, as_number, misplaced_dummies,
+    misplaced_text,
+};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
-use crate::spec::{CoefficientSpec, DataSpec};
 
 /// The names that an expression may use: the `[variables]`, and then the columns in any letter case.
 #[derive(Clone, Copy, Debug)]
