@@ -41,7 +41,7 @@ pub struct Answer {
     kind: &'static str,
     json: String,
     /// The main table comes first.
-    grids: Vec<(&'static str, Grid)>,
+    pub(super) grids: Vec<(&'static str, Grid)>,
 }
 
 impl Answer {

@@ -8,7 +8,7 @@ use crate::analysis::{
     Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp,
 };
 use crate::error::{Error, Result};
-use crate::report::{Grid, TableFormat};
+use crate::report::TableFormat;
 use crate::spec::Keyword;
 use crate::store::{Analysis, Saved, Stored, save_audit, save_draft, save_simulated};
 use crate::{Comparison, Fit, SearchResult};
@@ -19,7 +19,6 @@ struct Kind {
     file: &'static str,
     load: fn(Form, &Path) -> Result<Answer>,
     restore: fn(&Request) -> Result<Answer>,
-    table: fn(&Request) -> Result<Grid>,
 }
 
 const fn analysis<T: Analysis>() -> Kind {
@@ -28,7 +27,6 @@ const fn analysis<T: Analysis>() -> Kind {
         file: T::FILE,
         load: |form, path| Ok(Answer::analysis(form, &T::load(path)?, None)),
         restore: |request| restored(request, &request.arguments.result::<T>(0)?),
-        table: |request| Ok(request.arguments.result::<T>(0)?.table()),
     }
 }
 
@@ -54,11 +52,6 @@ fn restore_prediction(request: &Request) -> Result<Answer> {
         prediction.probabilities = Some(table.clone());
     }
     restored(request, &prediction)
-}
-
-fn as_analysis(request: &Request) -> Result<Option<&'static Kind>> {
-    let kind: String = request.get("kind")?;
-    Ok(ANALYSES.iter().find(|analysis| analysis.command == kind))
 }
 
 /// A result that has a report. A stored fit that lacks its market shares gains them, if its data are still at hand.
@@ -97,7 +90,8 @@ pub fn load(request: &Request) -> Result<Answer> {
 
 /// Makes a result again from its JSON, and saves it if there is a folder.
 pub fn restore(request: &Request) -> Result<Answer> {
-    if let Some(analysis) = as_analysis(request)? {
+    let kind: String = request.get("kind")?;
+    if let Some(analysis) = ANALYSES.iter().find(|analysis| analysis.command == kind) {
         return (analysis.restore)(request);
     }
     let saved = as_saved(request)?;
@@ -134,9 +128,8 @@ pub fn report(request: &Request) -> Result<Answer> {
 
 /// The main table in a format for papers.
 pub fn format(request: &Request) -> Result<Answer> {
-    let grid = match as_analysis(request)? {
-        Some(analysis) => (analysis.table)(request)?,
-        None => as_saved(request)?.main_table(),
-    };
-    Ok(Answer::text(grid.to_format(TableFormat::from_name(&request.get::<String>("format")?)?)))
+    let format = TableFormat::from_name(&request.get::<String>("format")?)?;
+    Ok(Answer::text(
+        restore(request)?.grids.first().map(|(_, main)| main.to_format(format)).unwrap_or_default(),
+    ))
 }

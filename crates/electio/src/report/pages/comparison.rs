@@ -26,10 +26,7 @@ impl Reported for Comparison {
         report.figures([self.bic_figure(), gains_figure(&gains), curves].into_iter().flatten());
         report.folded_table("ranking", "BIC differences as a table", self.ranking_table());
         report.folded_table("gains", "Gains as a table", gains_table(&gains));
-        let tests = self.tests_table();
-        if !tests.rows.is_empty() {
-            report.folded_table("tests", "Tests between the models", tests);
-        }
+        report.folded_table("tests", "Tests between the models", self.tests_table());
 
         report.heading("Side by side");
         report.table(
@@ -74,9 +71,9 @@ struct Gain {
 impl Comparison {
     /// The ranked models with their BIC difference and its error, the best first.
     fn ranking(&self) -> Vec<(&ComparedFit, f64, f64)> {
-        let ranked = |model| Some((model, ComparedFit::difference(model)?));
-        let mut ranking: Vec<_> =
-            self.models.iter().filter_map(ranked).map(|(m, (d, e))| (m, d, e)).collect();
+        let mut ranking: Vec<_> = (self.models.iter())
+            .filter_map(|model| Some((model, model.bic_difference?, model.bic_difference_error?)))
+            .collect();
         ranking.sort_by(|a, b| a.1.total_cmp(&b.1));
         ranking
     }
@@ -149,12 +146,6 @@ impl Comparison {
             |rule: &&str| gain(format!("fixed → mixed, {rule}"), find(rule, ""), find(rule, "mixed "));
         gains.extend(rules.iter().filter_map(mixing));
         gains
-    }
-}
-
-impl ComparedFit {
-    fn difference(&self) -> Option<(f64, f64)> {
-        self.bic_difference.zip(self.bic_difference_error)
     }
 }
 
