@@ -124,7 +124,7 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
         let mut wtp = of_parameters(&fitted, &ratio, options.seed)?;
         let caveats = parameter_notes(&fitted, [a, b], &usages, obstacle.as_deref());
         if let Some(price) = fit.parameter(b).filter(|_| caveats.is_empty()) {
-            trade(price_sign, price.estimate).add_to(&mut wtp, [false; 2]);
+            wtp.add_willingness(&trade(price_sign, price.estimate), [false; 2]);
         }
         wtp.notes.extend(caveats);
         Ok(wtp)
@@ -149,7 +149,7 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
         Wtp { expression: ratio.to_string(), ..over_people(&fitted, &population, pair, options)? }
     };
     if let Some(in_columns) = wtp.add_rate(&fitted, &applied, &usages, pair, options.scale)? {
-        trade(price_sign, population.mean(fitted.theta, pair[1])).add_to(&mut wtp, in_columns);
+        wtp.add_willingness(&trade(price_sign, population.mean(fitted.theta, pair[1])), in_columns);
     }
     wtp.notes.extend(applied.notes);
     Ok(wtp)
@@ -179,6 +179,24 @@ fn refuse_willingness_to_pay_space([a, b]: &[Usage; 2]) -> Result<()> {
 }
 
 impl Wtp {
+    /// The rate of substitution, or the ratio where that is the same.
+    pub(crate) fn rate(&self) -> Quantity {
+        self.substitution.first().map_or(self.value, |overall| overall.median)
+    }
+
+    /// Fills in the willingness to pay. A slope that is `in_columns` of the data has its sign already.
+    fn add_willingness(&mut self, trade: &Trade, in_columns: [bool; 2]) {
+        let who = match self.statistic.as_str() {
+            _ if !self.substitution.is_empty() => "in the median case a person",
+            "median" => "the median person",
+            "mean" => "on average a person",
+            _ => "a person",
+        };
+        let (amount, interval) = trade.payment(self.rate(), in_columns, &mut self.notes);
+        self.sentence = trade.sentence(who, amount, interval, &mut self.notes);
+        (self.willingness_to_pay, self.willingness_to_pay_interval) = (Some(amount), interval);
+    }
+
     /// Adds the marginal rate of substitution, unless the ratio is that rate. If either is a rate, returns its
     /// [`Pair::in_columns`].
     fn add_rate(

@@ -60,14 +60,11 @@ fn as_saved(request: &Request) -> Result<Saved> {
         Comparison::COMMAND => Saved::Comparison(request.arguments.result(0)?),
         SearchResult::COMMAND => Saved::Search(Box::new(request.arguments.result(0)?)),
         _ => {
-            let mut fit = request.fit(0)?;
-            if !request.data.is_empty()
-                && let Ok(table) = request.table_of(0, &fit)
-            {
-                // The estimates are reported even if the shares cannot be computed.
-                let _ = fit.add_shares(&table);
-            }
-            Saved::Fit(Box::new(fit))
+            let fit = request.fit(0)?;
+            // The estimates are reported even if the shares of an earlier release's fit cannot be computed.
+            let completed = || fit.with_shares(&request.table_of(0, &fit).ok()?).ok();
+            let completed = (fit.shares.is_none() && !request.data.is_empty()).then(completed).flatten();
+            Saved::Fit(Box::new(completed.unwrap_or(fit)))
         }
     })
 }

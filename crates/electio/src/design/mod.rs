@@ -4,6 +4,7 @@
 //! levels that the description needs, `layout` gives each term a column, `pack` evaluates the data, `variation` shows
 //! what regret compares, and `compile` writes the model for the kernel.
 
+mod block;
 mod categories;
 mod compile;
 mod context;

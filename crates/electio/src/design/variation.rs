@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::block::Block;
 use super::layout::Multiplicand;
-use super::pack::Block;
 use super::sample::Sample;
 
 /// What some tasks show about one multiplicand.

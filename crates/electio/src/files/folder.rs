@@ -87,14 +87,20 @@ impl Folder {
         let resolved = |path: &Path| path.canonicalize().map_err(|cause| Error::io(path, cause));
         // The file itself may be a link, whose name gives the format.
         let parent = file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
-        let (from, to) =
-            (resolved(self.path())?, resolved(parent)?.join(file.file_name().unwrap_or_default()));
-        let relative = from.ancestors().filter(|folder| folder.parent().is_some()).enumerate().find_map(
-            |(up, folder)| {
+        let (from, target) = (resolved(self.path())?, resolved(parent)?);
+        let relative = |to: &Path| {
+            let mut shared = from.ancestors().filter(|folder| folder.parent().is_some()).enumerate();
+            shared.find_map(|(up, folder)| {
                 Some(std::iter::repeat_n("..", up).collect::<PathBuf>().join(to.strip_prefix(folder).ok()?))
-            },
-        );
-        Ok(relative.unwrap_or(to))
+            })
+        };
+        // A link to a folder of data travels with a project, so the way through it is preferred.
+        let as_written = std::path::absolute(parent).ok().and_then(|parent| relative(&parent));
+        let is_direct = |way: &PathBuf| {
+            way.components().skip_while(|part| part.as_os_str() == "..").all(|part| part.as_os_str() != "..")
+        };
+        let way = as_written.filter(is_direct).or_else(|| relative(&target)).unwrap_or(target);
+        Ok(way.join(file.file_name().unwrap_or_default()))
     }
 
     /// Saves a result's files, or none if that would lose something. The other files of `output` that an earlier

@@ -37,9 +37,10 @@ use self::axes::Role;
 pub use self::finding::{Finding, FindingKind};
 use self::problem::Problem;
 pub use self::record::{Observations, Record, fingerprint};
-pub use self::result::{ClassShare, Estimate, Fit, RandomCoefficient, Simulation, Solution, Starts};
+pub use self::result::{
+    ClassShare, Estimate, Fit, MarketShare, RandomCoefficient, Simulation, Solution, Starts,
+};
 use self::scales::Scales;
-pub use self::shares::MarketShare;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::limits;

@@ -60,7 +60,7 @@ pub struct Fit {
     pub compared: Vec<String>,
     /// Observed against predicted shares, if the fit converged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shares: Option<Vec<super::MarketShare>>,
+    pub shares: Option<Vec<MarketShare>>,
     /// What to know before using the estimates; empty if all is well.
     pub findings: Vec<Finding>,
     /// How many starts reached this maximum.
@@ -173,6 +173,19 @@ pub struct ClassShare {
     pub rule: String,
     /// The mean probability of belonging to it.
     pub share: f64,
+}
+
+/// One alternative's share of the choices that were fitted, as fractions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MarketShare {
+    /// The alternative.
+    pub alternative: String,
+    /// The weighted share of tasks in which it was chosen.
+    pub observed: f64,
+    /// Its weighted mean probability.
+    pub predicted: f64,
+    /// The standard error of the difference between the two, from the sampling of people.
+    pub std_error: f64,
 }
 
 /// The starts of a fit.

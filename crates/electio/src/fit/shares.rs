@@ -1,9 +1,8 @@
 //! Observed against predicted shares, which a fit keeps so that its report needs no data.
 
 use electio_table::Table;
-use serde::{Deserialize, Serialize};
 
-use super::Fit;
+use super::result::{Fit, MarketShare};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::prediction::{PredictionDraws, ShareFit};
@@ -13,27 +12,11 @@ use crate::spec::{DrawKind, Spec};
 /// of the cost of the fit.
 const TOTAL_DRAWS: usize = 1 << 16;
 
-/// One alternative's share of the choices that were fitted, as fractions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MarketShare {
-    /// The alternative.
-    pub alternative: String,
-    /// The weighted share of tasks in which it was chosen.
-    pub observed: f64,
-    /// Its weighted mean probability.
-    pub predicted: f64,
-    /// The standard error of the difference between the two, from the sampling of people.
-    pub std_error: f64,
-}
-
 impl Fit {
-    /// Fills in [`Fit::shares`], for a stored fit that lacks them, from the table that was fitted.
-    pub fn add_shares(&mut self, table: &Table) -> Result<()> {
-        if self.converged && self.shares.is_none() {
-            let spec = self.record.spec()?;
-            self.shares = self.market_shares(&spec, &self.rebuild(&spec, table)?.1);
-        }
-        Ok(())
+    /// A stored fit that lacks [`Fit::shares`] with those of the table that was fitted.
+    pub fn with_shares(&self, table: &Table) -> Result<Self> {
+        let spec = self.record.spec()?;
+        Ok(Self { shares: self.market_shares(&spec, &self.rebuild(&spec, table)?.1), ..self.clone() })
     }
 
     /// The shares in the design that was fitted. A fit that did not converge has none.

@@ -102,6 +102,6 @@ fn a_stored_model_with_such_keys_still_serves() {
     let table = data();
     let mut fit = electio::estimate(&spec(&model("", "")), &table, Default::default()).unwrap();
     fit.record.model = model("shared = true", "model.linear = ['k']\ndraws.count = 100");
-    fit.add_shares(&table).unwrap();
+    assert!(fit.with_shares(&table).unwrap().shares.is_some());
     electio::analysis::predict(&fit, &table, &Default::default()).unwrap();
 }

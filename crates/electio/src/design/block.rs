@@ -1,0 +1,115 @@
+//! The values of the columns for a run of tasks.
+
+use std::ops::Range;
+
+use super::layout::Layout;
+use super::sample::Sample;
+
+/// The columns' values for the offers of a run of tasks. Its buffers serve many runs.
+#[derive(Default)]
+pub(super) struct Block {
+    offers: usize,
+    /// Column by column.
+    values: Vec<f64>,
+    /// For each alternative, the table rows of its offers and their positions in the block.
+    by_alternative: Vec<(Vec<u32>, Vec<usize>)>,
+    part: Vec<f64>,
+    /// The positions of the offers as the panel lists them: in each task the reference comes first.
+    ordered: Vec<usize>,
+}
+
+impl Block {
+    pub fn column(&self, column: usize) -> &[f64] {
+        &self.values[column * self.offers..][..self.offers]
+    }
+
+    pub fn evaluate(
+        &mut self,
+        sample: &Sample,
+        layout: &Layout<'_>,
+        tasks: Range<usize>,
+    ) -> Vec<(usize, u32)> {
+        let offers = sample.offers_of(tasks);
+        let all_rows = &sample.offer_row[offers.clone()];
+        self.offers = offers.len();
+        self.values.clear();
+        self.values.resize(self.offers * layout.columns(), 0.0);
+        self.group(&sample.offer_alternative[offers], all_rows, sample.alternatives().len());
+        let mut faults = Vec::new();
+        for (index, part) in layout.parts.iter().enumerate() {
+            let group = part.alternative.map(|alternative| &self.by_alternative[alternative]);
+            let rows = group.map_or(all_rows, |(rows, _)| rows);
+            self.part.resize(rows.len(), 0.0);
+            part.formula.fill(rows, &mut self.part);
+            if !self.part.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                let faulty = rows.iter().zip(&self.part).filter(|(_, value)| !value.is_finite());
+                faults.extend(faulty.map(|(&row, _)| (index, row)).min());
+            }
+            let column = &mut self.values[part.column * self.offers..][..self.offers];
+            match group {
+                Some((_, positions)) => {
+                    positions.iter().zip(&self.part).for_each(|(&at, value)| column[at] += value)
+                }
+                None => column.iter_mut().zip(&self.part).for_each(|(sum, value)| *sum += value),
+            }
+        }
+        faults
+    }
+
+    fn group(&mut self, alternatives: &[u32], rows: &[u32], count: usize) {
+        self.by_alternative.resize_with(count, Default::default);
+        for (rows, positions) in &mut self.by_alternative {
+            rows.clear();
+            positions.clear();
+        }
+        for (position, (&alternative, &row)) in alternatives.iter().zip(rows).enumerate() {
+            let (rows, positions) = &mut self.by_alternative[alternative as usize];
+            rows.push(row);
+            positions.push(position);
+        }
+    }
+
+    pub fn order(&mut self, sample: &Sample, references: &[u32], tasks: Range<usize>) {
+        self.ordered.clear();
+        for task in tasks {
+            let (first, available) = (self.ordered.len(), sample.available(task));
+            let reference = first + available.partition_point(|&alternative| alternative < references[task]);
+            self.ordered.push(reference);
+            self.ordered.extend((first..first + available.len()).filter(|&position| position != reference));
+        }
+    }
+
+    /// Moves a transform's factor and logarithm out of its columns, which the panel leaves at 0.
+    pub fn take_transform(&mut self, column: usize) -> [Vec<f64>; 2] {
+        let taken = [column, column + 1]
+            .map(|column| self.ordered.iter().map(|&at| self.column(column)[at]).collect());
+        self.values[column * self.offers..][..2 * self.offers].fill(0.0);
+        taken
+    }
+
+    pub fn write(
+        &self,
+        sample: &Sample,
+        tasks: Range<usize>,
+        mut differences: &mut [f64],
+        mut levels: &mut [f64],
+    ) {
+        let columns = self.values.len() / self.offers;
+        let mut ordered = &self.ordered[..];
+        for task in tasks {
+            let positions = ordered.split_off(..sample.available(task).len()).unwrap_or_default();
+            let reference = positions[0];
+            let own = levels.split_off_mut(..columns).unwrap_or_default();
+            own.iter_mut()
+                .zip(self.values.chunks_exact(self.offers))
+                .for_each(|(out, column)| *out = column[reference]);
+            for &position in &positions[1..] {
+                let row = differences.split_off_mut(..columns).unwrap_or_default();
+                for (column, out) in row.iter_mut().enumerate() {
+                    *out = self.values[column * self.offers + position]
+                        - self.values[column * self.offers + reference];
+                }
+            }
+        }
+    }
+}
