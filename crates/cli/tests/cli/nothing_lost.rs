@@ -175,3 +175,20 @@ fn a_project_works_after_a_move() {
     }
     assert!(new.text(SEARCH).contains("fits came from the journal"));
 }
+
+#[cfg(unix)]
+#[test]
+fn data_behind_a_link_are_reached_through_it() {
+    let desk = study();
+    fs::create_dir_all(desk.path("store")).unwrap();
+    fs::create_dir_all(desk.path("project")).unwrap();
+    fs::copy(repository("examples/commute.csv"), desk.path("store/commute.csv")).unwrap();
+    std::os::unix::fs::symlink(desk.path("store"), desk.path("project/data")).unwrap();
+    desk.text("estimate commute.toml --data project/data/commute.csv --out project/fit");
+
+    let mailed = Desk::new();
+    copy_folder(&desk.path("project/fit"), &mailed.path("fit"));
+    copy_folder(&desk.path("store"), &mailed.path("data"));
+    drop(desk);
+    assert!(mailed.text("predict fit").contains("Market shares"));
+}
