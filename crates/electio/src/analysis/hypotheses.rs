@@ -11,7 +11,7 @@ use super::fitted::Fitted;
 use super::nesting;
 use crate::design::Sample;
 use crate::error::{Error, Result};
-use crate::fit::Fit;
+use crate::fit::{Fit, chi_squared_tail};
 use crate::text::significant;
 
 /// A fit to test.
@@ -209,21 +209,6 @@ fn likelihood_ratio(
         on_boundary,
         p_value,
     }))
-}
-
-/// The upper tail of the χ² distribution, by the recurrence in steps of two degrees of freedom.
-fn chi_squared_tail(x: f64, degrees: usize) -> f64 {
-    let half = x / 2.0;
-    let (mut tail, mut log_term, first) = if degrees.is_multiple_of(2) {
-        (0.0, -half, 0)
-    } else {
-        (2.0 * normal::cdf(-x.sqrt()), 0.5 * (2.0 * x / std::f64::consts::PI).ln() - half, 1)
-    };
-    for reached in (first..degrees).step_by(2) {
-        tail += log_term.exp();
-        log_term += (x / (reached + 2) as f64).ln();
-    }
-    tail
 }
 
 /// The tail when each restriction on a boundary binds half of the time (Self and Liang 1987).

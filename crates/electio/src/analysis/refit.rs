@@ -2,11 +2,8 @@
 
 use super::fitted::Fitted;
 use crate::design::Sample;
-use crate::error::{Error, Result};
-use crate::fit::problem::Climb;
-use crate::fit::scales::Scales;
-use crate::fit::summary::summarise;
-use crate::fit::{Fit, closed_form, finish, prepare};
+use crate::error::Result;
+use crate::fit::{Effort, Estimator, Fit, summarise};
 use crate::progress::Progress;
 use crate::spec::Spec;
 
@@ -17,22 +14,7 @@ use crate::spec::Spec;
 /// If there is no proper maximum, or the work is cancelled.
 pub(super) fn refit(fitted: &Fitted, spec: &Spec, sample: &Sample, progress: &dyn Progress) -> Result<Fit> {
     let design = fitted.design(spec, sample)?;
-    let scales = Scales::new(&design);
-    let problem = prepare(spec, &design, &scales, progress)?;
-    let mut start = fitted.theta.to_vec();
-    for p in problem.free(|_| true) {
-        start[p] = start[p].max(problem.axes[p].lower).min(problem.axes[p].upper);
-    }
-    let maximum = if design.model.is_mixed() {
-        let mut sampler = finish::new_sampler(&problem, &spec.draws);
-        let rough = problem.climb(&start, &mut sampler.draws, Climb::ROUGH);
-        finish::mixed(&problem, &rough, &mut sampler, &spec.draws)
-    } else {
-        finish::closed(&problem, &closed_form::climb(&problem, &start, Climb::EXACT))
-    };
-    if progress.is_cancelled() {
-        return Err(Error::interrupted());
-    }
+    let maximum = Estimator::new(spec, &design, progress)?.maximise(Effort::Local { from: fitted.theta })?;
     let fit = summarise(spec, sample, &design, maximum, fitted.fit.record.clone(), 0.0);
     fit.ensure_converged().map(|()| fit)
 }

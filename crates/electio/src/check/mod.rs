@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use self::columns::ColumnSummary;
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Problems, Result};
-use crate::fit::scales::Scales;
+use crate::fit::Estimator;
 use crate::progress::Silent;
 use crate::spec::{DataSpec, Spec};
 
@@ -73,7 +73,7 @@ pub fn check(spec: &Spec, table: &Table) -> Audit {
             if let Some(design) = problems.note(Design::new(spec, &sample)) {
                 audit.parameters =
                     Some(design.description.parameters.iter().filter(|own| own.fixed.is_none()).count());
-                problems.note(crate::fit::prepare(spec, &design, &Scales::new(&design), &Silent).map(drop));
+                problems.note(Estimator::new(spec, &design, &Silent).map(drop));
             }
         }
         None => columns::check_names(spec, table, &mut problems),

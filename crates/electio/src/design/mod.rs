@@ -24,7 +24,7 @@ pub use self::sample::{Choices, Sample, SampleOptions};
 pub(crate) use self::sample::{kept_table, refuse_mistyped, rows_in_use};
 use self::variation::Variation;
 use crate::description::expansion::Expansions;
-use crate::description::{Characteristic, Description, Vocabulary};
+use crate::description::{Characteristic, Description, Instance, Vocabulary};
 use crate::error::{Error, Problems, Result, listing};
 use crate::spec::{RuleKind, Spec};
 
@@ -116,6 +116,22 @@ impl Design {
     /// Each person's weight and tasks.
     pub fn people(&self) -> impl Iterator<Item = (f64, Range<usize>)> {
         (0..self.panel.persons()).map(|person| (self.panel.weights[person], self.panel.tasks_of(person)))
+    }
+
+    /// The same with each weight divided by `unit`.
+    pub(crate) fn in_weights_of(mut self, unit: f64) -> Self {
+        self.panel.weights.iter_mut().for_each(|weight| *weight /= unit);
+        self
+    }
+
+    /// The number of available alternatives that were not chosen, each of which is a row of packed data.
+    pub(crate) fn rows(&self) -> usize {
+        self.panel.row_alternative.len()
+    }
+
+    /// Each person's location of a coefficient.
+    pub(crate) fn locations(&self, instance: &Instance, theta: &[f64]) -> impl Iterator<Item = f64> {
+        (0..self.panel.persons()).map(|n| instance.location_for(theta, &self.panel.characteristics, n))
     }
 
     /// The sum of the weights of all tasks.

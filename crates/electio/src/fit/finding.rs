@@ -50,23 +50,14 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(kind: FindingKind, parameters: &[&str], message: String, remedy: &str) -> Self {
-        Self {
-            kind,
-            parameters: parameters.iter().map(|&name| name.to_owned()).collect(),
-            message,
-            remedy: remedy.to_owned(),
-        }
+        let parameters = parameters.iter().map(|&name| name.to_owned()).collect();
+        Self { kind, parameters, message, remedy: remedy.to_owned() }
     }
 
     /// Whether the estimates should not be used.
     pub fn is_failure(&self) -> bool {
-        matches!(
-            self.kind,
-            FindingKind::Unidentified
-                | FindingKind::PerfectPrediction
-                | FindingKind::NoMaximum
-                | FindingKind::WrongSign
-        )
+        use FindingKind::{NoMaximum, PerfectPrediction, Unidentified, WrongSign};
+        matches!(self.kind, Unidentified | PerfectPrediction | NoMaximum | WrongSign)
     }
 
     pub(crate) fn is_perfect_prediction(&self) -> bool {
@@ -82,46 +73,29 @@ impl Finding {
         let message = format!(
             "the simulation error is {error:.2}; the target of {target:.2} is out of reach within {MOST_MEAN_DRAWS} draws for the average person"
         );
-        Self::new(
-            FindingKind::TargetMissed,
-            &[],
-            message,
-            "use fewer random coefficients, or allow for this error when you rank models",
-        )
+        let remedy = "use fewer random coefficients, or allow for this error when you rank models";
+        Self::new(FindingKind::TargetMissed, &[], message, remedy)
     }
 
     pub(crate) fn same_as_logit() -> Self {
         let message =
             "with two alternatives regret is a logit whatever μ is, so `mu` is held at 1".to_owned();
-        Self::new(
-            FindingKind::SameAsLogit,
-            &["mu"],
-            message,
-            "only tasks with three or more alternatives tell the rules apart",
-        )
+        let remedy = "only tasks with three or more alternatives tell the rules apart";
+        Self::new(FindingKind::SameAsLogit, &["mu"], message, remedy)
     }
 
     pub(crate) fn degenerate_higher(log_likelihood: f64) -> Self {
         let message = format!(
             "a start reached {log_likelihood:.2} with parameters that have no finite estimates; the best proper maximum is shown"
         );
-        Self::new(
-            FindingKind::DegenerateHigher,
-            &[],
-            message,
-            "a class, or the tail of a distribution, can fit a few people perfectly; bounds on its parameters would show it",
-        )
+        let remedy = "a class, or the tail of a distribution, can fit a few people perfectly; bounds on its parameters would show it";
+        Self::new(FindingKind::DegenerateHigher, &[], message, remedy)
     }
 }
 
 /// Names in a sentence.
-pub(crate) fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut names: Vec<String> = names.into_iter().map(|name| format!("`{name}`")).collect();
+pub(crate) fn list(names: &[&str]) -> String {
+    let mut names: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
     let last = names.pop().unwrap_or_default();
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
-}
-
-/// The name of the coefficient whose location is the parameter `name`.
-pub(super) fn coefficient_name(name: &str) -> &str {
-    name.rsplit_once('.').map_or(name, |(coefficient, _)| coefficient)
 }

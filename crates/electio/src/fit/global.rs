@@ -3,26 +3,33 @@
 use electio_likelihood::{Draws, Rule};
 use electio_numerics::sequence::derive_seed;
 
-use super::closed_form::{self, Reduced, other_shapes};
 use super::finding::Finding;
+use super::local::Accuracy::Full;
 use super::maximum::Maximum;
-use super::problem::{Climb, Peak, Problem};
-use super::restarts::{Scatter, latent_class_peaks, split_starts};
+use super::problem::Problem;
+use super::problem::optimiser::{Control, Optimum, Rough};
+use super::problem::reduced::Reduced;
+use super::problem::scales::plain_terms;
 use super::result::Starts;
-use super::scales::plain_terms;
 use super::signs::{self, Effect};
-use super::{finish, mixed};
-use crate::prediction::accuracy::{Sampler, default_target};
+use super::start::closed_form::{self, EXTREME_MUS, other_shapes};
+use super::start::restarts::{SAME_OPTIMUM, Scatter, latent_class_optima, split_starts};
+use super::start::{given_start, revived, start_from};
+use crate::prediction::accuracy::default_target;
 use crate::spec::{DrawKind, DrawSpec};
 
-/// Starts agree if their log-likelihoods are this close: with exact derivatives, and on the first few draws.
-const AGREEMENT: (f64, f64) = (0.01, 1.0);
-/// The most peaks of a latent class model that are examined for a proper maximum.
+/// On the first few draws, starts agree if their log-likelihoods are this close.
+const ROUGH_AGREEMENT: f64 = 1.0;
+/// A difference within this many simulation errors may be chance.
+const NOISE_ERRORS: f64 = 2.0;
+/// The runners-up of a closed form with latent classes that also start its mixed model.
+const RUNNERS_UP: usize = 2;
+/// The most optima of a latent class model that are examined for a proper maximum.
 const MOST_EXAMINED: usize = 20;
-/// The most further peaks of a mixed model that are finished for the same purpose, which is costly.
+/// The most further optima of a mixed model that are finished for the same purpose, which is costly.
 const MOST_FINISHED: usize = 3;
-/// Rough peaks this close in height are taken for one.
-const SAME_ROUGH_PEAK: f64 = 0.3;
+/// Rough optima this close in log-likelihood are taken for one.
+const SAME_ROUGH_OPTIMUM: f64 = 0.3;
 /// The default starts of a mixed model with products of coefficients, and of one with latent classes.
 const PRODUCT_STARTS: usize = 3;
 const MIXED_CLASS_STARTS: usize = 24;
@@ -30,82 +37,78 @@ const MIXED_CLASS_STARTS: usize = 24;
 const COARSE: f64 = 3.0;
 
 /// Finds the maximum. `starts` is the least number of starts, if the user chose one.
-pub(crate) fn find(problem: &Problem, draws: &DrawSpec, starts: Option<usize>) -> Maximum {
-    if !problem.likelihood.model.is_mixed() {
-        return closed(problem, starts, draws.seed).0;
+pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
+    if !problem.is_mixed() {
+        return closed(problem, starts).0;
     }
-    let is_latent = problem.likelihood.model.classes.len() > 1;
+    let is_latent = problem.classes() > 1;
     let closed_form = Reduced::without_spread(problem);
-    let (base, others) = closed(&closed_form.problem(problem), starts.filter(|_| is_latent), draws.seed);
-    let mut sampler = finish::new_sampler(problem, draws);
-    let mut peaks = rough_peaks(problem, &base, &others, &mut sampler.draws, starts, draws.seed);
-    let starts = count_agreement(&peaks, &peaks[0], AGREEMENT.1 * problem.scales.weight);
-    peaks.dedup_by(|next, kept| kept.height() - next.height() < SAME_ROUGH_PEAK * problem.scales.weight);
-    let mut rough = peaks.remove(0);
+    let (base, others) = closed(&closed_form.problem(problem), starts.filter(|_| is_latent));
+    let mut sampler = problem.sampler(Control::ROUGH.draws);
+    let optima = rough_optima(problem, &base, &others, &mut sampler.draws, starts);
+    let starts = count_agreement(&optima, &optima[0], ROUGH_AGREEMENT * problem.scales.weight);
+    let mut optima = distinct(&optima, SAME_ROUGH_OPTIMUM * problem.scales.weight);
+    let mut rough = Rough { optimum: optima.remove(0), sampler };
 
-    let (effects, with_values) = effects(problem, &base, draws);
+    let (effects, with_values) = effects(problem, &base);
     for effect in effects.iter().filter(|effect| effect.has_other_sign()) {
-        if let Some(without) = without_effect(problem, effect, &base, &rough, draws) {
-            (rough, sampler) = without;
-        }
+        rough = without_effect(problem, effect, &base, &rough.optimum).unwrap_or(rough);
     }
-    let mut maximum = Maximum { starts, ..finish::mixed(problem, &rough, &mut sampler, draws) };
-    for peak in peaks.iter().filter(|_| rough.held.is_empty()).take(MOST_FINISHED) {
-        if !maximum.is_converged() && peak.height() > maximum.log_likelihood - allowance(problem, &maximum) {
-            let second = finish::mixed(problem, peak, &mut finish::new_sampler(problem, draws), draws);
-            maximum = better(problem, maximum, second, 0.0);
+    let best = rough.optimum.clone();
+    let mut maximum = Maximum { starts, ..Full.complete(problem, rough) };
+    for optimum in optima.iter().filter(|_| best.held.is_empty()).take(MOST_FINISHED) {
+        if !maximum.is_converged()
+            && optimum.log_likelihood() > maximum.log_likelihood - allowance(problem, &maximum)
+        {
+            maximum = better(problem, maximum, complete(problem, optimum), 0.0);
         }
     }
     if let Some((reduced, contained)) = with_values.filter(|_| !effects.iter().any(Effect::has_other_sign)) {
-        maximum = not_below(problem, maximum, &reduced, &contained, &rough, draws);
+        maximum = not_below(problem, maximum, &reduced, &contained, &best);
     }
-    maximum = not_below(problem, maximum, &closed_form, &base, &rough, draws);
+    maximum = not_below(problem, maximum, &closed_form, &base, &best);
 
     // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it.
     if !is_latent && maximum.is_converged() {
         maximum.findings.extend(base.findings.into_iter().filter(Finding::is_perfect_prediction));
     }
-    signs::add_findings(problem, &effects, &rough.held, &mut maximum.findings);
+    signs::add_findings(problem, &effects, &best.held, &mut maximum.findings);
     maximum
 }
 
-/// The rough peak with a signed coefficient switched off, unless `rough` is clearly higher.
-fn without_effect(
-    problem: &Problem,
-    effect: &Effect,
-    base: &Maximum,
-    rough: &Peak,
-    draws: &DrawSpec,
-) -> Option<(Peak, Sampler)> {
-    let mut start = mixed::start_from(problem, &base.theta);
-    rough.held.iter().for_each(|&p| start[p] = rough.theta[p]);
-    let held = [rough.held.clone(), effect.signed.switch_off(problem, &mut start)?].concat();
-    let mut sampler = finish::new_sampler(problem, draws);
-    let without = problem.climb(&start, &mut sampler.draws, Climb { held: &held, ..Climb::ROUGH });
-    (without.height() > rough.height() - signs::CLEAR_GAIN * problem.scales.weight)
-        .then_some((without, sampler))
+/// Takes one of several optima to its maximum, on new draws.
+fn complete(problem: &Problem, optimum: &Optimum) -> Maximum {
+    Full.complete(problem, Rough { optimum: optimum.clone(), sampler: problem.sampler(Control::ROUGH.draws) })
 }
 
-/// No result may lie below a model that it contains. If one might, a climb from that model's maximum settles whether
-/// the rest gains anything. What `rough` holds stays held.
+/// The rough optimum with a signed coefficient switched off, unless `best` is clearly higher.
+fn without_effect(problem: &Problem, effect: &Effect, base: &Maximum, best: &Optimum) -> Option<Rough> {
+    let mut start = start_from(problem, &base.theta);
+    best.held.iter().for_each(|&p| start[p] = best.theta[p]);
+    let held = [best.held.clone(), effect.signed.switch_off(problem, &mut start)?].concat();
+    let least = best.log_likelihood() - signs::CLEAR_GAIN * problem.scales.weight;
+    Some(problem.approach(&start, Control::ROUGH.holding(&held)))
+        .filter(|rough| rough.optimum.log_likelihood() > least)
+}
+
+/// No result may lie below a model that it contains. If one might, a run from that model's maximum settles whether
+/// the rest gains anything. What `best` holds stays held.
 fn not_below(
     problem: &Problem,
     maximum: Maximum,
     reduced: &Reduced,
-    contained: &Maximum,
-    rough: &Peak,
-    draws: &DrawSpec,
+    inner: &Maximum,
+    best: &Optimum,
 ) -> Maximum {
-    let error = maximum.error.max(0.0).hypot(contained.error);
-    let noise = if draws.kind == DrawKind::Adaptive { 2.0 * error } else { 0.0 };
-    if maximum.log_likelihood >= contained.log_likelihood + noise + allowance(problem, &maximum) {
+    let error = maximum.error.max(0.0).hypot(inner.error);
+    let noise = if problem.draws.kind == DrawKind::Adaptive { NOISE_ERRORS * error } else { 0.0 };
+    if maximum.log_likelihood >= inner.log_likelihood + noise + allowance(problem, &maximum) {
         return maximum;
     }
-    let mut start = reduced.embed(problem, &contained.theta);
-    rough.held.iter().for_each(|&p| start[p] = rough.theta[p]);
-    let mut sampler = finish::new_sampler(problem, draws);
-    let peak = problem.climb(&start, &mut sampler.draws, Climb { held: &rough.held, ..Climb::NOISY });
-    better(problem, maximum, finish::mixed(problem, &peak, &mut sampler, draws), noise)
+    let mut start = reduced.embed(problem, &inner.theta);
+    best.held.iter().for_each(|&p| start[p] = best.theta[p]);
+    let rough = problem.approach(&start, Control::NOISY.holding(&best.held));
+    better(problem, maximum, Full.complete(problem, rough), noise)
 }
 
 /// How far below a result that is no maximum a proper one may lie, and still be the estimate.
@@ -113,7 +116,7 @@ fn not_below(
 /// A latent class can always run off to fit a few people perfectly, however much that gains. The tail of a distribution
 /// can do the same, and is passed over unless it gains more than chance explains.
 fn allowance(problem: &Problem, result: &Maximum) -> f64 {
-    match problem.likelihood.model.classes.len() {
+    match problem.classes() {
         _ if result.is_converged() => 0.0,
         1 => signs::CLEAR_GAIN * problem.scales.weight,
         _ => f64::INFINITY,
@@ -131,7 +134,7 @@ fn better(problem: &Problem, first: Maximum, mut second: Maximum, noise: f64) ->
     if gain <= needed {
         return first;
     }
-    let is_same = gain.abs() < AGREEMENT.1 * problem.scales.weight;
+    let is_same = gain.abs() < ROUGH_AGREEMENT * problem.scales.weight;
     if gain < 0.0 && !is_same {
         second.findings.push(Finding::degenerate_higher(first.log_likelihood));
     }
@@ -140,139 +143,135 @@ fn better(problem: &Problem, first: Maximum, mut second: Maximum, noise: f64) ->
 }
 
 /// The effect of each signed coefficient whose sign is in doubt, and the model and maximum that show them.
-fn effects<'a>(
-    problem: &Problem<'a>,
-    base: &Maximum,
-    draws: &DrawSpec,
-) -> (Vec<Effect<'a>>, Option<(Reduced, Maximum)>) {
+fn effects<'a>(problem: &Problem<'a>, base: &Maximum) -> (Vec<Effect<'a>>, Option<(Reduced, Maximum)>) {
     let unconfirmed = signs::unconfirmed(problem, base);
     if unconfirmed.is_empty() {
         return (Vec::new(), None);
     }
     let locations: Vec<usize> = unconfirmed.iter().map(|signed| signed.coefficient.location).collect();
     let reduced = Reduced::with_free_values(problem, &locations);
-    let plain = reduced.problem(problem);
+    let mut plain = reduced.problem(problem);
     let closed_form = Reduced::without_spread(&plain);
     let closed_form = closed_form.problem(problem);
     // Latent classes must keep their places.
-    let mut maximum = if plain.likelihood.model.classes.len() > 1 {
-        finish::closed(&closed_form, &closed_form::climb(&closed_form, &base.theta, Climb::EXACT))
+    let mut maximum = if plain.classes() > 1 {
+        Full.maximise(&closed_form, &base.theta)
     } else {
-        closed(&closed_form, None, draws.seed).0
+        closed(&closed_form, None).0
     };
-    if plain.likelihood.model.is_mixed() {
+    if plain.is_mixed() {
         let target_error = Some(COARSE * default_target(problem.likelihood.panel));
-        let draws = DrawSpec { seed: draws.seed, target_error, ..DrawSpec::default() };
-        let mut sampler = finish::new_sampler(problem, &draws);
-        let rough = plain.climb(&mixed::start_from(&plain, &maximum.theta), &mut sampler.draws, Climb::ROUGH);
-        maximum = finish::mixed(&plain, &rough, &mut sampler, &draws);
+        plain.draws = DrawSpec { seed: problem.draws.seed, target_error, ..DrawSpec::default() };
+        maximum = Full.maximise(&plain, &start_from(&plain, &maximum.theta));
     }
     (unconfirmed.into_iter().map(|signed| signed.effect(&maximum)).collect(), Some((reduced, maximum)))
 }
 
-/// The maximum of a closed-form model, and the next best peaks that differ from it.
-fn closed(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<Peak>) {
+/// The maximum of a closed-form model, and the next best optima that differ from it.
+fn closed(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
     let model = problem.likelihood.model;
     if model.classes.len() > 1 {
-        return latent_classes(problem, starts, seed);
+        return latent_classes(problem, starts);
     }
-    let mut peaks = closed_form::peaks(problem);
+    let mut optima = closed_form::optima(problem);
     // The user's start adds to the default ones, which pass through the models that this one contains.
     let is_concave = model.classes[0].rule == Rule::Utility
         && model.nests.is_none()
         && model.terms.iter().all(|factors| factors.len() < 2);
     if !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
-        peaks.extend(closed_form::peaks(&Reduced::without_starts(problem).problem(problem)));
+        optima.extend(closed_form::optima(&Reduced::without_starts(problem).problem(problem)));
     }
-    add_random_starts(problem, &mut peaks, starts, seed, |start| {
-        closed_form::climb(problem, start, Climb::EXACT)
-    });
-    (finish_closed(problem, &peaks, &peaks[0]), Vec::new())
+    add_random_starts(problem, &mut optima, starts, |start| problem.optimise_closed(start, Control::EXACT));
+    (finish_closed(problem, &optima, &optima[0]), Vec::new())
 }
 
-fn finish_closed(problem: &Problem, peaks: &[Peak], peak: &Peak) -> Maximum {
-    let starts = count_agreement(peaks, peak, AGREEMENT.0 * problem.scales.weight);
-    Maximum { starts, ..finish::closed(problem, peak) }
+fn finish_closed(problem: &Problem, optima: &[Optimum], optimum: &Optimum) -> Maximum {
+    let starts = count_agreement(optima, optimum, SAME_OPTIMUM * problem.scales.weight);
+    Maximum { starts, ..complete(problem, optimum) }
 }
 
 /// A latent class can always run off to fit a few people perfectly. So the estimate is the best proper maximum, unless
 /// that lies below the model with one class fewer.
-fn latent_classes(problem: &Problem, starts: Option<usize>, seed: u64) -> (Maximum, Vec<Peak>) {
-    let tolerance = AGREEMENT.0 * problem.scales.weight;
-    let distinct = |peaks: &[Peak]| {
-        let mut distinct = peaks.to_vec();
-        distinct.dedup_by(|next, kept| kept.height() - next.height() < tolerance);
-        distinct
-    };
-    let mut peaks = latent_class_peaks(problem, starts, seed);
-    let mut best = finish_closed(problem, &peaks, &peaks[0]);
+fn latent_classes(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
+    let (tolerance, seed) = (SAME_OPTIMUM * problem.scales.weight, problem.draws.seed);
+    let mut optima = latent_class_optima(problem, starts, seed);
+    let mut best = finish_closed(problem, &optima, &optima[0]);
     if !best.is_converged() {
         // Most starts have gone to the class that runs off, and the proper maxima need a turn of their own.
-        peaks.extend(latent_class_peaks(problem, starts, derive_seed(seed, 1)));
-        peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
-        let examined = distinct(&peaks).into_iter().take(MOST_EXAMINED);
-        let fewer = || closed(&Reduced::without_last_class(problem).problem(problem), starts, seed).0;
-        let proper = examined.map(|peak| finish_closed(problem, &peaks, &peak)).find(Maximum::is_converged);
+        optima.extend(latent_class_optima(problem, starts, derive_seed(seed, 1)));
+        Optimum::rank(&mut optima);
+        let examined = distinct(&optima, tolerance).into_iter().take(MOST_EXAMINED);
+        let fewer = || closed(&Reduced::without_last_class(problem).problem(problem), starts).0;
+        let proper =
+            examined.map(|optimum| finish_closed(problem, &optima, &optimum)).find(Maximum::is_converged);
         if let Some(mut proper) = proper.filter(|own| own.log_likelihood > fewer().log_likelihood - tolerance)
         {
-            if proper.log_likelihood < peaks[0].height() - tolerance {
-                proper.findings.push(Finding::degenerate_higher(peaks[0].height()));
+            if proper.log_likelihood < optima[0].log_likelihood() - tolerance {
+                proper.findings.push(Finding::degenerate_higher(optima[0].log_likelihood()));
             }
             best = proper;
         }
     }
-    let others = distinct(&peaks).into_iter().filter(|peak| peak.height() < best.log_likelihood - tolerance);
-    let others = others.take(2).collect();
+    let is_lower = |optimum: &Optimum| optimum.log_likelihood() < best.log_likelihood - tolerance;
+    let others = distinct(&optima, tolerance).into_iter().filter(is_lower).take(RUNNERS_UP).collect();
     (best, others)
 }
 
-/// The peaks of a mixed model on few draws, the best first.
-fn rough_peaks(
+/// The optima of a mixed model on few draws, the best first.
+fn rough_optima(
     problem: &Problem,
     base: &Maximum,
-    others: &[Peak],
+    others: &[Optimum],
     draws: &mut Draws,
     starts: Option<usize>,
-    seed: u64,
-) -> Vec<Peak> {
-    let mut climb = |start: &[f64]| problem.climb(start, draws, Climb::ROUGH);
-    let closed = std::iter::once(&base.theta).chain(others.iter().map(|peak| &peak.theta));
-    let mut derived: Vec<_> = closed.map(|theta| mixed::start_from(problem, theta)).collect();
-    if let Some(given) = mixed::given_start(problem) {
-        derived[0] = mixed::start_from(&Reduced::without_starts(problem).problem(problem), &base.theta);
+) -> Vec<Optimum> {
+    let mut optimise = |start: &[f64]| problem.optimise(start, draws, Control::ROUGH);
+    let closed = std::iter::once(&base.theta).chain(others.iter().map(|optimum| &optimum.theta));
+    let mut derived: Vec<_> = closed.map(|theta| start_from(problem, theta)).collect();
+    if let Some(given) = given_start(problem) {
+        derived[0] = start_from(&Reduced::without_starts(problem).problem(problem), &base.theta);
         derived.insert(0, given);
     }
-    derived.extend(split_starts(problem, seed));
-    let mut peaks: Vec<Peak> = derived.iter().map(|start| climb(start)).collect();
-    peaks.extend(mixed::revived(problem, &peaks[0].theta).map(|start| climb(&start)));
+    derived.extend(split_starts(problem));
+    let mut optima: Vec<Optimum> = derived.iter().map(|start| optimise(start)).collect();
+    optima.extend(revived(problem, &optima[0].theta).map(|start| optimise(&start)));
     // Products of random coefficients, as in willingness-to-pay space, are known for local optima.
     let has_products = plain_terms(problem.likelihood.model).any(|(_, factors)| factors.len() > 1);
-    let is_latent = problem.likelihood.model.classes.len() > 1;
+    let is_latent = problem.classes() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
-    add_random_starts(problem, &mut peaks, starts.or(usual), seed, &mut climb);
-    peaks.extend(other_shapes(problem, &peaks[0].theta, &[0.1, 10.0]).iter().map(|start| climb(start)));
-    peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
-    peaks
+    add_random_starts(problem, &mut optima, starts.or(usual), &mut optimise);
+    optima.extend(other_shapes(problem, &optima[0].theta, &EXTREME_MUS).iter().map(|start| optimise(start)));
+    Optimum::rank(&mut optima);
+    optima
 }
 
-/// Adds peaks from around the first until there are `starts`, and puts the best first.
+/// Adds optima from around the first until there are `starts`, and puts the best first.
 fn add_random_starts(
     problem: &Problem,
-    peaks: &mut Vec<Peak>,
+    optima: &mut Vec<Optimum>,
     starts: Option<usize>,
-    seed: u64,
-    mut climb: impl FnMut(&[f64]) -> Peak,
+    mut optimise: impl FnMut(&[f64]) -> Optimum,
 ) {
-    let (mut scatter, centre) = (Scatter::new(seed), peaks[0].theta.clone());
-    while peaks.len() < starts.unwrap_or(0) && !problem.progress.is_cancelled() {
+    let (mut scatter, centre) = (Scatter::new(problem.draws.seed), optima[0].theta.clone());
+    while optima.len() < starts.unwrap_or(0) && !problem.progress.is_cancelled() {
         let mut start = centre.clone();
         scatter.redraw(problem, &centre, &problem.free(|_| true), &mut start);
-        peaks.push(climb(&start));
+        optima.push(optimise(&start));
     }
-    peaks.sort_by(|a, b| b.height().total_cmp(&a.height()));
+    Optimum::rank(optima);
 }
 
-fn count_agreement(peaks: &[Peak], best: &Peak, tolerance: f64) -> Starts {
-    let agreed = peaks.iter().filter(|peak| (peak.height() - best.height()).abs() <= tolerance).count();
-    Starts { tried: peaks.len(), agreed }
+/// One of each run of ranked optima that are within `tolerance`.
+fn distinct(optima: &[Optimum], tolerance: f64) -> Vec<Optimum> {
+    let mut distinct = optima.to_vec();
+    distinct.dedup_by(|next, kept| kept.log_likelihood() - next.log_likelihood() < tolerance);
+    distinct
+}
+
+fn count_agreement(optima: &[Optimum], best: &Optimum, tolerance: f64) -> Starts {
+    let agreed = optima
+        .iter()
+        .filter(|optimum| (optimum.log_likelihood() - best.log_likelihood()).abs() <= tolerance)
+        .count();
+    Starts { tried: optima.len(), agreed }
 }

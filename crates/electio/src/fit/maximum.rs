@@ -2,15 +2,16 @@
 
 use electio_likelihood::Draws;
 use electio_numerics::linear::Matrix;
+use electio_numerics::trust_region::Stop;
 
-use super::covariance::covariances;
 use super::finding::{Finding, FindingKind};
-use super::problem::{Peak, Problem};
+use super::problem::Problem;
+use super::problem::optimiser::Optimum;
 use super::result::{Simulation, Starts};
-use super::runaway;
-use super::verdict::{differing_errors, explain_fault, judge, pinned};
+use super::significance::Tests;
+use super::verdict::{differing_errors, explain_fault, judge, runaway};
 
-#[derive(Clone, Debug)]
+/// The result of a maximisation, whatever its effort.
 pub(crate) struct Maximum {
     pub theta: Vec<f64>,
     pub log_likelihood: f64,
@@ -23,44 +24,56 @@ pub(crate) struct Maximum {
     /// The classical and the sandwich covariance.
     pub covariances: Option<[Matrix; 2]>,
     pub findings: Vec<Finding>,
-    /// A higher point that the verdict came upon.
-    pub higher: Option<Vec<f64>>,
+    /// Whether the optimiser gave up, since it could not reach its floor or was cancelled.
+    pub is_abandoned: bool,
+    /// Where a second attempt should start, if this one failed and another may not.
+    pub(super) restart: Option<Vec<f64>>,
     pub starts: Starts,
     pub simulation: Option<Simulation>,
+    /// What a screening that converged has in place of covariances.
+    pub tests: Option<Tests>,
 }
 
 impl Maximum {
-    /// Judges the end of a climb.
-    pub(super) fn new(problem: &Problem, peak: Peak, draws: &mut Draws) -> Self {
-        let (mut findings, pinned) = (judge(problem, &peak, draws), pinned(problem, &peak));
-        let (mut higher, mut found) = (None, None);
-        if !findings.iter().any(Finding::is_failure) {
-            found = covariances(problem, &peak, &pinned);
-            if let Some(ridge) = runaway::find(problem, &peak, &pinned, draws) {
-                findings.insert(0, explain_fault(problem, FindingKind::PerfectPrediction, ridge.parameters));
-                (higher, found) = (ridge.higher, None);
-            } else if let Some(both) = &found {
-                findings.extend(differing_errors(problem, both));
-            } else {
-                findings.insert(0, Finding::not_concave());
-            }
-        }
+    pub(super) fn new(problem: &Problem, optimum: &Optimum, findings: Vec<Finding>) -> Self {
         Self {
-            log_likelihood: peak.at.log_likelihood,
-            theta: peak.theta,
+            theta: optimum.theta.clone(),
+            log_likelihood: optimum.at.log_likelihood,
             error: 0.0,
-            persons: peak.at.persons,
-            pinned,
-            covariances: found,
+            persons: optimum.at.persons.clone(),
+            pinned: problem.pinned(optimum),
+            covariances: None,
             findings,
-            higher,
+            is_abandoned: optimum.stop == Stop::Abandoned,
+            restart: None,
             starts: Starts { tried: 1, agreed: 1 },
             simulation: None,
+            tests: None,
         }
     }
 
+    /// With the whole verdict, which follows curved ridges too, and the covariances.
+    pub(super) fn examined(problem: &Problem, optimum: &Optimum, draws: &mut Draws) -> Self {
+        let mut maximum = Self::new(problem, optimum, judge(problem, optimum, draws));
+        if !maximum.is_converged() {
+            return maximum;
+        }
+        if let Some(ridge) = runaway::find(problem, optimum, &maximum.pinned, draws) {
+            maximum
+                .findings
+                .insert(0, explain_fault(problem, FindingKind::PerfectPrediction, ridge.parameters));
+            maximum.restart = ridge.higher;
+        } else if let Some(both) = problem.covariances(optimum) {
+            maximum.findings.extend(differing_errors(problem, &both));
+            maximum.covariances = Some(both);
+        } else {
+            maximum.findings.insert(0, Finding::not_concave());
+        }
+        maximum
+    }
+
     pub fn is_converged(&self) -> bool {
-        !self.findings.iter().any(Finding::is_failure)
+        !self.is_abandoned && !self.findings.iter().any(Finding::is_failure)
     }
 
     /// A parameter over the larger of its two errors, if it has them.

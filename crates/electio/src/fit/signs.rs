@@ -6,10 +6,11 @@
 
 use electio_likelihood::{Coefficient, Distribution};
 
-use super::axes::shapes;
-use super::finding::{Finding, FindingKind, coefficient_name};
+use super::finding::{Finding, FindingKind};
 use super::maximum::Maximum;
 use super::problem::Problem;
+use super::problem::axes::shapes;
+use super::problem::reduced::NEGLIGIBLE;
 use crate::text::significant;
 
 /// A closed-form t-ratio above this confirms a sign, with room for what mixing may change.
@@ -18,8 +19,6 @@ const CONFIRMING_T: f64 = 4.0;
 const CLEAR_T: f64 = 1.96;
 /// Half the 5% point of χ² on the two parameters of a distribution. A coefficient that gains less shows no effect.
 pub(super) const CLEAR_GAIN: f64 = 3.0;
-/// A lognormal this many units in size is 0 for every purpose.
-pub(super) const NEGLIGIBLE: f64 = 1e-9;
 /// A normal whose mean is this many standard deviations past the cut is cut for everyone.
 const WHOLLY_CUT: f64 = 10.0;
 
@@ -119,8 +118,8 @@ impl Effect<'_> {
                 ("no clear effect", "remove the term, or use one value or a normal, which allow both signs")
             }
         };
-        let location = &problem.parameters[self.signed.coefficient.location].name;
-        let name = coefficient_name(location);
+        let location = &problem.parameters[self.signed.coefficient.location];
+        let name = &problem.description.instances[location.instance].name;
         let sign = if self.signed.sign > 0.0 { "positive" } else { "negative" };
         let t_ratio = self.t_ratio.map_or(String::new(), |t| format!(" (t = {t:.2})"));
         let mut message = format!(
@@ -132,6 +131,6 @@ impl Effect<'_> {
             message += ". It ends at 0 for everyone, so this is the model without it";
         }
         let kind = if is_switched_off { FindingKind::WrongSign } else { FindingKind::DoubtfulSign };
-        Some(Finding::new(kind, &[name, location], message, remedy))
+        Some(Finding::new(kind, &[name, &location.name], message, remedy))
     }
 }

@@ -116,7 +116,7 @@ fn count_losses(archive: &Archive) -> (usize, Dropped) {
     for outcome in archive.trials.iter().filter_map(|trial| trial.outcome.as_ref()) {
         match outcome.verdict {
             Verdict::Scored(_) => {}
-            Verdict::Hopeless => dropped.hopeless += 1,
+            Verdict::Abandoned => dropped.hopeless += 1,
             Verdict::Unidentified(_) => dropped.unidentified += 1,
             Verdict::WrongSign(_) => dropped.wrong_sign += 1,
             Verdict::Failed(_) => failed += 1,
@@ -144,7 +144,9 @@ fn no_effects(evaluator: &Evaluator, reported: &[Measured], Refit { fit, .. }: &
     let criterion = evaluator.settings.criterion();
     let best =
         reported.iter().min_by(|a, b| a.figures.loss(criterion).total_cmp(&b.figures.loss(criterion)))?;
-    let constants = evaluator.unbeaten_constants(*best, fit.null_log_likelihood / fit.weight_unit)?;
+    let loss = best.figures.loss(evaluator.settings.criterion());
+    let constants =
+        evaluator.unbeaten_constants(best.trial, loss, fit.null_log_likelihood / fit.weight_unit)?;
     Some(format!(
         "Nothing beats the constants: alone they have {} {constants:.1}, and no candidate that was tried clearly adds to them. \
          Any other term below is chance, or stands in for a constant. ",

@@ -165,7 +165,7 @@ fn is_barren(line: &[u8]) -> bool {
 }
 
 /// Puts trials of release 0.1.0, which took weights as given, on the scale of relative weights. Their fits hold, but
-/// a model that was hopeless by the old criterion need not be, so its place is filled anew.
+/// a model that was abandoned by the old criterion need not be, so its place is filled anew.
 fn restate(trials: &mut BTreeMap<usize, Trial>, training: &Sample) {
     /// A relative difference in the BIC that is more than rounding.
     const RESTATED: f64 = 1e-9;
@@ -176,11 +176,11 @@ fn restate(trials: &mut BTreeMap<usize, Trial>, training: &Sample) {
         let Figures { bic, aic, .. } = Figures::new(old.log_likelihood, old.parameters, training, None);
         if (bic - old.bic).abs() > RESTATED * bic.abs() {
             (score.figures, is_old) = (Figures { bic, aic, ..old }, true);
-            score.hints.iter_mut().for_each(|(_, gain)| *gain /= training.weight_unit() as f32);
+            score.expected_gains.iter_mut().for_each(|(_, gain)| *gain /= training.weight_unit() as f32);
         }
     }
     trials.retain(|_, trial| {
-        !is_old || trial.outcome.as_ref().is_some_and(|one| one.verdict != Verdict::Hopeless)
+        !is_old || trial.outcome.as_ref().is_some_and(|one| one.verdict != Verdict::Abandoned)
     });
 }
 

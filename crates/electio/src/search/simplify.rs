@@ -2,10 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::finalists::Measured;
 use super::screen::{Evaluator, Job};
 use super::space::{Specification, key};
-use super::strategy::{HOPE, Trial};
+use super::strategy::{CEILING_MARGIN, Trial};
 use crate::error::Result;
 use crate::progress::Progress;
 
@@ -18,18 +17,16 @@ const CLEAR_GAIN: f64 = 2.0;
 
 impl Evaluator {
     /// The specifications with fewer parameters that may fit about as well as a trial: the boldest first, and then
-    /// its neighbours by their promise.
+    /// its neighbours by their expected criterion.
     fn simplifications(&self, trial: &Trial) -> Vec<Specification> {
         let (space, from) = (&self.space, &trial.specification);
         let saved = |to: &Specification| space.parameters(from) as f64 - space.parameters(to) as f64;
-        let hints = trial.score().map_or(&[][..], |score| &score.hints);
         let tested = |(position, to): (usize, Specification)| {
-            let hint = hints.iter().find(|&&(neighbour, _)| neighbour == position);
-            let (wald, cost) =
-                (hint.map_or(0.0, |&(_, gain)| -2.0 * f64::from(gain)), self.penalty() * saved(&to));
+            let wald = trial.score().and_then(|score| score.expected_gain(position)).map(|gain| -2.0 * gain);
+            let cost = self.penalty() * saved(&to);
             let margin =
                 if to.dimensions() < from.dimensions() { WALD_MARGIN_OF_SPREADS } else { WALD_MARGIN };
-            (wald < margin * cost).then_some((hint.map_or(0.0, |_| wald - cost), to))
+            (wald.unwrap_or(0.0) < margin * cost).then_some((wald.map_or(0.0, |wald| wald - cost), to))
         };
         let mut near: Vec<_> = space.neighbours(from).into_iter().enumerate().filter_map(tested).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -67,17 +64,28 @@ impl Evaluator {
         let start =
             score.map(|score| self.space.inherit(&parent.specification, &score.estimates, &specification));
         let rival = score.map(|score| score.figures.loss(self.settings.criterion()));
-        let job = Job { number: 0, specification, start, ceiling: rival.map(|rival| rival + HOPE), rival };
+        let job = Job {
+            number: 0,
+            specification,
+            start,
+            ceiling: rival.map(|rival| rival + CEILING_MARGIN),
+            rival,
+        };
         let outcome = self.run(&job, progress)?;
         Ok(Trial { specification: job.specification, parent: None, seen: 0, outcome: Some(outcome) })
     }
 
-    /// The criterion of constants alone, if the best model is no clear gain on them. `null_log_likelihood` is that
-    /// of having no constants either, with one person's weight as 1.
-    pub(super) fn unbeaten_constants(&self, best: Measured, null_log_likelihood: f64) -> Option<f64> {
-        let (from, criterion) = (&best.trial.specification, self.settings.criterion());
+    /// The criterion of constants alone, if `best`, whose own is `loss`, is no clear gain on them.
+    /// `null_log_likelihood` is that of having no constants either, with one person's weight as 1.
+    pub(super) fn unbeaten_constants(
+        &self,
+        best: &Trial,
+        loss: f64,
+        null_log_likelihood: f64,
+    ) -> Option<f64> {
+        let (from, criterion) = (&best.specification, self.settings.criterion());
         let screened = |specification| {
-            let trial = self.screen_from(best.trial, specification, &crate::Silent).ok()?;
+            let trial = self.screen_from(best, specification, &crate::Silent).ok()?;
             Some(trial.score()?.figures.loss(criterion))
         };
         let options = self.space.constants_alone(from);
@@ -90,10 +98,9 @@ impl Evaluator {
             let added = self.space.parameters(&with_all).checked_sub(self.space.parameters(from))?;
             let is_open = added > 0
                 && with_all.dimensions() == from.dimensions()
-                && best.figures.loss(criterion) + self.penalty() * added as f64 > to_beat;
+                && loss + self.penalty() * added as f64 > to_beat;
             Some(is_open && screened(with_all)? > to_beat)
         };
-        (best.figures.loss(criterion) > lowest - CLEAR_GAIN || only_stands_in() == Some(true))
-            .then_some(lowest)
+        (loss > lowest - CLEAR_GAIN || only_stands_in() == Some(true)).then_some(lowest)
     }
 }

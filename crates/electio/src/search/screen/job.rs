@@ -33,7 +33,9 @@ pub struct Outcome {
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Scored(Box<Score>),
-    Hopeless,
+    /// It could not get below the job's ceiling.
+    #[serde(rename = "hopeless")]
+    Abandoned,
     Unidentified(String),
     WrongSign(String),
     Failed(String),
@@ -45,14 +47,21 @@ pub struct Score {
     pub figures: Figures,
     pub estimates: Estimates,
     /// Positions in the list of its neighbours, and the change in log-likelihood that a test expects of each.
-    pub hints: Vec<(usize, f32)>,
+    #[serde(rename = "hints")]
+    pub expected_gains: Vec<(usize, f32)>,
+}
+
+impl Score {
+    pub fn expected_gain(&self, neighbour: usize) -> Option<f64> {
+        self.expected_gains.iter().find(|(own, _)| *own == neighbour).map(|&(_, gain)| gain.into())
+    }
 }
 
 impl Verdict {
     /// Why there is no score.
     pub fn cause(&self) -> Option<&str> {
         match self {
-            Self::Scored(_) | Self::Hopeless => None,
+            Self::Scored(_) | Self::Abandoned => None,
             Self::Unidentified(cause) | Self::WrongSign(cause) | Self::Failed(cause) => Some(cause),
         }
     }

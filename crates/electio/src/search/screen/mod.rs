@@ -1,31 +1,28 @@
 //! Screening: a quick fit of one specification, with a simulation error of about 1.
 
-mod climb;
-mod hints;
 mod job;
+mod neighbours;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use electio_likelihood::Distribution;
 use electio_table::Table;
 
-use self::climb::Summit;
-use self::hints::Tests;
 pub use self::job::{Job, Outcome};
 pub(super) use self::job::{Score, Verdict};
+use self::neighbours::Neighbourhood;
 use super::file::{Method, Objective, SearchSpec, Settings};
 use super::result::Figures;
 use super::space::{Estimates, Place, Space, Specification, Term};
 use super::split::{HeldOut, Split};
+use crate::description::Instance;
 use crate::design::Design;
 use crate::error::{Error, Result};
-use crate::fit::prepare;
-use crate::fit::scales::Scales;
+use crate::fit::{Effort, Estimator, Finding, FindingKind, Floors};
 use crate::progress::Progress;
 use crate::spec::{DrawSpec, RuleKind, Spec};
 
 /// A model is measured on more draws if its criterion is within this of its rival's. The value on the
-/// draws of the climb can be too low by tens.
+/// optimiser's own draws can be too low by tens.
 const NEAR: f64 = 120.0;
 /// Within this it may become a parent, and gets a closer fit and score tests.
 const CONTENDING: f64 = 3.0;
@@ -78,10 +75,7 @@ impl Evaluator {
     /// A design on the training people in which one person weighs 1. Every log-likelihood, test and floor of
     /// screening then measures evidence, whatever the unit of the weights.
     fn unit_design(&self, spec: &Spec) -> Result<Design> {
-        let (mut design, unit) =
-            (Design::new(spec, &self.split.training)?, self.split.training.weight_unit());
-        design.panel.weights.iter_mut().for_each(|weight| *weight /= unit);
-        Ok(design)
+        Ok(Design::new(spec, &self.split.training)?.in_weights_of(self.split.training.weight_unit()))
     }
 
     /// Builds a model's design. Regret that finds nothing to compare becomes a logit.
@@ -102,29 +96,35 @@ impl Evaluator {
         progress: &dyn Progress,
     ) -> Result<(Verdict, Option<Specification>)> {
         let specification = &job.specification;
-        let mut spec = Spec { draws: DrawSpec::default(), ..self.space.model(specification, start) };
+        let draws = DrawSpec { seed: self.seed, ..DrawSpec::default() };
+        let mut spec = Spec { draws, ..self.space.model(specification, start) };
         let design = self.design(&mut spec)?;
-        let scales = Scales::new(&design);
-        let problem = prepare(&spec, &design, &scales, progress)?;
-        let parameters = problem.free(|_| true).len();
+        let estimator = Estimator::new(&spec, &design, progress)?;
+        let (parameters, weight) = (estimator.parameters(), estimator.mean_weight());
         // The log-likelihood that brings the model within a margin of a criterion.
         let needed = |criterion: Option<f64>, margin: f64| {
             let cost = self.penalty() * parameters as f64;
-            criterion.map_or(f64::NEG_INFINITY, |criterion| (cost - criterion - margin * scales.weight) / 2.0)
+            criterion.map_or(f64::NEG_INFINITY, |criterion| (cost - criterion - margin * weight) / 2.0)
         };
-        let mut summit = match Summit::find(&problem, start.is_some(), needed(job.ceiling, 0.0), self.seed) {
-            Ok(summit) => summit,
-            // Inherited values can be worse than none.
-            Err(Verdict::Failed(_)) if start.is_some() => return self.screen(job, None, progress),
-            Err(verdict) => return Ok((verdict, None)),
+        let (measured, refined) = (needed(job.rival, NEAR), needed(job.rival, CONTENDING));
+        let floors = Floors { continued: needed(job.ceiling, 0.0), measured, refined };
+        let maximum = estimator.maximise(Effort::Screening { is_warm: start.is_some(), floors })?;
+        let (theta, log_likelihood) = (maximum.theta, maximum.log_likelihood);
+        let Some(tests) = &maximum.tests else {
+            let verdict = match maximum.findings.into_iter().find(Finding::is_failure) {
+                None => Verdict::Abandoned,
+                Some(failure) if failure.kind != FindingKind::NoMaximum => {
+                    Verdict::Unidentified(failure.message)
+                }
+                // Inherited values can be worse than none.
+                Some(_) if start.is_some() => return self.screen(job, None, progress),
+                Some(failure) => Verdict::Failed(failure.message),
+            };
+            return Ok((verdict, None));
         };
-        if design.model.is_mixed() && summit.log_likelihood > needed(job.rival, NEAR) {
-            summit.sharpen(&problem, needed(job.rival, CONTENDING), self.seed);
-        }
-        let Summit { peak, theta, log_likelihood, mut draws } = summit;
-        // A lognormal of the wrong sign fades towards 0, where the likelihood is too flat for a climb to go on.
+        // A lognormal of the wrong sign fades towards 0, where the likelihood is too flat for the optimiser to go on.
         let has_faded = |term: &Term| {
-            let is_flat = |&p: &usize| peak.at.hessian[(p, p)].abs() < FADED * scales.weight;
+            let is_flat = |&p: &usize| tests.curvature(p).abs() < FADED * weight;
             term.distribution.is_some_and(|kind| kind.own_sign().is_some())
                 && Place::of(self.space.name(term), &design).locations.iter().any(is_flat)
         };
@@ -137,33 +137,26 @@ impl Evaluator {
         let Some(figures) = self.figures(&spec, &design, &theta, log_likelihood, parameters)? else {
             return Ok((Verdict::Failed("a measure of fit is not a number".into()), None));
         };
-        let tests = Tests::new(self, specification, &design, &problem, &peak);
-        let probing = (log_likelihood > needed(job.rival, CONTENDING)).then_some((&spec, &mut draws));
-        let hints = if self.settings.method == Method::Guided { tests.hints(probing) } else { Vec::new() };
-        let score = Score { figures, estimates: self.space.estimates(specification, &design, &theta), hints };
-        Ok((Verdict::Scored(Box::new(score)), Some(tests.pruned())))
+        let neighbours = Neighbourhood { evaluator: self, specification, design: &design, tests };
+        let probed = (log_likelihood > refined).then_some(&spec);
+        let is_guided = self.settings.method == Method::Guided;
+        let expected_gains = if is_guided { neighbours.expected_gains(probed) } else { Vec::new() };
+        let estimates = self.space.estimates(specification, &design, &theta);
+        let score = Score { figures, estimates, expected_gains };
+        Ok((Verdict::Scored(Box::new(score)), Some(neighbours.pruned())))
     }
 
     /// Whether a coefficient's value or mean is 0 or on the wrong side for anyone. At 0 it is held by its bound.
     pub(super) fn has_wrong_sign(&self, term: &Term, design: &Design, theta: &[f64]) -> bool {
         let Some(sign) = self.space.candidates[term.candidate].sign else { return false };
-        let locations = Place::of(self.space.name(term), design).locations;
-        let own = design.model.classes[0].coefficients.iter().filter(|own| locations.contains(&own.location));
-        own.filter(|own| {
-            matches!(
-                own.distribution,
-                Distribution::Point | Distribution::Normal | Distribution::Uniform | Distribution::Triangular
-            )
-        })
-        .any(|own| {
-            let shift = |n: usize| {
-                own.shifts
-                    .iter()
-                    .map(|l| theta[l.parameter] * design.panel.characteristics[l.on][n])
-                    .sum::<f64>()
-            };
-            (0..design.panel.persons()).any(|n| sign.factor() * (theta[own.location] + shift(n)) <= 0.0)
-        })
+        let (description, name) = (&design.description, self.space.name(term));
+        let is_bounded = |own: &&Instance| {
+            let coefficient = &description.coefficients[own.coefficient];
+            coefficient.declared == name && coefficient.distribution.is_none_or(|d| d.only_sign().is_none())
+        };
+        let mut means =
+            description.instances.iter().filter(is_bounded).flat_map(|own| design.locations(own, theta));
+        means.any(|mean| sign.factor() * mean <= 0.0)
     }
 
     /// The measures of a fit, unless one is not a number.
@@ -175,11 +168,8 @@ impl Evaluator {
         log_likelihood: f64,
         parameters: usize,
     ) -> Result<Option<Figures>> {
-        let validation = self
-            .split
-            .validation
-            .as_ref()
-            .map(|sample| Design::for_prediction(spec, sample, &design.vocabulary));
+        let predict = |sample| Design::for_prediction(spec, sample, &design.vocabulary);
+        let validation = self.split.validation.as_ref().map(predict);
         let held_out = validation.transpose()?.map(|design| HeldOut::rough(&design, theta, self.seed));
         let training = &self.split.training;
         let figures =

@@ -4,6 +4,7 @@ use electio_numerics::linear::{Matrix, cholesky};
 use serde::{Deserialize, Serialize};
 
 use super::{Space, Specification, Term};
+use crate::description::Instance;
 use crate::design::Design;
 use crate::search::file::Transform;
 use crate::spec::{DistributionKind, Expr, RuleKind, Values};
@@ -46,11 +47,8 @@ pub struct Place {
 impl Place {
     pub fn of(name: &str, design: &Design) -> Self {
         let (description, mut place) = (&design.description, Self::default());
-        for own in description
-            .instances
-            .iter()
-            .filter(|own| description.coefficients[own.coefficient].declared == name)
-        {
+        let is_own = |own: &&Instance| description.coefficients[own.coefficient].declared == name;
+        for own in description.instances.iter().filter(is_own) {
             place.locations.push(own.location);
             place.shifts.extend(own.shifts.iter().map(|loading| loading.parameter));
             place.spread.extend(own.spread.iter().map(|loading| loading.parameter));
@@ -87,19 +85,10 @@ impl TermValues {
     /// A typical value and deviation. A lognormal's far tail says little about choices, and is left out.
     fn bulk(&self, distribution: Option<DistributionKind>) -> (f64, f64) {
         let Some(sign) = distribution.and_then(DistributionKind::own_sign) else {
-            return (self.location, self.scale() / width(distribution));
+            return (self.location, self.scale() / distribution.map_or(1.0, DistributionKind::width));
         };
         let typical = (self.location + self.scale().min(1.5).powi(2) / 4.0).exp();
         (sign.factor() * typical, typical * self.scale().min(1.5) * 0.75)
-    }
-}
-
-/// A distribution's spread over its standard deviation.
-fn width(distribution: Option<DistributionKind>) -> f64 {
-    match distribution {
-        Some(DistributionKind::Uniform) => 3f64.sqrt(),
-        Some(DistributionKind::Triangular) => 6f64.sqrt(),
-        _ => 1.0,
     }
 }
 
@@ -111,22 +100,19 @@ impl Space {
     /// The estimates in a design's parameter vector.
     pub fn estimates(&self, specification: &Specification, design: &Design, theta: &[f64]) -> Estimates {
         let pick = |places: &[usize]| places.iter().map(|&p| theta[p]).collect::<Vec<_>>();
+        let description = &design.description;
         let single =
-            |name: &str| design.description.parameters.iter().position(|p| p.name == name).map(|p| theta[p]);
+            |name: &str| Some(theta[description.instance(0, description.find_coefficient(name)?)?.location]);
+        let level = |&p: &usize| {
+            Some((description.coefficient_of(&description.parameters[p]).level.clone()?, theta[p]))
+        };
         let of_term = |term: &Term| {
-            let (name, place) = (self.name(term), Place::of(self.name(term), design));
-            let level =
-                |&p: &usize| (design.description.parameters[p].name[name.len() + 1..].to_owned(), theta[p]);
+            let place = Place::of(self.name(term), design);
             Some(TermValues {
                 location: theta[*place.locations.first()?],
                 spread: pick(&place.spread),
                 shifts: pick(&place.shifts),
-                levels: place
-                    .locations
-                    .iter()
-                    .filter(|_| term.transform == Transform::Dummies)
-                    .map(level)
-                    .collect(),
+                levels: place.locations.iter().filter_map(level).collect(),
                 power: self.power_name(term).and_then(single).unwrap_or(plain_power(term.transform)),
             })
         };
@@ -179,7 +165,7 @@ impl Space {
             return (from == to).then(|| values.clone());
         }
         let power = if to.transform == Transform::BoxCox { values.power } else { plain_power(to.transform) };
-        // The slope at a typical value stays the same.
+        // The marginal utility at a typical value stays the same.
         let factor = factor * self.candidates[to.candidate].profile.typical.powf(values.power - power);
         let [was_log, log_sign] =
             [from, to].map(|term| term.distribution.and_then(DistributionKind::own_sign));
@@ -193,7 +179,7 @@ impl Space {
             Some(_) => return None,
             None => (
                 factor * typical,
-                factor * deviation * width(to.distribution),
+                factor * deviation * to.distribution.map_or(1.0, DistributionKind::width),
                 if was_log.is_some() { 0.0 } else { factor },
             ),
         };

@@ -1,4 +1,4 @@
-//! Best-first moves: of the neighbours of the best models, fit the one that promises most.
+//! Best-first moves: of the neighbours of the best models, fit the one with the best expected criterion.
 //!
 //! A change is judged by a test at the parent's estimates, and by what the same change did to other models.
 
@@ -9,14 +9,21 @@ use super::archive::Archive;
 use crate::search::screen::Verdict;
 use crate::search::space::{Space, Specification, key};
 
-/// A parent's distance from the best counts this many times as much as the promise of a change.
-const GREED: f64 = 2.0;
+/// A parent's distance from the best counts this many times as much as the expected change, which is less certain.
+const PARENT_WEIGHT: f64 = 2.0;
 /// What each earlier try adds to the expectation of a change that has not paid, so that others get a turn.
-const BOREDOM: f64 = 1.5;
-/// A leap makes at most this many changes, each of which must promise at least the second number.
-const LEAP: (usize, f64) = (4, -4.0);
-/// The change in the criterion that a fit without a score counts as.
-const SETBACK: f64 = 60.0;
+const RETRY_PENALTY: f64 = 1.5;
+/// A combined move makes at most this many changes, each of which must be expected to gain clearly: this much.
+const MOST_COMBINED: usize = 4;
+const COMBINED_GAIN: f64 = 4.0;
+/// The changes in the criterion that an abandoned fit and a failed one count as.
+const ABANDONED_LOSS: f64 = 60.0;
+const FAILED_LOSS: f64 = 600.0;
+/// A change with neither a test nor a try is expected to lose this share of its cost, less a bonus for exploring.
+const UNTRIED_COST: f64 = 0.3;
+const EXPLORATION_BONUS: f64 = 3.0;
+/// In another model a change may do quite differently, so a loss counts as at most this many times its logarithm.
+const DAMPING: f64 = 3.0;
 
 /// A neighbour of a parent. Changes are in the information criterion, so that lower is better.
 #[derive(Debug)]
@@ -66,17 +73,16 @@ impl Guide {
                 note(key(&from.change_to(to)), effect);
                 note(key(&to.change_to(from)), -effect);
             }
-            (None, Verdict::Hopeless) => note(key(&from.change_to(to)), SETBACK),
-            (None, _) => note(key(&from.change_to(to)), 10.0 * SETBACK),
+            (None, Verdict::Abandoned) => note(key(&from.change_to(to)), ABANDONED_LOSS),
+            (None, _) => note(key(&from.change_to(to)), FAILED_LOSS),
         }
     }
 
-    /// The change in the criterion to expect of a step, on the hopeful side.
+    /// The change in the criterion to expect of a step, on the optimistic side.
     fn expect(&self, step: &Step) -> f64 {
-        // In another model a change may do quite differently, so even a great loss only postpones it.
-        let damped = |change: f64| if change > 0.0 { change.min(3.0 * change.ln_1p()) } else { change };
+        let damped = |change: f64| if change > 0.0 { change.min(DAMPING * change.ln_1p()) } else { change };
         let (expected, tries) = match (step.tested, self.effects.get(&step.change)) {
-            (None, None) => return 0.3 * step.cost - 3.0,
+            (None, None) => return UNTRIED_COST * step.cost - EXPLORATION_BONUS,
             (Some(tested), None) => (tested, 1.0),
             (Some(tested), Some(effect)) if effect.tries < 2.0 => {
                 ((tested + effect.last.max(tested)) / 2.0, 1.0)
@@ -85,7 +91,7 @@ impl Guide {
             (None, Some(effect)) => (effect.last, effect.tries),
         };
         let tried = if step.tested.is_some_and(|tested| tested > 0.0) { expected } else { damped(expected) };
-        tried + if expected > -BOREDOM { BOREDOM * (tries - 1.0) } else { 0.0 }
+        tried + if expected > -RETRY_PENALTY { RETRY_PENALTY * (tries - 1.0) } else { 0.0 }
     }
 
     fn expand(&mut self, space: &Space, archive: &Archive, parents: &[usize]) {
@@ -96,12 +102,12 @@ impl Guide {
             let trial = &archive.trials[parent];
             self.steps.entry(parent).or_insert_with(|| {
                 let from = &trial.specification;
-                let hints: HashMap<usize, f32> =
-                    trial.score().iter().flat_map(|score| score.hints.clone()).collect();
+                let score = trial.score();
                 let size = space.parameters(from) as f64;
                 let step = |(position, to): (usize, Specification)| {
                     let cost = self.penalty * (space.parameters(&to) as f64 - size);
-                    let tested = hints.get(&position).map(|&gain| cost - 2.0 * f64::from(gain));
+                    let tested =
+                        score.and_then(|score| score.expected_gain(position)).map(|gain| cost - 2.0 * gain);
                     Step { key: key(&to), change: key(&from.change_to(&to)), cost, tested, to }
                 };
                 space.neighbours(from).into_iter().enumerate().map(step).collect()
@@ -109,11 +115,11 @@ impl Guide {
         }
     }
 
-    /// The most promising new neighbour of any of `parents`.
+    /// The new neighbour of any of `parents` with the best expected criterion.
     pub fn step(&mut self, space: &Space, archive: &Archive, parents: &[usize]) -> Option<Proposal> {
         self.expand(space, archive, parents);
         let options = parents.iter().flat_map(|&parent| {
-            let (handicap, this) = (GREED * archive.criterion(parent).unwrap_or(0.0), &*self);
+            let (handicap, this) = (PARENT_WEIGHT * archive.criterion(parent).unwrap_or(0.0), &*self);
             let new = this.steps[&parent].iter().filter(|step| archive.is_new(step.key));
             new.map(move |step| (handicap + this.expect(step), parent, step))
         });
@@ -121,13 +127,13 @@ impl Guide {
         Some(Proposal { specification: step.to.clone(), parent: Some(parent), is_step: true })
     }
 
-    /// A parent with several promising changes at once, each to other candidates.
-    pub fn leap(&mut self, space: &Space, archive: &Archive, parent: usize) -> Option<Proposal> {
+    /// A parent with several good changes at once, each to other candidates.
+    pub fn combine(&mut self, space: &Space, archive: &Archive, parent: usize) -> Option<Proposal> {
         self.expand(space, archive, &[parent]);
         let is_known = |step: &&Step| step.tested.is_some() || self.effects.contains_key(&step.change);
         let mut steps: Vec<(f64, &Step)> =
             self.steps[&parent].iter().filter(is_known).map(|step| (self.expect(step), step)).collect();
-        steps.retain(|(expected, _)| *expected < LEAP.1);
+        steps.retain(|(expected, _)| *expected < -COMBINED_GAIN);
         steps.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let from = &archive.trials[parent].specification;
@@ -136,7 +142,7 @@ impl Guide {
             let change = from.change_to(&step.to);
             let candidates: Vec<usize> =
                 change.removed.iter().chain(&change.added).map(|term| term.candidate).collect();
-            if count < LEAP.0 && !candidates.iter().any(|candidate| touched.contains(candidate)) {
+            if count < MOST_COMBINED && !candidates.iter().any(|candidate| touched.contains(candidate)) {
                 to.terms.retain(|term| !change.removed.contains(&term));
                 to.terms.extend(change.added.into_iter().cloned());
                 to.rule = change.rules.map_or(to.rule, |[_, new]| new);

@@ -27,11 +27,20 @@ use crate::spec::RuleKind;
 /// The share of a run after which local search replaces improvisation.
 const CLOSING: f64 = 0.8;
 /// A step is given up if it cannot get within this of its parent's criterion.
-pub const HOPE: f64 = 100.0;
+pub const CEILING_MARGIN: f64 = 100.0;
 /// The number of best models whose neighbours compete for the next fit.
 const PARENTS: usize = 8;
+/// Cumulative percentages of a guided search's moves that keep it varied: harmonies, steps from any member of the
+/// memory, and steps from the best under one rule. The rest start from the best of all.
+const BY_HARMONY: i32 = 15;
+const FROM_MEMORY: i32 = 25;
+const WITHIN_RULE: i32 = 50;
+/// The share of steps that try several changes at once, which saves fits while many changes pay.
+const COMBINED: f64 = 0.3;
+/// Beside guided moves a harmony only perturbs, so it draws at random as if there were this many candidates.
+const RANDOM_CANDIDATES: f64 = 4.0;
 /// A search ends when this many models in a row get no score.
-const MOST_BARREN: usize = 500;
+const MOST_UNSCORED: usize = 500;
 
 /// A model to try.
 pub struct Proposal {
@@ -75,7 +84,7 @@ pub struct Search<'a> {
     pruned: VecDeque<(Specification, Option<usize>)>,
     /// Every neighbour of the trials before this has been tried.
     swept: usize,
-    barren: usize,
+    unscored: usize,
 }
 
 impl<'a> Search<'a> {
@@ -99,7 +108,7 @@ impl<'a> Search<'a> {
             needed: 0,
             pruned: VecDeque::new(),
             swept: 0,
-            barren: 0,
+            unscored: 0,
         }
     }
 
@@ -163,7 +172,7 @@ impl<'a> Search<'a> {
         self.archive.advance();
         self.guide.learn(&self.archive, number);
         let (trial, criterion) = (&self.archive.trials[number], self.archive.criterion(number));
-        self.barren = if criterion.is_some() { 0 } else { self.barren + 1 };
+        self.unscored = if criterion.is_some() { 0 } else { self.unscored + 1 };
         let is_worthwhile = match self.archive.settings.method {
             Method::Harmony => true,
             Method::Random => false,
@@ -188,8 +197,9 @@ impl<'a> Search<'a> {
         let is_by_criterion = archive.settings.objectives == [archive.settings.criterion()];
         let last_in_memory =
             archive.memory.last().filter(|_| is_by_criterion && archive.settings.method == Method::Guided);
-        let ceiling =
-            own_rival.or(last_in_memory.map(|last| last.losses[0])).map(|criterion| criterion + HOPE);
+        let ceiling = own_rival
+            .or(last_in_memory.map(|last| last.losses[0]))
+            .map(|criterion| criterion + CEILING_MARGIN);
         let job = Job {
             number: archive.trials.len(),
             specification: specification.clone(),
@@ -204,13 +214,13 @@ impl<'a> Search<'a> {
     /// How far the search has come, from 0 to 1, or why it is over.
     fn progress(&self, budget: Budget) -> Result<f64, Ending> {
         let archive = &self.archive;
-        let hoped_for = archive.ranking.len() + archive.trials.len() - archive.seen;
+        let expected = archive.ranking.len() + archive.trials.len() - archive.seen;
         let stall = (archive.seen - archive.improved) as f64 / archive.settings.patience as f64;
         match (budget.models, budget.time_gone) {
-            _ if self.barren >= MOST_BARREN => Err(Ending::Settled),
-            (Some(models), _) if hoped_for >= models => Err(Ending::Models),
+            _ if self.unscored >= MOST_UNSCORED => Err(Ending::Settled),
+            (Some(models), _) if expected >= models => Err(Ending::Models),
             // The clock stays out of it, so that the same models are fitted for as long as the time lasts.
-            (Some(models), _) => Ok(hoped_for as f64 / models as f64),
+            (Some(models), _) => Ok(expected as f64 / models as f64),
             (None, Some(gone)) => Ok(gone.min(1.0)),
             (None, None) if stall >= 1.0 => Err(Ending::Settled),
             (None, None) => {
@@ -256,10 +266,10 @@ impl<'a> Search<'a> {
         }
         let ranked = archive.ranking.iter().map(|&(trial, _)| trial);
         let parents: Vec<usize> = match random.random_range(0..100) {
-            0..15 => return None,
-            15..25 => vec![archive.memory.choose(random)?.id],
+            ..BY_HARMONY => return None,
+            BY_HARMONY..FROM_MEMORY => vec![archive.memory.choose(random)?.id],
             // Each rule gets to build on its own best, which other decisions may suit.
-            25..50 if self.space.rules.len() > 1 => {
+            FROM_MEMORY..WITHIN_RULE if self.space.rules.len() > 1 => {
                 let rule = *self.space.rules.choose(random)?;
                 ranked
                     .filter(|&trial| archive.trials[trial].specification.rule == rule)
@@ -269,8 +279,8 @@ impl<'a> Search<'a> {
             _ => ranked.take(PARENTS).collect(),
         };
         let leader = *parents.first()?;
-        let leap = random.random_bool(0.3).then(|| self.guide.leap(self.space, archive, leader));
-        leap.flatten().or_else(|| self.guide.step(self.space, archive, &parents))
+        let combined = random.random_bool(COMBINED).then(|| self.guide.combine(self.space, archive, leader));
+        combined.flatten().or_else(|| self.guide.step(self.space, archive, &parents))
     }
 
     fn harmonic(&self, progress: f64, random: &mut ChaCha8Rng) -> Option<Proposal> {
@@ -278,8 +288,7 @@ impl<'a> Search<'a> {
         let [mut hmcr, par] = [settings.hmcr, settings.par]
             .map(|[first, last]| (first + (last - first) * progress).clamp(0.0, 1.0));
         if settings.method == Method::Guided {
-            // Beside guided moves, harmonies serve as kicks, and a few random candidates are enough.
-            hmcr = 1.0 - (1.0 - hmcr) * (4.0 / self.space.candidates.len() as f64).min(1.0);
+            hmcr = 1.0 - (1.0 - hmcr) * (RANDOM_CANDIDATES / self.space.candidates.len() as f64).min(1.0);
         }
         let mut harmony = Harmony::new(self.space, &self.archive, random);
         let local = (progress > CLOSING).then(|| harmony.perturb());

@@ -5,16 +5,27 @@ use std::collections::{BTreeSet, HashSet};
 use electio_likelihood::{Class, Distribution};
 use electio_numerics::linear::{Column, Matrix, eigen, sandwich};
 
-use super::axes::{Role, is_compared};
-use super::problem::Problem;
+use super::Problem;
+use super::axes::{AxisRole, is_compared};
 use super::scales::plain_terms;
 use crate::error::{Error, Problems, Result};
+use crate::fit::finding::list;
 
 /// Below this an eigenvalue of a correlation matrix is rounding error.
 const SINGULAR: f64 = 1e-12;
+/// Below this so is an element of the projection on its null space.
+const LINKED: f64 = 1e-8;
 
-/// Refuses a model whose utilities do not change, or change alike, when certain parameters do.
+/// Refuses a model whose utilities do not change, or change alike, when certain parameters do, or whose μ can be
+/// negative.
 pub(crate) fn check(problem: &Problem) -> Result<()> {
+    for p in (0..problem.parameters.len()).filter(|&p| problem.axes[p].role == AxisRole::Mu) {
+        let spread = problem.owner(p).and_then(|mu| problem.parameters[mu.spread.first()?.parameter].fixed);
+        if problem.parameters[p].fixed.zip(spread).is_some_and(|(mean, spread)| spread > mean) {
+            return Err(Error::input("the fixed spread of μ exceeds its mean, so some μ would be negative")
+                .with_help("lower the spread"));
+        }
+    }
     let mut groups: Vec<(Vec<usize>, bool)> =
         dependent_locations(problem).into_iter().map(|group| (group, false)).collect();
     for class in &problem.likelihood.model.classes {
@@ -24,7 +35,7 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
     }
     let mut problems = Problems::default();
     if problem.likelihood.panel.is_binary() {
-        for p in problem.free(|role| role == Role::Mu) {
+        for p in problem.free(|role| role == AxisRole::Mu) {
             let message = format!(
                 "`{}` is not identified: with two alternatives, regret is a logit whatever μ is",
                 problem.parameters[p].name
@@ -33,7 +44,7 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
         }
     }
     for (group, is_spread) in groups {
-        let names = super::finding::list(group.iter().map(|&p| problem.parameters[p].name.as_str()));
+        let names = list(&problem.names(&group));
         problems.push(match (group.len(), is_spread) {
             (1, _) => Error::estimation(format!(
                 "{names} is not identified: what it multiplies is the same for every available alternative in every task"
@@ -59,7 +70,7 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
 fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     let model = problem.likelihood.model;
     let in_terms = |p: usize| model.terms.iter().flatten().any(|&used| used == problem.axes[p].owner.1);
-    let mut locations = problem.free(|role| matches!(role, Role::Location | Role::LogLocation));
+    let mut locations = problem.free(|role| matches!(role, AxisRole::Location | AxisRole::LogLocation));
     locations.retain(|&p| in_terms(p));
     let mut gram = Matrix::zeros(locations.len(), locations.len());
     for class in &model.classes {
@@ -101,7 +112,7 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
 /// The groups of independent normal spreads whose covariance matrices, within a person, are linearly dependent.
 fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
     let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
-    let free = problem.free(|role| role == Role::Spread);
+    let free = problem.free(|role| role == AxisRole::Spread);
     let spread_of = |(k, coefficient): (usize, &electio_likelihood::Coefficient)| {
         let parameter = coefficient.spread.first()?.parameter;
         let mut terms = model.terms.iter().enumerate().filter(|(_, factors)| factors.contains(&k));
@@ -151,9 +162,9 @@ fn dependent(gram: &Matrix) -> Vec<Vec<usize>> {
         projection.ger(1.0, vector, vector, 1.0);
     }
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for i in (0..others.len()).filter(|&i| projection[(i, i)] > 1e-8) {
+    for i in (0..others.len()).filter(|&i| projection[(i, i)] > LINKED) {
         let (linked, apart): (Vec<_>, Vec<_>) =
-            groups.into_iter().partition(|group| group.iter().any(|&j| projection[(i, j)].abs() > 1e-8));
+            groups.into_iter().partition(|group| group.iter().any(|&j| projection[(i, j)].abs() > LINKED));
         groups = apart;
         groups.push(linked.into_iter().flatten().chain([i]).collect());
     }

@@ -1,14 +1,8 @@
 //! What one fit says about its neighbours without fitting them: Wald tests for removals, score tests for additions.
 
-use electio_likelihood::{Draws, Likelihood, Wanted};
-use electio_numerics::linear::{Column, Matrix, inverse, solve, submatrix, subvector};
-use electio_numerics::normal;
-
 use super::Evaluator;
 use crate::design::Design;
-use crate::fit::covariance::covariances;
-use crate::fit::problem::{Peak, Problem, information};
-use crate::fit::verdict::pinned;
+use crate::fit::{Tests, chi_squared_tail};
 use crate::search::space::{Place, Specification, Term};
 use crate::spec::{DistributionKind, Spec};
 
@@ -16,16 +10,12 @@ use crate::spec::{DistributionKind, Spec};
 const MOST_PROBED_CELLS: usize = 1 << 24;
 const MOST_PROBES: usize = 300;
 
-/// The tests at one maximum.
-pub(super) struct Tests<'a> {
-    evaluator: &'a Evaluator,
-    specification: &'a Specification,
-    design: &'a Design,
-    peak: &'a Peak,
-    pinned: Vec<usize>,
-    covariance: Option<Matrix>,
-    /// The curvature that the products of the scores imply.
-    information: Matrix,
+/// The neighbours of a fitted specification.
+pub(super) struct Neighbourhood<'a> {
+    pub evaluator: &'a Evaluator,
+    pub specification: &'a Specification,
+    pub design: &'a Design,
+    pub tests: &'a Tests,
 }
 
 /// An addition to test, and the position of the neighbour that makes it.
@@ -36,38 +26,19 @@ struct Probe<'a> {
     partner: Option<usize>,
 }
 
-impl<'a> Tests<'a> {
-    pub fn new(
-        evaluator: &'a Evaluator,
-        specification: &'a Specification,
-        design: &'a Design,
-        problem: &Problem,
-        peak: &'a Peak,
-    ) -> Self {
-        let pinned = pinned(problem, peak);
-        let covariance = covariances(problem, peak, &pinned).map(|[classical, _]| classical);
-        let information = information(&design.panel, &peak.at);
-        Self { evaluator, specification, design, peak, pinned, covariance, information }
-    }
-
+impl Neighbourhood<'_> {
     fn place(&self, term: &Term) -> Place {
         Place::of(self.evaluator.space.name(term), self.design)
     }
 
-    /// The Wald statistic for all of these parameters being 0. Those at a bound are 0 already.
-    fn wald(&self, parameters: &[usize]) -> Option<f64> {
-        let free: Vec<usize> = parameters.iter().copied().filter(|p| !self.pinned.contains(p)).collect();
-        let values = Column::from_iterator(free.len(), free.iter().map(|&p| self.peak.theta[p]));
-        Some(values.dot(&solve(&submatrix(self.covariance.as_ref()?, &free), &values)?))
-    }
-
-    /// The parameters that are 0 without a term. A lognormal has no such values.
-    fn whole(&self, term: &Term) -> Option<Vec<usize>> {
-        let Place { locations, shifts, spread } = self.place(term);
-        term.distribution
-            .and_then(DistributionKind::own_sign)
-            .is_none()
-            .then(|| [locations, shifts, spread].concat())
+    /// The parameters that are 0 without these terms. A lognormal has no such values.
+    fn whole<'t>(&self, terms: impl IntoIterator<Item = &'t Term>) -> Option<Vec<usize>> {
+        let of_term = |term: &Term| {
+            let Place { locations, shifts, spread } = self.place(term);
+            let is_lognormal = term.distribution.and_then(DistributionKind::own_sign).is_some();
+            (!is_lognormal).then(|| [locations, shifts, spread].concat())
+        };
+        Some(terms.into_iter().map(of_term).collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// The shifts of one interaction among all that a coefficient with these `partners` has.
@@ -78,13 +49,8 @@ impl<'a> Tests<'a> {
     }
 
     fn is_insignificant(&self, parameters: &[usize]) -> bool {
-        // Wilson and Hilferty's normal approximation to χ², which one degree of freedom does not need.
-        let p_value = |statistic: f64| match parameters.len() as f64 {
-            1.0 => 2.0 * normal::cdf(-statistic.sqrt()),
-            k => normal::cdf((1.0 - 2.0 / (9.0 * k) - (statistic / k).cbrt()) * (4.5 * k).sqrt()),
-        };
-        !parameters.is_empty()
-            && self.wald(parameters).is_some_and(|w| p_value(w) > self.evaluator.settings.significance)
+        let p_value = self.tests.wald(parameters).map(|wald| chi_squared_tail(wald, parameters.len()));
+        !parameters.is_empty() && p_value.is_some_and(|p| p > self.evaluator.settings.significance)
     }
 
     /// The specification without the terms, spreads and interactions that are insignificant and not required.
@@ -99,8 +65,7 @@ impl<'a> Tests<'a> {
                     && !term.alternatives.iter().any(|a| candidate.required.contains(a))
             };
             let tested = if candidate.together { gene } else { std::slice::from_ref(term) };
-            let whole: Option<Vec<_>> = tested.iter().map(|term| self.whole(term)).collect();
-            if may_go && whole.is_some_and(|whole| self.is_insignificant(&whole.concat())) {
+            if may_go && self.whole(tested).is_some_and(|whole| self.is_insignificant(&whole)) {
                 return None;
             }
             let is_fixed = candidate.distributions.contains(&None) && self.is_insignificant(&place.spread);
@@ -114,10 +79,10 @@ impl<'a> Tests<'a> {
     }
 
     /// The expected change in log-likelihood for each neighbour that a test covers. Score tests cost one more
-    /// evaluation, and are made only if the model and its draws are given.
-    pub fn hints(&self, probing: Option<(&Spec, &mut Draws)>) -> Vec<(usize, f32)> {
+    /// evaluation, and are made only if the model is given.
+    pub fn expected_gains(&self, probed: Option<&Spec>) -> Vec<(usize, f32)> {
         let neighbours = self.evaluator.space.neighbours(self.specification);
-        let (mut hints, mut probes) = (Vec::new(), Vec::new());
+        let (mut gains, mut probes) = (Vec::new(), Vec::new());
         for (neighbour, other) in
             neighbours.iter().enumerate().filter(|(_, other)| other.rule == self.specification.rule)
         {
@@ -127,21 +92,17 @@ impl<'a> Tests<'a> {
                     probes.push(Probe { neighbour, terms: terms.to_vec(), partner: None });
                     None
                 }
-                (terms, []) => terms
-                    .iter()
-                    .map(|term| self.whole(term))
-                    .collect::<Option<Vec<_>>>()
-                    .and_then(|all| self.loss(&all.concat())),
+                (terms, []) => self.whole(terms.iter().copied()).and_then(|all| self.loss(&all)),
                 ([old], [new])
                     if old.interactions != new.interactions
                         && old.alternatives == new.alternatives
                         && old.transform == new.transform =>
                 {
                     let gained = new.interactions.iter().find(|partner| !old.interactions.contains(partner));
-                    probes.extend(gained.map(|&partner| Probe {
+                    probes.extend(gained.map(|_| Probe {
                         neighbour,
                         terms: vec![old],
-                        partner: Some(partner),
+                        partner: gained.copied(),
                     }));
                     let lost = old.interactions.iter().find(|partner| !new.interactions.contains(partner));
                     lost.and_then(|&partner| {
@@ -153,17 +114,16 @@ impl<'a> Tests<'a> {
                 }
                 _ => None,
             };
-            hints.extend(gain.map(|gain| (neighbour, gain)));
+            gains.extend(gain.map(|gain| (neighbour, gain)));
         }
-        hints.extend(
-            probing.and_then(|(spec, draws)| self.score_tests(&probes, spec, draws)).unwrap_or_default(),
-        );
+        gains.extend(probed.and_then(|spec| self.score_tests(&probes, spec)).unwrap_or_default());
+        // A tenth is precise enough to rank them, and keeps the journal small.
         let short = |(neighbour, gain): (usize, f64)| (neighbour, (gain * 10.0).round() as f32 / 10.0);
-        hints.into_iter().map(short).filter(|(_, gain)| gain.is_finite()).collect()
+        gains.into_iter().map(short).filter(|(_, gain)| gain.is_finite()).collect()
     }
 
     fn loss(&self, parameters: &[usize]) -> Option<f64> {
-        self.wald(parameters).map(|statistic| -statistic / 2.0)
+        self.tests.wald(parameters).map(|statistic| -statistic / 2.0)
     }
 
     /// The gain from making a coefficient fixed, or random.
@@ -172,54 +132,24 @@ impl<'a> Tests<'a> {
         match (old.distribution, new.distribution) {
             _ if old.distributed(new.distribution) != *new => None,
             (Some(_), None) => self.loss(&place.spread),
-            // The score of a variance at 0 is half the sum of people's squared scores and second derivatives
-            // (Chesher 1984). Its own variance is taken to be that of moderately heavy-tailed scores.
-            (None, Some(_)) => {
-                let (at, p) = (&self.peak.at, place.locations[0]);
-                let panel = &self.design.panel;
-                let excess = (self.information[(p, p)] / -at.hessian[(p, p)]).ln().max(0.0);
-                Some(panel.weights.iter().sum::<f64>() * excess * excess / 6.0)
-            }
+            (None, Some(_)) => Some(self.tests.gain_if_random(place.locations[0])),
             _ => None,
         }
     }
 
     /// Evaluates the model once with all the additions at 0, and tests each alone.
-    fn score_tests(&self, probes: &[Probe], spec: &Spec, draws: &mut Draws) -> Option<Vec<(usize, f64)>> {
-        let room = (MOST_PROBED_CELLS / self.design.panel.row_alternative.len().max(1)).min(MOST_PROBES);
+    fn score_tests(&self, probes: &[Probe], spec: &Spec) -> Option<Vec<(usize, f64)>> {
+        let room = (MOST_PROBED_CELLS / self.design.rows().max(1)).min(MOST_PROBES);
         let (extended, new_terms) = self.extend(spec, probes, room);
         let design = self.evaluator.unit_design(&extended).ok()?;
-        let old = |name: &str| {
-            self.design.description.parameters.iter().position(|parameter| parameter.name == name)
-        };
-        let origins: Vec<Option<usize>> =
-            design.description.parameters.iter().map(|parameter| old(&parameter.name)).collect();
-        let theta: Vec<f64> =
-            origins.iter().map(|origin| origin.map_or(0.0, |p| self.peak.theta[p])).collect();
-        // A mixed model's Hessian is dear, and at a good fit the products of scores do as well.
-        let is_mixed = design.model.is_mixed();
-        let wanted = if is_mixed { Wanted::SCORES } else { Wanted::HESSIAN };
-        let at = Likelihood::new(&design.model, &design.panel).evaluate(&theta, draws, wanted);
-        let information = if is_mixed { information(&design.panel, &at) } else { -at.hessian };
-
-        let own: Vec<usize> =
-            (0..theta.len()).filter(|&p| origins[p].is_some_and(|p| !self.pinned.contains(&p))).collect();
-        let across = Matrix::from_fn(theta.len(), own.len(), |p, i| information[(p, own[i])]);
-        let projection = &across * inverse(&submatrix(&information, &own))?;
-        let score = &at.gradient - &projection * subvector(&at.gradient, &own);
-        let residual = &information - projection * across.transpose();
+        let scores = self.tests.scores(self.design, &design)?;
         let test = |probe: &Probe| {
             let added = self.added_parameters(probe, &new_terms, &extended, &design)?;
-            // What the model's own columns explain in full is not identified.
-            let is_new = added.iter().all(|&p| residual[(p, p)] > 1e-8 * information[(p, p)]);
-            let score = subvector(&score, &added);
-            let step = solve(&submatrix(&residual, &added), &score).filter(|_| is_new);
-            let sign = self.evaluator.space.candidates[probe.terms[0].candidate]
-                .sign
-                .filter(|_| probe.partner.is_none());
-            let step =
-                step.filter(|step| sign.is_none_or(|sign| step.iter().all(|x| sign.factor() * x > 0.0)));
-            Some((probe.neighbour, step.map_or(0.0, |step| score.dot(&step) / 2.0)))
+            let candidate = &self.evaluator.space.candidates[probe.terms[0].candidate];
+            let sign = candidate.sign.filter(|_| probe.partner.is_none());
+            let has_sign = |value: &f64| sign.is_none_or(|sign| sign.factor() * value > 0.0);
+            let allowed = scores.gain(&added).filter(|(_, values)| values.iter().all(has_sign));
+            Some((probe.neighbour, allowed.map_or(0.0, |(gain, _)| gain)))
         };
         Some(probes.iter().filter_map(test).collect())
     }

@@ -9,7 +9,7 @@ use super::jet::Jet;
 
 /// The most standard deviations by which the mean of a truncated normal may lie past its cut. There the distribution
 /// is nearly exponential: its standard deviation is 96% of its mean, and never exceeds it.
-pub(super) const DEEPEST_CUT: f64 = 4.0;
+pub(crate) const DEEPEST_CUT: f64 = 4.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Coupling {

@@ -105,7 +105,7 @@ impl<'a> Coordinates<'a> {
     /// Gives an evaluation the derivatives of a maximum at `to` with this Hessian in working coordinates. Its
     /// scores were found nearby, at `from`.
     ///
-    /// Along a bent ridge the curvature in the parameters changes much over a short way, but not that in these
+    /// Along a curved ridge the curvature in the parameters changes much over a short way, but not that in these
     /// coordinates.
     pub fn set_maximum(&self, at: &mut Evaluation, from: &[f64], to: &[f64], hessian: &Matrix) {
         let Some(back) = self.inverse_jacobian(to) else { return };

@@ -3,8 +3,8 @@
 use electio_likelihood::{Class, Coefficient, Distribution, Likelihood, Model, Rule, Wanted};
 use electio_numerics::linear::Matrix;
 
-use super::problem::no_draws;
 use crate::design::Design;
+use crate::prediction::no_draws;
 
 /// What the data alone say about a model.
 #[derive(Clone, Debug)]

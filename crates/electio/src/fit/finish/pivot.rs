@@ -6,12 +6,14 @@
 //! also makes the result independent of the order of declaration. Only the integral allows it: on fixed draws another
 //! order is another likelihood.
 
-use electio_likelihood::{Class, Loading};
+use electio_likelihood::Loading;
 use electio_numerics::linear::{Matrix, sandwich};
 
-use super::closed_form::Reduced;
-use super::maximum::Maximum;
-use super::problem::{Peak, Problem};
+use crate::fit::maximum::Maximum;
+use crate::fit::problem::Problem;
+use crate::fit::problem::axes::blocks;
+use crate::fit::problem::optimiser::Optimum;
+use crate::fit::problem::reduced::Reduced;
 
 /// The step of the differences that carry covariances back, as a share of the length of a row of the factor.
 const DIFFERENCE_STEP: f64 = 1e-6;
@@ -28,19 +30,9 @@ struct Block {
     order: Vec<usize>,
 }
 
-/// The coefficients of each block of correlated ones, in the order of its factor's rows.
-pub(super) fn blocks(class: &Class) -> Vec<Vec<usize>> {
-    let first_dimension = |k: usize| class.coefficients[k].spread.first().map(|loading| loading.on);
-    let mut random: Vec<usize> =
-        (0..class.coefficients.len()).filter(|&k| first_dimension(k).is_some()).collect();
-    random.sort_by_key(|&k| (first_dimension(k), class.coefficients[k].spread.len()));
-    let blocks = random.chunk_by(|&a, &b| first_dimension(a) == first_dimension(b));
-    blocks.filter(|block| block.len() > 1).map(<[usize]>::to_vec).collect()
-}
-
 impl Pivoted {
     /// Reorders each block whose elements are all free. `None` if there is no such block.
-    pub fn new(problem: &Problem, peak: &Peak) -> Option<Self> {
+    pub fn new(problem: &Problem, optimum: &Optimum) -> Option<Self> {
         let mut reduced = Reduced::same(problem);
         let mut found: Vec<Block> = Vec::new();
         for class in &mut reduced.model.classes {
@@ -48,18 +40,15 @@ impl Pivoted {
                 let loadings =
                     |&k: &usize| class.coefficients[k].spread.iter().map(|l| l.parameter).collect();
                 let rows: Vec<Vec<usize>> = members.iter().map(loadings).collect();
-                if rows
-                    .iter()
-                    .flatten()
-                    .any(|p| problem.parameters[*p].fixed.is_some() || peak.held.contains(p))
-                {
+                let is_held = |p: &usize| problem.parameters[*p].fixed.is_some() || optimum.held.contains(p);
+                if rows.iter().flatten().any(is_held) {
                     continue;
                 }
                 // Classes may share a block.
                 let index = found.iter().position(|block| block.rows == rows).unwrap_or_else(|| {
                     let location = |&k: &usize| class.coefficients[k].location;
-                    let precisions = members.iter().map(location).map(|p| peak.at.hessian[(p, p)].abs());
-                    found.push(Block::new(rows, &peak.theta, precisions));
+                    let precisions = members.iter().map(location).map(|p| optimum.at.hessian[(p, p)].abs());
+                    found.push(Block::new(rows, &optimum.theta, precisions));
                     found.len() - 1
                 });
                 let block = &found[index];
@@ -112,17 +101,15 @@ impl Pivoted {
                     moved[p] += step;
                     self.back(&moved)
                 });
-                block
-                    .rows
-                    .iter()
-                    .flatten()
-                    .for_each(|&q| jacobian[(q, p)] = (above[q] - below[q]) / (2.0 * step));
+                for &q in block.rows.iter().flatten() {
+                    jacobian[(q, p)] = (above[q] - below[q]) / (2.0 * step);
+                }
             }
         }
         Maximum {
             theta: self.back(theta),
             covariances: maximum.covariances.map(|both| both.map(|matrix| sandwich(&jacobian, &matrix))),
-            higher: maximum.higher.map(|higher| self.back(&higher)),
+            restart: maximum.restart.map(|start| self.back(&start)),
             ..maximum
         }
     }

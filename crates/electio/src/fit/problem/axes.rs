@@ -14,12 +14,13 @@ pub(crate) const MU_LIMITS: (f64, f64) = (1e-8, 1e7);
 const WIDEST_MU: f64 = 1.0 - 1e-6;
 /// The least implied mean of a truncated normal, in units. At 0 it would have no shape.
 const LEAST_IMPLIED_MEAN: f64 = 1e-6;
+/// Regret has no logarithm at γ = 0, and a nest's utilities overflow as λ nears 0.
 const LEAST_GAMMA: f64 = 1e-9;
 const LEAST_LAMBDA: f64 = 1e-3;
 
 /// The part that a parameter plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum AxisRole {
     /// The model does not use it.
     Unused,
     /// The value or mean of a coefficient in the utilities.
@@ -42,6 +43,13 @@ pub(crate) enum Role {
     Lambda,
 }
 
+impl AxisRole {
+    /// Whether it is a spread or the diagonal element that stands for one. The likelihood is even in it.
+    pub fn is_spread(self) -> bool {
+        matches!(self, Self::Spread | Self::Cholesky { is_diagonal: true })
+    }
+}
+
 /// How a working coordinate x gives an uncoupled value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Map {
@@ -49,14 +57,14 @@ pub(crate) enum Map {
     Linear,
     /// x itself, which lies between 0 and 1.
     Share,
-    /// x / (4 − x). The likelihood is flat in ln μ at both ends, but has a slope in this.
+    /// x / (4 − x). The likelihood is flat in ln μ at both ends, but has a gradient in this.
     Mu,
 }
 
 /// One parameter as the optimiser sees it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
-    pub role: Role,
+    pub role: AxisRole,
     /// The class and coefficient that first use it.
     pub owner: (usize, usize),
     pub unit: f64,
@@ -88,11 +96,21 @@ pub(crate) fn is_compared(model: &Model, class: &Class, coefficient: usize) -> b
         if regret.attributes.iter().flatten().any(|&column| model.terms[column].contains(&coefficient)))
 }
 
+/// The coefficients of each block of correlated ones, in the order of its factor's rows.
+pub(crate) fn blocks(class: &Class) -> Vec<Vec<usize>> {
+    let first_dimension = |k: usize| class.coefficients[k].spread.first().map(|loading| loading.on);
+    let mut random: Vec<usize> =
+        (0..class.coefficients.len()).filter(|&k| first_dimension(k).is_some()).collect();
+    random.sort_by_key(|&k| (first_dimension(k), class.coefficients[k].spread.len()));
+    let blocks = random.chunk_by(|&a, &b| first_dimension(a) == first_dimension(b));
+    blocks.filter(|block| block.len() > 1).map(<[usize]>::to_vec).collect()
+}
+
 /// The axis of each parameter.
 pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &Scales) -> Vec<Axis> {
     let Likelihood { model, panel, .. } = likelihood;
     let unused = |p: &Parameter| Axis {
-        role: Role::Unused,
+        role: AxisRole::Unused,
         owner: (0, 0),
         unit: 1.0,
         map: Map::Linear,
@@ -116,26 +134,26 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
         class
             .membership
             .iter()
-            .for_each(|loading| set(loading.parameter, 0, Role::Membership, size(loading.on).recip()));
+            .for_each(|loading| set(loading.parameter, 0, AxisRole::Membership, size(loading.on).recip()));
         let [mu, gamma] = shapes(class);
         for (k, coefficient) in class.coefficients.iter().enumerate() {
             let (role, unit) = match coefficient.distribution {
                 _ if model.nests.as_ref().is_some_and(|nests| nests.lambdas.contains(&k)) => {
-                    (Role::Lambda, 0.25)
+                    (AxisRole::Lambda, 0.25)
                 }
-                _ if gamma == Some(k) => (Role::Gamma, 0.25),
+                _ if gamma == Some(k) => (AxisRole::Gamma, 0.25),
                 _ if mu != Some(k) && !model.terms.iter().flatten().any(|&used| used == k) => continue,
-                Distribution::Lognormal { .. } => (Role::LogLocation, 1.0),
-                _ if mu == Some(k) => (Role::Mu, 1.0),
-                Distribution::Power => (Role::Power, 0.5),
-                _ if is_compared(model, class, k) => (Role::Location, scales.units[k] * regret_factor),
-                _ => (Role::Location, scales.units[k]),
+                Distribution::Lognormal { .. } => (AxisRole::LogLocation, 1.0),
+                _ if mu == Some(k) => (AxisRole::Mu, 1.0),
+                Distribution::Power => (AxisRole::Power, 0.5),
+                _ if is_compared(model, class, k) => (AxisRole::Location, scales.units[k] * regret_factor),
+                _ => (AxisRole::Location, scales.units[k]),
             };
             set(coefficient.location, k, role, unit);
             coefficient
                 .shifts
                 .iter()
-                .for_each(|shift| set(shift.parameter, k, Role::Shift, unit / size(shift.on)));
+                .for_each(|shift| set(shift.parameter, k, AxisRole::Shift, unit / size(shift.on)));
             let loads_on = |d: usize| {
                 class.coefficients.iter().filter(|other| other.spread.iter().any(|l| l.on == d)).count()
             };
@@ -145,7 +163,7 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
                 set(
                     loading.parameter,
                     k,
-                    if is_alone { Role::Spread } else { Role::Cholesky { is_diagonal } },
+                    if is_alone { AxisRole::Spread } else { AxisRole::Cholesky { is_diagonal } },
                     unit,
                 );
             }
@@ -160,10 +178,12 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
 fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: usize) {
     let (c, k) = axes[p].owner;
     let (least, most) = match axes[p].role {
-        Role::Gamma => (LEAST_GAMMA, 1.0),
-        Role::Lambda => (LEAST_LAMBDA, f64::INFINITY),
-        Role::LogLocation if shapes(&model.classes[c])[0] == Some(k) => (MU_RANGE.0.ln(), MU_RANGE.1.ln()),
-        Role::Mu => {
+        AxisRole::Gamma => (LEAST_GAMMA, 1.0),
+        AxisRole::Lambda => (LEAST_LAMBDA, f64::INFINITY),
+        AxisRole::LogLocation if shapes(&model.classes[c])[0] == Some(k) => {
+            (MU_RANGE.0.ln(), MU_RANGE.1.ln())
+        }
+        AxisRole::Mu => {
             axes[p].map = Map::Mu;
             // A fixed mean or spread limits the other, so that no μ is negative.
             let spread = model.classes[c].coefficients[k].spread.first().map(|loading| loading.parameter);
@@ -190,8 +210,11 @@ pub(super) fn couple(
     let is_free = |p: usize| parameters[p].fixed.is_none();
     let mut couplings = Vec::new();
     for p in (0..axes.len()).filter(|&p| is_free(p)) {
-        let Axis { role: role @ (Role::Mu | Role::Location | Role::LogLocation), owner: (c, k), .. } =
-            axes[p]
+        let Axis {
+            role: role @ (AxisRole::Mu | AxisRole::Location | AxisRole::LogLocation),
+            owner: (c, k),
+            ..
+        } = axes[p]
         else {
             continue;
         };
@@ -203,7 +226,7 @@ pub(super) fn couple(
                 (axes[p].map, axes[p].range) = (Map::Mu, axes[p].range.map(f64::exp));
                 couplings.push(Coupling::LognormalMu { log_mean: p });
             }
-            (_, Some(spread)) if role == Role::Mu => {
+            (_, Some(spread)) if role == AxisRole::Mu => {
                 (axes[spread].map, axes[spread].range) = (Map::Share, [0.0, WIDEST_MU]);
                 couplings.push(Coupling::BoundedMu { mean: p, spread });
             }

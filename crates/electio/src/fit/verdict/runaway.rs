@@ -1,4 +1,4 @@
-//! Parameters that run off to infinity along a bent ridge.
+//! Parameters that run off to infinity along a curved ridge.
 //!
 //! A straight probe leaves such a ridge at once, and so takes it for a maximum. The robust errors look fine too, since
 //! every person's score vanishes there. The profile likelihood follows the ridge: the parameter is held far out and
@@ -7,9 +7,10 @@
 use electio_likelihood::{Distribution, Draws};
 use electio_numerics::linear::{Column, eigen, sandwich};
 
-use super::axes::Role;
-use super::problem::{Climb, Peak, Problem, information};
-use super::verdict::{FAR, LONGEST_PROBE, involved};
+use super::probe::{FAR, LONGEST_PROBE, involved};
+use crate::fit::problem::axes::AxisRole;
+use crate::fit::problem::optimiser::{Control, Optimum};
+use crate::fit::problem::{Problem, information};
 
 /// A direction is profiled if it has less curvature than this: a standard error that moves utilities by over 2.
 const PROFILED_CURVATURE: f64 = 0.25;
@@ -26,31 +27,37 @@ const VANISHING_SCORES: f64 = 0.01;
 const DETERMINISTIC: f64 = 20.0;
 /// Each profile costs a fit, and a ridge is among the flattest directions.
 const MOST_PROFILES: usize = 3;
+/// The evaluations of each, in a closed form and on draws. A profile that needs more has left the ridge.
+const EVALUATIONS: (usize, usize) = (40, 20);
 /// A maximum loses about 0.5 a standard error away. Less than this is no loss, in a closed form and on draws.
 const LEVEL: (f64, f64) = (0.02, 0.1);
 /// A profile that cannot come within this of the top is given up.
 const CLEAR_LOSS: f64 = 0.5;
 
 /// A ridge that does not fall.
-pub(super) struct Ridge {
+pub(crate) struct Ridge {
     /// The parameters that move along it.
     pub parameters: Vec<usize>,
-    /// A point on it that is clearly higher than the peak, and may lead to a proper maximum.
+    /// A point on it that is clearly higher than the optimum, and may lead to a proper maximum.
     pub higher: Option<Vec<f64>>,
 }
 
-/// Finds a ridge that leaves a peak. `pinned` parameters stay where they are.
-pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut Draws) -> Option<Ridge> {
-    let (weight, is_mixed) = (problem.scales.weight, problem.likelihood.model.is_mixed());
-    let coordinates = problem.coordinates(&peak.theta, pinned);
-    let quadratic = coordinates.quadratic(&peak.theta, &peak.at, weight);
-    let (x, bounds) = (coordinates.working(&peak.theta), coordinates.bounds());
+/// Finds a ridge that leaves an optimum. `pinned` parameters stay where they are.
+pub(crate) fn find(
+    problem: &Problem,
+    optimum: &Optimum,
+    pinned: &[usize],
+    draws: &mut Draws,
+) -> Option<Ridge> {
+    let (weight, is_mixed) = (problem.scales.weight, problem.is_mixed());
+    let coordinates = problem.coordinates(&optimum.theta, pinned);
+    let quadratic = coordinates.quadratic(&optimum.theta, &optimum.at, weight);
+    let (x, bounds) = (coordinates.working(&optimum.theta), coordinates.bounds());
     let level = weight * if is_mixed { LEVEL.1 } else { LEVEL.0 };
     let is_open = |i: usize| (if x[i] < 0.0 { bounds.lower[i] } else { bounds.upper[i] }).is_infinite();
 
-    let scores =
-        sandwich(&coordinates.jacobian(&peak.theta), &information(problem.likelihood.panel, &peak.at))
-            / weight;
+    let information = information(problem.likelihood.panel, &optimum.at);
+    let scores = sandwich(&coordinates.jacobian(&optimum.theta), &information) / weight;
     let directions = eigen(&-quadratic.hessian);
     let weak = directions.iter().filter(|(curvature, direction)| is_weak(*curvature, x.dot(direction).abs()));
     let mut top = None;
@@ -60,10 +67,10 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
         let parameters = followers.iter().map(|&i| coordinates.free[i]).collect();
         let has_no_scores = direction.dot(&(&scores * direction)) < VANISHING_SCORES * curvature;
         let class = problem.axes[coordinates.free[leader]].owner.0;
-        if x[leader].abs() > FAR && (has_no_scores || is_deterministic(problem, &peak.theta, class)) {
+        if x[leader].abs() > FAR && (has_no_scores || is_deterministic(problem, &optimum.theta, class)) {
             return Some(Ridge { parameters, higher: None });
         }
-        let top = *top.get_or_insert_with(|| problem.log_likelihood(&peak.theta, draws));
+        let top = *top.get_or_insert_with(|| problem.log_likelihood(&optimum.theta, draws));
         let standard_error = curvature.abs().sqrt().recip().min(LONGEST_PROBE);
         let distance = standard_error.max(REACH * x[leader].abs()).copysign(x[leader]);
 
@@ -83,11 +90,18 @@ pub(super) fn find(problem: &Problem, peak: &Peak, pinned: &[usize], draws: &mut
         let (_, start) = starts.iter().reduce(|best, next| if next.0 > best.0 { next } else { best })?;
 
         let held = [pinned, &[coordinates.free[leader]]].concat();
-        let how = if is_mixed { Climb::NOISY.within(20) } else { Climb::EXACT.within(40) };
-        let profile =
-            problem.climb(start, draws, Climb { held: &held, floor: top - CLEAR_LOSS * weight, ..how });
-        if profile.height() > top - level {
-            let higher = (profile.height() > top + level).then_some(profile.theta);
+        let control = if is_mixed {
+            Control::NOISY.within(EVALUATIONS.1)
+        } else {
+            Control::EXACT.within(EVALUATIONS.0)
+        };
+        let profile = problem.optimise(
+            start,
+            draws,
+            Control { held: &held, floor: top - CLEAR_LOSS * weight, ..control },
+        );
+        if profile.log_likelihood() > top - level {
+            let higher = (profile.log_likelihood() > top + level).then_some(profile.theta);
             return Some(Ridge { parameters, higher });
         }
     }
@@ -104,7 +118,8 @@ fn is_linear_in_utility(problem: &Problem, p: usize) -> bool {
     let is_log =
         problem.owner(p).is_some_and(|own| matches!(own.distribution, Distribution::Lognormal { .. }));
     let role = problem.axes[p].role;
-    !is_log && matches!(role, Role::Location | Role::Shift | Role::Spread | Role::Cholesky { .. })
+    !is_log
+        && matches!(role, AxisRole::Location | AxisRole::Shift | AxisRole::Spread | AxisRole::Cholesky { .. })
 }
 
 /// Whether a class is one of several, and its typical member's utilities leave no room for chance.

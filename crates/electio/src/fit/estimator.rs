@@ -1,0 +1,65 @@
+//! The one maximisation, which estimation, refits and the search's screening run with more or less effort.
+
+use super::finish::screening::Floors;
+use super::local::Accuracy;
+use super::maximum::Maximum;
+use super::problem::scales::Scales;
+use super::problem::{Problem, identification};
+use super::{global, start};
+use crate::design::Design;
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::spec::{DrawKind, Spec};
+
+/// Where a maximisation starts, and how far it goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Effort<'a> {
+    /// The highest maximum from several starts, at least `starts` if the user chose a number.
+    Global { starts: Option<usize> },
+    /// The maximum nearest to earlier estimates, which keeps latent classes in their order.
+    Local { from: &'a [f64] },
+    /// One start on few draws, with a simulation error of about 1. A warm one trusts the model's start values.
+    Screening { is_warm: bool, floors: Floors },
+}
+
+/// A model that nothing rules out before its fit.
+pub(crate) struct Estimator<'a> {
+    pub(super) problem: Problem<'a>,
+}
+
+impl<'a> Estimator<'a> {
+    pub fn new(spec: &Spec, design: &'a Design, progress: &'a dyn Progress) -> Result<Self> {
+        let (scales, draws) = (Scales::new(design).into(), spec.draws.clone());
+        let Design { description, model, panel, .. } = design;
+        let mut problem =
+            Problem::new(description, model, panel, &description.parameters, scales, draws, progress);
+        if spec.draws.kind == DrawKind::Adaptive {
+            problem.free_cholesky_signs();
+        }
+        identification::check(&problem)?;
+        Ok(Self { problem })
+    }
+
+    /// The number of estimated parameters.
+    pub fn parameters(&self) -> usize {
+        self.problem.free(|_| true).len()
+    }
+
+    /// The mean weight of a person.
+    pub fn mean_weight(&self) -> f64 {
+        self.problem.scales.weight
+    }
+
+    /// The result has its verdict, whatever that is. The only error is that the work was cancelled.
+    pub fn maximise(&self, effort: Effort) -> Result<Maximum> {
+        let problem = &self.problem;
+        let maximum = match effort {
+            Effort::Global { starts } => global::maximise(problem, starts),
+            Effort::Local { from } => Accuracy::Full.maximise(problem, &start::within_bounds(problem, from)),
+            Effort::Screening { is_warm, floors } => {
+                Accuracy::Screening(floors).maximise(problem, &start::single(problem, is_warm))
+            }
+        };
+        if problem.progress.is_cancelled() { Err(Error::interrupted()) } else { Ok(maximum) }
+    }
+}

@@ -1,0 +1,169 @@
+//! A likelihood with bounds and scales, which every stage of a fit works on.
+
+pub(super) mod axes;
+pub(super) mod coordinates;
+pub(super) mod coupling;
+pub(super) mod identification;
+mod jet;
+pub(super) mod optimiser;
+pub(super) mod reduced;
+pub(super) mod scales;
+
+use std::sync::Arc;
+
+use electio_likelihood::{Coefficient, Distribution, Evaluation, Likelihood, Model, Panel, Rule, Setting};
+use electio_numerics::linear::Matrix;
+
+use self::axes::{Axis, AxisRole, axes, couple, is_compared};
+use self::coordinates::Coordinates;
+use self::coupling::Coupling;
+use self::scales::Scales;
+use crate::description::{Description, Parameter};
+use crate::progress::Progress;
+use crate::spec::DrawSpec;
+
+/// The standard deviations over which a kink's curvature is spread, so that some of a few draws meet it.
+const KINK_WIDTH: f64 = 0.3;
+/// Below this μ, regret turns too sharply at a coefficient of 0 for a quadratic to follow.
+const PURE_REGRET_MU: f64 = 0.01;
+
+/// The curvature that the score products imply, as in the method of Berndt, Hall, Hall and Hausman.
+pub(crate) fn information(panel: &Panel, at: &Evaluation) -> Matrix {
+    let variance_weights: f64 = (0..panel.persons()).map(|person| panel.variance_weight(person)).sum();
+    &at.score_products * (panel.weights.iter().sum::<f64>() / variance_weights)
+}
+
+/// A model to maximise.
+pub(crate) struct Problem<'a> {
+    /// The declared model, even where the likelihood is that of a reduced one.
+    pub description: &'a Description,
+    pub likelihood: Likelihood<'a>,
+    pub parameters: &'a [Parameter],
+    pub scales: Arc<Scales>,
+    /// The draws on which a mixed model is finished.
+    pub draws: DrawSpec,
+    pub axes: Vec<Axis>,
+    couplings: Vec<Coupling>,
+    pub has_free_cholesky_signs: bool,
+    pub progress: &'a dyn Progress,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(
+        description: &'a Description,
+        model: &'a Model,
+        panel: &'a Panel,
+        parameters: &'a [Parameter],
+        scales: Arc<Scales>,
+        draws: DrawSpec,
+        progress: &'a dyn Progress,
+    ) -> Self {
+        let mut likelihood = Likelihood::new(model, panel);
+        likelihood.kink_width = KINK_WIDTH;
+        let mut axes = axes(&likelihood, parameters, &scales);
+        let couplings = couple(&likelihood, parameters, &scales, &mut axes);
+        Self {
+            description,
+            likelihood,
+            parameters,
+            scales,
+            draws,
+            axes,
+            couplings,
+            has_free_cholesky_signs: false,
+            progress,
+        }
+    }
+
+    /// Lets the diagonals of Cholesky factors be negative. The integral is the same for either sign of a column, and a
+    /// bound could trap the run.
+    pub fn free_cholesky_signs(&mut self) {
+        self.has_free_cholesky_signs = true;
+        for p in self.free(|role| role == AxisRole::Cholesky { is_diagonal: true }) {
+            if self
+                .whole_cholesky_column(p)
+                .all(|q| self.parameters[q].fixed.is_none_or(|value| value == 0.0))
+            {
+                (self.axes[p].lower, self.axes[p].range[0]) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+            }
+        }
+    }
+
+    pub fn is_mixed(&self) -> bool {
+        self.likelihood.model.is_mixed()
+    }
+
+    pub fn classes(&self) -> usize {
+        self.likelihood.model.classes.len()
+    }
+
+    pub fn names(&self, parameters: &[usize]) -> Vec<&'a str> {
+        parameters.iter().map(|&p| self.parameters[p].name.as_str()).collect()
+    }
+
+    /// The coefficient that a parameter belongs to. That of a class's membership has none.
+    pub fn owner(&self, p: usize) -> Option<&'a Coefficient> {
+        let Axis { role, owner: (class, k), .. } = self.axes[p];
+        let has_owner = !matches!(role, AxisRole::Unused | AxisRole::Membership);
+        has_owner.then(|| &self.likelihood.model.classes[class].coefficients[k])
+    }
+
+    /// The estimated parameters that load on the same dimension of the draws as the spread or diagonal `p`, itself
+    /// included.
+    pub fn cholesky_column(&self, p: usize) -> Vec<usize> {
+        self.whole_cholesky_column(p).filter(|&p| self.parameters[p].fixed.is_none()).collect()
+    }
+
+    fn whole_cholesky_column(&self, p: usize) -> impl Iterator<Item = usize> + use<'a> {
+        let dimension = self.owner(p).and_then(|own| own.spread.last()).map(|loading| loading.on);
+        let coefficients = &self.likelihood.model.classes[self.axes[p].owner.0].coefficients;
+        let column = coefficients.iter().flat_map(|own| &own.spread).filter(move |l| Some(l.on) == dimension);
+        column.map(|loading| loading.parameter)
+    }
+
+    /// The estimated parameters whose role passes a test.
+    pub fn free(&self, test: impl Fn(AxisRole) -> bool) -> Vec<usize> {
+        let is_free =
+            |&p: &usize| self.parameters[p].fixed.is_none() && self.axes[p].role != AxisRole::Unused;
+        (0..self.axes.len()).filter(is_free).filter(|&p| test(self.axes[p].role)).collect()
+    }
+
+    /// The coordinates of the estimated parameters that are not `held` at their values in `theta`.
+    pub fn coordinates(&self, theta: &[f64], held: &[usize]) -> Coordinates<'_> {
+        let free = self.free(|_| true).into_iter().filter(|p| !held.contains(p)).collect();
+        Coordinates::new(&self.axes, &self.couplings, free, theta)
+    }
+
+    /// Whether a class's regret is so close to P-RRM that it has a kink where a coefficient is 0.
+    pub fn is_pure_regret(&self, class: usize, theta: &[f64]) -> bool {
+        let class = &self.likelihood.model.classes[class];
+        let Rule::Regret(regret) = &class.rule else { return false };
+        match regret.mu {
+            Setting::Constant(mu) => mu < PURE_REGRET_MU,
+            Setting::Coefficient(k) => {
+                let p = class.coefficients[k].location;
+                theta[p]
+                    < if self.axes[p].role == AxisRole::LogLocation {
+                        PURE_REGRET_MU.ln()
+                    } else {
+                        PURE_REGRET_MU
+                    }
+            }
+        }
+    }
+
+    /// Whether the gradient of the integrand jumps within the range of a random coefficient. The analytic Hessian
+    /// then lacks the curvature at the jump, or only approximates it.
+    pub fn has_kinks(&self, theta: &[f64]) -> bool {
+        let model = self.likelihood.model;
+        model.classes.iter().enumerate().any(|(c, class)| {
+            class.coefficients.iter().enumerate().any(|(k, coefficient)| match coefficient.distribution {
+                Distribution::Censored { .. } => true,
+                Distribution::Normal | Distribution::Uniform | Distribution::Triangular => {
+                    self.is_pure_regret(c, theta) && is_compared(model, class, k)
+                }
+                _ => false,
+            })
+        })
+    }
+}

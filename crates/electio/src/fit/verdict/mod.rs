@@ -1,0 +1,171 @@
+//! Whether a fit can be trusted and, if not, why.
+
+mod probe;
+pub(super) mod runaway;
+
+use electio_likelihood::{Distribution, Draws};
+use electio_numerics::linear::Matrix;
+use electio_numerics::trust_region::Stop;
+
+use super::finding::{Finding, FindingKind, list};
+use super::problem::Problem;
+use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks, shapes};
+use super::problem::coupling::DEEPEST_CUT;
+use super::problem::optimiser::Optimum;
+
+/// Classical and robust errors that differ by more than this factor are pointed out.
+const ERROR_RATIO: f64 = 10.0;
+/// The rounding error of a lognormal μ's median at an end of its range.
+const ON_LIMIT: f64 = 1e-9;
+/// A γ that is pinned below this is at its own limit, not at a bound of the user's.
+const ZERO_GAMMA: f64 = 1e-6;
+
+/// Everything to say about an optimum.
+pub(crate) fn judge(problem: &Problem, optimum: &Optimum, draws: &mut Draws) -> Vec<Finding> {
+    if optimum.stop == Stop::NotFinite {
+        let message = "the log-likelihood or its derivatives are not finite at the start values".to_owned();
+        let remedy = "remove extreme `start` and `fixed` values, and check the data for huge numbers";
+        return vec![Finding::new(FindingKind::NoMaximum, &[], message, remedy)];
+    }
+    let faults = probe::faults(problem, optimum, draws).into_iter();
+    let mut findings: Vec<_> =
+        faults.map(|(kind, involved)| explain_fault(problem, kind, involved)).collect();
+    if findings.is_empty() && optimum.stop != Stop::Converged {
+        let how = if optimum.stop == Stop::Exhausted { "ran out of steps" } else { "stalled" };
+        let message = format!(
+            "no maximum was found: the optimiser {how} while a step still promised a gain of {:.2e}",
+            optimum.predicted_improvement
+        );
+        let remedy = "try `--starts 20`, other `start` values, or a simpler model";
+        findings.push(Finding::new(FindingKind::NoMaximum, &[], message, remedy));
+    }
+    let pinned = problem.pinned(optimum);
+    findings.extend(pinned.iter().filter_map(|&p| explain_pinned(problem, p, &optimum.theta)));
+    findings.extend(singular_blocks(problem, &pinned));
+    findings
+}
+
+/// A finding for each block of correlated coefficients with a diagonal element at 0.
+fn singular_blocks(problem: &Problem, pinned: &[usize]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for class in &problem.likelihood.model.classes {
+        for block in blocks(class) {
+            let diagonal = block.iter().filter_map(|&k| class.coefficients[k].spread.last());
+            let mut diagonal: Vec<usize> = diagonal.map(|loading| loading.parameter).collect();
+            diagonal.sort_unstable();
+            let rank = diagonal.iter().filter(|p| !pinned.contains(p)).count();
+            let names = problem.names(&diagonal);
+            let message = format!(
+                "the covariance matrix behind {} is singular: its rank is {rank}, not {}",
+                list(&names),
+                names.len()
+            );
+            let finding =
+                Finding::new(FindingKind::ZeroSpread, &names, message, "correlate fewer coefficients");
+            if rank < names.len() && !findings.contains(&finding) {
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+/// A finding for the parameters whose two errors are far apart. Those of a spread near 0 always are, since every
+/// person's score vanishes there.
+pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix; 2]) -> Option<Finding> {
+    let differs = |&p: &usize| (classical[(p, p)] / robust[(p, p)]).ln().abs() > 2.0 * ERROR_RATIO.ln();
+    let parameters = problem.free(|role| !matches!(role, AxisRole::Spread | AxisRole::Cholesky { .. }));
+    let names = problem.names(&parameters.into_iter().filter(differs).collect::<Vec<_>>());
+    let message = format!(
+        "the classical and robust errors of {} differ over tenfold: very few people inform the estimate",
+        list(&names)
+    );
+    let remedy = "go by the larger error, not by the robust t; or remove or merge the term";
+    (!names.is_empty()).then(|| Finding::new(FindingKind::ErrorsDiffer, &names, message, remedy))
+}
+
+fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding> {
+    use FindingKind::{AtBound, MuAtEnd, ZeroSpread};
+    let (name, axis) = (problem.parameters[p].name.as_str(), &problem.axes[p]);
+    let is_of_mu = shapes(&problem.likelihood.model.classes[axis.owner.0])[0] == Some(axis.owner.1);
+    // The limits of a lognormal μ are those of its median.
+    let (role, value) = match axis.role {
+        AxisRole::LogLocation if is_of_mu => (AxisRole::Mu, theta[p].exp()),
+        role => (role, theta[p]),
+    };
+    let (kind, what, remedy) = match role {
+        AxisRole::Cholesky { .. } => return None,
+        AxisRole::Spread if value > 0.0 && is_of_mu => (
+            MuAtEnd,
+            "equals the mean, which is its limit: the lowest μ is 0".to_owned(),
+            "a μ that is the same for everyone may fit as well",
+        ),
+        AxisRole::Spread if value > 0.0 && axis.map == Map::Share => (
+            AtBound,
+            format!("is at its limit: the normal is cut {DEEPEST_CUT} standard deviations from its mean, which leaves nearly an exponential"),
+            "read the implied mean and standard deviation; a lognormal allows a longer tail",
+        ),
+        AxisRole::Mu if value <= MU_RANGE.0 * (1.0 + ON_LIMIT) => {
+            (MuAtEnd, "is at its limit of 0: the model is pure regret (P-RRM)".into(), "`rule = \"p-rrm\"` fits as well with one parameter fewer")
+        }
+        AxisRole::Mu if value >= MU_RANGE.1 * (1.0 - ON_LIMIT) => (
+            MuAtEnd,
+            "is at its limit of infinity: the model is a logit with coefficients J / 2 times these, where J counts the available alternatives".into(),
+            "the data show no regret; if J is constant, `rule = \"rum\"` fits as well with one parameter fewer",
+        ),
+        AxisRole::Spread if value == 0.0 => (ZeroSpread, "is 0: the data show no variation between people".into(), "drop the coefficient's `distribution`"),
+        AxisRole::Lambda if value >= 1.0 => (AtBound, "is at its bound of 1: the nest adds nothing to a logit".into(), "remove the nest"),
+        AxisRole::Gamma if value >= 1.0 => (AtBound, "is at its bound of 1: the model is classical regret".into(), "`rule = \"rrm\"` fits as well"),
+        AxisRole::Gamma if value <= ZERO_GAMMA => {
+            (AtBound, "is at its bound of 0: the model is a logit with coefficients J times these".into(), "the data show no regret")
+        }
+        AxisRole::Location if value == 0.0 && axis.lower < 0.0 && axis.upper > 0.0 => {
+            (AtBound, "is 0, where pure regret has a kink".into(), "the term can be removed")
+        }
+        _ => (AtBound, format!("is at its bound of {}", crate::text::significant(value)), "the data would take it further; check the bound or `sign`"),
+    };
+    Some(Finding::new(kind, &[name], format!("`{name}` {what}"), remedy))
+}
+
+pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters: Vec<usize>) -> Finding {
+    parameters.sort_unstable();
+    parameters.dedup();
+    let names = problem.names(&parameters);
+    let listed = list(&names);
+    let are_all = |test: fn(Distribution) -> bool| {
+        parameters.iter().all(|&p| problem.owner(p).is_some_and(|own| test(own.distribution)))
+    };
+    let is_lognormal = are_all(|own| matches!(own, Distribution::Lognormal { .. }));
+    let is_cut_off =
+        are_all(|own| matches!(own, Distribution::Censored { .. } | Distribution::Truncated { .. }));
+    let rising = |why| format!("no finite estimate of {listed} exists: the likelihood keeps rising{why}");
+    let (message, remedy) = match kind {
+        FindingKind::PerfectPrediction if is_lognormal => (
+            rising(" as a lognormal coefficient goes to 0 or infinity"),
+            "check the sign of the lognormal (`lognormal` or `negative-lognormal`), or use a normal",
+        ),
+        FindingKind::PerfectPrediction if is_cut_off => (
+            rising(" as the normal moves past its cut-off"),
+            "check the coefficient's `sign`, or use a lognormal",
+        ),
+        FindingKind::PerfectPrediction if problem.classes() > 1 || problem.is_mixed() => (
+            rising(", since a class or a tail of a distribution predicts some people's choices perfectly"),
+            "use fewer classes or random coefficients, or give these parameters bounds",
+        ),
+        FindingKind::PerfectPrediction => (
+            rising(", since some choices are predicted perfectly"),
+            "look for an alternative that a group always or never chooses; remove or merge the term, or give it a bound",
+        ),
+        FindingKind::Unidentified => (
+            format!("the data do not identify {listed}: the likelihood is flat in that direction"),
+            "remove one of these or give it a `fixed` value",
+        ),
+        _ => (
+            format!(
+                "the optimiser stopped where the likelihood curves upwards in {listed}, which is no maximum"
+            ),
+            "try `--starts 20`, or simplify that part of the model",
+        ),
+    };
+    Finding::new(kind, &names, message, remedy)
+}
