@@ -90,10 +90,10 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
     let hold = |(_, spec, sample): &mut (String, Spec, &Sample)| hold_idle_mu(spec, sample);
     let held = models.iter_mut().map(hold).collect::<Vec<_>>();
     let fit = |((name, spec, sample), is_held): (&(String, Spec, &Sample), bool)| {
-        let mut fit =
+        let fit =
             fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
-        fit.findings.extend(is_held.then(Finding::same_as_logit));
-        Ok((name.clone(), fit))
+        let findings = fit.findings.into_iter().chain(is_held.then(Finding::same_as_logit)).collect();
+        Ok((name.clone(), Fit { findings, ..fit }))
     };
     let comparison = Comparison::rank(models.iter().zip(held).map(fit).collect::<Result<_>>()?);
     Ok(Comparison { tests: tests(&comparison, models)?, ..comparison })

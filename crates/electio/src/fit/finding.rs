@@ -69,6 +69,18 @@ impl Finding {
         Self::new(FindingKind::NoMaximum, &[], message, "try `--starts 20`, or a simpler model")
     }
 
+    pub(super) fn below_closed_form(log_likelihood: f64) -> Self {
+        let message = format!(
+            "no maximum was found: without its spreads the model reaches {log_likelihood:.2}, which is higher"
+        );
+        Self::new(
+            FindingKind::NoMaximum,
+            &[],
+            message,
+            "use fewer random coefficients, or other distributions",
+        )
+    }
+
     pub(crate) fn target_missed(error: f64, target: f64) -> Self {
         let message = format!(
             "the simulation error is {error:.2}; the target of {target:.2} is out of reach within {MOST_MEAN_DRAWS} draws for the average person"

@@ -43,7 +43,13 @@ pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
     }
     let is_latent = problem.classes() > 1;
     let closed_form = Reduced::without_spread(problem);
-    let (base, others) = closed(&closed_form.problem(problem), starts.filter(|_| is_latent));
+    let (base, mut others) = closed(&closed_form.problem(problem), starts.filter(|_| is_latent));
+    let shifted = Reduced::with_uncut_shifts(problem).map(|reduced| {
+        let own = reduced.problem(problem);
+        others.push(own.optimise_closed(&base.theta, Control::EXACT));
+        let maximum = complete(&own, &others[others.len() - 1]);
+        (reduced, maximum)
+    });
     let mut sampler = problem.sampler(Control::ROUGH.draws);
     let optima = rough_optima(problem, &base, &others, &mut sampler.draws, starts);
     let starts = count_agreement(&optima, &optima[0], ROUGH_AGREEMENT * problem.scales.weight);
@@ -63,7 +69,8 @@ pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
             maximum = better(problem, maximum, complete(problem, optimum), 0.0);
         }
     }
-    if let Some((reduced, contained)) = with_values.filter(|_| !effects.iter().any(Effect::has_other_sign)) {
+    let with_values = with_values.filter(|_| !effects.iter().any(Effect::has_other_sign));
+    for (reduced, contained) in with_values.into_iter().chain(shifted) {
         maximum = not_below(problem, maximum, &reduced, &contained, &best);
     }
     maximum = not_below(problem, maximum, &closed_form, &base, &best);
@@ -108,7 +115,18 @@ fn not_below(
     let mut start = reduced.embed(problem, &inner.theta);
     best.held.iter().for_each(|&p| start[p] = best.theta[p]);
     let rough = problem.approach(&start, Control::NOISY.holding(&best.held));
-    better(problem, maximum, Full.complete(problem, rough), noise)
+    let mut maximum = better(problem, maximum, Full.complete(problem, rough), noise);
+    // Without spreads the start's log-likelihood is exact, and no maximum can lie below it.
+    let coefficients = problem.likelihood.model.classes.iter().flat_map(|class| &class.coefficients);
+    if maximum.is_converged()
+        && coefficients.flat_map(|own| &own.spread).all(|own| start[own.parameter] == 0.0)
+    {
+        let least = problem.log_likelihood(&start, &mut no_draws());
+        if maximum.log_likelihood < least - noise - SAME_ROUGH_OPTIMUM * problem.scales.weight {
+            maximum.findings.insert(0, Finding::below_closed_form(least));
+        }
+    }
+    maximum
 }
 
 /// How far below a result that is no maximum a proper one may lie, and still be the estimate.

@@ -12,6 +12,9 @@ pub(crate) const MU_RANGE: (f64, f64) = (1e-4, 1e4);
 pub(crate) const MU_LIMITS: (f64, f64) = (1e-8, 1e7);
 /// The largest spread of a uniform or triangular μ, as a share of its mean. It keeps the lowest μ just above 0.
 const WIDEST_MU: f64 = 1.0 - 1e-6;
+/// The largest log-sd of a lognormal μ. Two of them span μ's range from pure regret to logit, and more would put much of
+/// the distribution where regret is lost to rounding.
+const WIDEST_LOG_MU: f64 = 4.0;
 /// The least implied mean of a truncated normal, in units. At 0 it would have no shape.
 const LEAST_IMPLIED_MEAN: f64 = 1e-6;
 /// Regret has no logarithm at γ = 0, and a nest's utilities overflow as λ nears 0.
@@ -182,6 +185,12 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
         AxisRole::Lambda => (LEAST_LAMBDA, f64::INFINITY),
         AxisRole::LogLocation if shapes(&model.classes[c])[0] == Some(k) => {
             (MU_RANGE.0.ln(), MU_RANGE.1.ln())
+        }
+        AxisRole::Spread if shapes(&model.classes[c])[0] == Some(k) => {
+            match model.classes[c].coefficients[k].distribution {
+                Distribution::Lognormal { .. } => (0.0, WIDEST_LOG_MU),
+                _ => return,
+            }
         }
         AxisRole::Mu => {
             axes[p].map = Map::Mu;

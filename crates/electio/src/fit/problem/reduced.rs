@@ -33,6 +33,26 @@ impl Reduced {
         Self::with_values(problem, |_| true)
     }
 
+    /// The same, where censored and truncated normals keep their covariates and lose their cut; `None` if none has any.
+    /// The whole model contains it as long as everyone's value has the right sign.
+    pub fn with_uncut_shifts(problem: &Problem) -> Option<Self> {
+        let (mut reduced, mut has_any) = (Self::without_spread(problem), false);
+        for (class, whole) in reduced.model.classes.iter_mut().zip(&problem.likelihood.model.classes) {
+            for (own, whole) in class.coefficients.iter_mut().zip(&whole.coefficients) {
+                let is_cut = matches!(
+                    whole.distribution,
+                    Distribution::Censored { .. } | Distribution::Truncated { .. }
+                );
+                if is_cut && !whole.shifts.is_empty() {
+                    own.shifts.clone_from(&whole.shifts);
+                    reduced.parameters[own.location].clone_from(&problem.parameters[own.location]);
+                    has_any = true;
+                }
+            }
+        }
+        has_any.then_some(reduced)
+    }
+
     /// The model in which the coefficients with these locations are plain values of either sign.
     pub fn with_free_values(problem: &Problem, locations: &[usize]) -> Self {
         let mut reduced = Self::with_values(problem, |location| locations.contains(&location));

@@ -13,7 +13,8 @@ use crate::prediction::no_draws;
 
 /// Starts for μ and γ near each end of their ranges.
 pub(crate) const EXTREME_MUS: [f64; 2] = [0.1, 10.0];
-const EXTREME_GAMMAS: [f64; 2] = [0.1, 0.9];
+/// The same for γ. The first is close enough to 0 to find the maximum of the logit that lies there.
+const EXTREME_GAMMAS: [f64; 3] = [1e-3, 0.1, 0.9];
 /// A start is another one only if the logarithm of its shape differs by more than this: by a factor of 3.
 const DISTINCT_SHAPE: f64 = 1.1;
 /// A first trust radius that does not jump over a nearby optimum of a shape.

@@ -95,6 +95,11 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
     };
     let (kind, what, remedy) = match role {
         AxisRole::Cholesky { .. } => return None,
+        AxisRole::Spread if value > 0.0 && is_of_mu && problem.axes[problem.owner(p)?.location].role != AxisRole::Mu => (
+            MuAtEnd,
+            "runs off to its limit: people divide into some with pure regret and some with none".to_owned(),
+            "use two latent classes, with the rules \"p-rrm\" and \"rum\"",
+        ),
         AxisRole::Spread if value > 0.0 && is_of_mu => (
             MuAtEnd,
             "equals the mean, which is its limit: the lowest μ is 0".to_owned(),
@@ -121,6 +126,9 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
         }
         AxisRole::Location if value == 0.0 && axis.lower < 0.0 && axis.upper > 0.0 => {
             (AtBound, "is 0, where pure regret has a kink".into(), "the term can be removed")
+        }
+        AxisRole::Location if axis.lower < value && value < axis.upper => {
+            (AtBound, "is at its limit: the average person has no effect of this sign".into(), "use a normal, which allows both signs")
         }
         _ => (AtBound, format!("is at its bound of {}", crate::text::significant(value)), "the data would take it further; check the bound or `sign`"),
     };

@@ -78,7 +78,7 @@ pub(super) fn faults(
             () if is_flat => Unidentified,
             () => continue,
         };
-        let parameters = involved.iter().map(|&i| coordinates.free[i]);
+        let parameters = named(direction, &x).map(|i| coordinates.free[i]);
         match faults.iter_mut().find(|(known, _)| *known == kind) {
             Some((_, known)) => known.extend(parameters),
             None => faults.push((kind, parameters.collect())),
@@ -90,4 +90,9 @@ pub(super) fn faults(
 /// The coordinates that make up most of a direction.
 pub(super) fn involved(direction: &Column) -> Vec<usize> {
     (0..direction.len()).filter(|&i| direction[i].abs() > INVOLVED * direction.amax()).collect()
+}
+
+/// The coordinates to name for a fault in a direction: also those that have run further than any probe goes.
+pub(super) fn named(direction: &Column, x: &Column) -> impl Iterator<Item = usize> {
+    involved(direction).into_iter().chain((0..x.len()).filter(|&i| x[i].abs() > LONGEST_PROBE))
 }

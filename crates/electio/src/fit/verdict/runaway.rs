@@ -7,7 +7,7 @@
 use electio_likelihood::{Distribution, Draws};
 use electio_numerics::linear::{Column, eigen, sandwich};
 
-use super::probe::{FAR, LONGEST_PROBE, involved};
+use super::probe::{FAR, LONGEST_PROBE, involved, named};
 use crate::fit::problem::axes::AxisRole;
 use crate::fit::problem::optimiser::{Control, Optimum};
 use crate::fit::problem::{Problem, information};
@@ -22,8 +22,8 @@ const REACH: f64 = 3.0;
 /// At a maximum the score products are about as large as the curvature. Far out on a ridge they are its square. Below
 /// this share the robust error is a tenth of the classical one, and no profile is needed.
 const VANISHING_SCORES: f64 = 0.01;
-/// A latent class whose utilities differ by this much within the average task chooses without error. Whether that leaves
-/// a ridge or a shallow maximum depends on one or two close choices.
+/// A latent class whose utilities differ by this much within the average task chooses without error. If its scale is also
+/// within two errors of 0, one or two close choices decide between a ridge and a shallow maximum.
 const DETERMINISTIC: f64 = 20.0;
 /// Each profile costs a fit, and a ridge is among the flattest directions.
 const MOST_PROFILES: usize = 3;
@@ -64,10 +64,12 @@ pub(crate) fn find(
     for (curvature, direction) in weak.filter(|(_, direction)| is_open(direction.iamax())).take(MOST_PROFILES)
     {
         let (leader, followers) = (direction.iamax(), involved(direction));
-        let parameters = followers.iter().map(|&i| coordinates.free[i]).collect();
+        let parameters = named(direction, &x).map(|i| coordinates.free[i]).collect();
         let has_no_scores = direction.dot(&(&scores * direction)) < VANISHING_SCORES * curvature;
         let class = problem.axes[coordinates.free[leader]].owner.0;
-        if x[leader].abs() > FAR && (has_no_scores || is_deterministic(problem, &optimum.theta, class)) {
+        let is_loose = x.dot(direction).abs() * curvature.abs().sqrt() < PROFILED_T;
+        let is_degenerate = has_no_scores || (is_loose && is_deterministic(problem, &optimum.theta, class));
+        if x[leader].abs() > FAR && is_degenerate {
             return Some(Ridge { parameters, higher: None });
         }
         let top = *top.get_or_insert_with(|| problem.log_likelihood(&optimum.theta, draws));

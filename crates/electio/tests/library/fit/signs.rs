@@ -56,3 +56,14 @@ fn a_weak_effect_under_a_truncated_normal_converges() {
         assert_close(found.random_coefficients[1].mean, q.estimate, q.std_error.unwrap());
     }
 }
+
+#[test]
+fn a_truncated_normal_with_a_covariate_is_not_below_its_closed_form() {
+    let truth = with_q("covariates = ['old'], start = { value = 0.1, old = 0.9 }");
+    let truncated = with_q("distribution = 'truncated-normal', sign = 'positive', covariates = ['old']");
+    for persons in 300..308 {
+        let table = simulate(&truth, persons, 6).table;
+        let (found, plain) = (fit(&truncated, &table), fit(&truth, &table));
+        assert!(found.log_likelihood > plain.log_likelihood - 0.1, "{found}{plain}");
+    }
+}

@@ -244,3 +244,14 @@ fn an_estimate_that_one_person_informs_has_its_errors_pointed_out() {
     let found = fit(&model(&format!("{LINEAR}\nb = 'k * (id == 1)'"), &format!("{FIXED}\nk = {{}}")), &table);
     assert_finds(&found, FindingKind::ErrorsDiffer, "k");
 }
+
+#[test]
+fn a_lognormal_mu_that_divides_people_is_named_and_not_below_a_fixed_one() {
+    let classes =
+        "p = { start = [-2, -3] }\nq = { start = [1.2, 1.8] }\n[[classes]]\nrule = 'p-rrm'\n[[classes]]";
+    let table = simulate(&model(LINEAR, classes), 200, 20).table;
+    let found = fit(&under("mu-rrm", &format!("{FIXED}\nmu = {{ distribution = 'lognormal' }}")), &table);
+    assert_finds(&found, FindingKind::MuAtEnd, "mu.log_sd");
+    assert!(found.log_likelihood > fit(&under("mu-rrm", FIXED), &table).log_likelihood, "{found}");
+    assert_close(found.random_coefficients[0].median, get(&found, "mu.log_mean").estimate.exp(), 1e-6);
+}
