@@ -16,6 +16,7 @@ use super::start::closed_form::{self, EXTREME_MUS, other_shapes};
 use super::start::restarts::{SAME_OPTIMUM, Scatter, latent_class_optima, split_starts};
 use super::start::{given_start, revived, start_from};
 use crate::prediction::accuracy::default_target;
+use crate::prediction::no_draws;
 use crate::spec::{DrawKind, DrawSpec};
 
 /// On the first few draws, starts agree if their log-likelihoods are this close.

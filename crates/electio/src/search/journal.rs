@@ -164,7 +164,7 @@ fn is_barren(line: &[u8]) -> bool {
     line.is_empty() || serde_json::from_slice(line).is_ok_and(|trial: Trial| trial.score().is_none())
 }
 
-/// Puts trials of release 0.1.0, which took weights as given, on the scale of relative weights. Their fits hold, but
+/// Puts trials of release 0.2.0, which took weights as given, on the scale of relative weights. Their fits hold, but
 /// a model that was abandoned by the old criterion need not be, so its place is filled anew.
 fn restate(trials: &mut BTreeMap<usize, Trial>, training: &Sample) {
     /// A relative difference in the BIC that is more than rounding.

@@ -2,7 +2,7 @@
 //!
 //! A key that only states what holds anyway, such as the `sign` of a lognormal, misleads nobody and may stay. So may
 //! `[draws]` without a random coefficient, which serves the mixed models that `compare` makes of the file. Stored
-//! models are not checked: those of release 0.1.0 may have such keys.
+//! models are not checked: those of release 0.2.0 may have such keys.
 
 use super::{CoefficientSpec, DataSpec, Expr, Function, Origin, RuleKind, Spec, Values};
 use crate::error::{Error, Problems, Result};

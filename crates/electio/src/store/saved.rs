@@ -46,7 +46,7 @@ impl Saved {
         }
     }
 
-    /// In the folder of a search by release 0.1.0, only the fit beside it finds data that have moved with it.
+    /// In the folder of a search by release 0.2.0, only the fit beside it finds data that have moved with it.
     fn search(mut search: SearchResult, beside: Option<Fit>) -> Self {
         if let Some(fit) = beside.filter(|fit| fit.solution == search.fit.solution) {
             search.relocate(&|own| own.record.data_path.clone_from(&fit.record.data_path));

@@ -1,4 +1,4 @@
-//! Recognises electio's files by their contents, in a folder that has no record of them: one that release 0.1.0
+//! Recognises electio's files by their contents, in a folder that has no record of them: one that release 0.2.0
 //! wrote, or one that was copied without its hidden files.
 
 use std::fs;
