@@ -7,6 +7,7 @@ use super::finding::Finding;
 use super::local::Accuracy::Full;
 use super::maximum::Maximum;
 use super::problem::Problem;
+use super::problem::axes::AxisRole;
 use super::problem::optimiser::{Control, Optimum, Rough};
 use super::problem::reduced::Reduced;
 use super::problem::scales::plain_terms;
@@ -259,7 +260,14 @@ fn rough_optima(
     let is_latent = problem.classes() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
     add_random_starts(problem, &mut optima, starts.or(usual), &mut optimise);
-    optima.extend(other_shapes(problem, &optima[0].theta, &EXTREME_MUS).iter().map(|start| optimise(start)));
+    // γ changes the scale of the coefficients, so they must follow before it is set free.
+    let gammas = problem.free(|role| role == AxisRole::Gamma);
+    for mut start in other_shapes(problem, &optima[0].theta, &EXTREME_MUS) {
+        if !gammas.is_empty() {
+            start = problem.optimise(&start, draws, Control::ROUGH.holding(&gammas)).theta;
+        }
+        optima.push(problem.optimise(&start, draws, Control::ROUGH));
+    }
     Optimum::rank(&mut optima);
     optima
 }

@@ -132,6 +132,20 @@ impl Distribution {
         self.kind.own_sign().is_some()
     }
 
+    /// The location to start from, given the coefficient's `value` when it is not random. A lognormal has no gradient
+    /// at 0, and so starts at a size of at least `least`.
+    pub(crate) fn start_location(self, value: f64, least: f64) -> f64 {
+        if self.is_lognormal() { value.abs().max(least).ln() } else { value }
+    }
+
+    /// The spread to start from: half that value, kept where it moves utilities by a half to one. That is far from the
+    /// saddle at 0, and leaves few choices certain. A `unit` moves them by about 1.
+    pub(crate) fn start_spread(self, value: f64, unit: f64) -> f64 {
+        /// People then differ by a factor of about two.
+        const LOG_SD: f64 = 0.7;
+        if self.is_lognormal() { LOG_SD } else { (0.5 * value.abs()).clamp(0.5 * unit, unit) }
+    }
+
     /// The mean and the mean square.
     pub fn moments(self, location: f64, scale: f64) -> (f64, f64) {
         let Self { kind, sign } = self;

@@ -71,16 +71,20 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64]) -> Vec<f64> {
         let axis = &problem.axes[p];
         let coefficient = model.classes[axis.owner.0].coefficients.get(axis.owner.1);
         let location = coefficient.map_or(p, |coefficient| coefficient.location);
-        let is_log = coefficient.is_some_and(|c| matches!(c.distribution, Distribution::Lognormal { .. }));
+        let distribution = problem.description.coefficient_of(&problem.parameters[p]).distribution;
         // The classes of the closed form may have come out in any order.
         let given = problem.parameters[p].start.filter(|_| model.classes.len() == 1);
         let derived = match axis.role {
-            AxisRole::LogLocation => closed[p].abs().max(problem.scales.units[axis.owner.1] * VANISHING).ln(),
+            AxisRole::Location | AxisRole::LogLocation
+                if coefficient.is_some_and(|own| !own.spread.is_empty()) =>
+            {
+                let least = VANISHING * problem.scales.units[axis.owner.1];
+                distribution.map_or(closed[p], |own| own.start_location(closed[p], least))
+            }
             role if role.is_spread() => {
                 let derived = match problem.axes[location].role {
-                    _ if is_log => 0.7,
                     AxisRole::Mu => MODEST_SPREAD * closed[location].min(MIXED_MU.1),
-                    _ => (0.5 * closed[location].abs()).clamp(0.5 * axis.unit, axis.unit),
+                    _ => distribution.map_or(0.0, |own| own.start_spread(closed[location], axis.unit)),
                 };
                 return given.filter(|start| *start > VANISHING * derived).unwrap_or(derived);
             }

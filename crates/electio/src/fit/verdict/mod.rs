@@ -127,8 +127,8 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
         AxisRole::Location if value == 0.0 && axis.lower < 0.0 && axis.upper > 0.0 => {
             (AtBound, "is 0, where pure regret has a kink".into(), "the term can be removed")
         }
-        AxisRole::Location if axis.lower < value && value < axis.upper => {
-            (AtBound, "is at its limit: the average person has no effect of this sign".into(), "use a normal, which allows both signs")
+        AxisRole::Location if axis.range != [axis.lower, axis.upper] => {
+            (FindingKind::WrongSign, "is at its limit: the average person has no effect of this sign".into(), "use a normal, which allows both signs")
         }
         _ => (AtBound, format!("is at its bound of {}", crate::text::significant(value)), "the data would take it further; check the bound or `sign`"),
     };
