@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use electio_table::Table;
 
 use super::uncertainty::Uncertainty;
-use crate::description::{Description, Reported};
+use crate::description::{Description, ReportedParameter};
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, Observations};
@@ -21,7 +21,7 @@ pub(super) struct Fitted<'a> {
     pub theta: &'a [f64],
     pub uncertainty: Uncertainty<'a>,
     /// The reported and the estimated parameters, by name.
-    named: HashMap<String, Reported<'a>>,
+    named: HashMap<String, ReportedParameter<'a>>,
 }
 
 /// The fitted model on a sample.
@@ -55,7 +55,7 @@ impl<'a> Fitted<'a> {
         }
         let mismatch = || damaged("its names, values and covariances do not match");
         let uncertainty = Uncertainty::new(&fit.solution).ok_or_else(mismatch)?;
-        let estimated = fit.solution.names.iter().cloned().zip((0..).map(Reported::Parameter));
+        let estimated = fit.solution.names.iter().cloned().zip((0..).map(ReportedParameter::Parameter));
         let named = estimated.chain(description.reported()).collect();
         let fitted = Self { fit, spec, description, theta, uncertainty, named };
         for parameter in &fit.parameters {

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::expansion::find_alternative;
-pub(crate) use self::reported::Reported;
+pub(crate) use self::reported::ReportedParameter;
 use crate::spec::{Distribution, Expr, RuleKind};
 
 /// For each coefficient that multiplies dummies, its levels other than the base.

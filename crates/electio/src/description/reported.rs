@@ -9,7 +9,7 @@ use super::{Description, Instance, Part};
 
 /// One reported parameter.
 #[derive(Clone, Copy)]
-pub(crate) enum Reported<'a> {
+pub(crate) enum ReportedParameter<'a> {
     Parameter(usize),
     /// The standard deviation of a correlated instance.
     Deviation(&'a Instance),
@@ -19,13 +19,13 @@ pub(crate) enum Reported<'a> {
 
 impl Description {
     /// The reported parameters with their names: the correlations come last.
-    pub(crate) fn reported(&self) -> Vec<(String, Reported<'_>)> {
+    pub(crate) fn reported(&self) -> Vec<(String, ReportedParameter<'_>)> {
         let mut all = Vec::new();
         for (p, parameter) in self.parameters.iter().enumerate() {
             let reported = match parameter.part {
                 Part::OffDiagonal => continue,
-                Part::Diagonal => Reported::Deviation(&self.instances[parameter.instance]),
-                _ => Reported::Parameter(p),
+                Part::Diagonal => ReportedParameter::Deviation(&self.instances[parameter.instance]),
+                _ => ReportedParameter::Parameter(p),
             };
             all.push((parameter.name.clone(), reported));
         }
@@ -34,7 +34,7 @@ impl Description {
                 let earlier = &self.instances[loading.on];
                 all.push((
                     format!("corr({}, {})", earlier.name, later.name),
-                    Reported::Correlation(earlier, later),
+                    ReportedParameter::Correlation(earlier, later),
                 ));
             }
         }
@@ -42,7 +42,7 @@ impl Description {
     }
 }
 
-impl Reported<'_> {
+impl ReportedParameter<'_> {
     pub fn value(self, theta: &[f64]) -> f64 {
         match self {
             Self::Parameter(p) => theta[p],

@@ -1,7 +1,7 @@
 //! The one maximisation, which estimation, refits and the search's screening run with more or less effort.
 
 use super::finish::screening::Floors;
-use super::local::Accuracy;
+use super::local::Thoroughness;
 use super::maximum::Maximum;
 use super::problem::scales::Scales;
 use super::problem::{Problem, identification};
@@ -55,9 +55,11 @@ impl<'a> Estimator<'a> {
         let problem = &self.problem;
         let maximum = match effort {
             Effort::Global { starts } => global::maximise(problem, starts),
-            Effort::Local { from } => Accuracy::Full.maximise(problem, &start::within_bounds(problem, from)),
+            Effort::Local { from } => {
+                Thoroughness::Full.maximise(problem, &start::within_bounds(problem, from))
+            }
             Effort::Screening { is_warm, floors } => {
-                Accuracy::Screening(floors).maximise(problem, &start::single(problem, is_warm))
+                Thoroughness::Screening(floors).maximise(problem, &start::single(problem, is_warm))
             }
         };
         if problem.progress.is_cancelled() { Err(Error::interrupted()) } else { Ok(maximum) }

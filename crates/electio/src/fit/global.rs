@@ -4,7 +4,7 @@ use electio_likelihood::{Draws, Rule};
 use electio_numerics::sequence::derive_seed;
 
 use super::finding::Finding;
-use super::local::Accuracy::Full;
+use super::local::Thoroughness::Full;
 use super::maximum::Maximum;
 use super::problem::Problem;
 use super::problem::axes::AxisRole;

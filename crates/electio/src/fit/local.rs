@@ -8,12 +8,12 @@ use super::problem::optimiser::{Control, Rough};
 
 /// How closely a maximum is found and examined.
 #[derive(Clone, Copy)]
-pub(super) enum Accuracy {
+pub(super) enum Thoroughness {
     Full,
     Screening(Floors),
 }
 
-impl Accuracy {
+impl Thoroughness {
     pub fn maximise(self, problem: &Problem, start: &[f64]) -> Maximum {
         self.complete(problem, problem.approach(start, self.control(problem, false)))
     }

@@ -9,7 +9,7 @@ use electio_likelihood::{Coefficient, Distribution};
 use super::finding::{Finding, FindingKind};
 use super::maximum::Maximum;
 use super::problem::Problem;
-use super::problem::axes::shapes;
+use super::problem::axes::mu_and_gamma;
 use super::problem::reduced::NEGLIGIBLE;
 use crate::text::significant;
 
@@ -41,7 +41,7 @@ pub(super) fn unconfirmed<'a>(problem: &Problem<'a>, closed: &Maximum) -> Vec<Si
     let signed = |p: usize| {
         let coefficient = problem.owner(p).filter(|own| own.location == p)?;
         let (class, k) = problem.axes[p].owner;
-        let is_mu = shapes(&problem.likelihood.model.classes[class])[0] == Some(k);
+        let is_mu = mu_and_gamma(&problem.likelihood.model.classes[class])[0] == Some(k);
         match coefficient.distribution {
             Distribution::Lognormal { sign }
             | Distribution::Censored { sign }

@@ -6,7 +6,7 @@ use super::marginal::Marginal;
 use super::maximum::Maximum;
 use super::record::Record;
 use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
-use crate::description::{Description, Instance, Reported, Role};
+use crate::description::{Description, Instance, ReportedParameter, Role};
 use crate::design::{Design, Sample};
 use crate::prediction;
 use crate::spec::{Distribution, Keyword, Spec};
@@ -112,29 +112,32 @@ fn standard_errors(covariances: &[Option<Matrix>; 2], variance: impl Fn(&Matrix)
 
 fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
     let (theta, covariances) = (&solution.values, solution.covariances());
-    let estimate = |(name, reported): (String, Reported)| {
+    let estimate = |(name, reported): (String, ReportedParameter)| {
         let value = reported.value(theta);
         let delta = |name| delta_method(name, value, &reported.gradient(theta), &covariances);
         match reported {
-            Reported::Parameter(p) => {
+            ReportedParameter::Parameter(p) => {
                 let (parameter, at_bound) = (&description.parameters[p], pinned.contains(&p));
                 let errors =
                     if at_bound { [None; 2] } else { standard_errors(&covariances, |own| own[(p, p)]) };
                 let owner = description.coefficient_of(parameter);
-                let is_shape = matches!(owner.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power)
-                    && description.instances[parameter.instance].location == p
-                    && !owner.distribution.is_some_and(Distribution::is_lognormal);
+                let is_tested_against_one =
+                    matches!(owner.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power)
+                        && description.instances[parameter.instance].location == p
+                        && !owner.distribution.is_some_and(Distribution::is_lognormal);
                 Estimate {
-                    t_ratio_against_one: errors[1].filter(|_| is_shape).map(|error| (value - 1.0) / error),
+                    t_ratio_against_one: errors[1]
+                        .filter(|_| is_tested_against_one)
+                        .map(|error| (value - 1.0) / error),
                     fixed: parameter.fixed.is_some(),
                     at_bound,
                     ..Estimate::new(name, value, errors).within(parameter.lower, parameter.upper)
                 }
             }
-            Reported::Deviation(_) => {
+            ReportedParameter::Deviation(_) => {
                 Estimate { at_bound: value == 0.0, ..delta(name).within(0.0, f64::INFINITY) }
             }
-            Reported::Correlation(..) => match value {
+            ReportedParameter::Correlation(..) => match value {
                 _ if value.is_nan() => Estimate::new(name, 0.0, [None; 2]),
                 _ if value.abs() < PERFECT_CORRELATION => delta(name),
                 _ => Estimate { at_bound: true, ..Estimate::new(name, value.signum(), [None; 2]) },

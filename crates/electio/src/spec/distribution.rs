@@ -1,6 +1,6 @@
-//! Everything that is particular to a distribution: its names, moments, start values and formula.
+//! The names, moments, start values and formula of each distribution.
 //!
-//! The kernel's draws and their derivatives are the exception; they are in the likelihood crate.
+//! The kernel's draws and their derivatives are in the likelihood crate.
 
 use electio_numerics::normal::{cdf, density};
 
@@ -62,6 +62,10 @@ impl DistributionKind {
             Self::NegativeLognormal => Some(Sign::Negative),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_lognormal(self) -> bool {
+        self.own_sign().is_some()
     }
 
     /// Whether a `sign` bounds its mean. That of the others holds for every value.
@@ -129,7 +133,7 @@ impl Distribution {
 
     /// Whether its location and scale are those of its logarithm.
     pub fn is_lognormal(self) -> bool {
-        self.kind.own_sign().is_some()
+        self.kind.is_lognormal()
     }
 
     /// The location to start from, given the coefficient's `value` when it is not random. A lognormal has no gradient

@@ -127,15 +127,15 @@ fn settle_spreads(problem: &Problem, optimum: Optimum, draws: &mut Draws) -> Opt
         let column: Vec<usize> = problem.cholesky_column(p).iter().filter_map(index).collect();
         let values = subvector(&x, &column);
         let loss = -0.5 * values.dot(&(submatrix(&quadratic.hessian, &column) * &values));
-        let is_shape = problem.axes[p].map == Map::Share;
+        let is_share = problem.axes[p].map == Map::Share;
         let room = upper[own] - x[own];
         let widening = room * (quadratic.gradient[own] + 0.5 * room * quadratic.hessian[(own, own)]);
-        if is_shape && room <= 0.0 {
+        if is_share && room <= 0.0 {
             continue;
-        } else if loss.abs() < PREDICTED_LOSS && (is_shape || values.amax() < SMALL_SPREAD) {
+        } else if loss.abs() < PREDICTED_LOSS && (is_share || values.amax() < SMALL_SPREAD) {
             column.iter().for_each(|&i| x[i] = 0.0);
             held.extend(column.iter().map(|&i| coordinates.free[i]));
-        } else if is_shape && widening > -PREDICTED_LOSS {
+        } else if is_share && widening > -PREDICTED_LOSS {
             x[own] = upper[own];
             held.push(p);
         }

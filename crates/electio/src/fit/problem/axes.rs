@@ -87,7 +87,7 @@ impl Axis {
 }
 
 /// The coefficients that are a class's μ and γ.
-pub(crate) fn shapes(class: &Class) -> [Option<usize>; 2] {
+pub(crate) fn mu_and_gamma(class: &Class) -> [Option<usize>; 2] {
     let Rule::Regret(regret) = &class.rule else { return [None; 2] };
     [regret.mu, regret.gamma]
         .map(|setting| if let Setting::Coefficient(k) = setting { Some(k) } else { None })
@@ -138,7 +138,7 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
             .membership
             .iter()
             .for_each(|loading| set(loading.parameter, 0, AxisRole::Membership, size(loading.on).recip()));
-        let [mu, gamma] = shapes(class);
+        let [mu, gamma] = mu_and_gamma(class);
         for (k, coefficient) in class.coefficients.iter().enumerate() {
             let (role, unit) = match coefficient.distribution {
                 _ if model.nests.as_ref().is_some_and(|nests| nests.lambdas.contains(&k)) => {
@@ -183,10 +183,10 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
     let (least, most) = match axes[p].role {
         AxisRole::Gamma => (LEAST_GAMMA, 1.0),
         AxisRole::Lambda => (LEAST_LAMBDA, f64::INFINITY),
-        AxisRole::LogLocation if shapes(&model.classes[c])[0] == Some(k) => {
+        AxisRole::LogLocation if mu_and_gamma(&model.classes[c])[0] == Some(k) => {
             (MU_RANGE.0.ln(), MU_RANGE.1.ln())
         }
-        AxisRole::Spread if shapes(&model.classes[c])[0] == Some(k) => {
+        AxisRole::Spread if mu_and_gamma(&model.classes[c])[0] == Some(k) => {
             match model.classes[c].coefficients[k].distribution {
                 Distribution::Lognormal { .. } => (0.0, WIDEST_LOG_MU),
                 _ => return,
@@ -231,7 +231,7 @@ pub(super) fn couple(
         let spread = coefficient.spread.first().map(|loading| loading.parameter).filter(|&p| is_free(p));
         let is_unbounded = axes[p].range.iter().all(|bound| bound.is_infinite());
         match (coefficient.distribution, spread) {
-            (Distribution::Lognormal { .. }, _) if shapes(&model.classes[c])[0] == Some(k) => {
+            (Distribution::Lognormal { .. }, _) if mu_and_gamma(&model.classes[c])[0] == Some(k) => {
                 (axes[p].map, axes[p].range) = (Map::Mu, axes[p].range.map(f64::exp));
                 couplings.push(Coupling::LognormalMu { log_mean: p });
             }

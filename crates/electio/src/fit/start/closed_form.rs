@@ -30,13 +30,13 @@ pub(crate) fn optima(problem: &Problem) -> Vec<Optimum> {
 
 fn optima_from(problem: &Problem, mut start: Vec<f64>) -> Vec<Optimum> {
     start_pure_regret(problem, &mut start);
-    let shapes = problem
+    let mu_and_gamma = problem
         .free(|role| matches!(role, AxisRole::Mu | AxisRole::Gamma | AxisRole::Lambda | AxisRole::Power));
-    if shapes.is_empty() {
+    if mu_and_gamma.is_empty() {
         return vec![problem.optimise_closed(&start, Control::EXACT)];
     }
     // While the coefficients are 0 a shape has no effect, so they are found first.
-    let first = problem.optimise(&start, &mut no_draws(), Control::ROUGH.holding(&shapes)).theta;
+    let first = problem.optimise(&start, &mut no_draws(), Control::ROUGH.holding(&mu_and_gamma)).theta;
     let others = other_shapes(problem, &first, &[EXTREME_MUS[0], 1.0, EXTREME_MUS[1]]);
     std::iter::once(&first).chain(&others).map(|start| optimise_from_profile(problem, start)).collect()
 }
@@ -60,11 +60,11 @@ pub(crate) fn other_shapes(problem: &Problem, theta: &[f64], mus: &[f64]) -> Vec
 
 /// Optimises with μ and γ held, and then in short steps with them free.
 pub(crate) fn optimise_from_profile(problem: &Problem, start: &[f64]) -> Optimum {
-    let shapes = problem.free(|role| matches!(role, AxisRole::Mu | AxisRole::Gamma));
-    if shapes.is_empty() {
+    let mu_and_gamma = problem.free(|role| matches!(role, AxisRole::Mu | AxisRole::Gamma));
+    if mu_and_gamma.is_empty() {
         return problem.optimise_closed(start, Control::EXACT);
     }
-    let profile = problem.optimise(start, &mut no_draws(), Control::ROUGH.holding(&shapes));
+    let profile = problem.optimise(start, &mut no_draws(), Control::ROUGH.holding(&mu_and_gamma));
     let mut cautious = Control::EXACT;
     cautious.options.radius = CAUTIOUS_RADIUS;
     problem.optimise_closed(&profile.theta, cautious)

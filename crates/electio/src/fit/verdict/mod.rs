@@ -9,7 +9,7 @@ use electio_numerics::trust_region::Stop;
 
 use super::finding::{Finding, FindingKind, list};
 use super::problem::Problem;
-use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks, shapes};
+use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks, mu_and_gamma};
 use super::problem::coupling::DEEPEST_CUT;
 use super::problem::optimiser::Optimum;
 
@@ -87,7 +87,7 @@ pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix;
 fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding> {
     use FindingKind::{AtBound, MuAtEnd, ZeroSpread};
     let (name, axis) = (problem.parameters[p].name.as_str(), &problem.axes[p]);
-    let is_of_mu = shapes(&problem.likelihood.model.classes[axis.owner.0])[0] == Some(axis.owner.1);
+    let is_of_mu = mu_and_gamma(&problem.likelihood.model.classes[axis.owner.0])[0] == Some(axis.owner.1);
     // The limits of a lognormal μ are those of its median.
     let (role, value) = match axis.role {
         AxisRole::LogLocation if is_of_mu => (AxisRole::Mu, theta[p].exp()),

@@ -161,8 +161,9 @@ fn correlations(fit: &Fit) -> Grid {
     let all: Vec<&Instance> = description.instances.iter().filter(is_correlated).collect();
     let mut grid = Grid::new(["coefficient"].into_iter().chain(all.iter().map(|own| own.name.as_str())));
     for (row, own) in all.iter().enumerate().filter(|_| theta.len() == description.parameters.len()) {
-        let values =
-            all[..row].iter().map(|other| description::Reported::Correlation(other, own).value(theta));
+        let values = all[..row]
+            .iter()
+            .map(|other| description::ReportedParameter::Correlation(other, own).value(theta));
         let values = values.map(|value| if value.is_nan() { 0.0 } else { value }).chain([1.0]);
         grid.push([Cell::from(&own.name)].into_iter().chain(values.map(|value| Cell::decimals(value, 2))));
     }

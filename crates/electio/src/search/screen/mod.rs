@@ -19,7 +19,7 @@ use crate::design::Design;
 use crate::error::{Error, Result};
 use crate::fit::{Effort, Estimator, Finding, FindingKind, Floors};
 use crate::progress::Progress;
-use crate::spec::{DrawSpec, RuleKind, Spec};
+use crate::spec::{DistributionKind, DrawSpec, RuleKind, Spec};
 
 /// A model is measured on more draws if its criterion is within this of its rival's. The value on the
 /// optimiser's own draws can be too low by tens.
@@ -125,7 +125,7 @@ impl Evaluator {
         // A lognormal of the wrong sign fades towards 0, where the likelihood is too flat for the optimiser to go on.
         let has_faded = |term: &Term| {
             let is_flat = |&p: &usize| tests.curvature(p).abs() < FADED * weight;
-            term.distribution.is_some_and(|kind| kind.own_sign().is_some())
+            term.distribution.is_some_and(DistributionKind::is_lognormal)
                 && Place::of(self.space.name(term), &design).locations.iter().any(is_flat)
         };
         let is_wrong = |term: &Term| self.has_wrong_sign(term, &design, &theta) || has_faded(term);

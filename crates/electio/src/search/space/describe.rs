@@ -5,7 +5,7 @@ use crate::search::file::Transform;
 use crate::spec::{DistributionKind, Keyword};
 
 fn distribution_name(kind: DistributionKind) -> &'static str {
-    if kind.own_sign().is_some() { DistributionKind::Lognormal.name() } else { kind.name() }
+    if kind.is_lognormal() { DistributionKind::Lognormal.name() } else { kind.name() }
 }
 
 impl Space {

@@ -98,7 +98,7 @@ impl Space {
         let candidate = &self.candidates[term.candidate];
         spec.coefficients.push(CoefficientSpec {
             distribution: term.distribution,
-            sign: candidate.sign.filter(|_| term.distribution.is_none_or(|kind| kind.own_sign().is_none())),
+            sign: candidate.sign.filter(|_| term.distribution.is_none_or(|kind| !kind.is_lognormal())),
             covariates: self.covariates(term),
             start: start.into_iter().collect(),
             ..CoefficientSpec::new(name)

@@ -318,7 +318,7 @@ fn customary(space: &Space) -> Vec<Specification> {
             let options = &space.candidates[term.candidate].distributions;
             let mut random =
                 options.iter().flatten().copied().filter(|_| term.transform != Transform::Dummies);
-            let lognormal = random.clone().find(|kind| prefers_lognormal && kind.own_sign().is_some());
+            let lognormal = random.clone().find(|kind| prefers_lognormal && kind.is_lognormal());
             Some(term.distributed(lognormal.or_else(|| random.next())))
         }))
     };
