@@ -17,6 +17,12 @@ pub struct Silent;
 
 impl Progress for Silent {}
 
+impl Default for &dyn Progress {
+    fn default() -> Self {
+        &Silent
+    }
+}
+
 /// Passes progress on under a heading.
 pub(crate) struct Headed<'a>(pub &'a str, pub &'a dyn Progress);
 

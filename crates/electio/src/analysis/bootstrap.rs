@@ -236,7 +236,6 @@ pub fn bootstrap(fit: &Fit, table: &Table, options: &BootstrapOptions) -> Result
         return Err(Error::estimation(failure)
             .with_help("too few people identify some parameter; simplify the model"));
     }
-    let fitted = Fitted::new(fit)?;
     let resampled = |(name, expression, estimate, error): (String, Expr, f64, Option<f64>)| {
         let value = |theta: &&Vec<f64>| {
             expression.value(&|name| fitted.value(name, theta)).ok().filter(|value| value.is_finite())

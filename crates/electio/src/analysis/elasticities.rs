@@ -15,13 +15,13 @@ use crate::design::Sample;
 use crate::error::{Error, Result, listing};
 use crate::fit::Fit;
 use crate::prediction::{PredictionDraws, probabilities};
-use crate::progress::{Progress, Silent};
+use crate::progress::Progress;
 
 /// The relative error of a forward difference that is too large to come from curvature.
 const KINK: f64 = 1e-3;
 
 /// Which elasticities to find.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct ElasticityOptions<'a> {
     /// The columns of the data; if empty, all in which the model has a slope.
@@ -34,12 +34,6 @@ pub struct ElasticityOptions<'a> {
     pub draws: Option<usize>,
     /// The watcher of the work.
     pub progress: &'a dyn Progress,
-}
-
-impl Default for ElasticityOptions<'_> {
-    fn default() -> Self {
-        Self { columns: Vec::new(), of: Vec::new(), keep: None, draws: None, progress: &Silent }
-    }
 }
 
 /// How shares respond to the data. Its fields are the keys of `electio elasticities --json`.

@@ -26,7 +26,7 @@ pub struct Tested<'a> {
 }
 
 /// The tests that suit two models. Its fields are the keys of `electio test --json`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PairTest {
     /// The first model.
@@ -131,14 +131,7 @@ pub fn test(first: Tested, second: Tested, nested: bool) -> Result<PairTest> {
 }
 
 pub(crate) fn test_pair(first: &Evidence, second: &Evidence, nested: bool) -> Result<PairTest> {
-    let mut test = PairTest {
-        first: first.name.into(),
-        second: second.name.into(),
-        likelihood_ratio: None,
-        ben_akiva_swait: None,
-        vuong: None,
-        notes: Vec::new(),
-    };
+    let mut test = PairTest { first: first.name.into(), second: second.name.into(), ..PairTest::default() };
     // The smaller model is the larger one with an empty class, whose parameters are then not identified.
     if first.fit.classes.len().max(1) != second.fit.classes.len().max(1) {
         if nested {

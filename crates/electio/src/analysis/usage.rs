@@ -67,9 +67,9 @@ impl<'a> Usage<'a> {
         factors
     }
 
-    fn columns(&self, term: &Term, through_steps: bool) -> Vec<String> {
+    fn columns<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, through_steps: bool) -> Vec<String> {
         let mut inputs = Inputs::new(self.spec, through_steps);
-        data_of(term).for_each(|data| inputs.add(data));
+        terms.into_iter().flat_map(data_of).for_each(|data| inputs.add(data));
         inputs.columns
     }
 
@@ -100,10 +100,10 @@ impl<'a> Usage<'a> {
             .filter(|other| {
                 partner.is_none_or(|partner| !declared(self.description, other).contains(&partner))
             })
-            .map(|other| (other.alternative, self.columns(other, false)))
+            .map(|other| (other.alternative, self.columns([*other], false)))
             .collect();
         self.own.iter().find_map(|term| {
-            let mut columns = self.columns(term, false);
+            let mut columns = self.columns([*term], false);
             columns.retain(|column| counts(column));
             let beside =
                 others.iter().filter(|(other, _)| term.alternative.zip(*other).is_none_or(|(a, b)| a == b));
@@ -116,11 +116,9 @@ impl<'a> Usage<'a> {
 
     /// The columns that its terms read in one alternative, or in any.
     pub fn reads(&self, alternative: Option<usize>, through_steps: bool) -> Vec<String> {
-        let mut inputs = Inputs::new(self.spec, through_steps);
         let terms =
             self.own.iter().filter(|term| term.alternative.zip(alternative).is_none_or(|(a, b)| a == b));
-        terms.flat_map(|term| data_of(term)).for_each(|data| inputs.add(data));
-        inputs.columns
+        self.columns(terms.copied(), through_steps)
     }
 
     /// Whether a column that it reads belongs to no one alternative.

@@ -20,23 +20,20 @@ use self::model::Model;
 use crate::error::Result;
 use crate::fit::Fit;
 use crate::limits;
-use crate::spec::Keyword;
+use crate::spec::keywords;
 
 /// The draws for each person in a script, unless the user or the model file gives a number.
 const DEFAULT_DRAWS: usize = 1000;
 
-/// A program to export to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// Biogeme 3.3, in Python.
-    Biogeme,
-    /// Apollo 0.3, in R.
-    Apollo,
-}
-
-impl Keyword for Target {
-    const WHAT: &'static str = "program";
-    const WORDS: &'static [(&'static str, Self)] = &[("biogeme", Self::Biogeme), ("apollo", Self::Apollo)];
+keywords! {
+    /// A program to export to.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Target as "program" {
+        /// Biogeme 3.3, in Python.
+        Biogeme = "biogeme",
+        /// Apollo 0.3, in R.
+        Apollo = "apollo",
+    }
 }
 
 impl Target {

@@ -14,6 +14,28 @@ impl Estimate {
     }
 }
 
+/// Estimates and their tests, with either their intervals or their classical errors.
+pub(super) fn parameters_table<'a>(
+    parameters: impl Iterator<Item = &'a Estimate>,
+    has_intervals: bool,
+) -> Grid {
+    Grid::of_records(parameters.map(|parameter| {
+        let interval = parameter.interval().filter(|_| has_intervals);
+        [
+            ("parameter", Cell::from(&parameter.name)),
+            ("estimate", Cell::significant(parameter.estimate)),
+            ("std. error", Cell::significant(parameter.std_error.filter(|_| !has_intervals))),
+            ("robust error", Cell::significant(parameter.robust_std_error)),
+            ("95% from", Cell::significant(interval.map(|[lower, _]| lower))),
+            ("95% to", Cell::significant(interval.map(|[_, upper]| upper))),
+            ("robust t", Cell::decimals(parameter.t_ratio, 2)),
+            ("p", Cell::p_value(parameter.p_value)),
+            ("t against 1", Cell::decimals(parameter.t_ratio_against_one, 2)),
+            ("note", parameter.note().map_or(Cell::Empty, Cell::from)),
+        ]
+    }))
+}
+
 impl Fit {
     /// The kind of model, in words.
     pub fn title(&self) -> String {
@@ -60,52 +82,23 @@ impl Fit {
 
     /// The estimates, their errors and their tests.
     pub fn estimates_table(&self) -> Grid {
-        let mut grid = Grid::new([
-            "parameter",
-            "estimate",
-            "std. error",
-            "robust error",
-            "robust t",
-            "p",
-            "t against 1",
-            "note",
-        ]);
-        for parameter in self.parameters.iter().chain(&self.implied) {
-            grid.push([
-                Cell::from(&parameter.name),
-                Cell::significant(parameter.estimate),
-                Cell::significant(parameter.std_error),
-                Cell::significant(parameter.robust_std_error),
-                Cell::decimals(parameter.t_ratio, 2),
-                Cell::p_value(parameter.p_value),
-                Cell::decimals(parameter.t_ratio_against_one, 2),
-                parameter.note().map_or(Cell::Empty, Cell::from),
-            ]);
-        }
-        grid.without_empty_columns()
+        parameters_table(self.parameters.iter().chain(&self.implied), false)
     }
 
     /// What the parameters of each random coefficient imply.
     pub fn distributions_table(&self) -> Grid {
-        let mut grid = Grid::new([
-            "coefficient",
-            "distribution",
-            "mean",
-            "median",
-            "sd",
-            "above 0",
-            "below 0",
-            "wrong sign",
-        ]);
-        for random in &self.random_coefficients {
-            let moments = [random.mean, random.median, random.sd].map(Cell::significant);
-            let shares = [Some(random.share_positive), Some(random.share_negative), random.share_wrong_sign]
-                .map(Cell::percent);
-            grid.push(
-                [&random.name, &random.distribution].map(Cell::from).into_iter().chain(moments).chain(shares),
-            );
-        }
-        grid.without_empty_columns()
+        Grid::of_records(self.random_coefficients.iter().map(|random| {
+            [
+                ("coefficient", Cell::from(&random.name)),
+                ("distribution", Cell::from(&random.distribution)),
+                ("mean", Cell::significant(random.mean)),
+                ("median", Cell::significant(random.median)),
+                ("sd", Cell::significant(random.sd)),
+                ("above 0", Cell::percent(random.share_positive)),
+                ("below 0", Cell::percent(random.share_negative)),
+                ("wrong sign", Cell::percent(random.share_wrong_sign)),
+            ]
+        }))
     }
 
     /// The latent classes and their sizes.

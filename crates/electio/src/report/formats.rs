@@ -2,23 +2,19 @@
 
 use super::grid::{Cell, Grid};
 use super::markup::{Markup, tag};
-use crate::spec::Keyword;
+use crate::spec::keywords;
 
-/// A format for a table that goes into a paper or another program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TableFormat {
-    /// A `tabular` with the rules of the booktabs package.
-    Latex,
-    /// A pipe table.
-    Markdown,
-    /// Comma-separated values.
-    Csv,
-}
-
-impl Keyword for TableFormat {
-    const WHAT: &'static str = "table format";
-    const WORDS: &'static [(&'static str, Self)] =
-        &[("latex", Self::Latex), ("markdown", Self::Markdown), ("csv", Self::Csv)];
+keywords! {
+    /// A format for a table that goes into a paper or another program.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum TableFormat as "table format" {
+        /// A `tabular` with the rules of the booktabs package.
+        Latex = "latex",
+        /// A pipe table.
+        Markdown = "markdown",
+        /// Comma-separated values.
+        Csv = "csv",
+    }
 }
 
 impl TableFormat {

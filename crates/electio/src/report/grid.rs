@@ -79,6 +79,16 @@ impl Grid {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
 
+    /// A row for each record, whose cells come with the names of their columns. Empty columns are left out.
+    pub(super) fn of_records<const N: usize>(
+        records: impl Iterator<Item = [(&'static str, Cell); N]>,
+    ) -> Self {
+        let mut records = records.peekable();
+        let mut grid = Self::new(records.peek().into_iter().flatten().map(|(name, _)| *name));
+        records.for_each(|record| grid.push(record.map(|(_, cell)| cell)));
+        grid.without_empty_columns()
+    }
+
     /// Adds a row, padded with empty cells.
     pub fn push(&mut self, row: impl IntoIterator<Item = Cell>) {
         self.rows

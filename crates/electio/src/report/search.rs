@@ -46,45 +46,29 @@ impl SearchResult {
 
     /// The front and the benchmarks, with their measures.
     pub fn front_table(&self) -> Grid {
-        let header = [
-            "model",
-            "kind",
-            "rule",
-            "parameters",
-            "log-lik.",
-            "BIC",
-            "AIC",
-            "MAE",
-            "valid. log-lik.",
-            "test MAE",
-            "test log-lik.",
-            "",
-        ];
-        let mut grid = Grid::new(header);
         let shows_aic = self.objectives.contains(&Objective::Aic);
-        for member in self.front.iter().chain(&self.benchmarks) {
+        Grid::of_records(self.front.iter().chain(&self.benchmarks).map(|member| {
             let (scored, figures) = (&member.scored, &member.scored.figures);
             let remark = match scored.number {
                 0 => Cell::from("benchmark"),
                 number if number == self.recommended.scored.number => Cell::from("recommended"),
                 _ => Cell::Empty,
             };
-            grid.push([
-                Cell::from(member.label()),
-                Cell::from(scored.kind.label()),
-                Cell::from(scored.rule.as_str()),
-                Cell::count(figures.parameters),
-                Cell::decimals(figures.log_likelihood, 1),
-                Cell::decimals(figures.bic, 1),
-                Cell::decimals(shows_aic.then_some(figures.aic), 1),
-                Cell::decimals(figures.mae, 2),
-                Cell::decimals(figures.validation_log_likelihood, 1),
-                Cell::decimals(member.test_mae, 2),
-                Cell::decimals(member.test_log_likelihood, 1),
-                remark,
-            ]);
-        }
-        grid.without_empty_columns()
+            [
+                ("model", Cell::from(member.label())),
+                ("kind", Cell::from(scored.kind.label())),
+                ("rule", Cell::from(scored.rule.as_str())),
+                ("parameters", Cell::count(figures.parameters)),
+                ("log-lik.", Cell::decimals(figures.log_likelihood, 1)),
+                ("BIC", Cell::decimals(figures.bic, 1)),
+                ("AIC", Cell::decimals(shows_aic.then_some(figures.aic), 1)),
+                ("MAE", Cell::decimals(figures.mae, 2)),
+                ("valid. log-lik.", Cell::decimals(figures.validation_log_likelihood, 1)),
+                ("test MAE", Cell::decimals(member.test_mae, 2)),
+                ("test log-lik.", Cell::decimals(member.test_log_likelihood, 1)),
+                ("", remark),
+            ]
+        }))
     }
 
     /// The recommended model's decisions and other common ones, with their share of the near-best models.

@@ -43,10 +43,11 @@ pub use self::split::SplitSizes;
 use self::strategy::Search;
 use crate::error::{Error, ErrorKind, Problems, Result};
 use crate::files::{Folder, Output};
-use crate::progress::{Headed, Progress, Silent};
+use crate::progress::{Headed, Progress};
 
 /// Settings of a search that are not part of its file. Without `time` or `models` it ends when the front no
 /// longer improves.
+#[derive(Default)]
 #[non_exhaustive]
 pub struct SearchOptions<'a> {
     /// The wall time of this run, with the final refits. It is exceeded only to report the best model.
@@ -59,12 +60,6 @@ pub struct SearchOptions<'a> {
     pub executor: Option<&'a mut dyn Executor>,
     /// The watcher of the work. If it cancels, the result is the front so far.
     pub progress: &'a dyn Progress,
-}
-
-impl Default for SearchOptions<'_> {
-    fn default() -> Self {
-        Self { time: None, models: None, folder: None, executor: None, progress: &Silent }
-    }
 }
 
 /// Runs a search. In a folder it checks that `output` can be written, and calls `save` while the journal is locked.

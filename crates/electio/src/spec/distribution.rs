@@ -7,42 +7,31 @@ use electio_numerics::normal::{cdf, density};
 use self::DistributionKind::{
     CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
 };
-use super::document::Keyword;
+use super::document::{Keyword, keywords};
 
 /// The most standard deviations past its cut at which the moments of a normal do not underflow.
 const DEEPEST_MOMENTS: f64 = 30.0;
 
-/// How a random coefficient is distributed over people.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum DistributionKind {
-    /// mean + sd z.
-    Normal,
-    /// exp(log_mean + log_sd z).
-    Lognormal,
-    /// −exp(log_mean + log_sd z).
-    NegativeLognormal,
-    /// A normal whose values of the wrong sign are set to 0.
-    CensoredNormal,
-    /// A normal conditional on the right sign.
-    TruncatedNormal,
-    /// Uniform on mean ± spread.
-    Uniform,
-    /// Triangular on mean ± spread.
-    Triangular,
-}
-
-impl Keyword for DistributionKind {
-    const WHAT: &'static str = "distribution";
-    const WORDS: &'static [(&'static str, Self)] = &[
-        ("normal", Self::Normal),
-        ("lognormal", Self::Lognormal),
-        ("negative-lognormal", Self::NegativeLognormal),
-        ("censored-normal", Self::CensoredNormal),
-        ("truncated-normal", Self::TruncatedNormal),
-        ("uniform", Self::Uniform),
-        ("triangular", Self::Triangular),
-    ];
+keywords! {
+    /// How a random coefficient is distributed over people.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum DistributionKind as "distribution" {
+        /// mean + sd z.
+        Normal = "normal",
+        /// exp(log_mean + log_sd z).
+        Lognormal = "lognormal",
+        /// −exp(log_mean + log_sd z).
+        NegativeLognormal = "negative-lognormal",
+        /// A normal whose values of the wrong sign are set to 0.
+        CensoredNormal = "censored-normal",
+        /// A normal conditional on the right sign.
+        TruncatedNormal = "truncated-normal",
+        /// Uniform on mean ± spread.
+        Uniform = "uniform",
+        /// Triangular on mean ± spread.
+        Triangular = "triangular",
+    }
 }
 
 impl DistributionKind {
@@ -88,19 +77,15 @@ impl DistributionKind {
     }
 }
 
-/// The sign that theory gives a coefficient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Sign {
-    /// 0 or more.
-    Positive,
-    /// 0 or less.
-    Negative,
-}
-
-impl Keyword for Sign {
-    const WHAT: &'static str = "sign";
-    const WORDS: &'static [(&'static str, Self)] =
-        &[("positive", Self::Positive), ("negative", Self::Negative)];
+keywords! {
+    /// The sign that theory gives a coefficient.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum Sign as "sign" {
+        /// 0 or more.
+        Positive = "positive",
+        /// 0 or less.
+        Negative = "negative",
+    }
 }
 
 impl Sign {

@@ -316,3 +316,19 @@ pub trait Keyword: Copy + PartialEq + 'static {
         })
     }
 }
+
+/// Declares an enum that is a [`Keyword`]: what messages call it follows `as`, and each variant has its word.
+macro_rules! keywords {
+    ($(#[$meta:meta])* pub enum $name:ident as $what:literal {
+        $($(#[$own:meta])* $variant:ident = $word:literal,)*
+    }) => {
+        $(#[$meta])*
+        pub enum $name { $($(#[$own])* $variant,)* }
+
+        impl $crate::spec::Keyword for $name {
+            const WHAT: &'static str = $what;
+            const WORDS: &'static [(&'static str, Self)] = &[$(($word, Self::$variant)),*];
+        }
+    };
+}
+pub(crate) use keywords;

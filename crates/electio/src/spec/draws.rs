@@ -1,35 +1,26 @@
 //! The `[draws]` section: how the integral of a mixed model is simulated.
 
-use super::document::{Entry, Keyword};
+use super::document::{Entry, Keyword, keywords};
 use super::write::TomlWriter;
 use crate::error::Result;
 use crate::limits;
 
-/// A way to place draws.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum DrawKind {
-    /// Importance sampling around each person's posterior.
-    #[default]
-    Adaptive,
-    /// Modified Latin hypercube sampling.
-    Mlhs,
-    /// Halton sequences, as in xlogit and mlogit.
-    Halton,
-    /// Scrambled Sobol sequences.
-    Sobol,
-    /// Pseudo-random numbers.
-    Random,
-}
-
-impl Keyword for DrawKind {
-    const WHAT: &'static str = "kind of draws";
-    const WORDS: &'static [(&'static str, Self)] = &[
-        ("adaptive", Self::Adaptive),
-        ("mlhs", Self::Mlhs),
-        ("halton", Self::Halton),
-        ("sobol", Self::Sobol),
-        ("random", Self::Random),
-    ];
+keywords! {
+    /// A way to place draws.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub enum DrawKind as "kind of draws" {
+        /// Importance sampling around each person's posterior.
+        #[default]
+        Adaptive = "adaptive",
+        /// Modified Latin hypercube sampling.
+        Mlhs = "mlhs",
+        /// Halton sequences, as in xlogit and mlogit.
+        Halton = "halton",
+        /// Scrambled Sobol sequences.
+        Sobol = "sobol",
+        /// Pseudo-random numbers.
+        Random = "random",
+    }
 }
 
 /// The `[draws]` section of a model or search file.

@@ -19,7 +19,7 @@ pub use coefficient::{CoefficientSpec, Values};
 pub use data::{AlternativeSpec, DataSpec};
 pub use distribution::{Distribution, DistributionKind, Sign};
 pub use document::Keyword;
-pub(crate) use document::{Document, Entry};
+pub(crate) use document::{Document, Entry, keywords};
 pub use draws::{DrawKind, DrawSpec};
 pub(crate) use expression::{Cell, Formula};
 pub use expression::{Expr, Function, Operator};

@@ -6,7 +6,7 @@ use electio_table::Table;
 
 use super::coefficient::CoefficientSpec;
 use super::data::DataSpec;
-use super::document::{Document, Entry, Keyword};
+use super::document::{Document, Entry, Keyword, keywords};
 use super::draws::DrawSpec;
 use super::expression::Expr;
 use super::write::TomlWriter;
@@ -15,34 +15,25 @@ use crate::error::{Problems, Result};
 /// The key under `[utility]` whose expression is added to every alternative.
 pub const ALL: &str = "all";
 
-/// A decision rule.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum RuleKind {
-    /// Utility maximisation.
-    #[default]
-    Rum,
-    /// Classical regret.
-    Rrm,
-    /// Regret with an estimated scale μ.
-    MuRrm,
-    /// Pure regret, the limit μ → 0.
-    PRrm,
-    /// Regret with an estimated weight γ.
-    GRrm,
-}
-
-impl Keyword for RuleKind {
-    const WHAT: &'static str = "rule";
-    const WORDS: &'static [(&'static str, Self)] = &[
-        ("rum", Self::Rum),
-        ("rrm", Self::Rrm),
-        ("mu-rrm", Self::MuRrm),
-        ("p-rrm", Self::PRrm),
-        ("g-rrm", Self::GRrm),
-    ];
+keywords! {
+    /// A decision rule.
+    #[derive(
+        Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    )]
+    #[serde(rename_all = "kebab-case")]
+    pub enum RuleKind as "rule" {
+        /// Utility maximisation.
+        #[default]
+        Rum = "rum",
+        /// Classical regret.
+        Rrm = "rrm",
+        /// Regret with an estimated scale μ.
+        MuRrm = "mu-rrm",
+        /// Pure regret, the limit μ → 0.
+        PRrm = "p-rrm",
+        /// Regret with an estimated weight γ.
+        GRrm = "g-rrm",
+    }
 }
 
 impl RuleKind {

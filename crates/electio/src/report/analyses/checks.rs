@@ -8,31 +8,20 @@ use crate::report::{Cell, Grid};
 
 impl Tabulated for Validation {
     fn table(&self) -> Grid {
-        let mut grid = Grid::new([
-            "fold",
-            "log-likelihood",
-            "simulation error",
-            "per task",
-            "MAE",
-            "MAE s.e.",
-            "MAE from noise",
-            "hit rate",
-        ]);
         let folds = self.folds.iter().enumerate().map(|(index, score)| ((index + 1).to_string(), score));
-        for (name, score) in folds.chain([("all".to_owned(), &self.score)]) {
+        Grid::of_records(folds.chain([("all".to_owned(), &self.score)]).map(|(name, score)| {
             let &Score { log_likelihood, simulation_error, mae, mae_std_error, mae_from_noise, .. } = score;
-            grid.push([
-                name.into(),
-                Cell::decimals(log_likelihood, 2),
-                Cell::decimals((simulation_error > 0.0).then_some(simulation_error), 2),
-                Cell::decimals(score.log_likelihood_per_task, 4),
-                Cell::decimals(mae, 2),
-                Cell::decimals(mae_std_error, 2),
-                Cell::decimals(mae_from_noise, 2),
-                Cell::percent(score.hit_rate),
-            ]);
-        }
-        grid.without_empty_columns()
+            [
+                ("fold", name.into()),
+                ("log-likelihood", Cell::decimals(log_likelihood, 2)),
+                ("simulation error", Cell::decimals((simulation_error > 0.0).then_some(simulation_error), 2)),
+                ("per task", Cell::decimals(score.log_likelihood_per_task, 4)),
+                ("MAE", Cell::decimals(mae, 2)),
+                ("MAE s.e.", Cell::decimals(mae_std_error, 2)),
+                ("MAE from noise", Cell::decimals(mae_from_noise, 2)),
+                ("hit rate", Cell::percent(score.hit_rate)),
+            ]
+        }))
     }
 }
 

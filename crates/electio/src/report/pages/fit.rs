@@ -3,6 +3,7 @@
 use super::{formulas, regret};
 use crate::description::{self, Instance, Part};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
+use crate::report::fit::parameters_table;
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
 use crate::report::{Cell, Grid, Report, Reported};
@@ -40,32 +41,7 @@ impl Reported for Fit {
 
     /// The estimates, with robust errors and 95% intervals.
     fn main_table(&self) -> Grid {
-        let header = [
-            "parameter",
-            "estimate",
-            "robust error",
-            "95% from",
-            "95% to",
-            "robust t",
-            "p",
-            "t against 1",
-            "note",
-        ];
-        let mut grid = Grid::new(header);
-        for parameter in &self.parameters {
-            let end = |side: usize| parameter.interval().map(|ends| ends[side]);
-            let numbers = [Some(parameter.estimate), parameter.robust_std_error, end(0), end(1)];
-            let tests = [
-                Cell::decimals(parameter.t_ratio, 2),
-                Cell::p_value(parameter.p_value),
-                Cell::decimals(parameter.t_ratio_against_one, 2),
-                parameter.note().map_or(Cell::Empty, Cell::from),
-            ];
-            grid.push(
-                [Cell::from(&parameter.name)].into_iter().chain(numbers.map(Cell::significant)).chain(tests),
-            );
-        }
-        grid.without_empty_columns()
+        parameters_table(self.parameters.iter(), true)
     }
 }
 

@@ -3,44 +3,32 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Problems, Result};
-use crate::spec::{DistributionKind, Entry, Expr, Keyword, Sign};
+use crate::spec::{DistributionKind, Entry, Expr, Sign, keywords};
 
 /// The candidate that stands for the alternative-specific constants.
 const CONSTANTS: &str = "constants";
 
-/// How a variable enters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Transform {
-    Linear,
-    Log,
-    /// With one estimated power for all alternatives.
-    BoxCox,
-    /// A coefficient for each category but the commonest.
-    Dummies,
+keywords! {
+    /// How a variable enters.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum Transform as "transform" {
+        Linear = "linear",
+        Log = "log",
+        /// With one estimated power for all alternatives.
+        BoxCox = "box-cox",
+        /// A coefficient for each category but the commonest.
+        Dummies = "dummies",
+    }
 }
 
-impl Keyword for Transform {
-    const WHAT: &'static str = "transform";
-    const WORDS: &'static [(&'static str, Self)] = &[
-        ("linear", Self::Linear),
-        ("log", Self::Log),
-        ("box-cox", Self::BoxCox),
-        ("dummies", Self::Dummies),
-    ];
-}
-
-/// Whether alternatives share a coefficient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sharing {
-    Generic,
-    Specific,
-}
-
-impl Keyword for Sharing {
-    const WHAT: &'static str = "kind of coefficient";
-    const WORDS: &'static [(&'static str, Self)] =
-        &[("generic", Self::Generic), ("specific", Self::Specific)];
+keywords! {
+    /// Whether alternatives share a coefficient.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Sharing as "kind of coefficient" {
+        Generic = "generic",
+        Specific = "specific",
+    }
 }
 
 /// The options for each decision. A list of one requires it, and `None` leaves the default.

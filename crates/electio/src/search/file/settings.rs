@@ -7,33 +7,24 @@ use serde::{Deserialize, Serialize};
 use super::candidate::{Freedom, some_of};
 use crate::error::Result;
 use crate::spec::expression::as_number;
-use crate::spec::{Entry, Expr, Keyword, RuleKind};
+use crate::spec::{Entry, Expr, Keyword, RuleKind, keywords};
 
-/// What a search minimises.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Objective {
-    /// The Bayesian information criterion, with N = tasks.
-    Bic,
-    /// Akaike's information criterion.
-    Aic,
-    /// The number of parameters.
-    Parameters,
-    /// The mean absolute error of the validation people's market shares, in percentage points.
-    Mae,
-    /// Minus the log-likelihood of the validation people.
-    ValidationLl,
-}
-
-impl Keyword for Objective {
-    const WHAT: &'static str = "objective";
-    const WORDS: &'static [(&'static str, Self)] = &[
-        ("bic", Self::Bic),
-        ("aic", Self::Aic),
-        ("parameters", Self::Parameters),
-        ("mae", Self::Mae),
-        ("validation-ll", Self::ValidationLl),
-    ];
+keywords! {
+    /// What a search minimises.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum Objective as "objective" {
+        /// The Bayesian information criterion, with N = tasks.
+        Bic = "bic",
+        /// Akaike's information criterion.
+        Aic = "aic",
+        /// The number of parameters.
+        Parameters = "parameters",
+        /// The mean absolute error of the validation people's market shares, in percentage points.
+        Mae = "mae",
+        /// Minus the log-likelihood of the validation people.
+        ValidationLl = "validation-ll",
+    }
 }
 
 impl Objective {
@@ -63,23 +54,19 @@ impl Objective {
     }
 }
 
-/// How models are proposed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Method {
-    /// Harmony search, and moves that score tests, Wald tests and earlier fits rank.
-    #[default]
-    Guided,
-    /// The multi-objective global-best harmony search of Beeramoole et al. (2022).
-    Harmony,
-    /// Independent random specifications.
-    Random,
-}
-
-impl Keyword for Method {
-    const WHAT: &'static str = "method";
-    const WORDS: &'static [(&'static str, Self)] =
-        &[("guided", Self::Guided), ("harmony", Self::Harmony), ("random", Self::Random)];
+keywords! {
+    /// How models are proposed.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum Method as "method" {
+        /// Harmony search, and moves that score tests, Wald tests and earlier fits rank.
+        #[default]
+        Guided = "guided",
+        /// The multi-objective global-best harmony search of Beeramoole et al. (2022).
+        Harmony = "harmony",
+        /// Independent random specifications.
+        Random = "random",
+    }
 }
 
 /// People who are left out of the fits.
