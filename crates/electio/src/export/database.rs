@@ -11,7 +11,7 @@ use crate::spec::{Cell, DataSpec, Expr};
 pub(super) struct Database<'a> {
     sample: &'a Sample,
     reading: Reading,
-    translator: Translator<'a>,
+    pub translator: Translator<'a>,
     lines: Vec<String>,
     /// For each alternative, the name of the mask of the table's rows that offer it.
     offers: Vec<String>,
@@ -29,11 +29,11 @@ impl<'a> Database<'a> {
         sample: &'a Sample,
         reading: Reading,
         weight_unit: f64,
-        names: &mut Names,
+        names: Names,
     ) -> Result<Self> {
         let mut database = Self {
             sample,
-            translator: Translator::new(sample.table(), data, reading.is_positional()),
+            translator: Translator::new(sample.table(), data, reading.is_positional(), names),
             reading,
             lines: Vec::new(),
             offers: Vec::new(),
@@ -41,15 +41,15 @@ impl<'a> Database<'a> {
             columns: Vec::new(),
             is_weighted: data.weight.is_some(),
         };
-        database.number_tasks(data, names)?;
+        database.number_tasks(data)?;
         let mut choices = Vec::new();
         for (index, name) in sample.alternatives().iter().enumerate() {
-            let (offers, condition) =
-                (names.fresh(&format!("offers_{name}")), database.is_offered(data, index, names)?);
+            let offers = database.translator.names.fresh(&format!("offers_{name}"));
+            let condition = database.is_offered(data, index)?;
             database.lines.push(format!("{offers} = {condition}"));
-            let chosen = database.is_chosen(data, index, names)?;
+            let chosen = database.is_chosen(data, index)?;
             choices.push(format!("per_task({}, {offers} & holds({chosen}))", index + 1));
-            let available = names.fresh(&format!("av_{name}"));
+            let available = database.translator.names.fresh(&format!("av_{name}"));
             database.set(&available, &format!("per_task(1, {offers})"));
             database.availabilities.push(available);
             database.offers.push(offers);
@@ -58,7 +58,7 @@ impl<'a> Database<'a> {
         database.lines.push("database[\"person_id\"] = per_task(person, available)".to_owned());
         database.set("choice_number", &format!("(\n    {}\n)", choices.join(" +\n    ")));
         if let Some(weight) = &data.weight {
-            let weight = database.translator.value(&Expr::name(weight), names)?;
+            let weight = database.translator.value(&Expr::name(weight))?;
             database.lines.push(format!("WEIGHT_UNIT = {}", number(weight_unit)));
             database.set("weight", &format!("per_task({weight}, available) / WEIGHT_UNIT"));
         }
@@ -67,14 +67,8 @@ impl<'a> Database<'a> {
 
     /// Adds a column with the value of an expression for an alternative, and 0 where it is unavailable. Without an
     /// alternative, the expression must be the same for all.
-    pub fn add(
-        &mut self,
-        name: &str,
-        value: &Expr,
-        alternative: Option<usize>,
-        names: &mut Names,
-    ) -> Result<String> {
-        let (name, value) = (names.fresh(name), self.translator.value(value, names)?);
+    pub fn add(&mut self, name: &str, value: &Expr, alternative: Option<usize>) -> Result<String> {
+        let (name, value) = (self.translator.names.fresh(name), self.translator.value(value)?);
         let rows = alternative.map_or("available", |alternative| &self.offers[alternative]);
         self.set(&name, &format!("per_task({value}, {rows})"));
         Ok(name)
@@ -99,10 +93,9 @@ impl<'a> Database<'a> {
         self.columns.push(column.to_owned());
     }
 
-    fn number_tasks(&mut self, data: &DataSpec, names: &mut Names) -> Result<()> {
-        let keep = data.keep.as_ref().map(|keep| self.translator.condition(keep, names)).transpose()?;
-        let mut ids =
-            |column: &Option<String>| column.as_ref().map(|it| self.translator.ids(it, names)).transpose();
+    fn number_tasks(&mut self, data: &DataSpec) -> Result<()> {
+        let keep = data.keep.as_ref().map(|keep| self.translator.condition(keep)).transpose()?;
+        let mut ids = |column: &Option<String>| column.as_ref().map(|it| self.translator.ids(it)).transpose();
         let task = ids(&data.task)?.unwrap_or_else(|| "row_numbers()".to_owned());
         let person = ids(&data.person)?.unwrap_or_else(|| task.clone());
         self.lines.extend([
@@ -117,12 +110,12 @@ impl<'a> Database<'a> {
         Ok(())
     }
 
-    fn is_offered(&mut self, data: &DataSpec, index: usize, names: &mut Names) -> Result<String> {
+    fn is_offered(&mut self, data: &DataSpec, index: usize) -> Result<String> {
         let mut conditions = Vec::new();
         if let Some(column) = &data.alternative {
             let offers = (0..self.sample.tasks()).filter_map(|task| self.row(task, index));
             let cells = self.cells(column, offers)?;
-            conditions.push(self.translator.is_among(&Expr::name(column), &cells, names)?);
+            conditions.push(self.translator.is_among(&Expr::name(column), &cells)?);
         } else if data.is_long() {
             conditions.push(format!("position == {}", index + 1));
         }
@@ -131,21 +124,21 @@ impl<'a> Database<'a> {
             .get(index)
             .and_then(|it| Some(it.available.as_ref()?.for_alternative(&it.name)));
         for available in data.available.iter().chain(&own) {
-            conditions.push(self.translator.condition(available, names)?);
+            conditions.push(self.translator.condition(available)?);
         }
         let conditions = conditions.iter().map(|condition| format!("holds({condition})"));
         Ok(joined(["kept".to_owned()].into_iter().chain(conditions), " & "))
     }
 
-    fn is_chosen(&mut self, data: &DataSpec, index: usize, names: &mut Names) -> Result<String> {
+    fn is_chosen(&mut self, data: &DataSpec, index: usize) -> Result<String> {
         let column = data.choice.as_deref().unwrap_or_default();
         if data.is_long() {
-            return self.translator.condition(&Expr::name(column), names);
+            return self.translator.condition(&Expr::name(column));
         }
         let choices = self.sample.choices().unwrap_or_default().iter().enumerate();
         let tasks = choices.filter(|(_, chosen)| **chosen as usize == index);
         let cells = self.cells(column, tasks.filter_map(|(task, _)| self.row(task, index)))?;
-        self.translator.is_among(&Expr::name(column), &cells, names)
+        self.translator.is_among(&Expr::name(column), &cells)
     }
 
     /// The table's row that offers an alternative in a task.

@@ -28,77 +28,74 @@ pub(super) struct Translator<'a> {
     defined: HashMap<(Form, String), String>,
     /// The variable being defined, in which its own name means the column.
     open: Option<&'a str>,
+    /// The identifiers of the whole script.
+    pub names: Names,
     pub definitions: Vec<String>,
     /// The first column that is read, as the file spells it.
     pub first_column: Option<&'a str>,
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(table: &'a Table, data: &'a DataSpec, is_positional: bool) -> Self {
+    pub fn new(table: &'a Table, data: &'a DataSpec, is_positional: bool, names: Names) -> Self {
         let (defined, definitions) = Default::default();
-        Self { table, data, is_positional, defined, open: None, definitions, first_column: None }
+        Self { table, data, is_positional, defined, open: None, names, definitions, first_column: None }
     }
 
     /// The expression, without outer brackets.
-    pub fn value(&mut self, expression: &Expr, names: &mut Names) -> Result<String> {
+    pub fn value(&mut self, expression: &Expr) -> Result<String> {
         Ok(match expression {
             Expr::Number(value) => number(*value),
             Expr::Text(text) => operand(Code::new(text).cell().number),
-            Expr::Name(name) => self.name(name, names)?,
-            Expr::Negative(inner) => format!("-{}", self.operand(inner, names)?),
-            Expr::Sum(terms) => super::code::sum(self.operands(terms, names)?),
+            Expr::Name(name) => self.name(name)?,
+            Expr::Negative(inner) => format!("-{}", self.operand(inner)?),
+            Expr::Sum(terms) => super::code::sum(self.operands(terms)?),
             Expr::Binary(
                 operator @ (Operator::Multiply | Operator::Divide | Operator::Power),
                 left,
                 right,
             ) => {
                 let symbol = if *operator == Operator::Power { "**" } else { operator.symbol() };
-                format!("{} {symbol} {}", self.operand(left, names)?, self.operand(right, names)?)
+                format!("{} {symbol} {}", self.operand(left)?, self.operand(right)?)
             }
             Expr::Call(function, arguments) if *function != Function::Missing => {
-                self.call(expression, *function, arguments, names)?
+                self.call(expression, *function, arguments)?
             }
-            _ => format!("1.0 * ({})", self.condition(expression, names)?),
+            _ => format!("1.0 * ({})", self.condition(expression)?),
         })
     }
 
     /// Whether the expression is true, without outer brackets.
-    pub fn condition(&mut self, expression: &Expr, names: &mut Names) -> Result<String> {
+    pub fn condition(&mut self, expression: &Expr) -> Result<String> {
         use Operator::{And, Divide, Equal, Multiply, NotEqual, Or, Power};
         Ok(match expression {
-            Expr::Not(inner) => format!("({}) == 0", self.condition(inner, names)?),
+            Expr::Not(inner) => format!("({}) == 0", self.condition(inner)?),
             Expr::In(value, list) => {
-                let tests = list.iter().map(|item| Ok(format!("({})", self.equality(value, item, names)?)));
+                let tests = list.iter().map(|item| Ok(format!("({})", self.equality(value, item)?)));
                 joined(tests.collect::<Result<Vec<_>>>()?, " | ")
             }
-            Expr::Binary(Equal, left, right) => self.equality(left, right, names)?,
-            Expr::Binary(NotEqual, left, right) => format!("({}) == 0", self.equality(left, right, names)?),
+            Expr::Binary(Equal, left, right) => self.equality(left, right)?,
+            Expr::Binary(NotEqual, left, right) => format!("({}) == 0", self.equality(left, right)?),
             Expr::Binary(operator @ (And | Or), left, right) => {
                 let symbol = if *operator == And { '&' } else { '|' };
-                format!("({}) {symbol} ({})", self.condition(left, names)?, self.condition(right, names)?)
+                format!("({}) {symbol} ({})", self.condition(left)?, self.condition(right)?)
             }
             Expr::Binary(operator, left, right) if !matches!(operator, Multiply | Divide | Power) => {
-                format!(
-                    "{} {} {}",
-                    self.operand(left, names)?,
-                    operator.symbol(),
-                    self.operand(right, names)?
-                )
+                format!("{} {} {}", self.operand(left)?, operator.symbol(), self.operand(right)?)
             }
-            Expr::Call(Function::Missing, arguments) => self.missing(&arguments[0], names)?,
-            _ => format!("{} != 0", self.operand(expression, names)?),
+            Expr::Call(Function::Missing, arguments) => self.missing(&arguments[0])?,
+            _ => format!("{} != 0", self.operand(expression)?),
         })
     }
 
     /// Whether the expression equals one of `cells`, which come from its own values.
-    pub fn is_among(&mut self, expression: &Expr, cells: &[Cell], names: &mut Names) -> Result<String> {
+    pub fn is_among(&mut self, expression: &Expr, cells: &[Cell]) -> Result<String> {
         let mut tests = Vec::new();
         for cell in cells {
             let test = match (self.column_behind(expression), cell.text) {
                 (Some(column), Some(text)) if cell.number.is_nan() || cell.number.abs() >= 9e15 => {
-                    format!("has_label({}, {})", self.column(&column, Form::Labels, names)?, quoted(text))
+                    format!("has_label({}, {})", self.column(&column, Form::Labels)?, quoted(text))
                 }
-                _ => format!("has_number({}, {})", self.value(expression, names)?, number(cell.number)),
+                _ => format!("has_number({}, {})", self.value(expression)?, number(cell.number)),
             };
             if !tests.contains(&test) {
                 tests.push(test);
@@ -108,36 +105,28 @@ impl<'a> Translator<'a> {
     }
 
     /// Values that are equal for equal ids.
-    pub fn ids(&mut self, name: &str, names: &mut Names) -> Result<String> {
+    pub fn ids(&mut self, name: &str) -> Result<String> {
         let are_exact =
             |column: &Column| column.is_numeric() && !column.numbers().iter().any(|x| x.abs() >= 9e15);
         match self.column_behind(&Expr::name(name)) {
-            Some(column) if !are_exact(self.find(&column)?.1.ids()) => {
-                self.column(&column, Form::Labels, names)
-            }
-            _ => self.name(name, names),
+            Some(column) if !are_exact(self.find(&column)?.1.ids()) => self.column(&column, Form::Labels),
+            _ => self.name(name),
         }
     }
 
-    fn operand(&mut self, expression: &Expr, names: &mut Names) -> Result<String> {
+    fn operand(&mut self, expression: &Expr) -> Result<String> {
         match expression {
             Expr::Number(value) => Ok(operand(*value)),
-            Expr::Name(name) => self.name(name, names),
-            _ => Ok(format!("({})", self.value(expression, names)?)),
+            Expr::Name(name) => self.name(name),
+            _ => Ok(format!("({})", self.value(expression)?)),
         }
     }
 
-    fn operands(&mut self, expressions: &[Expr], names: &mut Names) -> Result<Vec<String>> {
-        expressions.iter().map(|expression| self.operand(expression, names)).collect()
+    fn operands(&mut self, expressions: &[Expr]) -> Result<Vec<String>> {
+        expressions.iter().map(|expression| self.operand(expression)).collect()
     }
 
-    fn call(
-        &mut self,
-        whole: &Expr,
-        function: Function,
-        arguments: &[Expr],
-        names: &mut Names,
-    ) -> Result<String> {
+    fn call(&mut self, whole: &Expr, function: Function, arguments: &[Expr]) -> Result<String> {
         let name = match function {
             Function::Log => "logarithm",
             Function::Exp => "exponential",
@@ -146,16 +135,15 @@ impl<'a> Translator<'a> {
             Function::Min => "least",
             Function::Max => "greatest",
             Function::BoxCox => "box_cox",
-            Function::Lottery => return self.lottery(whole, names),
+            Function::Lottery => return self.lottery(whole),
             Function::Missing | Function::Dummies => return Err(unsupported(whole)),
         };
-        let arguments =
-            arguments.iter().map(|argument| self.value(argument, names)).collect::<Result<Vec<_>>>()?;
+        let arguments = arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
         Ok(format!("{name}({})", arguments.join(", ")))
     }
 
     /// The targets lack the hash behind a lottery, so its tickets are written out, in runs of rows.
-    fn lottery(&mut self, call: &Expr, names: &mut Names) -> Result<String> {
+    fn lottery(&mut self, call: &Expr) -> Result<String> {
         let key = (Form::Variable, call.to_string());
         if !self.defined.contains_key(&key) {
             let tickets = Scope::new(self.table, self.data).bind(call, "")?.column();
@@ -164,14 +152,12 @@ impl<'a> Translator<'a> {
                 format!("{}, {}", number(if run[0].is_nan() { -1.0 } else { run[0] }), run.len())
             };
             let lines = runs.chunks(4).map(|chunk| joined(chunk.iter().map(pair), ", "));
-            let name = names.fresh("tickets");
-            self.definitions.push(format!("{name} = runs(\n    {}\n)", joined(lines, ",\n    ")));
-            self.defined.insert(key.clone(), name);
+            self.define(key.clone(), "tickets", &format!("runs(\n    {}\n)", joined(lines, ",\n    ")));
         }
         Ok(self.defined[&key].clone())
     }
 
-    fn equality(&mut self, left: &Expr, right: &Expr, names: &mut Names) -> Result<String> {
+    fn equality(&mut self, left: &Expr, right: &Expr) -> Result<String> {
         match (left, right, self.column_behind(left), self.column_behind(right)) {
             (Expr::Text(a), Expr::Text(b), ..) => {
                 Ok(format!("1 == {}", u8::from(Code::new(a).matches(&Code::new(b).cell()))))
@@ -181,24 +167,24 @@ impl<'a> Translator<'a> {
                 let column = code.cells_in(self.find(&column)?.1);
                 // Several labelled numbers may have this text, in different letter cases.
                 let cells = (0..column.len()).map(|row| Cell::of(column, row));
-                self.is_among(other, &distinct(cells.filter(|cell| code.matches(cell))), names)
+                self.is_among(other, &distinct(cells.filter(|cell| code.matches(cell))))
             }
             (.., Some(a), Some(b)) if !(self.find(&a)?.1.is_numeric() && self.find(&b)?.1.is_numeric()) => {
-                let [a, b] = [self.column(&a, Form::Labels, names)?, self.column(&b, Form::Labels, names)?];
+                let [a, b] = [self.column(&a, Form::Labels)?, self.column(&b, Form::Labels)?];
                 Ok(format!("has_label({a}, {b})"))
             }
-            _ => Ok(format!("{} == {}", self.operand(left, names)?, self.operand(right, names)?)),
+            _ => Ok(format!("{} == {}", self.operand(left)?, self.operand(right)?)),
         }
     }
 
-    fn missing(&mut self, argument: &Expr, names: &mut Names) -> Result<String> {
+    fn missing(&mut self, argument: &Expr) -> Result<String> {
         if let Some(column) = self.column_behind(argument) {
-            return Ok(format!("is_missing({})", self.column(&column, Form::Labels, names)?));
+            return Ok(format!("is_missing({})", self.column(&column, Form::Labels)?));
         }
         if self.has_logic(argument, self.open) {
             return Err(unsupported(&Expr::Call(Function::Missing, vec![argument.clone()])));
         }
-        Ok(format!("is_missing({})", self.value(argument, names)?))
+        Ok(format!("is_missing({})", self.value(argument)?))
     }
 
     fn has_logic(&self, expression: &Expr, open: Option<&str>) -> bool {
@@ -229,21 +215,21 @@ impl<'a> Translator<'a> {
         None
     }
 
-    fn name(&mut self, name: &str, names: &mut Names) -> Result<String> {
+    fn name(&mut self, name: &str) -> Result<String> {
         let Some((name, definition)) = self.variable(name, self.open) else {
-            return self.column(name, Form::Numbers, names);
+            return self.column(name, Form::Numbers);
         };
         let key = (Form::Variable, name.clone());
         if !self.defined.contains_key(&key) {
             let outer = self.open.replace(name);
-            let value = self.value(definition, names)?;
+            let value = self.value(definition)?;
             self.open = outer;
-            self.define(key.clone(), names.fresh(&format!("v_{name}")), &value);
+            self.define(key.clone(), &format!("v_{name}"), &value);
         }
         Ok(self.defined[&key].clone())
     }
 
-    fn column(&mut self, name: &str, form: Form, names: &mut Names) -> Result<String> {
+    fn column(&mut self, name: &str, form: Form) -> Result<String> {
         let (position, column) = self.find(name)?;
         let name = &self.table.names()[position];
         let key = (form, name.clone());
@@ -255,12 +241,13 @@ impl<'a> Translator<'a> {
                 Form::Labels => ("t", format!("texts({place})")),
                 _ => ("c", format!("numbers({place}, total={:.9e})", total.min(f64::MAX) + 0.0)),
             };
-            self.define(key.clone(), names.fresh(&format!("{prefix}_{name}")), &call);
+            self.define(key.clone(), &format!("{prefix}_{name}"), &call);
         }
         Ok(self.defined[&key].clone())
     }
 
-    fn define(&mut self, key: (Form, String), identifier: String, value: &str) {
+    fn define(&mut self, key: (Form, String), stem: &str, value: &str) {
+        let identifier = self.names.fresh(stem);
         self.definitions.push(format!("{identifier} = {value}"));
         self.defined.insert(key, identifier);
     }

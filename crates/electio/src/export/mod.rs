@@ -81,15 +81,15 @@ pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<Strin
     limits::DRAWS.check(draws)?;
     let (sample, _) = fit.rebuild(&spec, &table)?;
 
-    let mut names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
+    let names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
     let weight_unit = match target {
         Target::Biogeme => sample.weight_unit(),
         // Apollo raises a probability to the power of its weight, so even counts would underflow.
         Target::Apollo => sample.weights().iter().sum::<f64>() / sample.persons() as f64,
     };
     let reading = source::reading(path, &spec.data.read, target)?;
-    let mut database = Database::new(&spec.data, &sample, reading, weight_unit, &mut names)?;
-    let model = Model::new(fit, &mut database, &mut names)?;
+    let mut database = Database::new(&spec.data, &sample, reading, weight_unit, names)?;
+    let model = Model::new(fit, &mut database)?;
     let file = code::quoted(&path.file_name().unwrap_or_default().to_string_lossy());
     let parts = Parts { fit, file, database, model, draws };
     match target {

@@ -1,8 +1,9 @@
 //! The `[coefficients]` section: distributions, start values and bounds.
 
 use super::distribution::{DistributionKind, Sign};
-use super::document::{Entry, Keyword};
+use super::document::Entry;
 use super::expression::Expr;
+use super::keyword::Keyword;
 use super::write::{InlineTable, ToToml, Toml};
 use crate::error::{Problems, Result, did_you_mean};
 

@@ -7,7 +7,7 @@ use electio_numerics::normal::{cdf, density};
 use self::DistributionKind::{
     CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
 };
-use super::document::{Keyword, keywords};
+use super::keyword::{Keyword, keywords};
 
 /// The most standard deviations past its cut at which the moments of a normal do not underflow.
 const DEEPEST_MOMENTS: f64 = 30.0;

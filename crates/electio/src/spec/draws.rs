@@ -1,6 +1,7 @@
 //! The `[draws]` section: how the integral of a mixed model is simulated.
 
-use super::document::{Entry, Keyword, keywords};
+use super::document::Entry;
+use super::keyword::{Keyword, keywords};
 use super::write::TomlWriter;
 use crate::error::Result;
 use crate::limits;

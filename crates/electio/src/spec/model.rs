@@ -6,9 +6,10 @@ use electio_table::Table;
 
 use super::coefficient::CoefficientSpec;
 use super::data::DataSpec;
-use super::document::{Document, Entry, Keyword, keywords};
+use super::document::{Document, Entry};
 use super::draws::DrawSpec;
 use super::expression::Expr;
+use super::keyword::{Keyword, keywords};
 use super::write::TomlWriter;
 use crate::error::{Problems, Result};
 

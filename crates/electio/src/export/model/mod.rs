@@ -64,12 +64,12 @@ struct Attribute {
 type Factors = (Option<String>, Option<(String, usize)>);
 
 impl Model {
-    pub fn new(fit: &Fit, database: &mut Database, names: &mut Names) -> Result<Self> {
+    pub fn new(fit: &Fit, database: &mut Database) -> Result<Self> {
         let description = &fit.record.description;
         check_size(description)?;
         let parameters =
             description.parameters.iter().zip(&fit.solution.values).map(|(parameter, &value)| Parameter {
-                name: names.fresh(&parameter.name),
+                name: database.translator.names.fresh(&parameter.name),
                 value,
                 bounds: [parameter.lower, parameter.upper],
                 is_held: parameter.fixed.is_some()
@@ -84,12 +84,12 @@ impl Model {
             .iter()
             .map(|nest| (labels.fresh(&nest.name), nest.alternatives.clone()))
             .collect();
-        let attributes = attributes(description, database, names)?;
+        let attributes = attributes(description, database)?;
         let characteristic =
-            |Characteristic { data, .. }: &_| column(database, &format!("x_{data}"), data, None, names);
+            |Characteristic { data, .. }: &_| column(database, &format!("x_{data}"), data, None);
         let characteristics =
             description.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
-        let mut builder = Builder::new(description, names, model, characteristics);
+        let mut builder = Builder::new(description, &mut database.translator.names, model, characteristics);
         for (index, class) in description.classes.iter().enumerate() {
             let class =
                 builder.class(index, labels.fresh(&class.name), &attributes, &database.availabilities);
@@ -120,20 +120,15 @@ fn column(
     name: &str,
     data: &Expr,
     alternative: Option<usize>,
-    names: &mut Names,
 ) -> Result<Option<String>> {
     match data {
         Expr::Number(1.0) => Ok(None),
         Expr::Number(value) => Ok(Some(operand(*value))),
-        _ => database.add(name, data, alternative, names).map(Some),
+        _ => database.add(name, data, alternative).map(Some),
     }
 }
 
-fn attributes(
-    description: &Description,
-    database: &mut Database,
-    names: &mut Names,
-) -> Result<Vec<Attribute>> {
+fn attributes(description: &Description, database: &mut Database) -> Result<Vec<Attribute>> {
     let (mut attributes, count): (Vec<Attribute>, _) = (Vec::new(), description.alternatives.len());
     for term in &description.terms {
         let known = attributes.iter().position(|attribute| attribute.coefficients == term.coefficients);
@@ -148,11 +143,11 @@ fn attributes(
         });
         for alternative in term.alternative.map_or(0..count, |one| one..one + 1) {
             let stem = format!("{} {}", attributes[index].name, description.alternatives[alternative]);
-            let data = column(database, &format!("x {stem}"), &term.data, Some(alternative), names)?;
+            let data = column(database, &format!("x {stem}"), &term.data, Some(alternative))?;
             // With a power of 0 the transform is ln x, and 0 where x is 0.
             let log = |(x, power): &(Expr, usize)| {
                 let log = Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
-                database.add(&format!("ln {stem}"), &log, Some(alternative), names).map(|name| (name, *power))
+                database.add(&format!("ln {stem}"), &log, Some(alternative)).map(|name| (name, *power))
             };
             attributes[index].terms[alternative].push((data, term.box_cox.as_ref().map(log).transpose()?));
         }

@@ -1,32 +1,35 @@
 //! What each operator and function means. NaN is a missing value, and stays missing unless it cannot matter.
 
 use crate::error::{Error, Result};
+use crate::spec::{Keyword, keywords};
 
-/// An operator between two values, other than `+` and `-`. Comparisons and logic give 1 or 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    /// `*`
-    Multiply,
-    /// `/`
-    Divide,
-    /// `^`
-    Power,
-    /// `==`
-    Equal,
-    /// `!=`
-    NotEqual,
-    /// `<`
-    Less,
-    /// `<=`
-    LessOrEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterOrEqual,
-    /// `and`
-    And,
-    /// `or`
-    Or,
+keywords! {
+    /// An operator between two values, other than `+` and `-`. Comparisons and logic give 1 or 0.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Operator as "operator" {
+        /// `*`
+        Multiply = "*",
+        /// `/`
+        Divide = "/",
+        /// `^`
+        Power = "^",
+        /// `==`
+        Equal = "==",
+        /// `!=`
+        NotEqual = "!=",
+        /// `<`
+        Less = "<",
+        /// `<=`
+        LessOrEqual = "<=",
+        /// `>`
+        Greater = ">",
+        /// `>=`
+        GreaterOrEqual = ">=",
+        /// `and`
+        And = "and",
+        /// `or`
+        Or = "or",
+    }
 }
 
 /// How tightly a piece of syntax binds, loosest first.
@@ -46,19 +49,7 @@ pub(super) enum Precedence {
 impl Operator {
     /// How it is written.
     pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Multiply => "*",
-            Self::Divide => "/",
-            Self::Power => "^",
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-            Self::And => "and",
-            Self::Or => "or",
-        }
+        Keyword::name(self)
     }
 
     /// The precedence of its left operand, of itself and of its right operand.
@@ -96,52 +87,38 @@ impl Operator {
     }
 }
 
-/// A built-in function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Function {
-    /// The natural logarithm.
-    Log,
-    /// The exponential.
-    Exp,
-    /// The square root.
-    Sqrt,
-    /// The absolute value.
-    Abs,
-    /// The least of two or more values.
-    Min,
-    /// The greatest of two or more values.
-    Max,
-    /// 1 where a value is missing, else 0.
-    Missing,
-    /// `boxcox(x, power)`: (x^power − 1) / power, and 0 where x is 0.
-    BoxCox,
-    /// `dummies(column, base)`: one indicator for each category but the base.
-    Dummies,
-    /// `lottery(id, seed)`: a number in [0, 1) that looks random and is the same for equal ids. Without an id,
-    /// each row has its own.
-    Lottery,
+keywords! {
+    /// A built-in function.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Function as "function" {
+        /// The natural logarithm.
+        Log = "log",
+        /// The exponential.
+        Exp = "exp",
+        /// The square root.
+        Sqrt = "sqrt",
+        /// The absolute value.
+        Abs = "abs",
+        /// The least of two or more values.
+        Min = "min",
+        /// The greatest of two or more values.
+        Max = "max",
+        /// 1 where a value is missing, else 0.
+        Missing = "missing",
+        /// `boxcox(x, power)`: (x^power − 1) / power, and 0 where x is 0.
+        BoxCox = "boxcox",
+        /// `dummies(column, base)`: one indicator for each category but the base.
+        Dummies = "dummies",
+        /// `lottery(id, seed)`: a number in [0, 1) that looks random and is the same for equal ids. Without an id,
+        /// each row has its own.
+        Lottery = "lottery",
+    }
 }
 
 impl Function {
-    pub(super) const ALL: [Self; 10] = {
-        use Function::{Abs, BoxCox, Dummies, Exp, Log, Lottery, Max, Min, Missing, Sqrt};
-        [Log, Exp, Sqrt, Abs, Min, Max, Missing, BoxCox, Dummies, Lottery]
-    };
-
     /// How it is written.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Log => "log",
-            Self::Exp => "exp",
-            Self::Sqrt => "sqrt",
-            Self::Abs => "abs",
-            Self::Min => "min",
-            Self::Max => "max",
-            Self::Missing => "missing",
-            Self::BoxCox => "boxcox",
-            Self::Dummies => "dummies",
-            Self::Lottery => "lottery",
-        }
+        Keyword::name(self)
     }
 
     pub(crate) fn check_arguments(self, count: usize) -> Result<()> {

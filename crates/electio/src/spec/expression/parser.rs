@@ -7,6 +7,7 @@ use super::operators::Precedence;
 use super::{Expr, Function};
 use crate::error::{Error, listing};
 use crate::limits;
+use crate::spec::Keyword;
 
 type Parsed<T = Expr> = Result<T, SyntaxError>;
 
@@ -120,10 +121,11 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, name: &str, span: Range<usize>) -> Parsed {
-        let Some(function) = Function::ALL.into_iter().find(|f| f.name().eq_ignore_ascii_case(name)) else {
-            let names = Function::ALL.map(Function::name);
+        let Some(&(_, function)) = Function::WORDS.iter().find(|(word, _)| word.eq_ignore_ascii_case(name))
+        else {
+            let names = Function::WORDS.iter().map(|(word, _)| word);
             let error = Error::input(format!("unknown function `{name}`"))
-                .with_help(format!("a product needs `*`; the functions are {}", listing(names)))
+                .with_help(format!("a product needs `*`; the functions are {}", listing(names.clone())))
                 .with_suggestion(if name.eq_ignore_ascii_case("ln") { "log" } else { name }, names);
             return Err((error, span));
         };
