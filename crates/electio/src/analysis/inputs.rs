@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::spec::expression::same_text;
-use crate::spec::{ALL, Expr, Function, Operator, Spec};
+use crate::spec::{ALL, Expr, Function, Spec};
 
 /// Whether a column is among some, whatever its letter case.
 pub(super) fn contains(columns: &[String], name: &str) -> bool {
@@ -13,9 +13,7 @@ pub(super) fn contains(columns: &[String], name: &str) -> bool {
 /// Whether an expression only jumps, and so has no slope.
 pub(super) fn is_step(expression: &Expr) -> bool {
     match expression {
-        Expr::Binary(operator, ..) => {
-            !matches!(operator, Operator::Multiply | Operator::Divide | Operator::Power)
-        }
+        Expr::Binary(operator, ..) => !operator.is_arithmetic(),
         Expr::Not(_) | Expr::In(..) | Expr::Call(Function::Missing | Function::Dummies, _) => true,
         _ => false,
     }

@@ -49,11 +49,7 @@ impl<'a> Translator<'a> {
             Expr::Name(name) => self.name(name)?,
             Expr::Negative(inner) => format!("-{}", self.operand(inner)?),
             Expr::Sum(terms) => super::code::sum(self.operands(terms)?),
-            Expr::Binary(
-                operator @ (Operator::Multiply | Operator::Divide | Operator::Power),
-                left,
-                right,
-            ) => {
+            Expr::Binary(operator, left, right) if operator.is_arithmetic() => {
                 let symbol = if *operator == Operator::Power { "**" } else { operator.symbol() };
                 format!("{} {symbol} {}", self.operand(left)?, self.operand(right)?)
             }
@@ -66,7 +62,7 @@ impl<'a> Translator<'a> {
 
     /// Whether the expression is true, without outer brackets.
     pub fn condition(&mut self, expression: &Expr) -> Result<String> {
-        use Operator::{And, Divide, Equal, Multiply, NotEqual, Or, Power};
+        use Operator::{And, Equal, NotEqual, Or};
         Ok(match expression {
             Expr::Not(inner) => format!("({}) == 0", self.condition(inner)?),
             Expr::In(value, list) => {
@@ -79,7 +75,7 @@ impl<'a> Translator<'a> {
                 let symbol = if *operator == And { '&' } else { '|' };
                 format!("({}) {symbol} ({})", self.condition(left)?, self.condition(right)?)
             }
-            Expr::Binary(operator, left, right) if !matches!(operator, Multiply | Divide | Power) => {
+            Expr::Binary(operator, left, right) if !operator.is_arithmetic() => {
                 format!("{} {} {}", self.operand(left)?, operator.symbol(), self.operand(right)?)
             }
             Expr::Call(Function::Missing, arguments) => self.missing(&arguments[0])?,
@@ -190,9 +186,7 @@ impl<'a> Translator<'a> {
     fn has_logic(&self, expression: &Expr, open: Option<&str>) -> bool {
         let is_logic = |part: &Expr| match part {
             Expr::Not(_) | Expr::In(..) => true,
-            Expr::Binary(operator, ..) => {
-                !matches!(operator, Operator::Multiply | Operator::Divide | Operator::Power)
-            }
+            Expr::Binary(operator, ..) => !operator.is_arithmetic(),
             Expr::Name(name) => {
                 self.variable(name, open).is_some_and(|(name, it)| self.has_logic(it, Some(name)))
             }

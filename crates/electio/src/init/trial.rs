@@ -110,11 +110,10 @@ impl<'t> Trial<'_, 't> {
             (!products.is_empty()).then(|| (key.to_owned(), Expr::sum(products)))
         };
         let keys = [ALL].into_iter().chain(self.sample.alternatives().iter().map(String::as_str));
-        let declare = |term: &&Term| CoefficientSpec { name: term.coefficient.clone(), ..Default::default() };
         Spec {
             data: self.data.clone(),
             utilities: keys.filter_map(utility).collect(),
-            coefficients: self.kept.iter().map(declare).collect(),
+            coefficients: self.kept.iter().map(|term| CoefficientSpec::new(&term.coefficient)).collect(),
             ..Spec::default()
         }
     }

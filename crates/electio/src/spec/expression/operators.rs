@@ -52,6 +52,11 @@ impl Operator {
         Keyword::name(self)
     }
 
+    /// Whether it computes a number. The others are tests, which give 1 or 0.
+    pub(crate) fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Multiply | Self::Divide | Self::Power)
+    }
+
     /// The precedence of its left operand, of itself and of its right operand.
     pub(super) fn precedence(self) -> (Precedence, Precedence, Precedence) {
         use Precedence::{And, Atom, Comparison, Not, Or, Power, Product, Sign, Sum};
