@@ -222,7 +222,7 @@ impl<'a> Builder<'a> {
 }
 
 fn is_lognormal(item: &Item) -> bool {
-    item.spec.distribution.and_then(DistributionKind::own_sign).is_some()
+    item.spec.distribution.is_some_and(DistributionKind::is_lognormal)
 }
 
 fn location_bounds(item: &Item) -> Result<(f64, f64)> {

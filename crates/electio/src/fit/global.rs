@@ -71,6 +71,9 @@ pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
             maximum = better(problem, maximum, complete(problem, optimum), 0.0);
         }
     }
+    if let Some(rough) = at_logit(problem, &best) {
+        maximum = better(problem, maximum, Full.complete(problem, rough), 0.0);
+    }
     let with_values = with_values.filter(|_| !effects.iter().any(Effect::has_other_sign));
     for (reduced, contained) in with_values.into_iter().chain(shifted) {
         maximum = not_below(problem, maximum, &reduced, &contained, &best);
@@ -88,6 +91,18 @@ pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
 /// Takes one of several optima to its maximum, on new draws.
 fn complete(problem: &Problem, optimum: &Optimum) -> Maximum {
     Full.complete(problem, Rough { optimum: optimum.clone(), sampler: problem.sampler(Control::ROUGH.draws) })
+}
+
+/// The rough optimum with γ held at its lower bound, unless `best` is clearly higher. With heavy tails the likelihood
+/// can rise so close to that bound that no free start finds it.
+fn at_logit(problem: &Problem, best: &Optimum) -> Option<Rough> {
+    let [gamma] = problem.free(|role| role == AxisRole::Gamma)[..] else { return None };
+    let mut start = best.theta.clone();
+    start[gamma] = problem.axes[gamma].clamp(0.0);
+    let held = [&best.held[..], &[gamma]].concat();
+    let least = best.log_likelihood() - ROUGH_AGREEMENT * problem.scales.weight;
+    Some(problem.approach(&start, Control::ROUGH.holding(&held)))
+        .filter(|rough| rough.optimum.log_likelihood() > least)
 }
 
 /// The rough optimum with a signed coefficient switched off, unless `best` is clearly higher.
@@ -260,14 +275,7 @@ fn rough_optima(
     let is_latent = problem.classes() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
     add_random_starts(problem, &mut optima, starts.or(usual), &mut optimise);
-    // γ changes the scale of the coefficients, so they must follow before it is set free.
-    let gammas = problem.free(|role| role == AxisRole::Gamma);
-    for mut start in other_shapes(problem, &optima[0].theta, &EXTREME_MUS) {
-        if !gammas.is_empty() {
-            start = problem.optimise(&start, draws, Control::ROUGH.holding(&gammas)).theta;
-        }
-        optima.push(problem.optimise(&start, draws, Control::ROUGH));
-    }
+    optima.extend(other_shapes(problem, &optima[0].theta, &EXTREME_MUS).iter().map(|start| optimise(start)));
     Optimum::rank(&mut optima);
     optima
 }

@@ -255,3 +255,16 @@ fn a_lognormal_mu_that_divides_people_is_named_and_not_below_a_fixed_one() {
     assert!(found.log_likelihood > fit(&under("mu-rrm", FIXED), &table).log_likelihood, "{found}");
     assert_close(found.random_coefficients[0].median, get(&found, "mu.log_mean").estimate.exp(), 1e-6);
 }
+
+#[test]
+fn mixed_generalised_regret_is_not_below_its_end_at_the_logit() {
+    let coefficients = "p = { distribution = 'negative-lognormal', start = { log_mean = 0.8, log_sd = 2 } }
+        q = { start = 1 }";
+    for people in [30, 40, 50, 60] {
+        let table = simulate(&under("rum", coefficients), people, 5).table;
+        let free = fit(&under("g-rrm", coefficients), &table);
+        let end = fit(&under("g-rrm", &format!("{coefficients}\ngamma = {{ fixed = 1e-9 }}")), &table);
+        let noise = 3.0 * free.simulation_error.hypot(end.simulation_error);
+        assert!(free.log_likelihood > end.log_likelihood - noise, "{free}\n{end}");
+    }
+}
