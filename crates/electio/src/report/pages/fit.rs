@@ -41,7 +41,7 @@ impl Reported for Fit {
 
     /// The estimates, with robust errors and 95% intervals.
     fn main_table(&self) -> Grid {
-        parameters_table(self.parameters.iter(), true)
+        parameters_table(self.parameters.iter().chain(&self.implied), true)
     }
 }
 

@@ -167,7 +167,8 @@ fn text((x, y): Point, anchor: &'static str) -> Tag {
 }
 
 fn length(text: &str) -> f64 {
-    CHARACTER * text.width() as f64
+    let broad = text.matches(['m', 'w', 'M', 'W']).count();
+    CHARACTER * (text.width() as f64 + 0.75 * broad as f64)
 }
 
 /// Text of at most this width. It loses its middle, since names tend to differ at their ends.

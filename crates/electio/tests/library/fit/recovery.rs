@@ -184,7 +184,8 @@ fn a_triangular_mu() {
     let coefficients = "p = { start = -1.5 }\nq = { start = 1.5 }
         mu = { distribution = 'triangular', start = { mean = 3, spread = 2.7 } }";
     let spec = under("mu-rrm", coefficients);
-    recover_from(&spec, 400, 150);
+    let table = electio::report::Reported::main_table(&recover_from(&spec, 400, 150)).to_text();
+    assert!(table.contains("mu.lower_bound") && table.contains("mu.range"), "{table}");
 }
 
 #[test]
