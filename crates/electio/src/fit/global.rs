@@ -100,9 +100,7 @@ fn at_logit(problem: &Problem, best: &Optimum) -> Option<Rough> {
     let mut start = best.theta.clone();
     start[gamma] = problem.axes[gamma].clamp(0.0);
     let held = [&best.held[..], &[gamma]].concat();
-    let least = best.log_likelihood() - ROUGH_AGREEMENT * problem.scales.weight;
-    Some(problem.approach(&start, Control::ROUGH.holding(&held)))
-        .filter(|rough| rough.optimum.log_likelihood() > least)
+    held_rival(problem, &start, &held, best, ROUGH_AGREEMENT)
 }
 
 /// The rough optimum with a signed coefficient switched off, unless `best` is clearly higher.
@@ -110,8 +108,13 @@ fn without_effect(problem: &Problem, effect: &Effect, base: &Maximum, best: &Opt
     let mut start = start_from(problem, &base.theta);
     best.held.iter().for_each(|&p| start[p] = best.theta[p]);
     let held = [best.held.clone(), effect.signed.switch_off(problem, &mut start)?].concat();
-    let least = best.log_likelihood() - signs::CLEAR_GAIN * problem.scales.weight;
-    Some(problem.approach(&start, Control::ROUGH.holding(&held)))
+    held_rival(problem, &start, &held, best, signs::CLEAR_GAIN)
+}
+
+/// The rough optimum from `start` with the parameters `held`, if it lies less than `loss` below `best`.
+fn held_rival(problem: &Problem, start: &[f64], held: &[usize], best: &Optimum, loss: f64) -> Option<Rough> {
+    let least = best.log_likelihood() - loss * problem.scales.weight;
+    Some(problem.approach(start, Control::ROUGH.holding(held)))
         .filter(|rough| rough.optimum.log_likelihood() > least)
 }
 
