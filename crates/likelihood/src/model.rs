@@ -139,6 +139,17 @@ impl Class {
 }
 
 impl Model {
+    /// Whether a term, a nest or the rule of a class uses a coefficient.
+    pub fn uses(&self, class: &Class, coefficient: usize) -> bool {
+        let setting = Setting::Coefficient(coefficient);
+        self.terms
+            .iter()
+            .chain(self.nests.iter().map(|nests| &nests.lambdas))
+            .flatten()
+            .any(|&k| k == coefficient)
+            || matches!(&class.rule, Rule::Regret(regret) if [regret.mu, regret.gamma].contains(&setting))
+    }
+
     /// Whether any coefficient is random, so that the likelihood is an integral.
     pub fn is_mixed(&self) -> bool {
         self.classes.iter().any(|class| class.dimensions() > 0)

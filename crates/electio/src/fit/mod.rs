@@ -39,23 +39,17 @@ pub(crate) use self::summary::summarise;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::Result;
 use crate::limits;
-use crate::progress::{Progress, Silent};
+use crate::progress::Progress;
 use crate::spec::Spec;
 
 /// Settings of a fit that are not part of the model.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct FitOptions<'a> {
     /// The number of starts, if not the default for the kind of model.
     pub starts: Option<usize>,
     /// The watcher of the work.
     pub progress: &'a dyn Progress,
-}
-
-impl Default for FitOptions<'_> {
-    fn default() -> Self {
-        Self { starts: None, progress: &Silent }
-    }
 }
 
 /// Fits a model to a table.
@@ -92,6 +86,6 @@ pub(crate) struct Span {
 /// The span of each parameter of a design.
 pub(crate) fn spans(design: &Design) -> Vec<Span> {
     let likelihood = electio_likelihood::Likelihood::new(&design.model, &design.panel);
-    let axes = axes(&likelihood, &design.description.parameters, &Scales::new(design));
+    let axes = axes(&design.description, &likelihood, &design.description.parameters, &Scales::new(design));
     axes.iter().map(|axis| Span { unit: axis.unit, lower: axis.lower, upper: axis.upper }).collect()
 }

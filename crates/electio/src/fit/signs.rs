@@ -9,7 +9,6 @@ use electio_likelihood::{Coefficient, Distribution};
 use super::finding::{Finding, FindingKind};
 use super::maximum::Maximum;
 use super::problem::Problem;
-use super::problem::axes::mu_and_gamma;
 use super::problem::reduced::NEGLIGIBLE;
 use crate::text::significant;
 
@@ -39,15 +38,9 @@ pub(super) struct Effect<'a> {
 /// The signed coefficients whose sign the maximum of the closed form leaves in doubt.
 pub(super) fn unconfirmed<'a>(problem: &Problem<'a>, closed: &Maximum) -> Vec<Signed<'a>> {
     let signed = |p: usize| {
-        let coefficient = problem.owner(p).filter(|own| own.location == p)?;
-        let (class, k) = problem.axes[p].owner;
-        let is_mu = mu_and_gamma(&problem.likelihood.model.classes[class])[0] == Some(k);
-        match coefficient.distribution {
-            Distribution::Lognormal { sign }
-            | Distribution::Censored { sign }
-            | Distribution::Truncated { sign } => (!is_mu).then_some(Signed { coefficient, sign }),
-            _ => None,
-        }
+        let coefficient = problem.owner(p).filter(|own| own.location == p && !problem.axes[p].is_of_mu)?;
+        let sign = problem.description.coefficient_of(&problem.parameters[p]).distribution?.only_sign()?;
+        Some(Signed { coefficient, sign })
     };
     let is_confirmed = |signed: &Signed| {
         closed.t_ratio(signed.coefficient.location).is_some_and(|t| t * signed.sign > CONFIRMING_T)

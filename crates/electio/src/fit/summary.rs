@@ -182,10 +182,9 @@ fn locations(design: &Design, instance: &Instance, theta: &[f64]) -> Vec<(f64, f
     if instance.shifts.is_empty() {
         return vec![(theta[instance.location], 1.0)];
     }
-    let (panel, total) = (&design.panel, design.panel.weights.iter().sum::<f64>());
-    let of_person =
-        |n: usize| (instance.location_for(theta, &panel.characteristics, n), panel.weights[n] / total);
-    let mut locations: Vec<(f64, f64)> = (0..panel.persons()).map(of_person).collect();
+    let total: f64 = design.panel.weights.iter().sum();
+    let shares = design.panel.weights.iter().map(|weight| weight / total);
+    let mut locations: Vec<(f64, f64)> = design.locations(instance, theta).zip(shares).collect();
     locations.sort_by(|a, b| a.0.total_cmp(&b.0));
     let width = (locations[locations.len() - 1].0 - locations[0].0) / MERGED_LOCATIONS;
     locations.dedup_by(|next, kept| {

@@ -1,10 +1,10 @@
 //! What each parameter is, and the axis that the optimiser moves it along.
 
-use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule, Setting};
+use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule};
 
 use super::coupling::{Coupling, Truncated};
 use super::scales::Scales;
-use crate::description::Parameter;
+use crate::description::{Description, Parameter, Role};
 
 /// The range in which μ is estimated. Beyond it, its derivatives are lost to rounding.
 pub(crate) const MU_RANGE: (f64, f64) = (1e-4, 1e4);
@@ -20,6 +20,9 @@ const LEAST_IMPLIED_MEAN: f64 = 1e-6;
 /// Regret has no logarithm at γ = 0, and a nest's utilities overflow as λ nears 0.
 const LEAST_GAMMA: f64 = 1e-9;
 const LEAST_LAMBDA: f64 = 1e-3;
+/// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ and λ and −1 to 1 for a power.
+const SHARE_UNIT: f64 = 0.25;
+const POWER_UNIT: f64 = 0.5;
 
 /// The part that a parameter plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +73,8 @@ pub(crate) struct Axis {
     pub role: AxisRole,
     /// The class and coefficient that first use it.
     pub owner: (usize, usize),
+    /// Whether that coefficient is μ.
+    pub is_of_mu: bool,
     pub unit: f64,
     pub map: Map,
     /// The bounds of the parameter.
@@ -84,13 +89,6 @@ impl Axis {
     pub fn clamp(&self, value: f64) -> f64 {
         value.max(self.lower).min(self.upper)
     }
-}
-
-/// The coefficients that are a class's μ and γ.
-pub(crate) fn mu_and_gamma(class: &Class) -> [Option<usize>; 2] {
-    let Rule::Regret(regret) = &class.rule else { return [None; 2] };
-    [regret.mu, regret.gamma]
-        .map(|setting| if let Setting::Coefficient(k) = setting { Some(k) } else { None })
 }
 
 /// Whether regret compares a coefficient in a class.
@@ -110,11 +108,17 @@ pub(crate) fn blocks(class: &Class) -> Vec<Vec<usize>> {
 }
 
 /// The axis of each parameter.
-pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &Scales) -> Vec<Axis> {
+pub(crate) fn axes(
+    description: &Description,
+    likelihood: &Likelihood,
+    parameters: &[Parameter],
+    scales: &Scales,
+) -> Vec<Axis> {
     let Likelihood { model, panel, .. } = likelihood;
     let unused = |p: &Parameter| Axis {
         role: AxisRole::Unused,
         owner: (0, 0),
+        is_of_mu: description.coefficient_of(p).role == Role::Mu,
         unit: 1.0,
         map: Map::Linear,
         lower: p.lower,
@@ -138,17 +142,15 @@ pub(crate) fn axes(likelihood: &Likelihood, parameters: &[Parameter], scales: &S
             .membership
             .iter()
             .for_each(|loading| set(loading.parameter, 0, AxisRole::Membership, size(loading.on).recip()));
-        let [mu, gamma] = mu_and_gamma(class);
-        for (k, coefficient) in class.coefficients.iter().enumerate() {
-            let (role, unit) = match coefficient.distribution {
-                _ if model.nests.as_ref().is_some_and(|nests| nests.lambdas.contains(&k)) => {
-                    (AxisRole::Lambda, 0.25)
+        for (k, coefficient) in class.coefficients.iter().enumerate().filter(|&(k, _)| model.uses(class, k)) {
+            let (role, unit) = match description.coefficient_of(&parameters[coefficient.location]).role {
+                _ if matches!(coefficient.distribution, Distribution::Lognormal { .. }) => {
+                    (AxisRole::LogLocation, 1.0)
                 }
-                _ if gamma == Some(k) => (AxisRole::Gamma, 0.25),
-                _ if mu != Some(k) && !model.terms.iter().flatten().any(|&used| used == k) => continue,
-                Distribution::Lognormal { .. } => (AxisRole::LogLocation, 1.0),
-                _ if mu == Some(k) => (AxisRole::Mu, 1.0),
-                Distribution::Power => (AxisRole::Power, 0.5),
+                Role::Lambda => (AxisRole::Lambda, SHARE_UNIT),
+                Role::Gamma => (AxisRole::Gamma, SHARE_UNIT),
+                Role::Mu => (AxisRole::Mu, 1.0),
+                _ if coefficient.distribution == Distribution::Power => (AxisRole::Power, POWER_UNIT),
                 _ if is_compared(model, class, k) => (AxisRole::Location, scales.units[k] * regret_factor),
                 _ => (AxisRole::Location, scales.units[k]),
             };
@@ -183,15 +185,11 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
     let (least, most) = match axes[p].role {
         AxisRole::Gamma => (LEAST_GAMMA, 1.0),
         AxisRole::Lambda => (LEAST_LAMBDA, f64::INFINITY),
-        AxisRole::LogLocation if mu_and_gamma(&model.classes[c])[0] == Some(k) => {
-            (MU_RANGE.0.ln(), MU_RANGE.1.ln())
-        }
-        AxisRole::Spread if mu_and_gamma(&model.classes[c])[0] == Some(k) => {
-            match model.classes[c].coefficients[k].distribution {
-                Distribution::Lognormal { .. } => (0.0, WIDEST_LOG_MU),
-                _ => return,
-            }
-        }
+        AxisRole::LogLocation if axes[p].is_of_mu => (MU_RANGE.0.ln(), MU_RANGE.1.ln()),
+        AxisRole::Spread if axes[p].is_of_mu => match model.classes[c].coefficients[k].distribution {
+            Distribution::Lognormal { .. } => (0.0, WIDEST_LOG_MU),
+            _ => return,
+        },
         AxisRole::Mu => {
             axes[p].map = Map::Mu;
             // A fixed mean or spread limits the other, so that no μ is negative.
@@ -231,7 +229,7 @@ pub(super) fn couple(
         let spread = coefficient.spread.first().map(|loading| loading.parameter).filter(|&p| is_free(p));
         let is_unbounded = axes[p].range.iter().all(|bound| bound.is_infinite());
         match (coefficient.distribution, spread) {
-            (Distribution::Lognormal { .. }, _) if mu_and_gamma(&model.classes[c])[0] == Some(k) => {
+            (Distribution::Lognormal { .. }, _) if axes[p].is_of_mu => {
                 (axes[p].map, axes[p].range) = (Map::Mu, axes[p].range.map(f64::exp));
                 couplings.push(Coupling::LognormalMu { log_mean: p });
             }

@@ -60,7 +60,7 @@ impl<'a> Problem<'a> {
     ) -> Self {
         let mut likelihood = Likelihood::new(model, panel);
         likelihood.kink_width = KINK_WIDTH;
-        let mut axes = axes(&likelihood, parameters, &scales);
+        let mut axes = axes(description, &likelihood, parameters, &scales);
         let couplings = couple(&likelihood, parameters, &scales, &mut axes);
         Self {
             description,

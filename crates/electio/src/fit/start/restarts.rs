@@ -27,6 +27,14 @@ pub(crate) const SAME_OPTIMUM: f64 = 0.01;
 /// The starts that split a mixed model of one class.
 const SPLITS: usize = 2;
 
+/// How far a random start strays: in units for a value, and as the log of a factor for a spread and for μ. That leaves an
+/// optimum's basin, but does not make choices certain.
+const STRAY_UNITS: f64 = 0.5;
+const STRAY_LOG_SPREAD: f64 = 0.7;
+const STRAY_LOG_MU: f64 = 1.5;
+/// Where γ and λ are drawn. Nearer to 0 they make choices certain.
+const STRAY_SHARES: std::ops::Range<f64> = 0.2..1.0;
+
 /// A seeded source of starts.
 pub(crate) struct Scatter(ChaCha8Rng);
 
@@ -39,18 +47,18 @@ impl Scatter {
         normal::quantile(self.0.random_range(1e-6..1.0 - 1e-6))
     }
 
-    /// Draws `parameters` of `theta` afresh, around their values in `centre`: by about half a unit, and what has a
-    /// size by a factor of two or three. That leaves an optimum's basin, but does not make choices certain.
+    /// Draws `parameters` of `theta` afresh, around their values in `centre`.
     pub fn redraw(&mut self, problem: &Problem, centre: &[f64], parameters: &[usize], theta: &mut [f64]) {
         for &p in parameters {
             let (axis, z) = (&problem.axes[p], self.normal());
+            let stray = STRAY_UNITS * axis.unit;
             let value = match axis.role {
-                AxisRole::Location => centre[p] * z.exp() + 0.5 * axis.unit * self.normal(),
-                role if role.is_spread() => centre[p].abs().max(0.5 * axis.unit) * (0.7 * z).exp(),
-                AxisRole::Mu => (1.5 * z).exp(),
-                AxisRole::Gamma | AxisRole::Lambda => self.0.random_range(0.2..1.0),
-                AxisRole::Membership => 0.5 * axis.unit * z,
-                _ => centre[p] + 0.5 * axis.unit * z,
+                AxisRole::Location => centre[p] * z.exp() + stray * self.normal(),
+                role if role.is_spread() => centre[p].abs().max(stray) * (STRAY_LOG_SPREAD * z).exp(),
+                AxisRole::Mu => (STRAY_LOG_MU * z).exp(),
+                AxisRole::Gamma | AxisRole::Lambda => self.0.random_range(STRAY_SHARES),
+                AxisRole::Membership => stray * z,
+                _ => centre[p] + stray * z,
             };
             theta[p] = axis.clamp(value);
         }

@@ -9,7 +9,7 @@ use electio_numerics::trust_region::Stop;
 
 use super::finding::{Finding, FindingKind, list};
 use super::problem::Problem;
-use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks, mu_and_gamma};
+use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks};
 use super::problem::coupling::DEEPEST_CUT;
 use super::problem::optimiser::Optimum;
 
@@ -87,20 +87,19 @@ pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix;
 fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding> {
     use FindingKind::{AtBound, MuAtEnd, ZeroSpread};
     let (name, axis) = (problem.parameters[p].name.as_str(), &problem.axes[p]);
-    let is_of_mu = mu_and_gamma(&problem.likelihood.model.classes[axis.owner.0])[0] == Some(axis.owner.1);
     // The limits of a lognormal μ are those of its median.
     let (role, value) = match axis.role {
-        AxisRole::LogLocation if is_of_mu => (AxisRole::Mu, theta[p].exp()),
+        AxisRole::LogLocation if axis.is_of_mu => (AxisRole::Mu, theta[p].exp()),
         role => (role, theta[p]),
     };
     let (kind, what, remedy) = match role {
         AxisRole::Cholesky { .. } => return None,
-        AxisRole::Spread if value > 0.0 && is_of_mu && problem.axes[problem.owner(p)?.location].role != AxisRole::Mu => (
+        AxisRole::Spread if value > 0.0 && axis.is_of_mu && problem.axes[problem.owner(p)?.location].role != AxisRole::Mu => (
             MuAtEnd,
             "runs off to its limit: people divide into some with pure regret and some with none".to_owned(),
             "use two latent classes, with the rules \"p-rrm\" and \"rum\"",
         ),
-        AxisRole::Spread if value > 0.0 && is_of_mu => (
+        AxisRole::Spread if value > 0.0 && axis.is_of_mu => (
             MuAtEnd,
             "equals the mean, which is its limit: the lowest μ is 0".to_owned(),
             "a μ that is the same for everyone may fit as well",
