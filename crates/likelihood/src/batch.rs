@@ -13,13 +13,19 @@ const BATCH_ROWS: usize = 48;
 /// With constants, it holds about this many tasks, which then share one pass over their large Hessian.
 const TASKS_WITH_CONSTANTS: usize = 8;
 
-/// The label of an alternative that has no nest, or no constant.
+/// The label of an alternative that a lane lacks, or that has no constant.
 pub(crate) const NO_LABEL: f64 = -1.0;
 
 /// A number in a batch. One that is a label can serve as an index, and stands for nothing if it is [`NO_LABEL`].
 pub(crate) trait Datum: Load {
     /// Whether the lanes hold different tasks, so that a row may be absent from some.
     const RAGGED: bool;
+
+    /// The number in memory.
+    fn lanes(&self) -> Lanes;
+
+    /// Copies `values` to the elements from `place` of this index on.
+    fn put(&self, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]);
 
     /// The element with this index, or 0.
     fn pick(&self, from: &[Lanes]) -> Lanes;
@@ -33,8 +39,26 @@ fn index(label: f64) -> Option<usize> {
     usize::try_from(label as i32).ok()
 }
 
+/// The lanes that have a label, each with its index.
+#[inline(always)]
+fn indices(labels: &Lanes) -> impl Iterator<Item = (usize, usize)> {
+    labels.0.iter().enumerate().filter_map(|(lane, &label)| Some((lane, index(label)?)))
+}
+
 impl Datum for f64 {
     const RAGGED: bool = false;
+
+    #[inline(always)]
+    fn lanes(&self) -> Lanes {
+        Lanes::splat(*self)
+    }
+
+    #[inline(always)]
+    fn put(&self, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
+        if let Some(index) = index(*self) {
+            into[place(index)..].iter_mut().zip(values).for_each(|(to, value)| *to = *value);
+        }
+    }
 
     #[inline(always)]
     fn pick(&self, from: &[Lanes]) -> Lanes {
@@ -53,14 +77,25 @@ impl Datum for Lanes {
     const RAGGED: bool = true;
 
     #[inline(always)]
+    fn lanes(&self) -> Lanes {
+        *self
+    }
+
+    #[inline(always)]
+    fn put(&self, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
+        for (lane, index) in indices(self) {
+            into[place(index)..].iter_mut().zip(values).for_each(|(to, value)| to.0[lane] = value.0[lane]);
+        }
+    }
+
+    #[inline(always)]
     fn pick(&self, from: &[Lanes]) -> Lanes {
         Lanes(std::array::from_fn(|lane| index(self.0[lane]).map_or(0.0, |index| from[index].0[lane])))
     }
 
     #[inline(always)]
     fn add_at<S: Simd>(&self, _: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
-        let indices = self.0.iter().enumerate().filter_map(|(lane, &label)| Some((lane, index(label)?)));
-        for (lane, index) in indices {
+        for (lane, index) in indices(self) {
             into[place(index)..].iter_mut().zip(values).for_each(|(sum, value)| sum.0[lane] += value.0[lane]);
         }
     }
@@ -72,13 +107,15 @@ pub(crate) struct Batch<'a, T> {
     pub x: &'a [T],
     pub columns: usize,
     /// The first row of each task and then the end, all counted from some earlier row.
-    starts: &'a [usize],
+    pub starts: &'a [usize],
     /// For each row, 1 in the lanes that have it and else 0. Empty unless ragged.
     pub present: &'a [Lanes],
-    /// The nest of each alternative: task by task, the reference and then the rows. Empty without nests.
-    pub nests: &'a [T],
+    /// The alternative of each cell: task by task, the reference and then the rows. Empty without nests.
+    pub alternatives: &'a [T],
     /// Likewise, its index among the panel's constants.
     pub constants: &'a [T],
+    /// For each cell, the factor and the data of each curve that is evaluated at each draw.
+    pub data: &'a [T],
     /// Set if the tasks are one person's, whose batches then come in order.
     pub place: Option<Place>,
 }
@@ -116,8 +153,8 @@ impl<T> Batch<'_, T> {
 pub(crate) struct Data<'a> {
     pub panel: &'a Panel,
     pub differences: &'a [f64],
-    /// The nests and the constants of a [`Batch`], for all tasks.
-    pub labels: &'a [Vec<f64>; 2],
+    /// The alternatives, constants and data of a [`Batch`] for all tasks, each with the number that a cell has.
+    pub cells: [(&'a [f64], usize); 3],
 }
 
 impl Data<'_> {
@@ -146,7 +183,7 @@ impl Source for Person<'_> {
 
     #[inline(always)]
     fn batch(&mut self, next: &mut usize) -> Option<Batch<'_, f64>> {
-        let Data { panel, differences, labels } = self.data;
+        let Data { panel, differences, .. } = self.data;
         let tasks = panel.tasks_of(self.person);
         let first = tasks.start + *next;
         if first == tasks.end {
@@ -161,14 +198,17 @@ impl Source for Person<'_> {
         *next += count;
         let (rows, first_row) = (starts[0]..starts[count], panel.task_starts[tasks.start]);
         let cells = rows.start + first..rows.end + first + count;
+        let [alternatives, constants, data] =
+            self.data.cells.map(|(all, width)| &all[cells.start * width..cells.end * width]);
         Some(Batch {
             x: &differences[rows.start * panel.columns..rows.end * panel.columns],
             columns: panel.columns,
             starts: &starts[..=count],
             present: &[],
             place: Some(Place { first_row, earlier_rows: rows.start - first_row }),
-            nests: labels[0].get(cells.clone()).unwrap_or_default(),
-            constants: labels[1].get(cells).unwrap_or_default(),
+            alternatives,
+            constants,
+            data,
         })
     }
 }
@@ -183,7 +223,7 @@ pub(crate) struct Block<'a> {
     x: Vec<Lanes>,
     starts: Vec<usize>,
     present: Vec<Lanes>,
-    labels: [Vec<Lanes>; 2],
+    cells: [Vec<Lanes>; 3],
 }
 
 impl<'a> Block<'a> {
@@ -196,7 +236,7 @@ impl<'a> Block<'a> {
     fn gather(&mut self, data: Data, first: usize, tasks: usize) {
         self.starts.clear();
         self.starts.push(0);
-        for buffer in [&mut self.x, &mut self.present].into_iter().chain(&mut self.labels) {
+        for buffer in [&mut self.x, &mut self.present].into_iter().chain(&mut self.cells) {
             buffer.clear();
         }
         self.held = first..first;
@@ -205,7 +245,7 @@ impl<'a> Block<'a> {
         }
     }
 
-    fn add_task(&mut self, Data { panel, differences, labels }: Data) {
+    fn add_task(&mut self, Data { panel, differences, cells }: Data) {
         let (columns, start) = (panel.columns, self.present.len());
         for (lane, &person) in (0..WIDTH).zip(self.people) {
             let tasks = panel.tasks_of(person);
@@ -221,10 +261,15 @@ impl<'a> Block<'a> {
             let values = &differences[own.start * columns..own.end * columns];
             self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
             self.present[start..][..own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
-            for (to, all) in self.labels.iter_mut().zip(labels).filter(|(_, all)| !all.is_empty()) {
-                to.resize(self.present.len() + self.starts.len(), Lanes::splat(NO_LABEL));
-                let cells = to[start + self.held.len()..].iter_mut().zip(&all[panel.cells_of(task)]);
-                cells.for_each(|(to, &label)| to.0[lane] = label);
+            for ((to, (all, width)), absent) in
+                self.cells.iter_mut().zip(cells).zip([NO_LABEL, NO_LABEL, 0.0])
+            {
+                if width > 0 {
+                    to.resize((self.present.len() + self.starts.len()) * width, Lanes::splat(absent));
+                    let values = &all[(own.start + task) * width..(own.end + task + 1) * width];
+                    let to = &mut to[(start + self.held.len()) * width..];
+                    to.iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
+                }
             }
         }
         self.starts.push(self.present.len());
@@ -245,7 +290,8 @@ impl Source for Block<'_> {
             self.gather(data, *next, tasks);
         }
         *next = self.held.end;
-        let Self { x, starts, present, labels: [nests, constants], .. } = &*self;
-        Some(Batch { x, columns: data.panel.columns, starts, present, nests, constants, place: None })
+        let (Self { x, starts, present, cells, .. }, columns) = (&*self, data.panel.columns);
+        let [alternatives, constants, data] = cells;
+        Some(Batch { x, columns, starts, present, alternatives, constants, data, place: None })
     }
 }

@@ -1,4 +1,4 @@
-//! Derivatives in a Box-Cox power, taken at the same effect on a typical x.
+//! Derivatives in the power of `x ^ power` or of a Box-Cox transform, taken at the same effect on a typical x.
 //!
 //! A change δ in the power multiplies the transform of a typical x by about e^(cδ), with c = ln x, and the
 //! coefficient must undo that. Where x is far from 1 this makes a narrow ridge, and noise in the derivatives
@@ -7,9 +7,9 @@
 
 use electio_numerics::linear::{Matrix, sandwich};
 
-use crate::{BoxCox, Distribution, Evaluation, Model, Panel};
+use crate::{Curve, Distribution, Evaluation, Formula, Model, Panel};
 
-/// A coefficient that multiplies nothing but Box-Cox transforms with one power.
+/// A coefficient that multiplies nothing but transforms with one power, which is the same for everyone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Centring {
     /// The parameter that is the power.
@@ -20,26 +20,57 @@ pub struct Centring {
     pub scaled: Vec<usize>,
     /// The parameters that add to its logarithm.
     pub logs: Vec<usize>,
-    /// The first column of each of its terms.
-    pub(crate) columns: Vec<usize>,
+    /// Its curves, and the coefficient that is their power.
+    pub(crate) curves: Vec<usize>,
+    coefficient: usize,
+}
+
+impl Centring {
+    /// The formula that the kernel differentiates in place of a transform.
+    pub(crate) fn apply(&self, formula: &Formula) -> Formula {
+        let exponent =
+            Formula::Product(vec![Formula::Number(-self.typical_log), Formula::Offset(self.coefficient)]);
+        Formula::Product(vec![formula.clone(), Formula::Exp(exponent.into())])
+    }
+}
+
+/// The coefficient that is the power, if a curve is a transform of its datum.
+fn power_of(curve: &Curve) -> Option<usize> {
+    let (Formula::BoxCox(pair) | Formula::Power(pair)) = &curve.formula else { return None };
+    if let [Formula::Datum(0), Formula::Coefficient(power)] = **pair { Some(power) } else { None }
+}
+
+/// ln x in the cells in which a transform has a value.
+fn logs(curve: &Curve) -> impl Iterator<Item = f64> + Clone {
+    let is_log = matches!(curve.formula, Formula::BoxCox(_));
+    curve.data[0]
+        .iter()
+        .filter(|datum| **datum != 0.0)
+        .map(move |&datum| if is_log { datum } else { datum.abs().ln() })
 }
 
 pub(crate) fn centrings(model: &Model, panel: &Panel) -> Vec<Centring> {
     let mut centrings: Vec<Centring> = Vec::new();
-    let factors = |term: &BoxCox| &model.terms[term.column];
-    for (term, &k) in panel.box_cox.iter().flat_map(|term| factors(term).iter().map(move |k| (term, k))) {
-        let is_alike = |other: &&BoxCox| other.parameter == term.parameter && factors(other).contains(&k);
-        let terms = panel.box_cox.iter().filter(is_alike);
-        let columns: Vec<usize> = terms.clone().map(|term| term.column).collect();
-        let uses = model.terms.iter().flatten().filter(|&&factor| factor == k).count();
-        let is_taken = centrings.iter().flat_map(|known| &known.columns).any(|own| columns.contains(own));
-        if uses != 3 * columns.len() || is_taken {
+    let factors = |curve: &Curve| &model.terms[curve.columns.start];
+    for (curve, &k) in panel.curves.iter().flat_map(|curve| factors(curve).iter().map(move |k| (curve, k))) {
+        let Some(coefficient) = power_of(curve).filter(|&power| model.is_common(power) && power != k) else {
+            continue;
+        };
+        let is_alike = |&index: &usize| {
+            power_of(&panel.curves[index]) == Some(coefficient) && factors(&panel.curves[index]).contains(&k)
+        };
+        let curves: Vec<usize> = (0..panel.curves.len()).filter(is_alike).collect();
+        let uses = model.terms.iter().flatten().filter(|&&factor| model.sources(factor).contains(&k)).count();
+        let is_taken = centrings.iter().flat_map(|known| &known.curves).any(|own| curves.contains(own));
+        let is_alone = uses == curve.columns.len() * curves.len();
+        if !is_alone || is_taken || model.formula(k).is_some() {
             continue;
         }
-        let logs = terms.flat_map(|term| &term.log_x).filter(|log| **log != 0.0);
+        let logs = curves.iter().flat_map(|&index| logs(&panel.curves[index]));
         let typical_log = logs.clone().sum::<f64>() / logs.count().max(1) as f64;
+        let power = model.classes[0].coefficients[coefficient].location;
         let mut centring =
-            Centring { power: term.parameter, typical_log, scaled: Vec::new(), logs: Vec::new(), columns };
+            Centring { power, typical_log, scaled: Vec::new(), logs: Vec::new(), curves, coefficient };
         for coefficient in model.classes.iter().map(|class| &class.coefficients[k]) {
             if matches!(coefficient.distribution, Distribution::Lognormal { .. }) {
                 centring.logs.push(coefficient.location);

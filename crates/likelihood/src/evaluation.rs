@@ -66,8 +66,7 @@ pub struct Evaluation {
 pub struct Individual {
     /// The probability of each class.
     pub classes: Vec<f64>,
-    /// The mean of each coefficient, over draws and classes. One that a class does not use counts as 0 there,
-    /// and so does a Box-Cox power.
+    /// The mean of each coefficient, over draws and classes. One that a class does not use counts as 0 there.
     pub means: Vec<f64>,
     /// The mean of the square of each coefficient.
     pub squares: Vec<f64>,
@@ -118,7 +117,7 @@ impl Likelihood<'_> {
         let per_part = blocks_per_part * per_block + 1;
         memory.resize(blocks.div_ceil(blocks_per_part) * per_part, Lanes::ZERO);
 
-        let differences = self.panel.centred_differences(parameters, &self.centrings);
+        let (differences, are_finite) = self.differences(parameters);
         let request =
             Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
         let parts: Vec<Part> = (self.by_tasks.par_chunks(blocks_per_part * WIDTH))
@@ -132,6 +131,9 @@ impl Likelihood<'_> {
             adaptive.memory = memory;
         }
         let mut evaluation = self.assemble(parts, wanted);
+        if !are_finite {
+            evaluation.log_likelihood = f64::NAN;
+        }
         crate::centring::undo(&self.centrings, parameters, &mut evaluation);
         evaluation
     }
@@ -223,7 +225,7 @@ impl<'a> Worker<'a> {
                 }
             }
             if wanted.individuals {
-                let coefficients = likelihood.model.classes[0].coefficients.len();
+                let coefficients = likelihood.model.coefficients();
                 part.individuals.extend((0..people.len()).map(|lane| self.individual(lane, coefficients)));
             }
         }

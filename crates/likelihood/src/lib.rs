@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `integration` | draws and their weights |
 //! | `mixing` | the coefficients at a draw, and the sum over latent classes |
+//! | `formula` | functions of those coefficients and of data |
 //! | `rule` | the probability of the person's choices at those coefficients |
 //!
 //! Every layer works on sixteen lanes. They hold draws of one person while an integral is taken, and sixteen
@@ -13,10 +14,10 @@
 //! `docs/kernel.md` in the repository derives the formulas of `integration`.
 
 mod batch;
-mod box_cox;
 mod centring;
 mod derivatives;
 mod evaluation;
+mod formula;
 mod integration;
 mod likelihood;
 mod mixing;
@@ -27,8 +28,9 @@ mod rule;
 
 pub use centring::Centring;
 pub use evaluation::{Evaluation, Individual, Wanted};
+pub use formula::{Curve, CurveEvaluator, Formula};
 pub use integration::{AdaptiveDraws, Draws, FixedDraws};
 pub use likelihood::Likelihood;
-pub use model::{Class, Coefficient, Distribution, Loading, Model, Nests, Regret, Rule, Setting};
-pub use panel::{BoxCox, Panel};
+pub use model::{Class, Coefficient, Distribution, Link, Loading, Model, Nest, Nests, Regret, Rule, Setting};
+pub use panel::Panel;
 pub use prediction::{Prediction, PredictionOptions};

@@ -1,13 +1,15 @@
 //! A model bound to its data.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use electio_numerics::lanes::Level;
 
 use crate::batch::{Data, NO_LABEL};
 use crate::centring::{Centring, centrings};
+use crate::formula::{CurveProgram, fill_columns};
 use crate::mixing::Conditional;
-use crate::{Model, Panel};
+use crate::{Curve, Model, Panel};
 
 /// The likelihood of a model on a panel. See [`Likelihood::evaluate`] and [`Likelihood::predict`].
 #[derive(Clone, Debug)]
@@ -21,30 +23,72 @@ pub struct Likelihood<'a> {
     /// A censored normal has a kink that no draw hits, so the Hessian on draws lacks curvature that the integral
     /// has. If this is above 0, that curvature is added over so many standard deviations to either side.
     pub kink_width: f64,
-    /// The coefficients whose scale depends on a Box-Cox power.
+    /// The coefficients whose scale depends on a power.
     pub centrings: Vec<Centring>,
     /// The people with the most tasks first, so that those who share a block have about as many.
     pub(crate) by_tasks: Vec<usize>,
-    /// The nest and the constant of each alternative of each task; empty if the model has none.
-    labels: [Vec<f64>; 2],
+    /// The curves, by index, whose coefficients are the same for everyone, so that an evaluation fills their columns once.
+    common_curves: Vec<(usize, CurveProgram)>,
+    /// The others, which are evaluated at each draw.
+    pub(crate) drawn_curves: Vec<(usize, CurveProgram)>,
+    /// See [`Data::cells`].
+    cells: [Vec<f64>; 3],
 }
 
 impl<'a> Likelihood<'a> {
     /// Binds a model to the panel that it was built for.
     pub fn new(model: &'a Model, panel: &'a Panel) -> Self {
+        Self::with_common_curves(model, panel, |curve| {
+            curve.formula.coefficients().iter().all(|&k| model.is_common(k))
+        })
+    }
+
+    pub(crate) fn with_common_curves(
+        model: &'a Model,
+        panel: &'a Panel,
+        is_common: impl Fn(&Curve) -> bool,
+    ) -> Self {
         let mut by_tasks: Vec<usize> = (0..panel.persons()).collect();
         by_tasks.sort_by_key(|&person| Reverse(panel.tasks_of(person).len()));
-        let mut constants = vec![None; if panel.constants.is_empty() { 0 } else { panel.alternatives }];
-        panel.constants.iter().enumerate().for_each(|(index, &own)| constants[own] = Some(index));
-        let nests = model.nests.as_ref().map_or(&[][..], |nests| &nests.of_alternative);
-        let labels = [nests, &constants].map(|of_alternative| {
-            let tasks = 0..if of_alternative.is_empty() { 0 } else { panel.tasks() };
-            let label =
-                |alternative: usize| of_alternative[alternative].map_or(NO_LABEL, |index| index as f64);
-            tasks.flat_map(|task| panel.available(task)).map(label).collect()
-        });
         let centrings = centrings(model, panel);
-        Self { model, panel, level: Level::new(), kink_width: 0.0, centrings, by_tasks, labels }
+        let program = |index: usize| {
+            let (formula, centring) =
+                (&panel.curves[index].formula, centrings.iter().find(|own| own.curves.contains(&index)));
+            (index, CurveProgram::new(&centring.map_or(formula.clone(), |centring| centring.apply(formula))))
+        };
+        let (common_curves, drawn_curves): (Vec<_>, Vec<_>) =
+            (0..panel.curves.len()).map(program).partition(|&(index, _)| is_common(&panel.curves[index]));
+
+        let mut constants = vec![NO_LABEL; panel.alternatives];
+        panel.constants.iter().enumerate().for_each(|(index, &own)| constants[own] = index as f64);
+        let labels = |is_needed: bool, label: &dyn Fn(usize) -> f64| {
+            if is_needed {
+                panel.cells().map(|(_, alternative)| label(alternative)).collect()
+            } else {
+                Vec::new()
+            }
+        };
+        let drawn = drawn_curves.iter().map(|&(index, _)| &panel.curves[index]);
+        let data: Vec<&Vec<f64>> =
+            drawn.flat_map(|curve| std::iter::once(&curve.factor).chain(&curve.data)).collect();
+        let cells = [
+            labels(model.nests.is_some(), &|alternative| alternative as f64),
+            labels(!panel.constants.is_empty(), &|alternative| constants[alternative]),
+            (0..data.first().map_or(0, |own| own.len()))
+                .flat_map(|cell| data.iter().map(move |own| own[cell]))
+                .collect(),
+        ];
+        Self {
+            model,
+            panel,
+            level: Level::new(),
+            kink_width: 0.0,
+            centrings,
+            by_tasks,
+            common_curves,
+            drawn_curves,
+            cells,
+        }
     }
 
     /// The work space of each class.
@@ -52,7 +96,24 @@ impl<'a> Likelihood<'a> {
         self.model.classes.iter().map(|class| Conditional::new(self, class, parameters)).collect()
     }
 
+    /// [`Panel::differences`] with the columns of the common curves, and whether those are finite.
+    pub(crate) fn differences(&self, parameters: &[f64]) -> (Cow<'a, [f64]>, bool) {
+        if self.common_curves.is_empty() {
+            return (Cow::Borrowed(&self.panel.differences), true);
+        }
+        let coefficients: Vec<f64> =
+            self.model.classes[0].coefficients.iter().map(|own| parameters[own.location]).collect();
+        let (differences, are_finite) = fill_columns(self.panel, &self.common_curves, &coefficients);
+        (Cow::Owned(differences), are_finite)
+    }
+
     pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {
-        Data { panel: self.panel, differences, labels: &self.labels }
+        let width = self.cells[2].len() / (self.panel.row_alternative.len() + self.panel.tasks()).max(1);
+        let widths = [usize::from(!self.cells[0].is_empty()), usize::from(!self.cells[1].is_empty()), width];
+        Data {
+            panel: self.panel,
+            differences,
+            cells: std::array::from_fn(|i| (&self.cells[i][..], widths[i])),
+        }
     }
 }

@@ -3,6 +3,8 @@
 //! Everything here is an index. Names, start values and bounds belong to the caller, and a parameter that
 //! the caller holds fixed is a parameter like any other.
 
+use crate::Formula;
+
 /// A model for the data of one [`Panel`](crate::Panel).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
@@ -11,6 +13,8 @@ pub struct Model {
     /// For each column and constant of the panel, the coefficients whose product multiplies it. The list is empty for an
     /// offset, and a coefficient may repeat.
     pub terms: Vec<Vec<usize>>,
+    /// The coefficients that are functions of others, the same in every class. They are numbered after those of a class.
+    pub derived: Vec<Formula>,
     /// The latent classes; an ordinary model has one.
     pub classes: Vec<Class>,
     /// The nests, in a nested model.
@@ -59,9 +63,6 @@ pub struct Coefficient {
 pub enum Distribution {
     /// The same for everyone with the same characteristics.
     Point,
-    /// The power of a [`BoxCox`](crate::BoxCox) transform. In a term it stands for the distance from the
-    /// current value, which is 0.
-    Power,
     /// Normal. May be correlated.
     Normal,
     /// `sign` times the exponential of a normal. May be correlated.
@@ -98,7 +99,7 @@ pub enum Rule {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Regret {
     /// The columns whose terms add up to each compared attribute a_k. There is one column, unless the
-    /// attribute holds a Box-Cox transform.
+    /// attribute holds a [`Curve`](crate::Curve).
     pub attributes: Vec<Vec<usize>>,
     /// μ: 1 for classical regret, [`Regret::PURE_MU`] for P-RRM.
     pub mu: Setting,
@@ -122,13 +123,31 @@ pub enum Setting {
     Coefficient(usize),
 }
 
-/// Two-level nesting.
+/// A network of nests.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Nests {
-    /// The nest of each alternative, if it has one.
-    pub of_alternative: Vec<Option<usize>>,
-    /// The coefficient that is each nest's λ.
-    pub lambdas: Vec<usize>,
+    /// The nests, each after those within it.
+    pub nests: Vec<Nest>,
+    /// For each alternative, its place in each nest that it is in: one at least.
+    pub links: Vec<Vec<Link>>,
+}
+
+/// A nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Nest {
+    /// The coefficient that is its λ, relative to the root.
+    pub lambda: usize,
+    /// The nest that it is in; `None` for the root.
+    pub parent: Option<usize>,
+}
+
+/// The place of an alternative in a nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// The nest; `None` for the root.
+    pub nest: Option<usize>,
+    /// The coefficient that is its share α, if and only if it has several links.
+    pub share: Option<usize>,
 }
 
 impl Class {
@@ -139,15 +158,53 @@ impl Class {
 }
 
 impl Model {
-    /// Whether a term, a nest or the rule of a class uses a coefficient.
-    pub fn uses(&self, class: &Class, coefficient: usize) -> bool {
-        let setting = Setting::Coefficient(coefficient);
-        self.terms
-            .iter()
-            .chain(self.nests.iter().map(|nests| &nests.lambdas))
-            .flatten()
-            .any(|&k| k == coefficient)
-            || matches!(&class.rule, Rule::Regret(regret) if [regret.mu, regret.gamma].contains(&setting))
+    /// The number of coefficients, the derived ones included.
+    pub fn coefficients(&self) -> usize {
+        self.classes[0].coefficients.len() + self.derived.len()
+    }
+
+    /// The formula of a coefficient, if it is derived.
+    pub fn formula(&self, coefficient: usize) -> Option<&Formula> {
+        Some(&self.derived[coefficient.checked_sub(self.classes[0].coefficients.len())?])
+    }
+
+    /// Whether a coefficient is an [offset](Formula::Offset), and so makes a product 0.
+    pub fn is_offset(&self, coefficient: usize) -> bool {
+        matches!(self.formula(coefficient), Some(Formula::Offset(_)))
+    }
+
+    /// Whether a coefficient that is not derived is one parameter for everyone.
+    pub fn is_common(&self, coefficient: usize) -> bool {
+        let first = &self.classes[0].coefficients[coefficient];
+        let is_shared = self.classes.iter().all(|class| class.coefficients[coefficient] == *first);
+        is_shared && first.shifts.is_empty() && first.spread.is_empty()
+    }
+
+    /// A coefficient itself or, if it is derived, those that it is made of.
+    pub fn sources(&self, coefficient: usize) -> Vec<usize> {
+        self.formula(coefficient).map_or(vec![coefficient], Formula::coefficients)
+    }
+
+    /// For each coefficient of a class, whether a term, a nest or its rule uses it.
+    pub fn used(&self, class: &Class) -> Vec<bool> {
+        let mut direct = self.terms.concat();
+        if let Some(Nests { nests, links }) = &self.nests {
+            direct.extend(
+                nests
+                    .iter()
+                    .map(|nest| nest.lambda)
+                    .chain(links.iter().flatten().filter_map(|link| link.share)),
+            );
+        }
+        if let Rule::Regret(
+            Regret { mu: Setting::Coefficient(k), .. } | Regret { gamma: Setting::Coefficient(k), .. },
+        ) = class.rule
+        {
+            direct.push(k);
+        }
+        let mut used = vec![false; class.coefficients.len()];
+        direct.into_iter().flat_map(|k| self.sources(k)).for_each(|k| used[k] = true);
+        used
     }
 
     /// Whether any coefficient is random, so that the likelihood is an integral.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::Curve;
+
 /// The numbers that a likelihood reads, in the user's units.
 ///
 /// Each task has a *reference* alternative: the chosen one or, in data without choices, any available one.
@@ -16,7 +18,7 @@ pub struct Panel {
     /// The last terms may be 1 for one alternative each and 0 for the others. These are those alternatives, all
     /// different. Such terms need no column, which saves much where there are many. Regret never compares them.
     pub constants: Vec<usize>,
-    /// Rows × columns, row by row. The columns of a [`BoxCox`] hold 0.
+    /// Rows × columns, row by row. The columns of a [`Curve`] hold 0.
     pub differences: Vec<f64>,
     /// Tasks × columns: the reference alternative's own values. Only logsums need them; else empty.
     pub levels: Vec<f64>,
@@ -34,26 +36,11 @@ pub struct Panel {
     pub counts: bool,
     /// For each characteristic, its value for each person.
     pub characteristics: Vec<Vec<f64>>,
-    /// Columns that depend on an estimated power.
-    pub box_cox: Vec<BoxCox>,
-}
-
-/// A term factor × (x^λ − 1) / λ, as a second-order expansion around the current λ.
-///
-/// It takes three columns. If the first has the coefficients `[b]` in [`Model::terms`](crate::Model::terms),
-/// the next two have `[b, power]` and `[b, power, power]`, so the chain rule for products gives the exact
-/// derivatives in λ.
-#[derive(Clone, Debug, PartialEq)]
-pub struct BoxCox {
-    /// The first of the three columns.
-    pub column: usize,
-    /// The parameter that is λ, the same in every class.
-    pub parameter: usize,
-    /// ln x for each available alternative: task by task, the reference and then the rows. It is 0 where x
-    /// is 0 or the alternative lacks the term, which makes the transform 0.
-    pub log_x: Vec<f64>,
-    /// The factor, in the same order; 0 where the alternative lacks the term.
-    pub factor: Vec<f64>,
+    /// The terms that are not linear in their coefficients.
+    pub curves: Vec<Curve>,
+    /// The curve that is no term, but multiplies every value before any nests do. It is the same for all alternatives
+    /// of a task, its first column has no coefficient, and a row holds its own value and not a difference.
+    pub scale: Option<usize>,
 }
 
 impl Panel {
@@ -66,6 +53,11 @@ impl Panel {
     #[inline]
     pub fn variance_weight(&self, person: usize) -> f64 {
         if self.counts { self.weights[person] } else { self.weights[person].powi(2) }
+    }
+
+    /// The columns of the [scale](Self::scale).
+    pub fn scale_columns(&self) -> Range<usize> {
+        self.scale.map_or(0..0, |index| self.curves[index].columns.clone())
     }
 
     /// The number of tasks.

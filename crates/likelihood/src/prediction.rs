@@ -26,7 +26,7 @@ pub struct PredictionOptions<'a> {
     /// If not empty, the class that each person is known to belong to.
     pub classes: &'a [usize],
     /// If set, consumer surplus is found too, in units of this column: the logsum over minus the column's
-    /// multiplier. It needs [`Panel::levels`](crate::Panel::levels), and means nothing under regret.
+    /// multiplier and any scale. It needs [`Panel::levels`](crate::Panel::levels), and means nothing under regret.
     pub numeraire: Option<usize>,
 }
 
@@ -42,7 +42,6 @@ pub struct Prediction {
 /// The work space of a thread.
 struct Predictor<'a> {
     data: Data<'a>,
-    levels: &'a [f64],
     parameters: &'a [f64],
     options: PredictionOptions<'a>,
     conditionals: Vec<Conditional>,
@@ -58,19 +57,22 @@ struct Predictor<'a> {
 impl Likelihood<'_> {
     /// Predicts every task of the panel.
     pub fn predict(&self, parameters: &[f64], options: PredictionOptions) -> Prediction {
-        let differences = self.panel.differences_at(parameters);
-        let levels = if options.numeraire.is_some() { self.panel.levels_at(parameters) } else { Vec::new() };
+        if options.numeraire.is_some() && self.drawn_curves.len() < self.panel.curves.len() {
+            // Only curves that are evaluated at each draw keep the reference's own values, which a logsum needs.
+            return Self::with_common_curves(self.model, self.panel, |_| false).predict(parameters, options);
+        }
+        let (differences, _) = self.differences(parameters);
         let people: Vec<usize> = (0..self.panel.persons()).collect();
         let piece = (PIECE * people.len()).div_ceil(self.panel.tasks().max(1)).max(1);
         let FixedDraws { sequence, seed, .. } = options.draws;
         let start = || {
-            let (data, levels) = (self.data(&differences), &levels[..]);
+            let data = self.data(&differences);
             let conditionals = self.conditionals(parameters);
             let classes = Classes::new(self.model, &conditionals);
             let points = |class: &Class| Points::new(sequence, class.dimensions(), seed);
             let points = self.model.classes.iter().map(points).collect();
             let (drawn, sums, units) = Default::default();
-            Predictor { data, levels, parameters, options, conditionals, points, classes, drawn, sums, units }
+            Predictor { data, parameters, options, conditionals, points, classes, drawn, sums, units }
         };
         let (probabilities, surplus): (Vec<_>, Vec<_>) = (people.par_chunks(piece))
             .map_init(start, |predictor, people| {
@@ -98,7 +100,7 @@ impl Likelihood<'_> {
     }
 
     /// Draws from the distribution of the coefficients of one class: for each coefficient, `draws.count` values
-    /// for each of `people` in turn. A coefficient that the class does not use has none, and a Box-Cox power is 0.
+    /// for each of `people` in turn. A coefficient that the class does not use has none.
     pub fn draw_coefficients(
         &self,
         parameters: &[f64],
@@ -110,7 +112,7 @@ impl Likelihood<'_> {
         let mut conditional = Conditional::new(self, class, parameters);
         let dimensions = class.dimensions();
         let points = Points::new(draws.sequence, dimensions.max(1), draws.seed);
-        let (mut drawn, mut values) = (DrawSet::default(), vec![Vec::new(); class.coefficients.len()]);
+        let (mut drawn, mut values) = (DrawSet::default(), vec![Vec::new(); self.model.coefficients()]);
         for &person in people {
             at_level!(self.level, s => {
                 drawn.fill(s, &points, person, draws.count);
@@ -208,16 +210,24 @@ impl Predictor<'_> {
                     log_posterior += kernel.logit.log_reference(s, task);
                 }
                 if let Some(numeraire) = numeraire {
-                    let levels = &self.levels[(panel.person_starts[person] + first + task) * panel.columns..];
-                    let mut logsum = kernel.logsum(s, task);
+                    let levels =
+                        &panel.levels[(panel.person_starts[person] + first + task) * panel.columns..];
+                    let (mut reference, mut scale) = (0.0.get(s), 1.0.get(s));
                     for (level, input) in levels[..panel.columns].iter().zip(inputs) {
-                        logsum.add_product(level.get(s), input.get(s));
+                        reference += level.get(s) * input.get(s);
+                    }
+                    for (column, level) in kernel.curves.iter().flat_map(|curves| curves.references(task)) {
+                        if panel.scale_columns().contains(&column) {
+                            scale = level.get(s);
+                        } else {
+                            reference += level.get(s) * inputs[column].get(s);
+                        }
                     }
                     if !batch.constants.is_empty() {
-                        let constant = batch.constants[rows.start + task].pick(&inputs[panel.columns..]);
-                        logsum.increase(constant.get(s));
+                        reference += batch.constants[rows.start + task].pick(&inputs[panel.columns..]).get(s);
                     }
-                    let in_money = -weight * logsum.get(s) / inputs[numeraire].get(s);
+                    let logsum = kernel.logsum(s, task).get(s) / scale + reference;
+                    let in_money = -weight * logsum / inputs[numeraire].get(s);
                     surplus.increase(weight.above(0.0).select(in_money, 0.0));
                 }
                 kernel.logit.add_to(weight, [task..task + 1, rows], [references, others]);

@@ -22,7 +22,7 @@ impl Distribution {
     /// The pairs of underlying variables whose second derivatives [`Distribution::apply`] writes.
     pub(crate) fn second_pairs(self) -> &'static [(usize, usize)] {
         match self {
-            Self::Point | Self::Power | Self::Normal => &[],
+            Self::Point | Self::Normal => &[],
             Self::Lognormal { .. } | Self::Censored { .. } => &[(0, 0)],
             Self::Uniform | Self::Triangular => &[(2, 1), (2, 2)],
             Self::Truncated { .. } => &[(0, 0), (1, 0), (1, 1), (2, 0), (2, 1), (2, 2)],
@@ -42,7 +42,7 @@ impl Distribution {
     ) -> Vector<S> {
         let location = u[0].get(s);
         match self {
-            Self::Point | Self::Power | Self::Normal => location,
+            Self::Point | Self::Normal => location,
             Self::Lognormal { sign } => {
                 let value = location.min(LARGEST_LOG).exp() * sign;
                 first[0].set(value);

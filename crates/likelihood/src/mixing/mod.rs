@@ -1,13 +1,13 @@
 //! From parameters and a draw to the inputs of a rule, and the chain rule back.
 //!
-//! underlying variables → coefficients (a distribution each) → inputs (products of coefficients) → rule
+//! underlying variables → coefficients (a distribution each) → inputs (formulas in coefficients) → rule
 
 mod classes;
 mod distribution;
 mod inputs;
 mod underlying;
 
-use electio_numerics::lanes::{Lanes, Simd};
+use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
 pub(crate) use self::classes::Classes;
@@ -15,6 +15,7 @@ use self::inputs::Inputs;
 pub(crate) use self::underlying::{Scale, Underlying};
 use crate::batch::Source;
 use crate::derivatives::{Derivatives, Order, triangle};
+use crate::formula::Expansion;
 use crate::rule::{Kernel, LogProduct};
 use crate::{Class, Distribution, Likelihood};
 
@@ -27,7 +28,7 @@ const DEFERRAL_BREAK_EVEN: usize = 8;
 #[derive(Clone, Debug)]
 pub(crate) struct Conditional {
     pub underlying: Underlying,
-    /// The coefficients that the class uses, by their index in the model.
+    /// The coefficients that the class uses, by their index in the model. The derived ones come last.
     pub used: Vec<usize>,
     pub inputs: Inputs,
     pub kernel: Kernel,
@@ -41,17 +42,23 @@ pub(crate) struct Conditional {
 
 impl Conditional {
     pub fn new(likelihood: &Likelihood, class: &Class, parameters: &[f64]) -> Self {
-        let (kernel, mut terms) = Kernel::new(likelihood, class);
-        let (mut used, mut uses) = (Vec::new(), Vec::new());
-        let mut positions = vec![None; class.coefficients.len()];
-        for factor in terms.iter_mut().flatten() {
-            *factor = *positions[*factor].get_or_insert_with(|| {
-                used.push(*factor);
-                uses.push(0);
-                used.len() - 1
-            });
-            uses[*factor] += 1;
-        }
+        let Likelihood { model, panel, drawn_curves, .. } = likelihood;
+        let (mut kernel, mut terms) = Kernel::new(likelihood, class);
+        let mut uses = vec![0; model.coefficients()];
+        let in_curves = drawn_curves.iter().flat_map(|(_, curve)| curve.coefficients.clone());
+        let mut used: Vec<usize> =
+            terms.iter().flatten().flat_map(|&k| model.sources(k)).chain(in_curves).collect();
+        used.extend(terms.iter().flatten().filter(|&&k| model.formula(k).is_some()));
+        used.retain(|&k| {
+            uses[k] += 1;
+            uses[k] == 1
+        });
+        let mut positions = vec![0; uses.len()];
+        used.iter().enumerate().for_each(|(position, &k)| positions[k] = position);
+        terms.iter_mut().flatten().for_each(|k| *k = positions[*k]);
+        kernel.curves = Expansion::new(panel, drawn_curves, |k| positions[k]);
+
+        let derived: Vec<_> = used.iter().filter_map(|&k| model.formula(k)).collect();
         let mut underlying = Underlying::default();
         underlying.dimensions = class.dimensions();
         let transform = |&index: &usize| {
@@ -61,10 +68,11 @@ impl Conditional {
                 coefficient.spread.iter().map(|loading| parameters[loading.parameter].powi(2)).sum();
             (coefficient.distribution, likelihood.kink_width * variance.sqrt(), first..underlying.len())
         };
-        let transforms: Vec<_> = used.iter().map(transform).collect();
+        let transforms: Vec<_> = used[..used.len() - derived.len()].iter().map(transform).collect();
 
         let is_deferrable = |&i: &usize| {
-            terms[i] == [i] && uses[i] == 1 && transforms[i].0 == Distribution::Point && kernel.is_plain_in(i)
+            let is_point = transforms.get(i).is_some_and(|own| own.0 == Distribution::Point);
+            terms[i] == [i] && uses[used[i]] == 1 && is_point && kernel.is_plain_in(i)
         };
         let deferred = (0..terms.len()).take_while(is_deferrable).count();
         let deferred =
@@ -72,7 +80,7 @@ impl Conditional {
         Self {
             underlying,
             used,
-            inputs: Inputs::new(&terms, transforms),
+            inputs: Inputs::new(&terms, transforms, &derived, |k| positions[k]),
             kernel,
             derivatives: Derivatives::deferring(deferred),
             probabilities: Vec::new(),
@@ -85,6 +93,9 @@ impl Conditional {
     pub fn place<S: Simd>(&mut self, s: S, z: &[Lanes], order: Order) {
         self.underlying.place(s, z);
         self.inputs.set(s, &self.underlying.values, order);
+        if let Some(curves) = &mut self.kernel.curves {
+            curves.set_coefficients(self.inputs.coefficients());
+        }
     }
 
     /// The log-probability at a draw. Leaves its derivatives in `self.derivatives`.
@@ -105,6 +116,10 @@ impl Conditional {
         if let Some(chain) = chain.as_ref().filter(|_| order > Order::Value) {
             self.derivatives.reset(self.underlying.len(), order);
             chain.pull_back(s, &self.in_inputs, &Lanes::splat(1.0), &mut self.derivatives);
+        }
+        // Some rules would hide a derived coefficient that is not finite.
+        for derived in self.inputs.derived() {
+            probability.spoil(derived.get(s));
         }
         probability.ln(s).lanes()
     }

@@ -5,7 +5,7 @@
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 
-use crate::{Coefficient, Distribution, Loading, Panel};
+use crate::{Coefficient, Loading, Panel};
 
 /// A parameter, times a characteristic or times 1, in a location.
 #[derive(Clone, Copy, Debug)]
@@ -13,8 +13,6 @@ pub(crate) struct Location {
     pub variable: usize,
     pub parameter: usize,
     pub characteristic: Option<usize>,
-    /// False for a Box-Cox power, whose variable is the distance from its current value.
-    pub counts: bool,
 }
 
 /// A dimension of the draws in an underlying variable.
@@ -52,8 +50,7 @@ impl Underlying {
     /// Adds the variables of a coefficient.
     pub fn push(&mut self, coefficient: &Coefficient, parameters: &[f64]) {
         let variable = self.len();
-        let counts = coefficient.distribution != Distribution::Power;
-        let plain = Location { variable, parameter: coefficient.location, characteristic: None, counts };
+        let plain = Location { variable, parameter: coefficient.location, characteristic: None };
         self.locations.push(plain);
         for &Loading { parameter, on } in &coefficient.shifts {
             self.locations.push(Location { parameter, characteristic: Some(on), ..plain });
@@ -96,7 +93,7 @@ impl Underlying {
     #[inline(always)]
     pub fn set_people<S: Simd>(&mut self, s: S, panel: &Panel, people: &[usize], parameters: &[f64]) {
         self.centres.fill(Lanes::ZERO);
-        for location in self.locations.iter().filter(|location| location.counts) {
+        for location in &self.locations {
             let factor = characteristic(panel, location.characteristic, people).get(s);
             self.centres[location.variable].add_product(factor, parameters[location.parameter].get(s));
         }

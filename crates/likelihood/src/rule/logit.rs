@@ -1,4 +1,4 @@
-//! The logit over the values of a batch, and the derivatives that every rule per_sums.
+//! The logit over the values of a batch, and the derivatives that the rules share.
 
 use std::f64::consts::LN_2;
 use std::ops::Range;
@@ -23,6 +23,12 @@ pub(crate) struct LogProduct {
 
 impl LogProduct {
     pub const ONE: Self = Self { mantissa: Lanes::splat(1.0), exponent: Lanes::ZERO, shift: Lanes::ZERO };
+
+    /// Makes it not a number in the lanes in which `value` is not finite.
+    #[inline(always)]
+    pub fn spoil<S: Simd>(&mut self, value: Vector<S>) {
+        self.shift.increase(value * 0.0);
+    }
 
     #[inline(always)]
     pub fn ln<S: Simd>(&self, s: S) -> Vector<S> {

@@ -1,17 +1,18 @@
 //! Decision rules: from the multipliers of a panel's columns to the probability of a person's choices.
 //!
 //! Every rule ends in a logit over *values*, one for each row, with the reference alternative at 0. Utility
-//! gives the values directly. Regret and nesting each transform them, keep their Jacobian in the inputs, and
-//! add their own curvature once the logit has said how much each value matters.
+//! gives the values directly. Regret and a scale each transform them, keep their Jacobian in the inputs, and add their
+//! own curvature once the logit has said how much each value matters. Nests take the logit's place in that.
 //!
 //! The inputs are the multipliers of the columns, then the constants, then the rule's estimated shape parameter if it has one, and
-//! then each nest's λ.
+//! then the λ and the shares of the nests.
 
 mod constants;
 mod logit;
 mod nested;
 mod pairs;
 mod regret;
+mod scale;
 mod utility;
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
@@ -21,10 +22,12 @@ use self::constants::Constants;
 pub(crate) use self::logit::{LogProduct, Logit};
 use self::nested::Nesting;
 use self::regret::RegretStage;
+use self::scale::Scaling;
 use self::utility::Utility;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::{Derivatives, Order, scratch};
-use crate::{Class, Distribution, Likelihood, Rule};
+use crate::formula::Expansion;
+use crate::{Class, Likelihood, Rule};
 
 /// The value of a row that a lane does not have.
 const ABSENT: f64 = -1e300;
@@ -39,7 +42,10 @@ pub(crate) struct Kernel {
     flat: Vec<bool>,
     constants: Option<Constants>,
     regret: Option<RegretStage>,
+    scaling: Option<Scaling>,
     nesting: Option<Nesting>,
+    /// The curves that are evaluated at each draw.
+    pub curves: Option<Expansion>,
     pub logit: Logit,
     rows: Rows,
 }
@@ -51,7 +57,7 @@ struct Rows {
     /// Rows × width: the derivatives of the values in the inputs. The width is 0 if none are wanted.
     jacobian: Vec<Lanes>,
     width: usize,
-    /// The derivative of the log-probability in each value.
+    /// The derivative of the log-probability in each value; empty if no stage needs it.
     residuals: Vec<Lanes>,
 }
 
@@ -61,7 +67,8 @@ impl Kernel {
         let columns = model.terms.len() - panel.constants.len();
         let constants = (!panel.constants.is_empty()).then(|| Constants::new(columns..model.terms.len()));
         let mut inputs = model.terms.clone();
-        let mut linear: Vec<usize> = (0..columns).collect();
+        let mut linear: Vec<usize> =
+            (0..columns).filter(|own| !panel.scale_columns().contains(own)).collect();
         let regret = match &class.rule {
             Rule::Utility => None,
             Rule::Regret(regret) => {
@@ -69,29 +76,30 @@ impl Kernel {
                 Some(RegretStage::new(regret, &mut inputs))
             }
         };
+        let scaling = panel.scale.map(|_| Scaling::new(panel.scale_columns()));
         let nesting = model.nests.as_ref().map(|nests| Nesting::new(nests, &mut inputs));
-        let is_power = |k: &&usize| class.coefficients[**k].distribution == Distribution::Power;
-        let powers = |input: usize| inputs[input].iter().filter(is_power).count();
-        // The multipliers of a Box-Cox transform's derivatives are 0.
-        let summed: Vec<usize> = linear.iter().copied().filter(|&column| powers(column) == 0).collect();
+        let offsets = |input: usize| inputs[input].iter().filter(|&&k| model.is_offset(k)).count();
+        // The multipliers of a curve's derivatives are 0.
+        let summed: Vec<usize> = linear.iter().copied().filter(|&column| offsets(column) == 0).collect();
         let has_draws = class.dimensions() > 0;
         let is_fixed = |column: usize| {
-            has_draws && inputs[column].iter().all(|&k| class.coefficients[k].spread.is_empty())
+            let mut sources = inputs[column].iter().flat_map(|&k| model.sources(k));
+            has_draws && sources.all(|k| class.coefficients[k].spread.is_empty())
         };
         let utility = Utility::new(&summed, is_fixed);
-        let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || powers(input) > 1).collect();
-        let (logit, rows) = Default::default();
-        (Self { linear, utility, flat, constants, regret, nesting, logit, rows }, inputs)
+        let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || offsets(input) > 1).collect();
+        let (logit, rows, curves) = Default::default();
+        (Self { linear, utility, flat, constants, regret, scaling, nesting, curves, logit, rows }, inputs)
     }
 
     /// Whether a row's derivative in an input is just its datum.
     pub fn is_plain_in(&self, input: usize) -> bool {
-        self.nesting.is_none() && self.linear.binary_search(&input).is_ok()
+        self.scaling.is_none() && self.nesting.is_none() && self.linear.binary_search(&input).is_ok()
     }
 
     /// Multiplies `probability` by that of the batch's reference alternatives, and adds the derivatives of its
     /// logarithm to `into`.
-    #[simd]
+    #[inline(always)]
     pub fn run<S: Simd, T: Datum>(
         &mut self,
         s: S,
@@ -101,7 +109,27 @@ impl Kernel {
         probability: &mut LogProduct,
         into: &mut Derivatives,
     ) {
-        let is_plain = self.regret.is_none() && self.nesting.is_none();
+        if self.curves.is_none() {
+            return self.run_on_columns(s, batch, inputs, order, probability, into);
+        }
+        let mut curves = self.curves.take().unwrap_or_default();
+        self.run_on_columns(s, &curves.of(s, batch, order), inputs, order, probability, into);
+        probability.spoil(curves.fault.get(s));
+        self.curves = Some(curves);
+    }
+
+    #[simd]
+    fn run_on_columns<S: Simd, T: Datum>(
+        &mut self,
+        s: S,
+        batch: &Batch<T>,
+        inputs: &[Lanes],
+        order: Order,
+        probability: &mut LogProduct,
+        into: &mut Derivatives,
+    ) {
+        let is_curved = self.regret.is_some() || self.scaling.is_some();
+        let is_plain = !is_curved && self.nesting.is_none();
         let values = scratch(&mut self.rows.values, batch.rows());
         self.utility.set(s, batch, inputs, values);
         if let Some(constants) = &self.constants {
@@ -113,8 +141,13 @@ impl Kernel {
         if let Some(regret) = &mut self.regret {
             regret.transform(s, batch, inputs, order, &mut self.rows);
         }
+        if let Some(scaling) = &mut self.scaling {
+            scaling.transform(s, batch, &mut self.rows);
+        }
+        let has_residuals = is_curved && order == Order::Hessian;
+        self.rows.residuals.resize(if has_residuals { batch.rows() } else { 0 }, Lanes::ZERO);
         if let Some(nesting) = &mut self.nesting {
-            nesting.transform(s, batch, inputs, &mut self.rows);
+            nesting.run(s, batch, inputs, &mut self.rows, &self.flat, into);
         }
         let values = &mut self.rows.values[..batch.rows()];
         for (value, present) in values.iter_mut().zip(batch.present) {
@@ -131,26 +164,27 @@ impl Kernel {
             }
             return self.logit.differentiate(s, batch, batch.x, &self.flat[..batch.columns], into);
         }
-        self.logit.differentiate(s, batch, &self.rows.jacobian, &self.flat, into);
-        if order == Order::Hessian {
-            let residuals = scratch(&mut self.rows.residuals, batch.rows());
-            for (residual, p) in residuals.iter_mut().zip(&self.logit.rows) {
+        if self.nesting.is_none() {
+            self.logit.differentiate(s, batch, &self.rows.jacobian, &self.flat, into);
+            for (residual, p) in self.rows.residuals.iter_mut().zip(&self.logit.rows) {
                 residual.set(-p.get(s));
             }
-            if let Some(nesting) = &mut self.nesting {
-                nesting.add_curvature(s, batch, inputs, residuals, &mut into.hessian);
-            }
-            if let Some(regret) = &mut self.regret {
-                regret.add_curvature(s, batch, residuals, inputs, &mut into.hessian);
-            }
+        }
+        if let Some(scaling) = self.scaling.as_mut().filter(|_| has_residuals) {
+            scaling.add_curvature(s, batch, &mut self.rows, &mut into.hessian);
+        }
+        if let Some(regret) = self.regret.as_mut().filter(|_| has_residuals) {
+            regret.add_curvature(s, batch, &self.rows.residuals, inputs, &mut into.hessian);
         }
     }
 
     /// After a run: the logsum of a task, less the reference alternative's utility.
     #[inline(always)]
     pub fn logsum<S: Simd>(&self, s: S, task: usize) -> Lanes {
-        let nested = self.nesting.as_ref().map_or(Lanes::ZERO, |nesting| nesting.reference_values[task]);
-        (nested.get(s) - self.logit.log_reference(s, task)).lanes()
+        match &self.nesting {
+            Some(nesting) => nesting.logsums[task],
+            None => (-self.logit.log_reference(s, task)).lanes(),
+        }
     }
 
     #[inline(always)]

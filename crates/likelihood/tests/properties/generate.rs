@@ -1,19 +1,23 @@
 //! Random models that combine features freely, with data to match.
 
 use electio_likelihood::{
-    BoxCox, Class, Coefficient, Distribution, Loading, Model, Nests, Panel, Regret, Rule, Setting,
+    Class, Coefficient, Curve, Distribution, Formula, Loading, Model, Panel, Regret, Rule, Setting,
 };
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::formulas::Formulas;
+use crate::networks::network;
+
 /// The coefficients of the terms come first, and then these.
 const TASTES: usize = 4;
 const POWER: usize = TASTES;
 const SHAPE: usize = TASTES + 1;
-const LAMBDAS: [usize; 2] = [TASTES + 2, TASTES + 3];
+pub const LAMBDAS: std::ops::Range<usize> = TASTES + 2..TASTES + 5;
+pub const SHARES: [usize; 2] = [TASTES + 5, TASTES + 6];
 /// A third of the cases begin with enough fixed coefficients for their Hessian to be deferred.
-const LEADING: std::ops::Range<usize> = TASTES + 4..TASTES + 11;
+const LEADING: std::ops::Range<usize> = TASTES + 7..TASTES + 14;
 
 pub struct Case {
     pub model: Model,
@@ -75,12 +79,14 @@ impl Generator {
         let mut dimensions = 0;
         let mut coefficients: Vec<Coefficient> = (0..TASTES).map(|_| self.taste(&mut dimensions)).collect();
         coefficients.push(Coefficient {
-            distribution: Distribution::Power,
+            distribution: Distribution::Point,
             location: power,
             shifts: vec![],
             spread: vec![],
         });
-        coefficients.extend([self.point(0.4, 0.95), self.point(0.3, 1.0), self.point(0.3, 1.0)]);
+        coefficients.push(self.point(0.4, 0.95));
+        coefficients.extend(LAMBDAS.map(|_| self.point(0.3, 1.2)));
+        coefficients.extend(SHARES.map(|_| self.point(0.1, 0.4)));
         coefficients.extend((0..self.leading).map(|_| self.point(-0.3, 0.3)));
         let (one, shape) = (Setting::Constant(1.0), Setting::Coefficient(SHAPE));
         let mut rules = vec![None, None, Some((one, one)), Some((shape, one)), Some((one, shape))];
@@ -105,11 +111,11 @@ impl Generator {
         Class { rule, coefficients, membership }
     }
 
-    fn panel(&mut self, alternatives: usize, columns: usize, persons: usize, power: Option<usize>) -> Panel {
+    fn panel(&mut self, alternatives: usize, columns: usize, persons: usize, curves: Vec<Curve>) -> Panel {
         let random = &mut self.random;
         let mut panel =
             Panel { alternatives, columns, task_starts: vec![0], person_starts: vec![0], ..Panel::default() };
-        let drawn = columns - if power.is_some() { 3 } else { 0 };
+        let drawn = curves.first().map_or(columns, |curve| curve.columns.start);
         for _ in 0..persons {
             for _ in 0..*[1, 1, 2, 3, 5, 30].choose(random).unwrap() {
                 let mut available: Vec<u32> = (0..alternatives as u32).collect();
@@ -135,21 +141,33 @@ impl Generator {
         }
         panel.characteristics = vec![vec![1.0; persons], numbers(persons)];
         let cells = panel.row_alternative.len() + panel.tasks();
-        panel.box_cox.extend(power.map(|parameter| BoxCox {
-            column: drawn,
-            parameter,
-            log_x: numbers(cells),
-            factor: numbers(cells),
-        }));
+        for curve in curves {
+            panel.curves.push(Curve {
+                factor: numbers(cells),
+                data: vec![numbers(cells), numbers(cells)],
+                ..curve
+            });
+        }
         panel
     }
+}
+
+/// Adds the columns of a curve that `factors` multiply.
+fn curve(model: &mut Model, first_derived: usize, factors: &[usize], formula: Formula) -> Curve {
+    let first = model.terms.len();
+    for order in formula.orders() {
+        let offsets = first_derived + model.derived.len()..first_derived + model.derived.len() + order.len();
+        model.derived.extend(order.into_iter().map(Formula::Offset));
+        model.terms.push(factors.iter().copied().chain(offsets).collect());
+    }
+    Curve { columns: first..model.terms.len(), formula, factor: Vec::new(), data: Vec::new() }
 }
 
 /// A case. With `has_kinks` it may hold a censored normal or P-RRM, whose derivatives jump.
 pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let [is_mixed, has_products, has_power, has_nests, has_classes] =
-        [0.7, 0.4, 0.3, 0.3, 0.3].map(|p| random.random_bool(p));
+    let [is_mixed, has_products, has_power, has_nests, has_classes, has_derived, has_curve, has_scale] =
+        [0.7, 0.4, 0.3, 0.4, 0.3, 0.3, 0.3, 0.2].map(|p| random.random_bool(p));
     let alternatives = random.random_range(2..7);
     let leading = if seed % 3 == 1 { LEADING.len() } else { 0 };
     let mut generator = Generator { random, theta: Vec::new(), is_mixed, has_kinks, leading };
@@ -158,34 +176,55 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
         generator.theta[power] = 0.0;
     }
 
-    let mut terms: Vec<Vec<usize>> = LEADING.take(leading).chain(0..TASTES).map(|k| vec![k]).collect();
+    let first_derived = LEADING.start + leading;
+    let mut formulas = Formulas::new(seed, has_kinks);
+    let terms = LEADING.take(leading).chain(0..TASTES).map(|k| vec![k]).collect();
+    let mut model = Model { parameters: 0, terms, derived: Vec::new(), classes: Vec::new(), nests: None };
     if has_products {
-        terms.extend([vec![], vec![0, 1], vec![2, 0, 2]]);
+        model.terms.extend([vec![], vec![0, 1], vec![2, 0, 2]]);
     }
-    let mut attributes: Vec<Vec<usize>> = (leading..terms.len()).map(|column| vec![column]).collect();
+    if has_derived {
+        model.derived.push(formulas.draw(&[0, 1, 2], 0));
+        model.terms.extend([vec![first_derived], vec![first_derived, 1]]);
+    }
+    let mut attributes: Vec<Vec<usize>> = (leading..model.terms.len()).map(|column| vec![column]).collect();
+    let mut curves = Vec::new();
     if has_power {
         // Half the time the transform's coefficient has no other term.
         if seed.is_multiple_of(2) {
-            terms[leading + 3] = vec![0];
+            model.terms[leading + 3] = vec![0];
         }
-        attributes.push((terms.len()..terms.len() + 3).collect());
-        terms.extend([vec![3], vec![3, POWER], vec![3, POWER, POWER]]);
+        let transform = Formula::BoxCox([Formula::Datum(0), Formula::Coefficient(POWER)].into());
+        curves.push(curve(&mut model, first_derived, &[3], transform));
     }
-    let mut classes: Vec<Class> =
+    if has_curve {
+        let (factors, inside): (&[usize], &[usize]) =
+            if seed % 4 < 2 { (&[1], &[1, 2, POWER]) } else { (&[], &[POWER]) };
+        curves.push(curve(&mut model, first_derived, factors, formulas.draw(inside, 2)));
+    }
+    attributes.extend(curves.iter().map(|curve| curve.columns.clone().collect()));
+    if has_scale {
+        let inside = if seed.is_multiple_of(3) { POWER } else { 2 };
+        curves.push(curve(&mut model, first_derived, &[], formulas.draw(&[inside], 1)));
+    }
+    model.classes =
         (0..if has_classes { 3 } else { 1 }).map(|c| generator.class(&attributes, power, c == 0)).collect();
     if has_classes {
-        classes[2].coefficients[0].location = classes[0].coefficients[0].location;
+        model.classes[2].coefficients[0].location = model.classes[0].coefficients[0].location;
     }
-    let of_alternative = [Some(0), Some(0), None, Some(1), Some(1), Some(0)][..alternatives].to_vec();
-    let nests = has_nests.then(|| Nests { of_alternative, lambdas: LAMBDAS.to_vec() });
-    let mut panel = generator.panel(alternatives, terms.len(), persons, has_power.then_some(power));
+    model.nests =
+        has_nests.then(|| network(&mut generator.random, alternatives, first_derived, &mut model.derived));
+    let mut panel = generator.panel(alternatives, model.terms.len(), persons, curves);
+    if has_scale {
+        let tasks: Vec<usize> = panel.cells().map(|(task, _)| task).collect();
+        panel.scale = Some(panel.curves.len() - 1);
+        let Curve { factor, data, .. } = panel.curves.last_mut().unwrap();
+        factor.fill(1.0);
+        data[0] = tasks.iter().map(|&task| data[0][task]).collect();
+    }
     if seed % 7 < 3 {
         panel.constants = (1..alternatives).rev().collect();
-        terms.extend(panel.constants.iter().map(|alternative| vec![alternative % 3]));
+        model.terms.extend(panel.constants.iter().map(|alternative| vec![alternative % 3]));
     }
-    Case {
-        model: Model { parameters: generator.theta.len(), terms, classes, nests },
-        panel,
-        theta: generator.theta,
-    }
+    Case { model: Model { parameters: generator.theta.len(), ..model }, panel, theta: generator.theta }
 }

@@ -1,7 +1,9 @@
 //! The kernels against a plain reference likelihood, on random combinations of features.
 
 mod adaptive_hessian;
+mod formulas;
 mod generate;
+mod networks;
 mod reference;
 
 use electio_likelihood::Distribution::Point;
@@ -151,7 +153,8 @@ fn the_derivative_of_regret_is_the_one_that_the_kernel_uses() {
         let point = |location| Coefficient { distribution: Point, location, shifts: vec![], spread: vec![] };
         let coefficients = vec![point(0), point(1)];
         let class = Class { rule: Rule::Regret(regret.clone()), coefficients, membership: vec![] };
-        let model = Model { parameters: 2, terms: vec![vec![0]], classes: vec![class], nests: None };
+        let model =
+            Model { parameters: 2, terms: vec![vec![0]], derived: vec![], classes: vec![class], nests: None };
 
         let of_pair = |difference: f64| difference * regret.derivative(theta[0] * difference, &theta);
         let of_regret = x.map(|own| x.iter().map(|rival| of_pair(rival - own)).sum::<f64>());

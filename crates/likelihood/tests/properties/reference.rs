@@ -1,6 +1,8 @@
 //! The likelihood written straight from its formulas, one number at a time.
 
-use electio_likelihood::{Class, Coefficient, Distribution, FixedDraws, Model, Panel, Rule, Setting};
+use electio_likelihood::{
+    Class, Coefficient, Distribution, FixedDraws, Formula, Model, Nests, Panel, Rule, Setting,
+};
 use electio_numerics::lanes::{Level, WIDTH};
 use electio_numerics::sequence::Points;
 use electio_numerics::{at_level, normal};
@@ -26,7 +28,6 @@ fn coefficient(coefficient: &Coefficient, theta: &[f64], traits: &[f64], z: &[f6
         coefficient.spread.first().map_or((0.0, 0.5), |l| (theta[l.parameter], normal::cdf(z[l.on])));
     match coefficient.distribution {
         Distribution::Point | Distribution::Normal => normal,
-        Distribution::Power => 0.0,
         Distribution::Lognormal { sign } => sign * normal.exp(),
         Distribution::Censored { sign } => sign * (sign * normal).max(0.0),
         Distribution::Truncated { sign } => {
@@ -40,24 +41,44 @@ fn coefficient(coefficient: &Coefficient, theta: &[f64], traits: &[f64], z: &[f6
     }
 }
 
+fn value(formula: &Formula, beta: &[f64], data: &[f64]) -> f64 {
+    let operands: Vec<f64> = formula.operands().iter().map(|own| value(own, beta, data)).collect();
+    match (formula, &operands[..]) {
+        (&Formula::Number(number), _) => number,
+        (&Formula::Coefficient(k), _) => beta[k],
+        (Formula::Offset(_), _) => 0.0,
+        (&Formula::Datum(index), _) => data[index],
+        (Formula::Sum(_), terms) => terms.iter().sum(),
+        (Formula::Product(_), factors) => factors.iter().product(),
+        (Formula::Exp(_), x) => x[0].exp(),
+        (Formula::Ln(_), x) => x[0].ln(),
+        (Formula::Power(_), x) => x[0].powf(x[1]),
+        (Formula::BoxCox(_), &[log_x, 0.0]) => log_x,
+        (Formula::BoxCox(_), x) => (x[1] * x[0]).exp_m1() / x[1],
+        (Formula::Max(_), x) => x[0].max(x[1]),
+    }
+}
+
 fn log_sum_exp(values: impl IntoIterator<Item = f64>) -> f64 {
     let values: Vec<f64> = values.into_iter().collect();
     let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    if top == f64::NEG_INFINITY {
+        return top;
+    }
     top + values.iter().map(|value| (value - top).exp()).sum::<f64>().ln()
 }
 
 /// Each term of each available alternative of a task.
-fn terms(model: &Model, panel: &Panel, theta: &[f64], beta: &[f64], task: usize) -> Vec<Vec<f64>> {
+fn terms(model: &Model, panel: &Panel, beta: &[f64], task: usize) -> Vec<Vec<f64>> {
     let mut x = vec![vec![0.0; panel.columns]];
     x.extend(
         panel.rows_of(task).map(|row| panel.differences[row * panel.columns..][..panel.columns].to_vec()),
     );
     for ((x, cell), alternative) in x.iter_mut().zip(panel.cells_of(task)).zip(panel.available(task)) {
         x.extend(panel.constants.iter().map(|&own| f64::from(own == alternative)));
-        for term in &panel.box_cox {
-            let (power, log_x) = (theta[term.parameter], term.log_x[cell]);
-            x[term.column] =
-                term.factor[cell] * if power == 0.0 { log_x } else { (power * log_x).exp_m1() / power };
+        for curve in &panel.curves {
+            let data: Vec<f64> = curve.data.iter().map(|datum| datum[cell]).collect();
+            x[curve.columns.start] = curve.factor[cell] * value(&curve.formula, beta, &data);
         }
         x.iter_mut()
             .zip(&model.terms)
@@ -87,36 +108,34 @@ fn values(class: &Class, beta: &[f64], terms: &[Vec<f64>]) -> Vec<f64> {
     values
 }
 
+/// The logsum of a nest or of the root, and the log-probability within it of each of the available alternatives.
+fn nest(nests: &Nests, own: Option<usize>, beta: &[f64], values: &[(usize, f64)]) -> (f64, Vec<f64>) {
+    let lambda = own.map_or(1.0, |own| beta[nests.nests[own].lambda]);
+    let inner = (0..nests.nests.len()).filter(|&inner| nests.nests[inner].parent == own);
+    let mut members: Vec<_> = inner.map(|inner| nest(nests, Some(inner), beta, values)).collect();
+    for (i, &(alternative, value)) in values.iter().enumerate() {
+        for link in nests.links[alternative].iter().filter(|link| link.nest == own) {
+            let certain = (0..values.len()).map(|j| f64::from(i == j).ln()).collect();
+            members.push((value + link.share.map_or(0.0, |share| beta[share].ln()), certain));
+        }
+    }
+    members.retain(|(value, _)| value.is_finite());
+    let inclusive = log_sum_exp(members.iter().map(|(value, _)| value / lambda));
+    let of =
+        |j: usize| log_sum_exp(members.iter().map(|(value, within)| value / lambda - inclusive + within[j]));
+    (lambda * inclusive, (0..values.len()).map(of).collect())
+}
+
 /// The log-probability of each available alternative of a task.
-fn log_probabilities(
-    model: &Model,
-    panel: &Panel,
-    class: &Class,
-    theta: &[f64],
-    beta: &[f64],
-    task: usize,
-) -> Vec<f64> {
-    let values = values(class, beta, &terms(model, panel, theta, beta, task));
-    // An alternative outside the nests has one of its own.
-    let nest = |alternative: usize| match model
-        .nests
-        .as_ref()
-        .and_then(|nests| Some((nests, nests.of_alternative[alternative]?)))
-    {
-        Some((nests, nest)) => (nest, beta[nests.lambdas[nest]]),
-        None => (1000 + alternative, 1.0),
-    };
-    let nests: Vec<(usize, f64)> = panel.available(task).map(nest).collect();
-    let inclusive = |own: &(usize, f64)| {
-        log_sum_exp((0..values.len()).filter(|&j| nests[j] == *own).map(|j| values[j] / own.1))
-    };
-    let firsts = (0..nests.len()).filter(|&j| !nests[..j].contains(&nests[j]));
-    let total = log_sum_exp(firsts.map(|j| nests[j].1 * inclusive(&nests[j])));
-    nests
-        .iter()
-        .zip(&values)
-        .map(|(own, value)| value / own.1 - inclusive(own) + own.1 * inclusive(own) - total)
-        .collect()
+fn log_probabilities(model: &Model, panel: &Panel, class: &Class, beta: &[f64], task: usize) -> Vec<f64> {
+    let mut terms = terms(model, panel, beta, task);
+    let scale = panel.scale.map_or(1.0, |_| terms[0][panel.scale_columns().start]);
+    terms.iter_mut().for_each(|terms| terms[panel.scale_columns()].fill(0.0));
+    let values: Vec<f64> = values(class, beta, &terms).iter().map(|value| scale * value).collect();
+    match &model.nests {
+        Some(nests) => nest(nests, None, beta, &panel.available(task).zip(values).collect::<Vec<_>>()).1,
+        None => values.iter().map(|value| value - log_sum_exp(values.clone())).collect(),
+    }
 }
 
 /// For each class and draw of a person: its log-weight, and the log-probabilities in each task.
@@ -136,10 +155,11 @@ fn scenarios(
         let log_weight =
             membership(class) - log_sum_exp(model.classes.iter().map(membership)) - (draws.len() as f64).ln();
         for z in draws {
-            let beta: Vec<f64> =
+            let mut beta: Vec<f64> =
                 class.coefficients.iter().map(|c| coefficient(c, theta, &traits, &z)).collect();
+            beta.extend(model.derived.iter().map(|own| value(own, &beta, &[])).collect::<Vec<_>>());
             let tasks =
-                panel.tasks_of(person).map(|task| log_probabilities(model, panel, class, theta, &beta, task));
+                panel.tasks_of(person).map(|task| log_probabilities(model, panel, class, &beta, task));
             scenarios.push((log_weight, tasks.collect()));
         }
     }
