@@ -5,27 +5,19 @@ use std::collections::HashSet;
 use super::finalists::{Finalists, Measured};
 use super::recommend::recommend;
 use super::refit::Refit;
-use super::result::{Decision, Dropped, Ending, Member, Scored, SearchResult};
+use super::result::{Decision, Dropped, Ending, Scored, SearchResult};
 use super::screen::{Evaluator, Verdict};
 use super::split::HeldOut;
 use super::strategy::{Archive, Search, Trial, pareto};
 use crate::error::{Error, Result};
 use crate::spec::Keyword;
 
-/// What a result says about the run itself.
-pub struct Run {
-    pub ending: Ending,
-    pub seed: u64,
-    pub resumed: usize,
-    pub benchmarks: Vec<Member>,
-    pub notes: Vec<String>,
-}
-
+/// The result, but for what only the run knows: its time, what it resumed, and its benchmarks.
 pub fn conclude(
     evaluator: &Evaluator,
     search: &Search,
     finalists: &Finalists,
-    run: Run,
+    ending: Ending,
 ) -> Result<SearchResult> {
     let (archive, settings) = (&search.archive, &evaluator.settings);
     let number = |trial: &Trial| finalists.number(archive, &trial.specification);
@@ -33,13 +25,13 @@ pub fn conclude(
         .map(|(trial, refit)| (trial, refit.clone().numbered(number(trial))))
         .unzip();
     if front.is_empty() {
-        return Err(nothing_found(archive, finalists, run.ending));
+        return Err(nothing_found(archive, finalists, ending));
     }
     let (chosen, reason) = recommend(&front, settings, evaluator.split.validation.as_ref());
     let reported = reported(archive, finalists, &trials);
     let reason = no_effects(evaluator, &reported, &front[chosen]).unwrap_or_default() + &reason;
     // A search that will be resumed must not have seen the test people.
-    if let Some(test) = evaluator.split.test.as_ref().filter(|_| run.ending != Ending::Interrupted) {
+    if let Some(test) = evaluator.split.test.as_ref().filter(|_| ending != Ending::Interrupted) {
         for Refit { member, spec, fit, .. } in &mut front {
             let held_out = HeldOut::exact(spec, fit, test)?;
             (member.test_mae, member.test_log_likelihood) =
@@ -56,19 +48,19 @@ pub fn conclude(
         models_estimated: history.len(),
         models_failed,
         models_dropped,
-        models_resumed: run.resumed,
+        models_resumed: 0,
         seconds: 0.0,
-        ending: run.ending,
+        ending,
         method: settings.method,
-        seed: run.seed,
+        seed: settings.seed,
         objectives: settings.objectives.clone(),
         persons: evaluator.split.sizes(),
         recommended: front[chosen].member.clone(),
         reason,
-        notes: [run.notes, notes(archive, finalists, &front, chosen)].concat(),
+        notes: notes(archive, finalists, &front, chosen),
         fit: front[chosen].fit.clone(),
         front: front.into_iter().map(|refit| refit.member).collect(),
-        benchmarks: run.benchmarks,
+        benchmarks: Vec::new(),
         first_front: pareto::thin(first_front, usize::MAX).iter().map(|point| point.id).collect(),
         near_best,
         decisions,
@@ -81,22 +73,14 @@ fn nothing_found(archive: &Archive, finalists: &Finalists, ending: Ending) -> Er
         return Error::interrupted();
     }
     let screened = archive.trials.iter().filter_map(|trial| trial.outcome.as_ref()?.verdict.cause());
-    let cause = finalists
-        .rejected
-        .iter()
-        .map(|(_, cause)| cause.as_str())
-        .chain(screened)
-        .next()
-        .unwrap_or("none was fitted");
-    Error::estimation(format!(
-        "none of the {} models tried has a proper maximum: {cause}",
-        archive.trials.len()
-    ))
-    .with_help("check the `sign` and the values of the required candidates")
+    let rejected = finalists.rejected.iter().map(|(_, cause)| cause.as_str());
+    let (cause, tried) = (rejected.chain(screened).next().unwrap_or("none was fitted"), archive.trials.len());
+    Error::estimation(format!("none of the {tried} models tried has a proper maximum: {cause}"))
+        .with_help("check the `sign` and the values of the required candidates")
 }
 
 fn history(evaluator: &Evaluator, archive: &Archive) -> Vec<Scored> {
-    let mut numbers: Vec<usize> = archive.ranking.iter().map(|&(trial, _)| trial).collect();
+    let mut numbers = archive.ranking.clone();
     numbers.sort_unstable();
     let scored = |number: usize| {
         let trial = &archive.trials[number];
@@ -128,29 +112,22 @@ fn count_losses(archive: &Archive) -> (usize, Dropped) {
 /// The models that the result lists and has not dropped: the front, and the others of its history. Each has its
 /// most accurate measures.
 fn reported<'a>(archive: &'a Archive, finalists: &'a Finalists, front: &[&Trial]) -> Vec<Measured<'a>> {
-    let history = archive.ranking.iter().map(|&(trial, _)| &archive.trials[trial]);
+    let history = archive.ranking.iter().map(|&trial| &archive.trials[trial]);
     let listed: HashSet<_> = history.chain(front.iter().copied()).map(|trial| &trial.specification).collect();
-    let accurate = |model: Measured<'a>| {
-        finalists
-            .refit_of(model.trial)
-            .map_or(model, |refit| Measured { figures: &refit.member.scored.figures, ..model })
-    };
+    let accurate = |model| finalists.refitted(model, archive).unwrap_or(model);
     let standing = finalists.standing(archive).into_iter();
     standing.filter(|model| listed.contains(&model.trial.specification)).map(accurate).collect()
 }
 
 /// The sentence that opens the reason for the recommendation, if no model is clearly better than constants alone.
 fn no_effects(evaluator: &Evaluator, reported: &[Measured], Refit { fit, .. }: &Refit) -> Option<String> {
-    let criterion = evaluator.settings.criterion();
-    let best =
-        reported.iter().min_by(|a, b| a.figures.loss(criterion).total_cmp(&b.figures.loss(criterion)))?;
-    let loss = best.figures.loss(evaluator.settings.criterion());
-    let constants =
-        evaluator.unbeaten_constants(best.trial, loss, fit.null_log_likelihood / fit.weight_unit)?;
+    let best = reported.iter().min_by(|a, b| a.criterion.total_cmp(&b.criterion))?;
+    let null_log_likelihood = fit.null_log_likelihood / fit.weight_unit;
+    let constants = evaluator.unbeaten_constants(best.trial, best.criterion, null_log_likelihood)?;
     Some(format!(
         "Nothing beats the constants: alone they have {} {constants:.1}, and no candidate that was tried clearly adds to them. \
          Any other term below is chance, or stands in for a constant. ",
-        criterion.label()
+        evaluator.settings.criterion().label()
     ))
 }
 
@@ -162,11 +139,9 @@ fn decisions(
     recommended: &Trial,
 ) -> (usize, Vec<Decision>) {
     let criterion = evaluator.settings.criterion();
-    let best =
-        front.iter().map(|refit| refit.member.scored.figures.loss(criterion)).fold(f64::INFINITY, f64::min);
+    let best = front.iter().map(|refit| refit.figures().loss(criterion)).fold(f64::INFINITY, f64::min);
     let made_by = |trial: &Trial| evaluator.space.decisions(&trial.specification);
-    let near =
-        reported.iter().filter(|model| model.figures.loss(criterion) <= best + SearchResult::NEAR_BEST);
+    let near = reported.iter().filter(|model| model.criterion <= best + SearchResult::NEAR_BEST);
     let near: Vec<Vec<String>> = near.map(|model| made_by(model.trial)).collect();
     let (own, mut listed) = (made_by(recommended), HashSet::new());
     let decision = |name: &String| Decision {

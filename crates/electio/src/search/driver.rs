@@ -50,9 +50,7 @@ impl Driver<'_> {
                 self.finalists.complete(&self.search.archive, self.deadline(), self.watcher);
                 // The refits may have taken much less than was set aside.
                 let left = self.time.unwrap_or_default().saturating_sub(self.began.elapsed());
-                let best =
-                    self.search.archive.ranking.first().map(|&(best, _)| &self.search.archive.trials[best]);
-                let again = best.map_or(Duration::ZERO, |best| 3 * self.finalists.duration(best));
+                let again = 3 * self.time_for_best();
                 if left > again.max(self.time.unwrap_or_default() / 20) && !self.watcher.is_cancelled() {
                     self.in_flight.values().try_for_each(|(job, _)| self.executor.submit(job))?;
                     continue;
@@ -127,24 +125,25 @@ impl Driver<'_> {
         let archive = &self.search.archive;
         let rate = self.finished as f64 / self.began.elapsed().as_secs_f64();
         let criterion = archive.settings.criterion().label();
-        let best = archive
-            .best()
-            .map(|best| format!(", best {criterion} {best:.1}, front of {}", archive.front.len()));
+        let best = archive.best().and_then(|best| best.criterion(&archive.settings));
+        let best = best.map(|best| format!(", best {criterion} {best:.1}, front of {}", archive.front.len()));
         format!("{} models, {rate:.1} a second{}", archive.ranking.len(), best.unwrap_or_default())
     }
 
     /// The time to set aside for the refits.
     fn plan(&mut self, time: Duration) -> Duration {
         let archive = &self.search.archive;
-        let best = archive.ranking.first().map(|&(best, _)| &archive.trials[best]);
-        let is_unlike = best.is_some_and(|best| self.finalists.is_unlike(best));
+        let is_unlike = archive.best().is_some_and(|best| self.finalists.is_unlike(best));
         if is_unlike && self.began.elapsed() > time.mul_f64(REHEARSAL) {
             self.finalists.secure_best(archive, self.watcher);
         }
         let all: Duration =
             self.finalists.pending(archive).iter().map(|trial| self.finalists.duration(trial)).sum();
         // The next outcome may be a new best model, which must be refitted whatever the clock says.
-        let best = best.map(|best| self.finalists.duration(best));
-        all.mul_f64(1.3).min(time.mul_f64(REFITTING)).max(2 * best.unwrap_or_default())
+        all.mul_f64(1.3).min(time.mul_f64(REFITTING)).max(2 * self.time_for_best())
+    }
+
+    fn time_for_best(&self) -> Duration {
+        self.search.archive.best().map_or(Duration::ZERO, |best| self.finalists.duration(best))
     }
 }

@@ -27,11 +27,17 @@ const CLOSED_FORM_SLACK: f64 = 0.1;
 pub struct Measured<'a> {
     pub trial: &'a Trial,
     pub figures: &'a Figures,
+    /// The information criterion among those.
+    pub criterion: f64,
 }
 
 impl<'a> Measured<'a> {
-    fn screened(trial: &'a Trial) -> Option<Self> {
-        Some(Self { trial, figures: &trial.score()?.figures })
+    fn new(trial: &'a Trial, figures: &'a Figures, archive: &Archive) -> Self {
+        Self { trial, figures, criterion: figures.loss(archive.settings.criterion()) }
+    }
+
+    fn screened(trial: &'a Trial, archive: &Archive) -> Option<Self> {
+        Some(Self::new(trial, &trial.score()?.figures, archive))
     }
 
     /// Whether it is as good as `other` in every objective, but for numerical noise in those of the hold-out.
@@ -89,7 +95,7 @@ pub struct Finalists<'a> {
     /// The models that have been checked against their simplifications.
     checked: HashSet<u64>,
     /// For each model that gave way, the simplification that beat it.
-    beaten: HashMap<u64, u64>,
+    beaten: HashMap<u64, Specification>,
     refits: HashMap<u64, Refit>,
     /// The models that did not hold up at full accuracy, and why.
     pub rejected: Vec<(Specification, String)>,
@@ -113,30 +119,35 @@ impl<'a> Finalists<'a> {
         }
     }
 
-    fn criterion(&self, model: &Measured) -> f64 {
-        model.figures.loss(self.evaluator.settings.criterion())
-    }
-
     /// Every model with a score, also one that the strategy has not taken in yet, by its criterion.
     fn screened<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
         let mut listed = HashSet::new();
-        let scored = archive.trials.iter().chain(&self.simplified).filter_map(Measured::screened);
+        let all = archive.trials.iter().chain(&self.simplified);
+        let scored = all.filter_map(|trial| Measured::screened(trial, archive));
         let mut models: Vec<_> =
             scored.filter(|model| listed.insert(key(&model.trial.specification))).collect();
-        models.sort_by(|a, b| self.criterion(a).total_cmp(&self.criterion(b)));
+        models.sort_by(|a, b| a.criterion.total_cmp(&b.criterion));
         models
     }
 
     /// Those that are neither rejected nor beaten by a simplification that stands in for them.
     pub fn standing<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
-        let rejected: HashSet<u64> =
-            self.rejected.iter().map(|(specification, _)| key(specification)).collect();
         let mut models = self.screened(archive);
         models.retain(|model| {
-            let own = key(&model.trial.specification);
-            !rejected.contains(&own) && self.beaten.get(&own).is_none_or(|simpler| rejected.contains(simpler))
+            let own = &model.trial.specification;
+            !self.is_rejected(own)
+                && self.beaten.get(&key(own)).is_none_or(|simpler| self.is_rejected(simpler))
         });
         models
+    }
+
+    fn is_rejected(&self, specification: &Specification) -> bool {
+        self.rejected.iter().any(|(rejected, _)| rejected == specification)
+    }
+
+    /// A model with the measures of its refit, if it has one.
+    pub fn refitted<'b>(&'b self, model: Measured<'b>, archive: &Archive) -> Option<Measured<'b>> {
+        Some(Measured::new(model.trial, self.refit_of(model.trial)?.figures(), archive))
     }
 
     /// The models that may be on the final front, the best criterion first.
@@ -146,14 +157,14 @@ impl<'a> Finalists<'a> {
         let is_runner_up = |rank: usize| {
             settings.is_by_criterion()
                 && rank <= RUNNERS_UP.1
-                && self.criterion(&models[rank]) < self.criterion(&models[0]) + RUNNERS_UP.0
+                && models[rank].criterion < models[0].criterion + RUNNERS_UP.0
                 && models[rank].trial.specification.dimensions() > 0
         };
         let ranks = (0..models.len()).filter(|&rank| front.contains(&rank) || is_runner_up(rank));
         ranks.map(|rank| models[rank].trial).collect()
     }
 
-    pub fn refit_of(&self, trial: &Trial) -> Option<&Refit> {
+    fn refit_of(&self, trial: &Trial) -> Option<&Refit> {
         self.refits.get(&key(&trial.specification))
     }
 
@@ -164,11 +175,9 @@ impl<'a> Finalists<'a> {
 
     /// The final front, by its first objective.
     pub fn front<'b>(&'b self, archive: &'b Archive) -> Vec<(&'b Trial, &'b Refit)> {
-        let exact = |Measured { trial, .. }| {
-            Some(Measured { trial, figures: &self.refit_of(trial)?.member.scored.figures })
-        };
+        let exact = |model| self.refitted(model, archive);
         let mut models: Vec<_> = self.standing(archive).into_iter().filter_map(exact).collect();
-        models.sort_by(|a, b| self.criterion(a).total_cmp(&self.criterion(b)));
+        models.sort_by(|a, b| a.criterion.total_cmp(&b.criterion));
         let trials = front(&models, archive).into_iter().map(|position| models[position].trial);
         trials.filter_map(|trial| Some((trial, self.refit_of(trial)?))).collect()
     }
@@ -199,12 +208,8 @@ impl<'a> Finalists<'a> {
 
     /// Checks and refits the best model. Neither the clock nor the watcher stops that.
     pub fn secure_best(&mut self, archive: &Archive, watcher: &dyn Progress) {
-        let progress = Limited {
-            watcher,
-            heading: "refitting the best model at full accuracy",
-            deadline: None,
-            obeys: false,
-        };
+        let heading = "refitting the best model at full accuracy";
+        let progress = Limited { watcher, heading, deadline: None, obeys: false };
         while self.rejected.len() < MOST_REJECTED {
             let best = self.finalists(archive).first().copied().filter(|best| self.refit_of(best).is_none());
             let Some(best) = best.cloned() else { return };
@@ -251,31 +256,22 @@ impl<'a> Finalists<'a> {
 
     /// Looks for a simplification that beats a finalist, or that has the best criterion of all.
     fn check(&mut self, archive: &Archive, trial: &Trial, progress: &dyn Progress) -> Result<()> {
-        let (models, own) =
-            (self.screened(archive), Measured::screened(trial).expect("a finalist has a score"));
+        let own = Measured::screened(trial, archive).expect("a finalist has a score");
         let known: HashMap<_, _> =
-            models.iter().map(|model| (&model.trial.specification, model.trial)).collect();
+            self.screened(archive).iter().map(|model| (&model.trial.specification, model.trial)).collect();
         let beats = |other: &Trial| {
-            Measured::screened(other).is_some_and(|other| {
-                self.criterion(&other) < self.criterion(&own) && other.covers(own, archive)
-            })
+            let other = Measured::screened(other, archive);
+            other.is_some_and(|other| other.criterion < own.criterion && other.covers(own, archive))
         };
-        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |best| self.criterion(best));
+        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |best| best.criterion);
         let is_new_best = |other: &Trial| {
             archive.settings.is_by_criterion()
                 && !known.contains_key(&other.specification)
-                && Measured::screened(other).is_some_and(|other| self.criterion(&other) < best)
+                && other.criterion(&archive.settings).is_some_and(|criterion| criterion < best)
         };
-        let is_better = |other: &Trial| {
-            !self.rejected.iter().any(|(rejected, _)| *rejected == other.specification)
-                && (beats(other) || is_new_best(other))
-        };
-        match self.evaluator.find_simpler(
-            trial,
-            |simpler| known.get(simpler).copied(),
-            is_better,
-            progress,
-        )? {
+        let is_better =
+            |other: &Trial| !self.is_rejected(&other.specification) && (beats(other) || is_new_best(other));
+        match self.evaluator.find_simpler(trial, &known, is_better, progress)? {
             Some(simpler) if beats(&simpler) => self.replace(trial, simpler),
             Some(simpler) => self.simplified.push(simpler),
             None => drop(self.checked.insert(key(&trial.specification))),
@@ -302,7 +298,7 @@ impl<'a> Finalists<'a> {
     }
 
     fn replace(&mut self, trial: &Trial, simpler: Trial) {
-        self.beaten.insert(key(&trial.specification), key(&simpler.specification));
+        self.beaten.insert(key(&trial.specification), simpler.specification.clone());
         self.simplified.push(simpler);
     }
 }

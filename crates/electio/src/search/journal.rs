@@ -192,13 +192,10 @@ fn line(value: &impl Serialize) -> Vec<u8> {
 fn read_trial(line: &[u8], space: &Space) -> Option<(usize, Trial)> {
     let trial: Trial = serde_json::from_slice(line).ok()?;
     let (outcome, specification) = (trial.outcome.as_ref()?, &trial.specification);
+    let is_settled = |one: &Specification| space.settle(one.clone()).as_ref() == Some(one);
     let is_sound = trial.seen <= outcome.number
         && trial.parent.is_none_or(|parent| parent < trial.seen)
         && trial.score().is_none_or(|score| score.estimates.terms.len() == specification.terms.len())
-        && outcome
-            .pruned
-            .iter()
-            .chain([specification])
-            .all(|one| space.settle(one.clone()).as_ref() == Some(one));
+        && outcome.pruned.iter().chain([specification]).all(is_settled);
     is_sound.then_some((outcome.number, trial))
 }

@@ -29,7 +29,7 @@ use std::time::{Duration, Instant};
 
 use electio_table::Table;
 
-use self::conclude::{Run, conclude};
+use self::conclude::conclude;
 use self::driver::Driver;
 use self::executor::Threads;
 pub use self::executor::{Delivery, Executor};
@@ -82,45 +82,36 @@ pub(crate) fn run(
     )?;
     let inputs = settings.start.iter().chain(&settings.benchmarks).chain(&spec.data.path);
     let folder = folder.map(|folder| folder.clone().reading(inputs).ready_for(output)).transpose()?;
-    let opened = folder
-        .as_ref()
-        .map(|folder| Journal::open(folder, &Header::new(spec, table, &starts), &evaluator))
-        .transpose()?;
-    let (journal, earlier) = opened.unzip();
+    let open = |folder| Journal::open(folder, &Header::new(spec, table, &starts), &evaluator);
+    let (journal, earlier) = folder.as_ref().map(open).transpose()?.unzip();
     let (benchmarks, notes) = fit_benchmarks(&evaluator, progress)?;
 
-    let mut search =
-        Search::new(space, settings, spec.seed, evaluator.penalty(), split.training.weight_unit(), starts);
-    let resumed = earlier.as_ref().map_or(0, |earlier| earlier.len());
-    search.resume(earlier.unwrap_or_default());
-    let mut threads;
-    let executor: &mut dyn Executor = if let Some(executor) = executor {
-        executor
-    } else {
-        threads = Threads::new(Arc::clone(&evaluator))?;
-        &mut threads
+    let models_resumed = earlier.as_ref().map_or(0, |earlier| earlier.len());
+    let executor: &mut dyn Executor = match executor {
+        Some(executor) => executor,
+        None => &mut Threads::new(Arc::clone(&evaluator))?,
     };
-    let (finalists, in_flight) = (Finalists::new(&evaluator), Default::default());
     let mut driver = Driver {
-        search,
-        finalists,
+        search: Search::new(&evaluator, starts, earlier.unwrap_or_default()),
+        finalists: Finalists::new(&evaluator),
         executor,
         journal,
         watcher: progress,
         models,
         began,
         time,
-        in_flight,
+        in_flight: Default::default(),
         finished: 0,
     };
-    let run = Run { ending: driver.run()?, seed: spec.seed, resumed, benchmarks, notes };
-    let result = conclude(&evaluator, &driver.search, &driver.finalists, run).inspect_err(|error| {
+    let ending = driver.run()?;
+    let result = conclude(&evaluator, &driver.search, &driver.finalists, ending).inspect_err(|error| {
         // The remedy is another search file, which the journal would refuse.
         if let Some(journal) = driver.journal.take_if(|_| error.kind() == ErrorKind::Estimation) {
             journal.abandon();
         }
     })?;
-    let result = SearchResult { seconds: began.elapsed().as_secs_f64(), ..result };
+    let (seconds, notes) = (began.elapsed().as_secs_f64(), [notes, result.notes].concat());
+    let result = SearchResult { seconds, models_resumed, benchmarks, notes, ..result };
     folder.map_or(Ok(()), |folder| save(&result, &folder))?;
     Ok(result)
 }

@@ -28,13 +28,9 @@ fn gap(objective: Objective, model: &Refit, leader: &Refit, validation: Option<&
 
 /// The position of the recommended member of a front that is not empty, and the reason for it.
 pub fn recommend(front: &[Refit], settings: &Settings, validation: Option<&Sample>) -> (usize, String) {
-    let figures = |member: usize| &front[member].member.scored.figures;
+    let loss = |member: usize, objective: Objective| front[member].figures().loss(objective);
     let lowest = |among: &[usize], objective: Objective| {
-        among
-            .iter()
-            .copied()
-            .min_by(|&a, &b| figures(a).loss(objective).total_cmp(&figures(b).loss(objective)))
-            .unwrap_or(0)
+        among.iter().copied().min_by(|&a, &b| loss(a, objective).total_cmp(&loss(b, objective))).unwrap_or(0)
     };
     let criterion = settings.criterion();
     let mut eligible: Vec<usize> = (0..front.len()).collect();
@@ -50,7 +46,7 @@ pub fn recommend(front: &[Refit], settings: &Settings, validation: Option<&Sampl
     }
     let (chosen, name) = (lowest(&eligible, criterion), criterion.label());
     let number = |member: usize| front[member].member.scored.number;
-    let cost = |member: usize| figures(member).loss(criterion) - figures(favourite).loss(criterion);
+    let cost = |member: usize| loss(member, criterion) - loss(favourite, criterion);
     let mut reason = if chosen == favourite {
         format!("Model {} has the lowest {name} on the front.", number(chosen))
     } else {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::result::{Figures, Kind, Member, Scored};
 use super::screen::Evaluator;
 use super::space::{Place, Specification, Term};
-use super::split::HeldOut;
+use super::split::{HeldOut, Split};
 use super::strategy::Trial;
 use crate::design::Design;
 use crate::error::{Error, Result};
@@ -28,29 +28,17 @@ impl Refit {
         spec.data.path = spec.data.path.map(|path| tidy(&path).unwrap_or(path));
         let model_text = spec.to_toml();
         let spec = Spec::parse(&model_text, "a model of the search", "")?;
-        let fit = estimate(
-            &spec,
-            evaluator.split.training.table(),
-            FitOptions { progress, ..FitOptions::default() },
-        )?;
+        let Split { training, validation, .. } = &evaluator.split;
+        let fit = estimate(&spec, training.table(), FitOptions { progress, ..FitOptions::default() })?;
         fit.ensure_converged()?;
-        let validation = evaluator
-            .split
-            .validation
-            .as_ref()
-            .map(|sample| HeldOut::exact(&spec, &fit, sample))
-            .transpose()?;
+        let validation = validation.as_ref().map(|sample| HeldOut::exact(&spec, &fit, sample)).transpose()?;
         let kind = match (fit.mixed, spec.correlated.is_empty()) {
             (false, _) => Kind::Fixed,
             (true, true) => Kind::Mixed,
             (true, false) => Kind::Correlated,
         };
-        let figures = Figures::new(
-            fit.log_likelihood,
-            fit.estimated_parameters,
-            &evaluator.split.training,
-            validation.as_ref(),
-        );
+        let figures =
+            Figures::new(fit.log_likelihood, fit.estimated_parameters, training, validation.as_ref());
         let member = Member {
             model: String::new(),
             scored: Scored { number: 0, figures, kind, rule: fit.rule.clone(), specification: String::new() },
@@ -61,6 +49,10 @@ impl Refit {
             model_text,
         };
         Ok(Self { member, spec, fit, validation })
+    }
+
+    pub fn figures(&self) -> &Figures {
+        &self.member.scored.figures
     }
 
     /// `title` heads the model file, which is saved as `file`.
@@ -102,15 +94,11 @@ impl Refit {
         progress: &dyn Progress,
     ) -> Result<(Self, Option<Specification>)> {
         let (space, specification) = (&evaluator.space, &trial.specification);
-        let start = trial.score().map(|score| space.inherit(specification, &score.estimates, specification));
-        let mut spec = space.model(specification, start.as_ref());
+        let mut spec = space.model(specification, trial.start_for(space, specification).as_ref());
         let design = evaluator.design(&mut spec)?;
         let mut refit = Self::new(evaluator, spec, progress)?;
-        if specification
-            .terms
-            .iter()
-            .any(|term| evaluator.has_wrong_sign(term, &design, &refit.fit.solution.values))
-        {
+        let theta = &refit.fit.solution.values;
+        if specification.terms.iter().any(|term| evaluator.has_wrong_sign(term, &design, theta)) {
             return Err(Error::estimation("the data take a coefficient against its declared sign"));
         }
         refit.member.scored.specification = space.describe(specification);

@@ -1,5 +1,7 @@
 //! Checks a model against the simpler ones beside it.
 
+use std::collections::{HashMap, HashSet};
+
 use rayon::prelude::*;
 
 use super::screen::{Evaluator, Job};
@@ -22,7 +24,7 @@ impl Evaluator {
         let (space, from) = (&self.space, &trial.specification);
         let saved = |to: &Specification| space.parameters(from) as f64 - space.parameters(to) as f64;
         let tested = |(position, to): (usize, Specification)| {
-            let wald = trial.score().and_then(|score| score.expected_gain(position)).map(|gain| -2.0 * gain);
+            let wald = trial.expected_gain(position).map(|gain| -2.0 * gain);
             let cost = self.penalty() * saved(&to);
             let margin =
                 if to.dimensions() < from.dimensions() { WALD_MARGIN_OF_SPREADS } else { WALD_MARGIN };
@@ -32,22 +34,25 @@ impl Evaluator {
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());
         let bold = space.constants_alone(from).into_iter().filter_map(|one| space.settle(one)).chain(pruned);
-        let mut listed = std::collections::HashSet::new();
+        let mut listed = HashSet::new();
         let all = bold.chain(near.into_iter().map(|(_, to)| to));
         all.filter(|to| saved(to) > 0.0 && listed.insert(key(to))).collect()
     }
 
     /// The first simplification of a trial that `is_better` accepts. Those that `known` has are not screened again.
-    pub(super) fn find_simpler<'a>(
+    pub(super) fn find_simpler(
         &self,
         trial: &Trial,
-        known: impl Fn(&Specification) -> Option<&'a Trial> + Sync,
+        known: &HashMap<&Specification, &Trial>,
         is_better: impl Fn(&Trial) -> bool + Sync,
         progress: &dyn Progress,
     ) -> Result<Option<Trial>> {
         let attempt = |simpler: Specification| {
-            let screened =
-                known(&simpler).cloned().map_or_else(|| self.screen_from(trial, simpler, progress), Ok);
+            let screened = known
+                .get(&simpler)
+                .copied()
+                .cloned()
+                .map_or_else(|| self.screen_from(trial, simpler, progress), Ok);
             screened.map(|other| (other.score().is_some() && is_better(&other)).then_some(other)).transpose()
         };
         self.simplifications(trial).into_par_iter().find_map_first(attempt).transpose()
@@ -60,17 +65,10 @@ impl Evaluator {
         specification: Specification,
         progress: &dyn Progress,
     ) -> Result<Trial> {
-        let score = parent.score();
-        let start =
-            score.map(|score| self.space.inherit(&parent.specification, &score.estimates, &specification));
-        let rival = score.map(|score| score.figures.loss(self.settings.criterion()));
-        let job = Job {
-            number: 0,
-            specification,
-            start,
-            ceiling: rival.map(|rival| rival + CEILING_MARGIN),
-            rival,
-        };
+        let (start, rival) =
+            (parent.start_for(&self.space, &specification), parent.criterion(&self.settings));
+        let ceiling = rival.map(|rival| rival + CEILING_MARGIN);
+        let job = Job { number: 0, specification, start, ceiling, rival };
         let outcome = self.run(&job, progress)?;
         Ok(Trial { specification: job.specification, parent: None, seen: 0, outcome: Some(outcome) })
     }
@@ -83,11 +81,8 @@ impl Evaluator {
         loss: f64,
         null_log_likelihood: f64,
     ) -> Option<f64> {
-        let (from, criterion) = (&best.specification, self.settings.criterion());
-        let screened = |specification| {
-            let trial = self.screen_from(best, specification, &crate::Silent).ok()?;
-            Some(trial.score()?.figures.loss(criterion))
-        };
+        let from = &best.specification;
+        let screened = |to| self.screen_from(best, to, &crate::Silent).ok()?.criterion(&self.settings);
         let options = self.space.constants_alone(from);
         let criteria: Vec<_> = options.iter().cloned().map(screened).collect();
         let lowest = criteria.iter().flatten().copied().fold(-2.0 * null_log_likelihood, f64::min);

@@ -4,6 +4,7 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::file::{Holdout, SearchSpec};
+use crate::description::Vocabulary;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
@@ -170,11 +171,12 @@ impl HeldOut {
     const FEW_DRAWS: usize = 64;
 
     /// At the accuracy of screening.
-    pub fn rough(design: &Design, theta: &[f64], seed: u64) -> Self {
+    pub fn rough(spec: &Spec, vocabulary: &Vocabulary, theta: &[f64], sample: &Sample) -> Result<Self> {
+        let (design, seed) = (&Design::for_prediction(spec, sample, vocabulary)?, spec.draws.seed);
         let sequence = electio_numerics::sequence::Sequence::Sobol;
         let shares = ShareFit::at(design, theta, PredictionDraws::new(sequence, Self::FEW_DRAWS, seed));
         let at = Integral::rough(design, theta, seed);
-        Self { shares, log_likelihood: at.log_likelihood, persons: Vec::new() }
+        Ok(Self { shares, log_likelihood: at.log_likelihood, persons: Vec::new() })
     }
 
     /// At full accuracy.

@@ -78,41 +78,21 @@ pub(super) fn some_of<T: PartialEq>(
     if distinct.is_empty() { Err(entry.expected("a list of at least one")) } else { Ok(Some(distinct)) }
 }
 
-/// The data of a candidate.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum CandidateValues {
-    /// 1, for the constants.
-    #[default]
-    Constant,
-    /// One expression for all alternatives, which may hold `{alt}`.
-    Common(Expr),
-    /// An expression for each alternative named.
-    Each(Vec<(String, Expr)>),
-}
+/// The data of a candidate: an expression for each alternative named or, with `None`, one for all, which may hold `{alt}`.
+type Values = Vec<(Option<String>, Expr)>;
 
-impl CandidateValues {
-    pub(super) fn expressions(&self) -> Vec<&Expr> {
-        match self {
-            Self::Constant => Vec::new(),
-            Self::Common(expression) => vec![expression],
-            Self::Each(each) => each.iter().map(|(_, expression)| expression).collect(),
-        }
+fn read_values(entry: &Entry<'_>) -> Result<Values> {
+    if !entry.value().is_object() {
+        return Ok(vec![(None, entry.expression()?)]);
     }
-
-    fn read(entry: &Entry<'_>) -> Result<Self> {
-        if !entry.value().is_object() {
-            return entry.expression().map(Self::Common);
-        }
-        let each = entry.entries()?.into_iter().map(|one| Ok((one.key().to_owned(), one.expression()?)));
-        Problems::gather(each).map(Self::Each)
-    }
+    Problems::gather(entry.entries()?.iter().map(|one| Ok((Some(one.key().to_owned()), one.expression()?))))
 }
 
 /// One entry of `[candidates]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CandidateSpec {
     pub name: String,
-    pub values: CandidateValues,
+    pub values: Values,
     /// The alternatives that it may enter, if not all that have values.
     pub alternatives: Option<Vec<String>>,
     pub sign: Option<Sign>,
@@ -141,7 +121,7 @@ impl CandidateSpec {
             Some(position) => candidates.remove(position),
             None => Self { name: CONSTANTS.to_owned(), ..Self::default() },
         };
-        candidates.insert(0, constants);
+        candidates.insert(0, Self { values: vec![(None, Expr::Number(1.0))], ..constants });
         Ok(candidates)
     }
 
@@ -149,8 +129,8 @@ impl CandidateSpec {
         entry.allow(&[&KEYS[..], &Freedom::KEYS].concat())?;
         let name = entry.key().to_owned();
         let values = match (entry.get("values"), name == CONSTANTS) {
-            (Some(values), false) => CandidateValues::read(&values)?,
-            (None, true) => CandidateValues::Constant,
+            (Some(values), false) => read_values(&values)?,
+            (None, true) => Values::new(),
             (Some(values), true) => {
                 let error = values.key_error("`constants` stands for the alternative-specific constants");
                 return Err(error.with_help("remove `values`, or give this candidate another name"));
@@ -164,21 +144,17 @@ impl CandidateSpec {
             }
         };
         let required = entry.get("required").and_then(|required| required.value().as_bool());
+        let labels = |key| entry.each_item(key, Entry::label);
         Ok(Self {
             name,
             values,
-            alternatives: entry
-                .optional("alternatives", |_| entry.each_item("alternatives", Entry::label))?,
+            alternatives: entry.optional("alternatives", |_| labels("alternatives"))?,
             sign: entry.optional("sign", Entry::keyword)?,
             required: required.unwrap_or(false),
-            required_in: if required.is_some() {
-                Vec::new()
-            } else {
-                entry.each_item("required", Entry::label)?
-            },
+            required_in: if required.is_some() { Vec::new() } else { labels("required")? },
             freedom: Freedom::read(entry)?,
-            interactions: entry.each_item("interactions", Entry::label)?,
-            required_interactions: entry.each_item("required_interactions", Entry::label)?,
+            interactions: labels("interactions")?,
+            required_interactions: labels("required_interactions")?,
         })
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use electio_table::Table;
 use serde_json::Value;
 
-pub use self::candidate::{CandidateSpec, CandidateValues, Sharing, Transform};
+pub use self::candidate::{CandidateSpec, Sharing, Transform};
 pub use self::settings::{Holdout, Method, Objective, Settings};
 use crate::error::{Problems, Result};
 use crate::spec::{DataSpec, Document, DrawSpec, Entry, Expr};
@@ -92,6 +92,6 @@ impl SearchSpec {
         let splits = [&self.settings.validation, &self.settings.test].into_iter();
         let splits =
             splits.filter_map(|split| if let Holdout::Where(who) = split { Some(who) } else { None });
-        splits.chain(self.candidates.iter().flat_map(|candidate| candidate.values.expressions()))
+        splits.chain(self.candidates.iter().flat_map(|candidate| &candidate.values).map(|(_, value)| value))
     }
 }

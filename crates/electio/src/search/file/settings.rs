@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::candidate::{Freedom, some_of};
 use crate::error::Result;
 use crate::spec::expression::as_number;
-use crate::spec::{Entry, Expr, Keyword, RuleKind, keywords};
+use crate::spec::{Document, Entry, Expr, Keyword, RuleKind, keywords};
 
 keywords! {
     /// What a search minimises.
@@ -128,26 +128,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            validation: Holdout::Share(0.2),
-            test: Holdout::Share(0.0),
-            split_seed: 1,
-            objectives: vec![Objective::Bic, Objective::Mae],
-            rules: vec![RuleKind::Rum],
-            seed: 1,
-            start: Vec::new(),
-            benchmarks: Vec::new(),
-            freedom: Freedom::default(),
-            max_random: 10,
-            method: Method::default(),
-            memory: 10,
-            hmcr: [0.6, 0.95],
-            par: [0.2, 0.8],
-            significance: 0.05,
-            patience: 300,
-            window: 8,
-            front: 6,
-        }
+        Self::read(&Document::from_json(serde_json::json!({})).root()).expect("every key is optional")
     }
 }
 
@@ -174,11 +155,11 @@ const KEYS: [&str; 17] = [
 impl Settings {
     pub(super) fn read(search: &Entry<'_>) -> Result<Self> {
         search.allow(&[&KEYS[..], &Freedom::KEYS].concat())?;
-        let default = Self::default();
-        let objectives = some_of(search, "objectives", |item| item.keyword())?.unwrap_or(default.objectives);
+        let objectives = some_of(search, "objectives", |item| item.keyword())?
+            .unwrap_or(vec![Objective::Bic, Objective::Mae]);
         let held_out = objectives.iter().find(|objective| objective.is_held_out());
         let validation = match (search.get("validation"), held_out) {
-            (None, Some(_)) => default.validation,
+            (None, Some(_)) => Holdout::Share(0.2),
             (None, None) => Holdout::Share(0.0),
             (Some(entry), Some(objective)) if Holdout::read(&entry)? == Holdout::Share(0.0) => {
                 let error =
@@ -187,28 +168,26 @@ impl Settings {
             }
             (Some(entry), _) => Holdout::read(&entry)?,
         };
-        let count = |key, default| Ok::<_, crate::Error>(search.optional(key, size)?.unwrap_or(default));
+        let max_random = search.optional("max_random", Entry::integer)?.unwrap_or(10);
         Ok(Self {
             validation,
-            test: search.optional("test", Holdout::read)?.unwrap_or(default.test),
-            split_seed: search.optional("split_seed", Entry::integer)?.unwrap_or(default.split_seed),
+            test: search.optional("test", Holdout::read)?.unwrap_or(Holdout::Share(0.0)),
+            split_seed: search.optional("split_seed", Entry::integer)?.unwrap_or(1),
             objectives,
-            rules: some_of(search, "rules", |item| item.keyword())?.unwrap_or(default.rules),
-            seed: search.optional("seed", Entry::integer)?.unwrap_or(default.seed),
+            rules: some_of(search, "rules", |item| item.keyword())?.unwrap_or(vec![RuleKind::Rum]),
+            seed: search.optional("seed", Entry::integer)?.unwrap_or(1),
             start: search.each_item("start", Entry::file_path)?,
             benchmarks: search.each_item("benchmarks", Entry::file_path)?,
             freedom: Freedom::read(search)?,
-            max_random: (search.optional("max_random", Entry::integer)?).map_or(default.max_random, |most| {
-                most.min(crate::limits::RANDOM_COEFFICIENTS.max as u64) as usize
-            }),
+            max_random: max_random.min(crate::limits::RANDOM_COEFFICIENTS.max as u64) as usize,
             method: search.optional("method", Entry::keyword)?.unwrap_or_default(),
-            memory: count("memory", default.memory)?,
-            hmcr: search.optional("hmcr", rates)?.unwrap_or(default.hmcr),
-            par: search.optional("par", rates)?.unwrap_or(default.par),
-            significance: search.optional("significance", probability)?.unwrap_or(default.significance),
-            patience: search.optional("patience", Entry::count)?.unwrap_or(default.patience),
-            window: count("window", default.window)?,
-            front: count("front", default.front)?,
+            memory: search.optional("memory", size)?.unwrap_or(10),
+            hmcr: search.optional("hmcr", rates)?.unwrap_or([0.6, 0.95]),
+            par: search.optional("par", rates)?.unwrap_or([0.2, 0.8]),
+            significance: search.optional("significance", probability)?.unwrap_or(0.05),
+            patience: search.optional("patience", Entry::count)?.unwrap_or(300),
+            window: search.optional("window", size)?.unwrap_or(8),
+            front: search.optional("front", size)?.unwrap_or(6),
         })
     }
 

@@ -51,12 +51,6 @@ pub struct Score {
     pub expected_gains: Vec<(usize, f32)>,
 }
 
-impl Score {
-    pub fn expected_gain(&self, neighbour: usize) -> Option<f64> {
-        self.expected_gains.iter().find(|(own, _)| *own == neighbour).map(|&(_, gain)| gain.into())
-    }
-}
-
 impl Verdict {
     /// Why there is no score.
     pub fn cause(&self) -> Option<&str> {

@@ -10,7 +10,7 @@ use electio_table::Table;
 pub use self::job::{Job, Outcome};
 pub(super) use self::job::{Score, Verdict};
 use self::neighbours::Neighbourhood;
-use super::file::{Method, Objective, SearchSpec, Settings};
+use super::file::{Method, SearchSpec, Settings};
 use super::result::Figures;
 use super::space::{Estimates, Place, Space, Specification, Term};
 use super::split::{HeldOut, Split};
@@ -35,7 +35,7 @@ pub struct Evaluator {
     pub(super) space: Space,
     pub(super) split: Split,
     pub(super) settings: Settings,
-    seed: u64,
+    draw_seed: u64,
 }
 
 impl Evaluator {
@@ -43,7 +43,8 @@ impl Evaluator {
     pub fn new(search: &SearchSpec, table: &Table) -> Result<Self> {
         let split = Split::new(search, table)?;
         let space = Space::new(search, &split)?;
-        Ok(Self { space, split, settings: search.settings.clone(), seed: search.draws.seed })
+        let settings = Settings { seed: search.seed, ..search.settings.clone() };
+        Ok(Self { space, split, settings, draw_seed: search.draws.seed })
     }
 
     /// Fits a job. The outcome depends on nothing but the job, the search file and the data.
@@ -65,11 +66,7 @@ impl Evaluator {
 
     /// What one parameter adds to the information criterion.
     pub(super) fn penalty(&self) -> f64 {
-        if self.settings.criterion() == Objective::Aic {
-            2.0
-        } else {
-            self.split.training.counted_tasks().ln()
-        }
+        Figures::new(0.0, 1, &self.split.training, None).loss(self.settings.criterion())
     }
 
     /// A design on the training people in which one person weighs 1. Every log-likelihood, test and floor of
@@ -96,7 +93,7 @@ impl Evaluator {
         progress: &dyn Progress,
     ) -> Result<(Verdict, Option<Specification>)> {
         let specification = &job.specification;
-        let draws = DrawSpec { seed: self.seed, ..DrawSpec::default() };
+        let draws = DrawSpec { seed: self.draw_seed, ..DrawSpec::default() };
         let mut spec = Spec { draws, ..self.space.model(specification, start) };
         let design = self.design(&mut spec)?;
         let estimator = Estimator::new(&spec, &design, progress)?;
@@ -134,9 +131,15 @@ impl Evaluator {
             let pruned = specification.edited(|_, term| (!is_wrong(term)).then(|| term.clone()));
             return Ok((Verdict::WrongSign(cause), Some(pruned)));
         }
-        let Some(figures) = self.figures(&spec, &design, &theta, log_likelihood, parameters)? else {
+        let Split { training, validation, .. } = &self.split;
+        let predict = |sample| HeldOut::rough(&spec, &design.vocabulary, &theta, sample);
+        let held_out = validation.as_ref().map(predict).transpose()?;
+        let figures =
+            Figures::new(log_likelihood * training.weight_unit(), parameters, training, held_out.as_ref());
+        let numbers = [Some(log_likelihood), figures.mae, figures.validation_log_likelihood];
+        if !numbers.iter().flatten().chain(&theta).all(|number| number.is_finite()) {
             return Ok((Verdict::Failed("a measure of fit is not a number".into()), None));
-        };
+        }
         let neighbours = Neighbourhood { evaluator: self, specification, design: &design, tests };
         let probed = (log_likelihood > refined).then_some(&spec);
         let is_guided = self.settings.method == Method::Guided;
@@ -157,24 +160,5 @@ impl Evaluator {
         let mut means =
             description.instances.iter().filter(is_bounded).flat_map(|own| design.locations(own, theta));
         means.any(|mean| sign.factor() * mean <= 0.0)
-    }
-
-    /// The measures of a fit, unless one is not a number.
-    fn figures(
-        &self,
-        spec: &Spec,
-        design: &Design,
-        theta: &[f64],
-        log_likelihood: f64,
-        parameters: usize,
-    ) -> Result<Option<Figures>> {
-        let predict = |sample| Design::for_prediction(spec, sample, &design.vocabulary);
-        let validation = self.split.validation.as_ref().map(predict);
-        let held_out = validation.transpose()?.map(|design| HeldOut::rough(&design, theta, self.seed));
-        let training = &self.split.training;
-        let figures =
-            Figures::new(log_likelihood * training.weight_unit(), parameters, training, held_out.as_ref());
-        let numbers = [Some(log_likelihood), figures.mae, figures.validation_log_likelihood];
-        Ok(numbers.iter().flatten().chain(theta).all(|number| number.is_finite()).then_some(figures))
     }
 }

@@ -3,6 +3,7 @@
 use super::Evaluator;
 use crate::design::Design;
 use crate::fit::{Tests, chi_squared_tail};
+use crate::search::file::Transform;
 use crate::search::space::{Place, Specification, Term};
 use crate::spec::{DistributionKind, Spec};
 
@@ -35,7 +36,7 @@ impl Neighbourhood<'_> {
     fn whole<'t>(&self, terms: impl IntoIterator<Item = &'t Term>) -> Option<Vec<usize>> {
         let of_term = |term: &Term| {
             let Place { locations, shifts, spread } = self.place(term);
-            let is_lognormal = term.distribution.and_then(DistributionKind::own_sign).is_some();
+            let is_lognormal = term.distribution.is_some_and(DistributionKind::is_lognormal);
             (!is_lognormal).then(|| [locations, shifts, spread].concat())
         };
         Some(terms.into_iter().map(of_term).collect::<Option<Vec<_>>>()?.concat())
@@ -99,11 +100,8 @@ impl Neighbourhood<'_> {
                         && old.transform == new.transform =>
                 {
                     let gained = new.interactions.iter().find(|partner| !old.interactions.contains(partner));
-                    probes.extend(gained.map(|_| Probe {
-                        neighbour,
-                        terms: vec![old],
-                        partner: gained.copied(),
-                    }));
+                    let probe = |&partner| Probe { neighbour, terms: vec![old], partner: Some(partner) };
+                    probes.extend(gained.map(probe));
                     let lost = old.interactions.iter().find(|partner| !new.interactions.contains(partner));
                     lost.and_then(|&partner| {
                         self.loss(&self.shifts_of(&self.place(old).shifts, &old.interactions, partner))
@@ -160,7 +158,9 @@ impl Neighbourhood<'_> {
         let (mut extended, mut new_terms) = (spec.clone(), Vec::new());
         for probe in probes {
             for &term in &probe.terms {
-                let has_power = space.power_name(term).is_none_or(|power| spec.coefficient(power).is_some());
+                let is_box_cox = |term: &Term| term.transform == Transform::BoxCox;
+                let has_power =
+                    !is_box_cox(term) || self.specification.gene(term.candidate).iter().any(is_box_cox);
                 if let Some(partner) = probe.partner {
                     let own = extended.coefficients.iter_mut().filter(|own| own.name == space.name(term));
                     own.for_each(|own| own.covariates.extend(space.candidates[partner].covariates()));

@@ -1,10 +1,12 @@
 //! A candidate of the search file, tied to the data, with the options for each of its decisions.
 
+use std::collections::BTreeSet;
+
 use super::profile::{Formulas, Profile};
 use super::specification::Term;
 use crate::description::find_alternative;
 use crate::error::{Error, Result};
-use crate::search::file::{CandidateSpec, CandidateValues, SearchSpec, Sharing, Transform};
+use crate::search::file::{CandidateSpec, SearchSpec, Sharing, Transform};
 use crate::search::split::Split;
 use crate::spec::{DistributionKind, Expr, Keyword, Operator, Sign};
 
@@ -12,8 +14,10 @@ use crate::spec::{DistributionKind, Expr, Keyword, Operator, Sign};
 const MANY_ALTERNATIVES: usize = 12;
 
 /// One candidate. Each list of options has the simplest first.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Candidate {
+    /// Its position among the candidates.
+    pub index: usize,
     pub name: String,
     /// Its data for each alternative of the model that it may enter.
     pub values: Vec<Option<Expr>>,
@@ -44,20 +48,24 @@ struct Keys<'a> {
     search: &'a SearchSpec,
     own: &'a CandidateSpec,
     alternatives: &'a [String],
+    is_constants: bool,
 }
 
 impl Candidate {
-    pub fn new(search: &SearchSpec, own: &CandidateSpec, split: &Split) -> Result<Self> {
-        let keys = Keys { search, own, alternatives: split.everyone.alternatives() };
+    pub fn new(search: &SearchSpec, index: usize, split: &Split) -> Result<Self> {
+        let own = &search.candidates[index];
+        let keys =
+            Keys { search, own, alternatives: split.everyone.alternatives(), is_constants: index == 0 };
         let (freedom, general, count) = (&own.freedom, &search.settings.freedom, keys.alternatives.len());
         let mut values = keys.values()?;
-        let formulas = Formulas::bind(split, &values, |alternative| match own.values {
-            CandidateValues::Each(_) => keys.path(&format!("values.{}", keys.alternatives[alternative])),
-            _ => keys.path("values"),
+        let formulas = Formulas::bind(split, &values, |alternative| match own.values[..] {
+            [(None, _)] => keys.path("values"),
+            _ => keys.path(&format!("values.{}", keys.alternatives[alternative])),
         })?;
         let profile = formulas.profile()?;
         let is_attribute = !profile.is_level || values.iter().any(Option::is_none);
-        let transforms = keys.transforms(&profile, is_attribute)?;
+        let mut transforms = keys.transforms(&profile, is_attribute)?;
+        transforms.sort_unstable();
         let categories =
             if transforms.contains(&Transform::Dummies) { formulas.categories() } else { Ok(Vec::new()) };
 
@@ -90,6 +98,7 @@ impl Candidate {
             required_interactions: keys.partners(&own.required_interactions)?,
             categories: categories.map_err(|error| keys.locate(error, "values"))?,
             sign: own.sign,
+            index,
             values,
             alternatives,
             is_attribute,
@@ -102,16 +111,29 @@ impl Candidate {
         })
     }
 
-    /// Its simplest term, as candidate number `candidate`, without alternatives.
-    pub fn blank(&self, candidate: usize) -> Term {
-        Term {
-            candidate,
+    /// Its terms for some alternatives. Each is like the term of `like` that is nearest to it, or else the simplest.
+    pub fn gene(&self, alternatives: &[usize], sharing: Sharing, like: &[Term]) -> Vec<Term> {
+        let size = if sharing == Sharing::Generic { alternatives.len().max(1) } else { 1 };
+        let simplest = Term {
+            candidate: self.index,
             alternatives: Vec::new(),
-            transform: self.transforms[0],
+            transform: like.first().map_or(self.transforms[0], |term| term.transform),
             distribution: self.distributions[0],
             correlated: false,
             interactions: self.required_interactions.clone(),
-        }
+        };
+        let term = |group: &[usize]| {
+            let own = like.iter().find(|term| term.alternatives.contains(&group[0]));
+            let left = like.iter().find(|term| !alternatives.contains(&term.alternatives[0]));
+            let nearest = own.or(left).or(like.first().filter(|_| size > 1));
+            Term { alternatives: group.to_vec(), ..nearest.unwrap_or(&simplest).clone() }
+        };
+        alternatives.chunks(size).map(term).collect()
+    }
+
+    /// Its simplest terms for as many alternatives as it can enter.
+    pub fn full_gene(&self) -> Vec<Term> {
+        self.gene(&self.widest(), self.sharings[0], &[])
     }
 
     /// As many alternatives as it can enter, the required ones among them.
@@ -176,24 +198,17 @@ impl Keys<'_> {
 
     fn find(&self, names: &[String], key: &str) -> Result<Vec<usize>> {
         let found = names.iter().map(|name| find_alternative(name, self.alternatives));
-        let mut found = found.collect::<Result<Vec<_>>>().map_err(|error| self.locate(error, key))?;
-        found.sort_unstable();
-        found.dedup();
-        Ok(found)
+        found.collect::<Result<BTreeSet<_>>>().map(Vec::from_iter).map_err(|error| self.locate(error, key))
     }
 
     fn values(&self) -> Result<Vec<Option<Expr>>> {
         let mut values = vec![None; self.alternatives.len()];
-        let mut set = |a: usize, value: &Expr| values[a] = Some(value.for_alternative(&self.alternatives[a]));
-        let all = 0..self.alternatives.len();
-        match &self.own.values {
-            CandidateValues::Constant => all.for_each(|a| set(a, &Expr::Number(1.0))),
-            CandidateValues::Common(value) => all.for_each(|a| set(a, value)),
-            CandidateValues::Each(each) => {
-                for (name, value) in each {
-                    set(self.find(std::slice::from_ref(name), "values")?[0], value);
-                }
-            }
+        for (name, value) in &self.own.values {
+            let targets = match name {
+                Some(name) => self.find(std::slice::from_ref(name), "values")?,
+                None => (0..values.len()).collect(),
+            };
+            targets.into_iter().for_each(|a| values[a] = Some(value.for_alternative(&self.alternatives[a])));
         }
         Ok(values)
     }
@@ -207,10 +222,7 @@ impl Keys<'_> {
                 error.with_suggestion(name, known())
             })
         };
-        let mut partners = names.into_iter().map(find).collect::<Result<Vec<_>>>()?;
-        partners.sort_unstable();
-        partners.dedup();
-        Ok(partners)
+        names.into_iter().map(find).collect::<Result<BTreeSet<_>>>().map(Vec::from_iter)
     }
 
     /// The candidate's own list must suit it. Of the list under `[search]` it takes what does.
@@ -218,7 +230,8 @@ impl Keys<'_> {
         use Transform::{BoxCox, Dummies, Linear, Log};
         let own = self.own.freedom.transforms.as_ref();
         if let Some(text) = &profile.text {
-            let is_category = own.map_or(!profile.has_stray_text(), |own| *own == [Dummies]);
+            // Some text in a column of numbers is likelier a slip than a category.
+            let is_category = own.map_or(profile.distinct == 0, |own| *own == [Dummies]);
             return if is_category { Ok(vec![Dummies]) } else { Err(text.clone()) };
         }
         let Some(own) = own else {
@@ -228,14 +241,13 @@ impl Keys<'_> {
                 Log | BoxCox => profile.suits_curves(),
                 Dummies => profile.suits_dummies() && !is_attribute && self.own.sign.is_none(),
             };
-            let mut suitable: Vec<_> = general.into_iter().filter(suits).collect();
-            suitable.sort_unstable();
+            let suitable: Vec<_> = general.into_iter().filter(suits).collect();
             return Ok(if suitable.is_empty() { vec![Linear] } else { suitable });
         };
         if profile.has_negatives && own.iter().any(|transform| matches!(transform, Log | BoxCox)) {
             return Err(self.error("transforms", "has negative values", "remove \"log\" and \"box-cox\""));
         }
-        if self.own.values == CandidateValues::Constant && *own != [Linear] {
+        if self.is_constants && *own != [Linear] {
             return Err(self.error("transforms", "cannot be transformed", "remove `transforms`"));
         }
         if self.own.sign.is_some() && own.contains(&Dummies) {
@@ -245,9 +257,7 @@ impl Keys<'_> {
                 "remove one of them",
             ));
         }
-        let mut own = own.clone();
-        own.sort_unstable();
-        Ok(own)
+        Ok(own.clone())
     }
 
     fn distributions(&self) -> Result<Vec<Option<DistributionKind>>> {
@@ -256,7 +266,7 @@ impl Keys<'_> {
         };
         let (sign, own) = (self.own.sign, self.own.freedom.distributions.as_ref());
         let default = vec![None, Some(Normal), Some(Lognormal), Some(Uniform), Some(Triangular)];
-        let mut options = Vec::new();
+        let mut options = BTreeSet::new();
         for &option in own.or(self.search.settings.freedom.distributions.as_ref()).unwrap_or(&default) {
             let is_negative = option == Some(Lognormal) && sign == Some(Sign::Negative);
             let option = if is_negative { Some(NegativeLognormal) } else { option };
@@ -282,8 +292,6 @@ impl Keys<'_> {
                 return Err(self.error("correlated", "has no distribution that can be correlated", help));
             }
         }
-        options.sort_unstable();
-        options.dedup();
-        Ok(if options.is_empty() { vec![None] } else { options })
+        Ok(if options.is_empty() { vec![None] } else { Vec::from_iter(options) })
     }
 }

@@ -4,10 +4,18 @@ use electio_numerics::linear::{Matrix, cholesky};
 use serde::{Deserialize, Serialize};
 
 use super::{Space, Specification, Term};
-use crate::description::Instance;
+use crate::description::{Description, Instance, Role};
 use crate::design::Design;
 use crate::search::file::Transform;
 use crate::spec::{DistributionKind, Expr, RuleKind, Values};
+
+/// The most log-sd that carries over between a lognormal and another distribution. More only lengthens the far tail,
+/// which says little about choices.
+const MOST_LOG_SD: f64 = 1.5;
+/// The deviation of a lognormal without that tail, as a share of its typical value, for each unit of its log-sd.
+const BULK_DEVIATION: f64 = 0.75;
+/// Shrinking inherited correlations keeps their matrix positive definite, also when two terms have one source.
+const SHRINKAGE: f64 = 0.995;
 
 /// Values for the parameters of a specification.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +42,9 @@ pub struct TermValues {
     /// The Box-Cox power, which is 1 for a linear term and 0 for a logarithm.
     pub power: f64,
 }
+
+/// A term of a parent, and its estimates.
+type Known<'a> = (&'a Term, &'a TermValues);
 
 /// Where a coefficient's parameters are in a design.
 #[derive(Clone, Debug, Default)]
@@ -87,9 +98,21 @@ impl TermValues {
         let Some(sign) = distribution.and_then(DistributionKind::own_sign) else {
             return (self.location, self.scale() / distribution.map_or(1.0, DistributionKind::width));
         };
-        let typical = (self.location + self.scale().min(1.5).powi(2) / 4.0).exp();
-        (sign.factor() * typical, typical * self.scale().min(1.5) * 0.75)
+        let log_sd = self.scale().min(MOST_LOG_SD);
+        let typical = (self.location + typical_offset(log_sd)).exp();
+        (sign.factor() * typical, typical * log_sd * BULK_DEVIATION)
     }
+}
+
+/// The logarithm of a lognormal's typical value less its log-mean: halfway from that of the median to that of the mean.
+fn typical_offset(log_sd: f64) -> f64 {
+    log_sd * log_sd / 4.0
+}
+
+/// The coefficient that is the power of the Box-Cox transform which the coefficient `k` multiplies.
+fn power_of(description: &Description, k: usize) -> Option<usize> {
+    let mut terms = description.terms.iter().filter(|term| term.coefficients.contains(&k));
+    terms.find_map(|term| term.box_cox.as_ref().map(|&(_, power)| power))
 }
 
 fn plain_power(transform: Transform) -> f64 {
@@ -101,37 +124,34 @@ impl Space {
     pub fn estimates(&self, specification: &Specification, design: &Design, theta: &[f64]) -> Estimates {
         let pick = |places: &[usize]| places.iter().map(|&p| theta[p]).collect::<Vec<_>>();
         let description = &design.description;
-        let single =
-            |name: &str| Some(theta[description.instance(0, description.find_coefficient(name)?)?.location]);
+        let value = |k: usize| Some(theta[description.instance(0, k)?.location]);
         let level = |&p: &usize| {
             Some((description.coefficient_of(&description.parameters[p]).level.clone()?, theta[p]))
         };
         let of_term = |term: &Term| {
             let place = Place::of(self.name(term), design);
+            let location = *place.locations.first()?;
+            let k = description.instances[description.parameters[location].instance].coefficient;
             Some(TermValues {
-                location: theta[*place.locations.first()?],
+                location: theta[location],
                 spread: pick(&place.spread),
                 shifts: pick(&place.shifts),
                 levels: place.locations.iter().filter_map(level).collect(),
-                power: self.power_name(term).and_then(single).unwrap_or(plain_power(term.transform)),
+                power: power_of(description, k).and_then(value).unwrap_or(plain_power(term.transform)),
             })
         };
         Estimates {
             terms: specification.terms.iter().map(of_term).collect(),
-            shape: specification.rule.shape().and_then(single),
+            shape: description.with_role(Role::Mu).or(description.with_role(Role::Gamma)).and_then(value),
         }
     }
 
     /// A start for `child` from the estimates of `parent`, at which both predict about the same.
     pub fn inherit(&self, parent: &Specification, estimates: &Estimates, child: &Specification) -> Estimates {
-        let known: Vec<(&Term, &TermValues)> = parent
-            .terms
-            .iter()
-            .zip(&estimates.terms)
-            .filter_map(|(term, values)| Some((term, values.as_ref()?)))
-            .collect();
+        let pairs = parent.terms.iter().zip(&estimates.terms);
+        let known: Vec<Known> = pairs.filter_map(|(term, values)| Some((term, values.as_ref()?))).collect();
         let sources: Vec<_> = child.terms.iter().map(|term| self.source(&known, term)).collect();
-        let convert = |(term, source): (&Term, &Option<(&Term, &TermValues)>)| {
+        let convert = |(term, source): (&Term, &Option<Known>)| {
             let (from, values) = (*source)?;
             let factor = self.regret_factor(child.rule, term) / self.regret_factor(parent.rule, from);
             self.convert(from, values, term, factor)
@@ -142,11 +162,7 @@ impl Space {
     }
 
     /// The known term that says most about `term`.
-    fn source<'a>(
-        &self,
-        known: &[(&'a Term, &'a TermValues)],
-        term: &Term,
-    ) -> Option<(&'a Term, &'a TermValues)> {
+    fn source<'a>(&self, known: &[Known<'a>], term: &Term) -> Option<Known<'a>> {
         let mut gene = known.iter().copied().filter(|(other, _)| other.candidate == term.candidate);
         let overlapping =
             gene.clone().find(|(other, _)| other.alternatives.iter().any(|a| term.alternatives.contains(a)));
@@ -155,8 +171,7 @@ impl Space {
 
     /// Regret counts a compared attribute once for each other alternative, so its coefficient is smaller.
     fn regret_factor(&self, rule: RuleKind, term: &Term) -> f64 {
-        let is_compared =
-            rule != RuleKind::Rum && term.is_generic() && self.candidates[term.candidate].is_attribute;
+        let is_compared = rule != RuleKind::Rum && self.is_comparable(term);
         if is_compared { 2.0 / self.alternatives.len() as f64 } else { 1.0 }
     }
 
@@ -173,8 +188,8 @@ impl Space {
         let (location, scale, shift_factor) = match log_sign {
             Some(_) if was_log == log_sign => (values.location + factor.ln(), values.scale(), 1.0),
             Some(sign) if sign.factor() * typical > 0.0 => {
-                let scale = (deviation / typical.abs() / 0.75).min(1.5);
-                ((factor * typical.abs()).ln() - scale * scale / 4.0, scale, 0.0)
+                let scale = (deviation / typical.abs() / BULK_DEVIATION).min(MOST_LOG_SD);
+                ((factor * typical.abs()).ln() - typical_offset(scale), scale, 0.0)
             }
             Some(_) => return None,
             None => (
@@ -185,10 +200,8 @@ impl Space {
         };
         let old = self.covariates(from);
         let shift = |covariate: &Expr| {
-            old.iter()
-                .zip(&values.shifts)
-                .find(|(other, _)| *other == covariate)
-                .map_or(0.0, |(_, shift)| shift * shift_factor)
+            let known = old.iter().zip(&values.shifts).find(|(other, _)| *other == covariate);
+            known.map_or(0.0, |(_, shift)| shift * shift_factor)
         };
         let sign = self.candidates[to.candidate].sign.filter(|_| log_sign.is_none());
         Some(TermValues {
@@ -202,11 +215,7 @@ impl Space {
 }
 
 /// Turns the spreads of the child's block into Cholesky rows, with the correlations that the parent had.
-fn restore_block(
-    child: &Specification,
-    sources: &[Option<(&Term, &TermValues)>],
-    terms: &mut [Option<TermValues>],
-) {
+fn restore_block(child: &Specification, sources: &[Option<Known>], terms: &mut [Option<TermValues>]) {
     let block: Vec<usize> = (0..terms.len()).filter(|&t| child.terms[t].correlated).collect();
     let row = |i: usize| {
         let has_spread = terms[block[i]].as_ref().is_some_and(|values| !values.spread.is_empty());
@@ -214,9 +223,9 @@ fn restore_block(
     };
     let correlations = Matrix::from_fn(block.len(), block.len(), |i, j| match (row(i), row(j)) {
         _ if i == j => 1.0,
-        // Shrinking keeps the matrix positive definite, also when two terms have one source.
         (Some(a), Some(b)) => {
-            0.995 * a.spread.iter().zip(&b.spread).map(|(a, b)| a * b).sum::<f64>() / (a.scale() * b.scale())
+            SHRINKAGE * a.spread.iter().zip(&b.spread).map(|(a, b)| a * b).sum::<f64>()
+                / (a.scale() * b.scale())
         }
         _ => 0.0,
     });

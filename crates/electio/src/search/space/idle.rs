@@ -9,11 +9,9 @@ pub(super) fn refuse_idle_keys(search: &SearchSpec, space: &Space) -> Result<()>
     let mut idle = IdleKeys::of(&search.data);
     of_settings(search, space, &mut idle);
     of_defaults(search, space, &mut idle);
-    search
-        .candidates
-        .iter()
-        .zip(&space.candidates)
-        .for_each(|(own, candidate)| of_candidate(own, candidate, &mut idle));
+    for candidate in &space.candidates {
+        of_candidate(&search.candidates[candidate.index], candidate, &mut idle);
+    }
     idle.finish()
 }
 
@@ -49,9 +47,8 @@ fn of_settings(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
     }
     let kinds = || space.candidates.iter().flat_map(distributions);
     let remedy = "allow a distribution other than \"fixed\"";
-    if settings.max_random == 0 || kinds().next().is_none() {
-        let keys = [("max_random", given("max_random").1 && settings.max_random > 0)];
-        idle.add_given("search", &keys, "while no coefficient can be random", remedy);
+    if settings.max_random > 0 && kinds().next().is_none() {
+        idle.add_given("search", &[given("max_random")], "while no coefficient can be random", remedy);
     }
     if settings.freedom.correlated == Some(true)
         && (settings.max_random < 2 || !kinds().any(DistributionKind::can_correlate))

@@ -1,6 +1,6 @@
 //! Finds the specification that a model file stands for. Terms are matched by their data, in any units.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Space, Specification, Term};
 use crate::description::find_alternative;
@@ -94,10 +94,7 @@ impl<'a> Importer<'a> {
                 !c.is_attribute && c.covariates().iter().any(|own| self.are_alike(covariate, own, &rows))
             })
         };
-        let mut partners: Vec<usize> = coefficient.covariates.iter().map(partner).collect::<Option<_>>()?;
-        partners.sort_unstable();
-        partners.dedup();
-        Some(partners)
+        coefficient.covariates.iter().map(partner).collect::<Option<BTreeSet<_>>>().map(Vec::from_iter)
     }
 
     /// Whether two expressions are proportional on `rows`, or are the same text column.

@@ -29,19 +29,19 @@ pub struct Space {
     alternatives: Vec<String>,
     data: DataSpec,
     draws: DrawSpec,
-    names: model::Names,
+    names: Vec<model::Names>,
 }
 
 impl Space {
     pub(super) fn new(search: &SearchSpec, split: &Split) -> Result<Self> {
         let candidates =
-            Problems::gather(search.candidates.iter().map(|own| Candidate::new(search, own, split)))?;
+            Problems::gather((0..search.candidates.len()).map(|index| Candidate::new(search, index, split)))?;
         let alternatives = split.everyone.alternatives().to_vec();
         let in_use = search.data.wanted_columns(candidates.iter().flat_map(|c| c.values.iter().flatten()));
         let variables = search.data.variables.iter().map(|(name, _)| name.clone());
         let taken: HashSet<String> = in_use.into_iter().flatten().chain(variables).collect();
         let space = Self {
-            names: model::Names::new(&candidates, &alternatives, taken),
+            names: model::names(&candidates, &alternatives, taken),
             rules: search.settings.rules.clone(),
             max_random: search.settings.max_random,
             data: split.data.clone(),
@@ -49,7 +49,7 @@ impl Space {
             candidates,
             alternatives,
         };
-        Problems::gather(space.candidates.iter().enumerate().map(|(index, _)| space.check(index, split)))?;
+        Problems::gather(space.candidates.iter().map(|candidate| space.check(candidate, split)))?;
         if space.simplest().is_none() {
             let error = Error::input("no model meets the requirements of the candidates")
                 .with_help("raise `max_random` under [search], or require fewer random coefficients");
@@ -60,14 +60,10 @@ impl Space {
     }
 
     /// Checks what a candidate's keys imply together, and for its partners in interactions.
-    fn check(&self, index: usize, split: &Split) -> Result<()> {
-        let candidate = &self.candidates[index];
+    fn check(&self, candidate: &Candidate, split: &Split) -> Result<()> {
         let path = format!("candidates.{}", candidate.name);
         for partner in candidate.interactions.iter().map(|&partner| &self.candidates[partner]) {
-            if partner.is_attribute
-                || partner.name == candidate.name
-                || partner.name == self.candidates[0].name
-            {
+            if partner.is_attribute || partner.index == candidate.index || partner.index == 0 {
                 let error =
                     Error::input(format!("`{}` cannot interact with `{}`", candidate.name, partner.name))
                         .with_help(
@@ -79,8 +75,7 @@ impl Space {
                 split.everyone.person_values(&covariate, &format!("{path}.interactions"))?;
             }
         }
-        let widest = self.gene(index, &candidate.widest(), candidate.sharings[0], &[]);
-        if !candidate.admits(&widest) {
+        if !candidate.admits(&candidate.full_gene()) {
             let error = Error::input(format!("the keys of `{}` contradict each other", candidate.name))
                 .with_help("dummies need the distribution \"fixed\", and cannot have interactions");
             return Err(self.data.origin.at_key(error, &path));
@@ -88,65 +83,33 @@ impl Space {
         Ok(())
     }
 
-    /// A candidate's terms for some alternatives. Each is like the term of `like` that is nearest to it.
-    pub fn gene(
-        &self,
-        candidate: usize,
-        alternatives: &[usize],
-        sharing: Sharing,
-        like: &[Term],
-    ) -> Vec<Term> {
-        let size = if sharing == Sharing::Generic { alternatives.len().max(1) } else { 1 };
-        let blank = self.candidates[candidate].blank(candidate);
-        let term = |group: &[usize]| {
-            let own = like.iter().find(|term| term.alternatives.contains(&group[0]));
-            let left = like.iter().find(|term| !alternatives.contains(&term.alternatives[0]));
-            let mut term = match own.or(left).or(like.first().filter(|_| size > 1)) {
-                Some(term) => term.clone(),
-                None => Term { transform: like.first().unwrap_or(&blank).transform, ..blank.clone() },
-            };
-            term.alternatives = group.to_vec();
-            term
-        };
-        alternatives.chunks(size).map(term).collect()
-    }
-
     /// The simplest model with the constants and every attribute or, if not `is_full`, with what is required.
     pub fn plain(&self, rule: RuleKind, is_full: bool) -> Option<Specification> {
-        let gene = |(index, candidate): (usize, &Candidate)| {
-            let is_wanted = is_full && (index == 0 || candidate.is_attribute);
+        let gene = |candidate: &Candidate| {
+            let is_wanted = is_full && (candidate.index == 0 || candidate.is_attribute);
             let is_whole =
                 candidate.fewest > candidate.required.len() || (candidate.together && candidate.fewest > 0);
-            let alternatives =
-                if is_wanted || is_whole { candidate.widest() } else { candidate.required.clone() };
-            self.gene(index, &alternatives, candidate.sharings[0], &[])
+            let alternatives = if is_wanted || is_whole { &candidate.widest() } else { &candidate.required };
+            candidate.gene(alternatives, candidate.sharings[0], &[])
         };
-        self.settle(Specification {
-            rule,
-            terms: self.candidates.iter().enumerate().flat_map(gene).collect(),
-        })
+        self.settle(Specification { rule, terms: self.candidates.iter().flat_map(gene).collect() })
     }
 
     /// A model with what is required or, if nothing is, with the first candidate that can enter.
     pub fn simplest(&self) -> Option<Specification> {
-        let alone = |(index, candidate): (usize, &Candidate)| {
-            let terms = self.gene(index, &candidate.widest(), candidate.sharings[0], &[]);
-            self.settle(Specification { rule: self.rules[0], terms })
-        };
-        self.plain(self.rules[0], false).or_else(|| self.candidates.iter().enumerate().find_map(alone))
+        let rule = self.rules[0];
+        let alone = |candidate: &Candidate| self.settle(Specification { rule, terms: candidate.full_gene() });
+        self.plain(rule, false).or_else(|| self.candidates.iter().find_map(alone))
     }
 
     /// Logits with nothing but fixed constants: those that a specification has, and all. The search file may forbid
     /// them.
     pub fn constants_alone(&self, specification: &Specification) -> Vec<Specification> {
-        let own = specification
-            .gene(0)
-            .iter()
-            .map(|term| Term { interactions: Vec::new(), ..term.distributed(None) });
-        let all = self.gene(0, &self.candidates[0].widest(), Sharing::Specific, &[]);
-        let genes = [own.collect(), all.iter().map(|term| term.distributed(None)).collect::<Vec<_>>()];
-        let genes = genes.into_iter().filter(|terms| !terms.is_empty());
-        genes.map(|terms| Specification { rule: RuleKind::Rum, terms }).collect()
+        let all = self.candidates[0].gene(&self.candidates[0].widest(), Sharing::Specific, &[]);
+        let own = specification.gene(0).iter().map(|term| Term { interactions: Vec::new(), ..term.clone() });
+        let genes = [own.collect(), all].into_iter().filter(|terms| !terms.is_empty());
+        let fixed = |terms: Vec<Term>| terms.iter().map(|term| term.distributed(None)).collect();
+        genes.map(|terms| Specification { rule: RuleKind::Rum, terms: fixed(terms) }).collect()
     }
 
     /// The one form that all equivalent specifications share, or `None` if the search file forbids them.
@@ -162,18 +125,15 @@ impl Space {
             terms.iter_mut().for_each(|term| term.correlated = false);
         }
         terms.chunk_by_mut(|a, b| a.candidate == b.candidate).for_each(|gene| self.choose_base(gene));
-        // Regret compares only generic attributes, and between two alternatives it is a logit.
-        let compares =
-            terms.iter().any(|term| term.is_generic() && self.candidates[term.candidate].is_attribute);
-        if !compares || self.alternatives.len() == 2 {
+        // With nothing to compare, and between two alternatives, regret is a logit.
+        if !terms.iter().any(|term| self.is_comparable(term)) || self.alternatives.len() == 2 {
             *rule = RuleKind::Rum;
         } else if !self.rules.contains(rule) {
             *rule = self.rules[0];
         }
-        let mut candidates = self.candidates.iter().enumerate();
         let is_admitted = !specification.terms.is_empty()
             && specification.dimensions() <= self.max_random
-            && candidates.all(|(index, candidate)| candidate.admits(specification.gene(index)));
+            && self.candidates.iter().all(|candidate| candidate.admits(specification.gene(candidate.index)));
         is_admitted.then_some(specification)
     }
 
@@ -186,6 +146,11 @@ impl Space {
         if is_free && gene.len() == candidate.most && gene.iter().all(is_plain) {
             gene.iter_mut().zip(candidate.widest()).for_each(|(term, a)| term.alternatives = vec![a]);
         }
+    }
+
+    /// Whether regret would compare a term. It compares only generic attributes.
+    fn is_comparable(&self, term: &Term) -> bool {
+        term.is_generic() && self.candidates[term.candidate].is_attribute
     }
 
     /// The covariates of a term's coefficient.

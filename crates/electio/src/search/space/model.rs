@@ -8,48 +8,40 @@ use crate::search::file::Transform;
 use crate::spec::{CoefficientSpec, Expr, Function, Spec, Values};
 
 /// The range of a Box-Cox power. Beyond it the transform is all but a dummy of the extreme values.
-const POWER_RANGE: (f64, f64) = (-3.0, 3.0);
+const POWER_RANGE: [f64; 2] = [-3.0, 3.0];
 
-/// The names of each candidate's coefficients. None is that of another, or of any data.
+/// The names of a candidate's coefficients.
 #[derive(Clone, Debug)]
 pub struct Names {
-    generic: Vec<String>,
-    specific: Vec<Vec<String>>,
-    power: Vec<String>,
+    specific: Vec<String>,
+    generic: String,
+    power: String,
 }
 
-impl Names {
-    pub fn new(candidates: &[Candidate], alternatives: &[String], mut taken: HashSet<String>) -> Self {
-        let mut unique = |name: String| {
-            let mut name = name.replace(|c: char| !c.is_alphanumeric(), "_");
-            while !taken.insert(name.clone()) {
-                name.push('_');
-            }
-            name
-        };
-        let mut names = Self { generic: Vec::new(), specific: Vec::new(), power: Vec::new() };
-        for (index, candidate) in candidates.iter().enumerate() {
-            let stem = if index == 0 { "asc".to_owned() } else { format!("b_{}", candidate.name) };
-            names.specific.push(alternatives.iter().map(|name| unique(format!("{stem}_{name}"))).collect());
-            names.generic.push(unique(stem));
-            names.power.push(unique(format!("power_{}", candidate.name)));
+/// The names for each candidate. None is that of another, or of any data.
+pub fn names(candidates: &[Candidate], alternatives: &[String], mut taken: HashSet<String>) -> Vec<Names> {
+    let mut unique = |name: String| {
+        let mut name = name.replace(|c: char| !c.is_alphanumeric(), "_");
+        while !taken.insert(name.clone()) {
+            name.push('_');
         }
-        names
-    }
+        name
+    };
+    let names = |candidate: &Candidate| {
+        let stem = if candidate.index == 0 { "asc".to_owned() } else { format!("b_{}", candidate.name) };
+        let specific = alternatives.iter().map(|name| unique(format!("{stem}_{name}"))).collect();
+        Names { specific, generic: unique(stem), power: unique(format!("power_{}", candidate.name)) }
+    };
+    candidates.iter().map(names).collect()
 }
 
 impl Space {
     /// The name of a term's coefficient.
     pub fn name(&self, term: &Term) -> &str {
         match term.alternatives[..] {
-            [only] => &self.names.specific[term.candidate][only],
-            _ => &self.names.generic[term.candidate],
+            [only] => &self.names[term.candidate].specific[only],
+            _ => &self.names[term.candidate].generic,
         }
-    }
-
-    /// The name of a term's Box-Cox power, if it has one.
-    pub fn power_name(&self, term: &Term) -> Option<&str> {
-        (term.transform == Transform::BoxCox).then(|| self.names.power[term.candidate].as_str())
     }
 
     /// The model on the training people, which starts from `start`.
@@ -66,28 +58,24 @@ impl Space {
             ..Spec::default()
         };
         let starting = |name: &str, value: Option<f64>| CoefficientSpec {
-            start: value.map(Values::at).into_iter().collect(),
+            start: value.map(rounded).map(Values::at).into_iter().collect(),
             ..CoefficientSpec::new(name)
         };
-        let mut powers = Vec::<CoefficientSpec>::new();
+        let start_of = |position: usize| start.and_then(|start| start.terms[position].as_ref());
         for (position, term) in terms.iter().enumerate() {
-            let start = start.and_then(|start| start.terms[position].as_ref());
-            let values = start.map(|start| start.values(&self.covariates(term)));
+            let values = start_of(position).map(|start| start.values(&self.covariates(term)));
             self.add_term(&mut spec, term, self.name(term), values);
-            if let Some(name) =
-                self.power_name(term).filter(|name| powers.last().is_none_or(|p| p.name != *name))
-            {
-                let (lower, upper) = (Some(POWER_RANGE.0), Some(POWER_RANGE.1));
-                powers.push(CoefficientSpec {
-                    lower,
-                    upper,
-                    ..starting(name, start.map(|start| rounded(start.power)))
-                });
+        }
+        for (position, term) in terms.iter().enumerate() {
+            let name = &self.names[term.candidate].power;
+            if term.transform == Transform::BoxCox && spec.coefficient(name).is_none() {
+                let power = starting(name, start_of(position).map(|start| start.power));
+                let [lower, upper] = POWER_RANGE.map(Some);
+                spec.coefficients.push(CoefficientSpec { lower, upper, ..power });
             }
         }
-        spec.coefficients.extend(powers);
         if let Some((name, value)) = specification.rule.shape().zip(start.and_then(|start| start.shape)) {
-            spec.coefficients.push(starting(name, Some(rounded(value))));
+            spec.coefficients.push(starting(name, Some(value)));
         }
         spec.utilities.retain(|(_, utility)| utility.operands().next().is_some());
         spec
@@ -106,16 +94,13 @@ impl Space {
         for (alternative, value) in
             term.alternatives.iter().filter_map(|&a| Some((a, candidate.values[a].clone()?)))
         {
-            let data = match (term.transform, self.power_name(term)) {
-                (_, Some(power)) => Expr::Call(Function::BoxCox, vec![value, Expr::name(power)]),
-                (Transform::Log, _) if candidate.profile.has_zeros => {
-                    Expr::Call(Function::BoxCox, vec![value, Expr::Number(0.0)])
-                }
-                (Transform::Log, _) => Expr::Call(Function::Log, vec![value]),
-                (Transform::Dummies, _) => {
-                    Expr::Call(Function::Dummies, vec![value, Expr::Text(candidate.categories[0].clone())])
-                }
-                _ => value,
+            let call = |function, second| Expr::Call(function, vec![value.clone(), second]);
+            let data = match term.transform {
+                Transform::Linear => value,
+                Transform::Log if candidate.profile.has_zeros => call(Function::BoxCox, Expr::Number(0.0)),
+                Transform::Log => Expr::Call(Function::Log, vec![value]),
+                Transform::BoxCox => call(Function::BoxCox, Expr::name(&self.names[term.candidate].power)),
+                Transform::Dummies => call(Function::Dummies, Expr::Text(candidate.categories[0].clone())),
             };
             let (product, alternative) = (Expr::name(name).times(data), &self.alternatives[alternative]);
             match spec.utilities.iter_mut().find(|(other, _)| other == alternative) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Space, Specification, Term, key};
+use super::{Candidate, Space, Specification, Term, key};
 use crate::search::file::{Sharing, Transform};
 use crate::spec::DistributionKind;
 
@@ -14,79 +14,14 @@ impl Space {
     pub fn neighbours(&self, from: &Specification) -> Vec<Specification> {
         let mut all: Vec<Specification> =
             self.rules.iter().map(|&rule| Specification { rule, ..from.clone() }).collect();
-        for candidate in 0..self.candidates.len() {
-            let gene = from.gene(candidate);
-            let genes = self.inclusions(candidate, gene).into_iter().chain(self.variants(candidate, gene));
-            all.extend(genes.map(|gene| from.with_gene(candidate, gene)));
+        for candidate in &self.candidates {
+            let gene = from.gene(candidate.index);
+            let genes = inclusions(candidate, gene).into_iter().chain(variants(candidate, gene));
+            all.extend(genes.map(|gene| from.with_gene(candidate.index, gene)));
         }
         all.extend(self.blocks(from));
         let mut seen = HashSet::from([key(from)]);
         all.into_iter().filter_map(|one| self.settle(one)).filter(|one| seen.insert(key(one))).collect()
-    }
-
-    /// The gene in other alternatives, and generic for specific or the reverse.
-    fn inclusions(&self, index: usize, gene: &[Term]) -> Vec<Vec<Term>> {
-        let candidate = &self.candidates[index];
-        let entered: Vec<usize> = gene.iter().flat_map(|term| term.alternatives.clone()).collect();
-        let toggled = |alternatives: &[usize]| {
-            let is_in = |a: &usize| entered.contains(a) != alternatives.contains(a);
-            candidate.alternatives.iter().copied().filter(is_in).collect::<Vec<_>>()
-        };
-        let absent = toggled(&candidate.alternatives);
-        let mut near: Vec<Vec<usize>> = Vec::new();
-        if !candidate.together {
-            near.extend(candidate.alternatives.iter().flat_map(|&a| [toggled(&[a]), vec![a]]));
-        }
-        if (!candidate.is_attribute || entered.len() == 1) && entered.len() * absent.len() <= MOST_RELOCATIONS
-        {
-            near.extend(
-                entered
-                    .iter()
-                    .flat_map(|&from| absent.iter().map(move |&to| [from, to]))
-                    .map(|pair| toggled(&pair)),
-            );
-        }
-        let mut genes = vec![Vec::new()];
-        for &sharing in &candidate.sharings {
-            let is_current = entered.len() < 2 || (sharing == Sharing::Generic) == (gene.len() == 1);
-            let sets = [candidate.widest(), entered.clone()];
-            let sets = sets.iter().chain(near.iter().filter(|_| is_current));
-            genes.extend(sets.map(|alternatives| self.gene(index, alternatives, sharing, gene)));
-        }
-        // An effect that is not monotone shows only as dummies.
-        if gene.is_empty() && candidate.transforms.contains(&Transform::Dummies) {
-            let dummies: Vec<_> = genes.iter().map(|gene| transformed(gene, Transform::Dummies)).collect();
-            genes.extend(dummies);
-        }
-        genes
-    }
-
-    /// The gene with another transform, distribution or interaction.
-    fn variants(&self, index: usize, gene: &[Term]) -> Vec<Vec<Term>> {
-        let candidate = &self.candidates[index];
-        let mut genes: Vec<Vec<Term>> = Vec::new();
-        if gene.is_empty() {
-            return genes;
-        }
-        genes.extend(candidate.transforms.iter().map(|&transform| transformed(gene, transform)));
-        for &distribution in &candidate.distributions {
-            genes.push(gene.iter().map(|term| term.distributed(distribution)).collect());
-        }
-        for (position, term) in gene.iter().enumerate() {
-            let interacted = candidate.interactions.iter().map(|partner| {
-                let is_in = |other: &usize| term.interactions.contains(other) != (other == partner);
-                Term {
-                    interactions: candidate.interactions.iter().copied().filter(is_in).collect(),
-                    ..term.clone()
-                }
-            });
-            for variant in
-                candidate.distributions.iter().map(|&kind| term.distributed(kind)).chain(interacted)
-            {
-                genes.push([&gene[..position], &[variant], &gene[position + 1..]].concat());
-            }
-        }
-        genes
     }
 
     /// The specification with another block of correlated coefficients.
@@ -112,7 +47,7 @@ impl Space {
     }
 
     /// The specification with every random coefficient in the block that may be, as a normal if need be.
-    pub fn fully_correlated(&self, from: &Specification) -> Specification {
+    fn fully_correlated(&self, from: &Specification) -> Specification {
         from.edited(|_, term| {
             let candidate = &self.candidates[term.candidate];
             let may_join = term.distribution.is_some() && candidate.correlated != Some(false);
@@ -123,6 +58,62 @@ impl Space {
             })
         })
     }
+}
+
+/// The gene in other alternatives, and generic for specific or the reverse.
+fn inclusions(candidate: &Candidate, gene: &[Term]) -> Vec<Vec<Term>> {
+    let entered: Vec<usize> = gene.iter().flat_map(|term| term.alternatives.clone()).collect();
+    let toggled = |alternatives: &[usize]| {
+        let is_in = |a: &usize| entered.contains(a) != alternatives.contains(a);
+        candidate.alternatives.iter().copied().filter(is_in).collect::<Vec<_>>()
+    };
+    let absent = toggled(&candidate.alternatives);
+    let mut near: Vec<Vec<usize>> = Vec::new();
+    if !candidate.together {
+        near.extend(candidate.alternatives.iter().flat_map(|&a| [toggled(&[a]), vec![a]]));
+    }
+    if (!candidate.is_attribute || entered.len() == 1) && entered.len() * absent.len() <= MOST_RELOCATIONS {
+        let moves = entered.iter().flat_map(|&from| absent.iter().map(move |&to| [from, to]));
+        near.extend(moves.map(|pair| toggled(&pair)));
+    }
+    let mut genes = vec![Vec::new()];
+    for &sharing in &candidate.sharings {
+        let is_current = entered.len() < 2 || (sharing == Sharing::Generic) == (gene.len() == 1);
+        let sets = [candidate.widest(), entered.clone()];
+        let sets = sets.iter().chain(near.iter().filter(|_| is_current));
+        genes.extend(sets.map(|alternatives| candidate.gene(alternatives, sharing, gene)));
+    }
+    // An effect that is not monotone shows only as dummies.
+    if gene.is_empty() && candidate.transforms.contains(&Transform::Dummies) {
+        let dummies: Vec<_> = genes.iter().map(|gene| transformed(gene, Transform::Dummies)).collect();
+        genes.extend(dummies);
+    }
+    genes
+}
+
+/// The gene with another transform, distribution or interaction.
+fn variants(candidate: &Candidate, gene: &[Term]) -> Vec<Vec<Term>> {
+    if gene.is_empty() {
+        return Vec::new();
+    }
+    let mut genes: Vec<_> =
+        candidate.transforms.iter().map(|&transform| transformed(gene, transform)).collect();
+    for &distribution in &candidate.distributions {
+        genes.push(gene.iter().map(|term| term.distributed(distribution)).collect());
+    }
+    for (position, term) in gene.iter().enumerate() {
+        let interacted = candidate.interactions.iter().map(|partner| {
+            let is_in = |other: &usize| term.interactions.contains(other) != (other == partner);
+            Term {
+                interactions: candidate.interactions.iter().copied().filter(is_in).collect(),
+                ..term.clone()
+            }
+        });
+        for variant in candidate.distributions.iter().map(|&kind| term.distributed(kind)).chain(interacted) {
+            genes.push([&gene[..position], &[variant], &gene[position + 1..]].concat());
+        }
+    }
+    genes
 }
 
 fn transformed(gene: &[Term], transform: Transform) -> Vec<Term> {

@@ -24,7 +24,8 @@ pub struct Profile {
     /// The geometric mean of the values above 0.
     pub typical: f64,
     has_fractions: bool,
-    distinct: usize,
+    /// How many different numbers it has, up to the most categories.
+    pub distinct: usize,
 }
 
 /// A candidate's formula for each alternative that has one.
@@ -124,19 +125,12 @@ impl Profile {
     /// Whether a logarithm or Box-Cox transform makes sense without being asked for. Both are 0 at 0, so values
     /// between 0 and 1 would lie on the wrong side of it.
     pub fn suits_curves(&self) -> bool {
-        self.text.is_none()
-            && !self.has_negatives
-            && !(self.has_zeros && self.has_fractions)
-            && self.distinct >= MANY_VALUES
+        let is_out_of_order = self.has_zeros && self.has_fractions;
+        !self.has_negatives && !is_out_of_order && self.distinct >= MANY_VALUES
     }
 
     /// The same for dummies.
     pub fn suits_dummies(&self) -> bool {
-        self.text.is_some() || (3..MANY_VALUES).contains(&self.distinct)
-    }
-
-    /// Whether it is a column of numbers with some text in it, which is likelier a slip than a category.
-    pub fn has_stray_text(&self) -> bool {
-        self.text.is_some() && self.distinct > 0
+        (3..MANY_VALUES).contains(&self.distinct)
     }
 }

@@ -8,7 +8,7 @@ use super::pareto::{self, Point};
 use crate::search::file::{Objective, Settings};
 use crate::search::result::Figures;
 use crate::search::screen::{Outcome, Score, Verdict};
-use crate::search::space::{Specification, key};
+use crate::search::space::{Estimates, Space, Specification, key};
 
 /// One model that was proposed. With its outcome it is a line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,18 +28,33 @@ impl Trial {
             _ => None,
         }
     }
+
+    /// Its information criterion, if it has a score.
+    pub fn criterion(&self, settings: &Settings) -> Option<f64> {
+        Some(self.score()?.figures.loss(settings.criterion()))
+    }
+
+    /// The change in log-likelihood that a test expects of the neighbour in this position.
+    pub fn expected_gain(&self, neighbour: usize) -> Option<f64> {
+        self.score()?.expected_gains.iter().find(|(own, _)| *own == neighbour).map(|&(_, gain)| gain.into())
+    }
+
+    /// The start that its estimates give a related specification.
+    pub fn start_for(&self, space: &Space, child: &Specification) -> Option<Estimates> {
+        Some(space.inherit(&self.specification, &self.score()?.estimates, child))
+    }
 }
 
 /// All trials, and the best of those that have been taken in.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Archive {
     pub settings: Settings,
     pub trials: Vec<Trial>,
     tried: HashSet<u64>,
     /// The number of trials, from the first, that what follows reflects.
     pub seen: usize,
-    /// Those with a score and their information criterion, the best first.
-    pub ranking: Vec<(usize, f64)>,
+    /// Those with a score, the best information criterion first.
+    pub ranking: Vec<usize>,
     pub front: Vec<Point>,
     /// The harmony memory, the best first.
     pub memory: Vec<Point>,
@@ -52,19 +67,7 @@ pub struct Archive {
 
 impl Archive {
     pub fn new(settings: Settings, weight_unit: f64) -> Self {
-        let (trials, ranking, front, memory) = Default::default();
-        Self {
-            settings,
-            trials,
-            tried: HashSet::new(),
-            seen: 0,
-            ranking,
-            front,
-            memory,
-            improved: 0,
-            scored: HashSet::new(),
-            weight_unit,
-        }
+        Self { settings, weight_unit, ..Self::default() }
     }
 
     /// A gain in an objective that is too small to keep a search going.
@@ -95,11 +98,11 @@ impl Archive {
 
     /// The information criterion of a trial that has a score.
     pub fn criterion(&self, trial: usize) -> Option<f64> {
-        Some(self.trials[trial].score()?.figures.loss(self.settings.criterion()))
+        self.trials[trial].criterion(&self.settings)
     }
 
-    pub fn best(&self) -> Option<f64> {
-        self.ranking.first().map(|&(_, criterion)| criterion)
+    pub fn best(&self) -> Option<&Trial> {
+        self.ranking.first().map(|&best| &self.trials[best])
     }
 
     /// Takes in the next trial.
@@ -107,7 +110,7 @@ impl Archive {
         let number = self.seen;
         self.seen += 1;
         let (trial, criterion) = (&self.trials[number], self.criterion(number));
-        let Some((score, criterion)) = trial.score().zip(criterion) else { return };
+        let Some(score) = trial.score() else { return };
         // A search by the clock may propose a model again while it fills the gaps of a journal.
         if !self.scored.insert(key(&trial.specification)) {
             return;
@@ -120,8 +123,8 @@ impl Archive {
         if !self.front.iter().any(is_as_good) {
             self.improved = self.seen;
         }
-        self.ranking
-            .insert(self.ranking.partition_point(|&(_, other)| other <= criterion), (number, criterion));
+        let rank = self.ranking.partition_point(|&other| self.criterion(other) <= criterion);
+        self.ranking.insert(rank, number);
         self.memory.push(point.clone());
         self.memory = pareto::select(std::mem::take(&mut self.memory), self.settings.memory);
         pareto::admit(&mut self.front, point);

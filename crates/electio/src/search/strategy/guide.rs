@@ -68,13 +68,10 @@ impl Guide {
             let known = self.effects.entry(change).or_default();
             *known = Effect { last, tries: known.tries + 1.0 };
         };
-        match (effect, &outcome.verdict) {
-            (Some(effect), _) => {
-                note(key(&from.change_to(to)), effect);
-                note(key(&to.change_to(from)), -effect);
-            }
-            (None, Verdict::Abandoned) => note(key(&from.change_to(to)), ABANDONED_LOSS),
-            (None, _) => note(key(&from.change_to(to)), FAILED_LOSS),
+        let loss = if outcome.verdict == Verdict::Abandoned { ABANDONED_LOSS } else { FAILED_LOSS };
+        note(key(&from.change_to(to)), effect.unwrap_or(loss));
+        if let Some(effect) = effect {
+            note(key(&to.change_to(from)), -effect);
         }
     }
 
@@ -102,12 +99,10 @@ impl Guide {
             let trial = &archive.trials[parent];
             self.steps.entry(parent).or_insert_with(|| {
                 let from = &trial.specification;
-                let score = trial.score();
                 let size = space.parameters(from) as f64;
                 let step = |(position, to): (usize, Specification)| {
                     let cost = self.penalty * (space.parameters(&to) as f64 - size);
-                    let tested =
-                        score.and_then(|score| score.expected_gain(position)).map(|gain| cost - 2.0 * gain);
+                    let tested = trial.expected_gain(position).map(|gain| cost - 2.0 * gain);
                     Step { key: key(&to), change: key(&from.change_to(&to)), cost, tested, to }
                 };
                 space.neighbours(from).into_iter().enumerate().map(step).collect()

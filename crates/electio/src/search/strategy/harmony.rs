@@ -15,9 +15,9 @@ const ATTEMPTS: usize = 30;
 
 /// The source of random proposals for one job.
 pub struct Harmony<'a> {
-    pub space: &'a Space,
-    pub archive: &'a Archive,
-    pub random: &'a mut ChaCha8Rng,
+    space: &'a Space,
+    archive: &'a Archive,
+    random: &'a mut ChaCha8Rng,
     /// The usual share of random coefficients in a random gene.
     mixing: f64,
 }
@@ -29,15 +29,11 @@ impl<'a> Harmony<'a> {
         Self { space, archive, random, mixing }
     }
 
-    fn first_new(
-        &mut self,
-        mut draw: impl FnMut(&mut Self) -> Option<(Specification, Option<usize>)>,
-    ) -> Option<Proposal> {
+    fn first_new(&mut self, mut draw: impl FnMut(&mut Self) -> Option<Proposal>) -> Option<Proposal> {
         (0..ATTEMPTS).find_map(|_| {
-            let (specification, parent) = draw(self)?;
-            let specification =
-                self.space.settle(specification).filter(|one| self.archive.is_new(key(one)))?;
-            Some(Proposal { specification, parent, is_step: false })
+            let drawn = draw(self)?;
+            let specification = self.space.settle(drawn.specification)?;
+            self.archive.is_new(key(&specification)).then_some(Proposal { specification, ..drawn })
         })
     }
 
@@ -49,7 +45,7 @@ impl<'a> Harmony<'a> {
             let correlation = f64::from(this.random.random_range(0..3u8)) / 2.0;
             let terms =
                 (0..this.space.candidates.len()).flat_map(|c| this.gene(c, mixing, correlation)).collect();
-            Some((Specification { rule: *this.space.rules.choose(this.random)?, terms }, None))
+            Some(Proposal::new(Specification { rule: *this.space.rules.choose(this.random)?, terms }, None))
         })
     }
 
@@ -72,7 +68,7 @@ impl<'a> Harmony<'a> {
         alternatives.sort_unstable();
         let sharing = candidate.sharings[random.random_range(0..candidate.sharings.len())];
         let transform = candidate.transforms[random.random_range(0..candidate.transforms.len())];
-        let mut gene = self.space.gene(index, &alternatives, sharing, &[]);
+        let mut gene = candidate.gene(&alternatives, sharing, &[]);
         for term in &mut gene {
             term.transform = transform;
             if transform != Transform::Dummies {
@@ -118,7 +114,7 @@ impl<'a> Harmony<'a> {
             if this.random.random_bool(par) {
                 new = this.space.neighbours(&new).choose(this.random).cloned().unwrap_or(new);
             }
-            Some((new, Some(if par > 0.5 { leader } else { recalled })))
+            Some(Proposal::new(new, Some(if par > 0.5 { leader } else { recalled })))
         })
     }
 
@@ -130,7 +126,7 @@ impl<'a> Harmony<'a> {
             let mut neighbours = self.space.neighbours(&self.archive.trials[member.id].specification);
             neighbours.shuffle(self.random);
             let specification = neighbours.into_iter().find(|one| self.archive.is_new(key(one)))?;
-            Some(Proposal { specification, parent: Some(member.id), is_step: false })
+            Some(Proposal::new(specification, Some(member.id)))
         })
     }
 }

@@ -18,9 +18,9 @@ use rand_chacha::ChaCha8Rng;
 pub use self::archive::{Archive, Trial};
 use self::guide::Guide;
 use self::harmony::Harmony;
-use super::file::{Method, Settings, Transform};
+use super::file::{Method, Transform};
 use super::result::Ending;
-use super::screen::{Job, Outcome};
+use super::screen::{Evaluator, Job, Outcome};
 use super::space::{Space, Specification, key};
 use crate::spec::RuleKind;
 
@@ -43,11 +43,19 @@ const RANDOM_CANDIDATES: f64 = 4.0;
 const MOST_UNSCORED: usize = 500;
 
 /// A model to try.
+#[derive(Clone)]
 pub struct Proposal {
     specification: Specification,
     parent: Option<usize>,
     /// Whether it is of use only if it comes near its parent's criterion.
     is_step: bool,
+}
+
+impl Proposal {
+    /// One that is no step.
+    fn new(specification: Specification, parent: Option<usize>) -> Self {
+        Self { specification, parent, is_step: false }
+    }
 }
 
 /// The answer to [`Search::ask`].
@@ -73,48 +81,35 @@ pub struct Search<'a> {
     space: &'a Space,
     pub archive: Archive,
     guide: Guide,
-    seed: u64,
     /// The models that begin the first memory.
     opening: Vec<Specification>,
     /// The trials of an earlier run that are still to be reached.
     replay: BTreeMap<usize, Trial>,
     /// The outcomes to take in before the next proposal.
     needed: usize,
-    /// Pruned models that wait for their refit, with their parents.
-    pruned: VecDeque<(Specification, Option<usize>)>,
+    /// Pruned models that wait for their refit.
+    pruned: VecDeque<Proposal>,
     /// Every neighbour of the trials before this has been tried.
     swept: usize,
     unscored: usize,
 }
 
 impl<'a> Search<'a> {
-    /// `penalty` is what a parameter adds to the criterion, and `weight_unit` the weight of one person. `starts` join the first memory.
-    pub fn new(
-        space: &'a Space,
-        settings: &Settings,
-        seed: u64,
-        penalty: f64,
-        weight_unit: f64,
-        starts: Vec<Specification>,
-    ) -> Self {
+    /// `starts` join the first memory, and `replay` has the finished trials of an earlier run, by number.
+    pub fn new(evaluator: &'a Evaluator, starts: Vec<Specification>, replay: BTreeMap<usize, Trial>) -> Self {
+        let Evaluator { space, settings, split, .. } = evaluator;
         let customary = if settings.method == Method::Guided { customary(space) } else { Vec::new() };
         Self {
             space,
-            archive: Archive::new(settings.clone(), weight_unit),
-            guide: Guide::new(penalty),
-            seed,
+            archive: Archive::new(settings.clone(), split.training.weight_unit()),
+            guide: Guide::new(evaluator.penalty()),
             opening: starts.into_iter().chain(customary).collect(),
-            replay: BTreeMap::new(),
+            replay,
             needed: 0,
             pruned: VecDeque::new(),
             swept: 0,
             unscored: 0,
         }
-    }
-
-    /// Takes over the finished trials of an earlier run, by number.
-    pub fn resume(&mut self, trials: BTreeMap<usize, Trial>) {
-        self.replay = trials;
     }
 
     /// The number of trials that make the first memory.
@@ -180,35 +175,25 @@ impl<'a> Search<'a> {
                 criterion.is_none() || self.archive.memory.iter().any(|member| member.id == number)
             }
         };
-        if let Some(pruned) =
-            trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone()).filter(|_| is_worthwhile)
-        {
-            self.pruned.push_back((pruned, criterion.map_or(trial.parent, |_| Some(number))));
-        }
+        let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());
+        let parent = if criterion.is_some() { Some(number) } else { trial.parent };
+        self.pruned.extend(pruned.filter(|_| is_worthwhile).map(|pruned| Proposal::new(pruned, parent)));
     }
 
     fn issue(&mut self, Proposal { specification, parent, is_step }: Proposal) -> Job {
         let archive = &self.archive;
-        let start = parent.map(|parent| &archive.trials[parent]).and_then(|parent| {
-            Some(self.space.inherit(&parent.specification, &parent.score()?.estimates, &specification))
-        });
+        let start = parent.and_then(|parent| archive.trials[parent].start_for(self.space, &specification));
         let own_rival = parent.filter(|_| is_step).and_then(|parent| archive.criterion(parent));
         // With a second objective, any model may reach the front.
         let is_by_criterion = archive.settings.objectives == [archive.settings.criterion()];
         let last_in_memory =
             archive.memory.last().filter(|_| is_by_criterion && archive.settings.method == Method::Guided);
-        let ceiling = own_rival
-            .or(last_in_memory.map(|last| last.losses[0]))
-            .map(|criterion| criterion + CEILING_MARGIN);
-        let job = Job {
-            number: archive.trials.len(),
-            specification: specification.clone(),
-            start,
-            ceiling,
-            rival: own_rival.or(archive.best()),
-        };
-        self.archive.push(Trial { specification, parent, seen: self.archive.seen, outcome: None });
-        job
+        let to_reach = own_rival.or(last_in_memory.map(|last| last.losses[0]));
+        let ceiling = to_reach.map(|criterion| criterion + CEILING_MARGIN);
+        let rival = own_rival.or_else(|| archive.best()?.criterion(&archive.settings));
+        let (number, seen) = (archive.trials.len(), archive.seen);
+        self.archive.push(Trial { specification: specification.clone(), parent, seen, outcome: None });
+        Job { number, specification, start, ceiling, rival }
     }
 
     /// How far the search has come, from 0 to 1, or why it is over.
@@ -232,14 +217,12 @@ impl<'a> Search<'a> {
     fn propose(&mut self, budget: Budget) -> Result<Proposal, Ending> {
         let progress = self.progress(budget)?;
         let number = self.archive.trials.len();
-        let mut random = ChaCha8Rng::seed_from_u64(derive_seed(self.seed, number as u64));
-        let opening = self.opening.iter().find(|one| self.archive.is_new(key(one))).cloned();
-        let mut proposal =
-            opening.map(|specification| Proposal { specification, parent: None, is_step: false });
-        if proposal.is_none()
-            && number >= self.first_memory()
-            && self.archive.settings.method != Method::Random
-        {
+        let mut random = ChaCha8Rng::seed_from_u64(derive_seed(self.archive.settings.seed, number as u64));
+        if let Some(opening) = self.opening.iter().find(|one| self.archive.is_new(key(one))) {
+            return Ok(Proposal::new(opening.clone(), None));
+        }
+        let mut proposal = None;
+        if number >= self.first_memory() && self.archive.settings.method != Method::Random {
             proposal = (self.next_pruned())
                 .or_else(|| self.guided(&mut random))
                 .or_else(|| self.harmonic(progress, &mut random));
@@ -249,14 +232,10 @@ impl<'a> Search<'a> {
     }
 
     fn next_pruned(&mut self) -> Option<Proposal> {
-        while self.pruned.front().is_some_and(|(pruned, _)| !self.archive.is_new(key(pruned))) {
+        while self.pruned.front().is_some_and(|next| !self.archive.is_new(key(&next.specification))) {
             self.pruned.pop_front();
         }
-        self.pruned.front().cloned().map(|(specification, parent)| Proposal {
-            specification,
-            parent,
-            is_step: false,
-        })
+        self.pruned.front().cloned()
     }
 
     fn guided(&mut self, random: &mut ChaCha8Rng) -> Option<Proposal> {
@@ -264,17 +243,15 @@ impl<'a> Search<'a> {
         if archive.settings.method != Method::Guided {
             return None;
         }
-        let ranked = archive.ranking.iter().map(|&(trial, _)| trial);
+        let ranked = archive.ranking.iter().copied();
         let parents: Vec<usize> = match random.random_range(0..100) {
             ..BY_HARMONY => return None,
             BY_HARMONY..FROM_MEMORY => vec![archive.memory.choose(random)?.id],
             // Each rule gets to build on its own best, which other decisions may suit.
             FROM_MEMORY..WITHIN_RULE if self.space.rules.len() > 1 => {
                 let rule = *self.space.rules.choose(random)?;
-                ranked
-                    .filter(|&trial| archive.trials[trial].specification.rule == rule)
-                    .take(PARENTS / 2)
-                    .collect()
+                let has_rule = |&trial: &usize| archive.trials[trial].specification.rule == rule;
+                ranked.filter(has_rule).take(PARENTS / 2).collect()
             }
             _ => ranked.take(PARENTS).collect(),
         };
@@ -302,7 +279,7 @@ impl<'a> Search<'a> {
             let trial = self.archive.trials.get(self.swept);
             options.extend(trial.iter().flat_map(|trial| self.space.neighbours(&trial.specification)));
             if let Some(specification) = options.drain(..).find(|one| self.archive.is_new(key(one))) {
-                return Some(Proposal { specification, parent: None, is_step: false });
+                return Some(Proposal::new(specification, None));
             }
             trial?;
             self.swept += 1;
