@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::derive;
 use super::fitted::Fitted;
-use super::refit::refit;
 use super::roster::Roster;
 use super::uncertainty::percentile_interval;
 use crate::design::{Choices, Sample};
@@ -142,8 +141,8 @@ impl BootstrapWorker {
             roster.select((0..roster.size).map(|_| random.random_range(0..roster.size as u64) as usize));
         let mut spec = self.spec.clone();
         spec.draws.seed = derive_seed(job.seed, 1);
-        let values = match refit(&Fitted::new(&self.fit)?, &spec, &roster.sample(&people), &Silent) {
-            Ok(fit) => Ok(fit.solution.values),
+        let values = match Fitted::new(&self.fit)?.refit(&spec, &roster.sample(&people), &Silent) {
+            Ok(values) => Ok(values),
             Err(error) if error.kind() == ErrorKind::Estimation => Err(error.message().to_owned()),
             Err(error) => return Err(error),
         };

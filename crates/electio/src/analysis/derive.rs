@@ -48,7 +48,7 @@ pub fn derive(fit: &Fit, expressions: &[String], seed: u64) -> Result<Derived> {
 }
 
 /// Refuses an expression that is not a finite function of the parameters.
-fn check(fitted: &Fitted, expression: &Expr) -> Result<()> {
+pub(super) fn evaluate(fitted: &Fitted, expression: &Expr, seed: u64) -> Result<DerivedValue> {
     let known = || fitted.fit.parameters.iter().map(|parameter| &parameter.name);
     if let Some(name) = expression.names().into_iter().find(|name| fitted.value(name, fitted.theta).is_none())
     {
@@ -56,32 +56,21 @@ fn check(fitted: &Fitted, expression: &Expr) -> Result<()> {
             .with_help(format!("its parameters are {}", listing(known())))
             .with_suggestion(name, known()));
     }
-    if expression.value(&|name| fitted.value(name, fitted.theta))?.is_finite() {
-        return Ok(());
+    if !expression.value(&|name| fitted.value(name, fitted.theta))?.is_finite() {
+        return Err(Error::input(format!("{expression} has no finite value at the estimates"))
+            .with_help("look for a division by 0, or the root or logarithm of a negative number"));
     }
-    Err(Error::input(format!("{expression} has no finite value at the estimates"))
-        .with_help("look for a division by 0, or the root or logarithm of a negative number"))
-}
-
-pub(super) fn evaluate(fitted: &Fitted, expression: &Expr, seed: u64) -> Result<DerivedValue> {
-    check(fitted, expression)?;
     let value = |theta: &[f64]| expression.value(&|name| fitted.value(name, theta)).unwrap_or(f64::NAN);
     let range = Range::of_expression(expression, fitted.fit);
     Ok(DerivedValue {
         expression: expression.to_string(),
-        value: fitted.uncertainty.quantities(|theta| vec![value(theta)])[0].within(range),
-        krinsky_robb: fitted
-            .uncertainty
-            .krinsky_robb(DRAWS, seed, value)
-            .map(|ends| ends.map(|end| range.cut(end))),
+        value: fitted.uncertainty.quantity(range, value),
+        krinsky_robb: fitted.uncertainty.krinsky_robb(DRAWS, seed, range, value),
     })
 }
 
 /// A note for each of the named parameters whose uncertainty is left out.
 pub(super) fn bound_notes(fit: &Fit, names: Vec<&str>) -> Vec<String> {
-    let pinned = fit
-        .parameters
-        .iter()
-        .filter(|parameter| parameter.at_bound && names.contains(&parameter.name.as_str()));
+    let pinned = fit.parameters.iter().filter(|own| own.at_bound && names.contains(&own.name.as_str()));
     pinned.map(|parameter| format!("`{}` is at a bound, and counts as known.", parameter.name)).collect()
 }

@@ -21,9 +21,8 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
         if !is_step(part) {
             return None;
         }
-        let mut inputs = Inputs::new(&base.spec, true);
-        cases(part).iter().for_each(|name| inputs.add(&part.for_alternative(name)));
-        if !inputs.has_column(column) {
+        let each = cases(part).iter().map(|name| part.for_alternative(name));
+        if !Inputs::new(&base.spec, true).with(each).has_column(column) {
             return Some(part.clone());
         }
         let frozen = |value: &Expr| {
@@ -90,10 +89,7 @@ impl FiniteDifference {
         of: Option<usize>,
     ) -> Result<Self> {
         let values = sample.table().column(column)?.map_or(&[][..], Column::numbers);
-        let offers =
-            (0..sample.tasks()).flat_map(|task| sample.available(task).iter().zip(sample.rows(task)));
-        let own =
-            offers.filter(|(j, _)| of.is_none_or(|of| of == **j as usize)).map(|(_, &row)| row as usize);
+        let own = sample.rows_offering(of).into_iter().map(|row| row as usize);
         let rows: Vec<usize> = own.filter(|&row| values[row].is_finite()).collect();
         // A low quantile of the sizes ignores codes such as 1e9 for an alternative that is not available.
         let mut sizes: Vec<f64> =

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::difference::{FiniteDifference, freeze_steps};
 use super::fitted::{Applied, Fitted};
 use super::inputs::Inputs;
-use super::uncertainty::{Difference, Quantity, SLOPE_DRAWS};
+use super::uncertainty::{Quantity, SLOPE_DRAWS};
 use crate::description::find_alternative;
 use crate::design::Sample;
 use crate::error::{Error, Result, listing};
@@ -94,11 +94,10 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
                 result.notes.extend((!result.notes.contains(&note)).then_some(note));
             }
             let response = Response::new(&difference, &sample, values);
-            let errors = fitted.uncertainty.errors(Difference::Forward, |theta| response.central(theta, few));
             let estimates =
                 (bases.as_ref().and_then(|bases| response.corrected_forward(fitted.theta, bases)))
                     .unwrap_or_else(|| response.central(fitted.theta, draws));
-            let responses = Quantity::all(&estimates, &errors);
+            let responses = fitted.uncertainty.quantities(&estimates, |theta| response.central(theta, few));
             let effect = |(j, alternative): (usize, &String)| Effect {
                 column: column.clone(),
                 of: of.map(|of| names[of].clone()),
@@ -155,12 +154,9 @@ fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<O
     {
         return Ok(vec![None]);
     }
-    let mut offered = vec![false; names.len()];
-    (0..sample.tasks()).flat_map(|task| sample.available(task)).for_each(|&j| offered[j as usize] = true);
-    Ok((0..names.len())
-        .filter(|&j| offered[j] && (wanted.is_empty() || wanted.contains(&j)))
-        .map(Some)
-        .collect())
+    let is_wanted = |j: &usize| wanted.is_empty() || wanted.contains(j);
+    let is_offered = |&j: &usize| !sample.rows_offering(Some(j)).is_empty();
+    Ok((0..names.len()).filter(is_wanted).filter(is_offered).map(Some).collect())
 }
 
 /// The response of the shares to one difference.

@@ -8,9 +8,10 @@ use super::uncertainty::Uncertainty;
 use crate::description::{Description, ReportedParameter};
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Result, listing};
-use crate::fit::{Fit, Observations};
+use crate::fit::{Effort, Estimator, Fit, Observations, summarise};
 use crate::limits;
 use crate::prediction::{Integral, PredictionDraws};
+use crate::progress::Progress;
 use crate::spec::{DrawKind, Expr, Scope, Spec};
 
 /// A fit that converged and is whole.
@@ -121,6 +122,16 @@ impl<'a> Fitted<'a> {
         Design::for_prediction(spec, sample, &self.fit.record.vocabulary)
     }
 
+    /// The parameters at the nearest maximum on other people, which keeps latent classes in their order. `spec` is the
+    /// fitted model, perhaps with other draws. Fails if there is no proper maximum.
+    pub fn refit(&self, spec: &Spec, sample: &Sample, progress: &dyn Progress) -> Result<Vec<f64>> {
+        let design = self.design(spec, sample)?;
+        let maximum =
+            Estimator::new(spec, &design, progress)?.maximise(Effort::Local { from: self.theta })?;
+        let fit = summarise(spec, sample, &design, maximum, self.fit.record.clone(), 0.0);
+        fit.ensure_converged().map(|()| fit.solution.values)
+    }
+
     /// Puts the fit on the data of its estimation, and refuses any others.
     pub fn on_own_data(&self, table: &Table) -> Result<(Applied, Integral)> {
         let applied = self.apply(self.spec.clone(), table, Choices::Required)?;
@@ -136,13 +147,6 @@ impl<'a> Fitted<'a> {
         }
         Err(Error::input(format!("{} does not give the log-likelihood of the fit", table.source()))
             .with_help("this needs the data that the model was estimated on"))
-    }
-
-    /// Whether a sample is that of the estimation.
-    pub fn is_own(&self, sample: &Sample) -> bool {
-        sample.persons() == self.fit.persons
-            && self.fit.record.observations == Observations::new(sample)
-            && self.fit.has_fingerprint_of(&self.spec, sample.table())
     }
 
     /// The log-likelihood of a sample with choices. On that of the estimation, fixed draws are those of the fit.
@@ -162,8 +166,13 @@ impl<'a> Fitted<'a> {
         }
     }
 
-    fn has_own_draws(&self, applied: &Applied) -> bool {
-        self.fit.mixed && self.spec.draws.kind != DrawKind::Adaptive && self.is_own(&applied.sample)
+    /// Whether the fit has fixed draws, and the sample is that of its estimation.
+    fn has_own_draws(&self, Applied { sample, .. }: &Applied) -> bool {
+        self.fit.mixed
+            && self.spec.draws.kind != DrawKind::Adaptive
+            && sample.persons() == self.fit.persons
+            && self.fit.record.observations == Observations::new(sample)
+            && self.fit.has_fingerprint_of(&self.spec, sample.table())
     }
 
     fn integral(&self, Applied { design, .. }: &Applied, is_own: bool) -> Integral {

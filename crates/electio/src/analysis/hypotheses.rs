@@ -174,16 +174,14 @@ fn likelihood_ratio(
         (second, first)
     };
     let degrees_of_freedom = large.fit.estimated_parameters - small.fit.estimated_parameters;
-    if degrees_of_freedom == 0 && asserted {
-        return Err(not_nested("models with as many parameters are not nested"));
+    if degrees_of_freedom == 0 {
+        return if asserted {
+            Err(not_nested("models with as many parameters are not nested"))
+        } else {
+            Ok(None)
+        };
     }
-    if degrees_of_freedom == 0 || !(asserted || nesting::may_nest(small, large)) {
-        return Ok(None);
-    }
-    let found = nesting::examine(small, large)?;
-    if !found.is_verified && !asserted {
-        return Ok(None);
-    }
+    let Some(on_boundary) = nesting::on_boundary(small, large, asserted)? else { return Ok(None) };
     let statistic = 2.0 * (large.log_likelihood() - small.log_likelihood());
     let simulation_error = 2.0 * large.simulation_error().hypot(small.simulation_error());
     if statistic < -0.01 - 3.0 * simulation_error {
@@ -192,7 +190,7 @@ fn likelihood_ratio(
             large.name, small.name
         ));
     }
-    let on_boundary = found.on_boundary.min(degrees_of_freedom);
+    let on_boundary = on_boundary.min(degrees_of_freedom);
     let p_value = chi_bar_tail(statistic, degrees_of_freedom, on_boundary);
     Ok(Some(LikelihoodRatio {
         general: large.name.into(),

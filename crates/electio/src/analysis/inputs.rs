@@ -1,5 +1,6 @@
 //! The columns and variables that a model reads, and through which expressions.
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
 use crate::spec::expression::same_text;
@@ -19,6 +20,16 @@ pub(super) fn is_step(expression: &Expr) -> bool {
     }
 }
 
+/// An expression with its variables written out, so that each name is a column. `within` is the variable being
+/// defined, whose own name means the column.
+pub(super) fn written_out(spec: &Spec, expression: &Expr, within: Option<&str>) -> Expr {
+    expression.replace(&|part| {
+        let Expr::Name(name) = part else { return None };
+        let definition = spec.data.variable(name).filter(|_| within != Some(name))?;
+        Some(written_out(spec, definition, Some(name)))
+    })
+}
+
 /// The names that some expressions read, directly or through variables, in the order written.
 pub(super) struct Inputs<'a> {
     spec: &'a Spec,
@@ -33,26 +44,22 @@ impl<'a> Inputs<'a> {
         Self { spec, through_steps, columns: Vec::new(), variables: BTreeSet::new() }
     }
 
-    /// Adds those of the utility of one alternative.
-    pub fn with_utility(mut self, alternative: &str) -> Self {
-        for (name, utility) in &self.spec.utilities {
-            if name == ALL || same_text(name, alternative) {
-                self.add(&utility.for_alternative(alternative));
-            }
-        }
+    /// Adds those of some expressions.
+    pub fn with(mut self, expressions: impl IntoIterator<Item = impl Borrow<Expr>>) -> Self {
+        expressions.into_iter().for_each(|expression| self.visit(expression.borrow(), None));
         self
+    }
+
+    /// Adds those of the utility of one alternative.
+    pub fn with_utility(self, alternative: &str) -> Self {
+        let own = self.spec.utilities.iter().filter(|(name, _)| name == ALL || same_text(name, alternative));
+        self.with(own.map(|(_, utility)| utility.for_alternative(alternative)))
     }
 
     /// Adds those of all utilities, covariates and memberships.
-    pub fn with_model(mut self, alternatives: &[String]) -> Self {
-        let spec = self.spec;
-        self = alternatives.iter().fold(self, |inputs, alternative| inputs.with_utility(alternative));
-        spec.expressions().skip(spec.utilities.len()).for_each(|expression| self.add(expression));
-        self
-    }
-
-    pub fn add(&mut self, expression: &Expr) {
-        self.visit(expression, None);
+    pub fn with_model(self, alternatives: &[String]) -> Self {
+        let others = self.spec.expressions().skip(self.spec.utilities.len());
+        alternatives.iter().fold(self, |inputs, alternative| inputs.with_utility(alternative)).with(others)
     }
 
     /// `within` is the variable being defined, whose own name means the column.

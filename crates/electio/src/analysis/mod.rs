@@ -36,7 +36,6 @@ mod nesting;
 mod pair;
 mod predict;
 mod range;
-mod refit;
 mod regret;
 mod roster;
 mod saved;
@@ -47,7 +46,6 @@ mod uncertainty;
 mod usage;
 mod validate;
 mod weighted;
-mod willingness;
 mod wtp;
 
 pub use self::bootstrap::{
@@ -71,6 +69,9 @@ pub use self::wtp::{ClassRatio, Wtp, WtpOptions, wtp};
 /// Numbers by name, in the model's order.
 pub type Named = serde_json::Map<String, serde_json::Value>;
 
-fn named<'a>(names: impl IntoIterator<Item = &'a String>, values: impl IntoIterator<Item = f64>) -> Named {
+pub(crate) fn named<'a>(
+    names: impl IntoIterator<Item = &'a String>,
+    values: impl IntoIterator<Item = f64>,
+) -> Named {
     names.into_iter().cloned().zip(values.into_iter().map(Into::into)).collect()
 }

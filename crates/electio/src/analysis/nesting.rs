@@ -7,12 +7,12 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::evidence::Evidence;
-use crate::description::{Description, Parameter, Part, Role};
+use crate::description::{Description, Loading, Part, Role};
 use crate::design::Design;
 use crate::error::Result;
 use crate::fit::{MU_LIMITS, Span, spans};
 use crate::prediction::Integral;
-use crate::spec::{Distribution, RuleKind};
+use crate::spec::{Distribution, DistributionKind, Expr, RuleKind};
 
 /// A spread that has no effect, but keeps every distribution defined.
 const NO_SPREAD: f64 = 1e-12;
@@ -22,20 +22,34 @@ const NO_GAMMA: f64 = 1e-12;
 const SAME: f64 = 1e-7;
 /// The most that a parameter is moved off its estimate, in its natural unit.
 const OFFSET: f64 = 0.3;
+/// The values to try for an added Box-Cox power and an added factor. A parameter is absent at 0, but these may be at 1.
+const ABSENT: [(f64, f64); 3] = [(1.0, 0.0), (0.0, 0.0), (1.0, 1.0)];
 
-/// How a small model sits in a large one.
-pub(super) struct Nesting {
-    /// Whether the likelihoods bear it out.
-    pub is_verified: bool,
-    /// The restrictions that put a parameter on the edge of its range.
-    pub on_boundary: usize,
+/// If `small` is a special case of `large`, or is `asserted` to be, how many of its restrictions put a parameter on
+/// the edge of its range.
+pub(super) fn on_boundary(small: &Evidence, large: &Evidence, asserted: bool) -> Result<Option<usize>> {
+    let may_nest = may_nest(small, large);
+    if !may_nest && !asserted {
+        return Ok(None);
+    }
+    let (inner, outer) = (Side::new(small)?, Side::new(large)?);
+    let estimates = &small.fit.solution.values;
+    let probe = inner.near(estimates);
+    let target = inner.at_one_draw(&probe);
+    let embed = |values: &[f64], absent| outer.embed(&inner.design.description, values, absent);
+    let is_borne_out = |&absent: &(f64, f64)| {
+        may_nest
+            && outer.admits(&embed(estimates, absent).0)
+            && are_same(&outer.at_one_draw(&embed(&probe, absent).0), &target, small.fit.mixed)
+    };
+    let absent = ABSENT.into_iter().find(is_borne_out).or(asserted.then_some(ABSENT[0]));
+    Ok(absent.map(|absent| embed(estimates, absent).1))
 }
 
-/// Whether the names of the parameters allow `small` to be a special case of `large`.
-pub(super) fn may_nest(small: &Evidence, large: &Evidence) -> bool {
+/// Whether the descriptions allow `small` to be a special case of `large`.
+fn may_nest(small: &Evidence, large: &Evidence) -> bool {
     let (inner, outer) = (&small.fit.record.description, &large.fit.record.description);
-    let is_in_large =
-        |own: &Parameter| outer.parameters.iter().any(|other| is_counterpart(inner, own, outer, other));
+    let is_in_large = |p: usize| (0..outer.parameters.len()).any(|q| is_counterpart(inner, p, outer, q));
     let keeps_distribution = inner.coefficients.iter().all(|own| {
         let other = outer.coefficients.iter().find(|other| other.declared == own.declared);
         own.distribution.is_none_or(|own| {
@@ -45,35 +59,47 @@ pub(super) fn may_nest(small: &Evidence, large: &Evidence) -> bool {
     let is_panel = small.fit.mixed || !small.fit.classes.is_empty();
     keeps_distribution
         && (!is_panel || small.fit.persons == large.fit.persons)
-        && inner.parameters.iter().all(|own| own.fixed.is_some() || is_in_large(own))
+        && inner.parameters.iter().enumerate().all(|(p, own)| own.fixed.is_some() || is_in_large(p))
 }
 
-/// Whether two parameters of two models have the same name. A coefficient that is not random also corresponds to the
-/// location of one that is.
-fn is_counterpart(inner: &Description, small: &Parameter, outer: &Description, large: &Parameter) -> bool {
-    let is_value = inner.coefficient_of(small).distribution.is_none() && large.part == Part::Location;
-    small.name == large.name || (is_value && small.name == outer.instances[large.instance].name)
+/// What a parameter is to its instance, in terms that hold across models.
+#[derive(PartialEq)]
+enum Meaning<'a> {
+    Value,
+    Mean {
+        of_log: bool,
+    },
+    Deviation {
+        of_log: bool,
+    },
+    HalfWidth,
+    Shift(&'a Expr),
+    /// Its loading on the draw of another instance.
+    Loading(&'a str),
 }
 
-pub(super) fn examine(small: &Evidence, large: &Evidence) -> Result<Nesting> {
-    let (inner, outer) = (Side::new(small)?, Side::new(large)?);
-    let estimates = &small.fit.solution.values;
-    let probe = inner.near(estimates);
-    let target = inner.at_one_draw(&probe);
-    let mut first = None;
-    // An added parameter is absent at 0, but a scale factor or a power may be at 1.
-    for (power, factor) in [(1.0, 0.0), (0.0, 0.0), (1.0, 1.0)] {
-        let embed = |values: &[f64]| outer.embed(&inner.design.description, values, power, factor);
-        let (theta, on_boundary) = embed(estimates);
-        if may_nest(small, large)
-            && outer.admits(&theta)
-            && are_same(&outer.at_one_draw(&embed(&probe).0), &target, small.fit.mixed)
-        {
-            return Ok(Nesting { is_verified: true, on_boundary });
-        }
-        first.get_or_insert(on_boundary);
+fn meaning(description: &Description, p: usize) -> Meaning<'_> {
+    let parameter = &description.parameters[p];
+    let instance = &description.instances[parameter.instance];
+    let on = |all: &[Loading]| all.iter().find(|own| own.parameter == p).expect("its instance lists it").on;
+    match (parameter.part, description.coefficient_of(parameter).distribution.map(|own| own.kind)) {
+        (Part::Shift, _) => Meaning::Shift(&description.characteristics[on(&instance.shifts)].data),
+        (Part::OffDiagonal, _) => Meaning::Loading(&description.instances[on(&instance.spread)].name),
+        (_, None) => Meaning::Value,
+        (Part::Location, Some(kind)) => Meaning::Mean { of_log: kind.is_lognormal() },
+        (_, Some(DistributionKind::Uniform | DistributionKind::Triangular)) => Meaning::HalfWidth,
+        (_, Some(kind)) => Meaning::Deviation { of_log: kind.is_lognormal() },
     }
-    Ok(Nesting { is_verified: false, on_boundary: first.unwrap_or(0) })
+}
+
+/// Whether parameter `p` of one model and `q` of another mean the same to the same instance. A coefficient that is
+/// not random also corresponds to the location of one that is.
+fn is_counterpart(inner: &Description, p: usize, outer: &Description, q: usize) -> bool {
+    inner.instances[inner.parameters[p].instance].name == outer.instances[outer.parameters[q].instance].name
+        && match (meaning(inner, p), meaning(outer, q)) {
+            (Meaning::Value, Meaning::Mean { .. }) => true,
+            (small, large) => small == large,
+        }
 }
 
 /// Whether two log-likelihoods agree. Where tasks share a draw, they must also be grouped into the same people.
@@ -116,12 +142,8 @@ impl Side {
 
     /// Whether the bounds allow these values.
     fn admits(&self, theta: &[f64]) -> bool {
-        self.design
-            .description
-            .parameters
-            .iter()
-            .zip(theta)
-            .all(|(own, value)| (own.lower..=own.upper).contains(value))
+        let parameters = &self.design.description.parameters;
+        parameters.iter().zip(theta).all(|(own, value)| (own.lower..=own.upper).contains(value))
     }
 
     /// The log-likelihood if everyone had the same draw, which depends on the names of the coefficients alone.
@@ -144,12 +166,12 @@ impl Side {
 
     /// This model's parameters where it should equal `inner` at `values`, and how many restrictions are then on a
     /// boundary. A parameter that cannot take its value is NaN.
-    fn embed(&self, inner: &Description, values: &[f64], power: f64, factor: f64) -> (Vec<f64>, usize) {
+    fn embed(&self, inner: &Description, values: &[f64], (power, factor): (f64, f64)) -> (Vec<f64>, usize) {
         let outer = &self.design.description;
         let mean_choice_set = self.design.cells().count() as f64
             / self.design.people().map(|(_, own)| own.len()).sum::<usize>() as f64;
         let (mut theta, mut on_boundary) = (Vec::new(), 0);
-        for (parameter, span) in outer.parameters.iter().zip(&self.spans) {
+        for (q, (parameter, span)) in outer.parameters.iter().zip(&self.spans).enumerate() {
             let (instance, coefficient) =
                 (&outer.instances[parameter.instance], outer.coefficient_of(parameter));
             let (k, class) = (instance.coefficient, instance.classes[0]);
@@ -162,12 +184,12 @@ impl Side {
             let is_log = coefficient.distribution.is_some_and(Distribution::is_lognormal);
             let is_log_mean = is_log && parameter.part == Part::Location;
 
-            let own = inner.parameters.iter().position(|own| is_counterpart(inner, own, outer, parameter));
+            let own = (0..inner.parameters.len()).find(|&p| is_counterpart(inner, p, outer, q));
             let value = match own {
-                Some(p) if is_log_mean && inner.parameters[p].name == parameter.name => {
-                    values[p] + scale.ln()
+                Some(p) if is_log_mean && meaning(inner, p) == Meaning::Value => {
+                    (scale * values[p].abs()).ln()
                 }
-                Some(p) if is_log_mean => (scale * values[p].abs()).ln(),
+                Some(p) if is_log_mean => values[p] + scale.ln(),
                 Some(p) => values[p] * if is_log { 1.0 } else { scale },
                 None if parameter.part != Part::Location || is_log => 0.0,
                 None => match (coefficient.role, rule) {

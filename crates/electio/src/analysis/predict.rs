@@ -7,7 +7,7 @@ use super::fitted::{Applied, Fitted};
 use super::range::Range;
 use super::scenario::Scenario;
 use super::surplus::{Numeraire, Surplus};
-use super::uncertainty::{Difference, Quantity, SLOPE_DRAWS};
+use super::uncertainty::{Quantity, SLOPE_DRAWS};
 use super::validate::Score;
 use super::{Named, named};
 use crate::error::{Error, Result};
@@ -107,9 +107,11 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     }
     // Conditioning leaves few draws with any weight, so its slopes need them all.
     let few = if options.conditional { draws } else { draws.thinned(SLOPE_DRAWS, base.sample.persons()) };
-    let errors = (!options.shares_only)
-        .then(|| fitted.uncertainty.errors(Difference::Forward, |theta| forecaster.run(theta, few).0));
-    let quantities = Quantity::all(&values, &errors.unwrap_or_default());
+    let quantities = if options.shares_only {
+        values.iter().map(|&value| Quantity::new(value, [None; 2])).collect()
+    } else {
+        fitted.uncertainty.quantities(&values, |theta| forecaster.run(theta, few).0)
+    };
     let (names, width) = (base.sample.alternatives(), forecaster.width());
     let of = |case: usize, index: usize| quantities.get(case * width + index).copied();
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::{Difference, Quantity};
+use super::uncertainty::Quantity;
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::prediction::each_case;
@@ -60,8 +60,7 @@ pub fn profundity(fit: &Fit, table: &Table, keep: Option<&str>) -> Result<Profun
         });
         sums.iter().map(|&(sum, pairs)| if pairs > 0.0 { sum / pairs } else { 0.0 }).collect::<Vec<f64>>()
     };
-    let values =
-        Quantity::all(&function(fitted.theta), &fitted.uncertainty.errors(Difference::Forward, function));
+    let values = fitted.uncertainty.quantities(&function(fitted.theta), function);
     let attribute = |(index, value): (usize, Quantity)| AttributeProfundity {
         name: fit.compared[index % count].clone(),
         class: (classes.len() > 1).then(|| classes[index / count].name.clone()),

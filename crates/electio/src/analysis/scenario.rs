@@ -38,11 +38,10 @@ impl Scenario {
         let (mut spec, mut table) = (base.spec.clone(), base.sample.table().clone());
         let alternatives = base.sample.alternatives();
         spec.data.origin = Default::default();
-        if let Some(keep) = spec.data.keep.replace(Expr::name(KEPT)) {
-            table =
-                table.with_column(KEPT, Column::from_numbers(base.sample.scope().bind(&keep, "")?.column()));
-        } else {
-            spec.data.keep = None;
+        if let Some(keep) = &mut spec.data.keep {
+            let kept = base.sample.scope().bind(keep, "")?.column();
+            table = table.with_column(KEPT, Column::from_numbers(kept));
+            *keep = Expr::name(KEPT);
         }
         for text in &self.set {
             let assignment = Assignment::parse(text)?;
@@ -92,20 +91,13 @@ impl Assignment {
     /// Refuses a target whose change would have no effect, or would rearrange the tasks.
     fn check_target(&self, spec: &Spec, table: &Table, alternatives: &[String]) -> Result<()> {
         let (data, target) = (&spec.data, &self.target);
-        let mut layout = Inputs::new(spec, true);
-        [&data.person, &data.task, &data.alternative]
-            .into_iter()
-            .flatten()
-            .for_each(|name| layout.add(&Expr::name(name)));
-        let mut inputs = Inputs::new(spec, true).with_model(alternatives);
-        let availabilities = data
-            .alternatives
-            .iter()
-            .filter_map(|one| Some(one.available.as_ref()?.for_alternative(&one.name)));
-        availabilities
-            .chain(data.available.clone())
-            .chain(data.weight.as_ref().map(Expr::name))
-            .for_each(|e| inputs.add(&e));
+        let ids = [&data.person, &data.task, &data.alternative].into_iter().flatten();
+        let layout = Inputs::new(spec, true).with(ids.map(Expr::name));
+        let available = |one: &AlternativeSpec| Some(one.available.as_ref()?.for_alternative(&one.name));
+        let inputs = (Inputs::new(spec, true).with_model(alternatives))
+            .with(data.alternatives.iter().filter_map(available))
+            .with(&data.available)
+            .with(data.weight.as_ref().map(Expr::name));
         let reads = |inputs: &Inputs| inputs.has_column(target) || inputs.variables.contains(target);
         let problem = if reads(&layout) {
             format!("`{target}` identifies people, tasks or alternatives, and cannot be set")
@@ -180,8 +172,7 @@ fn with_labels(old: &Column, new: &Column) -> Option<Column> {
         rows.clone().flat_map(keys).map(|(key, row)| (key.to_lowercase(), row)).collect();
     let donors: Vec<usize> =
         rows.map(|row| known.get(&new.label(row).to_lowercase()).copied()).collect::<Option<_>>()?;
-    let table = Table::from_columns("", vec![(ORIGINAL.to_owned(), old.clone())]).ok()?.select_rows(&donors);
-    table.column(ORIGINAL).ok()?.cloned()
+    Some(old.select(&donors))
 }
 
 #[cfg(test)]

@@ -33,19 +33,11 @@ pub struct Quantity {
     pub upper: Option<f64>,
 }
 
-/// A classical and a robust standard error.
-pub(super) type Errors = [Option<f64>; 2];
-
 impl Quantity {
-    pub(super) fn new(estimate: f64, [std_error, robust_std_error]: Errors) -> Self {
+    /// An estimate with its classical and its robust error.
+    pub(super) fn new(estimate: f64, [std_error, robust_std_error]: [Option<f64>; 2]) -> Self {
         let end = |side: f64| robust_std_error.map(|error| estimate + side * REACH * error);
         Self { estimate, std_error, robust_std_error, lower: end(-1.0), upper: end(1.0) }
-    }
-
-    /// Estimates with their errors, of which there may be none.
-    pub(super) fn all(estimates: &[f64], errors: &[Errors]) -> Vec<Self> {
-        let errors = errors.iter().copied().chain(std::iter::repeat([None; 2]));
-        estimates.iter().zip(errors).map(|(&estimate, errors)| Self::new(estimate, errors)).collect()
     }
 
     /// The same, with the interval cut to the values that the quantity can take.
@@ -63,14 +55,6 @@ impl Estimate {
             Quantity::new(self.estimate, errors).within(Range::of_parameter(self));
         Some([lower?, upper?])
     }
-}
-
-/// How to take a derivative.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Difference {
-    /// Good to four digits, at half the cost.
-    Forward,
-    Central,
 }
 
 /// The sampling distribution of the estimates.
@@ -99,8 +83,24 @@ impl<'a> Uncertainty<'a> {
         Some(Self { theta: &solution.values, covariances: solution.covariances(), varying })
     }
 
-    /// The delta-method errors of each value of `function`, which must use the same draws in every call.
-    pub fn errors(&self, how: Difference, function: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<Errors> {
+    /// `estimates` with their errors by the delta method. `function` gives their slopes, and may be rougher than they
+    /// are, but must use the same draws in every call.
+    pub fn quantities(
+        &self,
+        estimates: &[f64],
+        function: impl Fn(&[f64]) -> Vec<f64> + Sync,
+    ) -> Vec<Quantity> {
+        // Forward differences are good to four digits, at half the cost.
+        let errors = self.errors(false, function);
+        estimates.iter().zip(errors).map(|(&estimate, errors)| Quantity::new(estimate, errors)).collect()
+    }
+
+    /// The classical and the robust error of each value of `function`.
+    fn errors(
+        &self,
+        is_central: bool,
+        function: impl Fn(&[f64]) -> Vec<f64> + Sync,
+    ) -> Vec<[Option<f64>; 2]> {
         let centre = function(self.theta);
         let slope = |&(p, error): &(usize, f64)| {
             // An error far above the value must not carry a step across 0.
@@ -110,8 +110,7 @@ impl<'a> Uncertainty<'a> {
                 theta[p] += step;
                 function(&theta)
             };
-            let (below, width) =
-                if how == Difference::Central { (at(-step), 2.0) } else { (centre.clone(), 1.0) };
+            let (below, width) = if is_central { (at(-step), 2.0) } else { (centre.clone(), 1.0) };
             at(step).iter().zip(below).map(|(above, below)| (above - below) / (width * step)).collect()
         };
         let slopes: Vec<Vec<f64>> = self.varying.par_iter().map(slope).collect();
@@ -126,17 +125,18 @@ impl<'a> Uncertainty<'a> {
         (0..centre.len()).map(errors).collect()
     }
 
-    /// Each value of a cheap function, with its errors.
-    pub fn quantities(&self, function: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<Quantity> {
-        Quantity::all(&function(self.theta), &self.errors(Difference::Central, &function))
+    /// The value of a cheap function whose values lie in `range`, with its errors.
+    pub fn quantity(&self, range: Range, function: impl Fn(&[f64]) -> f64 + Sync) -> Quantity {
+        Quantity::new(function(self.theta), self.errors(true, |theta| vec![function(theta)])[0]).within(range)
     }
 
-    /// The 95% interval of `function` over `count` draws from the robust distribution of the estimates; `None`
-    /// if it has no value in over 1% of them.
+    /// The 95% interval of `function` over `count` draws from the robust distribution of the estimates, cut to
+    /// `range`; `None` if it has no value in over 1% of them.
     pub fn krinsky_robb(
         &self,
         count: usize,
         seed: u64,
+        range: Range,
         function: impl Fn(&[f64]) -> f64 + Sync,
     ) -> Option<[f64; 2]> {
         let (covariance, varying) = (self.covariances[1].as_ref()?, &self.varying);
@@ -160,7 +160,7 @@ impl<'a> Uncertainty<'a> {
         };
         let values: Vec<f64> =
             (0..count).into_par_iter().map(value).filter(|value| value.is_finite()).collect();
-        (100 * values.len() >= 99 * count).then(|| percentile_interval(values))
+        (100 * values.len() >= 99 * count).then(|| percentile_interval(values).map(|end| range.cut(end)))
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a coefficient multiplies in the utilities, and so whether it is the slope in an attribute.
 
-use super::direction::{Signs, Slope};
+use super::direction::{Slope, sign, slopes};
 use super::fitted::Applied;
-use super::inputs::{Inputs, contains, is_step};
+use super::inputs::{Inputs, contains, is_step, written_out};
 use crate::description::{Description, Term};
 use crate::spec::{Expr, Operator, Spec};
 
@@ -68,9 +68,11 @@ impl<'a> Usage<'a> {
     }
 
     fn columns<'t>(&self, terms: impl IntoIterator<Item = &'t Term>, through_steps: bool) -> Vec<String> {
-        let mut inputs = Inputs::new(self.spec, through_steps);
-        terms.into_iter().flat_map(data_of).for_each(|data| inputs.add(data));
-        inputs.columns
+        Inputs::new(self.spec, through_steps).with(terms.into_iter().flat_map(data_of)).columns
+    }
+
+    fn written_out(&self, data: &Expr) -> Expr {
+        written_out(self.spec, data, None)
     }
 
     /// A term of its own that is not linear in the columns that `counts`, in words.
@@ -78,7 +80,7 @@ impl<'a> Usage<'a> {
         self.own.iter().find_map(|term| match &term.box_cox {
             Some((x, _)) => Some(format!("`{}` multiplies a Box-Cox transform of `{x}`", self.name)),
             None => {
-                let data = Some(&term.data).filter(|data| degree(self.spec, data, None, counts) > 1)?;
+                let data = Some(&term.data).filter(|data| degree(&self.written_out(data), counts) > 1)?;
                 let defined = |part: &Expr| match part {
                     Expr::Name(name) => self.spec.data.variable(name).cloned(),
                     _ => None,
@@ -130,16 +132,16 @@ impl<'a> Usage<'a> {
 
     /// −1 if it multiplies minus its attribute wherever it stands, and else 1.
     pub fn sign(&self) -> f64 {
-        let signs = self.own.iter().map(|term| Signs::new(self.spec).of_whole(&term.data));
-        signs.reduce(f64::max).unwrap_or(1.0)
+        self.own.iter().map(|term| sign(&self.written_out(&term.data))).reduce(f64::max).unwrap_or(1.0)
     }
 
     /// The slopes of what it multiplies.
-    fn slopes(&self) -> Vec<Slope<'a>> {
-        let signs = Signs::new(self.spec);
+    fn slopes(&self) -> Vec<Slope> {
         let of_term = |term: &&'a Term| match &term.box_cox {
-            Some((transformed, _)) => signs.slopes(transformed, signs.of_whole(&term.data)),
-            None => signs.slopes(&term.data, 1.0),
+            Some((transformed, _)) => {
+                slopes(&self.written_out(transformed), sign(&self.written_out(&term.data)))
+            }
+            None => slopes(&self.written_out(&term.data), 1.0),
         };
         self.own.iter().flat_map(of_term).collect()
     }
@@ -156,7 +158,7 @@ impl<'a> Usage<'a> {
     /// It is `cost` in `income - cost`, `cost / income` and `cost - rebate`.
     pub fn price_sign(&self, applied: &Applied) -> f64 {
         let rank = |slope: &Slope| {
-            (!is_amount(applied, slope.column), slope.is_divisor, self.is_shared(applied, slope.column))
+            (!is_amount(applied, &slope.column), slope.is_divisor, self.is_shared(applied, &slope.column))
         };
         let of_price = || self.slopes().into_iter().min_by_key(rank).map(|slope| slope.sign);
         self.written_price_sign().or_else(of_price).unwrap_or(1.0)
@@ -225,16 +227,12 @@ fn is_trait(Applied { spec, sample, .. }: &Applied, column: &str) -> bool {
 }
 
 /// 0 if an expression has no slope in the columns that `counts`, 1 if it is linear in them, and else more.
-/// `within` is the variable being defined, whose own name means the column.
-fn degree(spec: &Spec, expression: &Expr, within: Option<&str>, counts: &dyn Fn(&str) -> bool) -> usize {
-    let of = |part: &Expr| degree(spec, part, within, counts).min(2);
+fn degree(expression: &Expr, counts: &dyn Fn(&str) -> bool) -> usize {
+    let of = |part: &Expr| degree(part, counts).min(2);
     let highest = || expression.operands().map(of).max().unwrap_or(0);
     match expression {
         _ if is_step(expression) => 0,
-        Expr::Name(name) => match spec.data.variable(name).filter(|_| within != Some(name)) {
-            Some(definition) => degree(spec, definition, Some(name), counts),
-            None => usize::from(counts(name)),
-        },
+        Expr::Name(name) => usize::from(counts(name)),
         Expr::Negative(_) | Expr::Sum(_) => highest(),
         Expr::Binary(Operator::Multiply, left, right) => of(left) + of(right),
         Expr::Binary(Operator::Divide, left, right) => of(left) + 2 * of(right),

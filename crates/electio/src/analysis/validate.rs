@@ -9,7 +9,6 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
-use super::refit::refit;
 use super::roster::{Roster, Selection};
 use crate::design::Design;
 use crate::error::{Error, ErrorKind, Result};
@@ -112,7 +111,7 @@ pub struct Validation {
 /// As for [`predict`](super::predict), if the data hold no choices, or if a fold has no proper maximum.
 pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<Validation> {
     let fitted = Fitted::new(fit)?;
-    let mut applied = fitted.on(table, options.keep.as_deref())?;
+    let applied = fitted.on(table, options.keep.as_deref())?;
     applied.require_choices("validation")?;
     let is_own = fit.record.observations.are_same(&crate::fit::Observations::new(&applied.sample));
     let draws = fitted.draws(None)?;
@@ -122,19 +121,27 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     } else {
         fitted.spec.data.weight.is_none().then_some(fit.tasks as f64)
     };
-    let own = own_weight.map(|weight| fit.log_likelihood / weight);
-    if options.folds.is_none() && options.holdout.is_none() && !is_own {
-        applied.notes.extend(overlap(&fitted, &applied));
-        let Applied { design, .. } = &applied;
-        let integral = Integral::new(design, fitted.theta, &fitted.spec.draws);
-        let score = Score::new(design, &probabilities(design, fitted.theta, draws), &integral);
-        return Ok(Validation::new(
-            own,
-            "the estimates of the fit".into(),
-            design,
+    let validation = |method: String, design: &Design, score: Score| {
+        let [persons, tasks] = design.counted_size().map(|count| count.round() as usize);
+        Validation {
+            method,
+            persons,
+            tasks,
             score,
-            applied.notes.clone(),
-        ));
+            folds: Vec::new(),
+            estimation_log_likelihood_per_task: own_weight.map(|weight| fit.log_likelihood / weight),
+            notes: applied.notes.clone(),
+        }
+    };
+    let predict = |design: &Design, theta: &[f64]| {
+        (probabilities(design, theta, draws), Integral::new(design, theta, &fitted.spec.draws))
+    };
+    if options.folds.is_none() && options.holdout.is_none() && !is_own {
+        let (design, (predicted, integral)) = (&applied.design, predict(&applied.design, fitted.theta));
+        let score = Score::new(design, &predicted, &integral);
+        let mut validation = validation("the estimates of the fit".into(), design, score);
+        validation.notes.extend(overlap(&fitted, &applied));
+        return Ok(validation);
     }
 
     let roster = Roster::new(&applied.sample)?;
@@ -144,11 +151,10 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     for (index, fold) in folds.iter().enumerate() {
         let name = format!("fold {} of {}", index + 1, folds.len());
         let trained =
-            refit(&fitted, &applied.spec, &roster.sample(&fold.others), &Headed(&name, options.progress));
-        let theta = trained.map_err(|error| without_fold(error, &name))?.solution.values;
+            fitted.refit(&applied.spec, &roster.sample(&fold.others), &Headed(&name, options.progress));
+        let theta = trained.map_err(|error| without_fold(error, &name))?;
         let design = fitted.design(&applied.spec, &roster.sample(&fold.held_out))?;
-        let (predicted, integral) =
-            (probabilities(&design, &theta, draws), Integral::new(&design, &theta, &fitted.spec.draws));
+        let (predicted, integral) = predict(&design, &theta);
         scores.push(Score::new(&design, &predicted, &integral));
         all.extend(predicted);
         everyone.extend_from_slice(&fold.held_out);
@@ -156,8 +162,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         sum.error = sum.error.hypot(integral.error);
     }
     let design = fitted.design(&applied.spec, &roster.sample(&everyone))?;
-    let mut validation =
-        Validation::new(own, method, &design, Score::new(&design, &all, &sum), applied.notes);
+    let mut validation = validation(method, &design, Score::new(&design, &all, &sum));
     if folds.len() > 1 {
         validation.folds = scores;
         validation.notes.push(
@@ -166,14 +171,6 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         );
     }
     Ok(validation)
-}
-
-impl Validation {
-    fn new(own: Option<f64>, method: String, design: &Design, score: Score, notes: Vec<String>) -> Self {
-        let ([persons, tasks], folds) =
-            (design.counted_size().map(|count| count.round() as usize), Vec::new());
-        Self { method, persons, tasks, score, folds, estimation_log_likelihood_per_task: own, notes }
-    }
 }
 
 fn without_fold(error: Error, name: &str) -> Error {

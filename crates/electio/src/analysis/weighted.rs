@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::{Difference, Quantity};
+use super::uncertainty::Quantity;
 
 /// The shares whose quantiles are reported.
 pub(super) const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
@@ -73,18 +73,15 @@ pub(super) fn quantiles(
     let estimates: Vec<f64> =
         centre.iter().flat_map(|values| SHARES.map(|share| scale * values.quantile(share))).collect();
     let bands: Vec<_> = centre.into_iter().map(|values| SHARES.map(|share| values.band(share))).collect();
-    let errors = fitted.uncertainty.errors(Difference::Forward, |theta| {
+    let quantities = fitted.uncertainty.quantities(&estimates, |theta| {
         let means = |(values, bands): (Weighted, &[[f64; 2]; 5])| {
             bands.map(|[low, high]| scale * values.mean_between(low, high))
         };
         distributions(theta).into_iter().zip(&bands).flat_map(means).collect()
     });
     let label = |values: &[Quantity]| {
-        SHARES
-            .iter()
-            .zip(values)
-            .map(|(&share, &value)| Quantile { share, value: value.within(range) })
-            .collect()
+        let quantile = |(&share, value): (_, &Quantity)| Quantile { share, value: value.within(range) };
+        SHARES.iter().zip(values).map(quantile).collect()
     };
-    Quantity::all(&estimates, &errors).chunks(SHARES.len()).map(label).collect()
+    quantities.chunks(SHARES.len()).map(label).collect()
 }

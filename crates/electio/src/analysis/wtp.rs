@@ -11,12 +11,12 @@ use super::substitution::{Substitution, substitution};
 use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
 use super::weighted::{Quantile, SHARES, Weighted, quantiles};
-use super::willingness::Trade;
 use crate::description::{Coefficient, Description, Part};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::prediction::Population;
 use crate::spec::{Expr, Operator, RuleKind};
+use crate::text::significant;
 
 /// The draws of people for a quantile; and the draws, and the most kinds of people, within a Krinsky–Robb draw.
 const SIZES: (usize, usize) = (1 << 16, 1 << 11);
@@ -178,6 +178,18 @@ fn refuse_willingness_to_pay_space([a, b]: &[Usage; 2]) -> Result<()> {
     )))
 }
 
+/// An attribute that is traded against a price.
+struct Trade<'a> {
+    /// The coefficients of the two.
+    names: [&'a str; 2],
+    /// For each, −1 if it multiplies minus its attribute, and else 1.
+    signs: [f64; 2],
+    /// The mean of the price's coefficient.
+    price_coefficient: f64,
+    /// The units of the attribute that are traded.
+    scale: f64,
+}
+
 impl Wtp {
     /// The rate of substitution, or the ratio where that is the same.
     pub(crate) fn rate(&self) -> Quantity {
@@ -186,15 +198,45 @@ impl Wtp {
 
     /// Fills in the willingness to pay. A slope that is `in_columns` of the data has its sign already.
     fn add_willingness(&mut self, trade: &Trade, in_columns: [bool; 2]) {
+        let (rate, mut factor) = (self.rate(), -1.0);
+        for side in (0..2).filter(|&side| trade.signs[side] < 0.0 && !in_columns[side]) {
+            factor = -factor;
+            let name = trade.names[side];
+            self.notes.push(format!(
+                "`{name}` multiplies minus its attribute; the willingness to pay allows for that."
+            ));
+        }
+        let amount = factor * rate.estimate + 0.0;
+        self.willingness_to_pay = Some(amount);
+        self.willingness_to_pay_interval = rate.lower.zip(rate.upper).map(|ends| times(factor, ends.into()));
+        if trade.signs[1] * trade.price_coefficient > 0.0 {
+            self.notes.push(format!(
+                "Warning: people favour more of the attribute of `{}`. If that is a price, its sign is wrong, and the \
+                 willingness to pay has no meaning.",
+                trade.names[1]
+            ));
+        } else {
+            self.sentence = Some(self.in_words(trade, amount));
+        }
+    }
+
+    fn in_words(&self, trade: &Trade, amount: f64) -> String {
         let who = match self.statistic.as_str() {
             _ if !self.substitution.is_empty() => "in the median case a person",
             "median" => "the median person",
             "mean" => "on average a person",
             _ => "a person",
         };
-        let (amount, interval) = trade.payment(self.rate(), in_columns, &mut self.notes);
-        self.sentence = trade.sentence(who, amount, interval, &mut self.notes);
-        (self.willingness_to_pay, self.willingness_to_pay_interval) = (Some(amount), interval);
+        let (purpose, sign) = if amount < 0.0 { ("to avoid", -1.0) } else { ("for", 1.0) };
+        let units = if trade.scale == 1.0 { "one unit".to_owned() } else { format!("{} units", trade.scale) };
+        let interval = self.willingness_to_pay_interval.map(|ends| times(sign, ends).map(significant));
+        let interval = interval.map(|[lower, upper]| format!(" (95% interval {lower} to {upper})"));
+        format!(
+            "Willingness to pay: {who} pays {} {purpose} {units} more of the attribute of `{}`{}.",
+            significant(amount.abs()),
+            trade.names[0],
+            interval.unwrap_or_default()
+        )
     }
 
     /// Adds the marginal rate of substitution, unless the ratio is that rate. If either is a rate, returns its
@@ -243,6 +285,11 @@ impl Wtp {
         self.notes.extend(notes);
         Ok((!(is_missing && has_regret)).then_some(in_columns))
     }
+}
+
+/// An interval times 1 or −1.
+fn times(sign: f64, [lower, upper]: [f64; 2]) -> [f64; 2] {
+    if sign < 0.0 { [0.0 - upper, 0.0 - lower] } else { [lower, upper] }
 }
 
 fn of_parameters(fitted: &Fitted, ratio: &Expr, seed: u64) -> Result<Wtp> {
@@ -310,10 +357,7 @@ fn over_people(
     let (description, uncertainty, scale) = (fitted.description, &fitted.uncertainty, options.scale);
     let range = ratio_range(description, pair).times(Range::point(scale));
     let ratios = |theta: &[f64], class| Weighted::new(population.ratios(theta, pair, class, SIZES.0));
-    let mean = |class| {
-        uncertainty.quantities(|theta| vec![scale * population.mean_ratio(theta, pair, class)])[0]
-            .within(range)
-    };
+    let mean = |class| uncertainty.quantity(range, |theta| scale * population.mean_ratio(theta, pair, class));
     let quantiles = |class| quantiles(fitted, scale, range, |theta| vec![ratios(theta, class)]).remove(0);
     let is_random = pair.iter().any(|&k| description.coefficients[k].distribution.is_some());
     let (all, overall_mean, overall) = (ratios(fitted.theta, None), mean(None), quantiles(None));
@@ -335,6 +379,8 @@ fn over_people(
     };
     // The error of the few people and draws is nearly the same at every parameter vector.
     let offset = value.estimate - rough(fitted.theta);
+    let corrected = |theta: &[f64]| rough(theta) + offset;
+    let classes = description.classes.len();
     let in_class = |class: usize| ClassRatio {
         name: description.classes[class].name.clone(),
         value: if is_random { quantiles(Some(class))[SHARES.len() / 2].value } else { mean(Some(class)) },
@@ -357,16 +403,11 @@ fn over_people(
     Ok(Wtp {
         statistic: if is_random { "median" } else { "mean" }.into(),
         value,
-        krinsky_robb: uncertainty
-            .krinsky_robb(KRINSKY_ROBB_DRAWS, options.seed, |theta| rough(theta) + offset)
-            .map(|ends| ends.map(|end| range.cut(end))),
+        krinsky_robb: uncertainty.krinsky_robb(KRINSKY_ROBB_DRAWS, options.seed, range, corrected),
         mean: overall_mean.estimate.is_finite().then_some(overall_mean),
         quantiles: overall,
         share_negative: Some(all.share_negative()),
-        classes: (0..description.classes.len())
-            .filter(|_| description.classes.len() > 1)
-            .map(in_class)
-            .collect(),
+        classes: if classes > 1 { (0..classes).map(in_class).collect() } else { Vec::new() },
         notes,
         ..Wtp::default()
     })
