@@ -79,23 +79,19 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
             (1, []) => fixed_and_mixed(&contender.spec, sample, &DEFAULT_RULES)?,
             (1, _) => fixed_and_mixed(&contender.spec, sample, rules)?,
             (_, []) => vec![(contender.name.clone(), contender.spec.clone())],
-            _ => rules
-                .iter()
-                .map(|&rule| (format!("{} {}", contender.name, rule.name()), contender.spec.with_rule(rule)))
-                .collect(),
+            _ => under_rules(&format!("{} ", contender.name), &contender.spec, rules),
         };
         contender.spec.refuse_idle_keys(&variants.iter().map(|(_, spec)| spec).collect::<Vec<_>>())?;
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
-    let hold = |(_, spec, sample): &mut (String, Spec, &Sample)| hold_idle_mu(spec, sample);
-    let held = models.iter_mut().map(hold).collect::<Vec<_>>();
-    let fit = |((name, spec, sample), is_held): (&(String, Spec, &Sample), bool)| {
-        let fit =
+    let fit = |(name, spec, sample): &mut (String, Spec, &Sample)| {
+        let is_held = hold_idle_mu(spec, sample);
+        let mut fit =
             fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
-        let findings = fit.findings.into_iter().chain(is_held.then(Finding::same_as_logit)).collect();
-        Ok((name.clone(), Fit { findings, ..fit }))
+        fit.findings.extend(is_held.then(Finding::same_as_logit));
+        Ok((name.clone(), fit))
     };
-    let comparison = Comparison::rank(models.iter().zip(held).map(fit).collect::<Result<_>>()?);
+    let comparison = Comparison::rank(models.iter_mut().map(fit).collect::<Result<_>>()?);
     Ok(Comparison { tests: tests(&comparison, models)?, ..comparison })
 }
 
@@ -172,17 +168,16 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
             }
         }
     }
-    let under_rules = |prefix: &str, spec: &Spec| {
-        rules
-            .iter()
-            .map(|&rule| (format!("{prefix}{}", rule.name()), spec.with_rule(rule)))
-            .collect::<Vec<_>>()
-    };
-    let mut variants = under_rules("", &spec.without_mixing());
+    let mut variants = under_rules("", &spec.without_mixing(), rules);
     if mixed.is_mixed() {
-        variants.extend(under_rules("mixed ", &mixed));
+        variants.extend(under_rules("mixed ", &mixed, rules));
     }
     Ok(variants)
+}
+
+/// A model under each rule, with the rule's name after `prefix`.
+fn under_rules(prefix: &str, spec: &Spec, rules: &[RuleKind]) -> Vec<(String, Spec)> {
+    rules.iter().map(|&rule| (format!("{prefix}{}", rule.name()), spec.with_rule(rule))).collect()
 }
 
 impl Comparison {

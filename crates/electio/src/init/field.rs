@@ -6,7 +6,7 @@ use electio_table::{Column, Table};
 
 use super::names::words;
 use crate::error::{Error, Result, listing};
-use crate::spec::Expr;
+use crate::spec::{Expr, Function};
 
 /// The level of a missing cell.
 const MISSING: u32 = u32::MAX;
@@ -52,6 +52,17 @@ impl<'a> Field<'a> {
 
     pub fn expression(&self) -> Expr {
         Expr::name(self.name)
+    }
+
+    /// The test that it has a value.
+    pub fn is_present(&self) -> Expr {
+        Expr::Not(Box::new(Expr::Call(Function::Missing, vec![self.expression()])))
+    }
+
+    /// One of its values, as an expression writes it.
+    pub fn literal(&self, level: &Level) -> Expr {
+        let text = self.column.text(level.first_row);
+        text.map_or(Expr::Number(self.number(level)), |text| Expr::Text(text.to_owned()))
     }
 
     pub fn label(&self, level: &Level) -> String {

@@ -1,7 +1,7 @@
 //! The text of the model file and of the search file.
 
-use super::plan::{Candidate, Plan, Source};
-use crate::spec::{InlineTable, Spec, TomlWriter};
+use super::plan::{Candidate, Plan};
+use crate::spec::{ALL, Expr, InlineTable, Spec, TomlWriter};
 
 fn opening(title: &str, plan: &Plan) -> TomlWriter {
     let mut out = TomlWriter::default();
@@ -17,13 +17,8 @@ pub(super) fn model(plan: &Plan, spec: &Spec) -> String {
     let mut out = opening("A first model, for `electio estimate` and `electio compare`.", plan);
     out.header("[utility]");
     out.comment("A line for each alternative; `all` is added to every one.");
-    let example = plan.characteristics.iter().find_map(|candidate| match &candidate.source {
-        Source::Shared(values) => {
-            Some(crate::spec::Expr::name(format!("b_{}", candidate.name)).times(values.clone()))
-        }
-        Source::Each(_) => None,
-    });
-    if let Some(term) = example {
+    if let Some(Candidate { name, values }) = plan.characteristics.first() {
+        let term = Expr::name(format!("b_{name}")).times(values[0].1.clone());
         out.comment(&format!("A characteristic, as in {term}, goes in some alternatives but not in all."));
     }
     spec.utilities.iter().for_each(|(name, utility)| out.expression(name, utility));
@@ -43,7 +38,7 @@ pub(super) fn search(plan: &Plan) -> String {
     out.set("validation", 0.2);
     out.comment("Add \"mu-rrm\" to try regret too.");
     out.set("rules", vec!["rum"]);
-    for (index, Candidate { name, source }) in plan.attributes.iter().chain(&plan.characteristics).enumerate()
+    for (index, Candidate { name, values }) in plan.attributes.iter().chain(&plan.characteristics).enumerate()
     {
         out.header(&format!("[candidates.{}]", toml_writer::ToTomlKey::to_toml_key(name.as_str())));
         if index == plan.attributes.len() {
@@ -56,9 +51,9 @@ pub(super) fn search(plan: &Plan) -> String {
                 "Attributes. Add what you know: sign = \"negative\" for a price, or required = true.",
             );
         }
-        match source {
-            Source::Shared(values) => out.set("values", values),
-            Source::Each(values) => {
+        match &values[..] {
+            [(key, shared)] if key == ALL => out.set("values", shared),
+            _ => {
                 let add = |table: InlineTable, (name, value): &(String, _)| table.with(name, Some(value));
                 out.set("values", values.iter().fold(InlineTable::default(), add));
             }

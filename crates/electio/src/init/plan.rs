@@ -3,26 +3,19 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::LeftOut;
-use super::field::{Field, Fields, Level};
+use super::field::{Field, Fields};
 use super::names::{WEIGHT, is_identifier, words};
 use crate::error::{Error, listing};
-use crate::spec::{DataSpec, Expr, Operator};
+use crate::spec::{ALL, DataSpec, Expr, Operator};
 
 /// Text with more values than this is free text or an id, and not a category.
 const MOST_CATEGORIES: usize = 12;
 
-/// Where the values of a candidate come from.
-pub(super) enum Source {
-    /// One expression serves all alternatives.
-    Shared(Expr),
-    /// Each of some alternatives has its own.
-    Each(Vec<(String, Expr)>),
-}
-
 /// Something that a coefficient could multiply.
 pub(super) struct Candidate {
     pub name: String,
-    pub source: Source,
+    /// Its values in the utility of each alternative that has it, or of [`ALL`].
+    pub values: Vec<(String, Expr)>,
 }
 
 /// The layout, the candidates and the reasons for them.
@@ -94,7 +87,7 @@ impl Plan {
         } else {
             for (name, mut values) in self.encode(&field.words, &[field]) {
                 let list = if is_attribute { &mut self.attributes } else { &mut self.characteristics };
-                list.push(Candidate { name, source: Source::Shared(values.remove(0)) });
+                list.push(Candidate { name, values: vec![(ALL.to_owned(), values.remove(0))] });
             }
         }
     }
@@ -108,7 +101,7 @@ impl Plan {
         for (field, level) in
             columns.iter().flat_map(|&field| field.levels.iter().map(move |level| (field, level)))
         {
-            categories.entry(field.label(level).to_lowercase()).or_insert((0, literal(field, level))).0 +=
+            categories.entry(field.label(level).to_lowercase()).or_insert((0, field.literal(level))).0 +=
                 level.count;
             if categories.len() > MOST_CATEGORIES {
                 let reason = format!("it is text with more than {MOST_CATEGORIES} values");
@@ -131,14 +124,6 @@ impl Plan {
             candidate.name = unique(&candidate.name, &mut taken);
         }
     }
-}
-
-/// A value of a column, as an expression writes it.
-pub(super) fn literal(field: &Field, level: &Level) -> Expr {
-    field
-        .column
-        .text(level.first_row)
-        .map_or(Expr::Number(field.number(level)), |text| Expr::Text(text.to_owned()))
 }
 
 /// Words as one name that needs no quotes.

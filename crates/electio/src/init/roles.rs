@@ -84,8 +84,7 @@ pub(super) fn indicators(fields: &Fields) -> Option<DerivedChoice> {
 pub(super) fn marks(fields: &Fields, choice: &Field, options: &InitOptions) -> Result<Option<DerivedChoice>> {
     let derived = |definition| Some(DerivedChoice { definition, alternatives: Vec::new() });
     if choice.levels.len() == 1 && choice.has_gaps() {
-        let missing = Expr::Call(crate::spec::Function::Missing, vec![choice.expression()]);
-        return Ok(derived(Expr::Not(Box::new(missing))));
+        return Ok(derived(choice.is_present()));
     }
     let candidates = match &options.alternative {
         Some(name) => vec![fields.named(name)?],

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::names::words;
-use super::plan::{Candidate, Plan, Source, identifier, unique};
+use super::plan::{Candidate, Plan, identifier, unique};
 use crate::design::Sample;
 use crate::error::{Error, Result};
 use crate::fit::{FitOptions, fit_sample};
@@ -61,16 +61,9 @@ fn terms(plan: &Plan, sample: &Sample) -> Vec<Term> {
             });
         }
     }
-    for Candidate { name, source } in &plan.attributes {
-        let factors = match source {
-            Source::Shared(values) => vec![(ALL.to_owned(), values.clone())],
-            Source::Each(values) => values.clone(),
-        };
-        terms.push(Term {
-            coefficient: unique(&format!("b_{name}"), &mut taken),
-            attribute: Some(name.clone()),
-            factors,
-        });
+    for Candidate { name, values } in &plan.attributes {
+        let coefficient = unique(&format!("b_{name}"), &mut taken);
+        terms.push(Term { coefficient, attribute: Some(name.clone()), factors: values.clone() });
     }
     terms
 }
@@ -120,9 +113,9 @@ impl<'t> Trial<'_, 't> {
 }
 
 fn keep_usable_characteristics(plan: &mut Plan, sample: &Sample) {
-    let rows: Vec<u32> = (0..sample.tasks()).flat_map(|task| sample.rows(task)).copied().collect();
+    let rows = sample.rows_offering(None);
     for candidate in std::mem::take(&mut plan.characteristics) {
-        let Source::Shared(values) = &candidate.source else { continue };
+        let (_, values) = &candidate.values[0];
         match sample.scope().bind(values, "").and_then(|formula| formula.finite_values(&rows)) {
             Ok(values) if values.iter().any(|&value| value != values[0]) => {
                 plan.characteristics.push(candidate)

@@ -3,13 +3,13 @@
 use super::families::{Family, families, tags};
 use super::field::{Field, Fields, Groups, Level, question};
 use super::names::{AVAILABLE, words};
-use super::plan::{Candidate, Plan, Source};
+use super::plan::{Candidate, Plan};
 use super::{InitOptions, roles};
 use crate::design::refuse_mistyped;
 use crate::error::{Error, Result, listing};
 use crate::limits;
 use crate::spec::expression::Code;
-use crate::spec::{ALL, AlternativeSpec, Cell, Expr, Function, Operator};
+use crate::spec::{ALL, AlternativeSpec, Cell, Expr, Operator};
 
 /// An alternative that would be chosen this often where a column is 0, but never is, is unavailable there.
 const CONVINCING_CHOICES: usize = 20;
@@ -191,18 +191,14 @@ fn list(plan: &mut Plan, alternatives: &[Alternative]) {
     plan.assume(format!("The alternatives are {}.", listing(described)));
 }
 
-fn is_present(field: &Field) -> Expr {
-    Expr::Not(Box::new(Expr::Call(Function::Missing, vec![field.expression()])))
-}
-
 /// Leaves out the rows whose choice is missing or is no alternative.
 fn drop_other_choices(plan: &mut Plan, choice: &Field, alternatives: &[Alternative]) {
     let is_listed =
         |level: &&Level| alternatives.iter().any(|alternative| alternative.is(choice, level.first_row));
     let (listed, others): (Vec<_>, Vec<_>) = choice.levels.iter().partition(is_listed);
-    let mut conditions = Vec::from_iter(choice.has_gaps().then(|| is_present(choice)));
+    let mut conditions = Vec::from_iter(choice.has_gaps().then(|| choice.is_present()));
     if !others.is_empty() {
-        let codes = others.iter().map(|level| super::plan::literal(choice, level)).collect();
+        let codes = others.iter().map(|level| choice.literal(level)).collect();
         conditions.push(Expr::Not(Box::new(Expr::In(Box::new(choice.expression()), codes))));
     }
     if !conditions.is_empty() {
@@ -241,7 +237,7 @@ fn set_availability(plan: &mut Plan, flags: &[&Family], attributes: &[&Family], 
         let blank = own(attributes, &|field| {
             let is_telling =
                 field.has_gaps() && chosen[index].iter().all(|&row| !field.column.is_missing(row));
-            is_telling.then(|| is_present(field))
+            is_telling.then(|| field.is_present())
         });
         let present = blank.into_iter().collect::<Option<Vec<_>>>().into_iter().flatten();
         alternative.available = (flagged.reduce(|a, b| Expr::binary(Operator::And, a, b)))
@@ -260,7 +256,6 @@ fn add_attribute(plan: &mut Plan, family: &Family) {
     let names: Vec<_> =
         family.members.iter().map(|&(index, _)| plan.data.alternatives[index].name.clone()).collect();
     for (name, values) in plan.encode(&family.stem(), &columns) {
-        let source = Source::Each(names.iter().cloned().zip(values).collect());
-        plan.attributes.push(Candidate { name, source });
+        plan.attributes.push(Candidate { name, values: names.iter().cloned().zip(values).collect() });
     }
 }

@@ -12,68 +12,50 @@ use crate::spec::Spec;
 const HELP: &str = "write normal(mean, sd), uniform(from, to), bernoulli(share) or levels(a, b, ...); \
                     add \"per person\" or \"per task\" for a value that is drawn only that often";
 
-enum Shape {
-    Normal(f64, f64),
-    Uniform(f64, f64),
-    Bernoulli(f64),
-    Levels(Vec<String>),
+/// A column of `rows` cells, or `None` if the recipe is at fault. A task and a person have the given numbers of rows.
+fn draw(
+    recipe: &str,
+    rows: usize,
+    [of_task, of_person]: [usize; 2],
+    random: &mut ChaCha8Rng,
+) -> Option<Column> {
+    let (name, rest) = recipe.split_once('(')?;
+    let (arguments, scope) = rest.rsplit_once(')')?;
+    let arguments: Vec<&str> = arguments.split(',').map(str::trim).collect();
+    let numbers: Option<Vec<f64>> =
+        arguments.iter().map(|text| text.parse().ok().filter(|x: &f64| x.abs() < 1e100)).collect();
+    // The number of consecutive rows that share a value.
+    let run = match scope.trim().to_lowercase().as_str() {
+        "" => 1,
+        "per task" => of_task,
+        "per person" => of_person,
+        _ => return None,
+    };
+    let uniforms = std::iter::repeat_with(|| random.random_range(1e-12..1.0));
+    let uniforms = uniforms.flat_map(|u| std::iter::repeat_n(u, run)).take(rows);
+    let values = match (name.trim().to_lowercase().as_str(), numbers.as_deref()) {
+        ("normal", Some(&[mean, sd])) if sd >= 0.0 => {
+            uniforms.map(|u| rounded(mean + sd * normal::quantile(u), sd)).collect()
+        }
+        ("uniform", Some(&[from, to])) if from <= to => {
+            uniforms.map(|u| rounded(from + (to - from) * u, to - from)).collect()
+        }
+        ("bernoulli", Some(&[share])) if (0.0..=1.0).contains(&share) => {
+            uniforms.map(|u| f64::from(u < share)).collect()
+        }
+        ("levels", _) if !arguments.contains(&"") => {
+            let level = |u: f64| arguments[(u * arguments.len() as f64) as usize].trim_matches(['\'', '"']);
+            return Some(Column::from_text(uniforms.map(level).map(Some)));
+        }
+        _ => return None,
+    };
+    Some(Column::from_numbers(values))
 }
 
-/// How to draw a column.
-struct Recipe {
-    shape: Shape,
-    /// The number of consecutive rows that share a value.
-    run: usize,
-}
-
-impl Recipe {
-    fn parse(text: &str, rows_of_task: usize, rows_of_person: usize) -> Option<Self> {
-        let (name, rest) = text.split_once('(')?;
-        let (arguments, scope) = rest.rsplit_once(')')?;
-        let arguments: Vec<&str> = arguments.split(',').map(str::trim).collect();
-        let numbers: Option<Vec<f64>> =
-            arguments.iter().map(|text| text.parse().ok().filter(|x: &f64| x.abs() < 1e100)).collect();
-        let shape = match (name.trim().to_lowercase().as_str(), numbers.as_deref()) {
-            ("normal", Some(&[mean, sd])) if sd >= 0.0 => Shape::Normal(mean, sd),
-            ("uniform", Some(&[from, to])) if from <= to => Shape::Uniform(from, to),
-            ("bernoulli", Some(&[share])) if (0.0..=1.0).contains(&share) => Shape::Bernoulli(share),
-            ("levels", _) if !arguments.contains(&"") => Shape::Levels(
-                arguments.iter().map(|level| level.trim_matches(['\'', '"']).to_owned()).collect(),
-            ),
-            _ => return None,
-        };
-        let run = match scope.trim().to_lowercase().as_str() {
-            "" => 1,
-            "per task" => rows_of_task,
-            "per person" => rows_of_person,
-            _ => return None,
-        };
-        Some(Self { shape, run })
-    }
-
-    fn draw(&self, rows: usize, random: &mut ChaCha8Rng) -> Column {
-        let uniforms = std::iter::repeat_with(|| random.random_range(1e-12..1.0));
-        let uniforms = uniforms.flat_map(|u| std::iter::repeat_n(u, self.run)).take(rows);
-        // Four digits of the spread keep the file short.
-        let rounded = |x: f64, spread: f64| {
-            let scale = 10f64.powi(3 - spread.max(1e-100).log10().floor() as i32);
-            (x * scale).round() / scale
-        };
-        Column::from_numbers(match self.shape {
-            Shape::Normal(mean, sd) => {
-                uniforms.map(|u| rounded(mean + sd * normal::quantile(u), sd)).collect()
-            }
-            Shape::Uniform(from, to) => {
-                uniforms.map(|u| rounded(from + (to - from) * u, to - from)).collect()
-            }
-            Shape::Bernoulli(share) => uniforms.map(|u| f64::from(u < share)).collect(),
-            Shape::Levels(ref levels) => {
-                return Column::from_text(
-                    uniforms.map(|u| Some(levels[(u * levels.len() as f64) as usize].as_str())),
-                );
-            }
-        })
-    }
+/// Four digits of the spread keep the file short.
+fn rounded(x: f64, spread: f64) -> f64 {
+    let scale = 10f64.powi(3 - spread.max(1e-100).log10().floor() as i32);
+    (x * scale).round() / scale
 }
 
 /// The table that `[simulate]` describes, without choices.
@@ -104,13 +86,13 @@ pub(super) fn generate(spec: &Spec, random: &mut ChaCha8Rng) -> Result<Table> {
     let codes = data.alternatives.iter().map(|own| Some(own.code.as_deref().unwrap_or(&own.name)));
     columns.extend(data.alternative.clone().map(|name| (name, Column::from_text(codes.cycle().take(rows)))));
     for (name, text) in &recipes.columns {
-        let recipe = Recipe::parse(text, rows_of_task, rows_of_person).ok_or_else(|| {
-            data.origin.at_value(
-                Error::input(format!("\"{text}\" is not a recipe")).with_help(HELP),
-                &format!("simulate.columns.{name}"),
-            )
-        })?;
-        columns.extend(names(name).into_iter().map(|name| (name, recipe.draw(rows, random))));
+        for own in names(name) {
+            let column = draw(text, rows, [rows_of_task, rows_of_person], random).ok_or_else(|| {
+                let error = Error::input(format!("\"{text}\" is not a recipe")).with_help(HELP);
+                data.origin.at_value(error, &format!("simulate.columns.{name}"))
+            })?;
+            columns.push((own, column));
+        }
     }
     Ok(Table::from_columns("the simulated data", columns)?)
 }

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
+use crate::analysis::{Named, named};
 use crate::description::{Description, Parameter, Part, Role};
 use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
 use crate::error::{Error, Result, listing};
@@ -26,9 +27,9 @@ pub struct Simulated {
     /// The number of tasks.
     pub tasks: usize,
     /// The share of tasks in which each alternative was chosen.
-    pub shares: serde_json::Map<String, serde_json::Value>,
+    pub shares: Named,
     /// The true value of each parameter.
-    pub parameters: serde_json::Map<String, serde_json::Value>,
+    pub parameters: Named,
 }
 
 /// Draws choices from a model whose `start` and `fixed` values are the truth.
@@ -81,19 +82,8 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
         table: with_choices(spec, &sample, choice, &chosen)?,
         persons: sample.persons(),
         tasks: sample.tasks(),
-        shares: sample
-            .alternatives()
-            .iter()
-            .cloned()
-            .zip(counts.iter().map(|count| (count / chosen.len() as f64).into()))
-            .collect(),
-        parameters: design
-            .description
-            .parameters
-            .iter()
-            .zip(truth)
-            .map(|(parameter, value)| (parameter.name.clone(), value.into()))
-            .collect(),
+        shares: named(sample.alternatives(), counts.iter().map(|count| count / chosen.len() as f64)),
+        parameters: named(design.description.parameters.iter().map(|parameter| &parameter.name), truth),
     })
 }
 
