@@ -26,7 +26,7 @@ impl Comparison {
         let mut row = |label: &str, cell: &dyn Fn(&ComparedFit) -> Cell| {
             let cells: Vec<Cell> = self.models.iter().map(cell).collect();
             if cells.iter().any(|cell| *cell != Cell::Empty) {
-                grid.push(std::iter::once(Cell::from(label)).chain(cells));
+                grid.push_named(&[label], cells);
             }
         };
         row("log-likelihood", &|model| Cell::decimals(model.fit.log_likelihood, 2));
@@ -97,10 +97,8 @@ impl Comparison {
         if let Some(model) = self.models.iter().find(|model| !model.fit.compared.is_empty()) {
             notes.push(format!("Regret compares {}.", model.fit.compared.join(", ")));
         }
-        for model in &self.models {
-            notes.extend(
-                model.fit.findings.iter().map(|finding| format!("{}: {}.", model.name, finding.message)),
-            );
+        for ComparedFit { name, fit, .. } in &self.models {
+            notes.extend(fit.findings.iter().map(|finding| format!("{name}: {}.", finding.message)));
         }
         notes
     }

@@ -54,11 +54,8 @@ impl Fit {
             (true, false) => "mixed ",
             (true, true) => "panel mixed ",
         };
-        let classes = if self.classes.len() > 1 {
-            format!(" with {} latent classes", self.classes.len())
-        } else {
-            String::new()
-        };
+        let count = self.record.description.classes.len();
+        let classes = if count > 1 { format!(" with {count} latent classes") } else { String::new() };
         let title = format!("{mixing}{nesting}{}{classes}", rules.join(" and "));
         let first = title.chars().next().filter(char::is_ascii).map_or(0, char::len_utf8);
         title[..first].to_uppercase() + &title[first..]
@@ -104,9 +101,9 @@ impl Fit {
     /// The latent classes and their sizes.
     pub fn classes_table(&self) -> Grid {
         let mut grid = Grid::new(["class", "rule", "share"]);
-        self.classes.iter().for_each(|class| {
-            grid.push([Cell::from(&class.name), Cell::from(&class.rule), Cell::percent(class.share)])
-        });
+        for class in &self.classes {
+            grid.push_named(&[&class.name, &class.rule], [Cell::percent(class.share)]);
+        }
         grid
     }
 
@@ -116,40 +113,34 @@ impl Fit {
         format!("{:.*}{error}", if self.mixed { 2 } else { 3 }, self.log_likelihood)
     }
 
+    /// The draws of a mixed model, in words.
+    pub(super) fn draws_text(&self) -> Option<String> {
+        let draws = self.draws.as_ref()?;
+        let most = if draws.most_draws as f64 > draws.mean_draws {
+            format!(" on average, at most {}", draws.most_draws)
+        } else {
+            String::new()
+        };
+        Some(format!("{}, {:.0} a person{most}, seed {}", draws.kind, draws.mean_draws, draws.seed))
+    }
+
     /// The measures of fit, and how they were found, as labels and values.
     pub fn statistics(&self) -> Vec<(&'static str, String)> {
+        let remark = if self.mixed { " (simulation error)" } else { "" };
         let mut lines = vec![
-            (
-                "log-likelihood",
-                self.log_likelihood_text() + if self.mixed { " (simulation error)" } else { "" },
-            ),
+            ("log-likelihood", self.log_likelihood_text() + remark),
             ("null log-likelihood", format!("{:.3}", self.null_log_likelihood)),
             ("adjusted ρ²", format!("{:.4}", self.adjusted_rho_squared)),
             ("AIC", format!("{:.2}", self.aic)),
             ("BIC", format!("{:.2}", self.bic)),
             ("parameters", self.estimated_parameters.to_string()),
         ];
-        if let Some(draws) = &self.draws {
-            let most = if draws.most_draws as f64 > draws.mean_draws {
-                format!(" on average, at most {}", draws.most_draws)
-            } else {
-                String::new()
-            };
-            lines.push((
-                "draws",
-                format!("{}, {:.0} a person{most}, seed {}", draws.kind, draws.mean_draws, draws.seed),
-            ));
-            if draws.target_error.is_none() {
-                let gap = self.log_likelihood - draws.integral;
-                let side = if gap < 0.0 { "below" } else { "above" };
-                let text = format!(
-                    "{:.2} ± {:.2}; these draws are {:.2} {side} it",
-                    draws.integral,
-                    draws.integral_error,
-                    gap.abs()
-                );
-                lines.push(("integral", text));
-            }
+        lines.extend(self.draws_text().map(|draws| ("draws", draws)));
+        if let Some(draws) = self.draws.as_ref().filter(|draws| draws.target_error.is_none()) {
+            let gap = self.log_likelihood - draws.integral;
+            let side = if gap < 0.0 { "below" } else { "above" };
+            let integral = format!("{:.2} ± {:.2}", draws.integral, draws.integral_error);
+            lines.push(("integral", format!("{integral}; these draws are {:.2} {side} it", gap.abs())));
         }
         if !self.compared.is_empty() {
             lines.push(("regret compares", self.compared.join(", ")));

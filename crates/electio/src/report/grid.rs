@@ -95,6 +95,11 @@ impl Grid {
             .push(row.into_iter().chain(std::iter::repeat(Cell::Empty)).take(self.header.len()).collect());
     }
 
+    /// Adds a row that starts with words.
+    pub(super) fn push_named(&mut self, names: &[&str], cells: impl IntoIterator<Item = Cell>) {
+        self.push(names.iter().copied().map(Cell::from).chain(cells));
+    }
+
     /// The grid without the columns that are empty in every row.
     #[must_use]
     pub fn without_empty_columns(mut self) -> Self {

@@ -76,7 +76,7 @@ impl SearchResult {
         let mut grid = Grid::new(["decision", "share", "recommended"]);
         for decision in self.decisions.iter().filter(|one| one.recommended || one.share >= NOTABLE_SHARE) {
             let made = if decision.recommended { "yes" } else { "no" };
-            grid.push([Cell::from(decision.name.as_str()), Cell::percent(decision.share), Cell::from(made)]);
+            grid.push_named(&[&decision.name], [Cell::percent(decision.share), Cell::from(made)]);
         }
         grid
     }

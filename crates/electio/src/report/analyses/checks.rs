@@ -1,6 +1,7 @@
 //! Validation, tests between models, and the bootstrap.
 
 use std::fmt;
+use std::iter::once;
 
 use super::{Tabulated, page, sample_text};
 use crate::analysis::{Bootstrap, PairTest, Score, Validation};
@@ -41,32 +42,28 @@ impl fmt::Display for Validation {
 pub(crate) fn tests_table(pairs: &[PairTest]) -> Grid {
     let mut grid = Grid::new(["test", "model", "against", "statistic", "d.f.", "on a boundary", "p-value"]);
     for pair in pairs {
-        let mut row = |test: &str, model: &String, statistic: f64, counts: [Cell; 2], p: f64| {
-            let other = if *model == pair.first { &pair.second } else { &pair.first };
-            let start = [test.into(), model.into(), other.into(), Cell::decimals(statistic, 2)];
-            grid.push(start.into_iter().chain(counts).chain([Cell::p_value(p)]));
+        let mut row = |test: &str, model: &str, statistic: f64, counts: Option<[usize; 2]>, p: f64| {
+            let other = if model == pair.first { &pair.second } else { &pair.first };
+            let [freedom, boundary] = counts.map(|counts| counts.map(Cell::count)).unwrap_or_default();
+            let cells = [Cell::decimals(statistic, 2), freedom, boundary, Cell::p_value(p)];
+            grid.push_named(&[test, model, other], cells);
         };
         if let Some(test) = &pair.likelihood_ratio {
-            row(
-                "likelihood ratio",
-                &test.general,
-                test.statistic,
-                [test.degrees_of_freedom, test.on_boundary].map(Cell::count),
-                test.p_value,
-            );
+            let counts = [test.degrees_of_freedom, test.on_boundary];
+            row("likelihood ratio", &test.general, test.statistic, Some(counts), test.p_value);
         }
         if let Some(test) = &pair.ben_akiva_swait {
-            row("Ben-Akiva and Swait", &test.favours, test.statistic, Default::default(), test.p_value);
+            row("Ben-Akiva and Swait", &test.favours, test.statistic, None, test.p_value);
         }
         if let Some(test) = &pair.vuong {
-            row("Vuong", &test.favours, test.statistic.abs(), Default::default(), test.p_value);
+            row("Vuong", &test.favours, test.statistic.abs(), None, test.p_value);
             if test.corrected_statistic != test.statistic {
                 let model = if test.corrected_statistic > 0.0 { &pair.first } else { &pair.second };
                 row(
                     "Vuong, BIC penalty",
                     model,
                     test.corrected_statistic.abs(),
-                    Default::default(),
+                    None,
                     test.corrected_p_value,
                 );
             }
@@ -102,25 +99,11 @@ impl fmt::Display for PairTest {
 
 impl Tabulated for Bootstrap {
     fn table(&self) -> Grid {
-        let mut grid = Grid::new([
-            "parameter",
-            "estimate",
-            "robust s.e.",
-            "bootstrap s.e.",
-            "bias",
-            "lower 95%",
-            "upper 95%",
-        ]);
+        let errors = ["robust s.e.", "bootstrap s.e.", "bias", "lower 95%", "upper 95%"];
+        let mut grid = Grid::new(["parameter", "estimate"].into_iter().chain(errors));
         for own in &self.parameters {
-            let values = [
-                Some(own.estimate),
-                own.robust_std_error,
-                own.bootstrap_std_error,
-                own.bias,
-                own.lower,
-                own.upper,
-            ];
-            grid.push([Cell::from(&own.name)].into_iter().chain(values.map(Cell::significant)));
+            let errors = [own.robust_std_error, own.bootstrap_std_error, own.bias, own.lower, own.upper];
+            grid.push_named(&[&own.name], once(Some(own.estimate)).chain(errors).map(Cell::significant));
         }
         grid
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, sample_text};
-use crate::analysis::{Elasticities, Individuals, Named, Person, Prediction, Quantity};
+use crate::analysis::{Elasticities, Individuals, Person, Prediction, Quantity};
 use crate::report::{Cell, Grid, significant};
 
 /// A share in per cent, with the two decimals that a change needs.
@@ -23,12 +23,7 @@ impl Tabulated for Prediction {
                 Some((base, change)) => (vec![Some(base.estimate), Some(own.share.estimate)], change),
                 None => (vec![own.observed], own.share),
             };
-            grid.push(
-                [Cell::from(&own.name)]
-                    .into_iter()
-                    .chain(before.into_iter().map(percent))
-                    .chain(cells(&last, percent)),
-            );
+            grid.push_named(&[&own.name], before.into_iter().map(percent).chain(cells(&last, percent)));
         }
         grid.without_empty_columns()
     }
@@ -46,16 +41,11 @@ impl fmt::Display for Prediction {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let given = if self.conditional { ", given each person's earlier choices" } else { "" };
         let mut title = format!("Market shares in {}{given}", sample_text(self.tasks, self.persons));
-        if let Some(scenario) = &self.scenario {
-            let changes = scenario
-                .set
-                .iter()
-                .cloned()
-                .chain(scenario.withdraw.iter().map(|name| format!("{name} is withdrawn")));
-            title += &format!("\nScenario: {}", changes.collect::<Vec<_>>().join("; "));
-        }
         let mut lines = Vec::new();
-        if self.scenario.is_some() {
+        if let Some(scenario) = &self.scenario {
+            let withdrawn = scenario.withdraw.iter().map(|name| format!("{name} is withdrawn"));
+            let changes: Vec<String> = scenario.set.iter().cloned().chain(withdrawn).collect();
+            title += &format!("\nScenario: {}", changes.join("; "));
             lines.push("The change, its error and its interval are in percentage points.".to_owned());
         }
         if let Some(score) = &self.score {
@@ -68,15 +58,11 @@ impl fmt::Display for Prediction {
             lines.push(format!("Hit rate        {:.1}%", 100.0 * score.hit_rate));
         }
         if let Some(surplus) = &self.surplus {
-            lines.push(match &surplus.change {
-                Some(change) => {
-                    format!("Change in consumer surplus for each task: {}", interval_text(change))
-                }
-                None => format!(
-                    "Consumer surplus for each task, up to a constant: {}",
-                    interval_text(&surplus.level)
-                ),
-            });
+            let (measure, value) = match &surplus.change {
+                Some(change) => ("Change in consumer surplus for each task", change),
+                None => ("Consumer surplus for each task, up to a constant", &surplus.level),
+            };
+            lines.push(format!("{measure}: {}", interval_text(value)));
             lines.push(format!(
                 "It is in the units of all that `{}` multiplies, with any divisor.",
                 surplus.coefficient
@@ -96,12 +82,8 @@ impl Tabulated for Elasticities {
             let kind = if effect.direct { "direct" } else { "cross" };
             let labels = [Cell::from(&effect.column), of, Cell::from(&effect.alternative), kind.into()];
             let marginal = cells(&effect.marginal_effect, Cell::significant).into_iter().take(2);
-            grid.push(
-                labels
-                    .into_iter()
-                    .chain(cells(&effect.elasticity, |value| Cell::decimals(value, 3)))
-                    .chain(marginal),
-            );
+            let elasticity = cells(&effect.elasticity, |value| Cell::decimals(value, 3));
+            grid.push(labels.into_iter().chain(elasticity).chain(marginal));
         }
         grid.without_empty_columns()
     }
@@ -115,34 +97,26 @@ impl fmt::Display for Elasticities {
     }
 }
 
+/// The name and the value of each of a person's conditional figures.
+fn conditionals(person: &Person, with_sds: bool) -> impl Iterator<Item = (String, Option<f64>)> {
+    let groups = [("probability", &person.classes), ("mean", &person.means)];
+    let groups = groups.into_iter().chain(with_sds.then_some(("sd", &person.sds)));
+    groups.flat_map(|(kind, group)| group.iter().map(move |(name, x)| (format!("{name}.{kind}"), x.as_f64())))
+}
+
 fn people_table(people: &[Person], with_sds: bool) -> Grid {
-    let groups = |person: &'_ Person| -> Vec<(&'static str, Named)> {
-        let sds = with_sds.then(|| (".sd", person.sds.clone()));
-        [(".probability", person.classes.clone()), (".mean", person.means.clone())]
-            .into_iter()
-            .chain(sds)
-            .collect()
-    };
-    let names = people
-        .iter()
-        .take(1)
-        .flat_map(groups)
-        .flat_map(|(suffix, values)| values.into_iter().map(move |(name, _)| name + suffix));
-    let mut grid = Grid::new(
-        ["person", "tasks", "log-likelihood", "mean probability"].map(String::from).into_iter().chain(names),
-    );
+    let mut grid = Grid::new(["person", "tasks", "log-likelihood", "mean probability"]);
+    if let Some(first) = people.first() {
+        grid.header.extend(conditionals(first, with_sds).map(|(name, _)| name));
+    }
     for person in people {
         let fit = [
-            Cell::from(&person.id),
             Cell::count(person.tasks),
             Cell::decimals(person.log_likelihood, 2),
             Cell::decimals(person.mean_probability, 3),
         ];
-        let values = groups(person)
-            .into_iter()
-            .flat_map(|(_, values)| values)
-            .map(|(_, value)| Cell::significant(value.as_f64()));
-        grid.push(fit.into_iter().chain(values));
+        let values = conditionals(person, with_sds).map(|(_, value)| Cell::significant(value));
+        grid.push_named(&[&person.id], fit.into_iter().chain(values));
     }
     grid
 }

@@ -10,42 +10,36 @@ fn grid(first: &str) -> Grid {
     Grid::new([&[first, "estimate"][..], &ERRORS, &["Krinsky-Robb lower", "Krinsky-Robb upper"]].concat())
 }
 
-fn row(
-    label: impl Into<Cell>,
-    value: &Quantity,
-    krinsky_robb: Option<[f64; 2]>,
-) -> impl Iterator<Item = Cell> {
-    [label.into()]
-        .into_iter()
-        .chain(cells(value, Cell::significant))
-        .chain(krinsky_robb.into_iter().flatten().map(Cell::significant))
+fn push(grid: &mut Grid, label: &str, value: &Quantity, krinsky_robb: Option<[f64; 2]>) {
+    let ends = krinsky_robb.into_iter().flatten().map(Cell::significant);
+    grid.push_named(&[label], cells(value, Cell::significant).into_iter().chain(ends));
 }
 
 /// The quantiles but the median, which has a row of its own.
 fn push_quantiles(grid: &mut Grid, prefix: &str, quantiles: &[Quantile], has_median: bool) {
-    for Quantile { share, value } in
-        quantiles.iter().filter(|quantile| !(has_median && quantile.share == 0.5))
-    {
-        grid.push(row(format!("{prefix}{:.0}% quantile", 100.0 * share), value, None));
+    for Quantile { share, value } in quantiles.iter().filter(|own| !(has_median && own.share == 0.5)) {
+        push(grid, &format!("{prefix}{:.0}% quantile", 100.0 * share), value, None);
     }
 }
 
 impl Wtp {
-    fn push_ratio(&self, grid: &mut Grid) {
-        grid.push(row(&self.statistic, &self.value, self.krinsky_robb));
+    fn ratio_table(&self) -> Grid {
+        let mut grid = grid("statistic");
+        push(&mut grid, &self.statistic, &self.value, self.krinsky_robb);
         if let Some(mean) = self.mean.filter(|_| self.statistic != "mean") {
-            grid.push(row("mean", &mean, None));
+            push(&mut grid, "mean", &mean, None);
         }
-        push_quantiles(grid, "", &self.quantiles, self.statistic == "median");
-        self.classes
-            .iter()
-            .for_each(|class| grid.push(row(format!("in class {}", class.name), &class.value, None)));
+        push_quantiles(&mut grid, "", &self.quantiles, self.statistic == "median");
+        for class in &self.classes {
+            push(&mut grid, &format!("in class {}", class.name), &class.value, None);
+        }
+        grid
     }
 
     fn push_rates(&self, grid: &mut Grid, prefix: &str) {
         for rate in &self.substitution {
             let place = rate.alternative.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-            grid.push(row(format!("{prefix}median{place}"), &rate.median, None));
+            push(grid, &format!("{prefix}median{place}"), &rate.median, None);
             if rate.alternative.is_none() {
                 push_quantiles(grid, prefix, &rate.quantiles, true);
             }
@@ -55,17 +49,11 @@ impl Wtp {
 
 impl Tabulated for Wtp {
     fn table(&self) -> Grid {
-        let mut grid = grid("statistic");
-        self.push_ratio(&mut grid);
+        let mut grid = self.ratio_table();
         self.push_rates(&mut grid, "rate of substitution: ");
         if let Some(estimate) = self.willingness_to_pay {
             let [lower, upper] = [0, 1].map(|side| self.willingness_to_pay_interval.map(|ends| ends[side]));
-            let robust_std_error = self.rate().robust_std_error;
-            grid.push(row(
-                "willingness to pay",
-                &Quantity { estimate, robust_std_error, lower, upper, std_error: None },
-                None,
-            ));
+            push(&mut grid, "willingness to pay", &Quantity { estimate, lower, upper, ..self.rate() }, None);
         }
         grid
     }
@@ -77,7 +65,6 @@ impl fmt::Display for Wtp {
         let shown = |share: &f64| (0.0005..0.9995).contains(share);
         let mut title =
             format!("{}{}", self.expression, if self.statistic == "ratio" { "" } else { ", over people" });
-        let (mut rates, mut ratio) = (grid("statistic"), grid("statistic"));
         if let Some(overall) = self.substitution.first() {
             let undefined = Some(overall.share_undefined).filter(shown).map(|share| {
                 format!(
@@ -85,6 +72,7 @@ impl fmt::Display for Wtp {
                     100.0 * share
                 )
             });
+            let mut rates = grid("statistic");
             self.push_rates(&mut rates, "");
             page(out, "The marginal rate of substitution over the choice sets", rates, &undefined)?;
             title = format!("\nFor comparison, the ratio {title}");
@@ -93,15 +81,14 @@ impl fmt::Display for Wtp {
             .share_negative
             .filter(shown)
             .map(|share| format!("The ratio is below 0 for {:.1}% of people.", 100.0 * share));
-        self.push_ratio(&mut ratio);
-        page(out, &title, ratio, negative.iter().chain(&self.notes))
+        page(out, &title, self.ratio_table(), negative.iter().chain(&self.notes))
     }
 }
 
 impl Tabulated for Derived {
     fn table(&self) -> Grid {
         let mut grid = grid("expression");
-        self.values.iter().for_each(|own| grid.push(row(&own.expression, &own.value, own.krinsky_robb)));
+        self.values.iter().for_each(|own| push(&mut grid, &own.expression, &own.value, own.krinsky_robb));
         grid
     }
 }
@@ -125,11 +112,7 @@ impl Tabulated for Profundity {
 
 impl fmt::Display for Profundity {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        page(
-            out,
-            "Profundity of regret: 0 if gains and losses count alike, 1 if only losses count",
-            self.table(),
-            &self.notes,
-        )
+        let title = "Profundity of regret: 0 if gains and losses count alike, 1 if only losses count";
+        page(out, title, self.table(), &self.notes)
     }
 }

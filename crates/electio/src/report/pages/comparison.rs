@@ -45,8 +45,7 @@ impl Reported for Comparison {
             report.pairs("facts", fit::origin(&first.fit));
         }
         for ComparedFit { name, fit, .. } in &self.models {
-            let draws = fit.statistics().into_iter().find(|(label, _)| *label == "draws");
-            let draws = draws.map(|(_, draws)| format!("# draws: {draws}\n")).unwrap_or_default();
+            let draws = fit.draws_text().map(|draws| format!("# draws: {draws}\n")).unwrap_or_default();
             let text =
                 format!("# data fingerprint: {}\n{draws}\n{}", fit.record.data_fingerprint, fit.record.model);
             report.listing(&format!("Model file of {name}"), &text);
@@ -82,7 +81,7 @@ impl Comparison {
         let mut grid = Grid::new(["model", "BIC", "above best", "simulation error"]);
         for (model, difference, error) in self.ranking() {
             let numbers = [model.fit.bic, difference, error].map(|value| Cell::decimals(value, 2));
-            grid.push([Cell::from(&model.name)].into_iter().chain(numbers));
+            grid.push_named(&[&model.name], numbers);
         }
         grid
     }
@@ -94,10 +93,9 @@ impl Comparison {
         for model in &self.models {
             for parameter in &model.fit.parameters {
                 let numbers = [Some(parameter.estimate), parameter.std_error, parameter.robust_std_error];
-                let names = [&model.name, &parameter.name].map(Cell::from).into_iter();
-                grid.push(
-                    names.chain(numbers.map(Cell::significant)).chain([Cell::decimals(parameter.t_ratio, 2)]),
-                );
+                let t_ratio = Cell::decimals(parameter.t_ratio, 2);
+                let cells = numbers.map(Cell::significant).into_iter().chain([t_ratio]);
+                grid.push_named(&[&model.name, &parameter.name], cells);
             }
         }
         grid
@@ -154,7 +152,7 @@ fn gains_table(gains: &[Gain]) -> Grid {
     for Gain { change, gain, error, parameters, .. } in gains {
         let numbers =
             [(gain, 2), (error, 2), (parameters, 0)].map(|(&value, digits)| Cell::decimals(value, digits));
-        grid.push([Cell::from(change)].into_iter().chain(numbers));
+        grid.push_named(&[change], numbers);
     }
     grid
 }

@@ -1,7 +1,7 @@
 //! The report of a fit.
 
 use super::{formulas, regret};
-use crate::description::{self, Instance, Part};
+use crate::description::{Instance, Part, ReportedParameter};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
 use crate::report::fit::parameters_table;
 use crate::report::page::Figure;
@@ -94,7 +94,7 @@ fn add_record(report: &mut Report, fit: &Fit) {
         ("AIC", Cell::decimals(fit.aic, 2)),
         ("BIC", Cell::decimals(fit.bic, 2)),
     ];
-    rows.into_iter().for_each(|(label, value)| measures.push([Cell::from(label), value]));
+    rows.into_iter().for_each(|(label, value)| measures.push_named(&[label], [value]));
     let is_new = |(label, _): &(&str, String)| measures.rows.iter().all(|row| row[0].text() != *label);
     report.pairs("facts", origin(fit).into_iter().chain(fit.statistics().into_iter().filter(is_new)));
     report.folded_table("measures", "All measures of fit", measures);
@@ -137,11 +137,9 @@ fn correlations(fit: &Fit) -> Grid {
     let all: Vec<&Instance> = description.instances.iter().filter(is_correlated).collect();
     let mut grid = Grid::new(["coefficient"].into_iter().chain(all.iter().map(|own| own.name.as_str())));
     for (row, own) in all.iter().enumerate().filter(|_| theta.len() == description.parameters.len()) {
-        let values = all[..row]
-            .iter()
-            .map(|other| description::ReportedParameter::Correlation(other, own).value(theta));
+        let values = all[..row].iter().map(|other| ReportedParameter::Correlation(other, own).value(theta));
         let values = values.map(|value| if value.is_nan() { 0.0 } else { value }).chain([1.0]);
-        grid.push([Cell::from(&own.name)].into_iter().chain(values.map(|value| Cell::decimals(value, 2))));
+        grid.push_named(&[&own.name], values.map(|value| Cell::decimals(value, 2)));
     }
     grid
 }
@@ -183,11 +181,7 @@ fn add_shares(report: &mut Report, fit: &Fit) {
         Grid::new(["alternative", "observed", "predicted", "difference (points)", "its std. error"]);
     for MarketShare { alternative, observed, predicted, std_error } in shares {
         let errors = [predicted - observed, *std_error].map(|share| Cell::decimals(100.0 * share, 2));
-        grid.push(
-            [Cell::from(alternative), Cell::percent(*observed), Cell::percent(*predicted)]
-                .into_iter()
-                .chain(errors),
-        );
+        grid.push_named(&[alternative], [*observed, *predicted].map(Cell::percent).into_iter().chain(errors));
     }
     let caption = "Shares of the choices that were fitted. Constants make these agree or nearly so, and only new \
                    data test a model.";

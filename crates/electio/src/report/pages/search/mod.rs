@@ -83,7 +83,7 @@ impl SearchResult {
     fn account(&self) -> Vec<(&'static str, String)> {
         let objectives: Vec<_> = self.objectives.iter().map(|objective| objective.label()).collect();
         let mut lines = fit::origin(&self.fit);
-        lines.extend(self.fit.statistics().into_iter().filter(|(label, _)| *label == "draws"));
+        lines.extend(self.fit.draws_text().map(|draws| ("draws", draws)));
         lines.extend([
             ("search", format!("{}, seed {}", self.method.name(), self.seed)),
             ("objectives", objectives.join(", ")),
