@@ -12,9 +12,6 @@ use crate::spec::Keyword;
 /// The attribute that records, in a page, the files that were written with it.
 const FILES: &str = "data-files";
 
-/// What makes the text of a file.
-type Contents<'a> = Box<dyn Fn() -> String + 'a>;
-
 /// A plot with its caption.
 pub(super) struct Figure {
     /// The name of its file, without the extension: lower-case letters, digits and hyphens.
@@ -36,8 +33,9 @@ pub struct Report {
     body: Vec<Markup>,
     /// A heading that waits for something to stand under it.
     heading: Option<&'static str>,
-    figures: Vec<(String, Markup)>,
-    tables: Vec<(&'static str, Grid)>,
+    /// The name and the text of each figure's file, and of each table's in each format.
+    figures: Vec<(String, String)>,
+    tables: Vec<(String, String)>,
     numbered_tables: usize,
 }
 
@@ -47,7 +45,7 @@ impl Report {
 
     /// The whole page.
     pub fn to_html(&self) -> String {
-        let files: Vec<String> = self.parts().map(|(name, _)| name).collect();
+        let files: Vec<&str> = self.figures.iter().chain(&self.tables).map(|(name, _)| &**name).collect();
         let head =
             tag("head").holding([Markup::literal(include_str!("head.html")), tag("title").text(&self.title)]);
         let body = tag("body").set(FILES, files.join(" ")).holding([self.article()]);
@@ -60,9 +58,13 @@ impl Report {
     }
 
     /// `figures/*.svg`, `tables/*` and `report.html`.
-    pub(crate) fn files(&self) -> impl Iterator<Item = NewFile<'static>> {
-        let parts = self.parts().map(|(name, contents)| NewFile::text(name, contents()));
-        parts.chain([NewFile::text(Self::FILE, self.to_html())])
+    pub(crate) fn files(self) -> impl Iterator<Item = NewFile<'static>> {
+        let page = (Self::FILE.to_owned(), self.to_html());
+        self.figures
+            .into_iter()
+            .chain(self.tables)
+            .chain([page])
+            .map(|(name, text)| NewFile::text(name, text))
     }
 
     /// The files of a report with these figures and tables.
@@ -76,18 +78,6 @@ impl Report {
     pub(crate) fn files_of_page(page: &str) -> Option<Vec<&str>> {
         let (_, rest) = page.strip_suffix("</html>\n")?.split_once(&format!("<body {FILES}=\""))?;
         Some(rest.split('"').next()?.split(' ').collect())
-    }
-
-    /// The name of each figure's and table's file, and what makes its contents.
-    fn parts(&self) -> impl Iterator<Item = (String, Contents<'_>)> {
-        let figures = (self.figures.iter())
-            .map(|(name, svg)| (figure_file(name), Box::new(move || format!("{svg}\n")) as Contents));
-        let tables = self.tables.iter().flat_map(|(name, grid)| {
-            TableFormat::WORDS.iter().map(move |&(_, format)| {
-                (table_file(name, format), Box::new(move || grid.to_format(format)) as Contents)
-            })
-        });
-        figures.chain(tables)
     }
 
     fn article(&self) -> Markup {
@@ -162,11 +152,8 @@ impl Report {
     /// A table that is closed until the reader opens it.
     pub(super) fn folded_table(&mut self, name: &'static str, summary: &str, grid: Grid) {
         if let Some((file, table)) = self.register(name, grid) {
-            self.add(tag("details").holding([
-                tag("summary").text(summary),
-                tag("p").class("file").text(file),
-                table,
-            ]));
+            let file = tag("p").class("file").text(file);
+            self.add(tag("details").holding([tag("summary").text(summary), file, table]));
         }
     }
 
@@ -181,11 +168,11 @@ impl Report {
         for Figure { name, caption, plot } in figures {
             let hint =
                 "Point at a model, or focus the figure and use the arrow keys, to see its specification.";
-            let tip = plot.has_tips().then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
+            let tip = plot.has_tips.then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
             let svg = plot.finish(&caption);
             let caption = captioned("Figure", self.figures.len() + 1, caption, figure_file(&name));
             row.push(tag("figure").set("id", &name).holding([svg.clone(), caption].into_iter().chain(tip)));
-            self.figures.push((name, svg));
+            self.figures.push((figure_file(&name), format!("{svg}\n")));
         }
         if !row.is_empty() {
             self.add(tag("div").class("figures").holding(row));
@@ -198,7 +185,8 @@ impl Report {
             return None;
         }
         let table = tag("div").class("scroll").set("tabindex", 0).holding([grid.markup()]);
-        self.tables.push((name, grid));
+        let file = |&(_, format): &_| (table_file(name, format), grid.to_format(format));
+        self.tables.extend(TableFormat::WORDS.iter().map(file));
         Some((format!("tables/{name}.tex, .md, .csv"), table))
     }
 }

@@ -2,9 +2,12 @@
 
 use super::{fit, formulas, regret};
 use crate::compare::{ComparedFit, Comparison};
+use crate::fit::Fit;
+use crate::report::formats::with_minus;
 use crate::report::page::Figure;
-use crate::report::plot::{Axis, Plot, Shape, Style};
+use crate::report::plot::{Axis, Plot, Style};
 use crate::report::{Cell, Grid, Report, Reported};
+use crate::spec::{Keyword, RuleKind};
 
 impl Reported for Comparison {
     const FIGURES: &'static [&'static str] = &["bic", "gains", "regret-function"];
@@ -21,11 +24,10 @@ impl Reported for Comparison {
         report.verdict(self.ensure_converged().is_ok(), verdict, remarks);
 
         report.heading("Which model fits best");
-        let gains = self.gains();
         let curves = regret::figure(self.models.iter().map(|model| (model.name.as_str(), &model.fit)));
-        report.figures([self.bic_figure(), gains_figure(&gains), curves].into_iter().flatten());
+        report.figures([self.bic_figure(), gains_figure(self.gains()), curves].into_iter().flatten());
         report.folded_table("ranking", "BIC differences as a table", self.ranking_table());
-        report.folded_table("gains", "Gains as a table", gains_table(&gains));
+        report.folded_table("gains", "Gains as a table", gains_table(&self.gains()));
         report.folded_table("tests", "Tests between the models", self.tests_table());
 
         report.heading("Side by side");
@@ -58,30 +60,37 @@ impl Reported for Comparison {
     }
 }
 
-/// What one change to a model adds to its log-likelihood, with one person's weight as 1.
-struct Gain {
-    change: String,
-    is_mixing: bool,
-    gain: f64,
+/// A number of points to draw, with its simulation error.
+struct Bar {
+    label: String,
+    value: f64,
     error: f64,
+    /// Whether it belongs to the series of random coefficients.
+    is_mixed: bool,
+}
+
+/// What one change to a model adds to its log-likelihood, with one person's weight as 1, and to its parameters.
+struct Gain {
+    bar: Bar,
     parameters: f64,
 }
 
 impl Comparison {
-    /// The ranked models with their BIC difference and its error, the best first.
-    fn ranking(&self) -> Vec<(&ComparedFit, f64, f64)> {
-        let mut ranking: Vec<_> = (self.models.iter())
-            .filter_map(|model| Some((model, model.bic_difference?, model.bic_difference_error?)))
-            .collect();
-        ranking.sort_by(|a, b| a.1.total_cmp(&b.1));
+    /// The ranked models' BIC, with its difference from the lowest. The best comes first.
+    fn ranking(&self) -> Vec<(f64, Bar)> {
+        let ranked = |model: &ComparedFit| {
+            let (value, error) = (model.bic_difference?, model.bic_difference_error?);
+            Some((model.fit.bic, Bar { label: model.name.clone(), value, error, is_mixed: model.fit.mixed }))
+        };
+        let mut ranking: Vec<_> = self.models.iter().filter_map(ranked).collect();
+        ranking.sort_by(|a, b| a.1.value.total_cmp(&b.1.value));
         ranking
     }
 
     fn ranking_table(&self) -> Grid {
         let mut grid = Grid::new(["model", "BIC", "above best", "simulation error"]);
-        for (model, difference, error) in self.ranking() {
-            let numbers = [model.fit.bic, difference, error].map(|value| Cell::decimals(value, 2));
-            grid.push_named(&[&model.name], numbers);
+        for (bic, bar) in self.ranking() {
+            grid.push_named(&[&bar.label], [bic, bar.value, bar.error].map(|value| Cell::decimals(value, 2)));
         }
         grid
     }
@@ -102,103 +111,86 @@ impl Comparison {
     }
 
     fn bic_figure(&self) -> Option<Figure> {
-        let ranking = Some(self.ranking()).filter(|ranking| ranking.len() > 1)?;
-        let bars = ranking.iter().map(|&(model, difference, error)| Bar {
-            label: model.name.clone(),
-            value: difference,
-            error,
-            series: usize::from(!model.fit.mixed),
-        });
+        let bars: Vec<Bar> = self.ranking().into_iter().map(|(_, bar)| bar).collect();
         let series = ["random coefficients", "fixed coefficients"];
         let caption = "BIC above that of the best model, ± twice the simulation error of the difference. \
                        Shorter is better.";
-        Some(Figure::new("bic", caption, bar_plot("BIC above the best (points)", bars.collect(), series)))
+        (bars.len() > 1)
+            .then(|| Figure::new("bic", caption, bar_plot("BIC above the best (points)", &bars, series)))
     }
 
     /// The gains of each rule over the first, and of mixing, where one model was fitted in all these ways.
     fn gains(&self) -> Vec<Gain> {
-        let find = |rule: &str, prefix: &str| {
-            self.models.iter().find(|model| model.fit.converged && model.name == format!("{prefix}{rule}"))
+        // Only its name tells that a model is one of the variants that `compare` makes.
+        let variant = |rule: RuleKind, is_mixed: bool| {
+            let name = format!("{}{}", if is_mixed { "mixed " } else { "" }, rule.name());
+            self.models.iter().find(|model| model.fit.converged && model.name == name).map(|model| &model.fit)
         };
-        let gain = |change: String, from: Option<&ComparedFit>, to: Option<&ComparedFit>| {
-            let (from, to) = (&from?.fit, &to?.fit);
-            Some(Gain {
-                change,
-                is_mixing: from.mixed != to.mixed,
-                gain: to.unit_log_likelihood() - from.unit_log_likelihood(),
-                error: to.simulation_error.hypot(from.simulation_error) / to.weight_unit,
-                parameters: to.estimated_parameters as f64 - from.estimated_parameters as f64,
-            })
+        let plain_rule = |model: &ComparedFit| {
+            let classes = &model.fit.record.description.classes;
+            classes.iter().all(|class| class.rule.name() == model.name).then(|| classes[0].rule)
         };
-        let plain = self.models.iter().filter(|model| model.name == model.fit.rule);
-        let mut rules: Vec<&str> = plain.map(|model| model.name.as_str()).collect();
-        rules.sort_by_key(|&rule| rule != "rum");
+        let mut rules: Vec<RuleKind> = self.models.iter().filter_map(plain_rule).collect();
+        rules.sort_by_key(|&rule| rule != RuleKind::Rum);
         let mut gains = Vec::new();
-        for (prefix, kind) in [("", "fixed"), ("mixed ", "mixed")] {
-            for rule in rules.iter().skip(1) {
-                let change = format!("{} → {rule}, {kind}", rules[0]);
-                gains.extend(gain(change, find(rules[0], prefix), find(rule, prefix)));
+        for (is_mixed, kind) in [(false, "fixed"), (true, "mixed")] {
+            for &rule in rules.iter().skip(1) {
+                let change = format!("{} → {}, {kind}", rules[0].name(), rule.name());
+                gains.extend(gain(change, variant(rules[0], is_mixed), variant(rule, is_mixed)));
             }
         }
-        let mixing =
-            |rule: &&str| gain(format!("fixed → mixed, {rule}"), find(rule, ""), find(rule, "mixed "));
-        gains.extend(rules.iter().filter_map(mixing));
+        for rule in rules {
+            let change = format!("fixed → mixed, {}", rule.name());
+            gains.extend(gain(change, variant(rule, false), variant(rule, true)));
+        }
         gains
     }
 }
 
+fn gain(label: String, from: Option<&Fit>, to: Option<&Fit>) -> Option<Gain> {
+    let (from, to) = (from?, to?);
+    let value = to.unit_log_likelihood() - from.unit_log_likelihood();
+    let error = to.simulation_error.hypot(from.simulation_error) / to.weight_unit;
+    let parameters = to.estimated_parameters as f64 - from.estimated_parameters as f64;
+    Some(Gain { bar: Bar { label, value, error, is_mixed: from.mixed != to.mixed }, parameters })
+}
+
 fn gains_table(gains: &[Gain]) -> Grid {
     let mut grid = Grid::new(["change", "gain in log-likelihood", "simulation error", "added parameters"]);
-    for Gain { change, gain, error, parameters, .. } in gains {
-        let numbers =
-            [(gain, 2), (error, 2), (parameters, 0)].map(|(&value, digits)| Cell::decimals(value, digits));
-        grid.push_named(&[change], numbers);
+    for Gain { bar, parameters } in gains {
+        let cells =
+            [Cell::decimals(bar.value, 2), Cell::decimals(bar.error, 2), Cell::decimals(*parameters, 0)];
+        grid.push_named(&[&bar.label], cells);
     }
     grid
 }
 
-fn gains_figure(gains: &[Gain]) -> Option<Figure> {
-    let bar = |gain: &Gain| Bar {
-        label: gain.change.clone(),
-        value: gain.gain,
-        error: gain.error,
-        series: usize::from(!gain.is_mixing),
-    };
+fn gains_figure(gains: Vec<Gain>) -> Option<Figure> {
+    let bars: Vec<Bar> = gains.into_iter().map(|gain| gain.bar).collect();
     let caption = "What a change of decision rule adds to the log-likelihood, against what random coefficients \
                    add, ± twice the simulation error.";
-    let series = ["from mixing", "from the rule"];
-    let plot = || bar_plot("gain in log-likelihood (points)", gains.iter().map(bar).collect(), series);
-    (!gains.is_empty()).then(|| Figure::new("gains", caption, plot()))
+    let plot = || bar_plot("gain in log-likelihood (points)", &bars, ["from mixing", "from the rule"]);
+    (!bars.is_empty()).then(|| Figure::new("gains", caption, plot()))
 }
 
-struct Bar {
-    label: String,
-    value: f64,
-    /// The simulation error of the value.
-    error: f64,
-    series: usize,
-}
-
-fn bar_plot(quantity: &str, bars: Vec<Bar>, series: [&str; 2]) -> Plot {
+/// `series` names the bars that are mixed, and then the others.
+fn bar_plot(quantity: &str, bars: &[Bar], series: [&str; 2]) -> Plot {
     let ends = || bars.iter().flat_map(|bar| [0.0, bar.value - 2.0 * bar.error, bar.value + 2.0 * bar.error]);
     // The longest bar needs room for its label.
     let room = ends().fold(0.0, f64::max) + 0.3 * ends().map(f64::abs).fold(0.0, f64::max);
     let mut plot =
         Plot::of_rows(Axis::new(quantity, ends().chain([room])), bars.iter().map(|bar| &bar.label));
-    let styles = [Style::series(0), Style::series(4)];
-    for (row, Bar { value, error, series, .. }) in (0..).map(f64::from).zip(&bars) {
-        plot.bar(styles[*series], (*value, row), 0.62);
+    let styles = [Style::bars(0), Style::bars(4)];
+    for (row, Bar { value, error, is_mixed, .. }) in (0..).map(f64::from).zip(bars) {
+        plot.bar(styles[usize::from(!is_mixed)], (*value, row));
         plot.interval(Style::series(6), [value - 2.0 * error, value + 2.0 * error], row);
         let error_text = if *error > 0.0 { format!(" ± {:.1}", 2.0 * error) } else { String::new() };
-        plot.label(
-            ((value + 2.0 * error).max(0.0), row),
-            &format!("{value:.1}{error_text}").replace('-', "−"),
-        );
+        plot.label(((value + 2.0 * error).max(0.0), row), &with_minus(&format!("{value:.1}{error_text}")));
     }
     plot.zero_line();
-    if bars.iter().any(|bar| bar.series != bars[0].series) {
+    if bars.iter().any(|bar| bar.is_mixed != bars[0].is_mixed) {
         for (name, style) in series.into_iter().zip(styles) {
-            plot.name_marks(name, Style { shape: Shape::Square, size: 6.0, ..style });
+            plot.name_marks(name, style);
         }
     }
     plot

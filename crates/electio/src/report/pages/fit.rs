@@ -201,10 +201,10 @@ fn shares_figure(shares: &[MarketShare]) -> Figure {
     let values = shown.iter().flat_map(|share| [0.0, 100.0 * share.observed, 100.0 * share.predicted]);
     let mut plot =
         Plot::of_rows(Axis::new("share of choices (%)", values), shown.iter().map(|s| &s.alternative));
-    let observed = Style { shape: Shape::Square, size: 6.0, ..Style::series(5) };
+    let observed = Style::bars(5);
     let predicted = Style { shape: Shape::Diamond, ..Style::series(6) };
     for (row, share) in (0..).map(f64::from).zip(shown) {
-        plot.bar(observed, (100.0 * share.observed, row), 0.62);
+        plot.bar(observed, (100.0 * share.observed, row));
         plot.marks(predicted, [((100.0 * share.predicted, row), String::new())]);
     }
     plot.name_marks("observed", observed);

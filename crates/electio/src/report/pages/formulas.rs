@@ -1,16 +1,18 @@
 //! A model as formulas.
 
+use std::collections::BTreeSet;
+
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
 use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Keyword, RuleKind, Spec};
 
-/// Adds the formulas of a fit's model, as its file has them.
+/// Adds the formulas of a fit's model. Expressions and lists are as its file has them, since the description
+/// multiplies them out and sorts them.
 pub(super) fn add(report: &mut Report, fit: &Fit) {
     let Ok(spec) = fit.record.spec() else { return };
-    let mut rules: Vec<RuleKind> = spec.class_rules().into_iter().map(|(_, rule)| rule).collect();
-    rules.sort_unstable();
-    rules.dedup();
+    let description = &fit.record.description;
+    let rules: BTreeSet<RuleKind> = description.classes.iter().map(|class| class.rule).collect();
 
     let has_common_part = spec.utilities.len() > 1;
     for (alternative, utility) in &spec.utilities {
@@ -30,14 +32,19 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     for &rule in rules.iter().filter(|&&rule| rule != RuleKind::Rum) {
         add_regret(report, rule, fit);
     }
-    add_probability(report, &spec, rules == [RuleKind::Rum]);
+    add_probability(report, &spec, rules == [RuleKind::Rum].into());
     if !spec.classes.is_empty() {
         report.paragraph("A person belongs to one class for all tasks, with a logit probability in:");
     }
-    for (index, (class, found)) in spec.classes.iter().zip(&fit.classes).enumerate() {
-        let automatic = if index == 0 { "0".to_owned() } else { format!("{}.constant", found.name) };
-        let text = Markup::text(format_args!(" = {}", class.membership.as_ref().map_or(automatic, typeset)));
-        report.add(formula([tag("i").text("M"), tag("sub").text(&found.name), text]));
+    for (declared, class) in spec.classes.iter().zip(&description.classes) {
+        let constant =
+            class.membership.first().map_or("0", |own| &description.parameters[own.parameter].name);
+        let utility = declared.membership.as_ref().map_or(constant.to_owned(), typeset);
+        report.add(formula([
+            tag("i").text("M"),
+            tag("sub").text(&class.name),
+            Markup::text(format!(" = {utility}")),
+        ]));
     }
 }
 
@@ -107,18 +114,12 @@ fn add_probability(report: &mut Report, spec: &Spec, is_utility: bool) {
             nests.join("; ")
         ));
     }
-    let exponential = |index: &str| {
-        [
-            Markup::text("exp("),
-            tag("i").holding([Markup::text(value), tag("sub").text(index)]),
-            Markup::text(")"),
-        ]
-    };
+    let indexed = |index: &str| tag("i").holding([Markup::text(value), tag("sub").text(index)]);
     report.add(formula([
-        Markup::literal("<i>P<sub>i</sub></i> = "),
-        exponential("i").into_iter().collect(),
-        Markup::literal(" / Σ<sub><i>j</i></sub> "),
-        exponential("j").into_iter().collect(),
-        Markup::text(", over the available alternatives"),
+        Markup::literal("<i>P<sub>i</sub></i> = exp("),
+        indexed("i"),
+        Markup::literal(") / Σ<sub><i>j</i></sub> exp("),
+        indexed("j"),
+        Markup::text("), over the available alternatives"),
     ]));
 }

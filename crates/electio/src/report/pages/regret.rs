@@ -1,5 +1,6 @@
 //! The regret function at the estimates, between its two limits.
 
+use crate::description::Role;
 use crate::fit::Fit;
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Style};
@@ -12,21 +13,14 @@ const REACH: f64 = 4.0;
 pub(super) fn figure<'a>(fits: impl IntoIterator<Item = (&'a str, &'a Fit)>) -> Option<Figure> {
     let mut curves = Vec::new();
     for (name, fit) in fits.into_iter().filter(|(_, fit)| fit.converged) {
-        let classes = fit.classes.iter().map(|class| (class.name.as_str(), class.rule.as_str()));
-        for (class, rule) in classes.chain(fit.classes.is_empty().then_some(("", fit.rule.as_str()))) {
-            let shape = match rule {
-                "mu-rrm" => {
-                    value(fit, class, "mu").map(|(kind, mu)| (format!("{kind}μ"), mu, curve(mu, 1.0)))
-                }
-                "g-rrm" => {
-                    value(fit, class, "gamma").map(|(_, gamma)| ("γ".to_owned(), gamma, curve(1.0, gamma)))
-                }
-                _ => None,
-            };
-            let owner = format!("{name} {class}");
-            curves.extend(shape.map(|(symbol, value, points)| {
-                (format!("{}: {symbol} = {}", owner.trim(), significant(value)), points)
-            }));
+        for class in 0..fit.record.description.classes.len() {
+            let owner = format!("{name} {}", fit.classes.get(class).map_or("", |class| &class.name));
+            let label = |symbol: &str, value| format!("{}: {symbol} = {}", owner.trim(), significant(value));
+            if let Some((kind, mu)) = value(fit, class, Role::Mu) {
+                curves.push((label(&format!("{kind}μ"), mu), curve(mu, 1.0)));
+            } else if let Some((_, gamma)) = value(fit, class, Role::Gamma) {
+                curves.push((label("γ", gamma), curve(1.0, gamma)));
+            }
         }
     }
     if curves.is_empty() {
@@ -55,12 +49,14 @@ pub(super) fn figure<'a>(fits: impl IntoIterator<Item = (&'a str, &'a Fit)>) -> 
     Some(Figure::new("regret-function", caption, plot))
 }
 
-/// A class's own or shared parameter, or its median if it is random, with the word that says which.
-fn value(fit: &Fit, class: &str, name: &str) -> Option<(&'static str, f64)> {
-    [format!("{class}.{name}"), name.to_owned()].iter().find_map(|name| {
-        let random = fit.random_coefficients.iter().find(|random| random.name == *name);
-        random.map(|random| ("median ", random.median)).or(fit.parameter(name).map(|p| ("", p.estimate)))
-    })
+/// A class's μ or γ if its rule has that, or the median if it is random, with the word that says which.
+fn value(fit: &Fit, class: usize, role: Role) -> Option<(&'static str, f64)> {
+    let description = &fit.record.description;
+    let instance = description.instance(class, description.with_role(role)?)?;
+    match fit.random_coefficients.iter().find(|random| random.name == instance.name) {
+        Some(random) => Some(("median ", random.median)),
+        None => Some(("", fit.parameter(&description.parameters[instance.location].name)?.estimate)),
+    }
 }
 
 /// μ ln(γ + exp(d / μ)), less its value at 0, in a form that cannot overflow.

@@ -3,7 +3,7 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::style::{FAINT, INK, MUTED, Style};
-use super::{Axis, Point};
+use super::{Axis, Plot, Point};
 use crate::report::markup::{Markup, Tag, tag};
 
 /// Half a laptop's page or one column of a journal, and still legible on a phone.
@@ -29,55 +29,58 @@ pub(super) struct Key {
     pub is_line: bool,
 }
 
-pub(super) struct Frame {
-    x: Axis,
-    y: Vertical,
-    left: f64,
-    bottom: f64,
-}
-
-impl Frame {
-    pub fn new(x: Axis, y: Vertical) -> Self {
+impl Plot {
+    pub(super) fn framed(x: Axis, y: Vertical) -> Self {
         let (margin, height) = match &y {
             Vertical::Numbers(_) => (34.0, PLOT_HEIGHT),
             Vertical::Rows(labels) => (16.0, ROW_HEIGHT * labels.len() as f64),
         };
         let widest = y.ticks().iter().map(|(_, label)| length(label)).fold(3.0 * CHARACTER, f64::max);
-        Self { x, y, left: (margin + widest).round(), bottom: TOP + height }
+        let (left, bottom) = ((margin + widest).round(), TOP + height);
+        Self { x, y, left, bottom, layers: Vec::new(), legend: Vec::new(), has_tips: false }
     }
 
     /// A point in the picture, or `None` if it is off the axes.
-    pub fn place(&self, (x, y): Point) -> Option<Point> {
+    pub(super) fn place(&self, (x, y): Point) -> Option<Point> {
         let (across, down) = (self.x.fraction(x), self.y.depth(y));
         let is_inside = [across, down].iter().all(|fraction| (-0.001..=1.001).contains(fraction));
         is_inside.then_some((self.left + across * (RIGHT - self.left), TOP + down * (self.bottom - TOP)))
     }
 
-    pub fn zero_line(&self) -> Option<Markup> {
+    /// A vertical line at x = 0, if that is in the plot.
+    pub fn zero_line(&mut self) {
         let x = self.left + self.x.fraction(0.0) * (RIGHT - self.left);
-        (self.x.low <= 0.0 && self.x.high >= 0.0).then(|| rule((x, TOP), (x, self.bottom), MUTED))
+        let is_inside = self.x.low <= 0.0 && self.x.high >= 0.0;
+        self.layers.extend(is_inside.then(|| rule((x, TOP), (x, self.bottom), MUTED)));
     }
 
-    pub fn label(&self, point: Point, words: &str) -> Option<Markup> {
-        let ((x, y), words) = (self.place(point)?, shortened(words, LONGEST_LABEL));
+    /// A few words beside a point, on the side that has more room.
+    pub fn label(&mut self, point: Point, words: &str) {
+        let Some((x, y)) = self.place(point) else { return };
+        let words = shortened(words, LONGEST_LABEL);
         let (x, anchor) =
             if x + 10.0 + length(&words) < WIDTH { (x + 9.0, "start") } else { (x - 9.0, "end") };
         let halo = text((x, y + 4.0), anchor).set("stroke", "#ffffff").set("stroke-width", 3);
-        Some(halo.set("paint-order", "stroke").set("font-size", 12).set("pointer-events", "none").text(words))
+        let label = halo.set("paint-order", "stroke").set("font-size", 12).set("pointer-events", "none");
+        self.layers.push(label.text(words));
     }
 
-    /// The whole picture, in the element `svg`.
-    pub fn around(&self, layers: Vec<Markup>, keys: &[Key], svg: Tag) -> Markup {
-        let (legend, height) = legend(keys, self.bottom + 50.0);
+    /// The SVG element.
+    pub fn finish(self, description: &str) -> Markup {
+        let (legend, height) = legend(&self.legend, self.bottom + 50.0);
         let paper = tag("rect").set("width", WIDTH).set("height", height).set("fill", "#ffffff").empty();
-        svg.set("xmlns", "http://www.w3.org/2000/svg")
+        let frame = [paper, self.vertical_axis(), self.horizontal_axis(), legend];
+        tag("svg")
+            .set("role", if self.has_tips { "group" } else { "img" })
+            .set("aria-label", description)
+            .set("xmlns", "http://www.w3.org/2000/svg")
             .set("viewBox", format_args!("0 0 {WIDTH} {height}"))
             .set("width", WIDTH)
             .set("height", height)
             .set("font-family", "Helvetica, Arial, sans-serif")
             .set("font-size", FONT_SIZE)
             .set("fill", INK)
-            .holding([paper, self.vertical_axis(), self.horizontal_axis(), legend].into_iter().chain(layers))
+            .holding(frame.into_iter().chain(self.layers))
     }
 
     fn horizontal_axis(&self) -> Markup {

@@ -5,37 +5,41 @@ mod frame;
 mod style;
 
 pub(super) use self::axis::Axis;
-use self::frame::{Frame, Key, Vertical};
+use self::frame::{Key, Vertical};
 pub(super) use self::style::{Shape, Style};
 use super::markup::{Markup, tag};
 
 /// Past this many marks, a series is translucent so that its density shows.
 const CROWD: usize = 40;
 
+/// Half the thickness of a bar, in rows.
+const HALF_BAR: f64 = 0.31;
+
 /// A point in the units of the axes. In a plot of rows, y is the index of the row.
 pub(super) type Point = (f64, f64);
 
 /// A plot being drawn. Later layers lie on top.
 pub(super) struct Plot {
-    frame: Frame,
+    x: Axis,
+    y: Vertical,
+    /// Where the axes meet in the picture.
+    left: f64,
+    bottom: f64,
     layers: Vec<Markup>,
     legend: Vec<Key>,
-    has_tips: bool,
+    /// Whether any mark has a tip.
+    pub has_tips: bool,
 }
 
 impl Plot {
     /// A plot with two numeric axes.
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self::in_frame(Frame::new(x, Vertical::Numbers(y)))
+        Self::framed(x, Vertical::Numbers(y))
     }
 
     /// A plot with one labelled row for each item.
     pub fn of_rows(x: Axis, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::in_frame(Frame::new(x, Vertical::Rows(labels.into_iter().map(Into::into).collect())))
-    }
-
-    fn in_frame(frame: Frame) -> Self {
-        Self { frame, layers: Vec::new(), legend: Vec::new(), has_tips: false }
+        Self::framed(x, Vertical::Rows(labels.into_iter().map(Into::into).collect()))
     }
 
     /// Adds a series of marks to the legend.
@@ -66,14 +70,9 @@ impl Plot {
         self.line(style, points.iter().copied());
     }
 
-    /// A vertical line at x = 0, if that is in the plot.
-    pub fn zero_line(&mut self) {
-        self.layers.extend(self.frame.zero_line());
-    }
-
-    /// A bar from 0 to the point, with a thickness in rows.
-    pub fn bar(&mut self, style: Style, (x, row): Point, thickness: f64) {
-        let (above, below) = (row - thickness / 2.0, row + thickness / 2.0);
+    /// A bar from 0 to the point.
+    pub fn bar(&mut self, style: Style, (x, row): Point) {
+        let (above, below) = (row - HALF_BAR, row + HALF_BAR);
         let corners = self.path([(0.0, above), (x, above), (x, below), (0.0, below)]);
         self.layers.push(style.paint_marks(tag("polygon").set("points", corners)).empty());
     }
@@ -83,17 +82,12 @@ impl Plot {
         self.line(Style { dashes: "none", ..style }, ends.map(|end| (end, row)));
     }
 
-    /// A few words beside a point, on the side that has more room.
-    pub fn label(&mut self, point: Point, text: &str) {
-        self.layers.extend(self.frame.label(point, text));
-    }
-
     /// Marks, each with what to show a reader who points at it; an empty tip shows nothing.
     pub fn marks(&mut self, style: Style, points: impl IntoIterator<Item = (Point, String)>) {
         // Marks without tips share one path, which keeps a page of many models light.
         let (mut marks, mut plain) = (Vec::new(), String::new());
         for (point, tip) in points {
-            let Some((x, y)) = self.frame.place(point) else { continue };
+            let Some((x, y)) = self.place(point) else { continue };
             if tip.is_empty() {
                 plain += &style.outline(x, y);
             } else {
@@ -106,23 +100,8 @@ impl Plot {
         self.layers.push(style.paint_marks(tag("g")).set("fill-opacity", opacity).holding(marks));
     }
 
-    /// Whether any mark has a tip.
-    pub fn has_tips(&self) -> bool {
-        self.has_tips
-    }
-
-    /// The SVG element.
-    pub fn finish(self, description: &str) -> Markup {
-        let role = if self.has_tips { "group" } else { "img" };
-        self.frame.around(
-            self.layers,
-            &self.legend,
-            tag("svg").set("role", role).set("aria-label", description),
-        )
-    }
-
     fn path(&self, points: impl IntoIterator<Item = Point>) -> String {
-        let placed = points.into_iter().filter_map(|point| self.frame.place(point));
+        let placed = points.into_iter().filter_map(|point| self.place(point));
         placed.map(|(x, y)| format!("{x:.1},{y:.1}")).collect::<Vec<_>>().join(" ")
     }
 }

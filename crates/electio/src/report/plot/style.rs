@@ -47,6 +47,11 @@ impl Style {
         }
     }
 
+    /// The same for bars, which a legend shows as a square.
+    pub fn bars(index: usize) -> Self {
+        Self { shape: Shape::Square, size: 6.0, ..Self::series(index) }
+    }
+
     /// The path of a mark at a point of the picture.
     pub(super) fn outline(&self, x: f64, y: f64) -> String {
         let r = self.size;

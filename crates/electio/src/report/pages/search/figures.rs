@@ -2,7 +2,7 @@
 
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
-use crate::search::{Decision, Kind, Member, Objective, Scored, SearchResult};
+use crate::search::{Decision, Kind, Objective, Scored, SearchResult};
 use crate::spec::Keyword;
 
 /// The decisions in one figure, and the number of figures.
@@ -32,14 +32,8 @@ impl Plane {
     }
 
     /// A named series of marks, unless there are none.
-    fn series<'a>(
-        self,
-        plot: &mut Plot,
-        name: &str,
-        style: Style,
-        marks: impl Iterator<Item = (&'a Scored, String)>,
-    ) {
-        let marks: Vec<_> = marks.map(|(model, title)| (self.point(model), tip(model, &title))).collect();
+    fn series<'a>(self, plot: &mut Plot, name: &str, style: Style, models: impl Iterator<Item = &'a Scored>) {
+        let marks: Vec<_> = models.map(|model| (self.point(model), tip(model))).collect();
         if !marks.is_empty() {
             plot.marks(style, marks);
             plot.name_marks(name, style);
@@ -72,7 +66,8 @@ fn axis<'a>(objective: Objective, models: impl Iterator<Item = &'a Scored>) -> A
     if objective == Objective::Parameters { axis.of_counts() } else { axis }
 }
 
-fn tip(model: &Scored, title: &str) -> String {
+fn tip(model: &Scored) -> String {
+    let title = if model.number == 0 { "Benchmark".to_owned() } else { format!("Model {}", model.number) };
     let figures = model.figures;
     let mae = figures.mae.map(|mae| format!(", MAE {mae:.2}")).unwrap_or_default();
     format!(
@@ -85,42 +80,27 @@ fn tip(model: &Scored, title: &str) -> String {
     )
 }
 
-fn numbered(model: &Scored) -> (&Scored, String) {
-    (model, format!("Model {}", model.number))
-}
-
-fn named(member: &Member) -> (&Scored, String) {
-    if member.scored.number == 0 {
-        (&member.scored, "Benchmark".to_owned())
-    } else {
-        numbered(&member.scored)
-    }
-}
-
 pub(super) fn front(search: &SearchResult) -> Figure {
     let plane = Plane::new(search);
     let first = || search.first_front.iter().filter_map(|&position| search.history.get(position));
     let last = || search.front.iter().map(|member| &member.scored);
-    let mut plot =
-        plane.plot(first().chain(last()).chain(search.benchmarks.iter().map(|member| &member.scored)));
+    let benchmarks = || search.benchmarks.iter().map(|member| &member.scored);
+    let mut plot = plane.plot(first().chain(last()).chain(benchmarks()));
     plane.staircase(&mut plot, Style::REFERENCE, first());
     plane.staircase(&mut plot, Style::series(0), last());
-    plane.series(&mut plot, "first front", Style::REFERENCE, first().map(numbered));
-    plane.series(&mut plot, "final front", Style::series(0), search.front.iter().map(named));
+    plane.series(&mut plot, "first front", Style::REFERENCE, first());
+    plane.series(&mut plot, "final front", Style::series(0), last());
     let ring = Style { size: 8.0, is_hollow: true, shape: Shape::Circle, ..Style::series(6) };
     plot.marks(ring, [(plane.point(&search.recommended.scored), String::new())]);
     plot.name_marks("recommended", ring);
     let triangle = Style { shape: Shape::Triangle, size: 5.0, ..Style::series(1) };
-    plane.series(&mut plot, "benchmark", triangle, search.benchmarks.iter().map(named));
+    plane.series(&mut plot, "benchmark", triangle, benchmarks());
     for benchmark in &search.benchmarks {
         plot.label(plane.point(&benchmark.scored), &benchmark.label());
     }
     let benchmarks = if search.benchmarks.is_empty() { "" } else { " and the benchmarks" };
-    Figure::new(
-        "front",
-        format!("The final front, with the front at the start of the search{benchmarks}."),
-        plot,
-    )
+    let caption = format!("The final front, with the front at the start of the search{benchmarks}.");
+    Figure::new("front", caption, plot)
 }
 
 pub(super) fn all_models(search: &SearchResult) -> Figure {
@@ -129,7 +109,7 @@ pub(super) fn all_models(search: &SearchResult) -> Figure {
     let size = if search.history.len() > 2000 { 2.0 } else { 3.0 };
     for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2)] {
         let models = search.history.iter().filter(|model| model.kind == kind);
-        plane.series(&mut plot, kind.label(), Style { size, ..Style::series(series) }, models.map(numbered));
+        plane.series(&mut plot, kind.label(), Style { size, ..Style::series(series) }, models);
     }
     let caption = format!("All {} models by their kind of coefficients, as screened.", search.history.len());
     Figure::new("models", caption, plot)
@@ -163,18 +143,15 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
 pub(super) fn decisions(search: &SearchResult) -> Vec<Figure> {
     let shown = &search.decisions[..search.decisions.len().min(DECISION_ROWS * DECISION_FIGURES)];
     let rows = shown.len().div_ceil(shown.len().div_ceil(DECISION_ROWS).max(1)).max(1);
-    let styles =
-        [Style::series(4), Style::series(0)].map(|style| Style { shape: Shape::Square, size: 6.0, ..style });
+    let (made, not_made) = (Style::bars(0), Style { is_hollow: true, ..Style::bars(4) });
     let figure = |(index, decisions): (usize, &[Decision])| {
         let mut plot =
             Plot::of_rows(Axis::new("share of models (%)", [0.0, 100.0]), decisions.iter().map(|d| &d.name));
         for (row, decision) in (0..).map(f64::from).zip(decisions) {
-            let style =
-                Style { is_hollow: !decision.recommended, ..styles[usize::from(decision.recommended)] };
-            plot.bar(style, (100.0 * decision.share, row), 0.62);
+            plot.bar(if decision.recommended { made } else { not_made }, (100.0 * decision.share, row));
         }
-        plot.name_marks("in the recommended model", styles[1]);
-        plot.name_marks("not in it", Style { is_hollow: true, ..styles[0] });
+        plot.name_marks("in the recommended model", made);
+        plot.name_marks("not in it", not_made);
         let caption = match index {
             0 => search.decisions_caption() + ".",
             _ => "The next commonest decisions.".to_owned(),
