@@ -79,10 +79,7 @@ impl<'a> Database<'a> {
         format!(
             "{}\n# The columns and variables. A column's total, of absolute values, checks that it was read correctly.\n\
              {}\n# One row for each task. Alternatives are numbered from 1, and an unavailable one's attributes are 0.\n{}",
-            block(
-                "",
-                self.reading.lines(self.sample.table(), self.translator.first_column.unwrap_or_default())
-            ),
+            self.reading.code(self.sample.table(), self.translator.first_column.unwrap_or_default()),
             block("", &self.translator.definitions),
             block("", &self.lines),
         )

@@ -30,7 +30,7 @@ impl Reading {
     }
 
     /// The lines for the file that `table` came from, among whose columns is the one `named`.
-    pub fn lines(&self, table: &Table, named: &str) -> Vec<String> {
+    pub fn code(&self, table: &Table, named: &str) -> String {
         let columns = table.names().len();
         let ReadOptions { separator, decimal, encoding, header_row, sheet } = &self.options;
         let call = match self.format {
@@ -47,9 +47,7 @@ impl Reading {
             FileFormat::Parquet => "read_parquet(DATA)".to_owned(),
             FileFormat::Stata => "read_stata(DATA)".to_owned(),
         };
-        vec![
-            format!("DECIMAL = {}", quoted(&decimal.unwrap_or('.').to_string())),
-            format!("table = data_rows({call}, count={})", table.rows()),
-        ]
+        let decimal = quoted(&decimal.unwrap_or('.').to_string());
+        format!("DECIMAL = {decimal}\ntable = data_rows({call}, count={})\n", table.rows())
     }
 }

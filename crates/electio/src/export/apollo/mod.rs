@@ -1,8 +1,10 @@
 //! The script for Apollo.
 
+use std::fmt::Display;
+
 use super::Parts;
 use super::code::{block, joined, number, quoted};
-use super::model::{Class, Definition};
+use super::model::Class;
 
 pub(super) const PRELUDE: &str = include_str!("prelude.R.in");
 
@@ -36,17 +38,14 @@ fn strings<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
 }
 
 /// `a = x, b = y`.
-fn named(
-    names: impl IntoIterator<Item = impl AsRef<str>>,
-    values: impl IntoIterator<Item = impl ToString>,
-) -> String {
-    joined(
-        names
-            .into_iter()
-            .zip(values)
-            .map(|(name, value)| format!("{} = {}", name.as_ref(), value.to_string())),
-        ", ",
-    )
+fn named(names: impl IntoIterator<Item: Display>, values: impl IntoIterator<Item: Display>) -> String {
+    joined(names.into_iter().zip(values).map(|(name, value)| format!("{name} = {value}")), ", ")
+}
+
+/// The lines that fill the list `V`.
+fn utilities<'a>(values: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<String> {
+    let entries = values.map(|(name, value)| format!("V[[{}]] = {value}", quoted(name)));
+    ["V = list()".to_owned()].into_iter().chain(entries).collect()
 }
 
 fn settings(parts: &Parts) -> String {
@@ -92,30 +91,19 @@ fn membership(parts: &Parts) -> String {
     if classes.len() < 2 {
         return String::new();
     }
-    let utilities =
-        classes.iter().map(|class| format!("V[[{}]] = {}", quoted(&class.name), class.membership));
     format!(
-        "apollo_lcPars = function(apollo_beta, apollo_inputs) {{\n  lcpars = list()\n  V = list()\n{}  \
+        "apollo_lcPars = function(apollo_beta, apollo_inputs) {{\n  lcpars = list()\n{}  \
          lcpars[[\"pi_values\"]] = apollo_classAlloc(list(classes = c({}), utilities = V))\n  return(lcpars)\n}}\n",
-        block("  ", utilities),
+        block("  ", utilities(classes.iter().map(|class| (&class.name, &class.membership)))),
         named(classes.iter().map(|class| &class.name), 1..),
     )
-}
-
-fn definitions(definitions: &[Definition]) -> impl Iterator<Item = String> {
-    definitions.iter().map(|(name, formula)| format!("{name} = {formula}"))
 }
 
 /// The lines that put the probability of each task's choice, in one class, in `P[[component]]`.
 fn class(parts: &Parts, class: &Class, component: &str) -> Vec<String> {
     let (alternatives, nests) = (&parts.model.alternatives, &parts.model.nests);
-    let mut lines: Vec<String> = definitions(&class.attributes).chain(["V = list()".to_owned()]).collect();
-    lines.extend(
-        alternatives
-            .iter()
-            .zip(&class.values)
-            .map(|(name, value)| format!("V[[{}]] = {value}", quoted(name))),
-    );
+    let mut lines = class.attributes.clone();
+    lines.extend(utilities(alternatives.iter().zip(&class.values)));
     let mut settings = vec![
         format!("alternatives = c({})", named(alternatives, 1..)),
         format!("avail = list({})", named(alternatives, &parts.database.availabilities)),
@@ -146,7 +134,8 @@ fn probabilities(parts: &Parts) -> String {
     let step = |function: &str, value: &str| {
         format!("{value} = apollo_{function}({value}, apollo_inputs, functionality)")
     };
-    let mut lines: Vec<String> = definitions(&parts.model.shifted).chain(["P = list()".to_owned()]).collect();
+    let mut lines = parts.model.shifted.clone();
+    lines.push("P = list()".to_owned());
     if let [only] = &parts.model.classes[..] {
         lines.extend(class(parts, only, "\"model\""));
         lines.extend(parts.is_panel().then(|| step("panelProd", "P")));

@@ -2,7 +2,7 @@
 
 use super::Parts;
 use super::code::{block, joined, number, quoted};
-use super::model::{Class, Definition, Model, Parameter};
+use super::model::{Class, Model, Parameter};
 use crate::error::{Error, Result, listing};
 
 pub(super) const PRELUDE: &str = include_str!("prelude.py.in");
@@ -30,7 +30,8 @@ pub(super) fn script(parts: &Parts) -> Result<String> {
             + &block("", model.parameters.iter().map(beta)),
         draws(&model.normal_draws, "NORMAL")
             + &draws(&model.uniform_draws, "UNIFORM")
-            + &definitions(model.random.iter().chain(&model.shifted)),
+            + &block("", model.random.iter().map(|(name, formula)| format!("{name} = {formula}")))
+            + &block("", &model.shifted),
         format!("availability = {}\n", by_alternative(&database.availabilities)),
         likelihood(parts),
         estimation(parts),
@@ -44,21 +45,15 @@ fn beta(Parameter { name, value, bounds, is_held }: &Parameter) -> String {
     format!("{name} = Beta({}, {}, {lower}, {upper}, {})", quoted(name), number(*value), u8::from(*is_held))
 }
 
-fn definitions<'a>(definitions: impl IntoIterator<Item = &'a Definition>) -> String {
-    block("", definitions.into_iter().map(|(name, formula)| format!("{name} = {formula}")))
-}
-
 /// A dictionary whose keys count from 1.
 fn by_alternative(values: &[String]) -> String {
-    format!(
-        "{{\n{}}}",
-        block("    ", (1..).zip(values).map(|(key, value): (usize, _)| format!("{key}: {value},")))
-    )
+    let entries = values.iter().zip(1..).map(|(value, key)| format!("{key}: {value},"));
+    format!("{{\n{}}}", block("    ", entries))
 }
 
 /// The lines that end in `probability`: that of a person's choices in one class.
 fn class(parts: &Parts, class: &Class) -> String {
-    let mut code = definitions(&class.attributes) + &format!("V = {}\n", by_alternative(&class.values));
+    let mut code = block("", &class.attributes) + &format!("V = {}\n", by_alternative(&class.values));
     let mut logarithm = "models.loglogit(V, availability, choice_number)";
     if !parts.model.nests.is_empty() {
         let nest = |((name, members), lambda): (&(String, Vec<usize>), &String)| {

@@ -1,9 +1,11 @@
 //! The formulas of one class: its coefficients, their draws, and the value of each alternative.
 
+use std::collections::HashMap;
+
 use super::{Attribute, Class, Model, Parameter};
 use crate::description::{Description, Instance, Loading, Role};
 use crate::export::code::{Names, joined, number, sum};
-use crate::spec::{Distribution, DistributionKind, RuleKind};
+use crate::spec::{DistributionKind, RuleKind};
 
 /// The least value of a coefficient that is divided by, and the most that its lower bound is raised to.
 const LEAST_DIVISOR: f64 = 1e-9;
@@ -15,9 +17,9 @@ pub(super) struct Builder<'a> {
     pub model: Model,
     characteristics: Vec<Option<String>>,
     /// The name of each normal draw, by the instance that owns it.
-    draws: Vec<(usize, String)>,
+    draws: HashMap<usize, String>,
     /// The name of each coefficient that was defined, by its location parameter.
-    defined: Vec<(usize, String)>,
+    defined: HashMap<usize, String>,
 }
 
 impl<'a> Builder<'a> {
@@ -27,16 +29,10 @@ impl<'a> Builder<'a> {
         model: Model,
         characteristics: Vec<Option<String>>,
     ) -> Self {
-        Self { description, names, model, characteristics, draws: Vec::new(), defined: Vec::new() }
+        Self { description, names, model, characteristics, draws: HashMap::new(), defined: HashMap::new() }
     }
 
-    pub fn class(
-        &mut self,
-        class: usize,
-        name: String,
-        attributes: &[Attribute],
-        available: &[String],
-    ) -> Class {
+    pub fn add_class(&mut self, class: usize, name: String, attributes: &[Attribute], available: &[String]) {
         let count = available.len();
         let (description, has_regret) =
             (self.description, self.description.classes[class].rule != RuleKind::Rum);
@@ -48,9 +44,11 @@ impl<'a> Builder<'a> {
                 linear.iter_mut().zip(terms).for_each(|(all, terms)| all.extend(terms));
                 continue;
             }
-            let name = |alternative| self.names.fresh(&format!("a {} {alternative}", attribute.name));
+            let product = description.product_name(&attribute.coefficients);
+            let name = |alternative| self.names.fresh(&format!("a {product} {alternative}"));
             let names: Vec<String> = description.alternatives.iter().map(name).collect();
-            definitions.extend(names.iter().cloned().zip(terms.into_iter().map(sum)));
+            definitions
+                .extend(names.iter().zip(terms).map(|(name, terms)| format!("{name} = {}", sum(terms))));
             compared.push(names);
         }
         let mut values: Vec<String> = linear.into_iter().map(sum).collect();
@@ -60,13 +58,8 @@ impl<'a> Builder<'a> {
             }
         }
         let lambdas = description.nests.iter().map(|nest| self.positive(class, nest.lambda)).collect();
-        Class {
-            name,
-            attributes: definitions,
-            values,
-            lambdas,
-            membership: sum(self.loadings(&description.classes[class].membership)),
-        }
+        let membership = sum(self.loadings(&description.classes[class].membership));
+        self.model.classes.push(Class { name, attributes: definitions, values, lambdas, membership });
     }
 
     fn terms(&mut self, class: usize, attribute: &Attribute, alternative: usize) -> Vec<String> {
@@ -136,34 +129,25 @@ impl<'a> Builder<'a> {
         if coefficient.shifts.is_empty() && coefficient.spread.is_empty() {
             return location;
         }
-        if let Some((_, name)) = self.defined.iter().find(|(known, _)| *known == coefficient.location) {
+        if let Some(name) = self.defined.get(&coefficient.location) {
             return name.clone();
         }
         let name = self.names.fresh(&declared.name);
         let centre = sum([location].into_iter().chain(self.loadings(&coefficient.shifts)));
         if let Some(distribution) = declared.distribution {
-            let formula = self.random(coefficient, distribution, centre, &name);
+            let spread = self.model.parameters[coefficient.spread[0].parameter].name.clone();
+            let is_normal = distribution.kind.can_correlate();
+            let location = if is_normal { self.normal(coefficient, centre) } else { centre };
+            let formula = distribution.as_code(&location, &spread, || self.uniform(&name));
             self.model.random.push((name.clone(), formula));
             self.model.truncated.extend(
                 (distribution.kind == DistributionKind::TruncatedNormal).then(|| declared.name.clone()),
             );
         } else {
-            self.model.shifted.push((name.clone(), centre));
+            self.model.shifted.push(format!("{name} = {centre}"));
         }
-        self.defined.push((coefficient.location, name.clone()));
+        self.defined.insert(coefficient.location, name.clone());
         name
-    }
-
-    fn random(
-        &mut self,
-        instance: &Instance,
-        distribution: Distribution,
-        centre: String,
-        name: &str,
-    ) -> String {
-        let spread = self.model.parameters[instance.spread[0].parameter].name.clone();
-        let location = if distribution.kind.can_correlate() { self.normal(instance, centre) } else { centre };
-        distribution.as_code(&location, &spread, || self.uniform(name))
     }
 
     fn uniform(&mut self, coefficient: &str) -> String {
@@ -176,15 +160,12 @@ impl<'a> Builder<'a> {
     fn normal(&mut self, instance: &Instance, centre: String) -> String {
         let mut terms = vec![centre];
         for loading in &instance.spread {
-            let known = self.draws.iter().position(|(owner, _)| *owner == loading.on);
-            let index = known.unwrap_or_else(|| {
-                let name = self.names.fresh(&format!("z_{}", self.draws.len() + 1));
+            let draw = self.draws.entry(loading.on).or_insert_with(|| {
+                let name = self.names.fresh(&format!("z_{}", self.model.normal_draws.len() + 1));
                 self.model.normal_draws.push(name.clone());
-                self.draws.push((loading.on, name));
-                self.draws.len() - 1
+                name
             });
-            terms
-                .push(format!("{} * {}", self.model.parameters[loading.parameter].name, self.draws[index].1));
+            terms.push(format!("{} * {draw}", self.model.parameters[loading.parameter].name));
         }
         sum(terms)
     }

@@ -5,7 +5,7 @@ mod builder;
 use self::builder::Builder;
 use super::code::{Names, operand};
 use super::database::Database;
-use crate::description::{Characteristic, Description};
+use crate::description::{Characteristic, Description, Nest};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::spec::{Expr, Function};
@@ -21,13 +21,10 @@ pub(super) struct Parameter {
     pub is_held: bool,
 }
 
-/// A name and its formula.
-pub(super) type Definition = (String, String);
-
 pub(super) struct Class {
     pub name: String,
-    /// The attributes that regret compares.
-    pub attributes: Vec<Definition>,
+    /// The lines that define the attributes that regret compares.
+    pub attributes: Vec<String>,
     /// V of each alternative.
     pub values: Vec<String>,
     /// λ of each nest.
@@ -41,9 +38,10 @@ pub(super) struct Model {
     /// The names of standard normal draws, and of uniform ones on [0, 1].
     pub normal_draws: Vec<String>,
     pub uniform_draws: Vec<String>,
-    /// The coefficients that depend on draws, and those that depend only on covariates.
-    pub random: Vec<Definition>,
-    pub shifted: Vec<Definition>,
+    /// The name and the formula of each coefficient that depends on draws.
+    pub random: Vec<(String, String)>,
+    /// The lines that define those that depend only on covariates.
+    pub shifted: Vec<String>,
     /// The coefficients that need the inverse of the normal distribution function.
     pub truncated: Vec<String>,
     pub classes: Vec<Class>,
@@ -55,7 +53,6 @@ pub(super) struct Model {
 /// All that one product of coefficients multiplies.
 struct Attribute {
     coefficients: Vec<usize>,
-    name: String,
     /// The terms of each alternative.
     terms: Vec<Vec<Factors>>,
 }
@@ -79,11 +76,8 @@ impl Model {
         // These only ever stand in strings and as R's list names, so they may repeat other names.
         let mut labels = Names::avoiding(&[]);
         model.alternatives = description.alternatives.iter().map(|name| labels.fresh(name)).collect();
-        model.nests = description
-            .nests
-            .iter()
-            .map(|nest| (labels.fresh(&nest.name), nest.alternatives.clone()))
-            .collect();
+        let nest = |nest: &Nest| (labels.fresh(&nest.name), nest.alternatives.clone());
+        model.nests = description.nests.iter().map(nest).collect();
         let attributes = attributes(description, database)?;
         let characteristic =
             |Characteristic { data, .. }: &_| column(database, &format!("x_{data}"), data, None);
@@ -91,9 +85,7 @@ impl Model {
             description.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
         let mut builder = Builder::new(description, &mut database.translator.names, model, characteristics);
         for (index, class) in description.classes.iter().enumerate() {
-            let class =
-                builder.class(index, labels.fresh(&class.name), &attributes, &database.availabilities);
-            builder.model.classes.push(class);
+            builder.add_class(index, labels.fresh(&class.name), &attributes, &database.availabilities);
         }
         Ok(builder.model)
     }
@@ -133,16 +125,13 @@ fn attributes(description: &Description, database: &mut Database) -> Result<Vec<
     for term in &description.terms {
         let known = attributes.iter().position(|attribute| attribute.coefficients == term.coefficients);
         let index = known.unwrap_or_else(|| {
-            let name = description.product_name(&term.coefficients);
-            attributes.push(Attribute {
-                coefficients: term.coefficients.clone(),
-                name,
-                terms: vec![Vec::new(); count],
-            });
+            let coefficients = term.coefficients.clone();
+            attributes.push(Attribute { coefficients, terms: vec![Vec::new(); count] });
             attributes.len() - 1
         });
+        let name = description.product_name(&term.coefficients);
         for alternative in term.alternative.map_or(0..count, |one| one..one + 1) {
-            let stem = format!("{} {}", attributes[index].name, description.alternatives[alternative]);
+            let stem = format!("{name} {}", description.alternatives[alternative]);
             let data = column(database, &format!("x {stem}"), &term.data, Some(alternative))?;
             // With a power of 0 the transform is ln x, and 0 where x is 0.
             let log = |(x, power): &(Expr, usize)| {
