@@ -1,6 +1,6 @@
 //! The options that commands share, and the way from arguments to the library and back.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
@@ -41,21 +41,20 @@ impl Common {
     }
 
     /// Runs a command on model files.
-    pub fn on_files(
-        &self,
-        command: &str,
-        arguments: &impl Serialize,
-        files: &[impl AsRef<Path>],
-    ) -> Result<Answer> {
+    pub fn on_files(&self, command: &str, arguments: &impl Serialize, files: &[PathBuf]) -> Result<Answer> {
         let mut request = self.request(arguments);
-        request.files = files.iter().map(|file| file.as_ref().to_owned()).collect();
-        command::run(command, request)
+        request.files = files.to_vec();
+        run(command, request)
     }
+}
+
+/// Runs a command, and tells its remarks.
+pub fn run(command: &str, request: Request) -> Result<Answer> {
+    command::run(command, request).inspect(|answer| answer.remarks.iter().for_each(terminal::remark))
 }
 
 /// Prints an answer, even one that could not be saved or must not be used, and then gives that error.
 pub fn show(answer: Answer) -> Result<()> {
-    answer.remarks.iter().for_each(terminal::remark);
     let printed = terminal::print(&answer.text);
     answer.unsaved.or(printed.err()).or(answer.failure).map_or(Ok(()), Err)
 }

@@ -29,6 +29,16 @@ pub fn remark(text: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
+/// For work that has something to show when it is cut short: the first Ctrl-C cancels it, and only the second ends
+/// the program.
+pub fn catch_interrupt() {
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    });
+}
+
 /// Progress for work that takes over a second: one changing line on a terminal, else a line now and then.
 pub struct Status {
     began: Instant,
@@ -44,17 +54,6 @@ impl Status {
             is_terminal: io::stderr().is_terminal(),
             state: Mutex::new((Duration::from_secs(1), 0)),
         }
-    }
-
-    /// The same, for work that has something to show when it is cut short: the first Ctrl-C cancels it, and only
-    /// the second ends the program.
-    pub fn interruptible() -> Self {
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        });
-        Self::new()
     }
 }
 

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use electio::analysis::{BootstrapOptions, IndividualOptions};
-use electio::command::{self, Answer, Form};
+use electio::command::{Answer, Form};
 use electio::{Fit, Result, Saved};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::common::{Common, show};
+use crate::common::{Common, run, show};
 use crate::terminal::{print_with, remark};
 
 #[derive(clap::Subcommand)]
@@ -112,7 +112,6 @@ impl OnFit<Selection<Predict>> {
         self.output.csv |= prints_probabilities;
         let answer = self.run("predict")?;
         let Some(table) = answer.table.as_ref().filter(|_| prints_probabilities) else { return show(answer) };
-        answer.remarks.iter().for_each(remark);
         let printed = print_with(|out| table.write_csv(out));
         answer.unsaved.map_or(printed, Err)
     }
@@ -169,7 +168,7 @@ impl Output {
         if self.csv {
             request.form = Form::Csv;
         }
-        command::run(command, request)
+        run(command, request)
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use electio::{Error, Result, command};
 use serde::Serialize;
 
-use crate::common::{Common, show};
+use crate::common::{Common, run, show};
 
 /// Write a first model file and search file for your data
 ///
@@ -104,7 +104,7 @@ fn pair(text: &str) -> Result<(String, String), std::convert::Infallible> {
 impl Init {
     pub fn run(self) -> Result<()> {
         let common = Common { data: Some(self.data.clone()), out: Some(self.out.clone()), json: self.json };
-        let mut answer = command::run("init", common.request(&self)).map_err(with_options)?;
+        let mut answer = run("init", common.request(&self)).map_err(with_options)?;
         let [model, search] = command::DRAFT_FILES.map(|name| {
             let path = self.out.join(name);
             let path = path.strip_prefix(".").unwrap_or(&path).display().to_string();

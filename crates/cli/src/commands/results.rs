@@ -7,7 +7,7 @@ use electio::spec::Keyword;
 use electio::{Error, Folder, Result, Saved};
 use serde_json::json;
 
-use crate::common::Common;
+use crate::common::{Common, run};
 use crate::terminal::{print, remark};
 
 /// Write report.html, with its figures and tables, from saved results; or print their table
@@ -94,8 +94,7 @@ impl Export {
         let common = Common { data: self.data, out: self.out, json: false };
         let mut request = common.request(&json!({ "to": self.to, "draws": self.draws }));
         request.fits.push(Saved::load(&self.result)?.into_fit(self.model.as_deref())?);
-        let answer = electio::command::run("export", request)?;
-        answer.remarks.iter().for_each(remark);
+        let answer = run("export", request)?;
         if common.out.is_some() { Ok(()) } else { print(answer.text) }
     }
 }

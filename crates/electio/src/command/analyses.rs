@@ -8,7 +8,7 @@ use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::analysis::{
     self, BootstrapExecutor, BootstrapOptions, ElasticityOptions, IndividualOptions, PredictOptions,
-    Scenario, Tested, Threads, ValidateOptions, WtpOptions,
+    Prediction, Scenario, Tested, Threads, ValidateOptions, WtpOptions,
 };
 use crate::error::Result;
 use crate::files::NewFile;
@@ -23,7 +23,7 @@ fn deliver<T: Analysis>(
     work: impl FnOnce() -> Result<T>,
 ) -> Result<Answer> {
     let folder = request.folder_for(&T::output(), fits.iter().flat_map(|fit| &fit.record.data_path))?;
-    Ok(Answer::analysis(request.form, &work()?, folder))
+    Ok(Answer::analysis(request.form, &work()?, None, folder))
 }
 
 /// The same for work on one fit and its data.
@@ -45,7 +45,11 @@ pub fn predict(request: &Request) -> Result<Answer> {
         shares_only: request.get("shares_only")? || (prints_probabilities && !is_kept),
         probabilities: prints_probabilities || is_kept,
     };
-    analyse(request, |fit, table| analysis::predict(fit, table, &options))
+    let fit = request.fit(0)?;
+    let table = request.table_of(0, &fit)?;
+    let folder = request.folder_for(&Prediction::output(), &fit.record.data_path)?;
+    let prediction = analysis::predict(&fit, &table, &options)?;
+    Ok(Answer::analysis(request.form, &prediction, prediction.probabilities.clone(), folder))
 }
 
 pub fn validate(request: &Request) -> Result<Answer> {

@@ -66,14 +66,20 @@ impl Answer {
         }
     }
 
-    /// An analysis, which is saved if there is a folder. CSV has no place for notes, so they become remarks.
-    pub(super) fn analysis(form: Form, result: &impl Analysis, folder: Option<Folder>) -> Self {
+    /// An analysis, with the `table` of its probabilities if it has any. It is saved if there is a folder.
+    pub(super) fn analysis(
+        form: Form,
+        result: &impl Analysis,
+        table: Option<Table>,
+        folder: Option<Folder>,
+    ) -> Self {
         let answer = match form {
+            // CSV has no place for notes, so they become remarks.
             Form::Csv => Self { remarks: result.notes().to_vec(), ..Self::text(result.table().to_csv()) },
             Form::Object => Self::stored(form, result).with_grid("main", result.table()),
             Form::Text | Form::Json => Self::stored(form, result),
         };
-        answer.with_table(result.probabilities().cloned()).saving(folder, |to| result.save_with_table(to))
+        answer.saving(folder, |to| result.save_with_table(table.as_ref(), to)).with_table(table)
     }
 
     pub(super) fn fit(form: Form, fit: &Fit) -> Self {

@@ -25,13 +25,13 @@ const fn analysis<T: Analysis>() -> Kind {
     Kind {
         command: T::COMMAND,
         file: T::FILE,
-        load: |form, path| Ok(Answer::analysis(form, &T::load(path)?, None)),
-        restore: |request| restored(request, &request.arguments.result::<T>(0)?),
+        load: |form, path| Ok(Answer::analysis(form, &T::load(path)?, None, None)),
+        restore: restore_analysis::<T>,
     }
 }
 
 static ANALYSES: [Kind; 9] = [
-    Kind { restore: restore_prediction, ..analysis::<Prediction>() },
+    analysis::<Prediction>(),
     analysis::<Validation>(),
     analysis::<Wtp>(),
     analysis::<Derived>(),
@@ -42,16 +42,10 @@ static ANALYSES: [Kind; 9] = [
     analysis::<Bootstrap>(),
 ];
 
-fn restored(request: &Request, result: &impl Analysis) -> Result<Answer> {
-    Ok(Answer::analysis(request.form, result, request.folder([])?))
-}
-
-fn restore_prediction(request: &Request) -> Result<Answer> {
-    let mut prediction: Prediction = request.arguments.result(0)?;
-    if let Some(Data::Frame(table)) = request.given(0) {
-        prediction.probabilities = Some(table.clone());
-    }
-    restored(request, &prediction)
+fn restore_analysis<T: Analysis>(request: &Request) -> Result<Answer> {
+    let result: T = request.arguments.result(0)?;
+    let table = if let Some(Data::Frame(table)) = request.given(0) { Some(table.clone()) } else { None };
+    Ok(Answer::analysis(request.form, &result, table, request.folder([])?))
 }
 
 /// A result that has a report. A stored fit that lacks its market shares gains them, if its data are still at hand.

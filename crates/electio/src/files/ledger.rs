@@ -4,7 +4,7 @@
 //! save in one folder at the same time.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -74,11 +74,7 @@ impl Ledger {
 
 /// A hash of a file's contents.
 pub(super) fn hash(path: &Path) -> io::Result<String> {
-    let (mut reader, mut hasher) = (BufReader::new(File::open(path)?), Xxh3::new());
-    while let chunk @ [_, ..] = reader.fill_buf()? {
-        hasher.update(chunk);
-        let length = chunk.len();
-        reader.consume(length);
-    }
+    let mut hasher = Xxh3::new();
+    io::copy(&mut File::open(path)?, &mut hasher)?;
     Ok(format!("{:016x}", hasher.digest()))
 }

@@ -101,19 +101,15 @@ pub(crate) trait Analysis: Stored + Tabulated {
     /// What to know about the figures.
     fn notes(&self) -> &[String];
 
-    /// Each task's probabilities, which only a prediction has.
-    fn probabilities(&self) -> Option<&Table> {
-        None
-    }
-
     /// What [`Analysis::save_with_table`] may write.
     fn output() -> Output {
         let probabilities = (Self::COMMAND == Prediction::COMMAND).then_some(PROBABILITIES);
         output(Self::COMMAND, Self::FILE).and([table_file::<Self>()]).and(probabilities)
     }
 
-    fn save_with_table(&self, folder: &Folder) -> Result<()> {
-        let probabilities = self.probabilities().map(|table| csv_file(PROBABILITIES, table));
+    /// Only a prediction has `probabilities`.
+    fn save_with_table(&self, probabilities: Option<&Table>, folder: &Folder) -> Result<()> {
+        let probabilities = probabilities.map(|table| csv_file(PROBABILITIES, table));
         let both = [json_file(self, folder), NewFile::text(table_file::<Self>(), self.table().to_csv())];
         folder.save(&Self::output(), probabilities.into_iter().chain(both).collect())
     }
@@ -128,14 +124,11 @@ fn csv_file<'a>(name: &str, table: &'a Table) -> NewFile<'a> {
 }
 
 macro_rules! analyses {
-    ($($result:ty: $file:literal from $command:literal $(with $probabilities:ident)?,)*) => {$(
+    ($($result:ty: $file:literal from $command:literal,)*) => {$(
         impl Analysis for $result {
             fn notes(&self) -> &[String] {
                 &self.notes
             }
-            $(fn probabilities(&self) -> Option<&Table> {
-                self.$probabilities.as_ref()
-            })?
         }
 
         impl Stored for $result {
@@ -146,7 +139,7 @@ macro_rules! analyses {
 }
 
 analyses! {
-    Prediction: "prediction.json" from "predict" with probabilities,
+    Prediction: "prediction.json" from "predict",
     Validation: "validation.json" from "validate",
     Wtp: "wtp.json" from "wtp",
     Derived: "derived.json" from "derive",
