@@ -10,6 +10,7 @@ use crate::{Table, TableError, delimited};
 
 /// The `[data]` keys that settle how a file is read. Each is worked out from the file if left unset.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// The character between the cells of a text file.
     pub separator: Option<char>,

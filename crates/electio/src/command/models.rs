@@ -99,13 +99,12 @@ pub fn check(request: &Request) -> Result<Answer> {
 pub fn init(request: &Request) -> Result<Answer> {
     let folder = request.folder([])?;
     folder.iter().try_for_each(|folder| folder.ensure_absent(&DRAFT_FILES))?;
-    let read = ReadOptions {
-        separator: request.get("separator")?,
-        decimal: request.get("decimal")?,
-        encoding: request.get("encoding")?,
-        header_row: request.get("header_row")?,
-        sheet: request.get("sheet")?,
-    };
+    let mut read = ReadOptions::default();
+    read.separator = request.get("separator")?;
+    read.decimal = request.get("decimal")?;
+    read.encoding = request.get("encoding")?;
+    read.header_row = request.get("header_row")?;
+    read.sheet = request.get("sheet")?;
     // An object may yet be saved in any folder, so it keeps the absolute path of its data.
     let home = folder.as_ref().filter(|_| request.form != Form::Object);
     let (table, path) = match (request.given(0), home) {

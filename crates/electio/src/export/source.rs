@@ -32,7 +32,7 @@ impl Reading {
     /// The lines for the file that `table` came from, among whose columns is the one `named`.
     pub fn code(&self, table: &Table, named: &str) -> String {
         let columns = table.names().len();
-        let ReadOptions { separator, decimal, encoding, header_row, sheet } = &self.options;
+        let ReadOptions { separator, decimal, encoding, header_row, sheet, .. } = &self.options;
         let call = match self.format {
             FileFormat::Text => format!(
                 "read_text(DATA, separator={}, skip={}, columns={columns}, encoding={})",

@@ -192,15 +192,16 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
     data.allow(&KEYS)?;
     let is_wrapping = |letter: char| letter == '`' || letter.is_whitespace();
     let column = |key| data.optional(key, |entry| Ok(entry.label()?.trim_matches(is_wrapping).to_owned()));
+    let path = data.optional("path", Entry::file_path)?;
+    let mut read = ReadOptions::default();
+    read.separator = data.optional("separator", character)?;
+    read.decimal = data.optional("decimal", character)?;
+    read.encoding = data.optional("encoding", Entry::text)?;
+    read.header_row = data.optional("header_row", Entry::count)?;
+    read.sheet = data.optional("sheet", Entry::label)?;
     let spec = DataSpec {
-        path: data.optional("path", Entry::file_path)?,
-        read: ReadOptions {
-            separator: data.optional("separator", character)?,
-            decimal: data.optional("decimal", character)?,
-            encoding: data.optional("encoding", Entry::text)?,
-            header_row: data.optional("header_row", Entry::count)?,
-            sheet: data.optional("sheet", Entry::label)?,
-        },
+        path,
+        read,
         choice: column("choice")?,
         person: column("person")?,
         task: column("task")?,

@@ -110,17 +110,17 @@ fn parse_chunk(chunk: &[u8], layout: &Layout, picks: &[Pick]) -> Result<Rows, Ch
     let mut rows = Rows::new(picks, line_breaks.min(chunk.len() / width.max(1)));
     let mut records = Records::new(chunk, layout.separator);
     while records.advance().map_err(|OpenQuote(line)| ChunkError::OpenQuote(line))? {
-        if records.width() < width || !(width..records.width()).all(|index| is_blank(records.cell(index))) {
+        if records.width < width || !(width..records.width).all(|index| is_blank(records.cell(index))) {
             // Only a line that does not fit the header can be a comment: an id may start like one.
             if records.cell(0).starts_with(b"# ") {
                 continue;
             }
-            return Err(ChunkError::Ragged { line: records.line(), cells: records.width() });
+            return Err(ChunkError::Ragged { line: records.line, cells: records.width });
         }
         for (builder, &(index, _)) in rows.builders.iter_mut().zip(picks) {
             builder.push_bytes(records.cell(index));
         }
-        rows.lines.push(records.line() as u32);
+        rows.lines.push(records.line as u32);
     }
     rows.line_breaks = line_breaks;
     Ok(rows)

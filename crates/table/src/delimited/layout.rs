@@ -47,8 +47,8 @@ impl<'a> Preview<'a> {
                 }
             }
             let cells = records.cells().map(|cell| trim(&String::from_utf8_lossy(cell)).to_owned()).collect();
-            preview.rows.push(PreviewRow { number: skipped + records.line(), cells });
-            preview.rests.push((records.rest(), skipped + records.line_breaks()));
+            preview.rows.push(PreviewRow { number: skipped + records.line, cells });
+            preview.rests.push((records.rest, skipped + records.line_breaks));
         }
         preview
     }

@@ -12,7 +12,8 @@ pub(super) struct Records<'a> {
     /// Built at the first record that needs it.
     reader: Option<Reader>,
     separator: u8,
-    rest: &'a [u8],
+    /// The text after the current record.
+    pub rest: &'a [u8],
     /// The current record as the file has it.
     raw: &'a [u8],
     /// Whether its cells lie in `raw`, a separator apart, or in `unquoted`, run together.
@@ -20,9 +21,11 @@ pub(super) struct Records<'a> {
     unquoted: Vec<u8>,
     /// Where each cell ends.
     ends: Vec<usize>,
-    width: usize,
-    line: usize,
-    line_breaks: usize,
+    pub width: usize,
+    /// The line on which the current record starts, counted from 1.
+    pub line: usize,
+    /// The number of line breaks passed so far.
+    pub line_breaks: usize,
 }
 
 impl<'a> Records<'a> {
@@ -162,25 +165,6 @@ impl<'a> Records<'a> {
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.width).map(|index| self.cell(index))
-    }
-
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    /// The line on which the current record starts, counted from 1.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-
-    /// The number of line breaks passed so far.
-    pub fn line_breaks(&self) -> usize {
-        self.line_breaks
-    }
-
-    /// The text after the current record.
-    pub fn rest(&self) -> &'a [u8] {
-        self.rest
     }
 }
 

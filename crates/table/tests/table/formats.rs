@@ -53,8 +53,7 @@ fn a_sheet_keeps_its_row_numbers_and_dates_stay_text() {
 #[test]
 fn one_of_several_sheets_must_be_named() {
     let read_sheet = |sheet: Option<&str>| {
-        let options =
-            ReadOptions { sheet: sheet.map(String::from), header_row: Some(3), ..Default::default() };
+        let options = crate::stated(|own| (own.sheet, own.header_row) = (sheet.map(String::from), Some(3)));
         read_file("sheets.xlsx", &bytes("sheets.xlsx"), &options, None)
     };
     assert_fails(read_sheet(None), &["`sheet`", "\"Notes\", \"Trips\""]);

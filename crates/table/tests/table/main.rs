@@ -11,6 +11,13 @@ use electio_table::{Column, ReadOptions, Table, TableError};
 
 const CLEAN: &str = "id,mode,cost,chosen\n1,car,2.5,1\n1,bus,0.1,0\n2,car,1234.5,0\n2,bus,,1\n";
 
+/// The default options after a change.
+fn stated(change: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
+    let mut options = ReadOptions::default();
+    change(&mut options);
+    options
+}
+
 fn read_file(
     name: &str,
     bytes: &[u8],

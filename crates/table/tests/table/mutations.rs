@@ -53,11 +53,10 @@ fn mutated(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
 fn options() -> impl Strategy<Value = ReadOptions> {
     let rarely = |choices: &'static [char]| prop::option::weighted(0.2, select(choices));
     (rarely(&[',', ';', ' ', '.', 'é']), rarely(&['.', ',', 'x']), prop::option::weighted(0.2, 0..4usize))
-        .prop_map(|(separator, decimal, header_row)| ReadOptions {
-            separator,
-            decimal,
-            header_row,
-            ..Default::default()
+        .prop_map(|(separator, decimal, header_row)| {
+            crate::stated(|own| {
+                (own.separator, own.decimal, own.header_row) = (separator, decimal, header_row)
+            })
         })
 }
 

@@ -11,7 +11,7 @@ fn an_ambiguous_column_fails_on_use_until_the_mark_is_stated() {
         assert_eq!(labels(&table, "a"), ["1", "2"]);
         assert_fails(table.column("b"), &["line 3, column `b`", "1234", "1.234", "decimal = "]);
         for (mark, expected) in [('.', point), (',', comma)] {
-            let table = read_with(text, &ReadOptions { decimal: Some(mark), ..Default::default() }).unwrap();
+            let table = read_with(text, &crate::stated(|own| own.decimal = Some(mark))).unwrap();
             assert_eq!(column(&table, "b").numbers(), [7.0, expected]);
         }
     }

@@ -59,8 +59,7 @@ fn utf16_is_read_by_its_mark_or_by_name() {
     let unmarked = utf16(CLEAN, u16::to_le_bytes);
     assert_fails(read_with(&unmarked, &ReadOptions::default()), &["encoding = "]);
     assert_clean(
-        &read_with(&unmarked, &ReadOptions { encoding: Some("utf-16le".into()), ..Default::default() })
-            .unwrap(),
+        &read_with(&unmarked, &crate::stated(|own| own.encoding = Some("utf-16le".into()))).unwrap(),
     );
 }
 
@@ -71,8 +70,7 @@ fn another_encoding_matters_only_where_it_is_used() {
     assert_eq!(labels(&table, "id"), ["1", "2"]);
     assert_fails(table.column("shop"), &["line 3", "encoding = "]);
     assert_fails(table.column("coût"), &["encoding = "]);
-    let table =
-        read_with(bytes, &ReadOptions { encoding: Some("latin1".into()), ..Default::default() }).unwrap();
+    let table = read_with(bytes, &crate::stated(|own| own.encoding = Some("latin1".into()))).unwrap();
     assert_eq!(labels(&table, "shop"), ["bar", "café"]);
     assert_eq!(labels(&table, "COÛT"), ["2", "3"]);
 }
@@ -139,7 +137,7 @@ fn broken_files_are_refused_with_their_line() {
 
 #[test]
 fn a_stated_header_and_separator_are_obeyed() {
-    let options = ReadOptions { header_row: Some(3), separator: Some(':'), ..Default::default() };
+    let options = crate::stated(|own| (own.header_row, own.separator) = (Some(3), Some(':')));
     assert_clean(&read_with(format!("a:b:c:d\n\"1:2\n{}", CLEAN.replace(',', ":")), &options).unwrap());
     assert_fails(read_with("a:b\n1:2\n", &options), &["`header_row` is 3"]);
 }
