@@ -90,45 +90,35 @@ impl BootstrapExecutor for Remote {
     }
 }
 
-enum Prepared {
-    Search(Box<Evaluator>),
-    Bootstrap(Box<BootstrapWorker>),
-}
+/// Gives the outcome of a job.
+type Fitter = Box<dyn Fn(&[u8]) -> Result<String> + Send + Sync>;
 
-impl Prepared {
-    fn new(shared: &[u8]) -> Result<Self> {
-        if let Some(bytes) = shared.strip_prefix(&[BOOTSTRAP]) {
-            return Ok(Self::Bootstrap(Box::new(BootstrapWorker::from_bytes(bytes)?)));
-        }
-        let mut parts = shared.strip_prefix(&[SEARCH]).unwrap_or_default().splitn(2, |&byte| byte == 0);
-        let spec = SearchSpec::from_json(decode(parts.next().unwrap_or_default())?)?;
-        let table = Table::from_bytes(parts.next().unwrap_or_default())?;
-        Ok(Self::Search(Box::new(Evaluator::new(&spec, &table)?)))
+fn fitter(shared: &[u8]) -> Result<Fitter> {
+    if let Some(bytes) = shared.strip_prefix(&[BOOTSTRAP]) {
+        let worker = BootstrapWorker::from_bytes(bytes)?;
+        return Ok(Box::new(move |job| Ok(encode(&worker.run(&decode(job)?)?))));
     }
-
-    fn run(&self, job: &[u8]) -> Result<String> {
-        Ok(match self {
-            Self::Search(evaluator) => encode(&evaluator.run(&decode(job)?, &Silent)?),
-            Self::Bootstrap(worker) => encode(&worker.run(&decode(job)?)?),
-        })
-    }
+    let mut parts = shared.strip_prefix(&[SEARCH]).unwrap_or_default().splitn(2, |&byte| byte == 0);
+    let spec = SearchSpec::from_json(decode(parts.next().unwrap_or_default())?)?;
+    let evaluator = Evaluator::new(&spec, &Table::from_bytes(parts.next().unwrap_or_default())?)?;
+    Ok(Box::new(move |job| Ok(encode(&evaluator.run(&decode(job)?, &Silent)?))))
 }
 
 /// The data of one search or bootstrap, ready to fit its jobs. Each call takes one thread, as executors expect.
 #[pyclass(frozen, module = "electio._native")]
-pub struct Worker(Prepared);
+pub struct Worker(Fitter);
 
 #[pymethods]
 impl Worker {
     #[new]
     fn new(py: Python<'_>, shared: &[u8]) -> PyResult<Self> {
         let pool = pool(Some(1))?;
-        py.detach(|| pool.install(|| Prepared::new(shared))).map(Self).map_err(exception)
+        py.detach(|| pool.install(|| fitter(shared))).map(Self).map_err(exception)
     }
 
     /// The outcome of a job.
     fn run(&self, py: Python<'_>, job: &[u8]) -> PyResult<String> {
         let pool = pool(Some(1))?;
-        py.detach(|| pool.install(|| self.0.run(job))).map_err(exception)
+        py.detach(|| pool.install(|| (self.0)(job))).map_err(exception)
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use electio_table::{Column, Table};
 
-use super::code::{Names, joined, number, operand, quoted};
+use super::code::{Names, joined, number, operand, quoted, sum};
 use crate::error::{Error, Result};
 use crate::spec::expression::Code;
 use crate::spec::{Cell, DataSpec, Expr, Function, Operator, Scope};
@@ -48,7 +48,7 @@ impl<'a> Translator<'a> {
             Expr::Text(text) => operand(Code::new(text).cell().number),
             Expr::Name(name) => self.name(name)?,
             Expr::Negative(inner) => format!("-{}", self.operand(inner)?),
-            Expr::Sum(terms) => super::code::sum(self.operands(terms)?),
+            Expr::Sum(terms) => sum(terms.iter().map(|it| self.operand(it)).collect::<Result<Vec<_>>>()?),
             Expr::Binary(operator, left, right) if operator.is_arithmetic() => {
                 let symbol = if *operator == Operator::Power { "**" } else { operator.symbol() };
                 format!("{} {symbol} {}", self.operand(left)?, self.operand(right)?)
@@ -116,10 +116,6 @@ impl<'a> Translator<'a> {
             Expr::Name(name) => self.name(name),
             _ => Ok(format!("({})", self.value(expression)?)),
         }
-    }
-
-    fn operands(&mut self, expressions: &[Expr]) -> Result<Vec<String>> {
-        expressions.iter().map(|expression| self.operand(expression)).collect()
     }
 
     fn call(&mut self, whole: &Expr, function: Function, arguments: &[Expr]) -> Result<String> {

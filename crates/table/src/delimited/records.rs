@@ -8,6 +8,7 @@ use crate::cells::trim;
 pub(super) struct OpenQuote(pub usize);
 
 /// A cursor over the records of a text that ends with a line break.
+#[derive(Default)]
 pub(super) struct Records<'a> {
     /// Built at the first record that needs it.
     reader: Option<Reader>,
@@ -30,18 +31,7 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self {
-            reader: None,
-            separator,
-            rest: text,
-            raw: &[],
-            is_plain: true,
-            unquoted: vec![0; 1024],
-            ends: vec![0; 64],
-            width: 0,
-            line: 0,
-            line_breaks: 0,
-        }
+        Self { separator, rest: text, unquoted: vec![0; 1024], ends: vec![0; 64], ..Self::default() }
     }
 
     /// Moves to the next record that is not empty. False at the end.

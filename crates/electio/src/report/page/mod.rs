@@ -27,7 +27,7 @@ impl Figure {
 }
 
 /// A result, laid out for reading.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     title: String,
     body: Vec<Markup>,
@@ -100,14 +100,7 @@ fn table_file(name: &str, format: TableFormat) -> String {
 impl Report {
     pub(super) fn new(title: String, subtitle: impl Display) -> Self {
         let header = tag("header").holding([tag("h1").text(&title), tag("p").text(subtitle)]);
-        Self {
-            title,
-            body: vec![header],
-            heading: None,
-            figures: Vec::new(),
-            tables: Vec::new(),
-            numbered_tables: 0,
-        }
+        Self { title, body: vec![header], ..Self::default() }
     }
 
     pub(super) fn heading(&mut self, heading: &'static str) {
