@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
+use serde::{Deserialize, Serialize};
+
 use crate::TableError;
 use crate::cells::{self, Builder, Convention, Mark};
 use crate::spellings::{Spelling, Spellings};
@@ -12,7 +14,7 @@ pub(crate) const NO_TEXT: u32 = u32::MAX;
 
 /// A column of a [`Table`](crate::Table). A cell has a number, text, both (`TRUE`, a labelled value) or
 /// neither (it is missing).
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Column {
     pub(crate) numbers: Vec<f64>,
     /// Indices into `words`. Rows past the end have no text, so a column of numbers stores none.
@@ -21,12 +23,14 @@ pub struct Column {
     pub(crate) value_labels: ValueLabels,
     pub(crate) spellings: Spellings,
     /// What [`Self::ids`] gives, if that is not this column.
+    #[serde(skip)]
     pub(crate) ids: OnceLock<Option<Box<Column>>>,
+    #[serde(skip)]
     pub(crate) fault: Option<Fault>,
 }
 
 /// Whether a column's texts are labels that its file attaches to numbers, as Stata does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ValueLabels {
     /// They are not: a cell's number is what its text spells.
     #[default]

@@ -1,9 +1,11 @@
 //! How numbers were written, where the number does not tell. As ids, `1.1` and `1.10` are two people.
 
+use serde::{Deserialize, Serialize};
+
 use crate::cells::Mark;
 
 /// The cells of a column that hold a number in other than its shortest form.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Spellings {
     /// Most are amounts such as `2.50` that nobody will ask for, so they cost one byte: the number of decimals, plus
     /// [`COMMA`] if that is the mark. It is 0 for other rows, and left out past the last amount.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::cells::{composed, undecodable};
 use crate::{Column, TableError};
 
@@ -15,7 +17,7 @@ pub struct Table {
 }
 
 /// What stands behind a column's name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Slot {
     Ready(Arc<Column>),
     Faulty(TableError),
@@ -23,7 +25,7 @@ pub(crate) enum Slot {
 }
 
 /// Each row's line or row number in the source, counted from 1.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Places {
     pub are_lines: bool,
     pub numbers: Vec<u32>,
