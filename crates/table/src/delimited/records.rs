@@ -8,11 +8,13 @@ use crate::cells::trim;
 pub(super) struct OpenQuote(pub usize);
 
 /// A cursor over the records of a text that ends with a line break.
+#[derive(Default)]
 pub(super) struct Records<'a> {
     /// Built at the first record that needs it.
     reader: Option<Reader>,
     separator: u8,
-    rest: &'a [u8],
+    /// The text after the current record.
+    pub rest: &'a [u8],
     /// The current record as the file has it.
     raw: &'a [u8],
     /// Whether its cells lie in `raw`, a separator apart, or in `unquoted`, run together.
@@ -20,25 +22,16 @@ pub(super) struct Records<'a> {
     unquoted: Vec<u8>,
     /// Where each cell ends.
     ends: Vec<usize>,
-    width: usize,
-    line: usize,
-    line_breaks: usize,
+    pub width: usize,
+    /// The line on which the current record starts, counted from 1.
+    pub line: usize,
+    /// The number of line breaks passed so far.
+    pub line_breaks: usize,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self {
-            reader: None,
-            separator,
-            rest: text,
-            raw: &[],
-            is_plain: true,
-            unquoted: vec![0; 1024],
-            ends: vec![0; 64],
-            width: 0,
-            line: 0,
-            line_breaks: 0,
-        }
+        Self { separator, rest: text, unquoted: vec![0; 1024], ends: vec![0; 64], ..Self::default() }
     }
 
     /// Moves to the next record that is not empty. False at the end.
@@ -162,25 +155,6 @@ impl<'a> Records<'a> {
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.width).map(|index| self.cell(index))
-    }
-
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    /// The line on which the current record starts, counted from 1.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-
-    /// The number of line breaks passed so far.
-    pub fn line_breaks(&self) -> usize {
-        self.line_breaks
-    }
-
-    /// The text after the current record.
-    pub fn rest(&self) -> &'a [u8] {
-        self.rest
     }
 }
 
