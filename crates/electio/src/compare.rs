@@ -155,7 +155,7 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
     let mut mixed = spec.clone();
     let logit = spec.with_rule(RuleKind::Rum);
     if !logit.is_mixed() {
-        let design = Design::new(&logit, sample)?;
+        let design = Design::new(&*sample.with_means(&logit)?, sample)?;
         let coefficients = design.description.coefficients.iter().enumerate();
         let slopes =
             coefficients.filter(|(k, own)| own.role == Role::Utility && !design.constants.contains(k));

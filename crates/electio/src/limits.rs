@@ -58,6 +58,13 @@ pub const PARAMETERS: Limit =
 pub const RANDOM_COEFFICIENTS: Limit =
     Limit { max: 64, what: "random coefficients", remedy: "remove the `distribution` of some" };
 
+/// The coefficients inside one function. Its second derivatives grow with their square.
+pub const FUNCTION_COEFFICIENTS: Limit =
+    Limit { max: 40, what: "coefficients inside one function", remedy: "fix some, or move them out of it" };
+
+/// The nests.
+pub const NESTS: Limit = Limit { max: 500, what: "nests", remedy: "merge some" };
+
 /// The latent classes.
 pub const CLASSES: Limit = Limit { max: 64, what: "latent classes", remedy: "use fewer [[classes]]" };
 

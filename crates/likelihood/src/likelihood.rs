@@ -31,6 +31,7 @@ pub struct Likelihood<'a> {
     common_curves: Vec<(usize, CurveProgram)>,
     /// The others, which are evaluated at each draw.
     pub(crate) drawn_curves: Vec<(usize, CurveProgram)>,
+    pub(crate) scale_columns: std::ops::Range<usize>,
     /// See [`Data::cells`].
     cells: [Vec<f64>; 3],
 }
@@ -87,8 +88,16 @@ impl<'a> Likelihood<'a> {
             by_tasks,
             common_curves,
             drawn_curves,
+            scale_columns: panel.scale_columns(),
             cells,
         }
+    }
+
+    /// The same with the columns of the [scale](Panel::scale) as plain terms, for a model that gives each column a
+    /// coefficient of its own.
+    #[must_use]
+    pub fn without_scale(self) -> Self {
+        Self { scale_columns: 0..0, ..self }
     }
 
     /// The work space of each class.

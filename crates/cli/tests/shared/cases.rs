@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::program::{json, number};
-use crate::{case, shared};
+use crate::{case, exampville, shared};
 
 /// How a fit differs from its reference.
 fn faults(fit: &Value, expected: &Value) -> Vec<String> {
@@ -37,14 +37,31 @@ fn faults(fit: &Value, expected: &Value) -> Vec<String> {
 }
 
 /// The gallery's cases that can be written so far.
-const GALLERY: [&str; 2] = ["nox-scale", "swissmetro-switched-off"];
+const GALLERY: [&str; 10] = [
+    "cooling-above-one",
+    "cooling-shared-lambda",
+    "exampville-destination",
+    "exampville-mode",
+    "mtc-22",
+    "nox-scale",
+    "swissmetro-cross-nested",
+    "swissmetro-piecewise",
+    "swissmetro-polynomial",
+    "swissmetro-switched-off",
+];
 
 fn assert_matches(folder: &str, is_included: impl Fn(&str) -> bool) {
     let expected = std::fs::read_to_string(shared(&format!("{folder}/expected.json"))).unwrap();
     let expected: Value = serde_json::from_str(&expected).unwrap();
     let mut all = Vec::new();
     for (name, expected) in expected.as_object().unwrap().iter().filter(|(name, _)| is_included(name)) {
-        let fit = json(&["estimate", &shared(&format!("{folder}/{name}.toml"))]);
+        let scratch = tempfile::tempdir().unwrap();
+        let model = if name.starts_with("exampville") {
+            exampville::joined(name, scratch.path())
+        } else {
+            shared(&format!("{folder}/{name}.toml")).into()
+        };
+        let fit = json(&["estimate", model.to_str().unwrap()]);
         all.extend(faults(&fit, expected).into_iter().map(|fault| format!("{name}: {fault}")));
     }
     assert!(all.is_empty(), "{all:#?}");

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cases;
+mod exampville;
 mod figures;
 mod first_steps;
 mod meaning;

@@ -99,7 +99,9 @@ impl<'a> Fitted<'a> {
         if let Some(name) = spec.data.person.take_if(|name| !scope.knows(name)) {
             notes.push(format!("The data have no column `{name}`, so each task counts as a person."));
         }
-        if let Some(name) = spec.data.weight.take_if(|name| !scope.knows(name)) {
+        let weight = spec.data.weight_in(table);
+        if let Some(name) = weight.iter().flat_map(Expr::names).find(|name| !scope.knows(name)) {
+            spec.data.weight = None;
             notes.push(format!("The data have no column `{name}`, so all weights are 1."));
         }
         let is_absent = |name: &mut String| {
@@ -115,6 +117,9 @@ impl<'a> Fitted<'a> {
         let options = SampleOptions { choices, alternatives: Some(self.description.alternatives.clone()) };
         let sample = Sample::new(&spec.data, table, &options)?;
         let design = self.design(&spec, &sample)?;
+        if self.description.has_functions() {
+            design.check_domain(&spec, &sample, self.theta, false, "the estimates")?;
+        }
         Ok(Applied { spec, sample, design, notes: Vec::new() })
     }
 
@@ -127,7 +132,7 @@ impl<'a> Fitted<'a> {
     pub fn refit(&self, spec: &Spec, sample: &Sample, progress: &dyn Progress) -> Result<Vec<f64>> {
         let design = self.design(spec, sample)?;
         let maximum =
-            Estimator::new(spec, &design, progress)?.maximise(Effort::Local { from: self.theta })?;
+            Estimator::new(spec, sample, &design, progress)?.maximise(Effort::Local { from: self.theta })?;
         let fit = summarise(spec, sample, &design, maximum, self.fit.record.clone(), 0.0);
         fit.ensure_converged().map(|()| fit.solution.values)
     }

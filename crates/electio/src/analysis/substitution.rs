@@ -35,12 +35,11 @@ pub(super) fn substitution(
 ) -> Vec<Substitution> {
     let alternatives = &design.description.alternatives;
     let rates = |theta: &[f64]| {
-        let [a, b] = pair.each_ref().map(|slopes| slopes.at(design, theta));
         let mut rates = vec![Vec::new(); alternatives.len() + 1];
         let (mut scratch, mut above, mut below) = Default::default();
         each_case(design, theta, |case| {
-            case.marginal_values(&a, &mut scratch, &mut above);
-            case.marginal_values(&b, &mut scratch, &mut below);
+            case.marginal_values(&pair[0], &mut scratch, &mut above);
+            case.marginal_values(&pair[1], &mut scratch, &mut below);
             for (i, (alternative, cell)) in
                 design.available(case.task).zip(design.cells_of(case.task)).enumerate()
             {

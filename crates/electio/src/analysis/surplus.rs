@@ -40,7 +40,7 @@ impl Numeraire {
         }
         let k = fitted.coefficient(name)?;
         let mut terms = description.terms.iter().filter(|term| term.coefficients.contains(&k));
-        if terms.clone().any(|term| term.box_cox.is_some()) || !terms.any(|term| term.coefficients == [k]) {
+        if terms.clone().any(|term| term.curve.is_some()) || !terms.any(|term| term.coefficients == [k]) {
             return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
                 .with_help("consumer surplus needs a utility that is linear in money"));
         }

@@ -77,8 +77,8 @@ impl<'a> Usage<'a> {
 
     /// A term of its own that is not linear in the columns that `counts`, in words.
     pub fn curvature(&self, counts: &dyn Fn(&str) -> bool) -> Option<String> {
-        self.own.iter().find_map(|term| match &term.box_cox {
-            Some((x, _)) => Some(format!("`{}` multiplies a Box-Cox transform of `{x}`", self.name)),
+        self.own.iter().find_map(|term| match &term.curve {
+            Some(curve) => Some(format!("`{}` multiplies `{}`", self.name, curve.expression)),
             None => {
                 let data = Some(&term.data).filter(|data| degree(&self.written_out(data), counts) > 1)?;
                 let defined = |part: &Expr| match part {
@@ -137,10 +137,8 @@ impl<'a> Usage<'a> {
 
     /// The slopes of what it multiplies.
     fn slopes(&self) -> Vec<Slope> {
-        let of_term = |term: &&'a Term| match &term.box_cox {
-            Some((transformed, _)) => {
-                slopes(&self.written_out(transformed), sign(&self.written_out(&term.data)))
-            }
+        let of_term = |term: &&'a Term| match &term.curve {
+            Some(curve) => slopes(&self.written_out(&curve.expression), sign(&self.written_out(&term.data))),
             None => slopes(&self.written_out(&term.data), 1.0),
         };
         self.own.iter().flat_map(of_term).collect()
@@ -199,9 +197,9 @@ fn declared<'a>(description: &'a Description, term: &Term) -> Vec<&'a str> {
     term.coefficients.iter().map(|&k| description.coefficients[k].declared.as_str()).collect()
 }
 
-/// The data of a term, and what it Box-Cox transforms.
+/// The data of a term, and its curve.
 fn data_of(term: &Term) -> impl Iterator<Item = &Expr> {
-    [&term.data].into_iter().chain(term.box_cox.as_ref().map(|(x, _)| x))
+    [&term.data].into_iter().chain(term.curve.as_ref().map(|curve| &curve.expression))
 }
 
 /// Whether a column holds more than 1 and 0, which only say to whom a term applies.

@@ -70,10 +70,11 @@ pub fn check(spec: &Spec, table: &Table) -> Audit {
     match best_sample(&spec.data, table, &mut problems) {
         Some(sample) => {
             audit.describe(spec, &sample);
-            if let Some(design) = problems.note(Design::new(spec, &sample)) {
+            let built = sample.with_means(spec).and_then(|spec| Ok((Design::new(&spec, &sample)?, spec)));
+            if let Some((design, spec)) = problems.note(built) {
                 audit.parameters =
                     Some(design.description.parameters.iter().filter(|own| own.fixed.is_none()).count());
-                problems.note(Estimator::new(spec, &design, &Silent).map(drop));
+                problems.note(Estimator::new(&spec, &sample, &design, &Silent).map(drop));
             }
         }
         None => columns::check_names(spec, table, &mut problems),

@@ -1,11 +1,12 @@
 //! Puts a description together.
 
-use super::catalogue::Catalogue;
-use super::expansion::{Expansion, Expansions, Factor, Target, find_alternative};
+use super::catalogue::{Catalogue, Item};
+use super::expansion::{Expansion, Expansions, Target};
+use super::network::{DraftLink, Network};
 use super::parameters::Builder;
-use super::{Class, Coefficient, Description, Levels, Loading, Nest, Role, Term, Vocabulary, checks};
+use super::{Class, Coefficient, Description, Levels, Link, Loading, Nest, Role, Term, Vocabulary, checks};
 use crate::error::{Error, Problems, Result};
-use crate::spec::{Distribution, Expr, SizeCorrection, Spec};
+use crate::spec::{Distribution, Expr, NestSpec, SizeCorrection, Spec};
 
 impl Description {
     /// The description of a model that has met its data before.
@@ -16,9 +17,9 @@ impl Description {
             Self::draft(spec, &vocabulary.alternatives, expansions, &vocabulary.levels, &mut problems)?;
         problems.finish()?;
         let product = |name: &String| {
-            let term = draft.terms.iter().find(|term| draft.product_name(&term.coefficients) == *name);
+            let term = draft.terms.iter().find(|term| draft.product_name(term.attribute()) == *name);
             let unknown = || Error::input(format!("regret compares `{name}`, which is not in the model"));
-            term.map(|term| term.coefficients.clone()).ok_or_else(unknown)
+            term.map(|term| term.attribute().to_vec()).ok_or_else(unknown)
         };
         let compared = vocabulary.compared.iter().map(product).collect::<Result<_>>()?;
         Ok(Self { compared, ..draft })
@@ -35,9 +36,9 @@ impl Description {
         levels: &Levels,
         problems: &mut Problems,
     ) -> Result<Self> {
-        expansions.split_dummies(spec, levels)?;
-        let nests = nests(spec, alternatives)?;
-        let catalogue = Catalogue::new(spec, &expansions, levels, nests.iter().map(|(name, _)| name))?;
+        expansions.split_levels(spec, levels)?;
+        let network = Network::new(spec, alternatives)?;
+        let catalogue = Catalogue::new(spec, &expansions, levels, &network)?;
         catalogue.check_unused(spec, problems);
         checks::settings(spec, &catalogue, problems);
         let linear = spec.linear.iter().map(|name| catalogue.named(spec, name, "model.linear"));
@@ -45,7 +46,7 @@ impl Description {
 
         let mut builder = Builder::new(spec, &catalogue);
         let classes = problems.note(builder.classes()).unwrap_or_default();
-        let (memberships, utilities): (Vec<_>, Vec<_>) =
+        let (memberships, mut utilities): (Vec<_>, Vec<_>) =
             expansions.all.into_iter().partition(|own| matches!(own.target, Target::Membership(_)));
         let with_membership = |(index, class): (usize, Class)| {
             let membership = membership(&mut builder, &class, index, &memberships);
@@ -53,24 +54,33 @@ impl Description {
         };
         let classes = classes.into_iter().enumerate().map(with_membership).collect();
 
-        let coefficients = catalogue.items.iter().enumerate().map(|(index, item)| Coefficient {
-            name: item.name.clone(),
-            declared: item.spec.name.clone(),
-            level: item.level.clone(),
-            role: item.role,
-            distribution: item.spec.distribution.map(|kind| Distribution::new(kind, item.spec.sign)),
-            is_linear: linear.contains(&index),
-        });
-        let nest = |((name, alternatives), lambda)| Nest { name, alternatives, lambda };
+        let coefficient = |(index, item): (usize, &Item)| {
+            let key =
+                if item.role == Role::Share { String::new() } else { format!("variables.{}", item.name) };
+            Ok(Coefficient {
+                name: item.name.clone(),
+                declared: item.spec.name.clone(),
+                level: item.level.clone(),
+                role: item.role,
+                distribution: item.spec.distribution.map(|kind| Distribution::new(kind, item.spec.sign)),
+                formula: item.formula.as_ref().map(|own| catalogue.nonlinear(own, &key)).transpose()?,
+                neutral: item.neutral,
+                is_linear: linear.contains(&index),
+            })
+        };
+        let scale = terms(spec, utilities.pop_if(|own| own.target == Target::Scale), &catalogue)?.pop();
+        let (nests, links) = nests(spec, &network, &catalogue);
         Ok(Self {
             alternatives: alternatives.to_vec(),
-            terms: terms(utilities, &catalogue),
-            coefficients: coefficients.collect(),
+            terms: terms(spec, utilities, &catalogue)?,
+            scale: scale.and_then(|term| term.curve),
+            coefficients: catalogue.items.iter().enumerate().map(coefficient).collect::<Result<_>>()?,
             instances: builder.instances,
             parameters: builder.parameters,
             classes,
             characteristics: builder.characteristics,
-            nests: nests.into_iter().zip(catalogue.with_role(Role::Lambda)).map(nest).collect(),
+            nests,
+            links,
             compared: Vec::new(),
             size_correction: spec.size_correction.map(|correction| match correction {
                 SizeCorrection::Alternatives => alternatives.len() as f64,
@@ -80,45 +90,45 @@ impl Description {
     }
 }
 
-fn terms(utilities: Vec<Expansion>, catalogue: &Catalogue) -> Vec<Term> {
+fn terms(
+    spec: &Spec,
+    utilities: impl IntoIterator<Item = Expansion>,
+    catalogue: &Catalogue,
+) -> Result<Vec<Term>> {
     let mut terms = Vec::new();
     for Expansion { target, path, products } in utilities {
         for product in products {
             let mut coefficients: Vec<_> =
                 product.factors.iter().map(|&own| catalogue.item_of(own)).collect();
             coefficients.sort_unstable();
+            let curve = product.curve.map(|own| catalogue.nonlinear(&own, &path)).transpose();
             terms.push(Term {
                 alternative: target.alternative(),
                 coefficients,
                 data: product.data,
-                box_cox: product
-                    .box_cox
-                    .map(|(x, declared)| (x, catalogue.item_of(Factor { declared, level: 0 }))),
+                curve: curve.map_err(|error| spec.data.origin.at_value(error, &path))?,
                 key: path.clone(),
             });
         }
     }
-    terms
+    Ok(terms)
 }
 
-/// The name and the alternatives of each nest that has a λ. A nest of one is no nest.
-fn nests(spec: &Spec, alternatives: &[String]) -> Result<Vec<(String, Vec<usize>)>> {
-    let (mut nests, mut listed) = (Vec::new(), vec![false; alternatives.len()]);
-    for (nest, names) in &spec.nests {
-        let mut members = Vec::new();
-        for name in names {
-            let locate = |error| spec.data.origin.at_word(error, &format!("nests.{nest}"), name);
-            let alternative = find_alternative(name, alternatives).map_err(locate)?;
-            if std::mem::replace(&mut listed[alternative], true) {
-                let error = Error::input(format!("`{name}` is listed twice in [nests]"));
-                return Err(locate(error.with_help("an alternative belongs to one nest at most")));
-            }
-            members.push(alternative);
-        }
-        members.sort_unstable();
-        nests.extend((members.len() > 1).then(|| (nest.clone(), members)));
-    }
-    Ok(nests)
+fn nests(spec: &Spec, network: &Network, catalogue: &Catalogue) -> (Vec<Nest>, Vec<Vec<Link>>) {
+    let nest = |&(own, parent): &(&NestSpec, _)| Nest {
+        name: own.name.clone(),
+        parent,
+        lambda: catalogue.find(Role::Lambda, &own.lambda_name()),
+        may_exceed_parent: spec.coefficient(&own.lambda_name()).is_some_and(|lambda| lambda.upper.is_some()),
+    };
+    let link = |own: &DraftLink| Link {
+        nest: own.nest,
+        share: own.share.as_ref().map(|share| catalogue.find(Role::Share, &share.name)),
+    };
+    (
+        network.nests.iter().map(nest).collect(),
+        network.links.iter().map(|own| own.iter().map(link).collect()).collect(),
+    )
 }
 
 /// The utility of belonging to the class with this index.
@@ -142,14 +152,16 @@ fn membership(
         formulas.iter().filter(|own| own.target == Target::Membership(index))
     {
         for product in products {
-            match (&product.factors[..], &product.box_cox) {
+            match (&product.factors[..], &product.curve) {
                 ([], None) if product.data == Expr::Number(0.0) => {}
-                (&[factor], None) => add(builder, catalogue.item_of(factor), &product.data, path),
+                (&[factor], None) if factor.declared < spec.coefficients.len() => {
+                    add(builder, catalogue.item_of(factor), &product.data, path)
+                }
                 _ => {
                     // A misspelt coefficient looks like data, and is the likelier slip. Reading those data names it.
                     builder.characteristic(&product.data, path);
                     let error =
-                        Error::input("each term of a membership formula must have exactly one coefficient")
+                        Error::input("each term of a membership formula must have exactly one coefficient, outside any function")
                             .with_help("write a sum such as \"g_constant + g_income * income\"");
                     return Err(spec.data.origin.at_value(error, path));
                 }

@@ -1,16 +1,19 @@
 //! Lists every coefficient of a model, declared or implied, with the part that it plays.
 
 use super::expansion::{Expansions, Factor, Target};
-use super::{Levels, Role};
+use super::network::Network;
+use super::{Levels, Nonlinear, Role, neutral};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
-use crate::spec::{CoefficientSpec, RuleKind, Spec};
+use crate::spec::{CoefficientSpec, Expr, Function, NestSpec, RuleKind, Spec};
 
 impl Role {
     pub(super) fn describe(self) -> &'static str {
         match self {
             Self::Utility => "a coefficient in a utility",
             Self::Power => "an estimated Box-Cox power",
+            Self::Scale => "a coefficient of the scale",
+            Self::Share => "the share of an alternative in a nest",
             Self::Mu => "the scale of mu-rrm",
             Self::Gamma => "the regret weight of g-rrm",
             Self::Lambda => "the parameter of a nest",
@@ -30,18 +33,21 @@ pub(super) struct Item {
     /// Its level, if it multiplies dummies.
     pub level: Option<String>,
     pub role: Role,
-    /// The classes that use it.
+    /// If it is derived, how.
+    pub formula: Option<Expr>,
+    pub neutral: Option<f64>,
+    /// The classes that have an instance of it.
     pub classes: Vec<usize>,
 }
 
-/// The coefficients of the utilities, then of the rules and nests, then of class membership.
+/// The coefficients of the utilities, then of the rules and nests, then the derived ones, and last of class membership.
 pub(super) struct Catalogue {
     pub items: Vec<Item>,
     /// The name and rule of each class.
     pub classes: Vec<(String, RuleKind)>,
     /// For each class that has one, the item that is its automatic constant.
     pub constants: Vec<(usize, usize)>,
-    /// The first item of each declared coefficient that is used.
+    /// The first item of each declared coefficient that is used, and then of each derived one.
     first: Vec<Option<usize>>,
 }
 
@@ -51,16 +57,12 @@ struct Usage {
     roles: Vec<Role>,
     /// The classes whose membership it enters.
     classes: Vec<usize>,
+    neutral: Option<f64>,
 }
 
 impl Catalogue {
-    pub fn new<'a>(
-        spec: &Spec,
-        expansions: &Expansions,
-        levels: &Levels,
-        nests: impl Iterator<Item = &'a String>,
-    ) -> Result<Self> {
-        let (usages, fixed_powers) = (usages(expansions), &expansions.fixed_powers);
+    pub fn new(spec: &Spec, expansions: &Expansions, levels: &Levels, network: &Network) -> Result<Self> {
+        let (usages, fixed_powers) = (usages(spec, expansions), &expansions.fixed_powers);
         let first = vec![None; usages.len()];
         let mut catalogue =
             Self { items: Vec::new(), classes: spec.class_rules(), constants: Vec::new(), first };
@@ -70,10 +72,11 @@ impl Catalogue {
                 [first, second, ..] => {
                     return Err(two_roles(spec, &spec.coefficients[declared].name, first, second));
                 }
-                [role @ (Role::Utility | Role::Power)] => {
+                [role @ (Role::Utility | Role::Power | Role::Scale)] => {
                     let mut coefficient = spec.coefficients[declared].clone();
                     coefficient.shared |= role == Role::Power || fixed_powers[declared];
                     catalogue.add(coefficient, Some(declared), role, &everyone, levels)?;
+                    catalogue.last().neutral = usage.neutral;
                 }
                 _ => {}
             }
@@ -86,11 +89,67 @@ impl Catalogue {
                 catalogue.add_implied(spec, &usages, name, role, &classes)?;
             }
         }
-        for nest in nests {
-            catalogue.add_implied(spec, &usages, &format!("{nest}.lambda"), Role::Lambda, &everyone)?;
+        catalogue.add_network(spec, &usages, network, &everyone)?;
+        for (name, formula) in &expansions.derived {
+            catalogue.first.push(Some(catalogue.items.len()));
+            catalogue.add_derived(name, formula, Role::Utility)?;
         }
         catalogue.add_membership(spec, &usages, levels)?;
         Ok(catalogue)
+    }
+
+    fn add_network(
+        &mut self,
+        spec: &Spec,
+        usages: &[Usage],
+        network: &Network,
+        everyone: &[usize],
+    ) -> Result<()> {
+        // The λ are listed in the order of [nests].
+        let index = |own: &NestSpec| network.nests.iter().position(|&(other, _)| std::ptr::eq(own, other));
+        for lambda in spec.nests.iter().filter_map(index).map(|nest| network.lambda(spec, nest)) {
+            if self.with_role(Role::Lambda).all(|known| self.items[known].name != lambda.name) {
+                self.add_implied(spec, usages, &lambda.name, Role::Lambda, everyone)?;
+                self.last().spec = lambda;
+            }
+        }
+        let shares = || network.links.iter().flatten().filter_map(|link| link.share.as_ref());
+        for share in shares().filter(|share| share.remainder.is_none()) {
+            self.add_implied(spec, usages, &share.name, Role::Share, everyone)?;
+            self.last().neutral = Some(share.even);
+        }
+        shares().try_for_each(|share| {
+            share.remainder.iter().try_for_each(|own| self.add_derived(&share.name, own, Role::Share))
+        })
+    }
+
+    fn add_derived(&mut self, name: &str, formula: &Expr, role: Role) -> Result<()> {
+        self.add(CoefficientSpec::new(name), None, role, &[], &Levels::new())?;
+        self.last().formula = Some(formula.clone());
+        Ok(())
+    }
+
+    fn last(&mut self) -> &mut Item {
+        self.items.last_mut().expect("an item has been added")
+    }
+
+    /// The item with this role and name.
+    pub fn find(&self, role: Role, name: &str) -> usize {
+        self.with_role(role).find(|&item| self.items[item].name == name).expect("it has been added")
+    }
+
+    /// An expression with the items that it names.
+    pub fn nonlinear(&self, expression: &Expr, key: &str) -> Result<Nonlinear> {
+        let names = expression.names();
+        let is_named = |&item: &usize| {
+            self.items[item].formula.is_none() && names.contains(&self.items[item].spec.name.as_str())
+        };
+        let can_stand = |&item: &usize| {
+            self.items[item].declared.is_some() || (self.items[item].role == Role::Share && key.is_empty())
+        };
+        let coefficients: Vec<usize> = (0..self.items.len()).filter(is_named).filter(can_stand).collect();
+        limits::FUNCTION_COEFFICIENTS.check(coefficients.len())?;
+        Ok(Nonlinear { expression: expression.clone(), coefficients, key: key.to_owned() })
     }
 
     fn add_membership(&mut self, spec: &Spec, usages: &[Usage], levels: &Levels) -> Result<()> {
@@ -156,6 +215,8 @@ impl Catalogue {
                 declared,
                 level,
                 role,
+                formula: None,
+                neutral: None,
                 classes: classes.to_vec(),
             });
         }
@@ -198,7 +259,7 @@ impl Catalogue {
                 "mu" => "`mu` belongs to rule = \"mu-rrm\"; set that rule, or remove it",
                 "gamma" => "`gamma` belongs to rule = \"g-rrm\"; set that rule, or remove it",
                 _ if name.ends_with(".lambda") => {
-                    "only a nest of two or more alternatives in [nests] has a lambda"
+                    "only a nest of two or more members in [nests], which names no `lambda` of its own, has this"
                 }
                 _ => "use it in a utility, or remove it",
             };
@@ -209,27 +270,60 @@ impl Catalogue {
     }
 }
 
-fn usages(Expansions { all: expansions, fixed_powers }: &Expansions) -> Vec<Usage> {
+fn usages(spec: &Spec, Expansions { all: expansions, fixed_powers, derived }: &Expansions) -> Vec<Usage> {
     let mut usages = vec![Usage::default(); fixed_powers.len()];
-    let mut note = |declared: usize, role: Role, class: Option<usize>| {
-        let Usage { roles, classes } = &mut usages[declared];
-        roles.extend((!roles.contains(&role)).then_some(role));
+    let mut note = |declared: usize, role: Role, class: Option<usize>, value: Option<f64>| {
+        let Some(Usage { roles, classes, neutral }) = usages.get_mut(declared) else { return };
+        // One that plays several parts in the values is an ordinary coefficient.
+        let is_in_values = |role: Role| matches!(role, Role::Utility | Role::Power | Role::Scale);
+        match roles.iter_mut().find(|known| **known == role || (is_in_values(**known) && is_in_values(role)))
+        {
+            Some(known) if *known != role => *known = Role::Utility,
+            Some(_) => {}
+            None => roles.push(role),
+        }
         classes.extend(class.filter(|class| !classes.contains(class)));
+        *neutral = neutral.or(value);
     };
     (0..fixed_powers.len())
         .filter(|&declared| fixed_powers[declared])
-        .for_each(|d| note(d, Role::Utility, None));
+        .for_each(|d| note(d, Role::Utility, None, None));
+    let position =
+        |name: &str| spec.coefficients.iter().position(|own| own.name == name).unwrap_or(usize::MAX);
+    for (_, formula) in derived {
+        neutral::find(formula, 0.0, 1.0, &mut |name, value| {
+            note(position(name), Role::Utility, None, Some(value))
+        });
+    }
     for expansion in expansions {
         let (role, class) = match expansion.target {
             Target::Membership(class) => (Role::Membership, Some(class)),
+            Target::Scale => (Role::Scale, None),
             _ => (Role::Utility, None),
         };
         for term in &expansion.products {
-            term.factors.iter().for_each(|factor| note(factor.declared, role, class));
-            term.box_cox.iter().for_each(|&(_, power)| note(power, Role::Power, None));
+            term.factors.iter().for_each(|factor| note(factor.declared, role, class, None));
+            let Some(curve) = &term.curve else { continue };
+            let role =
+                if role == Role::Utility && is_plain_box_cox(spec, curve) { Role::Power } else { role };
+            // A power of 0 takes a factor out of a product. It would leave nothing of one that stands alone.
+            let is_factor = role == Role::Scale || !term.data.names().is_empty();
+            let (plain, exponent) = (f64::from(role == Role::Scale), f64::from(!is_factor));
+            neutral::find(curve, plain, exponent, &mut |name, value| {
+                note(position(name), role, class, Some(value))
+            });
         }
     }
     usages
+}
+
+/// Whether a curve is a Box-Cox transform of data, with a power that is one number.
+fn is_plain_box_cox(spec: &Spec, curve: &Expr) -> bool {
+    let Expr::Call(Function::BoxCox, arguments) = curve else { return false };
+    let [x, Expr::Name(power)] = &arguments[..] else { return false };
+    let is_one_number = |own: &CoefficientSpec| own.distribution.is_none() && own.covariates.is_empty();
+    spec.coefficient(power).is_some_and(is_one_number)
+        && x.names().iter().all(|name| spec.coefficient(name).is_none())
 }
 
 fn two_roles(spec: &Spec, name: &str, first: Role, second: Role) -> Error {

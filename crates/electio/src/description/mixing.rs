@@ -1,5 +1,6 @@
 //! Orders the random coefficients, and gives each its row of a Cholesky factor.
 
+use super::Role;
 use super::catalogue::{Catalogue, Item};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -33,7 +34,12 @@ impl Mixing {
         };
         order.iter().for_each(|&index| mixing.rows[index] = vec![index]);
         let mut listed = vec![false; items.len()];
-        for names in &spec.correlated {
+        let all = order
+            .iter()
+            .map(|&index| &items[index])
+            .filter(|item| item.spec.can_correlate() && item.role != Role::Mu);
+        let all = spec.correlates_all.then(|| all.map(|item| item.name.clone()).collect());
+        for names in spec.correlated.iter().chain(&all) {
             let mut block: Vec<usize> = Vec::new();
             for name in names {
                 for index in catalogue.named(spec, name, PATH)? {

@@ -3,14 +3,16 @@
 //! A [`Description`] follows from a model file and its [`Vocabulary`]. `design` compiles it for the kernel, a fit
 //! stores it, and everything after the fit reads it. Its parts refer to each other by their index in its lists.
 //!
-//! It is built in steps: `expansion` multiplies the utilities out, `catalogue` lists their coefficients, `mixing`
-//! arranges the random ones, and `parameters` names what is estimated. `checks` refuses what has no meaning.
+//! It is built in steps: `expansion` multiplies the utilities out, `network` resolves the nests, `catalogue` lists the
+//! coefficients of both, `mixing` arranges the random ones, and `parameters` names what is estimated. `checks` refuses what has no meaning.
 
 mod build;
 mod catalogue;
 mod checks;
 pub(crate) mod expansion;
 mod mixing;
+mod network;
+mod neutral;
 mod parameters;
 mod reported;
 
@@ -44,7 +46,8 @@ pub struct Description {
     pub alternatives: Vec<String>,
     /// The terms of the utilities.
     pub terms: Vec<Term>,
-    /// The coefficients: of the utilities in the order of declaration, then of rules, nests and class membership.
+    /// The coefficients: of the utilities in the order of declaration, then of rules and nests, then the derived
+    /// ones, and last those of class membership.
     pub coefficients: Vec<Coefficient>,
     /// The copies of the coefficients that the latent classes use, in the same order.
     pub instances: Vec<Instance>,
@@ -54,9 +57,13 @@ pub struct Description {
     pub classes: Vec<Class>,
     /// The data of a person that shift a coefficient or class membership.
     pub characteristics: Vec<Characteristic>,
-    /// The nests of two or more alternatives.
+    /// The nests of two or more members, each after those within it.
     pub nests: Vec<Nest>,
-    /// The products of coefficients that regret compares; none in a utility model.
+    /// For each alternative, its place in each of its nests or else under the root. Empty without nests.
+    pub links: Vec<Vec<Link>>,
+    /// What multiplies the value of every alternative.
+    pub scale: Option<Nonlinear>,
+    /// The [attributes](Term::attribute) that regret compares; none in a utility model.
     pub compared: Vec<Vec<usize>>,
     /// Γ, if regret is multiplied by Γ over the number of available alternatives.
     pub size_correction: Option<f64>,
@@ -71,14 +78,26 @@ pub struct Term {
     pub coefficients: Vec<usize>,
     /// The data.
     pub data: Expr,
-    /// A further factor: what is Box-Cox transformed, and the coefficient that is the power.
-    pub box_cox: Option<(Expr, usize)>,
+    /// A further factor, which holds both coefficients and data.
+    pub curve: Option<Nonlinear>,
     /// The key of the model file that it comes from, for messages.
     #[serde(skip)]
     pub(crate) key: String,
 }
 
-/// A coefficient, whether declared or implied by a rule, a nest or a class.
+/// An expression that is not multiplied out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Nonlinear {
+    /// The expression, with every variable that holds coefficients written out.
+    pub expression: Expr,
+    /// The coefficients that it names, in ascending order. None is derived.
+    pub coefficients: Vec<usize>,
+    /// The key of the model file that it comes from, for messages.
+    #[serde(skip)]
+    pub(crate) key: String,
+}
+
+/// A coefficient, whether declared, derived from others, or implied by a rule, a nest or a class.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Coefficient {
     /// Its name, such as `b_time` or `b_region.south`.
@@ -91,6 +110,10 @@ pub struct Coefficient {
     pub role: Role,
     /// Its distribution over people, if it is random.
     pub distribution: Option<Distribution>,
+    /// If it is derived, how. It then has no instances, and no distribution of its own.
+    pub formula: Option<Nonlinear>,
+    /// If it stands inside a function or is a share, the value at which it has the least effect there.
+    pub neutral: Option<f64>,
     /// Whether the user exempts it from regret.
     pub is_linear: bool,
 }
@@ -100,16 +123,20 @@ pub struct Coefficient {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Role {
-    /// It multiplies data in a utility.
+    /// It stands in a utility.
     Utility,
-    /// The estimated power of a Box-Cox transform.
+    /// The estimated power of Box-Cox transforms and nothing else, the same for everyone.
     Power,
+    /// It stands in the scale alone.
+    Scale,
     /// The scale of μ-regret.
     Mu,
     /// The weight of generalised regret.
     Gamma,
     /// The parameter of a nest.
     Lambda,
+    /// The share of an alternative in one of its nests.
+    Share,
     /// It multiplies a characteristic in the utility of belonging to a class.
     Membership,
 }
@@ -202,21 +229,99 @@ pub struct Characteristic {
     pub(crate) key: String,
 }
 
-/// A nest of alternatives.
+/// A nest of alternatives and other nests.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Nest {
     /// Its name.
     pub name: String,
-    /// Its alternatives, in ascending order.
-    pub alternatives: Vec<usize>,
-    /// The coefficient that is its λ.
+    /// The nest that it is in; `None` for the root.
+    pub parent: Option<usize>,
+    /// The coefficient that is its λ, relative to the root.
     pub lambda: usize,
+    /// Whether its λ has an `upper` of its own, and so is not kept below its parent's.
+    pub may_exceed_parent: bool,
+}
+
+/// The place of an alternative in a nest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Link {
+    /// The nest; `None` for the root.
+    pub nest: Option<usize>,
+    /// The coefficient that is its share, if it has several links.
+    pub share: Option<usize>,
+}
+
+impl Term {
+    /// The coefficients that name what regret would compare it as: those that multiply it or, if none does, those in
+    /// its curve.
+    pub fn attribute(&self) -> &[usize] {
+        self.curve
+            .as_ref()
+            .filter(|_| self.coefficients.is_empty())
+            .map_or(&self.coefficients, |curve| &curve.coefficients)
+    }
+}
+
+impl Coefficient {
+    /// Whether it stands inside a function of the utilities or in the scale, other than as a plain Box-Cox power.
+    pub fn is_inner(&self) -> bool {
+        self.neutral.is_some() && matches!(self.role, Role::Utility | Role::Scale)
+    }
 }
 
 impl Description {
     /// Whether any coefficient is random.
     pub fn is_mixed(&self) -> bool {
         self.coefficients.iter().any(|coefficient| coefficient.distribution.is_some())
+    }
+
+    /// Whether any coefficient [is inner](Coefficient::is_inner).
+    pub fn has_functions(&self) -> bool {
+        self.coefficients.iter().any(Coefficient::is_inner)
+    }
+
+    /// A coefficient itself or, if it is derived, those that it is made of.
+    pub fn sources(&self, coefficient: usize) -> Vec<usize> {
+        self.coefficients[coefficient]
+            .formula
+            .as_ref()
+            .map_or(vec![coefficient], |own| own.coefficients.clone())
+    }
+
+    /// The alternatives that are members of a nest itself, or of the root.
+    pub fn alternatives_in(&self, nest: Option<usize>) -> impl Iterator<Item = usize> {
+        (0..self.links.len()).filter(move |&own| self.links[own].iter().any(|link| link.nest == nest))
+    }
+
+    /// The nests that are.
+    pub fn nests_in(&self, nest: Option<usize>) -> impl Iterator<Item = usize> {
+        (0..self.nests.len()).filter(move |&own| self.nests[own].parent == nest)
+    }
+
+    /// Whether any alternative is in several nests.
+    pub fn is_cross_nested(&self) -> bool {
+        self.links.iter().any(|links| links.len() > 1)
+    }
+
+    /// The value of each coefficient in a class, for a person whose covariates are 0 and whose every draw is about `z`.
+    pub fn values_at(&self, theta: &[f64], class: usize, z: f64) -> Vec<f64> {
+        let value = |k: usize| {
+            let Some(own) = self.instance(class, k) else { return 0.0 };
+            let (location, scale) = (theta[own.location], own.covariance(own, theta).sqrt());
+            self.coefficients[k].distribution.map_or(location, |own| own.value_near(location, scale, z))
+        };
+        let any = |k: usize| {
+            self.coefficients[k].formula.as_ref().map_or_else(|| value(k), |own| self.value_of(own, value))
+        };
+        (0..self.coefficients.len()).map(any).collect()
+    }
+
+    /// The value of a function of coefficients alone.
+    pub fn value_of(&self, function: &Nonlinear, value: impl Fn(usize) -> f64) -> f64 {
+        let named = |name: &str| {
+            function.coefficients.iter().find(|&&k| self.coefficients[k].name == name).map(|&k| value(k))
+        };
+        function.expression.value(&named).unwrap_or(f64::NAN)
     }
 
     /// The index of the coefficient with this name.
@@ -251,10 +356,13 @@ impl Description {
 
     /// Whether regret compares a coefficient in any class.
     pub fn is_compared(&self, coefficient: usize) -> bool {
-        let has_power = |term: &Term| term.box_cox.as_ref().is_some_and(|&(_, power)| power == coefficient);
-        let terms =
-            self.terms.iter().filter(|term| term.coefficients.contains(&coefficient) || has_power(term));
-        terms.into_iter().any(|term| self.compared.contains(&term.coefficients))
+        let holds = |term: &&Term| {
+            let inner = term.curve.iter().flat_map(|curve| curve.coefficients.clone());
+            let mut all =
+                term.coefficients.iter().flat_map(|&k| [vec![k], self.sources(k)].concat()).chain(inner);
+            all.any(|k| k == coefficient)
+        };
+        self.terms.iter().filter(holds).any(|term| self.compared.iter().any(|own| own == term.attribute()))
     }
 
     /// The name of a product of coefficients.

@@ -62,7 +62,7 @@ impl<'a> Builder<'a> {
         let mut of_class = vec![vec![None; items.len()]; self.catalogue.classes.len()];
         let mut problems = Problems::default();
         for (index, item) in items.iter().enumerate() {
-            let sharing = if item.spec.shared { item.classes.len() } else { 1 };
+            let sharing = if item.spec.shared { item.classes.len().max(1) } else { 1 };
             for (copy, classes) in item.classes.chunks(sharing).enumerate() {
                 classes.iter().for_each(|&class| of_class[class][index] = Some(self.instances.len()));
                 let instance = self.instance(index, copy, classes, &mixing);
@@ -229,7 +229,8 @@ fn location_bounds(item: &Item) -> Result<(f64, f64)> {
     let spec = &item.spec;
     let (mut lower, mut upper) = match item.role {
         Role::Mu if !is_lognormal(item) => NOT_NEGATIVE,
-        Role::Gamma | Role::Lambda => (0.0, 1.0),
+        Role::Gamma | Role::Share => (0.0, 1.0),
+        Role::Lambda => (0.0, spec.upper.unwrap_or(1.0)),
         _ => FREE,
     };
     if spec.upper.is_some_and(|declared| declared > upper) {

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::layout::Layout;
+use super::layout::{Layout, Slot};
 use super::sample::Sample;
 
 /// The columns' values for the offers of a run of tasks. Its buffers serve many runs.
 #[derive(Default)]
 pub(super) struct Block {
     offers: usize,
-    /// Column by column.
+    /// Column by column, and the same for the data of curves.
     values: Vec<f64>,
+    data: Vec<f64>,
     /// For each alternative, the table rows of its offers and their positions in the block.
     by_alternative: Vec<(Vec<u32>, Vec<usize>)>,
     part: Vec<f64>,
@@ -21,6 +22,10 @@ pub(super) struct Block {
 impl Block {
     pub fn column(&self, column: usize) -> &[f64] {
         &self.values[column * self.offers..][..self.offers]
+    }
+
+    pub fn datum(&self, index: usize) -> &[f64] {
+        &self.data[index * self.offers..][..self.offers]
     }
 
     pub fn evaluate(
@@ -34,6 +39,8 @@ impl Block {
         self.offers = offers.len();
         self.values.clear();
         self.values.resize(self.offers * layout.columns(), 0.0);
+        self.data.clear();
+        self.data.resize(self.offers * layout.data, 0.0);
         self.group(&sample.offer_alternative[offers], all_rows, sample.alternatives().len());
         let mut faults = Vec::new();
         for (index, part) in layout.parts.iter().enumerate() {
@@ -45,7 +52,10 @@ impl Block {
                 let faulty = rows.iter().zip(&self.part).filter(|(_, value)| !value.is_finite());
                 faults.extend(faulty.map(|(&row, _)| (index, row)).min());
             }
-            let column = &mut self.values[part.column * self.offers..][..self.offers];
+            let column = match part.slot {
+                Slot::Column(column) => &mut self.values[column * self.offers..][..self.offers],
+                Slot::Datum(index) => &mut self.data[index * self.offers..][..self.offers],
+            };
             match group {
                 Some((_, positions)) => {
                     positions.iter().zip(&self.part).for_each(|(&at, value)| column[at] += value)
@@ -79,12 +89,9 @@ impl Block {
         }
     }
 
-    /// Moves a transform's factor and logarithm out of its columns, which the panel leaves at 0.
-    pub fn take_transform(&mut self, column: usize) -> [Vec<f64>; 2] {
-        let taken = [column, column + 1]
-            .map(|column| self.ordered.iter().map(|&at| self.column(column)[at]).collect());
-        self.values[column * self.offers..][..2 * self.offers].fill(0.0);
-        taken
+    /// A datum of a curve, in the order of the panel.
+    pub fn ordered_datum(&self, index: usize) -> Vec<f64> {
+        self.ordered.iter().map(|&at| self.datum(index)[at]).collect()
     }
 
     pub fn write(

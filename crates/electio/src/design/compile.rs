@@ -1,31 +1,44 @@
 //! A description as the kernel takes it: indices in place of names, and columns in place of terms.
 
-use electio_likelihood::{Class, Coefficient, Distribution, Loading, Model, Nests, Regret, Rule, Setting};
+use electio_likelihood::{
+    Class, Coefficient, Distribution, Formula, Link, Loading, Model, Nest, Nests, Regret, Rule, Setting,
+};
 
+use super::formula::translate;
 use super::layout::Layout;
 use crate::description::{self, Description, Role};
 use crate::spec::{DistributionKind, RuleKind};
 
-/// The kernel's coefficients are those of the description, less the last ones, which belong to class membership.
+/// The kernel's coefficients are those of the description. Offsets take the place of the last ones, which belong to
+/// class membership.
 pub(super) fn model(description: &Description, layout: Layout<'_>) -> Model {
-    let count = description.with_role(Role::Membership).unwrap_or(description.coefficients.len());
+    let is_plain = |own: &&description::Coefficient| own.formula.is_none() && own.role != Role::Membership;
+    let count = description.coefficients.iter().take_while(is_plain).count();
     let compared = layout.multiplicands.iter().filter(|own| description.compared.contains(&own.coefficients));
-    let compared: Vec<Vec<usize>> = compared.map(|own| own.columns()).collect();
+    let compared: Vec<Vec<usize>> = compared.map(|own| layout.columns_of(own)).collect();
     let class = |class: &description::Class| Class {
         rule: rule(description, class.rule, &compared),
         coefficients: (0..count).map(|k| coefficient(description, class, k)).collect(),
         membership: class.membership.iter().map(loading).collect(),
     };
-    let mut of_alternative = vec![None; description.alternatives.len()];
-    for (index, nest) in description.nests.iter().enumerate() {
-        nest.alternatives.iter().for_each(|&alternative| of_alternative[alternative] = Some(index));
-    }
-    let lambdas: Vec<usize> = description.nests.iter().map(|nest| nest.lambda).collect();
+    let derived = description
+        .coefficients
+        .iter()
+        .filter_map(|own| Some(translate(description, own.formula.as_ref()?).0));
     Model {
         parameters: description.parameters.len(),
+        derived: derived.chain(layout.offsets.into_iter().map(Formula::Offset)).collect(),
         classes: description.classes.iter().map(class).collect(),
-        nests: (!lambdas.is_empty()).then_some(Nests { of_alternative, lambdas }),
+        nests: (!description.nests.is_empty()).then(|| nests(description)),
         terms: layout.terms,
+    }
+}
+
+fn nests(Description { nests, links, .. }: &Description) -> Nests {
+    let link = |&description::Link { nest, share }: &description::Link| Link { nest, share };
+    Nests {
+        nests: nests.iter().map(|nest| Nest { lambda: nest.lambda, parent: nest.parent }).collect(),
+        links: links.iter().map(|own| own.iter().map(link).collect()).collect(),
     }
 }
 
@@ -61,7 +74,7 @@ fn coefficient(description: &Description, class: &description::Class, k: usize) 
 
 fn distribution(coefficient: &description::Coefficient) -> Distribution {
     let Some(crate::spec::Distribution { kind, sign }) = coefficient.distribution else {
-        return if coefficient.role == Role::Power { Distribution::Power } else { Distribution::Point };
+        return Distribution::Point;
     };
     match kind {
         DistributionKind::Normal => Distribution::Normal,

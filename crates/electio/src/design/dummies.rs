@@ -1,11 +1,11 @@
-//! Finds in the data the levels of each coefficient that multiplies `dummies()`.
+//! Finds in the data the levels of each coefficient that multiplies `dummies()`, `effects()` or `piecewise()`.
 
 use std::collections::BTreeMap;
 
 use super::categories::{Distinct, categories};
 use super::context::Context;
 use crate::description::Levels;
-use crate::description::expansion::{Expansion, Expansions};
+use crate::description::expansion::{Coding, Expansion, Expansions};
 use crate::error::{Error, Result, listing};
 use crate::limits;
 use crate::spec::Cell;
@@ -16,10 +16,16 @@ pub(super) fn levels(context: &Context<'_>, expansions: &Expansions) -> Result<L
     let mut levels = Levels::new();
     for (declared, usage) in usages(context, &expansions.all)? {
         let name = &context.spec.coefficients[declared].name;
-        let found = match context.vocabulary.and_then(|vocabulary| vocabulary.levels.get(name)) {
-            Some(known) => usage.check_known(known, context).map(|()| known.clone()),
-            None => usage.levels(),
-        };
+        let found =
+            match (&usage.coding, context.vocabulary.and_then(|vocabulary| vocabulary.levels.get(name))) {
+                (Coding::Pieces(knots), _) => {
+                    Ok((1..=knots.len() + 1).map(|piece| piece.to_string()).collect())
+                }
+                (Coding::Categories { base }, Some(known)) => {
+                    usage.check_known(base, known, context).map(|()| known.clone())
+                }
+                (Coding::Categories { base }, None) => usage.levels(base),
+            };
         levels.insert(
             name.clone(),
             found.map_err(|error| context.spec.data.origin.at_value(error, &usage.path))?,
@@ -31,7 +37,7 @@ pub(super) fn levels(context: &Context<'_>, expansions: &Expansions) -> Result<L
 /// The categories that one coefficient meets.
 struct Usage<'a> {
     column: String,
-    base: String,
+    coding: Coding,
     path: String,
     cells: Vec<(Cell<'a>, u32)>,
 }
@@ -40,26 +46,35 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
     let mut usages = BTreeMap::new();
     for Expansion { target, path, products } in expansions {
         for term in products {
-            let Some((dummies, owner)) = term.dummies.as_ref().and_then(|d| Some((d, d.owner?))) else {
+            let Some((split, owner)) = term.split.as_ref().and_then(|d| Some((d, d.owner?))) else {
                 continue;
             };
             let declared = term.factors[owner].declared;
             let usage = usages.entry(declared).or_insert_with(|| {
-                let column = dummies.column.to_string();
-                Usage { column, base: dummies.base.clone(), path: path.clone(), cells: Vec::new() }
+                let column = split.column.to_string();
+                Usage { column, coding: split.coding.clone(), path: path.clone(), cells: Vec::new() }
             });
-            if !Code::new(&usage.base).matches(&Code::new(&dummies.base).cell()) {
+            let is_alike = match (&usage.coding, &split.coding) {
+                (Coding::Categories { base: a }, Coding::Categories { base: b }) => {
+                    Code::new(a).matches(&Code::new(b).cell())
+                }
+                (Coding::Pieces(a), Coding::Pieces(b)) => a.len() == b.len(),
+                _ => false,
+            };
+            if !is_alike {
                 let name = &context.spec.coefficients[declared].name;
-                let error = Error::input(format!("`{name}` multiplies dummies with different bases"));
+                let error = Error::input(format!(
+                    "`{name}` multiplies dummies with different bases, or different numbers of pieces"
+                ));
                 return Err(context
                     .spec
                     .data
                     .origin
-                    .at_value(error.with_help("use one base, or two coefficients"), path));
+                    .at_value(error.with_help("make them alike, or use two coefficients"), path));
             }
-            if context.needs(target.alternative()) {
+            if context.needs(target.alternative()) && matches!(split.coding, Coding::Categories { .. }) {
                 let rows = context.sample.rows_offering(target.alternative());
-                let column = context.scope.bind(&dummies.column, path)?;
+                let column = context.scope.bind(&split.column, path)?;
                 column.refuse_respelled(&rows)?;
                 usage.cells.extend(Distinct::new(&column, &rows)?.cells());
             }
@@ -69,16 +84,16 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
 }
 
 impl Usage<'_> {
-    fn levels(&self) -> Result<Vec<String>> {
-        let (column, base) = (&self.column, Code::new(&self.base));
+    fn levels(&self, label: &str) -> Result<Vec<String>> {
+        let (column, base) = (&self.column, Code::new(label));
         let (bases, others): (Vec<_>, Vec<_>) =
             self.cells.iter().map(|(cell, _)| *cell).partition(|c| base.matches(c));
         let levels = categories(others);
         limits::PARAMETERS.check(levels.len())?;
         if bases.is_empty() {
-            return Err(Error::input(format!("the base \"{}\" does not occur in `{column}`", self.base))
+            return Err(Error::input(format!("the base \"{label}\" does not occur in `{column}`"))
                 .with_help(format!("its categories are {}", listing(&levels)))
-                .with_suggestion(&self.base, &levels));
+                .with_suggestion(label, &levels));
         }
         if levels.is_empty() {
             return Err(
@@ -88,8 +103,8 @@ impl Usage<'_> {
         Ok(levels)
     }
 
-    fn check_known(&self, levels: &[String], context: &Context<'_>) -> Result<()> {
-        let names = || std::iter::once(&self.base).chain(levels);
+    fn check_known(&self, base: &String, levels: &[String], context: &Context<'_>) -> Result<()> {
+        let names = || std::iter::once(base).chain(levels);
         let known: Vec<_> = names().map(|level| Code::new(level)).collect();
         let unseen = self.cells.iter().find(|(cell, _)| !known.iter().any(|code| code.matches(cell)));
         let Some((cell, row)) = unseen else { return Ok(()) };

@@ -1,12 +1,16 @@
 //! Assigns the terms of the utilities to the columns of the panel.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use electio_likelihood as kernel;
 
 use super::context::Context;
-use crate::description::{Description, Term};
+use super::formula::translate;
+use crate::description::{Description, Nonlinear, Role, Term};
 use crate::error::{Problems, Result};
 use crate::limits;
-use crate::spec::{Expr, Formula, Function};
+use crate::spec::{Expr, Formula};
 
 /// From this many on, constants are quicker without columns.
 const MANY_CONSTANTS: usize = 16;
@@ -20,41 +24,47 @@ pub(super) struct Layout<'a> {
     pub constants: Vec<usize>,
     pub parts: Vec<Part<'a>>,
     pub multiplicands: Vec<Multiplicand>,
-    /// The first of the three columns of each Box-Cox transform, and the coefficient that is its power.
-    pub box_cox: Vec<(usize, usize)>,
-    /// The multiplicand of each product of coefficients.
-    products: HashMap<Vec<usize>, usize>,
-    /// The column of each multiplicand's plain data, and the first of each of its transforms.
-    columns: HashMap<(usize, Option<Transform>), usize>,
-    /// The transforms met so far, by multiplicand, power and alternative.
-    occurrences: HashMap<(usize, usize, Option<usize>), usize>,
+    pub curves: Vec<Curve>,
+    /// The curve that is the scale.
+    pub scale: Option<usize>,
+    /// The number of factors and data that the curves have together.
+    pub data: usize,
+    /// The coefficients whose offsets the terms hold. Those are numbered after the derived coefficients.
+    pub offsets: Vec<usize>,
+    /// The multiplicand of each attribute.
+    attributes: HashMap<Vec<usize>, usize>,
     size: usize,
 }
 
-/// What tells the Box-Cox transforms of one multiplicand apart.
-#[derive(PartialEq, Eq, Hash)]
-struct Transform {
-    power: usize,
-    in_every_alternative: bool,
-    occurrence: usize,
+/// Terms of one form in different alternatives, which share their columns.
+pub(super) struct Curve {
+    pub columns: Range<usize>,
+    pub formula: kernel::Formula,
+    /// Its factor, and then its data.
+    pub data: Range<usize>,
+    /// The terms, by their index in the description.
+    pub terms: Vec<usize>,
 }
 
-/// Data that are added to a column, for one alternative or for all.
-///
-/// The first column of a Box-Cox transform gathers its factor, and the second its logarithm.
+/// Data that are added to a column or to a datum of a curve, for one alternative or for all.
 pub(super) struct Part<'a> {
     pub alternative: Option<usize>,
-    pub column: usize,
+    pub slot: Slot,
     pub formula: Formula<'a>,
 }
 
-/// All that one product of coefficients multiplies.
+#[derive(Clone, Copy)]
+pub(super) enum Slot {
+    Column(usize),
+    Datum(usize),
+}
+
+/// All the terms of one [attribute](Term::attribute).
 pub(super) struct Multiplicand {
     pub coefficients: Vec<usize>,
     /// The column of plain data, if it has one.
     pub plain: Option<usize>,
-    /// The first column of each of its Box-Cox transforms.
-    pub transforms: Vec<usize>,
+    pub curves: Vec<usize>,
     /// Whether each alternative's utility has it.
     pub present: Vec<bool>,
     /// Whether it depends on any column of the table.
@@ -63,23 +73,23 @@ pub(super) struct Multiplicand {
     constant_of: Option<usize>,
 }
 
-impl Multiplicand {
-    pub fn columns(&self) -> Vec<usize> {
-        self.plain.into_iter().chain(self.transforms.iter().flat_map(|&first| first..first + 3)).collect()
-    }
-}
-
 impl<'a> Layout<'a> {
     /// Unknown names are added to `problems`, and leave the layout incomplete.
     pub fn new(context: &Context<'a>, description: &Description, problems: &mut Problems) -> Result<Self> {
         let mut layout = Self::default();
-        for term in &description.terms {
+        for index in 0..description.terms.len() {
             if problems.is_full() {
                 problems.finish()?;
             }
-            problems.note(layout.add(context, term));
+            problems.note(layout.add(context, description, index));
             limits::TERMS.check(layout.terms.len())?;
             limits::EXPANDED_SIZE.check(layout.size)?;
+        }
+        if let Some(scale) = &description.scale {
+            let (formula, data) = translate(description, scale);
+            let curve = layout.new_curve(description, &[], formula, data.len());
+            layout.scale = Some(curve);
+            problems.note(layout.fill_curve(context, curve, None, &Expr::Number(1.0), &data, scale));
         }
         layout.arrange(description);
         Ok(layout)
@@ -90,28 +100,38 @@ impl<'a> Layout<'a> {
         self.terms.len() - self.constants.len()
     }
 
+    /// The columns of a multiplicand.
+    pub fn columns_of(&self, multiplicand: &Multiplicand) -> Vec<usize> {
+        let of_curves = multiplicand.curves.iter().flat_map(|&curve| self.curves[curve].columns.clone());
+        multiplicand.plain.into_iter().chain(of_curves).collect()
+    }
+
     /// Puts the terms in the order that a likelihood is quickest on: first those of one fixed coefficient, with the
-    /// ones that regret cannot compare leading, and last the Box-Cox transforms. Many constants follow without columns.
+    /// ones that regret cannot compare leading, and last the curves. Many constants follow without columns.
     ///
     /// The order must follow from the model alone: analyses use one index for a term in the designs of several samples.
     fn arrange(&mut self, description: &Description) {
-        let is_fixed = |multiplicand: &Multiplicand| matches!(multiplicand.coefficients[..], [k] if description.coefficients[k].distribution.is_none());
-        let mut ranks = vec![0; self.terms.len()];
+        let is_fixed = |multiplicand: &Multiplicand| {
+            let [k] = multiplicand.coefficients[..] else { return false };
+            description.coefficients[k].distribution.is_none()
+                && description.coefficients[k].formula.is_none()
+        };
+        let mut ranks = vec![3; self.terms.len()];
         for multiplicand in &self.multiplicands {
             let is_shared = multiplicand.present.iter().filter(|&&is| is).count() > 1;
             let rank = match () {
-                () if !multiplicand.transforms.is_empty() => 3,
+                () if !multiplicand.curves.is_empty() => 3,
                 () if !is_fixed(multiplicand) => 2,
                 () => usize::from(is_shared),
             };
-            multiplicand.columns().into_iter().for_each(|column| ranks[column] = rank);
+            multiplicand.plain.into_iter().for_each(|column| ranks[column] = rank);
         }
         let fixed = self.multiplicands.iter().filter(|multiplicand| is_fixed(multiplicand));
         let constants: BTreeMap<usize, usize> =
             fixed.filter_map(|own| own.constant_of.zip(own.plain)).collect();
         if constants.len() >= MANY_CONSTANTS {
             constants.iter().for_each(|(alternative, &column)| ranks[column] = 4 + alternative);
-            self.parts.retain(|part| ranks[part.column] < 4);
+            self.parts.retain(|part| !matches!(part.slot, Slot::Column(column) if ranks[column] >= 4));
             self.constants = constants.into_keys().collect();
         }
         let mut order: Vec<usize> = (0..ranks.len()).collect();
@@ -119,50 +139,87 @@ impl<'a> Layout<'a> {
         self.terms = order.iter().map(|&column| std::mem::take(&mut self.terms[column])).collect();
         let mut moved = vec![0; order.len()];
         order.iter().enumerate().for_each(|(new, &old)| moved[old] = new);
-        let columns = (self.multiplicands.iter_mut())
-            .flat_map(|multiplicand| multiplicand.plain.iter_mut().chain(&mut multiplicand.transforms))
-            .chain(self.parts.iter_mut().map(|part| &mut part.column))
-            .chain(self.box_cox.iter_mut().map(|(column, _)| column));
-        columns.for_each(|column| *column = moved[*column]);
+        let of_parts = self
+            .parts
+            .iter_mut()
+            .filter_map(|part| if let Slot::Column(column) = &mut part.slot { Some(column) } else { None });
+        self.multiplicands
+            .iter_mut()
+            .flat_map(|own| &mut own.plain)
+            .chain(of_parts)
+            .for_each(|column| *column = moved[*column]);
+        for Curve { columns, .. } in &mut self.curves {
+            *columns = moved[columns.start]..moved[columns.start] + columns.len();
+        }
     }
 
-    fn add(&mut self, context: &Context<'a>, term: &Term) -> Result<()> {
-        if term.coefficients.is_empty() && term.data == Expr::Number(0.0) {
+    fn add(&mut self, context: &Context<'a>, description: &Description, index: usize) -> Result<()> {
+        let term = &description.terms[index];
+        if term.coefficients.is_empty() && term.curve.is_none() && term.data == Expr::Number(0.0) {
             return Ok(());
         }
-        let multiplicand = self.multiplicand(term.coefficients.clone(), context.sample.alternatives().len());
-        let alternative = term.alternative;
-        let is_bare = term.data == Expr::Number(1.0) && term.box_cox.is_none();
-        let own = &mut self.multiplicands[multiplicand];
-        own.constant_of = alternative.filter(|_| is_bare && own.columns().is_empty());
+        let multiplicand = self.multiplicand(term.attribute().to_vec(), context.sample.alternatives().len());
+        let (own, alternative) = (&mut self.multiplicands[multiplicand], term.alternative);
+        let is_bare = term.data == Expr::Number(1.0) && term.curve.is_none();
+        own.constant_of = alternative.filter(|_| is_bare && own.plain.is_none() && own.curves.is_empty());
         match alternative {
-            Some(alternative) => self.multiplicands[multiplicand].present[alternative] = true,
-            None => self.multiplicands[multiplicand].present.fill(true),
+            Some(alternative) => own.present[alternative] = true,
+            None => own.present.fill(true),
         }
-        let power = term.box_cox.as_ref().map(|&(_, power)| power);
-        let column = self.column(multiplicand, power, alternative);
-        if !context.needs(alternative) {
-            return Ok(());
+        let parts = self.parts.len();
+        if let Some(function) = &term.curve {
+            let (formula, data) = translate(description, function);
+            let curve = self.curve_for(description, multiplicand, term, formula, data.len());
+            self.curves[curve].terms.push(index);
+            self.fill_curve(context, curve, alternative, &term.data, &data, function)?;
+        } else {
+            let column = *own.plain.get_or_insert(self.terms.len());
+            self.terms.extend((column == self.terms.len()).then(|| term.coefficients.clone()));
+            self.fill(context, Slot::Column(column), alternative, &term.data, &term.key)?;
         }
-        // With a power of 0 the transform is ln x, and 0 where x is 0.
-        let log = |(x, _): &(Expr, usize)| Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
-        let log = term.box_cox.as_ref().map(log);
-        for (column, data) in (column..).zip([&term.data].into_iter().chain(&log)) {
-            let formula = context.scope.bind(data, &term.key)?;
+        self.multiplicands[multiplicand].reads_data |=
+            self.parts[parts..].iter().any(|part| part.formula.reads_data());
+        Ok(())
+    }
+
+    fn fill(
+        &mut self,
+        context: &Context<'a>,
+        slot: Slot,
+        alternative: Option<usize>,
+        data: &Expr,
+        key: &str,
+    ) -> Result<()> {
+        if context.needs(alternative) {
+            let formula = context.scope.bind(data, key)?;
             self.size += formula.size();
-            self.multiplicands[multiplicand].reads_data |= formula.reads_data();
-            self.parts.push(Part { alternative, column, formula });
+            self.parts.push(Part { alternative, slot, formula });
         }
         Ok(())
     }
 
+    fn fill_curve(
+        &mut self,
+        context: &Context<'a>,
+        curve: usize,
+        alternative: Option<usize>,
+        factor: &Expr,
+        data: &[Expr],
+        function: &Nonlinear,
+    ) -> Result<()> {
+        let mut all = self.curves[curve].data.clone().zip(std::iter::once(factor).chain(data));
+        all.try_for_each(|(slot, data)| {
+            self.fill(context, Slot::Datum(slot), alternative, data, &function.key)
+        })
+    }
+
     fn multiplicand(&mut self, coefficients: Vec<usize>, alternatives: usize) -> usize {
-        *self.products.entry(coefficients).or_insert_with_key(|coefficients| {
+        *self.attributes.entry(coefficients).or_insert_with_key(|coefficients| {
             let (coefficients, present) = (coefficients.clone(), vec![false; alternatives]);
             self.multiplicands.push(Multiplicand {
                 coefficients,
                 plain: None,
-                transforms: Vec::new(),
+                curves: Vec::new(),
                 present,
                 reads_data: false,
                 constant_of: None,
@@ -171,25 +228,59 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// Plain terms add up in one column, but an alternative can put only one x in a transform's columns.
-    fn column(&mut self, index: usize, power: Option<usize>, alternative: Option<usize>) -> usize {
-        let transform = power.map(|power| {
-            let count = self.occurrences.entry((index, power, alternative)).or_default();
-            *count += 1;
-            Transform { power, in_every_alternative: alternative.is_none(), occurrence: *count }
-        });
-        *self.columns.entry((index, transform)).or_insert_with(|| {
-            let (multiplicand, column) = (&mut self.multiplicands[index], self.terms.len());
-            let product = &multiplicand.coefficients[..];
-            self.terms.push(product.to_vec());
-            if let Some(power) = power {
-                self.terms.extend([[product, &[power]].concat(), [product, &[power, power]].concat()]);
-                self.box_cox.push((column, power));
-                multiplicand.transforms.push(column);
-            } else {
-                multiplicand.plain = Some(column);
-            }
-            column
+    /// Plain terms add up in one column, but an alternative can put only one set of data in a curve.
+    fn curve_for(
+        &mut self,
+        description: &Description,
+        multiplicand: usize,
+        term: &Term,
+        formula: kernel::Formula,
+        data: usize,
+    ) -> usize {
+        let is_apart = |&other: &usize| {
+            description.terms[other].alternative.zip(term.alternative).is_some_and(|(a, b)| a != b)
+        };
+        let has_room = |curve: &Curve| {
+            curve.formula == formula
+                && self.terms[curve.columns.start] == term.coefficients
+                && curve.terms.iter().all(is_apart)
+        };
+        let known = self.multiplicands[multiplicand]
+            .curves
+            .iter()
+            .copied()
+            .find(|&curve| has_room(&self.curves[curve]));
+        known.unwrap_or_else(|| {
+            self.multiplicands[multiplicand].curves.push(self.curves.len());
+            self.new_curve(description, &term.coefficients, formula, data)
         })
+    }
+
+    fn new_curve(
+        &mut self,
+        description: &Description,
+        factors: &[usize],
+        formula: kernel::Formula,
+        data: usize,
+    ) -> usize {
+        let (first, first_offset) = (
+            self.terms.len(),
+            description.with_role(Role::Membership).unwrap_or(description.coefficients.len()),
+        );
+        for order in formula.orders() {
+            let mut offset = |k: usize| {
+                self.offsets.extend((!self.offsets.contains(&k)).then_some(k));
+                first_offset + self.offsets.iter().take_while(|&&other| other != k).count()
+            };
+            self.terms.push(factors.iter().copied().chain(order.into_iter().map(&mut offset)).collect());
+        }
+        self.curves.push(Curve {
+            columns: first..self.terms.len(),
+            formula,
+            data: self.data..self.data + 1 + data,
+            terms: Vec::new(),
+        });
+        self.data += 1 + data;
+        self.curves.len() - 1
     }
 }

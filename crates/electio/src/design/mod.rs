@@ -8,8 +8,11 @@ mod block;
 mod categories;
 mod compile;
 mod context;
+mod domain;
 mod dummies;
+mod formula;
 mod layout;
+mod means;
 mod pack;
 mod sample;
 mod variation;
@@ -43,6 +46,8 @@ pub struct Design {
     pub constants: Vec<usize>,
     /// What must be reused on other data.
     pub vocabulary: Vocabulary,
+    /// For each of the panel's curves, its terms in the description.
+    curve_terms: Vec<Vec<usize>>,
 }
 
 impl Design {
@@ -77,11 +82,10 @@ impl Design {
             Problems::gather(draft.characteristics.iter().map(|own| person_values(context, own)));
         let characteristics = problems.note(characteristics).unwrap_or_default();
         problems.note(in_model.finish());
-        let power_parameter = |power| draft.instances_of(power).next().map_or(0, |own| own.location);
-        let packed =
-            problems.note(pack::pack(sample, &layout, context.vocabulary.is_some(), power_parameter));
+        let packed = problems.note(pack::pack(sample, &layout, context.vocabulary.is_some()));
         problems.finish()?;
         let (panel, variations) = packed.unwrap_or_default();
+        check_scale(spec, sample, &panel)?;
 
         let description = Description { compared: compared(context, &draft, &layout, &variations)?, ..draft };
         let compared: Vec<_> = description.compared.iter().map(|own| description.product_name(own)).collect();
@@ -91,6 +95,7 @@ impl Design {
         }
         Ok(Self {
             constants: constants(&layout, &variations, description.coefficients.len()),
+            curve_terms: layout.curves.iter().map(|curve| curve.terms.clone()).collect(),
             model: compile::model(&description, layout),
             panel: Panel { characteristics, ..panel },
             vocabulary: Vocabulary { alternatives: description.alternatives.clone(), levels, compared },
@@ -147,6 +152,21 @@ impl Design {
             [self.panel.persons() as f64, self.panel.tasks() as f64]
         }
     }
+}
+
+/// Refuses a scale whose data differ between the alternatives of a task.
+fn check_scale(spec: &Spec, sample: &Sample, panel: &Panel) -> Result<()> {
+    let data = panel.scale.map_or(&[][..], |scale| &panel.curves[scale].data);
+    let differs = |&task: &usize| {
+        data.iter().any(|datum| datum[panel.cells_of(task)].windows(2).any(|pair| pair[0] != pair[1]))
+    };
+    let Some(task) = (0..if data.is_empty() { 0 } else { panel.tasks() }).find(differs) else {
+        return Ok(());
+    };
+    let place = sample.table().locate(sample.rows(task)[0] as usize);
+    let error = Error::input(format!("{place}: the scale differs between the alternatives of this task"))
+        .with_help("let it read only columns of the task or the person, or multiply single utilities under [utility]");
+    Err(spec.data.origin.at_value(error, "model.scale"))
 }
 
 fn person_values(context: &Context<'_>, Characteristic { data, key }: &Characteristic) -> Result<Vec<f64>> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use electio_likelihood::{BoxCox, Panel};
+use electio_likelihood::{Curve, Panel};
 use rayon::prelude::*;
 
 use super::block::Block;
@@ -16,16 +16,13 @@ use crate::limits;
 const BLOCK_OFFERS: usize = 1536;
 
 /// The panel, without characteristics, and how each multiplicand varies.
-///
-/// `power_parameter` gives the parameter behind a coefficient that is a Box-Cox power.
 pub(super) fn pack(
     sample: &Sample,
     layout: &Layout<'_>,
     with_levels: bool,
-    power_parameter: impl Fn(usize) -> usize,
 ) -> Result<(Panel, Vec<Variation>)> {
     let (columns, offers) = (layout.columns(), sample.offer_row.len());
-    limits::check_memory(offers.saturating_mul(columns + 2 * layout.box_cox.len()))?;
+    limits::check_memory(offers.saturating_mul(columns + layout.data))?;
     let mut panel = frame(sample, columns);
     let mut differences = vec![0.0; panel.row_alternative.len() * columns];
     let level_columns = if with_levels { columns } else { 0 };
@@ -45,32 +42,35 @@ pub(super) fn pack(
             let faults = block.evaluate(sample, layout, tasks.clone());
             let variation = |multiplicand: &Multiplicand| match multiplicand.plain {
                 Some(term) if term >= columns => Variation::of_constant(),
-                _ => Variation::of(multiplicand, block, sample, tasks.clone()),
+                _ => Variation::of(multiplicand, layout, block, sample, tasks.clone()),
             };
             let variations = layout.multiplicands.iter().map(variation).collect();
             block.order(sample, &panel.reference, tasks.clone());
-            let transforms = layout.box_cox.iter().map(|&(column, _)| block.take_transform(column)).collect();
+            let data = (0..layout.data).map(|index| block.ordered_datum(index)).collect();
             block.write(sample, tasks, differences, levels);
-            Outcome { faults, variations, transforms }
+            Outcome { faults, variations, data }
         })
         .collect();
 
     check(layout, &outcomes)?;
-    for (index, &(column, power)) in layout.box_cox.iter().enumerate() {
-        let joined =
-            |part: usize| outcomes.iter().flat_map(|o| &o.transforms[index][part]).copied().collect();
-        panel.box_cox.push(BoxCox {
-            column,
-            parameter: power_parameter(power),
-            factor: joined(0),
-            log_x: joined(1),
+    let joined = |index: usize| outcomes.iter().flat_map(|outcome| &outcome.data[index]).copied().collect();
+    for curve in &layout.curves {
+        let (factor, data) = (joined(curve.data.start), curve.data.clone().skip(1).map(joined).collect());
+        panel.curves.push(Curve {
+            columns: curve.columns.clone(),
+            formula: curve.formula.clone(),
+            factor,
+            data,
         });
     }
     let mut variations = vec![Variation::default(); layout.multiplicands.len()];
     for outcome in outcomes {
         variations.iter_mut().zip(outcome.variations).for_each(|(all, one)| all.merge(one));
     }
-    Ok((Panel { differences, levels, constants: layout.constants.clone(), ..panel }, variations))
+    Ok((
+        Panel { differences, levels, constants: layout.constants.clone(), scale: layout.scale, ..panel },
+        variations,
+    ))
 }
 
 /// The panel's indices, without numbers.
@@ -99,8 +99,8 @@ struct Outcome {
     /// Parts with a value that is not finite, and the first table row of one.
     faults: Vec<(usize, u32)>,
     variations: Vec<Variation>,
-    /// The factor and logarithm of each Box-Cox transform.
-    transforms: Vec<[Vec<f64>; 2]>,
+    /// The factors and data of the curves.
+    data: Vec<Vec<f64>>,
 }
 
 fn check(layout: &Layout<'_>, outcomes: &[Outcome]) -> Result<()> {

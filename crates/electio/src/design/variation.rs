@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::block::Block;
-use super::layout::Multiplicand;
+use super::layout::{Layout, Multiplicand};
 use super::sample::Sample;
 
 /// What some tasks show about one multiplicand.
@@ -19,8 +19,14 @@ pub(super) struct Variation {
 }
 
 impl Variation {
-    pub fn of(multiplicand: &Multiplicand, block: &Block, sample: &Sample, tasks: Range<usize>) -> Self {
-        let values = values(multiplicand, block);
+    pub fn of(
+        multiplicand: &Multiplicand,
+        layout: &Layout<'_>,
+        block: &Block,
+        sample: &Sample,
+        tasks: Range<usize>,
+    ) -> Self {
+        let values = values(multiplicand, layout, block);
         let offers = sample.offers_of(tasks.clone());
         let differs_in = |task: usize| {
             let own = &values[sample.task_starts[task] - offers.start..];
@@ -31,7 +37,7 @@ impl Variation {
         let is_shared = multiplicand.present.iter().filter(|&&present| present).nth(1).is_some();
         let mut variation = Self {
             differs: is_shared && tasks.into_iter().any(differs_in),
-            changes: !multiplicand.transforms.is_empty(),
+            changes: !multiplicand.curves.is_empty(),
             values: vec![f64::NAN; multiplicand.present.len()],
         };
         variation
@@ -77,16 +83,17 @@ impl Variation {
     }
 }
 
-/// The multiplicand's value for each offer, with any Box-Cox power at 0.
-fn values<'a>(multiplicand: &Multiplicand, block: &'a Block) -> Cow<'a, [f64]> {
+/// The multiplicand's value for each offer. For a curve it is an arbitrary mixture of its data, which differs if they do.
+fn values<'a>(multiplicand: &Multiplicand, layout: &Layout<'_>, block: &'a Block) -> Cow<'a, [f64]> {
     let mut sum = Cow::Borrowed(multiplicand.plain.map_or(&[][..], |column| block.column(column)));
-    for &first in &multiplicand.transforms {
-        let (factors, logs) = (block.column(first), block.column(first + 1));
+    for data in multiplicand.curves.iter().map(|&curve| &layout.curves[curve].data) {
+        let (factors, weight) = (block.datum(data.start), |index: usize| (index as f64 + 2.0).ln());
         sum.to_mut().resize(factors.len(), 0.0);
-        sum.to_mut()
-            .iter_mut()
-            .zip(factors.iter().zip(logs))
-            .for_each(|(sum, (factor, log))| *sum += factor * log);
+        for (offer, (sum, factor)) in sum.to_mut().iter_mut().zip(factors).enumerate() {
+            let mixture: f64 =
+                data.clone().skip(1).map(|index| weight(index) * block.datum(index)[offer]).sum();
+            *sum += factor * (weight(data.start) + mixture);
+        }
     }
     sum
 }

@@ -128,7 +128,11 @@ impl<'a> Translator<'a> {
             Function::Max => "greatest",
             Function::BoxCox => "box_cox",
             Function::Lottery => return self.lottery(whole),
-            Function::Missing | Function::Dummies => return Err(unsupported(whole)),
+            Function::Missing
+            | Function::Dummies
+            | Function::Effects
+            | Function::Piecewise
+            | Function::Mean => return Err(unsupported(whole)),
         };
         let arguments = arguments.iter().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
         Ok(format!("{name}({})", arguments.join(", ")))

@@ -4,9 +4,9 @@ use super::finish::screening::Floors;
 use super::local::Thoroughness;
 use super::maximum::Maximum;
 use super::problem::scales::Scales;
-use super::problem::{Problem, identification};
+use super::problem::{Problem, identification, origin};
 use super::{global, start};
-use crate::design::Design;
+use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::spec::{DrawKind, Spec};
@@ -24,20 +24,30 @@ pub(crate) enum Effort<'a> {
 
 /// A model that nothing rules out before its fit.
 pub(crate) struct Estimator<'a> {
+    design: &'a Design,
     pub(super) problem: Problem<'a>,
 }
 
 impl<'a> Estimator<'a> {
-    pub fn new(spec: &Spec, design: &'a Design, progress: &'a dyn Progress) -> Result<Self> {
-        let (scales, draws) = (Scales::new(design).into(), spec.draws.clone());
-        let Design { description, model, panel, .. } = design;
+    pub fn new(spec: &Spec, sample: &Sample, design: &'a Design, progress: &'a dyn Progress) -> Result<Self> {
+        let (Design { description, model, panel, .. }, values) = (design, origin::find(design));
+        if description.has_functions() {
+            design.check_domain(
+                spec,
+                sample,
+                &origin::parameters(description, &values),
+                true,
+                "the start values",
+            )?;
+        }
+        let (scales, draws) = (Scales::new(design, &values).into(), spec.draws.clone());
         let mut problem =
             Problem::new(description, model, panel, &description.parameters, scales, draws, progress);
         if spec.draws.kind == DrawKind::Adaptive {
             problem.free_cholesky_signs();
         }
         identification::check(&problem)?;
-        Ok(Self { problem })
+        Ok(Self { design, problem })
     }
 
     /// The number of estimated parameters.
@@ -52,7 +62,14 @@ impl<'a> Estimator<'a> {
 
     /// The result has its verdict, whatever that is. The only error is that the work was cancelled.
     pub fn maximise(&self, effort: Effort) -> Result<Maximum> {
-        let problem = &self.problem;
+        let moved = self.design.description.has_functions().then(|| {
+            let values = match effort {
+                Effort::Local { from } => self.design.description.values_at(from, 0, 0.0),
+                _ => start::functions::best_origin(self.design, &self.problem),
+            };
+            self.problem.at_origin(self.design, &values)
+        });
+        let problem = moved.as_ref().unwrap_or(&self.problem);
         let maximum = match effort {
             Effort::Global { starts } => global::maximise(problem, starts),
             Effort::Local { from } => {

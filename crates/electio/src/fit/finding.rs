@@ -27,6 +27,8 @@ pub enum FindingKind {
     MuAtEnd,
     /// A standard deviation or spread is 0, or a covariance matrix is singular.
     ZeroSpread,
+    /// A nest's λ is above its parent's or above 1, which contradicts utility maximisation.
+    HighLambda,
     /// The simulation error is above its target.
     TargetMissed,
     /// A start went higher, but not to a maximum.

@@ -215,6 +215,7 @@ fn closed(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
     // The user's start adds to the default ones, which pass through the models that this one contains.
     let is_concave = model.classes[0].rule == Rule::Utility
         && model.nests.is_none()
+        && model.derived.is_empty()
         && model.terms.iter().all(|factors| factors.len() < 2);
     if !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
         optima.extend(closed_form::optima(&Reduced::without_starts(problem).problem(problem)));
@@ -273,8 +274,10 @@ fn rough_optima(
     derived.extend(split_starts(problem));
     let mut optima: Vec<Optimum> = derived.iter().map(|start| optimise(start)).collect();
     optima.extend(revived(problem, &optima[0].theta).map(|start| optimise(&start)));
-    // Products of random coefficients, as in willingness-to-pay space, are known for local optima.
-    let has_products = plain_terms(problem.likelihood.model).any(|(_, factors)| factors.len() > 1);
+    // Functions and products of random coefficients, as in willingness-to-pay space, are known for local optima.
+    let has_products = problem.description.has_functions()
+        || plain_terms(problem.likelihood.model, problem.likelihood.panel)
+            .any(|(_, factors)| factors.len() > 1);
     let is_latent = problem.classes() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
     add_random_starts(problem, &mut optima, starts.or(usual), &mut optimise);

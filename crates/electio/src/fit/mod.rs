@@ -7,6 +7,7 @@ mod estimator;
 mod finding;
 mod finish;
 mod global;
+mod implied;
 mod local;
 mod marginal;
 mod maximum;
@@ -67,9 +68,10 @@ pub fn estimate(spec: &Spec, table: &Table, options: FitOptions) -> Result<Fit> 
 /// Fits a model to observations that were made from its `[data]`.
 pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> Result<Fit> {
     let began = Instant::now();
+    let spec = &*sample.with_means(spec)?;
     let design = &Design::new(spec, sample)?;
     limits::STARTS.check(options.starts.unwrap_or(0))?;
-    let estimator = Estimator::new(spec, design, options.progress)?;
+    let estimator = Estimator::new(spec, sample, design, options.progress)?;
     let effort = Effort::Global { starts: options.starts.map(|starts| starts.max(1)) };
     let (maximum, record) = rayon::join(|| estimator.maximise(effort), || Record::new(spec, sample, design));
     let fit = summarise(spec, sample, design, maximum?, record, began.elapsed().as_secs_f64());
@@ -86,6 +88,11 @@ pub(crate) struct Span {
 /// The span of each parameter of a design.
 pub(crate) fn spans(design: &Design) -> Vec<Span> {
     let likelihood = electio_likelihood::Likelihood::new(&design.model, &design.panel);
-    let axes = axes(&design.description, &likelihood, &design.description.parameters, &Scales::new(design));
+    let axes = axes(
+        &design.description,
+        &likelihood,
+        &design.description.parameters,
+        &Scales::new(design, &problem::origin::find(design)),
+    );
     axes.iter().map(|axis| Span { unit: axis.unit, lower: axis.lower, upper: axis.upper }).collect()
 }

@@ -49,10 +49,11 @@ pub struct Fit {
     pub seconds: f64,
     /// The parameters. Correlated coefficients appear as standard deviations and correlations.
     pub parameters: Vec<Estimate>,
-    /// Other forms of the parameters: the lower bound and range of a uniform or triangular μ.
+    /// What follows from the parameters: the lower bound and range of a uniform or triangular μ, the last share of an
+    /// alternative in several nests, and each variable that is one number made of coefficients.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub implied: Vec<Estimate>,
-    /// What each random coefficient's parameters imply.
+    /// The distribution of each random coefficient, and of each variable that is made of some.
     pub random_coefficients: Vec<RandomCoefficient>,
     /// The latent classes, if there are several.
     pub classes: Vec<ClassShare>,
@@ -101,7 +102,7 @@ pub struct Estimate {
     pub t_ratio: Option<f64>,
     /// The two-sided p-value of that.
     pub p_value: Option<f64>,
-    /// The robust t-ratio against 1, for μ, γ, a nest's λ and a Box-Cox power.
+    /// The robust t-ratio against 1, for μ, γ, a nest's λ, a Box-Cox power and a coefficient of the scale.
     pub t_ratio_against_one: Option<f64>,
     /// Whether the model file fixes it.
     pub fixed: bool,
@@ -143,7 +144,7 @@ impl Estimate {
 pub struct RandomCoefficient {
     /// Its name.
     pub name: String,
-    /// Its distribution, as the model file calls it.
+    /// Its distribution, as the model file calls it, or `derived` for a variable.
     pub distribution: String,
     /// Its mean.
     #[serde(deserialize_with = "number_or_nan")]

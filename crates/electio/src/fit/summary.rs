@@ -2,6 +2,7 @@
 
 use electio_numerics::linear::{Column, Matrix};
 
+use super::implied;
 use super::marginal::Marginal;
 use super::maximum::Maximum;
 use super::record::Record;
@@ -81,16 +82,17 @@ pub(crate) fn summarise(
         estimated_parameters,
         seconds,
         parameters: estimates(description, &solution, &pinned),
-        implied: limits_of_mu(description, &solution, &pinned),
+        implied: implied::estimates(spec, design, &solution, &pinned),
         random_coefficients: description
             .instances
             .iter()
             .filter_map(|own| random_coefficient(design, own, &theta))
+            .chain(implied::random_variables(spec, sample, design, &theta))
             .collect(),
         classes: if spec.classes.is_empty() { Vec::new() } else { class_shares(design, &theta) },
         compared: design.vocabulary.compared.clone(),
         shares: None,
-        findings,
+        findings: [findings, implied::high_lambdas(description, &theta)].concat(),
         starts,
         draws: simulation,
         solution,
@@ -100,7 +102,12 @@ pub(crate) fn summarise(
 }
 
 /// A function of the parameters with this gradient.
-fn delta_method(name: String, value: f64, gradient: &Column, covariances: &[Option<Matrix>; 2]) -> Estimate {
+pub(super) fn delta_method(
+    name: String,
+    value: f64,
+    gradient: &Column,
+    covariances: &[Option<Matrix>; 2],
+) -> Estimate {
     Estimate::new(name, value, standard_errors(covariances, |own| gradient.dot(&(own * gradient))))
 }
 
@@ -122,7 +129,7 @@ fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -
                     if at_bound { [None; 2] } else { standard_errors(&covariances, |own| own[(p, p)]) };
                 let owner = description.coefficient_of(parameter);
                 let is_tested_against_one =
-                    matches!(owner.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power)
+                    matches!(owner.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power | Role::Scale)
                         && description.instances[parameter.instance].location == p
                         && !owner.distribution.is_some_and(Distribution::is_lognormal);
                 Estimate {
@@ -148,35 +155,6 @@ fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -
     description.reported().into_iter().map(estimate).collect()
 }
 
-/// The lower bound and the range of each uniform or triangular μ, which is how the regret paper gives it.
-fn limits_of_mu(description: &Description, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
-    let (theta, mut limits) = (&solution.values, Vec::new());
-    let is_bounded =
-        |&mu: &usize| description.coefficients[mu].distribution.is_some_and(|own| !own.is_lognormal());
-    for mu in description
-        .with_role(Role::Mu)
-        .filter(is_bounded)
-        .into_iter()
-        .flat_map(|mu| description.instances_of(mu))
-    {
-        let (mean, spread) = (mu.location, mu.spread[0].parameter);
-        let combination = |suffix: &str, factors: (f64, f64)| {
-            let mut gradient = Column::zeros(theta.len());
-            (gradient[mean], gradient[spread]) = factors;
-            let value = factors.0 * theta[mean] + factors.1 * theta[spread];
-            delta_method(format!("{}.{suffix}", mu.name), value, &gradient, &solution.covariances())
-        };
-        let mut lower_bound = combination("lower_bound", (1.0, -1.0));
-        if pinned.contains(&spread) && theta[spread] > 0.0 {
-            lower_bound = Estimate { at_bound: true, ..Estimate::new(lower_bound.name, 0.0, [None; 2]) };
-        }
-        limits.extend(
-            [lower_bound, combination("range", (0.0, 2.0))].map(|own| own.within(0.0, f64::INFINITY)),
-        );
-    }
-    limits
-}
-
 /// The locations that covariates give an instance, each with its share of the people.
 fn locations(design: &Design, instance: &Instance, theta: &[f64]) -> Vec<(f64, f64)> {
     if instance.shifts.is_empty() {
@@ -197,6 +175,13 @@ fn locations(design: &Design, instance: &Instance, theta: &[f64]) -> Vec<(f64, f
     locations
 }
 
+/// The values at which a distribution function is given: even steps over a range, and a little beyond it.
+pub(super) fn curve_steps(low: f64, high: f64) -> impl Iterator<Item = f64> {
+    (0..=CURVE_STEPS)
+        .map(move |i| low + (high - low) * (1.1 * i as f64 / CURVE_STEPS as f64 - 0.05))
+        .filter(|value| value.is_finite())
+}
+
 /// What the parameters of an instance imply, if it is random.
 fn random_coefficient(design: &Design, instance: &Instance, theta: &[f64]) -> Option<RandomCoefficient> {
     let distribution = design.description.coefficients[instance.coefficient].distribution?;
@@ -213,9 +198,7 @@ fn random_coefficient(design: &Design, instance: &Instance, theta: &[f64]) -> Op
         if distribution.is_lognormal() && distribution.sign == side { LOGNORMAL_TAIL } else { TAIL }
     };
     let (low, high) = (marginal.quantile(tail(-1.0)), marginal.quantile(1.0 - tail(1.0)));
-    let values = (0..=CURVE_STEPS).map(|i| low + (high - low) * (1.1 * i as f64 / CURVE_STEPS as f64 - 0.05));
-    let cumulative =
-        values.filter(|value| value.is_finite()).map(|value| (value, 1.0 - marginal.share_above(1.0, value)));
+    let cumulative = curve_steps(low, high).map(|value| (value, 1.0 - marginal.share_above(1.0, value)));
     Some(RandomCoefficient {
         name: instance.name.clone(),
         distribution: distribution.kind.name().to_owned(),

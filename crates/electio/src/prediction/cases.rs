@@ -1,8 +1,11 @@
 //! Each task at each draw of the coefficients, and the slopes of utility and regret there.
 
-use electio_likelihood::{FixedDraws, Likelihood, Regret, Rule};
+use std::cell::RefCell;
+
+use electio_likelihood::{Curve, CurveEvaluator, FixedDraws, Likelihood, Regret, Rule};
 use electio_numerics::sequence::Sequence;
 
+use super::slopes::{ColumnSlopes, Slopes};
 use crate::design::Design;
 
 /// Random coefficients get enough draws for about this many pairs of a task and a draw.
@@ -11,7 +14,8 @@ const CASES: usize = 1 << 15;
 /// One task at one draw of the coefficients.
 pub(crate) struct Case<'a> {
     design: &'a Design,
-    differences: &'a [f64],
+    /// One for each curve.
+    evaluators: &'a RefCell<Vec<CurveEvaluator>>,
     pub class: usize,
     pub task: usize,
     coefficients: &'a [f64],
@@ -33,17 +37,41 @@ impl Case<'_> {
         self.design.model.terms[column].iter().map(|&k| self.coefficients[k]).product()
     }
 
+    /// The value of `curve`, which has the formula of the panel's curve with this index, in each available alternative.
+    fn curve(&self, index: usize, curve: &Curve) -> Vec<f64> {
+        self.evaluators.borrow_mut()[index]
+            .values(curve, self.design.cells_of(self.task), self.coefficients)
+            .to_vec()
+    }
+
     /// What the terms in `columns` add to each available alternative, less what they add to the first.
     fn attribute(&self, columns: &[usize], values: &mut Vec<f64>) {
         let panel = &self.design.panel;
         let value = |row: usize| {
             columns
                 .iter()
-                .map(|&c| self.multiplier(c) * self.differences[row * panel.columns + c])
+                .map(|&c| self.multiplier(c) * panel.differences[row * panel.columns + c])
                 .sum::<f64>()
         };
         values.clear();
         values.extend(std::iter::once(0.0).chain(panel.rows_of(self.task).map(value)));
+        for (index, curve) in
+            panel.curves.iter().enumerate().filter(|(_, own)| columns.contains(&own.columns.start))
+        {
+            let (own, multiplier) = (self.curve(index, curve), self.multiplier(curve.columns.start));
+            values.iter_mut().zip(&own).for_each(|(sum, value)| *sum += multiplier * (value - own[0]));
+        }
+    }
+
+    /// The slope of a column in each available alternative.
+    fn slopes<'s>(&self, column: &'s ColumnSlopes) -> std::borrow::Cow<'s, [f64]> {
+        let cells = self.design.cells_of(self.task);
+        let Some((index, ends)) = &column.curve else { return column.data[cells].into() };
+        let [below, above] = ends.each_ref().map(|curve| self.curve(*index, curve));
+        let slope = |(i, per_step): (usize, &f64)| {
+            if *per_step == 0.0 { 0.0 } else { (above[i] - below[i]) * per_step }
+        };
+        column.data[cells].iter().enumerate().map(slope).collect()
     }
 
     /// Calls `visit` for each compared attribute and each pair of alternatives that differ in it, with how much more
@@ -68,7 +96,7 @@ impl Case<'_> {
     /// columns in each cell. It is NaN where pure regret is flat.
     pub fn marginal_values(
         &self,
-        columns: &[(usize, Vec<f64>)],
+        Slopes { columns, .. }: &Slopes,
         scratch: &mut Vec<f64>,
         values: &mut Vec<f64>,
     ) {
@@ -76,7 +104,7 @@ impl Case<'_> {
         let count = cells.len();
         values.clear();
         values.resize(count, 0.0);
-        for (column, slopes) in columns {
+        for slopes @ ColumnSlopes { column, .. } in columns {
             let compared = (self.regret()).and_then(|regret| {
                 Some((regret, regret.attributes.iter().find(|own| own.contains(column))?))
             });
@@ -93,18 +121,20 @@ impl Case<'_> {
                 }
             };
             let multiplier = self.multiplier(*column);
-            for (i, (value, slope)) in values.iter_mut().zip(&slopes[cells.clone()]).enumerate() {
+            for (i, (value, slope)) in values.iter_mut().zip(self.slopes(slopes).iter()).enumerate() {
                 *value += multiplier * slope * compared.map_or(1.0, |(regret, _)| pull(i, regret));
             }
         }
-        let has_effect = columns.iter().any(|(column, _)| self.multiplier(*column) != 0.0);
+        let has_effect = columns.iter().any(|own| self.multiplier(own.column) != 0.0);
         values.iter_mut().filter(|value| has_effect && **value == 0.0).for_each(|value| *value = f64::NAN);
     }
 }
 
 pub(crate) fn each_case(design: &Design, theta: &[f64], mut visit: impl FnMut(&Case)) {
     let (likelihood, panel) = (Likelihood::new(&design.model, &design.panel), &design.panel);
-    let (priors, differences) = (likelihood.class_priors(theta), &panel.differences_at(theta));
+    let priors = likelihood.class_priors(theta);
+    let evaluators =
+        &RefCell::new(panel.curves.iter().map(|curve| CurveEvaluator::new(&curve.formula)).collect());
     let (people, mut coefficients): (Vec<usize>, Vec<f64>) = ((0..panel.persons()).collect(), Vec::new());
     for (class, own) in design.model.classes.iter().enumerate() {
         // A person's tasks take different draws, or the cases would hold only a few for each person.
@@ -119,7 +149,7 @@ pub(crate) fn each_case(design: &Design, theta: &[f64], mut visit: impl FnMut(&C
                 let draw = person * draws.count + nth % draws.count;
                 coefficients.clear();
                 coefficients.extend(values.iter().map(|values| values.get(draw).copied().unwrap_or(0.0)));
-                visit(&Case { design, differences, class, task, coefficients: &coefficients, weight });
+                visit(&Case { design, evaluators, class, task, coefficients: &coefficients, weight });
             }
         }
     }

@@ -16,7 +16,7 @@ use self::accuracy::Sampler;
 pub(crate) use self::cases::each_case;
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
 pub(crate) use self::integral::{Integral, default_error};
-pub(crate) use self::population::Population;
+pub(crate) use self::population::{Population, draw_people};
 pub(crate) use self::shares::{ShareFit, shares};
 pub(crate) use self::slopes::Slopes;
 use crate::design::Design;

@@ -152,3 +152,26 @@ impl<'a> Population<'a> {
         })
     }
 }
+
+/// About `total` draws of the members of a class: the person and the share of each, and each coefficient's value there.
+pub(crate) fn draw_people(
+    design: &Design,
+    theta: &[f64],
+    class: usize,
+    total: usize,
+) -> (Vec<(usize, f64)>, Vec<Vec<f64>>) {
+    let (likelihood, weights) = (Likelihood::new(&design.model, &design.panel), &design.panel.weights);
+    let people: Vec<usize> = (0..weights.len()).collect();
+    let draws =
+        FixedDraws { sequence: Sequence::Sobol, count: (total / people.len()).next_power_of_two(), seed: 1 };
+    let shares: Vec<f64> = likelihood
+        .class_priors(theta)
+        .iter()
+        .zip(weights)
+        .map(|(priors, weight)| priors[class] * weight)
+        .collect();
+    let sum = shares.iter().sum::<f64>() * draws.count as f64;
+    let drawn =
+        people.iter().flat_map(|&person| std::iter::repeat_n((person, shares[person] / sum), draws.count));
+    (drawn.collect(), likelihood.draw_coefficients(theta, class, &people, draws))
+}

@@ -1,6 +1,6 @@
 //! The slopes of a design's columns in the attribute that a coefficient stands for.
 
-use electio_likelihood::{BoxCox, Panel};
+use electio_likelihood::{Curve, Panel};
 
 use crate::design::Design;
 
@@ -9,35 +9,42 @@ use crate::design::Design;
 pub(crate) struct Slopes {
     /// The index of the coefficient.
     coefficient: usize,
-    columns: Vec<ColumnSlopes>,
+    pub(super) columns: Vec<ColumnSlopes>,
     /// Whether each alternative in each task has the attribute, through a term of the coefficient.
     pub applies: Vec<bool>,
     /// The unit of the attribute, in words.
     pub unit: String,
 }
 
-struct ColumnSlopes {
-    column: usize,
-    /// The slopes of its data or, for a Box-Cox term, of its factor.
-    data: Vec<f64>,
-    /// For a Box-Cox term, those of the logarithm of what it transforms; else empty.
-    logs: Vec<f64>,
+pub(super) struct ColumnSlopes {
+    pub column: usize,
+    /// The slopes of its data. For a curve, 1 over the distance between the two below where they differ, and else 0.
+    pub data: Vec<f64>,
+    /// The index of its curve, and that at a lower and at a higher attribute. Its slope depends on the coefficients.
+    pub curve: Option<(usize, [Curve; 2])>,
 }
 
 impl Slopes {
     /// Slopes of 0, to add differences to.
     pub fn zero(Design { panel, .. }: &Design, coefficient: usize) -> Self {
         let cells = panel.cells().count();
-        let is_derivative = |column: usize| {
-            panel.box_cox.iter().any(|term| (1..3).contains(&column.wrapping_sub(term.column)))
+        let is_derivative = |column: &usize| {
+            panel.curves.iter().any(|own| own.columns.contains(column) && own.columns.start != *column)
         };
-        let empty = |column: usize| ColumnSlopes {
-            column,
-            data: vec![0.0; cells],
-            logs: vec![0.0; transform(panel, column).map_or(0, |_| cells)],
+        let empty = |column: usize| {
+            let curve =
+                curve_at(panel, column).map(|index| (index, [(); 2].map(|()| panel.curves[index].clone())));
+            ColumnSlopes { column, data: vec![0.0; cells], curve }
         };
-        let columns = (0..panel.columns).filter(|&column| !is_derivative(column)).map(empty).collect();
-        Self { coefficient, columns, applies: vec![false; cells], unit: String::new() }
+        // The scale multiplies the slopes of both attributes alike.
+        let columns =
+            (0..panel.columns).filter(|own| !is_derivative(own) && !panel.scale_columns().contains(own));
+        Self {
+            coefficient,
+            columns: columns.map(empty).collect(),
+            applies: vec![false; cells],
+            unit: String::new(),
+        }
     }
 
     /// Takes the central differences of a design with lower and one with higher data, in the cells that have a step.
@@ -67,15 +74,14 @@ impl Slopes {
         let panel = &design.panel;
         let own =
             (0..design.model.terms.len()).filter(|&column| design.model.terms[column].contains(&coefficient));
-        let mut columns: Vec<_> = own
-            .map(|column| ColumnSlopes { column, data: values(panel, column), logs: Vec::new() })
-            .collect();
+        let mut columns: Vec<_> =
+            own.map(|column| ColumnSlopes { column, data: values(panel, column), curve: None }).collect();
         let applies = if let [only] = &mut columns[..] {
             let mut holds = vec![false; panel.alternatives];
             panel.cells().zip(&only.data).for_each(|((_, j), &value)| holds[j] |= value != 0.0);
             only.data.fill(1.0);
             panel.cells().map(|(_, j)| holds[j]).collect()
-        } else if has_amounts || columns.iter().any(|own| transform(panel, own.column).is_some()) {
+        } else if has_amounts || columns.iter().any(|own| curve_at(panel, own.column).is_some()) {
             return None;
         } else {
             // A dummy adds the whole of each of its terms.
@@ -92,65 +98,54 @@ impl Slopes {
             only.data.iter().zip(&self.applies).filter(|(_, applies)| **applies).map(|(slope, _)| *slope);
         let first = slopes.next().unwrap_or(1.0);
         let is_constant =
-            only.logs.is_empty() && slopes.all(|slope| (slope - first).abs() <= 1e-5 * first.abs());
+            only.curve.is_none() && slopes.all(|slope| (slope - first).abs() <= 1e-5 * first.abs());
         let mut factors = design.model.terms[only.column].clone();
         factors.remove(factors.iter().position(|&k| k == self.coefficient)?);
         is_constant.then_some(factors)
-    }
-
-    /// Each column that moves, with its slopes at these parameters.
-    pub fn at(&self, Design { panel, .. }: &Design, theta: &[f64]) -> Vec<(usize, Vec<f64>)> {
-        let slopes = |own: &ColumnSlopes| {
-            let Some(BoxCox { parameter, log_x, factor, .. }) = transform(panel, own.column) else {
-                return own.data.clone();
-            };
-            let power = theta[*parameter];
-            let slope = |(cell, &log): (usize, &f64)| {
-                let transformed = if power == 0.0 { log } else { (power * log).exp_m1() / power };
-                own.data[cell] * transformed + factor[cell] * (power * log).exp() * own.logs[cell]
-            };
-            log_x.iter().enumerate().map(slope).collect()
-        };
-        self.columns.iter().map(|own| (own.column, slopes(own))).collect()
     }
 }
 
 impl ColumnSlopes {
     fn moves(&self, cell: usize) -> bool {
-        self.data[cell] != 0.0 || self.logs.get(cell).is_some_and(|&slope| slope != 0.0)
+        self.data[cell] != 0.0
     }
 
     /// Takes the central differences of two panels, in the cells that have a step.
     fn add(&mut self, panels: [&Panel; 2], steps: &[f64]) {
-        let differentiate = |slopes: &mut [f64], [below, above]: [&[f64]; 2]| {
-            for cell in (0..steps.len()).filter(|&cell| steps[cell] > 0.0) {
+        let cells = (0..steps.len()).filter(|&cell| steps[cell] > 0.0);
+        let Some((index, ends)) = &mut self.curve else {
+            let [below, above] = panels.map(|panel| values(panel, self.column));
+            for cell in cells {
                 // A value is a sum of a level and a difference, whose rounding must not pass for a slope.
                 let change = above[cell] - below[cell];
-                slopes[cell] = if change.abs() > 1e-12 * (1.0 + above[cell].abs()) {
+                self.data[cell] = if change.abs() > 1e-12 * (1.0 + above[cell].abs()) {
                     0.5 * change / steps[cell]
                 } else {
                     0.0
                 };
             }
+            return;
         };
-        let [below, above] = panels.map(|panel| values(panel, self.column));
-        differentiate(&mut self.data, [&below, &above]);
-        if let [Some(below), Some(above)] = panels.map(|panel| transform(panel, self.column)) {
-            differentiate(&mut self.logs, [&below.log_x, &above.log_x]);
-            self.logs
-                .iter_mut()
-                .zip(&above.factor)
-                .filter(|(_, factor)| **factor == 0.0)
-                .for_each(|(slope, _)| *slope = 0.0);
+        let [below, above] = panels.map(|panel| &panel.curves[*index]);
+        for cell in cells {
+            for (end, from) in ends.iter_mut().zip([below, above]) {
+                end.factor[cell] = from.factor[cell];
+                end.data.iter_mut().zip(&from.data).for_each(|(to, from)| to[cell] = from[cell]);
+            }
+            let data_move = above.factor[cell] != 0.0
+                && below.data.iter().zip(&above.data).any(|(a, b)| a[cell] != b[cell]);
+            self.data[cell] =
+                if data_move || below.factor[cell] != above.factor[cell] { 0.5 / steps[cell] } else { 0.0 };
         }
     }
 }
 
-fn transform(panel: &Panel, column: usize) -> Option<&BoxCox> {
-    panel.box_cox.iter().find(|term| term.column == column)
+/// The curve whose value is in a column.
+fn curve_at(panel: &Panel, column: usize) -> Option<usize> {
+    panel.curves.iter().position(|curve| curve.columns.start == column)
 }
 
-/// The data of a column in each cell or, for a Box-Cox term, its factor.
+/// The data of a column in each cell or, for a curve, its factor.
 fn values(panel: &Panel, column: usize) -> Vec<f64> {
     if let Some(constant) = column.checked_sub(panel.columns) {
         return panel.cells().map(|(_, j)| f64::from(j == panel.constants[constant])).collect();
@@ -159,6 +154,6 @@ fn values(panel: &Panel, column: usize) -> Vec<f64> {
         let gaps = panel.rows_of(task).map(|row| panel.differences[row * panel.columns + column]);
         std::iter::once(0.0).chain(gaps).map(move |gap| panel.levels[task * panel.columns + column] + gap)
     };
-    transform(panel, column)
-        .map_or_else(|| (0..panel.tasks()).flat_map(of).collect(), |term| term.factor.clone())
+    curve_at(panel, column)
+        .map_or_else(|| (0..panel.tasks()).flat_map(of).collect(), |index| panel.curves[index].factor.clone())
 }

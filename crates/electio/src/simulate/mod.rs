@@ -59,8 +59,10 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     let table = table.cloned().map_or_else(|| columns::generate(spec, &mut random), Ok)?;
     let sample =
         Sample::new(&spec.data, &table, &SampleOptions { choices: Choices::Ignored, alternatives: None })?;
+    let spec = &*sample.with_means(spec)?;
     let design = Design::new(spec, &sample)?;
     let truth = truth(spec, &design.description)?;
+    design.check_domain(spec, &sample, &truth, false, "the true values")?;
 
     let classes: Vec<usize> =
         prediction::class_priors(&design, &truth).iter().map(|priors| pick(priors, &mut random)).collect();

@@ -56,6 +56,13 @@ impl CoefficientSpec {
         !self.fixed.is_empty() && self.fixed.iter().all(|values| values.location.is_some())
     }
 
+    /// Whether `correlated = true` takes it in: it has a normal behind it, whose spread is estimated.
+    pub(crate) fn can_correlate(&self) -> bool {
+        let has_fixed_spread = |values: &Values| values.spread.is_some() || !values.cholesky.is_empty();
+        self.distribution.is_some_and(DistributionKind::can_correlate)
+            && !self.fixed.iter().any(has_fixed_spread)
+    }
+
     /// The same coefficient without its distribution. A lognormal leaves its sign, and its median as value.
     #[must_use]
     pub fn without_distribution(&self) -> Self {

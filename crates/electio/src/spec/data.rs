@@ -42,7 +42,7 @@ pub struct DataSpec {
     pub available: Option<Expr>,
     /// The rows to use.
     pub keep: Option<Expr>,
-    /// The column with each person's weight.
+    /// The column with each person's weight, or an expression.
     pub weight: Option<String>,
     /// Whether the weights count people. Otherwise only their ratios matter.
     pub counts: bool,
@@ -122,6 +122,18 @@ impl DataSpec {
         self.task.is_some()
     }
 
+    /// The weight, if its text can be read as an expression.
+    pub(crate) fn weight_expression(&self) -> Option<Expr> {
+        Expr::parse(self.weight.as_ref()?).ok()
+    }
+
+    /// The weight on a table: the variable or column of that name if there is one, and else the expression.
+    pub(crate) fn weight_in(&self, table: &Table) -> Option<Expr> {
+        let text = self.weight.as_ref()?;
+        let is_name = self.variable(text).is_some() || !matches!(table.column(text), Ok(None));
+        Some(self.weight_expression().filter(|_| !is_name).unwrap_or_else(|| Expr::name(text)))
+    }
+
     /// The definition of a variable.
     pub fn variable(&self, name: &str) -> Option<&Expr> {
         self.variables.iter().find(|(other, _)| other == name).map(|(_, definition)| definition)
@@ -149,7 +161,11 @@ impl DataSpec {
         let own = (self.keep.iter().chain(&self.available))
             .chain(self.alternatives.iter().filter_map(|alternative| alternative.available.as_ref()))
             .chain(self.variables.iter().map(|(_, definition)| definition));
-        let names: BTreeSet<&str> = own.chain(expressions).flat_map(Expr::names).collect();
+        let weight = self.weight_expression();
+        let mut names: BTreeSet<&str> = weight.iter().flat_map(Expr::names).collect();
+        for expression in own.chain(expressions) {
+            names.extend(expression.names());
+        }
         let mut wanted: Vec<String> = self.columns().iter().filter_map(|(_, name)| (*name).clone()).collect();
         for name in names {
             if !name.contains(ALTERNATIVE) {
@@ -208,7 +224,7 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
         alternative: column("alternative")?,
         available: data.optional("available", Entry::expression)?,
         keep: data.optional("keep", Entry::expression)?,
-        weight: column("weight")?,
+        weight: data.optional("weight", weight)?,
         counts: data.optional("counts", Entry::flag)?.unwrap_or(false),
         ..DataSpec::default()
     };
@@ -222,6 +238,12 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
         ));
     }
     problems.finish().map(|()| spec)
+}
+
+/// The text of a weight. Backticks go only if they wrap one name.
+fn weight(entry: &Entry<'_>) -> Result<String> {
+    let text = entry.label()?.trim().to_owned();
+    Ok(if let Ok(Expr::Name(name)) = Expr::parse(&text) { name } else { text })
 }
 
 fn character(entry: &Entry<'_>) -> Result<char> {

@@ -135,6 +135,18 @@ impl Distribution {
         if self.is_lognormal() { LOG_SD } else { (0.5 * value.abs()).clamp(0.5 * unit, unit) }
     }
 
+    /// About the value that lies `z` standard deviations out, on the side that the distribution allows.
+    pub(crate) fn value_near(self, location: f64, scale: f64, z: f64) -> f64 {
+        let normal = location + scale * z;
+        match self.kind {
+            Normal => normal,
+            Lognormal | NegativeLognormal => self.sign * normal.exp(),
+            CensoredNormal => self.sign * (self.sign * normal).max(0.0),
+            TruncatedNormal => self.sign * (self.sign * normal).max(scale * cdf(-z.abs())),
+            Uniform | Triangular => location + scale * z.clamp(-1.0, 1.0),
+        }
+    }
+
     /// The mean and the mean square.
     pub fn moments(self, location: f64, scale: f64) -> (f64, f64) {
         let Self { kind, sign } = self;

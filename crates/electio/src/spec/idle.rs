@@ -4,7 +4,7 @@
 //! `[draws]` without a random coefficient, which serves the mixed models that `compare` makes of the file. Stored
 //! models are not checked: those of release 0.2.0 may have such keys.
 
-use super::{CoefficientSpec, DataSpec, Expr, Function, Origin, RuleKind, Spec, Values};
+use super::{CoefficientSpec, DataSpec, Expr, NestSpec, Origin, RuleKind, Spec, Values};
 use crate::error::{Error, Problems, Result};
 
 /// Collects the keys of one file that have no effect.
@@ -133,15 +133,32 @@ impl Spec {
                 "list the coefficients together, as in [[\"a\", \"b\"]]",
             );
         }
-        for (name, _) in self.nests.iter().filter(|(_, members)| members.is_empty()) {
-            idle.add(&format!("nests.{name}"), "without alternatives", "list those of the nest");
+        for NestSpec { name, members, lambda } in &self.nests {
+            if members.is_empty() {
+                idle.add(&format!("nests.{name}"), "without alternatives", "list those of the nest");
+            } else if members.len() == 1 && lambda.is_some() {
+                idle.add(&format!("nests.{name}.lambda"), "in a nest of one", "add members");
+            }
+        }
+        let can_correlate = |own: &&CoefficientSpec| own.can_correlate();
+        let correlated = self
+            .coefficients
+            .iter()
+            .filter(can_correlate)
+            .map(|own| 1 + usize::from(self.may_have_levels(&own.name)));
+        if self.correlates_all && correlated.sum::<usize>() < 2 {
+            idle.add(
+                "model.correlated",
+                "with fewer than two coefficients that can be correlated",
+                "make more of them normal",
+            );
         }
         idle.finish()
     }
 
     /// Whether a coefficient stands in an expression with dummies, and so may be several.
     fn may_have_levels(&self, name: &str) -> bool {
-        let is_dummies = |part: &Expr| matches!(part, Expr::Call(Function::Dummies, _));
-        self.expressions().any(|whole| whole.names().contains(&name) && whole.find(&is_dummies).is_some())
+        let mut all = self.expressions().chain(self.data.variables.iter().map(|(_, own)| own));
+        all.any(|whole| whole.names().contains(&name) && whole.find(&Expr::has_levels).is_some())
     }
 }

@@ -11,8 +11,10 @@ pub(crate) mod expression;
 mod idle;
 mod keyword;
 mod model;
+mod nests;
 mod origin;
 mod scope;
+mod variables;
 mod write;
 
 pub use builder::SpecBuilder;
@@ -27,6 +29,7 @@ pub(crate) use idle::IdleKeys;
 pub use keyword::Keyword;
 pub(crate) use keyword::keywords;
 pub use model::{ALL, ClassSpec, RuleKind, SimulateSpec, SizeCorrection, Spec};
+pub use nests::NestSpec;
 pub(crate) use origin::Origin;
 #[doc(hidden)]
 pub use scope::Scope;

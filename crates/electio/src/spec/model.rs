@@ -10,6 +10,7 @@ use super::document::{Document, Entry};
 use super::draws::DrawSpec;
 use super::expression::Expr;
 use super::keyword::{Keyword, keywords};
+use super::nests::NestSpec;
 use super::write::TomlWriter;
 use crate::error::{Problems, Result};
 
@@ -94,10 +95,14 @@ pub struct Spec {
     pub linear: Vec<String>,
     /// Blocks of correlated coefficients.
     pub correlated: Vec<Vec<String>>,
+    /// Whether all coefficients that can be correlated form one block, in place of those.
+    pub correlates_all: bool,
+    /// What multiplies the value of every alternative.
+    pub scale: Option<Expr>,
     /// The correction of regret for the size of the choice set.
     pub size_correction: Option<SizeCorrection>,
-    /// Each nest and its alternatives.
-    pub nests: Vec<(String, Vec<String>)>,
+    /// The nests.
+    pub nests: Vec<NestSpec>,
     /// The latent classes; none in an ordinary model.
     pub classes: Vec<ClassSpec>,
     /// The draws.
@@ -144,7 +149,6 @@ impl Spec {
         root.allow(&SECTIONS)?;
         let mut problems = Problems::default();
         let coefficients = |table: &Entry<'_>| CoefficientSpec::read_all(table, "");
-        let nest = |nest: &Entry<'_>| Ok((nest.key().to_owned(), labels(nest)?));
         let mut spec = Self {
             data: problems.note(DataSpec::from_root(root)).unwrap_or_default(),
             utilities: problems.note(read_utilities(root)).unwrap_or_default(),
@@ -152,7 +156,7 @@ impl Spec {
                 .note(root.optional("coefficients", coefficients))
                 .flatten()
                 .unwrap_or_default(),
-            nests: problems.note(root.each_entry("nests", nest)).unwrap_or_default(),
+            nests: problems.note(root.each_entry("nests", NestSpec::read)).unwrap_or_default(),
             classes: problems.note(root.each_item("classes", read_class)).unwrap_or_default(),
             draws: problems.note(DrawSpec::from_root(root)).unwrap_or_default(),
             simulate: problems.note(root.optional("simulate", read_simulate)).flatten().unwrap_or_default(),
@@ -163,12 +167,15 @@ impl Spec {
     }
 
     fn read_model(&mut self, model: &Entry<'_>) -> Result<()> {
-        model.allow(&["rule", "linear", "correlated", "size_correction"])?;
+        model.allow(&["rule", "linear", "correlated", "scale", "size_correction"])?;
         self.rule = model.optional("rule", Entry::keyword)?.unwrap_or_default();
         self.linear = model.each_item("linear", Entry::text)?;
+        self.scale = model.optional("scale", Entry::expression)?;
+        self.correlates_all = model.get("correlated").is_some_and(|entry| *entry.value() == true);
         self.correlated = match model.get("correlated") {
+            Some(entry) if entry.value().is_boolean() => Vec::new(),
             Some(entry) if !entry.value().is_array() => {
-                return Err(entry.expected("a list of blocks, such as [[\"b_time\", \"b_cost\"]]"));
+                return Err(entry.expected("true, or a list of blocks such as [[\"b_time\", \"b_cost\"]]"));
             }
             Some(entry) if entry.value()[0].is_string() => vec![labels(&entry)?],
             _ => model.each_item("correlated", labels)?,
@@ -194,13 +201,15 @@ impl Spec {
         out.optional("rule", (self.rule != RuleKind::Rum).then(|| self.rule.name()));
         out.optional("linear", (!self.linear.is_empty()).then_some(&self.linear));
         out.optional("correlated", (!self.correlated.is_empty()).then_some(&self.correlated));
+        out.optional("correlated", self.correlates_all.then_some(true));
+        out.optional("scale", self.scale.as_ref());
         match self.size_correction {
             Some(SizeCorrection::Alternatives) => out.set("size_correction", true),
             Some(SizeCorrection::Value(value)) => out.set("size_correction", value),
             None => {}
         }
         out.section("nests");
-        self.nests.iter().for_each(|(name, alternatives)| out.set(name, alternatives));
+        self.nests.iter().for_each(|nest| nest.write(&mut out));
         for class in &self.classes {
             out.header("[[classes]]");
             out.optional("name", class.name.as_ref());
@@ -226,6 +235,7 @@ impl Spec {
         (self.utilities.iter().map(|(_, utility)| utility))
             .chain(self.coefficients.iter().flat_map(|coefficient| &coefficient.covariates))
             .chain(self.classes.iter().filter_map(|class| class.membership.as_ref()))
+            .chain(&self.scale)
     }
 
     /// The declaration of a coefficient.
@@ -262,7 +272,11 @@ impl Spec {
         let is_stale = |name: &str| {
             matches!(name, "mu" | "gamma")
                 && rule.shape() != Some(name)
-                && !self.expressions().any(|expression| expression.names().contains(&name))
+                && !self.nests.iter().any(|nest| nest.lambda.as_deref() == Some(name))
+                && !self
+                    .expressions()
+                    .chain(self.data.variables.iter().map(|(_, own)| own))
+                    .any(|expression| expression.names().contains(&name))
         };
         spec.coefficients.retain(|coefficient| !is_stale(&coefficient.name));
         spec
@@ -272,7 +286,7 @@ impl Spec {
     #[must_use]
     pub fn without_mixing(&self) -> Self {
         let coefficients = self.coefficients.iter().map(CoefficientSpec::without_distribution).collect();
-        Self { coefficients, correlated: Vec::new(), ..self.clone() }
+        Self { coefficients, correlated: Vec::new(), correlates_all: false, ..self.clone() }
     }
 }
 

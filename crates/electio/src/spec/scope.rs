@@ -5,8 +5,7 @@ use electio_table::Table;
 use super::coefficient::CoefficientSpec;
 use super::data::DataSpec;
 use super::expression::{
-    ALTERNATIVE, Code, Expr, Formula, Function, Named, Node, Operator, as_number, misplaced_dummies,
-    misplaced_text,
+    ALTERNATIVE, Code, Expr, Formula, Function, Named, Node, Operator, as_number, misplaced, misplaced_text,
 };
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
@@ -101,7 +100,9 @@ impl<'a> Binder<'a, '_> {
             Expr::In(value, list) => {
                 Node::Any(list.iter().map(|item| self.equality(value, item, depth)).collect::<Result<_>>()?)
             }
-            Expr::Call(Function::Dummies, _) => return Err(misplaced_dummies()),
+            Expr::Call(function, _) if function.has_levels() || *function == Function::Mean => {
+                return Err(misplaced(*function));
+            }
             Expr::Call(function, arguments) => {
                 function.check_arguments(arguments.len())?;
                 let arguments = self.nodes(arguments, depth)?;

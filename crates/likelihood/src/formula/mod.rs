@@ -66,4 +66,10 @@ impl Formula {
     pub fn orders(&self) -> Vec<Vec<usize>> {
         CurveProgram::new(self).orders
     }
+
+    /// The value of each of those for a formula without data, given the value of every coefficient.
+    pub fn expansion(&self, coefficients: &[f64]) -> Vec<f64> {
+        let curve = Curve { columns: 0..0, formula: self.clone(), factor: vec![1.0], data: Vec::new() };
+        CurveEvaluator::new(self).expansion(&curve, 0..1, coefficients).concat()
+    }
 }

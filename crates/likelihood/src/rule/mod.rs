@@ -63,12 +63,14 @@ struct Rows {
 
 impl Kernel {
     /// The kernel, and for each of its inputs the coefficients whose product it is.
-    pub fn new(Likelihood { model, panel, .. }: &Likelihood, class: &Class) -> (Self, Vec<Vec<usize>>) {
+    pub fn new(
+        Likelihood { model, panel, scale_columns, .. }: &Likelihood,
+        class: &Class,
+    ) -> (Self, Vec<Vec<usize>>) {
         let columns = model.terms.len() - panel.constants.len();
         let constants = (!panel.constants.is_empty()).then(|| Constants::new(columns..model.terms.len()));
         let mut inputs = model.terms.clone();
-        let mut linear: Vec<usize> =
-            (0..columns).filter(|own| !panel.scale_columns().contains(own)).collect();
+        let mut linear: Vec<usize> = (0..columns).filter(|own| !scale_columns.contains(own)).collect();
         let regret = match &class.rule {
             Rule::Utility => None,
             Rule::Regret(regret) => {
@@ -76,7 +78,7 @@ impl Kernel {
                 Some(RegretStage::new(regret, &mut inputs))
             }
         };
-        let scaling = panel.scale.map(|_| Scaling::new(panel.scale_columns()));
+        let scaling = (!scale_columns.is_empty()).then(|| Scaling::new(scale_columns.clone()));
         let nesting = model.nests.as_ref().map(|nests| Nesting::new(nests, &mut inputs));
         let offsets = |input: usize| inputs[input].iter().filter(|&&k| model.is_offset(k)).count();
         // The multipliers of a curve's derivatives are 0.

@@ -46,7 +46,8 @@ fn each_block_approaches_that_of_the_integral() {
         }
         mixed += 1;
         // The choices are noise; mild data keep the posteriors within reach of plain draws.
-        panel.differences.iter_mut().for_each(|x| *x *= 0.5);
+        let factors = panel.curves.iter_mut().flat_map(|curve| &mut curve.factor);
+        panel.differences.iter_mut().chain(factors).for_each(|x| *x *= 0.5);
         let mut likelihood = Likelihood::new(&model, &panel);
         let plain = FixedDraws { sequence: Sequence::Sobol, count: 1 << 16, seed };
         let expected = likelihood.evaluate(&theta, &mut Draws::Fixed(plain), Wanted::HESSIAN).hessian;

@@ -114,7 +114,8 @@ fn adaptive_draws_and_their_gradient_approach_the_integral() {
     for seed in 300..325 {
         let Case { model, mut panel, theta } = case(seed, 4, false);
         // The choices are noise; mild data keep the posteriors within reach of plain draws.
-        panel.differences.iter_mut().for_each(|x| *x *= 0.5);
+        let factors = panel.curves.iter_mut().flat_map(|curve| &mut curve.factor);
+        panel.differences.iter_mut().chain(factors).for_each(|x| *x *= 0.5);
         mixed += usize::from(model.is_mixed());
         let mut likelihood = Likelihood::new(&model, &panel);
         let plain = FixedDraws { sequence: Sequence::Sobol, count: 1 << 16, seed };

@@ -30,7 +30,14 @@ impl<'a> Columns<'a> {
             Choices::IfPresent => scope.knows(name),
             Choices::Ignored => false,
         });
-        bind(&column(&data.weight), "data.weight");
+        // Any other weight may hold a mean, which needs the rows first.
+        bind(
+            &column(&data.weight).filter(|name| {
+                name.names().iter().all(|own| data.variable(own).is_none())
+                    && data.weight_in(table).as_ref() == Some(name)
+            }),
+            "data.weight",
+        );
         let columns = Self {
             choice: bind(&column(&choice), "data.choice"),
             person: bind(&column(&data.person), "data.person").map(Formula::into_ids),

@@ -64,6 +64,7 @@ impl Sample {
     /// Selects, orders and checks the rows of `table`.
     pub fn new(data: &DataSpec, table: &Table, options: &SampleOptions) -> Result<Self> {
         let mut sample = arrange::arrange(data, table, options)?;
+        sample.data = sample.data_with_means(data)?;
         sample.weights = sample.read_weights()?;
         Ok(sample)
     }
@@ -83,8 +84,10 @@ impl Sample {
     }
 
     fn read_weights(&self) -> Result<Vec<f64>> {
-        let Some(column) = &self.data.weight else { return Ok(vec![1.0; self.persons()]) };
-        let weights = self.person_values(&Expr::name(column), "data.weight")?;
+        let Some((column, weight)) = self.data.weight.as_ref().zip(self.data.weight_in(&self.table)) else {
+            return Ok(vec![1.0; self.persons()]);
+        };
+        let weights = self.person_values(&weight, "data.weight")?;
         let problem = match weights.iter().position(|&weight| weight < 0.0) {
             Some(person) => {
                 let place = self.table.locate(self.first_row(self.person_starts[person]));
@@ -172,6 +175,11 @@ impl Sample {
     /// The table row of each of a task's [`available`](Self::available) alternatives.
     pub fn rows(&self, task: usize) -> &[u32] {
         &self.offer_row[self.offers_of(task..task + 1)]
+    }
+
+    /// The table row of an alternative that is available in a task.
+    pub(crate) fn row_of(&self, task: usize, alternative: usize) -> u32 {
+        self.rows(task)[self.available(task).partition_point(|&other| (other as usize) < alternative)]
     }
 
     /// The chosen alternative of each task, if the data hold choices.

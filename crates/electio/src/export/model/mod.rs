@@ -76,8 +76,10 @@ impl Model {
         // These only ever stand in strings and as R's list names, so they may repeat other names.
         let mut labels = Names::avoiding(&[]);
         model.alternatives = description.alternatives.iter().map(|name| labels.fresh(name)).collect();
-        let nest = |nest: &Nest| (labels.fresh(&nest.name), nest.alternatives.clone());
-        model.nests = description.nests.iter().map(nest).collect();
+        let nest = |(index, nest): (usize, &Nest)| {
+            (labels.fresh(&nest.name), description.alternatives_in(Some(index)).collect())
+        };
+        model.nests = description.nests.iter().enumerate().map(nest).collect();
         let attributes = attributes(description, database)?;
         let characteristic =
             |Characteristic { data, .. }: &_| column(database, &format!("x_{data}"), data, None);
@@ -134,11 +136,12 @@ fn attributes(description: &Description, database: &mut Database) -> Result<Vec<
             let stem = format!("{name} {}", description.alternatives[alternative]);
             let data = column(database, &format!("x {stem}"), &term.data, Some(alternative))?;
             // With a power of 0 the transform is ln x, and 0 where x is 0.
-            let log = |(x, power): &(Expr, usize)| {
+            let log = |curve: &crate::description::Nonlinear| {
+                let (x, power) = (curve.expression.operands().next().unwrap(), &curve.coefficients[0]);
                 let log = Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
                 database.add(&format!("ln {stem}"), &log, Some(alternative)).map(|name| (name, *power))
             };
-            attributes[index].terms[alternative].push((data, term.box_cox.as_ref().map(log).transpose()?));
+            attributes[index].terms[alternative].push((data, term.curve.as_ref().map(log).transpose()?));
         }
     }
     Ok(attributes)

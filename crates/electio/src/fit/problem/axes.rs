@@ -3,6 +3,7 @@
 use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule};
 
 use super::coupling::{Coupling, Truncated};
+use super::nests::LEAST_SHARE;
 use super::scales::Scales;
 use crate::description::{Description, Parameter, Role};
 
@@ -20,7 +21,7 @@ const LEAST_IMPLIED_MEAN: f64 = 1e-6;
 /// Regret has no logarithm at γ = 0, and a nest's utilities overflow as λ nears 0.
 const LEAST_GAMMA: f64 = 1e-9;
 const LEAST_LAMBDA: f64 = 1e-3;
-/// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ and λ and −1 to 1 for a power.
+/// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ, λ and shares and −1 to 1 for a power.
 const SHARE_UNIT: f64 = 0.25;
 const POWER_UNIT: f64 = 0.5;
 
@@ -47,6 +48,8 @@ pub(crate) enum AxisRole {
     Mu,
     Gamma,
     Lambda,
+    /// The share of an alternative in a nest.
+    Share,
 }
 
 impl AxisRole {
@@ -142,7 +145,8 @@ pub(crate) fn axes(
             .membership
             .iter()
             .for_each(|loading| set(loading.parameter, 0, AxisRole::Membership, size(loading.on).recip()));
-        for (k, coefficient) in class.coefficients.iter().enumerate().filter(|&(k, _)| model.uses(class, k)) {
+        let used = model.used(class);
+        for (k, coefficient) in class.coefficients.iter().enumerate().filter(|&(k, _)| used[k]) {
             let (role, unit) = match description.coefficient_of(&parameters[coefficient.location]).role {
                 _ if matches!(coefficient.distribution, Distribution::Lognormal { .. }) => {
                     (AxisRole::LogLocation, 1.0)
@@ -150,7 +154,8 @@ pub(crate) fn axes(
                 Role::Lambda => (AxisRole::Lambda, SHARE_UNIT),
                 Role::Gamma => (AxisRole::Gamma, SHARE_UNIT),
                 Role::Mu => (AxisRole::Mu, 1.0),
-                _ if coefficient.distribution == Distribution::Power => (AxisRole::Power, POWER_UNIT),
+                Role::Share => (AxisRole::Share, SHARE_UNIT),
+                Role::Power => (AxisRole::Power, POWER_UNIT),
                 _ if is_compared(model, class, k) => (AxisRole::Location, scales.units[k] * regret_factor),
                 _ => (AxisRole::Location, scales.units[k]),
             };
@@ -185,6 +190,7 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
     let (least, most) = match axes[p].role {
         AxisRole::Gamma => (LEAST_GAMMA, 1.0),
         AxisRole::Lambda => (LEAST_LAMBDA, f64::INFINITY),
+        AxisRole::Share => (LEAST_SHARE, 1.0),
         AxisRole::LogLocation if axes[p].is_of_mu => (MU_RANGE.0.ln(), MU_RANGE.1.ln()),
         AxisRole::Spread if axes[p].is_of_mu => match model.classes[c].coefficients[k].distribution {
             Distribution::Lognormal { .. } => (0.0, WIDEST_LOG_MU),
@@ -235,7 +241,12 @@ pub(super) fn couple(
             }
             (_, Some(spread)) if role == AxisRole::Mu => {
                 (axes[spread].map, axes[spread].range) = (Map::Share, [0.0, WIDEST_MU]);
-                couplings.push(Coupling::BoundedMu { mean: p, spread });
+                couplings.push(Coupling::Share {
+                    part: spread,
+                    least: 0.0,
+                    most: 0.0,
+                    limit: vec![(p, 1.0)],
+                });
             }
             (Distribution::Truncated { sign }, Some(sd)) if is_unbounded => {
                 let least = LEAST_IMPLIED_MEAN * axes[p].unit;
@@ -256,7 +267,7 @@ pub(super) fn couple(
             let is_movable = |&p: &usize| is_free(p) && allows(axes[p].lower) && allows(axes[p].upper);
             candidates.iter().copied().filter(is_movable).collect()
         };
-        couplings.push(Coupling::BoxCox {
+        couplings.push(Coupling::Power {
             power,
             origin: scales.origin[power],
             typical_log,

@@ -13,19 +13,22 @@ pub(crate) const DEEPEST_CUT: f64 = 4.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Coupling {
-    /// A uniform or triangular μ. Its spread moves as a share of its mean, so that no μ is negative.
-    BoundedMu {
-        mean: usize,
-        spread: usize,
+    /// A parameter that moves as a share of its room: from `least` to `most` plus some other parameters, each times a
+    /// factor. So the spread of a μ stays below its mean, and a λ below its parent's.
+    Share {
+        part: usize,
+        least: f64,
+        most: f64,
+        limit: Vec<(usize, f64)>,
     },
     /// A lognormal μ. Its log-mean moves as the median.
     LognormalMu {
         log_mean: usize,
     },
     Truncated(Truncated),
-    /// The parameters of a coefficient that multiplies a Box-Cox term. They move as its effect on a typical x, which
+    /// The parameters of a coefficient that multiplies x ^ power or a Box-Cox term. They move as its effect on a typical x, which
     /// stays the same whatever the power is.
-    BoxCox {
+    Power {
         power: usize,
         origin: f64,
         typical_log: f64,
@@ -52,10 +55,15 @@ impl Coupling {
     /// Turns uncoupled values into parameters.
     pub(super) fn apply(&self, values: &mut [Jet]) {
         match self {
-            &Self::BoundedMu { mean, spread } => values[spread] = &values[spread] * &values[mean],
+            Self::Share { part, least, most, limit } => {
+                let room = limit.iter().fold(Jet::constant(most - least), |sum, &(p, factor)| {
+                    &sum + &values[p].linear(factor, 0.0)
+                });
+                values[*part] = (&values[*part] * &room).linear(1.0, *least);
+            }
             &Self::LognormalMu { log_mean } => values[log_mean] = values[log_mean].ln(),
             Self::Truncated(truncated) => truncated.apply(values),
-            Self::BoxCox { power, origin, typical_log, scaled, logs } => {
+            Self::Power { power, origin, typical_log, scaled, logs } => {
                 let correction = values[*power].linear(-typical_log, origin * typical_log);
                 let factor = correction.exp();
                 scaled.iter().for_each(|&p| values[p] = &values[p] * &factor);
@@ -67,10 +75,13 @@ impl Coupling {
     /// Turns parameters into uncoupled values.
     pub(super) fn undo(&self, values: &mut [f64]) {
         match self {
-            &Self::BoundedMu { mean, spread } => values[spread] /= values[mean],
+            Self::Share { part, least, most, limit } => {
+                let room = limit.iter().fold(most - least, |sum, &(p, factor)| sum + values[p] * factor);
+                values[*part] = if room == 0.0 { 1.0 } else { (values[*part] - least) / room };
+            }
             &Self::LognormalMu { log_mean } => values[log_mean] = values[log_mean].exp(),
             Self::Truncated(truncated) => truncated.undo(values),
-            Self::BoxCox { power, origin, typical_log, scaled, logs } => {
+            Self::Power { power, origin, typical_log, scaled, logs } => {
                 let drift = (values[*power] - origin) * typical_log;
                 scaled.iter().for_each(|&p| values[p] *= drift.exp());
                 logs.iter().for_each(|&p| values[p] += drift);
@@ -137,9 +148,12 @@ mod tests {
     fn couplings_are_undone_and_their_derivatives_match_differences() {
         let truncated = |sign| Truncated { sign, mean: 0, sd: 1, shifts: vec![(2, 3.0)] };
         let box_cox =
-            Coupling::BoxCox { power: 1, origin: 1.0, typical_log: 2.5, scaled: vec![0], logs: vec![2] };
+            Coupling::Power { power: 1, origin: 1.0, typical_log: 2.5, scaled: vec![0], logs: vec![2] };
         let cases = [
-            (Coupling::BoundedMu { mean: 0, spread: 1 }, [2.0, 0.7, 0.0]),
+            (
+                Coupling::Share { part: 1, least: 0.1, most: 0.5, limit: vec![(0, 1.0), (2, -1.0)] },
+                [2.0, 0.7, 0.3],
+            ),
             (Coupling::LognormalMu { log_mean: 0 }, [2.0, 0.7, 0.0]),
             (Coupling::Truncated(truncated(1.0)), [0.4, 0.05, 0.1]),
             (Coupling::Truncated(truncated(1.0)), [0.4, 0.6, 0.1]),

@@ -34,6 +34,7 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
         }
     }
     let mut problems = Problems::default();
+    super::nests::check(problem, &mut problems);
     if problem.likelihood.panel.is_binary() {
         for p in problem.free(|role| role == AxisRole::Mu) {
             let message = format!(
@@ -68,22 +69,32 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
 
 /// The groups of locations whose effects on the columns' multipliers cancel in the data, in every class that has them.
 fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
-    let model = problem.likelihood.model;
-    let in_terms = |p: usize| model.terms.iter().flatten().any(|&used| used == problem.axes[p].owner.1);
+    let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
+    // What a function does at one point says little of others, so the verdict judges the coefficients that meet one.
+    let is_curved = |column: usize| panel.curves.iter().any(|curve| curve.columns.start == column);
+    let terms_of = |p: usize| {
+        plain_terms(model, panel).filter(move |(_, factors)| factors.contains(&problem.axes[p].owner.1))
+    };
+    let meets_function = |(column, factors): (usize, &[usize])| {
+        problem.description.has_functions()
+            && (is_curved(column) || factors.iter().any(|&k| model.formula(k).is_some()))
+    };
     let mut locations = problem.free(|role| matches!(role, AxisRole::Location | AxisRole::LogLocation));
-    locations.retain(|&p| in_terms(p));
+    locations.retain(|&p| {
+        !problem.is_inner(p) && terms_of(p).next().is_some() && !terms_of(p).any(meets_function)
+    });
     let mut gram = Matrix::zeros(locations.len(), locations.len());
     for class in &model.classes {
         // Products are differentiated at a point with no special relation between the coefficients.
         let value = |k: usize| {
-            let own = &class.coefficients[k];
+            let Some(own) = class.coefficients.get(k) else { return 1.0 };
             let fixed = problem.parameters[own.location]
                 .fixed
                 .filter(|_| own.spread.is_empty() && own.shifts.is_empty());
             fixed.unwrap_or(problem.scales.units[k] * (1.0 + (own.location as f64 + 2.0).sqrt().fract()))
         };
         let mut jacobian = Matrix::zeros(locations.len(), model.terms.len());
-        for (column, factors) in plain_terms(model) {
+        for (column, factors) in plain_terms(model, panel).filter(|&term| !meets_function(term)) {
             for (position, &factor) in factors.iter().enumerate() {
                 if let Ok(i) = locations.binary_search(&class.coefficients[factor].location) {
                     let others = factors.iter().enumerate().filter(|&(other, _)| other != position);
@@ -95,13 +106,12 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     }
     let groups = dependent(&gram).into_iter();
     let groups = groups.map(|group| group.into_iter().map(|i| locations[i]).collect::<Vec<_>>());
-    // A random factor or a covariate can separate what the means alone do not.
-    let in_product = |&p: &usize| {
-        plain_terms(model).any(|(_, factors)| factors.len() > 1 && factors.contains(&problem.axes[p].owner.1))
-    };
-    let mut groups: Vec<Vec<usize>> = groups
-        .filter(|group| group.len() == 1 || !model.is_mixed() || !group.iter().any(in_product))
-        .collect();
+    // A random factor, a covariate or another Box-Cox power can separate what the means alone do not.
+    let in_product = |&p: &usize| terms_of(p).any(|(_, factors)| factors.len() > 1);
+    let in_transform = |&p: &usize| terms_of(p).any(|(column, _)| is_curved(column));
+    let is_certain =
+        |group: &Vec<usize>| !group.iter().any(|p| in_transform(p) || (model.is_mixed() && in_product(p)));
+    let mut groups: Vec<Vec<usize>> = groups.filter(|group| group.len() == 1 || is_certain(group)).collect();
     // The same fault in each class is told once.
     let mut told = HashSet::new();
     groups
@@ -117,7 +127,11 @@ fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
         let parameter = coefficient.spread.first()?.parameter;
         let mut terms = model.terms.iter().enumerate().filter(|(_, factors)| factors.contains(&k));
         let (column, factors) = terms.next()?;
-        let is_simple = factors.len() == 1 && terms.next().is_none() && !is_compared(model, class, k);
+        let is_simple = factors.len() == 1
+            && terms.next().is_none()
+            && !is_compared(model, class, k)
+            && !problem.is_inner(parameter)
+            && panel.curves.iter().all(|curve| !curve.columns.contains(&column));
         (is_simple && coefficient.distribution == Distribution::Normal && free.contains(&parameter))
             .then_some((parameter, column))
     };

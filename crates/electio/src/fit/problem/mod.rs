@@ -5,13 +5,17 @@ pub(super) mod coordinates;
 pub(super) mod coupling;
 pub(super) mod identification;
 mod jet;
+pub(super) mod nests;
 pub(super) mod optimiser;
+pub(super) mod origin;
 pub(super) mod reduced;
 pub(super) mod scales;
 
 use std::sync::Arc;
 
-use electio_likelihood::{Coefficient, Distribution, Evaluation, Likelihood, Model, Panel, Rule, Setting};
+use electio_likelihood::{
+    Coefficient, Distribution, Evaluation, Formula, Likelihood, Model, Panel, Rule, Setting,
+};
 use electio_numerics::linear::Matrix;
 
 use self::axes::{Axis, AxisRole, axes, couple, is_compared};
@@ -19,6 +23,7 @@ use self::coordinates::Coordinates;
 use self::coupling::Coupling;
 use self::scales::Scales;
 use crate::description::{Description, Parameter};
+use crate::design::Design;
 use crate::progress::Progress;
 use crate::spec::DrawSpec;
 
@@ -61,7 +66,8 @@ impl<'a> Problem<'a> {
         let mut likelihood = Likelihood::new(model, panel);
         likelihood.kink_width = KINK_WIDTH;
         let mut axes = axes(description, &likelihood, parameters, &scales);
-        let couplings = couple(&likelihood, parameters, &scales, &mut axes);
+        let mut couplings = couple(&likelihood, parameters, &scales, &mut axes);
+        couplings.extend(nests::couple(description, model, parameters, &mut axes));
         Self {
             description,
             likelihood,
@@ -73,6 +79,31 @@ impl<'a> Problem<'a> {
             has_free_cholesky_signs: false,
             progress,
         }
+    }
+
+    /// The same problem with its functions measured, and by default started, at other values of their coefficients.
+    pub fn at_origin(&self, design: &Design, values: &[f64]) -> Self {
+        self.with(self.likelihood.model, self.parameters, Scales::new(design, values).into())
+    }
+
+    /// Another model on the same data, with the same settings.
+    pub fn with<'b>(&self, model: &'b Model, parameters: &'b [Parameter], scales: Arc<Scales>) -> Problem<'b>
+    where
+        'a: 'b,
+    {
+        let mut problem = Problem::new(
+            self.description,
+            model,
+            self.likelihood.panel,
+            parameters,
+            scales,
+            self.draws.clone(),
+            self.progress,
+        );
+        if self.has_free_cholesky_signs {
+            problem.free_cholesky_signs();
+        }
+        problem
     }
 
     /// Lets the diagonals of Cholesky factors be negative. The integral is the same for either sign of a column, and a
@@ -128,6 +159,24 @@ impl<'a> Problem<'a> {
         (0..self.axes.len()).filter(is_free).filter(|&p| test(self.axes[p].role)).collect()
     }
 
+    /// Whether a parameter belongs to a coefficient that [is inner](crate::description::Coefficient::is_inner).
+    pub fn is_inner(&self, p: usize) -> bool {
+        self.description.coefficient_of(&self.parameters[p]).is_inner()
+    }
+
+    /// The estimated parameters that shape the rule, the nests, the scale or a curve. While the other coefficients are 0
+    /// they have little effect or none.
+    pub fn shapes(&self) -> Vec<usize> {
+        let in_curves: Vec<usize> =
+            self.likelihood.panel.curves.iter().flat_map(|curve| curve.formula.coefficients()).collect();
+        let is_shape = |&p: &usize| {
+            let Axis { role, owner: (_, k), .. } = self.axes[p];
+            matches!(role, AxisRole::Mu | AxisRole::Gamma | AxisRole::Lambda | AxisRole::Share)
+                || (role != AxisRole::Membership && in_curves.contains(&k))
+        };
+        self.free(|_| true).into_iter().filter(is_shape).collect()
+    }
+
     /// The coordinates of the estimated parameters that are not `held` at their values in `theta`.
     pub fn coordinates(&self, theta: &[f64], held: &[usize]) -> Coordinates<'_> {
         let free = self.free(|_| true).into_iter().filter(|p| !held.contains(p)).collect();
@@ -155,8 +204,18 @@ impl<'a> Problem<'a> {
     /// Whether the gradient of the integrand jumps within the range of a random coefficient. The analytic Hessian
     /// then lacks the curvature at the jump, or only approximates it.
     pub fn has_kinks(&self, theta: &[f64]) -> bool {
-        let model = self.likelihood.model;
+        let Likelihood { model, panel, .. } = self.likelihood;
+        let formulas = || model.derived.iter().chain(panel.curves.iter().map(|curve| &curve.formula));
         model.classes.iter().enumerate().any(|(c, class)| {
+            let is_random = |k: usize| !class.coefficients[k].spread.is_empty();
+            let is_derived_kink =
+                |k: usize| is_compared(model, class, k) && model.sources(k).into_iter().any(is_random);
+            if formulas().any(|formula| has_corner(formula, &is_random))
+                || (self.is_pure_regret(c, theta)
+                    && (class.coefficients.len()..model.coefficients()).any(is_derived_kink))
+            {
+                return true;
+            }
             class.coefficients.iter().enumerate().any(|(k, coefficient)| match coefficient.distribution {
                 Distribution::Censored { .. } => true,
                 Distribution::Normal | Distribution::Uniform | Distribution::Triangular => {
@@ -166,4 +225,10 @@ impl<'a> Problem<'a> {
             })
         })
     }
+}
+
+/// Whether a formula takes the greater of two values of which one holds a random coefficient.
+fn has_corner(formula: &Formula, is_random: &impl Fn(usize) -> bool) -> bool {
+    (matches!(formula, Formula::Max(_)) && formula.coefficients().into_iter().any(is_random))
+        || formula.operands().iter().any(|part| has_corner(part, is_random))
 }

@@ -120,20 +120,7 @@ impl Reduced {
 
     /// The reduced model on the data of the whole one.
     pub fn problem<'a>(&'a self, whole: &Problem<'a>) -> Problem<'a> {
-        let (panel, scales, draws) = (whole.likelihood.panel, whole.scales.clone(), whole.draws.clone());
-        let mut problem = Problem::new(
-            whole.description,
-            &self.model,
-            panel,
-            &self.parameters,
-            scales,
-            draws,
-            whole.progress,
-        );
-        if whole.has_free_cholesky_signs {
-            problem.free_cholesky_signs();
-        }
-        problem
+        whole.with(&self.model, &self.parameters, whole.scales.clone())
     }
 }
 

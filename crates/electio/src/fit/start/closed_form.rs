@@ -3,7 +3,7 @@
 use electio_likelihood::{Rule, Setting};
 
 use super::neutral_start;
-use crate::description::Parameter;
+use crate::description::{Parameter, Role};
 use crate::fit::problem::Problem;
 use crate::fit::problem::axes::AxisRole;
 use crate::fit::problem::optimiser::{Control, Optimum};
@@ -15,6 +15,8 @@ use crate::prediction::no_draws;
 pub(crate) const EXTREME_MUS: [f64; 2] = [0.1, 10.0];
 /// The same for γ. The first is close enough to 0 to find the maximum of the logit that lies there.
 const EXTREME_GAMMAS: [f64; 3] = [1e-3, 0.1, 0.9];
+/// A start for λ over its parent's: the middle of its range.
+const INNER_LAMBDA: f64 = 0.5;
 /// A start is another one only if the logarithm of its shape differs by more than this: by a factor of 3.
 const DISTINCT_SHAPE: f64 = 1.1;
 /// A first trust radius that does not jump over a nearby optimum of a shape.
@@ -30,15 +32,30 @@ pub(crate) fn optima(problem: &Problem) -> Vec<Optimum> {
 
 fn optima_from(problem: &Problem, mut start: Vec<f64>) -> Vec<Optimum> {
     start_pure_regret(problem, &mut start);
-    let mu_and_gamma = problem
-        .free(|role| matches!(role, AxisRole::Mu | AxisRole::Gamma | AxisRole::Lambda | AxisRole::Power));
-    if mu_and_gamma.is_empty() {
+    let shapes = problem.shapes();
+    if shapes.is_empty() {
         return vec![problem.optimise_closed(&start, Control::EXACT)];
     }
-    // While the coefficients are 0 a shape has no effect, so they are found first.
-    let first = problem.optimise(&start, &mut no_draws(), Control::ROUGH.holding(&mu_and_gamma)).theta;
-    let others = other_shapes(problem, &first, &[EXTREME_MUS[0], 1.0, EXTREME_MUS[1]]);
+    let first = problem.optimise(&start, &mut no_draws(), Control::ROUGH.holding(&shapes)).theta;
+    let mut others = other_shapes(problem, &first, &[EXTREME_MUS[0], 1.0, EXTREME_MUS[1]]);
+    others.extend(inside_network(problem, &first));
     std::iter::once(&first).chain(&others).map(|start| optimise_from_profile(problem, start)).collect()
+}
+
+/// A start with each λ well below its parent's, for nests within nests and crossed ones. Where λ is at its limit, the
+/// shares and the nests below have no slope.
+fn inside_network(problem: &Problem, theta: &[f64]) -> Option<Vec<f64>> {
+    let nests = &problem.description.nests;
+    if !problem.description.is_cross_nested() && nests.iter().all(|nest| nest.parent.is_none()) {
+        return None;
+    }
+    let (mut start, lambdas) = (theta.to_vec(), problem.free(|role| role == AxisRole::Lambda));
+    for &p in &lambdas {
+        let own = nests.iter().position(|nest| nest.lambda == problem.axes[p].owner.1);
+        let depth = std::iter::successors(own, |&nest| nests[nest].parent).count();
+        start[p] = problem.axes[p].clamp(INNER_LAMBDA.powi(depth as i32));
+    }
+    Some(problem.optimise(&start, &mut no_draws(), Control::ROUGH.holding(&lambdas)).theta)
 }
 
 /// Starts with a μ at each of `mus`, or a γ elsewhere. The likelihood is flat at the ends of both, and may have a
@@ -76,42 +93,42 @@ pub(crate) fn optimise_from_profile(problem: &Problem, start: &[f64]) -> Optimum
 /// With more multipliers than coefficients, as with pooled scales, they may contradict each other. A second start
 /// then has each scale at 1, and the rest fitted to that.
 fn start_products(problem: &Problem, mut start: Vec<f64>) -> Vec<Vec<f64>> {
-    let model = problem.likelihood.model;
-    if plain_terms(model).all(|(_, factors)| factors.len() < 2) {
+    let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
+    if plain_terms(model, panel).all(|(_, factors)| factors.len() < 2) {
         return vec![start];
     }
     let location = |k: usize| model.classes[0].coefficients[k].location;
-    let mut values: Vec<Option<f64>> =
-        (0..problem.scales.units.len()).map(|k| problem.parameters[location(k)].fixed).collect();
+    let at_start: Vec<f64> = model.classes[0].coefficients.iter().map(|own| start[own.location]).collect();
+    let known = |k: usize| match model.formula(k) {
+        Some(formula) => Some(formula.expansion(&at_start)[0]),
+        None if problem.is_inner(location(k)) => Some(start[location(k)]),
+        None => problem.parameters[location(k)].fixed,
+    };
+    let mut values: Vec<Option<f64>> = (0..model.coefficients()).map(known).collect();
     let variance = |column: usize| problem.scales.covariance[(column, column)];
 
     let mut linear = Reduced { model: linearised(model), parameters: problem.parameters.to_vec() };
     let mut scales = Scales::clone(&problem.scales);
-    scales.units = (0..model.terms.len()).map(|column| variance(column).max(1e-200).sqrt().recip()).collect();
+    scales.units.truncate(at_start.len());
+    scales.units.extend((0..model.terms.len()).map(|column| variance(column).max(1e-200).sqrt().recip()));
     let mut theta = start.to_vec();
+    let is_in_utility = |own: &&Parameter| problem.description.coefficient_of(own).role == Role::Utility;
+    let Some(template) = problem.parameters.iter().find(is_in_utility) else { return vec![start] };
     for (column, factors) in model.terms.iter().enumerate() {
-        let is_plain = plain_terms(model).any(|(plain, _)| plain == column);
+        let is_plain = plain_terms(model, panel).any(|(plain, _)| plain == column);
         let fixed = if is_plain { factors.iter().map(|&k| values[k]).product() } else { Some(0.0) };
         let (lower, upper) = (f64::NEG_INFINITY, f64::INFINITY);
-        let multiplier = Parameter { start: None, fixed, lower, upper, ..problem.parameters[0].clone() };
+        let multiplier = Parameter { start: None, fixed, lower, upper, ..template.clone() };
         linear.parameters.push(multiplier);
         theta.push(fixed.unwrap_or(0.0));
     }
-    let (panel, draws) = (problem.likelihood.panel, problem.draws.clone());
-    let linear = Problem::new(
-        problem.description,
-        &linear.model,
-        panel,
-        &linear.parameters,
-        scales.into(),
-        draws,
-        problem.progress,
-    );
+    let mut linear = problem.with(&linear.model, &linear.parameters, scales.into());
+    linear.likelihood = linear.likelihood.without_scale();
     let mut logit = linear.optimise(&theta, &mut no_draws(), Control::EXACT.within(LOGIT_EVALUATIONS));
     let multipliers = logit.theta.split_off(model.parameters);
 
     let mut with_unit_scales = start.clone();
-    resolve(model, &problem.scales.covariance, &mut values, |k, terms| {
+    resolve(plain_terms(model, panel), &problem.scales.covariance, &mut values, |k, terms| {
         let axis = &problem.axes[location(k)];
         let sum = |f: &dyn Fn(usize, f64) -> f64| {
             terms.iter().map(|&(column, others)| variance(column) * others * f(column, others)).sum::<f64>()
@@ -124,8 +141,10 @@ fn start_products(problem: &Problem, mut start: Vec<f64>) -> Vec<Vec<f64>> {
         start[location(k)]
     });
 
-    let terms = plain_terms(model).filter(|&(column, _)| variance(column) > 0.0).map(|(_, factors)| factors);
-    let free = problem.free(|role| role == AxisRole::Location);
+    let terms =
+        plain_terms(model, panel).filter(|&(column, _)| variance(column) > 0.0).map(|(_, factors)| factors);
+    let mut free = problem.free(|role| role == AxisRole::Location);
+    free.retain(|&p| !problem.is_inner(p));
     if terms.clone().count() <= free.len() {
         return vec![start];
     }

@@ -1,6 +1,7 @@
 //! Where the optimiser starts: at neutral values, at the optimum of a simpler model, or at random.
 
 pub(super) mod closed_form;
+pub(super) mod functions;
 pub(super) mod restarts;
 
 use electio_likelihood::Distribution;
@@ -44,12 +45,11 @@ pub(crate) fn within_bounds(problem: &Problem, theta: &[f64]) -> Vec<f64> {
 /// The user's values, and neutral ones for the rest.
 pub(crate) fn neutral_start(problem: &Problem) -> Vec<f64> {
     let value = |(parameter, axis): (&crate::description::Parameter, &Axis)| {
-        let neutral =
-            if matches!(axis.role, AxisRole::Mu | AxisRole::Gamma | AxisRole::Lambda | AxisRole::Power) {
-                1.0
-            } else {
-                0.0
-            };
+        let neutral = match axis.role {
+            AxisRole::Mu | AxisRole::Gamma | AxisRole::Lambda => 1.0,
+            AxisRole::Location | AxisRole::Power | AxisRole::Share => problem.scales.values[axis.owner.1],
+            _ => 0.0,
+        };
         parameter.fixed.unwrap_or(axis.clamp(parameter.start.unwrap_or(neutral)))
     };
     problem.parameters.iter().zip(&problem.axes).map(value).collect()

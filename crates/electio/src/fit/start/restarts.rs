@@ -32,7 +32,7 @@ const SPLITS: usize = 2;
 const STRAY_UNITS: f64 = 0.5;
 const STRAY_LOG_SPREAD: f64 = 0.7;
 const STRAY_LOG_MU: f64 = 1.5;
-/// Where γ and λ are drawn. Nearer to 0 they make choices certain.
+/// Where γ, λ and shares are drawn. Nearer to 0 they make choices certain.
 const STRAY_SHARES: std::ops::Range<f64> = 0.2..1.0;
 
 /// A seeded source of starts.
@@ -56,7 +56,7 @@ impl Scatter {
                 AxisRole::Location => centre[p] * z.exp() + stray * self.normal(),
                 role if role.is_spread() => centre[p].abs().max(stray) * (STRAY_LOG_SPREAD * z).exp(),
                 AxisRole::Mu => (STRAY_LOG_MU * z).exp(),
-                AxisRole::Gamma | AxisRole::Lambda => self.0.random_range(STRAY_SHARES),
+                AxisRole::Gamma | AxisRole::Lambda | AxisRole::Share => self.0.random_range(STRAY_SHARES),
                 AxisRole::Membership => stray * z,
                 _ => centre[p] + stray * z,
             };

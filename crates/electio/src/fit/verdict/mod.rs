@@ -11,6 +11,7 @@ use super::finding::{Finding, FindingKind, list};
 use super::problem::Problem;
 use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks};
 use super::problem::coupling::DEEPEST_CUT;
+use super::problem::nests::LEAST_SHARE;
 use super::problem::optimiser::Optimum;
 
 /// Classical and robust errors that differ by more than this factor are pointed out.
@@ -24,7 +25,11 @@ const ZERO_GAMMA: f64 = 1e-6;
 pub(crate) fn judge(problem: &Problem, optimum: &Optimum, draws: &mut Draws) -> Vec<Finding> {
     if optimum.stop == Stop::NotFinite {
         let message = "the log-likelihood or its derivatives are not finite at the start values".to_owned();
-        let remedy = "remove extreme `start` and `fixed` values, and check the data for huge numbers";
+        let remedy = if problem.description.has_functions() {
+            "check that each function is defined for every value that its random coefficients and covariates can give"
+        } else {
+            "remove extreme `start` and `fixed` values, and check the data for huge numbers"
+        };
         return vec![Finding::new(FindingKind::NoMaximum, &[], message, remedy)];
     }
     let faults = probe::faults(problem, optimum, draws).into_iter();
@@ -118,7 +123,14 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
             "the data show no regret; if J is constant, `rule = \"rum\"` fits as well with one parameter fewer",
         ),
         AxisRole::Spread if value == 0.0 => (ZeroSpread, "is 0: the data show no variation between people".into(), "drop the coefficient's `distribution`"),
-        AxisRole::Lambda if value >= 1.0 => (AtBound, "is at its bound of 1: the nest adds nothing to a logit".into(), "remove the nest"),
+        AxisRole::Lambda if axis.map == Map::Share && value > axis.lower => {
+            (AtBound, "is at its limit, the λ of the nest above it: the inner nest adds nothing".into(), "move its members up into that nest")
+        }
+        AxisRole::Share if value < 2.0 * LEAST_SHARE => (AtBound, "is at its bound of 0: the alternative is not in this nest".into(), "take it out of the nest"),
+        AxisRole::Share if problem.parameters[p].lower < value && value < problem.parameters[p].upper => {
+            (AtBound, "takes all that is left: the alternative is in no later nest".into(), "take it out of those")
+        }
+        AxisRole::Lambda if value == 1.0 => (AtBound, "is at its bound of 1: the nest adds nothing to a logit".into(), "remove the nest"),
         AxisRole::Gamma if value >= 1.0 => (AtBound, "is at its bound of 1: the model is classical regret".into(), "`rule = \"rrm\"` fits as well"),
         AxisRole::Gamma if value <= ZERO_GAMMA => {
             (AtBound, "is at its bound of 0: the model is a logit with coefficients J times these".into(), "the data show no regret")
@@ -154,6 +166,10 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
         FindingKind::PerfectPrediction if is_cut_off => (
             rising(" as the normal moves past its cut-off"),
             "check the coefficient's `sign`, or use a lognormal",
+        ),
+        FindingKind::PerfectPrediction if parameters.iter().any(|&p| problem.is_inner(p)) => (
+            rising(" as a function approaches a limit"),
+            "the data may want a sign or a shape that the function cannot take; write the limit itself, or give these parameters bounds",
         ),
         FindingKind::PerfectPrediction if problem.classes() > 1 || problem.is_mixed() => (
             rising(", since a class or a tail of a distribution predicts some people's choices perfectly"),

@@ -121,23 +121,25 @@ fn is_linear_in_utility(problem: &Problem, p: usize) -> bool {
         problem.owner(p).is_some_and(|own| matches!(own.distribution, Distribution::Lognormal { .. }));
     let role = problem.axes[p].role;
     !is_log
+        && !problem.is_inner(p)
         && matches!(role, AxisRole::Location | AxisRole::Shift | AxisRole::Spread | AxisRole::Cholesky { .. })
 }
 
 /// Whether a class is one of several, and its typical member's utilities leave no room for chance.
 fn is_deterministic(problem: &Problem, theta: &[f64], class: usize) -> bool {
     let model = problem.likelihood.model;
+    // The covariances of curves hold at one point only.
+    if model.classes.len() == 1 || model.terms.iter().flatten().any(|&k| model.formula(k).is_some()) {
+        return false;
+    }
     let typical = |&k: &usize| {
         let own = &model.classes[class].coefficients[k];
         match own.distribution {
             Distribution::Lognormal { sign } => sign * theta[own.location].exp(),
-            Distribution::Power => 0.0,
             _ => theta[own.location],
         }
     };
     let multipliers = model.terms.iter().map(|factors| factors.iter().map(typical).product());
     let multipliers = Column::from_iterator(model.terms.len(), multipliers);
-    // The covariances of Box-Cox terms hold for one power only.
-    let is_measurable = model.classes.len() > 1 && problem.likelihood.panel.box_cox.is_empty();
-    is_measurable && multipliers.dot(&(&problem.scales.covariance * &multipliers)) > DETERMINISTIC.powi(2)
+    multipliers.dot(&(&problem.scales.covariance * &multipliers)) > DETERMINISTIC.powi(2)
 }

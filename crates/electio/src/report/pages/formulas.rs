@@ -108,7 +108,7 @@ fn add_probability(report: &mut Report, spec: &Spec, is_utility: bool) {
     let value = if is_utility { "U" } else { "V" };
     if !spec.nests.is_empty() {
         let nests: Vec<_> =
-            spec.nests.iter().map(|(name, all)| format!("{name} ({})", all.join(", "))).collect();
+            spec.nests.iter().map(|nest| format!("{} ({})", nest.name, nest.members.join(", "))).collect();
         return report.paragraph(format_args!(
             "The choice is a nested logit in {value}, which is divided by λ within each nest: {}.",
             nests.join("; ")

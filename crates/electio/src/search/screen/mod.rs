@@ -96,7 +96,7 @@ impl Evaluator {
         let draws = DrawSpec { seed: self.draw_seed, ..DrawSpec::default() };
         let mut spec = Spec { draws, ..self.space.model(specification, start) };
         let design = self.design(&mut spec)?;
-        let estimator = Estimator::new(&spec, &design, progress)?;
+        let estimator = Estimator::new(&spec, &self.split.training, &design, progress)?;
         let (parameters, weight) = (estimator.parameters(), estimator.mean_weight());
         // The log-likelihood that brings the model within a margin of a criterion.
         let needed = |criterion: Option<f64>, margin: f64| {

@@ -112,7 +112,7 @@ fn typical_offset(log_sd: f64) -> f64 {
 /// The coefficient that is the power of the Box-Cox transform which the coefficient `k` multiplies.
 fn power_of(description: &Description, k: usize) -> Option<usize> {
     let mut terms = description.terms.iter().filter(|term| term.coefficients.contains(&k));
-    terms.find_map(|term| term.box_cox.as_ref().map(|&(_, power)| power))
+    terms.find_map(|term| term.curve.as_ref()?.coefficients.first().copied())
 }
 
 fn plain_power(transform: Transform) -> f64 {

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Formatter};
 
-use super::Expr;
 use super::lexer::is_plain_name;
 use super::operators::Precedence;
+use super::{Expr, Function};
 
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -27,6 +27,9 @@ impl fmt::Display for Expr {
                 write!(f, "{} {} {}", Operand(left, before), operator.symbol(), Operand(right, after))
             }
             Self::In(value, list) => write!(f, "{} in [{}]", Operand(value, Precedence::Sum), joined(list)),
+            Self::Call(Function::Piecewise, arguments) if !arguments.is_empty() => {
+                write!(f, "piecewise({}, [{}])", arguments[0], joined(&arguments[1..]))
+            }
             Self::Call(function, arguments) => write!(f, "{}({})", function.name(), joined(arguments)),
         }
     }

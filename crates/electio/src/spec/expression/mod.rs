@@ -54,6 +54,11 @@ impl Expr {
         Self::Name(name.into())
     }
 
+    /// A number, in the form that its text parses to.
+    pub(crate) fn number(value: f64) -> Self {
+        if value < 0.0 { Self::Negative(Self::Number(-value).into()) } else { Self::Number(value + 0.0) }
+    }
+
     /// `left operator right`.
     pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
         Self::Binary(operator, Box::new(left), Box::new(right))
@@ -85,6 +90,26 @@ impl Expr {
         first.into_iter().chain(second).chain(rest)
     }
 
+    /// The number of operations.
+    pub(crate) fn size(&self) -> usize {
+        1 + self.operands().map(Self::size).sum::<usize>()
+    }
+
+    /// The depth of the tree, found without recursion because it need not be known to be small.
+    pub(crate) fn height(&self) -> usize {
+        let (mut level, mut height) = (vec![self], 0);
+        while !level.is_empty() {
+            level = level.into_iter().flat_map(Self::operands).collect();
+            height += 1;
+        }
+        height
+    }
+
+    /// Whether it is a call of a function that [has levels](Function::has_levels).
+    pub(crate) fn has_levels(&self) -> bool {
+        matches!(self, Self::Call(function, _) if function.has_levels())
+    }
+
     /// Calls `visit` on the expression and on every part of it, from left to right.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
@@ -96,6 +121,11 @@ impl Expr {
     /// The first part, from the left, that passes `test`.
     pub fn find(&self, test: &impl Fn(&Self) -> bool) -> Option<&Self> {
         if test(self) { Some(self) } else { self.operands().find_map(|operand| operand.find(test)) }
+    }
+
+    /// The outermost parts that pass `test`, from the left.
+    pub(crate) fn outermost(&self, test: &impl Fn(&Self) -> bool) -> Vec<&Self> {
+        if test(self) { vec![self] } else { self.operands().flat_map(|part| part.outermost(test)).collect() }
     }
 
     /// Every name, in the order written, with repeats.
@@ -123,6 +153,12 @@ impl Expr {
             Self::In(value, list) => Self::In(one(value), each(list)),
             Self::Call(function, arguments) => Self::Call(*function, each(arguments)),
         })
+    }
+
+    /// A copy in which each name that `replace` answers for is replaced.
+    #[must_use]
+    pub(crate) fn with_names(&self, replace: impl Fn(&str) -> Option<Self>) -> Self {
+        self.replace(&|part| if let Self::Name(name) = part { replace(name) } else { None })
     }
 
     /// Whether `{alt}` appears.
@@ -158,7 +194,9 @@ impl Expr {
                 let matches = each(list)?.into_iter().map(|item| Operator::Equal.apply(value, item));
                 matches.fold(0.0, |any, one| Operator::Or.apply(any, one))
             }
-            Self::Call(Function::Dummies, _) => return Err(misplaced_dummies()),
+            Self::Call(function, _) if function.has_levels() || *function == Function::Mean => {
+                return Err(misplaced(*function));
+            }
             Self::Call(function, arguments) => {
                 function.check_arguments(arguments.len())?;
                 let values = each(arguments)?;
@@ -191,7 +229,17 @@ pub(super) fn misplaced_text(text: &str) -> Error {
     )
 }
 
-pub(crate) fn misplaced_dummies() -> Error {
-    Error::input("dummies() must be multiplied by a coefficient of its own")
-        .with_help("write, in a utility or a membership formula, b_region * dummies(region, \"north\")")
+/// The error for `mean()`, or a function that has levels, where it has no meaning.
+pub(crate) fn misplaced(function: Function) -> Error {
+    let name = function.name();
+    let example = match function {
+        Function::Mean => {
+            return Error::input("mean() cannot stand here, since it is taken over the rows of the estimation")
+                .with_help("write the number; a mean may be in utilities, covariates, memberships, the scale and the weight");
+        }
+        Function::Piecewise => "b_time * piecewise(time, [30, 60])".to_owned(),
+        _ => format!("b_region * {name}(region, \"north\")"),
+    };
+    Error::input(format!("{name}() must be multiplied by a coefficient of its own, outside any function"))
+        .with_help(format!("write, in a utility or a membership formula, {example}"))
 }

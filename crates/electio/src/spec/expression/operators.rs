@@ -114,6 +114,12 @@ keywords! {
         BoxCox = "boxcox",
         /// `dummies(column, base)`: one indicator for each category but the base.
         Dummies = "dummies",
+        /// `effects(column, base)`: the same, with each indicator at −1 in the base.
+        Effects = "effects",
+        /// `piecewise(x, [knots])`: the pieces of a continuous line through 0. Its arguments are x and then the knots.
+        Piecewise = "piecewise",
+        /// The mean over the rows of the estimation.
+        Mean = "mean",
         /// `lottery(id, seed)`: a number in [0, 1) that looks random and is the same for equal ids. Without an id,
         /// each row has its own.
         Lottery = "lottery",
@@ -126,11 +132,18 @@ impl Function {
         Keyword::name(self)
     }
 
+    /// Whether it stands for several columns, and so gives its coefficient levels.
+    pub(crate) fn has_levels(self) -> bool {
+        matches!(self, Self::Dummies | Self::Effects | Self::Piecewise)
+    }
+
     pub(crate) fn check_arguments(self, count: usize) -> Result<()> {
         let (fits, expected) = match self {
             Self::Min | Self::Max => (count >= 2, "two or more values"),
             Self::BoxCox => (count == 2, "a value and a power, as in boxcox(time, lambda)"),
             Self::Dummies => (count == 2, "a column and its base category, as in dummies(region, \"north\")"),
+            Self::Effects => (count == 2, "a column and its base category, as in effects(region, \"north\")"),
+            Self::Piecewise => (count >= 2, "a value and a list of knots, as in piecewise(time, [30, 60])"),
             Self::Lottery => (count == 1 || count == 2, "an id and a seed, as in lottery(ID, 1)"),
             _ => (count == 1, "one value"),
         };
@@ -146,7 +159,7 @@ impl Function {
             Self::Sqrt => x.sqrt(),
             Self::Abs => x.abs(),
             Self::Missing => f64::from(x.is_nan()),
-            Self::Min | Self::Max | Self::BoxCox | Self::Dummies | Self::Lottery => f64::NAN,
+            _ => f64::NAN,
         }
     }
 

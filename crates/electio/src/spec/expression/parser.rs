@@ -21,19 +21,8 @@ pub(crate) fn parse(text: &str) -> Parsed {
         let help = "a product needs `*`, decimals take a point, and a name with spaces goes in `backticks`";
         return Err((error.with_help(help), span));
     }
-    limits::EXPRESSION_DEPTH.check(height(&expression)).map_err(|error| (error, 0..0))?;
+    limits::EXPRESSION_DEPTH.check(expression.height()).map_err(|error| (error, 0..0))?;
     Ok(expression)
-}
-
-/// The depth of the tree, found without recursion because it is not yet known to be small.
-fn height(expression: &Expr) -> usize {
-    let mut level = vec![expression];
-    let mut height = 0;
-    while !level.is_empty() {
-        level = level.into_iter().flat_map(Expr::operands).collect();
-        height += 1;
-    }
-    height
 }
 
 struct Parser<'a> {
@@ -129,9 +118,20 @@ impl Parser<'_> {
                 .with_suggestion(if name.eq_ignore_ascii_case("ln") { "log" } else { name }, names);
             return Err((error, span));
         };
-        let arguments = self.list(')')?;
+        let arguments =
+            if function == Function::Piecewise { self.value_and_knots()? } else { self.list(')')? };
         function.check_arguments(arguments.len()).map_err(|error| (error, span))?;
         Ok(Expr::Call(function, arguments))
+    }
+
+    fn value_and_knots(&mut self) -> Parsed<Vec<Expr>> {
+        const KNOTS: &str = "a list of knots, as in piecewise(time, [30, 60])";
+        let mut arguments = vec![self.expression(Precedence::Or)?];
+        self.expect(&Token::Mark(','), KNOTS)?;
+        self.expect(&Token::Mark('['), KNOTS)?;
+        arguments.extend(self.list(']')?);
+        self.expect(&Token::Mark(')'), "`)`")?;
+        Ok(arguments)
     }
 
     fn list(&mut self, close: char) -> Parsed<Vec<Expr>> {

@@ -2,7 +2,7 @@
 
 use electio::internals::Design;
 use electio::spec::RuleKind;
-use electio_likelihood::{Distribution, Loading, Rule, Setting};
+use electio_likelihood::{Formula, Loading, Nest, Rule, Setting};
 
 use super::{TRIPS, build, column, names, spec, trips, trips_model};
 
@@ -33,14 +33,14 @@ fn a_coefficient_hides_a_column_and_a_variable_may_redefine_one() {
 #[test]
 fn an_estimated_power_takes_three_columns_for_each_transform_of_an_alternative() {
     let design = trips("bus = '2 * b * boxcox(t_bus, p) + b * boxcox(c_bus - 1, p)'", "p = {}\nb = {}");
-    assert_eq!(design.model.terms[..3], [vec![1], vec![1, 0], vec![1, 0, 0]]);
-    assert_eq!(design.model.classes[0].coefficients[0].distribution, Distribution::Power);
+    assert_eq!(design.model.terms[..3], [vec![1], vec![1, 2], vec![1, 2, 2]]);
+    assert_eq!(design.model.derived, [Formula::Offset(0)]);
     assert!(design.panel.differences.iter().all(|&value| value == 0.0));
-    let [time, cost] = &design.panel.box_cox[..] else { panic!("two transforms") };
-    assert_eq!((time.column, time.parameter, cost.column), (0, 0, 3));
-    assert_eq!(time.log_x[..6], [30_f64.ln(), 0.0, 0.0, 0.0, 40_f64.ln(), 0.0]);
+    let [time, cost] = &design.panel.curves[..] else { panic!("two transforms") };
+    assert_eq!([time.columns.clone(), cost.columns.clone()], [0..3, 3..6]);
+    assert_eq!(time.data[0][..6], [30_f64.ln(), 0.0, 0.0, 0.0, 40_f64.ln(), 0.0]);
     assert_eq!(time.factor[..6], [2.0, 0.0, 0.0, 0.0, 2.0, 0.0]);
-    assert_eq!(cost.log_x[0], 0.0);
+    assert_eq!(cost.data[0][0], 0.0);
 }
 
 #[test]
@@ -157,7 +157,8 @@ fn only_nests_of_several_alternatives_have_a_lambda() {
     let design = trips(TIME_AND_COST, nests);
     assert_eq!((names(&design), starts(&design)[2]), (vec!["b", "c", "public.lambda"], Some(0.5)));
     let nests = design.model.nests.unwrap();
-    assert_eq!((nests.of_alternative, nests.lambdas), (vec![Some(0), Some(0), None], vec![2]));
+    let places: Vec<_> = nests.links.iter().flatten().map(|link| link.nest).collect();
+    assert_eq!((places, nests.nests), (vec![Some(0), Some(0), None], vec![Nest { lambda: 2, parent: None }]));
 }
 
 #[test]

@@ -32,7 +32,13 @@ fn reference_model() -> Model {
     let (mu, gamma) = (Setting::Coefficient(3), Setting::Constant(1.0));
     let rule = Rule::Regret(Regret { attributes: vec![vec![0], vec![1]], mu, gamma, size_correction: None });
     let classes = vec![Class { rule, coefficients, membership: vec![] }];
-    Model { parameters: TRUTH.len(), terms: vec![vec![0], vec![1], vec![2]], classes, nests: None }
+    Model {
+        parameters: TRUTH.len(),
+        terms: vec![vec![0], vec![1], vec![2]],
+        derived: vec![],
+        classes,
+        nests: None,
+    }
 }
 
 const TRUTH: [f64; 6] = [-1.0, 0.6, -0.3, 0.5, 0.5, 0.7];

@@ -129,13 +129,25 @@ proptest! {
         let declared = if Expr::parse(&text).unwrap().names().contains(&"c") { "c = {}" } else { "" };
         match build(&trips_model(&utility, &format!("b = {{}}\n{declared}")), TRIPS) {
             Err(error) => prop_assert!(error.help().is_some(), "{error}"),
-            Ok(design) if design.panel.box_cox.is_empty() && design.vocabulary.levels.is_empty() => {
-                let product = |term: &Vec<usize>| term.iter().map(|&index| [0.7, -1.3][index]).product::<f64>();
-                let packed: f64 = design.model.terms.iter().zip(&design.panel.differences).map(|(t, x)| product(t) * x).sum();
+            Ok(design) if design.vocabulary.levels.is_empty() => {
+                let mut values = design.description.values_at(&[0.7, -1.3], 0, 0.0);
+                for k in 0..design.model.coefficients() {
+                    values.resize(design.model.coefficients(), 0.0);
+                    values[k] = design.model.formula(k).map_or(values[k], |formula| formula.expansion(&values)[0]);
+                }
+                let mut row = design.panel.differences[..design.panel.columns].to_vec();
+                for curve in &design.panel.curves {
+                    let own = electio_likelihood::CurveEvaluator::new(&curve.formula).values(curve, 0..2, &values).to_vec();
+                    row[curve.columns.start] = own[1] - own[0];
+                }
+                let product = |term: &Vec<usize>| term.iter().map(|&index| values[index]).product::<f64>();
+                let packed: f64 = design.model.terms.iter().zip(&row).map(|(t, x)| product(t) * x).sum();
                 let first_trip = [("b", 0.7), ("c", -1.3), ("t_bus", 30.0), ("c_bus", 1.0), ("income", 10.0)];
                 let lookup = |name: &str| first_trip.iter().find(|(other, _)| *other == name).map(|(_, value)| *value);
                 let bus = Expr::parse(&text).unwrap().value(&lookup).unwrap();
-                prop_assert!((packed + bus).abs() <= 1e-9 * (1.0 + bus.abs()), "{packed} and {bus}");
+                // Outside a function's domain the kernel has no value, which other tests cover.
+                let is_undefined = design.description.has_functions() && !(packed + bus).is_finite();
+                prop_assert!(is_undefined || (packed + bus).abs() <= 1e-9 * (1.0 + bus.abs()), "{packed} and {bus}");
             }
             Ok(design) => prop_assert_eq!(design.panel.differences.len(), 7 * design.model.terms.len()),
         }

@@ -1,0 +1,79 @@
+//! An expression with coefficients as the kernel's formula, and the data that it reads.
+
+use electio_likelihood::Formula;
+
+use crate::description::{Description, Nonlinear};
+use crate::spec::{Expr, Function, Operator};
+
+/// The formula, and the expression of each of its data: the largest parts that hold no coefficient.
+pub(super) fn translate(description: &Description, function: &Nonlinear) -> (Formula, Vec<Expr>) {
+    let named = function.coefficients.iter().map(|&k| (description.coefficients[k].name.as_str(), k));
+    let mut translator = Translator { coefficients: named.collect(), data: Vec::new() };
+    (translator.formula(&function.expression), translator.data)
+}
+
+struct Translator<'a> {
+    coefficients: Vec<(&'a str, usize)>,
+    data: Vec<Expr>,
+}
+
+impl Translator<'_> {
+    fn coefficient(&self, part: &Expr) -> Option<usize> {
+        let Expr::Name(name) = part else { return None };
+        self.coefficients.iter().find(|(other, _)| other == name).map(|&(_, k)| k)
+    }
+
+    fn is_data(&self, expression: &Expr) -> bool {
+        expression.find(&|part| self.coefficient(part).is_some()).is_none()
+    }
+
+    fn datum(&mut self, data: &Expr) -> Formula {
+        let is_lottery = |part: &Expr| matches!(part, Expr::Call(Function::Lottery, _));
+        if let Some(number) = data.value(&|_| None).ok().filter(|_| data.find(&is_lottery).is_none()) {
+            return Formula::Number(number);
+        }
+        Formula::Datum(self.data.iter().position(|known| known == data).unwrap_or_else(|| {
+            self.data.push(data.clone());
+            self.data.len() - 1
+        }))
+    }
+
+    fn formula(&mut self, expression: &Expr) -> Formula {
+        if self.is_data(expression) {
+            return self.datum(expression);
+        }
+        if let Some(k) = self.coefficient(expression) {
+            return Formula::Coefficient(k);
+        }
+        if let Expr::Call(Function::BoxCox, arguments) = expression {
+            // With a power of 0 the transform is ln x, and 0 where x is 0.
+            let log = if self.is_data(&arguments[0]) {
+                self.datum(&Expr::Call(Function::BoxCox, vec![arguments[0].clone(), Expr::Number(0.0)]))
+            } else {
+                Formula::Ln(self.formula(&arguments[0]).into())
+            };
+            return Formula::BoxCox([log, self.formula(&arguments[1])].into());
+        }
+        let minus = |x: Formula| Formula::Product(vec![Formula::Number(-1.0), x]);
+        let power = |x: Formula, exponent: f64| Formula::Power([x, Formula::Number(exponent)].into());
+        let max = |a: Formula, b: Formula| Formula::Max([a, b].into());
+        let mut rest: Vec<Formula> = expression.operands().map(|part| self.formula(part)).collect();
+        if matches!(expression, Expr::Sum(_)) {
+            return Formula::Sum(rest);
+        }
+        let first = rest.remove(0);
+        match expression {
+            Expr::Negative(_) => minus(first),
+            Expr::Binary(Operator::Multiply, ..) => Formula::Product(vec![first, rest.remove(0)]),
+            Expr::Binary(Operator::Divide, ..) => Formula::Product(vec![first, power(rest.remove(0), -1.0)]),
+            Expr::Binary(Operator::Power, ..) => Formula::Power([first, rest.remove(0)].into()),
+            Expr::Call(Function::Exp, _) => Formula::Exp(first.into()),
+            Expr::Call(Function::Log, _) => Formula::Ln(first.into()),
+            Expr::Call(Function::Sqrt, _) => power(first, 0.5),
+            Expr::Call(Function::Abs, _) => max(first.clone(), minus(first)),
+            Expr::Call(Function::Max, _) => rest.into_iter().fold(first, max),
+            Expr::Call(Function::Min, _) => minus(rest.into_iter().map(minus).fold(minus(first), max)),
+            _ => unreachable!("the description refuses a coefficient in `{expression}`"),
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! The values at which the coefficients inside functions begin, and at which the functions are measured.
+//!
+//! Each begins at its neutral value, unless a function is then undefined or has no slope in some coefficient. A few other
+//! values are tried in that case, the mildest first.
+
+use electio_likelihood::{Curve, CurveEvaluator, Formula};
+
+use crate::description::Description;
+use crate::design::Design;
+
+/// What is tried whatever the data are, in the order of preference.
+const PLAIN_VALUES: [f64; 6] = [1.0, -1.0, 0.5, -0.5, 2.0, 0.0];
+/// The spread that a random coefficient is taken to have before it is known, as a share of its size or of 1.
+const TRIAL_SPREAD: f64 = 0.2;
+/// A column that varies less than this within every task is rounding error.
+const LEAST_VARIATION: f64 = 1e-12;
+/// Two values whose ratio is closer to 1 than this are not both worth trying.
+const SIMILAR: f64 = 0.6;
+
+/// The value of each coefficient that has a neutral one: the user's or else that. A random one has its median.
+pub(crate) fn neutral(description: &Description) -> Vec<f64> {
+    let value = |k: usize| {
+        let (coefficient, instance) = (&description.coefficients[k], description.instances_of(k).next()?);
+        let (location, neutral) = (&description.parameters[instance.location], coefficient.neutral?);
+        let given = location.fixed.or(location.start);
+        Some(match (given, coefficient.distribution) {
+            (Some(given), distribution) => distribution.map_or(given, |own| own.value_near(given, 0.0, 0.0)),
+            (None, _) if allows(description, k, neutral) => neutral,
+            (None, _) => PLAIN_VALUES
+                .into_iter()
+                .find(|&value| allows(description, k, value))
+                .unwrap_or_else(|| inside(description, k)),
+        })
+    };
+    (0..description.coefficients.len()).map(|k| value(k).unwrap_or(0.0)).collect()
+}
+
+/// The least and the greatest median that the bounds of a coefficient allow.
+fn range(description: &Description, k: usize) -> [f64; 2] {
+    let Some(location) = description.instances_of(k).next().map(|own| &description.parameters[own.location])
+    else {
+        return [0.0; 2];
+    };
+    let [a, b] = [location.lower, location.upper]
+        .map(|end| description.coefficients[k].distribution.map_or(end, |own| own.value_near(end, 0.0, 0.0)));
+    [a.min(b), a.max(b)]
+}
+
+/// A distribution of one sign has no slope at 0.
+fn allows(description: &Description, k: usize, value: f64) -> bool {
+    let ([least, most], distribution) = (range(description, k), description.coefficients[k].distribution);
+    (least..=most).contains(&value)
+        && (value != 0.0 || distribution.is_none_or(|own| own.only_sign().is_none()))
+}
+
+/// The value nearest to 0 that the bounds allow.
+fn inside(description: &Description, k: usize) -> f64 {
+    let [least, most] = range(description, k);
+    0.0_f64.clamp(least, most)
+}
+
+/// The parameters that give coefficients these `values`, with a trial spread for the random ones that lack a start. Those
+/// of other coefficients are the user's, or 0.
+pub(crate) fn parameters(description: &Description, values: &[f64]) -> Vec<f64> {
+    let mut theta: Vec<f64> =
+        description.parameters.iter().map(|own| own.fixed.or(own.start).unwrap_or(0.0)).collect();
+    let is_open = |p: usize| description.parameters[p].fixed.or(description.parameters[p].start).is_none();
+    for instance in
+        description.instances.iter().filter(|own| description.coefficients[own.coefficient].neutral.is_some())
+    {
+        let (value, distribution) =
+            (values[instance.coefficient], description.coefficients[instance.coefficient].distribution);
+        if is_open(instance.location) {
+            theta[instance.location] =
+                distribution.map_or(value, |own| own.start_location(value, f64::MIN_POSITIVE));
+        }
+        if let Some(spread) = instance.spread.last().filter(|own| is_open(own.parameter)) {
+            // Wide enough that a normal leaves a function's domain at 0, as it will in the fit.
+            theta[spread.parameter] = 2.0
+                * TRIAL_SPREAD
+                * if value == 0.0 || distribution.is_some_and(|own| own.is_lognormal()) {
+                    1.0
+                } else {
+                    value.abs()
+                };
+        }
+    }
+    theta
+}
+
+/// The values at which functions are measured. A bare draw is 0 at its median, and would hide what it multiplies. So a
+/// random coefficient whose location is fixed lies one standard deviation out.
+pub(crate) fn typical(description: &Description, values: &[f64]) -> Vec<f64> {
+    let one_out = description.values_at(&parameters(description, values), 0, 1.0);
+    let is_fixed = |k: usize| {
+        description.instances_of(k).any(|own| description.parameters[own.location].fixed.is_some())
+    };
+    let plain = |k: usize| if is_fixed(k) { one_out[k] } else { values[k] };
+    let value = |k: usize| {
+        description.coefficients[k]
+            .formula
+            .as_ref()
+            .map_or_else(|| plain(k), |own| description.value_of(own, plain))
+    };
+    (0..values.len()).map(value).collect()
+}
+
+/// The inner coefficients that are estimated.
+pub(crate) fn estimated(description: &Description) -> Vec<usize> {
+    let is_free = |k: usize| {
+        description.instances_of(k).any(|own| description.parameters[own.location].fixed.is_none())
+    };
+    (0..description.coefficients.len())
+        .filter(|&k| description.coefficients[k].is_inner() && is_free(k))
+        .collect()
+}
+
+/// The [`neutral`] values, with those changed that leave a function undefined or a coefficient without a slope.
+pub(crate) fn find(design: &Design) -> Vec<f64> {
+    let (description, mut values) = (&design.description, neutral(&design.description));
+    let has_start = |k: usize| {
+        description.instances_of(k).any(|own| description.parameters[own.location].start.is_some())
+    };
+    let open: Vec<usize> = estimated(description).into_iter().filter(|&k| !has_start(k)).collect();
+    let mut least = if open.is_empty() { 0.0 } else { faults(design, &values) };
+    // A change that mends nothing may be the first of several that do, as in a product of three zeros.
+    for accepts_ties in [false, true, false] {
+        for &k in &open {
+            if least == 0.0 {
+                return values;
+            }
+            let mut needed = if accepts_ties && values[k] == 0.0 { least.next_up() } else { least };
+            for candidate in candidates(design, k) {
+                let before = std::mem::replace(&mut values[k], candidate);
+                match faults(design, &values) {
+                    found if found < needed => (least, needed) = (found, found),
+                    _ => values[k] = before,
+                }
+            }
+        }
+    }
+    values
+}
+
+/// The values worth trying for a coefficient: some plain ones, and the sizes of the data beside it and their reciprocals.
+pub(crate) fn candidates(design: &Design, k: usize) -> Vec<f64> {
+    let (mut small, mut large) = (Vec::new(), Vec::new());
+    for curve in &design.panel.curves {
+        for index in data_beside(&curve.formula, k) {
+            let sizes = curve.data[index]
+                .iter()
+                .zip(&curve.factor)
+                .filter(|(_, factor)| **factor != 0.0)
+                .map(|(x, _)| x.abs());
+            let (mean, most) =
+                (sizes.clone().sum::<f64>() / sizes.clone().count() as f64, sizes.fold(0.0, f64::max));
+            let sizes =
+                [mean.recip(), mean / 4.0, mean, 2.0 * most].into_iter().filter(|size| size.is_normal());
+            sizes.for_each(|size| if size < 1.0 { &mut small } else { &mut large }.extend([-size, size]));
+        }
+    }
+    let mut all: Vec<f64> = Vec::new();
+    for value in small.into_iter().chain(PLAIN_VALUES).chain(large) {
+        let is_known = all.iter().any(|&known| (value / known).ln().abs() < SIMILAR);
+        all.extend((!is_known && allows(&design.description, k, value)).then_some(value));
+    }
+    all
+}
+
+/// The data in the smallest parts of a formula that hold both a coefficient and any data.
+fn data_beside(formula: &Formula, k: usize) -> Vec<usize> {
+    fn data(formula: &Formula) -> Vec<usize> {
+        if let Formula::Datum(index) = *formula {
+            vec![index]
+        } else {
+            formula.operands().iter().flat_map(data).collect()
+        }
+    }
+    let nearer: Vec<usize> = formula.operands().iter().flat_map(|part| data_beside(part, k)).collect();
+    if nearer.is_empty() && formula.coefficients().contains(&k) { data(formula) } else { nearer }
+}
+
+/// How bad some values are. Each coefficient without a slope counts 1, and a function that is undefined more than all of
+/// those together: the more so, the more cells it is undefined in.
+fn faults(design: &Design, values: &[f64]) -> f64 {
+    let (Design { description, model, panel, .. }, cells) = (design, design.rows() + design.panel.tasks());
+    let (values, inner) = (typical(description, values), estimated(description));
+    let (mut has_slope, mut undefined, mut vanishing) = (vec![false; values.len()], 0.0, 0);
+    let mut note =
+        |formula: &Formula, columns: &[Vec<f64>], varies: &dyn Fn(&[f64]) -> bool, is_multiplied: bool| {
+            let share = |column: &Vec<f64>| {
+                column.iter().filter(|own| !own.is_finite()).count() as f64 / column.len() as f64
+            };
+            let worst = columns.iter().map(share).fold(0.0, f64::max);
+            undefined += worst.ceil() + worst;
+            vanishing += usize::from(is_multiplied && !varies(&columns[0]));
+            for (order, column) in formula.orders().iter().zip(columns) {
+                if let [k] = order[..] {
+                    has_slope[k] |= varies(column);
+                }
+            }
+        };
+    for k in (0..values.len()).filter(|&k| description.coefficients[k].formula.is_some()) {
+        let Some(formula) = model.formula(k) else { continue };
+        let columns: Vec<Vec<f64>> = formula.expansion(&values).into_iter().map(|own| vec![own]).collect();
+        let is_multiplied = description.terms.iter().any(|term| {
+            term.coefficients.contains(&k) && (term.coefficients.len() > 1 || term.curve.is_some())
+        });
+        note(formula, &columns, &|column| column[0] != 0.0, is_multiplied);
+    }
+    for (index, curve @ Curve { formula, columns, .. }) in panel.curves.iter().enumerate() {
+        let is_scale = panel.scale == Some(index);
+        let varies = |column: &[f64]| {
+            let mut tasks = (0..panel.tasks()).map(|task| &column[panel.cells_of(task)]);
+            tasks.any(|own| {
+                own.iter().any(|value| (value - if is_scale { 0.0 } else { own[0] }).abs() > LEAST_VARIATION)
+            })
+        };
+        let is_multiplied = is_scale || !model.terms[columns.start].is_empty();
+        note(
+            formula,
+            CurveEvaluator::new(formula).expansion(curve, 0..cells, &values),
+            &varies,
+            is_multiplied,
+        );
+    }
+    let stranded = vanishing + inner.iter().filter(|&&k| !has_slope[k]).count();
+    undefined * (values.len() + panel.curves.len()) as f64 + stranded as f64
+}
