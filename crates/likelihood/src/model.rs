@@ -165,7 +165,7 @@ impl Model {
 
     /// The formula of a coefficient, if it is derived.
     pub fn formula(&self, coefficient: usize) -> Option<&Formula> {
-        Some(&self.derived[coefficient.checked_sub(self.classes[0].coefficients.len())?])
+        self.derived.get(coefficient.checked_sub(self.classes[0].coefficients.len())?)
     }
 
     /// Whether a coefficient is an [offset](Formula::Offset), and so makes a product 0.

@@ -3,9 +3,10 @@
 
 use electio_numerics::linear::Column;
 
+use super::delta::delta_method;
 use super::finding::{Finding, FindingKind};
+use super::marginal::curve_steps;
 use super::result::{Estimate, RandomCoefficient, Solution};
-use super::summary::{curve_steps, delta_method};
 use crate::description::{Description, Role};
 use crate::design::{Design, Sample};
 use crate::prediction::draw_people;

@@ -2,6 +2,16 @@
 
 use crate::spec::Distribution;
 
+/// The steps in the curve of a distribution function.
+const CURVE_STEPS: usize = 80;
+
+/// The values at which a distribution function is given: even steps over a range, and a little beyond it.
+pub(super) fn curve_steps(low: f64, high: f64) -> impl Iterator<Item = f64> {
+    (0..=CURVE_STEPS)
+        .map(move |i| low + (high - low) * (1.1 * i as f64 / CURVE_STEPS as f64 - 0.05))
+        .filter(|value| value.is_finite())
+}
+
 /// A coefficient's distribution, mixed over the locations that people's characteristics give it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Marginal {

@@ -3,6 +3,7 @@
 //! An `Estimator` checks identification, and maximises with some `Effort`. `local` leads from one start to a `Maximum`
 //! through the stages `start`, `problem::optimiser`, `finish` and `verdict`; `global` does so from several.
 
+mod delta;
 mod estimator;
 mod finding;
 mod finish;

@@ -1,9 +1,10 @@
 //! From a maximum to a [`Fit`]: covariances, reported parameters and statistics.
 
-use electio_numerics::linear::{Column, Matrix};
+use electio_numerics::linear::Matrix;
 
+use super::delta::{delta_method, standard_errors};
 use super::implied;
-use super::marginal::Marginal;
+use super::marginal::{Marginal, curve_steps};
 use super::maximum::Maximum;
 use super::record::Record;
 use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
@@ -20,8 +21,6 @@ const MERGED_LOCATIONS: f64 = 2000.0;
 /// The share in each tail that a distribution's curve leaves out. That of a lognormal would leave no room for its bulk.
 const TAIL: f64 = 0.001;
 const LOGNORMAL_TAIL: f64 = 0.03;
-/// The steps in [`RandomCoefficient::cumulative`].
-const CURVE_STEPS: usize = 80;
 
 /// Summarises a maximum of `design`.
 pub(crate) fn summarise(
@@ -101,22 +100,6 @@ pub(crate) fn summarise(
     }
 }
 
-/// A function of the parameters with this gradient.
-pub(super) fn delta_method(
-    name: String,
-    value: f64,
-    gradient: &Column,
-    covariances: &[Option<Matrix>; 2],
-) -> Estimate {
-    Estimate::new(name, value, standard_errors(covariances, |own| gradient.dot(&(own * gradient))))
-}
-
-fn standard_errors(covariances: &[Option<Matrix>; 2], variance: impl Fn(&Matrix) -> f64) -> [Option<f64>; 2] {
-    covariances
-        .each_ref()
-        .map(|own| own.as_ref().map(|own| variance(own).sqrt()).filter(|error| error.is_normal()))
-}
-
 fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {
     let (theta, covariances) = (&solution.values, solution.covariances());
     let estimate = |(name, reported): (String, ReportedParameter)| {
@@ -173,13 +156,6 @@ fn locations(design: &Design, instance: &Instance, theta: &[f64]) -> Vec<(f64, f
         is_close
     });
     locations
-}
-
-/// The values at which a distribution function is given: even steps over a range, and a little beyond it.
-pub(super) fn curve_steps(low: f64, high: f64) -> impl Iterator<Item = f64> {
-    (0..=CURVE_STEPS)
-        .map(move |i| low + (high - low) * (1.1 * i as f64 / CURVE_STEPS as f64 - 0.05))
-        .filter(|value| value.is_finite())
 }
 
 /// What the parameters of an instance imply, if it is random.

@@ -3,7 +3,6 @@
 use electio_likelihood::{Centring, Class, Distribution, Likelihood, Model, Rule};
 
 use super::coupling::{Coupling, Truncated};
-use super::nests::LEAST_SHARE;
 use super::scales::Scales;
 use crate::description::{Description, Parameter, Role};
 
@@ -21,6 +20,8 @@ const LEAST_IMPLIED_MEAN: f64 = 1e-6;
 /// Regret has no logarithm at γ = 0, and a nest's utilities overflow as λ nears 0.
 const LEAST_GAMMA: f64 = 1e-9;
 const LEAST_LAMBDA: f64 = 1e-3;
+/// An estimated share stays this far from 0, where its derivatives are infinite.
+pub(crate) const LEAST_SHARE: f64 = 1e-6;
 /// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ, λ and shares and −1 to 1 for a power.
 const SHARE_UNIT: f64 = 0.25;
 const POWER_UNIT: f64 = 0.5;

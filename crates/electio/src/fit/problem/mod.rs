@@ -5,7 +5,7 @@ pub(super) mod coordinates;
 pub(super) mod coupling;
 pub(super) mod identification;
 mod jet;
-pub(super) mod nests;
+mod nests;
 pub(super) mod optimiser;
 pub(super) mod origin;
 pub(super) mod reduced;

@@ -3,15 +3,12 @@
 use electio_likelihood::{Model, Nests};
 
 use super::Problem;
-use super::axes::{Axis, AxisRole, Map};
+use super::axes::{Axis, AxisRole, LEAST_SHARE, Map};
 use super::coupling::Coupling;
 use crate::description::{Description, Parameter};
 use crate::error::{Error, Problems};
 use crate::fit::finding::list;
 use crate::spec::RuleKind;
-
-/// An estimated share stays this far from 0, where its derivatives are infinite.
-pub(crate) const LEAST_SHARE: f64 = 1e-6;
 
 /// Keeps each λ at most its parent's, and the shares of an alternative at most 1 in sum. Where the limit is estimated too,
 /// a parameter moves as a share of the room that it has.

@@ -9,9 +9,8 @@ use electio_numerics::trust_region::Stop;
 
 use super::finding::{Finding, FindingKind, list};
 use super::problem::Problem;
-use super::problem::axes::{AxisRole, MU_RANGE, Map, blocks};
+use super::problem::axes::{AxisRole, LEAST_SHARE, MU_RANGE, Map, blocks};
 use super::problem::coupling::DEEPEST_CUT;
-use super::problem::nests::LEAST_SHARE;
 use super::problem::optimiser::Optimum;
 
 /// Classical and robust errors that differ by more than this factor are pointed out.

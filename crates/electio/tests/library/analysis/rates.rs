@@ -40,7 +40,7 @@ fn a_box_cox_term_has_the_slope_of_its_power() {
     let case = case("box-cox");
     let (b, power) = (case.value("b_time") / case.value("b_cost"), case.value("power"));
     let found = assert_rates(case, |row, mode| b * time(case, row, mode).powf(power - 1.0));
-    assert!(found.to_string().starts_with("Willingness to pay") && found.notes[0].contains("Box-Cox"));
+    assert!(found.to_string().starts_with("Willingness to pay") && found.notes[0].contains("boxcox("));
     // The median trip takes 30 minutes.
     let expected =
         derive(&case.fit, &["b_time / b_cost * 30 ^ (power - 1)".into()], 1).unwrap().values[0].value;
