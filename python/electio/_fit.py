@@ -276,6 +276,7 @@ class Comparison(_Estimated, command="compare"):
     """Fits side by side."""
 
     tests: Records[Record]
+    are_variants: bool | None
 
     @cached_property
     def models(self) -> Records[ComparedFit]:

@@ -36,6 +36,9 @@ pub struct Comparison {
     /// The tests of each pair of nested models, and of the best against each other one.
     #[serde(default)]
     pub tests: Vec<PairTest>,
+    /// Whether the models are one model under each rule, with fixed and with random coefficients. Earlier releases
+    /// did not record it.
+    pub are_variants: Option<bool>,
 }
 
 /// One fit in a comparison.
@@ -92,7 +95,11 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         Ok((name.clone(), fit))
     };
     let comparison = Comparison::rank(models.iter_mut().map(fit).collect::<Result<_>>()?);
-    Ok(Comparison { tests: tests(&comparison, models)?, ..comparison })
+    Ok(Comparison {
+        tests: tests(&comparison, models)?,
+        are_variants: Some(contenders.len() == 1),
+        ..comparison
+    })
 }
 
 fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Result<Vec<PairTest>> {
@@ -216,7 +223,18 @@ impl Comparison {
                 fit,
             }
         };
-        Self { models: fits.into_iter().enumerate().map(compared).collect(), tests: Vec::new() }
+        let models = fits.into_iter().enumerate().map(compared).collect();
+        Self { models, tests: Vec::new(), are_variants: Some(false) }
+    }
+
+    /// The fits that are variants of one model, each with its rule.
+    pub(crate) fn variants(&self) -> impl Iterator<Item = (RuleKind, &Fit)> {
+        self.models.iter().filter_map(|ComparedFit { name, fit, .. }| {
+            let rule = fit.record.description.classes[0].rule;
+            // In a file of an earlier release only the names tell.
+            let is_named_so = || *name == format!("{}{}", if fit.mixed { "mixed " } else { "" }, rule.name());
+            self.are_variants.unwrap_or_else(is_named_so).then_some((rule, fit))
+        })
     }
 
     /// The model with the lowest BIC among those that converged.

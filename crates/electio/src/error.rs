@@ -8,9 +8,10 @@ use std::path::Path;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What kind of thing went wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ErrorKind {
     /// A mistake in a model file, the data or an option.
+    #[default]
     Input,
     /// A model that cannot be estimated from these data.
     Estimation,
@@ -24,20 +25,21 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Details {
     kind: ErrorKind,
     message: String,
     place: Option<String>,
     help: Option<String>,
+    /// Whether the remedy is a key under `[data]` that makes a faulty column usable.
+    mends_column: bool,
     nothing_compared: bool,
     others: Vec<Error>,
 }
 
 impl Error {
     fn new(kind: ErrorKind, message: String) -> Self {
-        let others = Vec::new();
-        Self(Box::new(Details { kind, message, place: None, help: None, nothing_compared: false, others }))
+        Self(Box::new(Details { kind, message, ..Details::default() }))
     }
 
     /// A mistake in the user's input.
@@ -74,6 +76,17 @@ impl Error {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// Sets a remedy that makes a faulty column usable by a key under `[data]`.
+    pub(crate) fn with_column_help(mut self, help: String) -> Self {
+        self.0.mends_column = true;
+        self.with_help(help)
+    }
+
+    /// The remedy, if it is of that kind.
+    pub(crate) fn column_help(&self) -> Option<&str> {
+        self.help().filter(|_| self.0.mends_column)
     }
 
     /// Sets the remedy to "did you mean", if one of `known` is close to `word`.
@@ -142,9 +155,8 @@ impl std::error::Error for Error {}
 
 impl From<electio_table::TableError> for Error {
     fn from(cause: electio_table::TableError) -> Self {
-        let mut error = Self::input(cause.message);
-        error.0.help = cause.help;
-        error
+        let error = Self::input(cause.message);
+        if cause.mends_column { error.with_column_help(cause.help) } else { error.with_help(cause.help) }
     }
 }
 

@@ -10,12 +10,14 @@ pub struct TableError {
     /// What is wrong, and where.
     pub message: String,
     /// What the user can do about it.
-    pub help: Option<String>,
+    pub help: String,
+    /// Whether that is a key under `[data]` which makes a faulty column usable.
+    pub mends_column: bool,
 }
 
 impl TableError {
     pub(crate) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: Some(help.into()) }
+        Self { message: message.into(), help: help.into(), mends_column: false }
     }
 
     /// Puts a file, line or column in front of the message.
@@ -26,8 +28,7 @@ impl TableError {
 
 impl fmt::Display for TableError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
-        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+        write!(f, "{}\nhelp: {}", self.message, self.help)
     }
 }
 

@@ -12,6 +12,7 @@ use super::nesting;
 use crate::design::Sample;
 use crate::error::{Error, Result};
 use crate::fit::{Fit, chi_squared_tail};
+use crate::spec::DrawKind;
 use crate::text::significant;
 
 /// A fit to test.
@@ -239,8 +240,7 @@ impl Vuong {
         }
         // Gaps that are mostly simulation noise say nothing. The error of fixed draws is no guide, being mostly bias.
         let noise = |side: &Evidence| {
-            let is_adaptive = side.fit.draws.as_ref().is_some_and(|draws| draws.kind == "adaptive");
-            if is_adaptive { side.simulation_error() } else { 0.0 }
+            if side.spec.draws.kind == DrawKind::Adaptive { side.simulation_error() } else { 0.0 }
         };
         if error <= 1e-6 * first.log_likelihood().abs().sqrt() + 2.0 * noise(first).hypot(noise(second)) {
             return Err("the models predict alike");

@@ -64,7 +64,7 @@ pub use self::surplus::Surplus;
 pub use self::uncertainty::Quantity;
 pub use self::validate::{Score, ValidateOptions, Validation, validate};
 pub use self::weighted::Quantile;
-pub use self::wtp::{ClassRatio, Wtp, WtpOptions, wtp};
+pub use self::wtp::{ClassRatio, Statistic, Wtp, WtpOptions, wtp};
 
 /// Numbers by name, in the model's order.
 pub type Named = serde_json::Map<String, serde_json::Value>;

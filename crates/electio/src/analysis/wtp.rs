@@ -15,7 +15,7 @@ use crate::description::{Coefficient, Description, Part};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::prediction::Population;
-use crate::spec::{Expr, Operator, RuleKind};
+use crate::spec::{Expr, Operator, RuleKind, keywords};
 use crate::text::significant;
 
 /// The draws of people for a quantile; and the draws, and the most kinds of people, within a Krinsky–Robb draw.
@@ -53,9 +53,8 @@ pub struct Wtp {
     pub sentence: Option<String>,
     /// The ratio, with any scale.
     pub expression: String,
-    /// What `estimate` is: the `ratio` if it is the same for everyone, its `median` over people if either
-    /// coefficient is random, and else its `mean` over classes and covariates.
-    pub statistic: String,
+    /// What `estimate` is.
+    pub statistic: Statistic,
     /// That statistic, with errors by the delta method.
     #[serde(flatten)]
     pub value: Quantity,
@@ -74,6 +73,21 @@ pub struct Wtp {
     pub substitution: Vec<Substitution>,
     /// What to know about the figures.
     pub notes: Vec<String>,
+}
+
+keywords! {
+    /// The figure that stands for a ratio.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum Statistic as "statistic" {
+        /// The ratio itself, if it is the same for everyone.
+        #[default]
+        Ratio = "ratio",
+        /// Its median over people, if either coefficient is random.
+        Median = "median",
+        /// Else its mean over classes and covariates.
+        Mean = "mean",
+    }
 }
 
 /// The ratio in one latent class.
@@ -221,11 +235,11 @@ impl Wtp {
     }
 
     fn in_words(&self, trade: &Trade, amount: f64) -> String {
-        let who = match self.statistic.as_str() {
+        let who = match self.statistic {
             _ if !self.substitution.is_empty() => "in the median case a person",
-            "median" => "the median person",
-            "mean" => "on average a person",
-            _ => "a person",
+            Statistic::Median => "the median person",
+            Statistic::Mean => "on average a person",
+            Statistic::Ratio => "a person",
         };
         let (purpose, sign) = if amount < 0.0 { ("to avoid", -1.0) } else { ("for", 1.0) };
         let units = if trade.scale == 1.0 { "one unit".to_owned() } else { format!("{} units", trade.scale) };
@@ -296,7 +310,7 @@ fn of_parameters(fitted: &Fitted, ratio: &Expr, seed: u64) -> Result<Wtp> {
     let derive::DerivedValue { expression, value, krinsky_robb } = derive::evaluate(fitted, ratio, seed)?;
     let mut notes = derive::bound_notes(fitted.fit, ratio.names());
     notes.extend(ratio.names().last().and_then(|name| weakness(fitted.fit, name)));
-    Ok(Wtp { expression, statistic: "ratio".into(), value, krinsky_robb, notes, ..Wtp::default() })
+    Ok(Wtp { expression, statistic: Statistic::Ratio, value, krinsky_robb, notes, ..Wtp::default() })
 }
 
 /// A warning if a denominator is within two errors of 0.
@@ -401,7 +415,7 @@ fn over_people(
         ));
     }
     Ok(Wtp {
-        statistic: if is_random { "median" } else { "mean" }.into(),
+        statistic: if is_random { Statistic::Median } else { Statistic::Mean },
         value,
         krinsky_robb: uncertainty.krinsky_robb(KRINSKY_ROBB_DRAWS, options.seed, range, corrected),
         mean: overall_mean.estimate.is_finite().then_some(overall_mean),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use super::record::Record;
+use crate::spec::DrawKind;
 
 /// A fitted model. Its fields are the keys of `electio estimate --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -202,7 +203,7 @@ pub struct Starts {
 #[non_exhaustive]
 pub struct Simulation {
     /// The kind of draws.
-    pub kind: String,
+    pub kind: DrawKind,
     /// Their seed.
     pub seed: u64,
     /// The draws of the average person.

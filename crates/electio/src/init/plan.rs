@@ -40,11 +40,8 @@ impl Plan {
     }
 
     pub fn leave_out_for(&mut self, name: &str, error: &Error) {
-        let remedy = error.help().filter(|help| help.contains("under [data]") && !help.contains("`keep`"));
-        self.leave_out(
-            name,
-            remedy.map_or(error.message().to_owned(), |help| format!("{}; {help}", error.message())),
-        );
+        let remedy = error.column_help().map(|help| format!("; {help}")).unwrap_or_default();
+        self.leave_out(name, format!("{}{remedy}", error.message()));
     }
 
     pub fn set_person(&mut self, person: Option<&Field>) {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::grid::{Cell, Grid, significant};
 use crate::fit::{Estimate, Fit};
-use crate::spec::{DataSpec, RuleKind};
+use crate::spec::{DataSpec, Keyword, RuleKind};
 
 impl Estimate {
     /// Why it has no errors, if the reason is its own.
@@ -121,7 +121,7 @@ impl Fit {
         } else {
             String::new()
         };
-        Some(format!("{}, {:.0} a person{most}, seed {}", draws.kind, draws.mean_draws, draws.seed))
+        Some(format!("{}, {:.0} a person{most}, seed {}", draws.kind.name(), draws.mean_draws, draws.seed))
     }
 
     /// The measures of fit, and how they were found, as labels and values.

@@ -1,5 +1,7 @@
 //! The `[draws]` section: how the integral of a mixed model is simulated.
 
+use serde::{Deserialize, Serialize};
+
 use super::document::Entry;
 use super::keyword::{Keyword, keywords};
 use super::write::TomlWriter;
@@ -8,7 +10,8 @@ use crate::limits;
 
 keywords! {
     /// A way to place draws.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
     pub enum DrawKind as "kind of draws" {
         /// Importance sampling around each person's posterior.
         #[default]

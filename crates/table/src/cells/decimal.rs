@@ -120,5 +120,5 @@ fn ambiguity(row: usize, cell: &str) -> Fault {
         format!("`{cell}` could be {point} or {comma}"),
         format!("under [data], set `decimal = \".\"` for {point} or `decimal = \",\"` for {comma}"),
     );
-    Fault { row: Some(row), error }
+    Fault { row: Some(row), error: TableError { mends_column: true, ..error } }
 }

@@ -61,15 +61,13 @@ pub(crate) fn truth_value(cell: &str) -> Option<f64> {
 
 /// The error for text in which decoding left replacement characters.
 pub(crate) fn undecodable(text: &str) -> TableError {
-    TableError::new(
-        format!("`{}` has letters that are not valid in the file's encoding", excerpt(text)),
+    // Only its start is short and plain enough for a message.
+    let start = text.chars().take(40).collect::<String>().replace(char::is_control, " ");
+    let error = TableError::new(
+        format!("`{start}` has letters that are not valid in the file's encoding"),
         "save the file as UTF-8, or name its encoding under [data], such as `encoding = \"windows-1252\"`",
-    )
-}
-
-/// The start of a cell, short and plain enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    text.chars().take(40).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+    );
+    TableError { mends_column: true, ..error }
 }
 
 /// Whether reading `text` gives `number`, as it does for a truth value but not for a value label.

@@ -67,7 +67,7 @@ fn text_files() -> impl Strategy<Value = Vec<u8>> {
 
 fn check_consistent(result: Result<Table, TableError>) {
     match result {
-        Err(error) => assert!(error.help.is_some(), "no remedy for: {error}"),
+        Err(error) => assert!(!error.help.is_empty(), "no remedy for: {error}"),
         Ok(table) => {
             for column in table.names().iter().filter_map(|name| table.column(name).ok().flatten()) {
                 assert_eq!(column.len(), table.rows());

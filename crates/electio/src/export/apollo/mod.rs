@@ -54,8 +54,7 @@ fn settings(parts: &Parts) -> String {
     control.extend(fit.mixed.then_some("mixing = TRUE"));
     control.extend(database.is_weighted.then_some("weights = \"weight\""));
     // Apollo cannot differentiate the functions of the prelude.
-    let calls_prelude =
-        !fit.compared.is_empty() || model.random.iter().any(|(_, it)| it.contains("positive_part("));
+    let calls_prelude = !fit.compared.is_empty() || model.has_censored;
     control.extend((calls_prelude || !model.truncated.is_empty()).then_some("analyticGrad = FALSE"));
     let starts = model.parameters.iter().map(|it| format!("  {} = {}", it.name, number(it.value)));
     let held = model.parameters.iter().filter(|it| it.is_held).map(|it| &it.name);

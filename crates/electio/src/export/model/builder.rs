@@ -140,9 +140,10 @@ impl<'a> Builder<'a> {
             let location = if is_normal { self.normal(coefficient, centre) } else { centre };
             let formula = distribution.as_code(&location, &spread, || self.uniform(&name));
             self.model.random.push((name.clone(), formula));
-            self.model.truncated.extend(
-                (distribution.kind == DistributionKind::TruncatedNormal).then(|| declared.name.clone()),
-            );
+            match distribution.kind {
+                DistributionKind::TruncatedNormal => self.model.truncated.push(declared.name.clone()),
+                kind => self.model.has_censored |= kind == DistributionKind::CensoredNormal,
+            }
         } else {
             self.model.shifted.push(format!("{name} = {centre}"));
         }

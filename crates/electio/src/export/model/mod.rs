@@ -44,6 +44,8 @@ pub(super) struct Model {
     pub shifted: Vec<String>,
     /// The coefficients that need the inverse of the normal distribution function.
     pub truncated: Vec<String>,
+    /// Whether any is censored, which takes a function of the prelude.
+    pub has_censored: bool,
     pub classes: Vec<Class>,
     pub alternatives: Vec<String>,
     /// Each nest's name and alternatives.

@@ -16,7 +16,7 @@ use super::problem::optimiser::{Control, Optimum, Rough};
 use super::result::Simulation;
 use crate::prediction::accuracy::default_target;
 use crate::prediction::{fixed_draws, no_draws};
-use crate::spec::{DrawKind, Keyword};
+use crate::spec::DrawKind;
 
 /// A μ outside this range is tried at its limit, since the likelihood is nearly flat from there on.
 const ORDINARY_MU: (f64, f64) = (0.02, 100.0);
@@ -98,7 +98,7 @@ fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: 
         maximum.findings.push(Finding::target_missed(error, target));
     }
     let simulation = Simulation {
-        kind: spec.kind.name().to_owned(),
+        kind: spec.kind,
         seed: spec.seed,
         mean_draws: counts.iter().sum::<usize>() as f64 / counts.len() as f64,
         most_draws: counts.iter().copied().max().unwrap_or(0),

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::{ERRORS, Tabulated, cells, page};
-use crate::analysis::{Derived, Profundity, Quantile, Quantity, Wtp};
+use crate::analysis::{Derived, Profundity, Quantile, Quantity, Statistic, Wtp};
 use crate::report::{Cell, Grid};
+use crate::spec::Keyword;
 
 fn grid(first: &str) -> Grid {
     Grid::new([&[first, "estimate"][..], &ERRORS, &["Krinsky-Robb lower", "Krinsky-Robb upper"]].concat())
@@ -25,11 +26,11 @@ fn push_quantiles(grid: &mut Grid, prefix: &str, quantiles: &[Quantile], has_med
 impl Wtp {
     fn ratio_table(&self) -> Grid {
         let mut grid = grid("statistic");
-        push(&mut grid, &self.statistic, &self.value, self.krinsky_robb);
-        if let Some(mean) = self.mean.filter(|_| self.statistic != "mean") {
+        push(&mut grid, self.statistic.name(), &self.value, self.krinsky_robb);
+        if let Some(mean) = self.mean.filter(|_| self.statistic != Statistic::Mean) {
             push(&mut grid, "mean", &mean, None);
         }
-        push_quantiles(&mut grid, "", &self.quantiles, self.statistic == "median");
+        push_quantiles(&mut grid, "", &self.quantiles, self.statistic == Statistic::Median);
         for class in &self.classes {
             push(&mut grid, &format!("in class {}", class.name), &class.value, None);
         }
@@ -63,8 +64,8 @@ impl fmt::Display for Wtp {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.sentence.iter().try_for_each(|sentence| writeln!(out, "{sentence}\n"))?;
         let shown = |share: &f64| (0.0005..0.9995).contains(share);
-        let mut title =
-            format!("{}{}", self.expression, if self.statistic == "ratio" { "" } else { ", over people" });
+        let scope = if self.statistic == Statistic::Ratio { "" } else { ", over people" };
+        let mut title = format!("{}{scope}", self.expression);
         if let Some(overall) = self.substitution.first() {
             let undefined = Some(overall.share_undefined).filter(shown).map(|share| {
                 format!(

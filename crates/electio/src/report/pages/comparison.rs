@@ -121,16 +121,11 @@ impl Comparison {
 
     /// The gains of each rule over the first, and of mixing, where one model was fitted in all these ways.
     fn gains(&self) -> Vec<Gain> {
-        // Only its name tells that a model is one of the variants that `compare` makes.
         let variant = |rule: RuleKind, is_mixed: bool| {
-            let name = format!("{}{}", if is_mixed { "mixed " } else { "" }, rule.name());
-            self.models.iter().find(|model| model.fit.converged && model.name == name).map(|model| &model.fit)
+            let mut converged = self.variants().filter(|(_, fit)| fit.converged);
+            converged.find(|&(own, fit)| own == rule && fit.mixed == is_mixed).map(|(_, fit)| fit)
         };
-        let plain_rule = |model: &ComparedFit| {
-            let classes = &model.fit.record.description.classes;
-            classes.iter().all(|class| class.rule.name() == model.name).then(|| classes[0].rule)
-        };
-        let mut rules: Vec<RuleKind> = self.models.iter().filter_map(plain_rule).collect();
+        let mut rules: Vec<_> = self.variants().filter(|(_, fit)| !fit.mixed).map(|(rule, _)| rule).collect();
         rules.sort_by_key(|&rule| rule != RuleKind::Rum);
         let mut gains = Vec::new();
         for (is_mixed, kind) in [(false, "fixed"), (true, "mixed")] {

@@ -147,7 +147,7 @@ impl Named<'_> {
         let (name, cell) = (&self.name, Cell::of(self.column, row as usize));
         if cell.is_missing() {
             let test = super::Expr::Call(Function::Missing, vec![super::Expr::name(name)]);
-            return Error::input(format!("{place}: column `{name}` has no value")).with_help(format!(
+            return Error::input(format!("{place}: column `{name}` has no value")).with_column_help(format!(
                 "fill in the cell, or drop such rows with keep = \"not {test}\" under [data]"
             ));
         }

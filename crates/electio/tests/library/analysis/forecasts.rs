@@ -20,7 +20,8 @@ fn peoples_log_likelihoods_sum_to_the_fits() {
         let people = individuals(&case.fit, &case.table, &IndividualOptions::default()).unwrap();
         let sum: f64 = people.people.iter().map(|person| person.weight * person.log_likelihood).sum();
         let score = case.predict(Default::default()).score.unwrap();
-        let is_adaptive = case.fit.draws.as_ref().is_some_and(|draws| draws.kind == "adaptive");
+        let is_adaptive =
+            case.fit.draws.as_ref().is_some_and(|draws| draws.kind == electio::spec::DrawKind::Adaptive);
         let noise =
             if is_adaptive { 4.0 * score.simulation_error.hypot(case.fit.simulation_error) } else { 0.0 };
         assert_close(sum, score.log_likelihood, 1e-12);

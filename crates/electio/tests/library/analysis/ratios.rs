@@ -49,7 +49,10 @@ fn quantiles_of_a_normal_over_a_number_are_known() {
         assert_close(quantile.value.estimate, expected.estimate, 2e-3);
         assert_close(quantile.value.std_error.unwrap(), expected.std_error.unwrap(), 0.02);
     }
-    assert_eq!((found.statistic.as_str(), found.value), ("median", found.quantiles[2].value));
+    assert_eq!(
+        (found.statistic, found.value),
+        (electio::analysis::Statistic::Median, found.quantiles[2].value)
+    );
     assert_close(found.mean.unwrap().estimate, case.value("b_time.mean") / case.value("b_cost"), 1e-12);
 }
 
