@@ -15,6 +15,16 @@ use crate::fit::{Fit, chi_squared_tail};
 use crate::spec::DrawKind;
 use crate::text::significant;
 
+/// Mean weights that differ by less than this share differ only by the order of their sums.
+const SAME_UNIT: f64 = 1e-9;
+/// A larger model may fit worse by this much from the optimiser's tolerance, and by this many simulation errors.
+const TOLERATED_LOSS: f64 = 0.01;
+const TOLERATED_ERRORS: f64 = 3.0;
+/// A statistic below this is rounding, as is a spread of gaps below this share of the root of the log-likelihood.
+const ROUNDING: f64 = 1e-6;
+/// A spread of gaps within this many simulation errors may be nothing but those.
+const NOISE_ERRORS: f64 = 2.0;
+
 /// A fit to test.
 #[derive(Clone, Copy, Debug)]
 pub struct Tested<'a> {
@@ -95,7 +105,7 @@ pub struct Vuong {
 /// Refuses models that measure evidence in different units. Each has a name and the weight that stands for one person.
 pub(crate) fn refuse_different_units<'a>(mut models: impl Iterator<Item = (&'a str, f64)>) -> Result<()> {
     let Some((first, unit)) = models.next() else { return Ok(()) };
-    let Some((second, other)) = models.find(|(_, other)| (other - unit).abs() > 1e-9 * unit) else {
+    let Some((second, other)) = models.find(|(_, other)| (other - unit).abs() > SAME_UNIT * unit) else {
         return Ok(());
     };
     let [unit, other] = [unit, other].map(significant);
@@ -175,17 +185,15 @@ fn likelihood_ratio(
         (second, first)
     };
     let degrees_of_freedom = large.fit.estimated_parameters - small.fit.estimated_parameters;
-    if degrees_of_freedom == 0 {
-        return if asserted {
-            Err(not_nested("models with as many parameters are not nested"))
-        } else {
-            Ok(None)
-        };
+    if degrees_of_freedom == 0 && asserted {
+        return Err(not_nested("models with as many parameters are not nested"));
+    } else if degrees_of_freedom == 0 {
+        return Ok(None);
     }
     let Some(on_boundary) = nesting::on_boundary(small, large, asserted)? else { return Ok(None) };
     let statistic = 2.0 * (large.log_likelihood() - small.log_likelihood());
     let simulation_error = 2.0 * large.simulation_error().hypot(small.simulation_error());
-    if statistic < -0.01 - 3.0 * simulation_error {
+    if statistic < -TOLERATED_LOSS - TOLERATED_ERRORS * simulation_error {
         notes.push(format!(
             "{} fits worse than {}, so it is at a local maximum or does not contain it.",
             large.name, small.name
@@ -205,7 +213,7 @@ fn likelihood_ratio(
 
 /// The tail when each restriction on a boundary binds half of the time (Self and Liang 1987).
 fn chi_bar_tail(x: f64, degrees: usize, on_boundary: usize) -> f64 {
-    if x <= 1e-6 {
+    if x <= ROUNDING {
         return 1.0;
     }
     let (mut log_weight, mut tail) = (-(on_boundary as f64) * std::f64::consts::LN_2, 0.0);
@@ -242,7 +250,8 @@ impl Vuong {
         let noise = |side: &Evidence| {
             if side.spec.draws.kind == DrawKind::Adaptive { side.simulation_error() } else { 0.0 }
         };
-        if error <= 1e-6 * first.log_likelihood().abs().sqrt() + 2.0 * noise(first).hypot(noise(second)) {
+        let rounding = ROUNDING * first.log_likelihood().abs().sqrt();
+        if error <= rounding + NOISE_ERRORS * noise(first).hypot(noise(second)) {
             return Err("the models predict alike");
         }
         let extra = first.parameters() - second.parameters();

@@ -14,14 +14,24 @@ use crate::progress::Progress;
 
 /// How often the clock and the watcher are consulted while no outcome arrives.
 const TICK: Duration = Duration::from_millis(25);
-/// How often the time to set aside for the refits is worked out.
+/// How often the time to set aside for the refits is worked out, and at least how many times in a short search.
 const PLANNING: Duration = Duration::from_millis(200);
+const FEWEST_PLANS: u32 = 50;
+/// Refits get this many times their expected duration, which is rough. The best model's cannot be cut short, and gets more.
+const MARGIN: f64 = 1.3;
+const BEST_MARGIN: u32 = 2;
+/// Searching on pays only with time for this many refits of the best model, and for one in this many parts of the whole.
+const REFITS_TO_GO_ON: u32 = 3;
+const PARTS_TO_GO_ON: u32 = 20;
+/// The last of this many parts of the time is for a refit to notice its deadline, and for the result.
+const CLOSING_PARTS: u32 = 100;
 /// The share of the time after which the best model is refitted, to learn how long that takes.
 const REHEARSAL: f64 = 0.3;
 /// The most of the time that refits get, unless the best model alone needs more.
 const REFITTING: f64 = 0.2;
 /// The time for refits after an interruption, unless the best model alone needs more.
 const GRACE: Duration = Duration::from_secs(3);
+/// A job that is lost this often is likelier to kill its workers than to be unlucky.
 const MOST_LOSSES: usize = 5;
 
 /// A running search.
@@ -49,9 +59,9 @@ impl Driver<'_> {
             if ending == Ending::Time {
                 self.finalists.complete(&self.search.archive, self.deadline(), self.watcher);
                 // The refits may have taken much less than was set aside.
-                let left = self.time.unwrap_or_default().saturating_sub(self.began.elapsed());
-                let again = 3 * self.time_for_best();
-                if left > again.max(self.time.unwrap_or_default() / 20) && !self.watcher.is_cancelled() {
+                let time = self.time.unwrap_or_default();
+                let needed = (REFITS_TO_GO_ON * self.time_for_best()).max(time / PARTS_TO_GO_ON);
+                if time.saturating_sub(self.began.elapsed()) > needed && !self.watcher.is_cancelled() {
                     self.in_flight.values().try_for_each(|(job, _)| self.executor.submit(job))?;
                     continue;
                 }
@@ -64,9 +74,9 @@ impl Driver<'_> {
         }
     }
 
-    /// When refits must end. The last hundredth of the time is for a refit to notice that, and for the result.
+    /// When refits must end.
     fn deadline(&self) -> Option<Instant> {
-        self.began.checked_add(self.time? - self.time? / 100)
+        self.began.checked_add(self.time? - self.time? / CLOSING_PARTS)
     }
 
     /// Fits models until the search is over, or the rest of the time is needed for refits.
@@ -89,7 +99,8 @@ impl Driver<'_> {
                     self.in_flight.insert(job.number, (*job, 0));
                 }
             }
-            if let Some(time) = self.time.filter(|&time| planned.elapsed() > PLANNING.min(time / 50)) {
+            if let Some(time) = self.time.filter(|&all| planned.elapsed() > PLANNING.min(all / FEWEST_PLANS))
+            {
                 (reserve, planned) = (self.plan(time), Instant::now());
             }
         }
@@ -140,7 +151,7 @@ impl Driver<'_> {
         let all: Duration =
             self.finalists.pending(archive).iter().map(|trial| self.finalists.duration(trial)).sum();
         // The next outcome may be a new best model, which must be refitted whatever the clock says.
-        all.mul_f64(1.3).min(time.mul_f64(REFITTING)).max(2 * self.time_for_best())
+        all.mul_f64(MARGIN).min(time.mul_f64(REFITTING)).max(BEST_MARGIN * self.time_for_best())
     }
 
     fn time_for_best(&self) -> Duration {

@@ -21,6 +21,11 @@ const RUNNERS_UP: (f64, usize) = (4.0, 2);
 const MOST_REJECTED: usize = 20;
 /// The share of a negligible gain that is put down to the optimiser's tolerance, where there are no draws to blame.
 const CLOSED_FORM_SLACK: f64 = 0.1;
+/// The work that every refit has, as so many more parameters and dimensions. The latter is all that a closed form has.
+const BASE_PARAMETERS: f64 = 5.0;
+const BASE_DIMENSIONS: f64 = 0.3;
+/// The measure of work is too rough to carry a duration over to a refit with more than this many times as much.
+const COMPARABLE_WORK: f64 = 4.0;
 
 /// A model and its measures, at either accuracy.
 #[derive(Clone, Copy)]
@@ -191,8 +196,8 @@ impl<'a> Finalists<'a> {
 
     /// A measure of the work of a refit, which grows fast with the dimensions of the integral.
     fn work(&self, trial: &Trial) -> f64 {
-        let dimensions = trial.specification.dimensions() as f64;
-        (self.evaluator.space.parameters(&trial.specification) as f64 + 5.0) * (0.3 + dimensions).powi(2)
+        let parameters = BASE_PARAMETERS + self.evaluator.space.parameters(&trial.specification) as f64;
+        parameters * (BASE_DIMENSIONS + trial.specification.dimensions() as f64).powi(2)
     }
 
     /// The time to expect of a finalist's check and refit; 0 until one has been made.
@@ -203,7 +208,7 @@ impl<'a> Finalists<'a> {
 
     /// Whether the refits so far say little about the time of this one.
     pub fn is_unlike(&self, trial: &Trial) -> bool {
-        self.work(trial) > 4.0 * self.most_work
+        self.work(trial) > COMPARABLE_WORK * self.most_work
     }
 
     /// Checks and refits the best model. Neither the clock nor the watcher stops that.

@@ -24,6 +24,11 @@ const UNTRIED_COST: f64 = 0.3;
 const EXPLORATION_BONUS: f64 = 3.0;
 /// In another model a change may do quite differently, so a loss counts as at most this many times its logarithm.
 const DAMPING: f64 = 3.0;
+/// One bad try may be due to its model, and only tempers a test. This many overrule it.
+const CONVINCING_TRIES: f64 = 2.0;
+/// Neighbours are dear to list and large to keep, so this many lists are kept for each current parent, and this many more.
+const KEPT_PER_PARENT: usize = 8;
+const KEPT_BESIDES: usize = 50;
 
 /// A neighbour of a parent. Changes are in the information criterion, so that lower is better.
 #[derive(Debug)]
@@ -81,7 +86,7 @@ impl Guide {
         let (expected, tries) = match (step.tested, self.effects.get(&step.change)) {
             (None, None) => return UNTRIED_COST * step.cost - EXPLORATION_BONUS,
             (Some(tested), None) => (tested, 1.0),
-            (Some(tested), Some(effect)) if effect.tries < 2.0 => {
+            (Some(tested), Some(effect)) if effect.tries < CONVINCING_TRIES => {
                 ((tested + effect.last.max(tested)) / 2.0, 1.0)
             }
             (Some(tested), Some(effect)) => (tested.max(effect.last), effect.tries),
@@ -92,7 +97,7 @@ impl Guide {
     }
 
     fn expand(&mut self, space: &Space, archive: &Archive, parents: &[usize]) {
-        if self.steps.len() > 8 * parents.len() + 50 {
+        if self.steps.len() > KEPT_PER_PARENT * parents.len() + KEPT_BESIDES {
             self.steps.retain(|parent, _| parents.contains(parent));
         }
         for &parent in parents {

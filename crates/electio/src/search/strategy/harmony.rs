@@ -12,6 +12,16 @@ use crate::search::space::{Space, Specification, Term, key};
 
 /// Random proposals are drawn this many times before it is concluded that none is new.
 const ATTEMPTS: usize = 30;
+/// The usual share of random coefficients. Needless ones make a fit slow and noisy, so a guided search, which adds
+/// those that a test supports, draws fewer.
+const MIXING: f64 = 0.25;
+const GUIDED_MIXING: f64 = 0.05;
+/// Each fresh model has its own multiple of that, so that all kinds occur; below 0 it has no random coefficient.
+const MIXING_FACTORS: std::ops::Range<f64> = -0.4..2.0;
+/// The chance of an optional interaction, which is low since each adds a parameter to every term.
+const INTERACTING: f64 = 0.25;
+/// The chance of a decision that nothing speaks for or against.
+const EVEN: f64 = 0.5;
 
 /// The source of random proposals for one job.
 pub struct Harmony<'a> {
@@ -24,8 +34,7 @@ pub struct Harmony<'a> {
 
 impl<'a> Harmony<'a> {
     pub fn new(space: &'a Space, archive: &'a Archive, random: &'a mut ChaCha8Rng) -> Self {
-        // Needless random coefficients make a fit slow and noisy, and guided moves add those that a test supports.
-        let mixing = if archive.settings.method == Method::Guided { 0.05 } else { 0.25 };
+        let mixing = if archive.settings.method == Method::Guided { GUIDED_MIXING } else { MIXING };
         Self { space, archive, random, mixing }
     }
 
@@ -40,8 +49,7 @@ impl<'a> Harmony<'a> {
     /// A specification drawn without regard to any result.
     pub fn fresh(&mut self) -> Option<Proposal> {
         self.first_new(|this| {
-            // Each model has its own share of random coefficients, so that all kinds occur.
-            let mixing = this.mixing * this.random.random_range(-0.4..2.0f64).max(0.0);
+            let mixing = this.mixing * this.random.random_range(MIXING_FACTORS).max(0.0);
             let correlation = f64::from(this.random.random_range(0..3u8)) / 2.0;
             let terms =
                 (0..this.space.candidates.len()).flat_map(|c| this.gene(c, mixing, correlation)).collect();
@@ -52,10 +60,10 @@ impl<'a> Harmony<'a> {
     /// A random way for a candidate to enter, or to stay out.
     fn gene(&mut self, index: usize, mixing: f64, correlation: f64) -> Vec<Term> {
         let (candidate, random) = (&self.space.candidates[index], &mut *self.random);
-        if candidate.most == 0 || (candidate.fewest == 0 && random.random_bool(0.5)) {
+        if candidate.most == 0 || (candidate.fewest == 0 && random.random_bool(EVEN)) {
             return Vec::new();
         }
-        let is_whole = candidate.together || random.random_bool(0.5);
+        let is_whole = candidate.together || random.random_bool(EVEN);
         let count = if is_whole {
             candidate.most
         } else {
@@ -77,7 +85,7 @@ impl<'a> Harmony<'a> {
                 term.distribution = distribution.copied().unwrap_or(term.distribution);
                 term.correlated = candidate.correlated != Some(false) && random.random_bool(correlation);
                 let joins = |partner: &usize| {
-                    candidate.required_interactions.contains(partner) || random.random_bool(0.25)
+                    candidate.required_interactions.contains(partner) || random.random_bool(INTERACTING)
                 };
                 term.interactions = candidate.interactions.iter().copied().filter(joins).collect();
             }
@@ -104,7 +112,7 @@ impl<'a> Harmony<'a> {
                 new.terms.extend(if is_recalled {
                     source.gene(candidate).to_vec()
                 } else {
-                    this.gene(candidate, this.mixing, 0.5)
+                    this.gene(candidate, this.mixing, EVEN)
                 });
             }
             if !this.random.random_bool(hmcr) {
@@ -114,7 +122,8 @@ impl<'a> Harmony<'a> {
             if this.random.random_bool(par) {
                 new = this.space.neighbours(&new).choose(this.random).cloned().unwrap_or(new);
             }
-            Some(Proposal::new(new, Some(if par > 0.5 { leader } else { recalled })))
+            // The parent is the likelier source of its decisions.
+            Some(Proposal::new(new, Some(if par > EVEN { leader } else { recalled })))
         })
     }
 
