@@ -4,7 +4,7 @@ use super::distribution::{DistributionKind, Sign};
 use super::document::Entry;
 use super::expression::Expr;
 use super::keyword::Keyword;
-use super::write::{InlineTable, ToToml, Toml};
+use super::write::{InlineTable, ToToml};
 use crate::error::{Problems, Result, did_you_mean};
 
 /// Values for some of a coefficient's parameters: one `start` or `fixed`.
@@ -181,7 +181,7 @@ impl Values {
         Ok(values)
     }
 
-    fn written(&self, distribution: Option<DistributionKind>) -> Toml {
+    fn written(&self, distribution: Option<DistributionKind>) -> serde_json::Value {
         if let (None, Some(location)) = (distribution, self.location)
             && self.named.is_empty()
         {

@@ -1,6 +1,5 @@
 //! A TOML file or a dictionary, read key by key with errors that point at the line.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -13,11 +12,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::expression::{self, Expr, number_text};
 use super::keyword::Keyword;
-use super::origin::{Origin, Source};
+use super::origin::{Origin, Places};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
-
-type Places = HashMap<String, (Range<usize>, Range<usize>)>;
 
 /// A model or search file whose syntax is sound and whose keys are still to be interpreted.
 #[derive(Clone, Debug)]
@@ -69,7 +66,7 @@ impl Document {
         };
         let mut places = Places::new();
         let root = convert_table(table.get_ref(), "", &mut places);
-        let origin = Origin::new(Source { name: file_name.to_owned(), text: text.to_owned(), places });
+        let origin = Origin::new(file_name, text, places);
         Ok(Self { root, origin, base_dir: base_dir.to_owned() })
     }
 
@@ -110,10 +107,7 @@ fn convert_table(table: &DeTable<'_>, path: &str, places: &mut Places) -> Value 
 
 fn convert(value: &Spanned<DeValue<'_>>, key: Range<usize>, path: String, places: &mut Places) -> Value {
     // What JSON has no number for, such as `inf`, stays text.
-    let float = |text: &str| match expression::as_number(text) {
-        Some(number) => Value::from(number),
-        None => Value::from(text),
-    };
+    let float = |text: &str| expression::as_number(text).map_or(Value::from(text), Value::from);
     let converted = match value.get_ref() {
         DeValue::String(text) => Value::from(text.as_ref()),
         DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix())

@@ -68,7 +68,7 @@ impl DrawSpec {
         let default = Self::default();
         out.section("draws");
         out.optional("kind", (self.kind != default.kind).then(|| self.kind.name()));
-        out.optional("count", self.count.map(|count| count as u64));
+        out.optional("count", self.count);
         out.optional("seed", (self.seed != default.seed).then_some(self.seed));
         out.optional("target_error", self.target_error);
     }

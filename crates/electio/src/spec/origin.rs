@@ -11,16 +11,18 @@ use crate::error::Error;
 #[derive(Clone, Default)]
 pub struct Origin(Option<Arc<Source>>);
 
-pub(super) struct Source {
-    pub name: String,
-    pub text: String,
-    /// The places of the key and of the value, by dotted path.
-    pub places: HashMap<String, (Range<usize>, Range<usize>)>,
+/// The places of the key and of the value, by dotted path.
+pub(super) type Places = HashMap<String, (Range<usize>, Range<usize>)>;
+
+struct Source {
+    name: String,
+    text: String,
+    places: Places,
 }
 
 impl Origin {
-    pub(super) fn new(source: Source) -> Self {
-        Self(Some(Arc::new(source)))
+    pub(super) fn new(name: &str, text: &str, places: Places) -> Self {
+        Self(Some(Arc::new(Source { name: name.to_owned(), text: text.to_owned(), places })))
     }
 
     /// Points `error` at the key with a dotted `path`, such as `coefficients.b_time`.

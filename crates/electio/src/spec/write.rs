@@ -1,5 +1,7 @@
 //! Writes TOML as a person would: short inline tables, no defaults, and long sums over several lines.
 
+use serde::Serialize;
+use serde_json::{Map, Value};
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
 use super::expression::{Expr, number_text};
@@ -7,91 +9,45 @@ use super::expression::{Expr, number_text};
 /// Lines longer than this are broken where they can be.
 const WIDTH: usize = 110;
 
-/// A value as TOML text.
-#[derive(Clone, Debug)]
-pub struct Toml(String);
-
 /// A value that can be written in a file.
-pub trait ToToml {
-    /// The value as TOML text on one line.
-    fn to_toml(&self) -> Toml;
-}
-
-impl ToToml for Toml {
-    fn to_toml(&self) -> Toml {
-        self.clone()
+pub trait ToToml: Serialize {
+    /// The value in the types that a file has.
+    fn to_toml(&self) -> Value {
+        serde_json::to_value(self).expect("settings have only text keys")
     }
 }
 
-impl ToToml for str {
-    fn to_toml(&self) -> Toml {
-        Toml(TomlStringBuilder::new(self).as_basic().to_toml_value())
-    }
-}
-
-impl ToToml for String {
-    fn to_toml(&self) -> Toml {
-        self.as_str().to_toml()
-    }
-}
-
-impl ToToml for Expr {
-    fn to_toml(&self) -> Toml {
-        self.to_string().to_toml()
-    }
-}
-
-impl ToToml for f64 {
-    fn to_toml(&self) -> Toml {
-        Toml(number_text(*self))
-    }
-}
-
-impl ToToml for u64 {
-    fn to_toml(&self) -> Toml {
-        Toml(self.to_string())
-    }
-}
-
-impl ToToml for bool {
-    fn to_toml(&self) -> Toml {
-        Toml(self.to_string())
-    }
-}
-
-impl<T: ToToml> ToToml for Vec<T> {
-    fn to_toml(&self) -> Toml {
-        Toml(format!("[{}]", self.iter().map(|item| item.to_toml().0).collect::<Vec<_>>().join(", ")))
-    }
-}
-
-impl<T: ToToml + ?Sized> ToToml for &T {
-    fn to_toml(&self) -> Toml {
-        (**self).to_toml()
-    }
-}
+impl<T: Serialize> ToToml for T {}
 
 /// A table on one line.
-#[derive(Clone, Debug, Default)]
-pub struct InlineTable(Vec<String>);
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct InlineTable(Map<String, Value>);
 
 impl InlineTable {
-    /// Adds a key, if it has a value.
+    /// Adds a key, if it has a value. An infinite bound is none.
     #[must_use]
     pub fn with(mut self, key: &str, value: Option<impl ToToml>) -> Self {
-        self.0.extend(value.map(|value| pair(key, &value)));
+        let value = Some(value.to_toml()).filter(|value| !value.is_null());
+        self.0.extend(value.map(|value| (key.to_owned(), value)));
         self
     }
 }
 
-impl ToToml for InlineTable {
-    fn to_toml(&self) -> Toml {
-        Toml(if self.0.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", self.0.join(", ")) })
+/// A value as TOML text on one line.
+fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => TomlStringBuilder::new(text).as_basic().to_toml_value(),
+        Value::Number(number) if number.is_f64() => number_text(number.as_f64().unwrap_or_default()),
+        Value::Array(items) => format!("[{}]", items.iter().map(text).collect::<Vec<_>>().join(", ")),
+        Value::Object(table) if !table.is_empty() => {
+            format!("{{ {} }}", table.iter().map(|(key, own)| pair(key, own)).collect::<Vec<_>>().join(", "))
+        }
+        as_in_json => as_in_json.to_string(),
     }
 }
 
 fn pair(key: &str, value: &impl ToToml) -> String {
-    format!("{} = {}", key.to_toml_key(), value.to_toml().0)
+    format!("{} = {}", key.to_toml_key(), text(&value.to_toml()))
 }
 
 /// A file being written.
@@ -121,11 +77,14 @@ impl TomlWriter {
 
     /// Writes `key = value`.
     pub fn set(&mut self, key: &str, value: impl ToToml) {
+        self.line(&pair(key, &value));
+    }
+
+    fn line(&mut self, line: &str) {
         if let Some(header) = self.pending.take() {
             self.header(&header);
         }
-        self.text += &pair(key, &value);
-        self.text.push('\n');
+        self.text += &format!("{line}\n");
     }
 
     /// Writes `key = value`, if there is a value.
@@ -143,7 +102,7 @@ impl TomlWriter {
         if pieces.len() == 1 || needs_escapes || pair(key, expression).len() <= WIDTH {
             self.set(key, expression);
         } else {
-            self.set(key, Toml(format!("\"\"\"\n    {}\"\"\"", pieces.join("\n    "))));
+            self.line(&format!("{} = \"\"\"\n    {}\"\"\"", key.to_toml_key(), pieces.join("\n    ")));
         }
     }
 
