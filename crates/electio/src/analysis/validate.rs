@@ -147,7 +147,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     let roster = Roster::new(&applied.sample)?;
     let (method, folds) = split(&roster, options)?;
     let (mut scores, mut all, mut everyone) = (Vec::new(), Vec::new(), Vec::new());
-    let mut sum = Integral { log_likelihood: 0.0, error: 0.0, persons: Vec::new() };
+    let mut sum = Integral::default();
     for (index, fold) in folds.iter().enumerate() {
         let name = format!("fold {} of {}", index + 1, folds.len());
         let trained =

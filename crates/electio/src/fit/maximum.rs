@@ -12,6 +12,7 @@ use super::significance::Tests;
 use super::verdict::{differing_errors, explain_fault, judge, runaway};
 
 /// The result of a maximisation, whatever its effort.
+#[derive(Default)]
 pub(crate) struct Maximum {
     pub theta: Vec<f64>,
     pub log_likelihood: f64,
@@ -39,16 +40,12 @@ impl Maximum {
         Self {
             theta: optimum.theta.clone(),
             log_likelihood: optimum.at.log_likelihood,
-            error: 0.0,
             persons: optimum.at.persons.clone(),
             pinned: problem.pinned(optimum),
-            covariances: None,
             findings,
             is_abandoned: optimum.stop == Stop::Abandoned,
-            restart: None,
             starts: Starts { tried: 1, agreed: 1 },
-            simulation: None,
-            tests: None,
+            ..Self::default()
         }
     }
 

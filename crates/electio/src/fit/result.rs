@@ -87,7 +87,7 @@ fn number_or_nan<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Er
 }
 
 /// One reported parameter. One that is fixed or at a bound has no errors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {
     /// Its name.
@@ -118,18 +118,7 @@ impl Estimate {
     pub(crate) fn new(name: String, estimate: f64, [std_error, robust_std_error]: [Option<f64>; 2]) -> Self {
         let t_ratio = robust_std_error.map(|error| estimate / error);
         let p_value = t_ratio.map(|t| 2.0 * normal::cdf(-t.abs()));
-        Self {
-            name,
-            estimate,
-            std_error,
-            robust_std_error,
-            t_ratio,
-            p_value,
-            t_ratio_against_one: None,
-            fixed: false,
-            at_bound: false,
-            limits: [None; 2],
-        }
+        Self { name, estimate, std_error, robust_std_error, t_ratio, p_value, ..Self::default() }
     }
 
     /// The same with these limits, which may be infinite.
@@ -190,7 +179,7 @@ pub struct MarketShare {
 }
 
 /// The starts of a fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Starts {
     /// How many were tried.
     pub tried: usize,

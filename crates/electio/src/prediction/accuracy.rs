@@ -23,28 +23,23 @@ pub(crate) struct Sampler {
     pub draws: Draws,
     renewals: u64,
     seed: u64,
+    /// A guess at each person's part of the squared error last measured, steadier than their own few replicates give.
+    shares: Vec<f64>,
 }
 
-/// The integral at one parameter vector.
-#[derive(Clone, Debug)]
-pub(crate) struct Measurement {
+/// A log-likelihood with its root-mean-square error, and each person's part without their weight.
+#[derive(Default)]
+pub(crate) struct Integral {
     pub log_likelihood: f64,
-    /// Its root-mean-square error.
     pub error: f64,
-    /// Each person's log-likelihood.
     pub persons: Vec<f64>,
-    /// A guess at each person's part of the squared error, steadier than their own few replicates give.
-    shares: Vec<f64>,
 }
 
 impl Sampler {
     pub fn new(persons: usize, count: usize, seed: u64) -> Self {
         let count = count.next_power_of_two().clamp(AdaptiveDraws::FEWEST, AdaptiveDraws::MOST);
-        Self {
-            draws: Draws::Adaptive(AdaptiveDraws::new(persons, count, derive_seed(seed, 0))),
-            renewals: 0,
-            seed,
-        }
+        let draws = Draws::Adaptive(AdaptiveDraws::new(persons, count, derive_seed(seed, 0)));
+        Self { draws, renewals: 0, seed, shares: Vec::new() }
     }
 
     fn adaptive(&mut self) -> &mut AdaptiveDraws {
@@ -76,7 +71,7 @@ impl Sampler {
     }
 
     /// Measures the integral on independent draws. `fresh` are such evaluations that are already at hand.
-    pub fn measure(&mut self, likelihood: &Likelihood, theta: &[f64], fresh: &[&Evaluation]) -> Measurement {
+    pub fn measure(&mut self, likelihood: &Likelihood, theta: &[f64], fresh: &[&Evaluation]) -> Integral {
         let more: Vec<_> =
             (fresh.len()..REPLICATES).map(|_| self.fresh(likelihood, theta, Wanted::VALUE)).collect();
         let replicates: Vec<&Evaluation> = fresh.iter().copied().chain(&more).collect();
@@ -94,24 +89,20 @@ impl Sampler {
             log_likelihood += weight * persons[n];
             bias_variance += (weight * variance / 2.0).powi(2);
             variances.push(weight * weight * variance);
-            dispersions.push(
-                weight
-                    * weight
-                    * replicates.iter().filter_map(|replicate| replicate.dispersions.get(n)).sum::<f64>(),
-            );
+            let dispersion: f64 = replicates.iter().filter_map(|own| own.dispersions.get(n)).sum();
+            dispersions.push(weight * weight * dispersion);
         }
         let variance: f64 = variances.iter().sum();
-        let shares = steady_shares(self.counts(), &variances, &dispersions);
-        Measurement { log_likelihood, error: (variance + bias_variance).sqrt(), persons, shares }
+        self.shares = steady_shares(self.counts(), &variances, &dispersions);
+        Integral { log_likelihood, error: (variance + bias_variance).sqrt(), persons }
     }
 
     /// Gives everyone at least `fewest` draws, and doubles those that buy the most accuracy for their cost until
-    /// the error should be `aim`. Returns whether anything changed.
-    pub fn grow(&mut self, panel: &Panel, measurement: &Measurement, aim: f64, fewest: usize) -> bool {
-        let counts = &mut self.adaptive().counts;
+    /// the error last measured should be `aim`. Returns whether anything changed.
+    pub fn grow(&mut self, panel: &Panel, aim: f64, fewest: usize) -> bool {
+        let (shares, counts) = (self.shares.clone(), &mut self.adaptive().counts);
         let before = counts.clone();
-        let share_at =
-            |n: usize, count: usize| measurement.shares[n] * (before[n] as f64 / count as f64).powf(RATE);
+        let share_at = |n: usize, count: usize| shares[n] * (before[n] as f64 / count as f64).powf(RATE);
         counts.iter_mut().for_each(|count| *count = fewest.min(MOST_MEAN_DRAWS).max(*count));
         let mut variance: f64 = counts.iter().enumerate().map(|(n, &count)| share_at(n, count)).sum();
         let mut room = (MOST_MEAN_DRAWS * counts.len()).saturating_sub(counts.iter().sum());
@@ -140,11 +131,11 @@ impl Sampler {
         likelihood: &Likelihood,
         theta: &[f64],
         target: impl Fn(f64) -> f64,
-    ) -> Measurement {
+    ) -> Integral {
         loop {
             let measurement = self.measure(likelihood, theta, &[]);
             let target = target(measurement.log_likelihood);
-            if measurement.error <= target || !self.grow(likelihood.panel, &measurement, 0.75 * target, 0) {
+            if measurement.error <= target || !self.grow(likelihood.panel, 0.75 * target, 0) {
                 return measurement;
             }
         }

@@ -2,7 +2,7 @@
 
 use electio_likelihood::{Draws, Wanted};
 
-use super::accuracy::{Sampler, default_target};
+use super::accuracy::{Integral, Sampler, default_target};
 use super::draws::{fixed_draws, no_draws};
 use super::likelihood;
 use crate::design::Design;
@@ -10,13 +10,6 @@ use crate::spec::DrawSpec;
 
 /// The draws for each person that an integral begins on.
 const FIRST_DRAWS: usize = 64;
-
-/// A log-likelihood with its simulation error, and each person's part without their weight.
-pub(crate) struct Integral {
-    pub log_likelihood: f64,
-    pub error: f64,
-    pub persons: Vec<f64>,
-}
 
 /// The simulation error that a design's log-likelihood aims for, unless the user chose one.
 pub(crate) fn default_error(design: &Design) -> f64 {
@@ -31,8 +24,7 @@ impl Integral {
         }
         let target = draws.target_error.unwrap_or_else(|| default_error(design));
         let mut sampler = Sampler::new(design.panel.persons(), FIRST_DRAWS, draws.seed);
-        let found = sampler.integrate(&likelihood(design), theta, |_| target);
-        Self { log_likelihood: found.log_likelihood, error: found.error, persons: found.persons }
+        sampler.integrate(&likelihood(design), theta, |_| target)
     }
 
     /// On the model's own draws, if those are fixed. They have this `error`.

@@ -12,10 +12,11 @@ mod slopes;
 
 use electio_likelihood::{Individual, Likelihood, PredictionOptions, Wanted};
 
+pub(crate) use self::accuracy::Integral;
 use self::accuracy::Sampler;
 pub(crate) use self::cases::each_case;
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
-pub(crate) use self::integral::{Integral, default_error};
+pub(crate) use self::integral::default_error;
 pub(crate) use self::population::Population;
 pub(crate) use self::shares::{ShareFit, shares};
 pub(crate) use self::slopes::Slopes;

@@ -78,16 +78,12 @@ pub enum Stop {
 pub struct Summary<Extra> {
     /// The last accepted point.
     pub x: Column,
-    /// The function there.
-    pub at: Quadratic,
-    /// The rest of the evaluation there.
+    /// What else the evaluation there yielded.
     pub extra: Extra,
     /// Why the run ended.
     pub stop: Stop,
     /// The improvement that the quadratic model predicts for the best step of length 1 from there.
     pub predicted_improvement: f64,
-    /// The number of evaluations.
-    pub evaluations: usize,
 }
 
 impl Quadratic {
@@ -99,11 +95,6 @@ impl Quadratic {
     /// The improvement that the quadratic model predicts for a step.
     pub fn gain(&self, step: &Column) -> f64 {
         step.dot(&(&self.gradient + &self.hessian * step * 0.5))
-    }
-
-    /// The step from `x` with the highest predicted improvement that was found within the radius and the bounds.
-    pub fn best_step(&self, x: &Column, bounds: &Bounds, radius: f64) -> Column {
-        step::best(self, x, bounds, radius)
     }
 }
 
@@ -195,7 +186,7 @@ pub fn maximise<O: Objective>(
             (x, at, extra) = (trial, there, there_extra);
         }
     };
-    Summary { x, at, extra, stop, predicted_improvement, evaluations }
+    Summary { x, extra, stop, predicted_improvement }
 }
 
 #[cfg(test)]

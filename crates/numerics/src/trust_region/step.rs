@@ -12,54 +12,59 @@ const CURVATURE_ROUNDING: f64 = 1e-13;
 /// Halvings of the range of the log of the damping, which leave it exact to about six digits.
 const BISECTIONS: usize = 30;
 
-/// The best of several feasible steps.
-pub(super) fn best(at: &Quadratic, x: &Column, bounds: &Bounds, radius: f64) -> Column {
-    let room = Bounds { lower: &bounds.lower - x, upper: &bounds.upper - x };
-    let is_held = |i: usize| {
-        (room.lower[i] >= 0.0 && at.gradient[i] <= 0.0) || (room.upper[i] <= 0.0 && at.gradient[i] >= 0.0)
-    };
-    let mut best = Column::zeros(x.len());
-    let mut most = 0.0;
-    let mut offer = |step: &Column| {
-        let gain = at.gain(step);
-        if gain > most {
-            (best, most) = (step.clone(), gain);
-        }
-    };
-
-    // Go towards the maximum over the free variables; hold the first that meets a bound, and go on.
-    let mut free: Vec<usize> = (0..x.len()).filter(|&i| !is_held(i)).collect();
-    let mut step = Column::zeros(x.len());
-    while !free.is_empty() {
-        let mut target = step.clone();
-        free.iter().for_each(|&i| target[i] = 0.0);
-        let gradient = subvector(&(&at.gradient + &at.hessian * &target), &free);
-        let left = (radius * radius - target.norm_squared()).max(LEAST_ROOM * radius * radius).sqrt();
-        let inner = within_ball(&gradient, &-submatrix(&at.hessian, &free), left);
-        free.iter().zip(&inner).for_each(|(&i, &length)| target[i] = length);
-
-        let share = |i: usize| {
-            let reached = target[i].clamp(room.lower[i], room.upper[i]);
-            if reached == target[i] { 1.0 } else { (reached - step[i]) / (target[i] - step[i]) }
+impl Quadratic {
+    /// The best of several steps from `x` within the radius and the bounds, by their predicted improvement.
+    pub fn best_step(&self, x: &Column, bounds: &Bounds, radius: f64) -> Column {
+        let room = Bounds { lower: &bounds.lower - x, upper: &bounds.upper - x };
+        let is_held = |i: usize| {
+            (room.lower[i] >= 0.0 && self.gradient[i] <= 0.0)
+                || (room.upper[i] <= 0.0 && self.gradient[i] >= 0.0)
         };
-        let first = (0..free.len()).min_by(|&a, &b| share(free[a]).total_cmp(&share(free[b]))).unwrap_or(0);
-        let share = share(free[first]);
-        step += (target - &step) * share;
-        offer(&step);
-        if share >= 1.0 {
-            break;
-        }
-        free.remove(first);
-    }
+        let mut best = Column::zeros(x.len());
+        let mut most = 0.0;
+        let mut offer = |step: &Column| {
+            let gain = self.gain(step);
+            if gain > most {
+                (best, most) = (step.clone(), gain);
+            }
+        };
 
-    // A held variable may still gain a little way inside, as a standard deviation does at 0.
-    for i in (0..x.len()).filter(|&i| at.hessian[(i, i)] > 0.0 && is_held(i)) {
-        let reach = radius.min(INWARD_STEP);
-        let mut inwards = Column::zeros(x.len());
-        inwards[i] = if room.lower[i] >= 0.0 { reach.min(room.upper[i]) } else { room.lower[i].max(-reach) };
-        offer(&inwards);
+        // Go towards the maximum over the free variables; hold the first that meets a bound, and go on.
+        let mut free: Vec<usize> = (0..x.len()).filter(|&i| !is_held(i)).collect();
+        let mut step = Column::zeros(x.len());
+        while !free.is_empty() {
+            let mut target = step.clone();
+            free.iter().for_each(|&i| target[i] = 0.0);
+            let gradient = subvector(&(&self.gradient + &self.hessian * &target), &free);
+            let left = (radius * radius - target.norm_squared()).max(LEAST_ROOM * radius * radius).sqrt();
+            let inner = within_ball(&gradient, &-submatrix(&self.hessian, &free), left);
+            free.iter().zip(&inner).for_each(|(&i, &length)| target[i] = length);
+
+            let share = |i: usize| {
+                let reached = target[i].clamp(room.lower[i], room.upper[i]);
+                if reached == target[i] { 1.0 } else { (reached - step[i]) / (target[i] - step[i]) }
+            };
+            let first =
+                (0..free.len()).min_by(|&a, &b| share(free[a]).total_cmp(&share(free[b]))).unwrap_or(0);
+            let share = share(free[first]);
+            step += (target - &step) * share;
+            offer(&step);
+            if share >= 1.0 {
+                break;
+            }
+            free.remove(first);
+        }
+
+        // A held variable may still gain a little way inside, as a standard deviation does at 0.
+        for i in (0..x.len()).filter(|&i| self.hessian[(i, i)] > 0.0 && is_held(i)) {
+            let reach = radius.min(INWARD_STEP);
+            let mut inwards = Column::zeros(x.len());
+            inwards[i] =
+                if room.lower[i] >= 0.0 { reach.min(room.upper[i]) } else { room.lower[i].max(-reach) };
+            offer(&inwards);
+        }
+        best
     }
-    best
 }
 
 /// Maximises `gradient'p − p' curvature p / 2` over `|p| ≤ radius` (Moré and Sorensen 1983).

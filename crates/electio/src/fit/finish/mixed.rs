@@ -7,7 +7,7 @@ use electio_numerics::trust_region::Stop;
 use crate::fit::problem::Problem;
 use crate::fit::problem::axes::{AxisRole, Map};
 use crate::fit::problem::optimiser::{Control, Optimum};
-use crate::prediction::accuracy::{Measurement, Sampler};
+use crate::prediction::accuracy::{Integral, Sampler};
 
 /// The fewest draws for a person at the reported maximum.
 const FEWEST_FINAL_DRAWS: usize = 64;
@@ -52,12 +52,12 @@ pub(crate) fn refine(
     rough: &Optimum,
     sampler: &mut Sampler,
     target: f64,
-) -> (Optimum, Measurement) {
+) -> (Optimum, Integral) {
     let (likelihood, weight) = (&problem.likelihood, problem.scales.weight);
     let mut theta = problem.safe_step(rough, &rough.held);
     let (mut aim, mut fewest) = (FIRST_AIM * target, FEWEST_FINAL_DRAWS);
     let first = sampler.measure(likelihood, &theta, &[]);
-    sampler.grow(likelihood.panel, &first, aim, fewest);
+    sampler.grow(likelihood.panel, aim, fewest);
 
     let (mut round, mut exhausted) = (0, 0);
     let mut optimum = loop {
@@ -87,7 +87,7 @@ pub(crate) fn refine(
         } else {
             let measurement = sampler.measure(likelihood, &optimum.theta, &[&check]);
             (aim, fewest) = ((TIGHTENING * aim.min(measurement.error)).max(LAST_AIM * target), 2 * fewest);
-            sampler.grow(likelihood.panel, &measurement, aim, fewest);
+            sampler.grow(likelihood.panel, aim, fewest);
         }
         theta = problem.safe_step(&optimum, &rough.held);
     };

@@ -74,7 +74,7 @@ fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: 
         if let Some(count) = spec.count {
             sampler = problem.sampler(count);
         }
-        let (first, mut measurement) = mixed::refine(problem, rough, &mut sampler, target);
+        let (first, measurement) = mixed::refine(problem, rough, &mut sampler, target);
         let before = first.log_likelihood();
         let mut limit = None;
         optimum = reach_limits(problem, first, target / weight, |theta, held| {
@@ -83,11 +83,8 @@ fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: 
             limit = Some(measurement);
             optimum
         });
-        if let Some(limit) = limit.filter(|_| optimum.log_likelihood() != before) {
-            measurement = limit;
-        }
-        (error, counts, integral, draws) =
-            (measurement.error, sampler.counts().to_vec(), measurement, sampler.draws);
+        integral = limit.filter(|_| optimum.log_likelihood() != before).unwrap_or(measurement);
+        (error, counts, draws) = (integral.error, sampler.counts().to_vec(), sampler.draws);
         optimum.at.persons.clone_from(&integral.persons);
     }
     if problem.has_kinks(&optimum.theta) && optimum.stop == Stop::Converged {

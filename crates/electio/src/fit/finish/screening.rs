@@ -70,7 +70,7 @@ pub(crate) fn finish(problem: &Problem, mut rough: Rough, floors: Floors) -> Max
         let aim = CONTENDER_ERROR * default_target(likelihood.panel);
         if measurement.log_likelihood + measurement.error > floors.refined && measurement.error > aim {
             // Halving the error is as much work as a screening is worth.
-            sampler.grow(likelihood.panel, &measurement, aim.max(0.5 * measurement.error), 0);
+            sampler.grow(likelihood.panel, aim.max(0.5 * measurement.error), 0);
             let mut closer = problem.optimise(&maximum.theta, &mut sampler.draws, REFINING_RUN);
             allow_for_noise(problem, &mut closer);
             if closer.stop == Stop::Converged {
