@@ -195,6 +195,11 @@ impl Problems {
         Err(first)
     }
 
+    /// One error that holds all of these, if there is any.
+    pub fn refuse(errors: impl IntoIterator<Item = Error>) -> Result<()> {
+        Self::gather(errors.into_iter().map(Err::<(), _>)).map(drop)
+    }
+
     /// All the values, or all the errors.
     pub fn gather<T>(results: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
         let mut problems = Self::default();

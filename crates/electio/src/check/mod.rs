@@ -58,7 +58,7 @@ fn as_text<S: serde::Serializer>(problems: &[Error], to: S) -> Result<S::Ok, S::
 impl Audit {
     /// The problems as one error, if there are any.
     pub fn ensure_sound(&self) -> Result<()> {
-        Problems::gather(self.problems.iter().cloned().map(Err::<(), _>)).map(drop)
+        Problems::refuse(self.problems.clone())
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use super::record::Record;
+use crate::error::{Error, Problems};
 use crate::spec::DrawKind;
 
 /// A fitted model. Its fields are the keys of `electio estimate --json`.
@@ -245,10 +246,7 @@ impl Fit {
 
     /// Why the fit should not be used, as an error; `Ok` if it converged.
     pub fn ensure_converged(&self) -> crate::Result<()> {
-        let mut problems = crate::error::Problems::default();
-        for finding in self.findings.iter().filter(|finding| finding.is_failure()) {
-            problems.push(crate::Error::estimation(&finding.message).with_help(&finding.remedy));
-        }
-        problems.finish()
+        let failures = self.findings.iter().filter(|finding| finding.is_failure());
+        Problems::refuse(failures.map(|own| Error::estimation(&own.message).with_help(&own.remedy)))
     }
 }

@@ -69,7 +69,7 @@ impl SpecBuilder {
 
     /// The model, or everything that would be refused in a file.
     pub fn build(self) -> Result<Spec> {
-        Problems::gather(self.faults.into_iter().map(Err::<(), _>))?;
+        Problems::refuse(self.faults)?;
         Spec::from_json(self.root)
     }
 

@@ -17,11 +17,8 @@ pub(super) struct Alternatives {
 }
 
 impl Alternatives {
-    /// Those of `[alternatives]`, if it lists any.
-    pub fn declared(data: &DataSpec) -> Result<Option<Self>> {
-        if data.alternatives.is_empty() {
-            return Ok(None);
-        }
+    /// Those of `[alternatives]`, which may be none.
+    pub fn declared(data: &DataSpec) -> Result<Self> {
         let code = |code: &String| (Code::new(code), code.clone());
         let names: Vec<_> = data.alternatives.iter().map(|alternative| alternative.name.clone()).collect();
         let codes: Vec<_> =
@@ -39,7 +36,7 @@ impl Alternatives {
                 Error::input(problem).with_help("give each alternative a name and a `code` of its own");
             return Err(data.origin.at_key(error, &format!("alternatives.{name}")));
         }
-        Ok(Some(Self { names, codes }))
+        Ok(Self { names, codes })
     }
 
     /// Alternatives whose codes are their names.

@@ -1,12 +1,14 @@
 //! Arranges rows into people, tasks and offers: the steps that wide and long data share.
 
+use std::collections::BTreeMap;
+
 use electio_table::Table;
 
 use super::columns::Columns;
-use super::faults::{Fault, Faults};
+use super::faults::Fault;
 use super::{Choices, Sample, SampleOptions};
 use crate::design::categories::Distinct;
-use crate::error::{Error, Result};
+use crate::error::{Error, Problems, Result};
 use crate::limits;
 use crate::spec::expression::number_text;
 use crate::spec::{DataSpec, Formula, Scope};
@@ -15,16 +17,16 @@ use crate::spec::{DataSpec, Formula, Scope};
 pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -> Result<Sample> {
     check_layout(data, options)?;
     limits::ROWS.check(table.rows())?;
-    let columns = Columns::bind(data, table, options.choices)?;
+    let mut columns = Columns::bind(data, table, options.choices)?;
     let rows = kept_rows(data, table, columns.keep.as_ref())?;
-    let has_values = |column: &Formula<'_>| rows.iter().any(|&row| !column.cell(row).is_missing());
-    let has_choices =
-        columns.choice.as_ref().is_some_and(|c| options.choices == Choices::Required || has_values(c));
-    let arranger = Arranger { data, table, columns, rows, has_choices };
-    let sample = match &arranger.columns.task {
-        Some(task) => arranger.long(task, options)?,
+    let is_empty = |column: &Formula<'_>| rows.iter().all(|&row| column.cell(row).is_missing());
+    columns.choice.take_if(|column| options.choices != Choices::Required && is_empty(column));
+    let mut arranger = Arranger { data, table, columns, rows, faults: BTreeMap::new() };
+    let sample = match arranger.columns.task.clone() {
+        Some(task) => arranger.long(&task, options)?,
         None => arranger.wide()?,
     };
+    arranger.refuse_faults()?;
     if options.alternatives.as_ref().is_some_and(|known| *known != sample.alternatives) {
         return Err(Error::input("[alternatives] differs from the alternatives of the fit"));
     }
@@ -86,14 +88,11 @@ pub(super) struct Arranger<'a> {
     pub table: &'a Table,
     pub columns: Columns<'a>,
     pub rows: Vec<u32>,
-    pub has_choices: bool,
+    /// For each kind of fault, a description of the first and their number.
+    faults: BTreeMap<Fault, (String, usize)>,
 }
 
 impl Arranger<'_> {
-    pub fn choice(&self) -> Option<&Formula<'_>> {
-        self.columns.choice.as_ref().filter(|_| self.has_choices)
-    }
-
     /// The rank of each position's person.
     pub fn persons(&self) -> Result<Option<Vec<u32>>> {
         self.columns.person.as_ref().map(|person| Ok(Distinct::new(person, &self.rows)?.of_row)).transpose()
@@ -111,22 +110,33 @@ impl Arranger<'_> {
     }
 
     /// Ends the task whose offers were just added.
-    pub fn close_task(&self, sample: &mut Sample, position: usize, chosen: Option<u32>, faults: &mut Faults) {
+    pub fn close_task(&mut self, sample: &mut Sample, position: usize, chosen: Option<u32>) {
         sample.task_starts.push(sample.offer_row.len());
         let offered = sample.available(sample.tasks() - 1);
-        match chosen {
-            Some(chosen) if !offered.contains(&chosen) => faults.add(Fault::Unavailable, || {
-                let name = &sample.alternatives[chosen as usize];
-                self.about(position, &format!("has `{name}` chosen, but it is not available"))
-            }),
-            None if offered.is_empty() => {
-                faults.add(Fault::Empty, || self.about(position, "has no available alternative"));
-            }
-            _ => {}
+        if let Some(chosen) = chosen.filter(|chosen| !offered.contains(chosen)) {
+            let name = &sample.alternatives[chosen as usize];
+            self.note(Fault::Unavailable, position, &format!("has `{name}` chosen, but it is not available"));
+        } else if offered.is_empty() {
+            self.note(Fault::Empty, position, "has no available alternative");
         }
         if let Some(choices) = &mut sample.chosen {
             choices.extend(chosen);
         }
+    }
+
+    pub fn note(&mut self, fault: Fault, position: usize, problem: &str) {
+        match self.faults.get_mut(&fault) {
+            Some((_, count)) => *count += 1,
+            None => drop(self.faults.insert(fault, (self.about(position, problem), 1))),
+        }
+    }
+
+    fn refuse_faults(self) -> Result<()> {
+        Problems::refuse(self.faults.into_iter().map(|(fault, (first, count))| {
+            let message =
+                if count > 1 { format!("{first} (the first of {count} such tasks)") } else { first };
+            Error::input(message).with_help(fault.remedy())
+        }))
     }
 
     /// A sentence about the task at `position`.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::alternatives::Alternatives;
 use super::arrange::Arranger;
-use super::faults::{Fault, Faults};
+use super::faults::Fault;
 use super::{Sample, SampleOptions};
 use crate::design::categories::Distinct;
 use crate::error::{Error, Result};
@@ -12,7 +12,7 @@ use crate::limits;
 use crate::spec::Formula;
 
 impl Arranger<'_> {
-    pub fn long(&self, task: &Formula<'_>, options: &SampleOptions) -> Result<Sample> {
+    pub fn long(&mut self, task: &Formula<'_>, options: &SampleOptions) -> Result<Sample> {
         let (persons, tasks) =
             rayon::join(|| self.persons(), || Distinct::new(task, &self.rows).map(|tasks| tasks.of_row));
         let (persons, tasks) = (persons?, tasks?);
@@ -22,36 +22,28 @@ impl Arranger<'_> {
         let same_task = |&a: &usize, &b: &usize| (persons[a], tasks[a]) == (persons[b], tasks[b]);
         let (names, alternative) = self.row_alternatives(order.chunk_by(same_task), options)?;
         let available = self.available_rows(&alternative)?;
-        let marked = self.choice().map(|choice| self.marks(choice, &available)).transpose()?;
+        let marked = self.columns.choice.as_ref().map(|choice| self.marks(choice, &available)).transpose()?;
 
-        let mut sample = Sample::empty(self.data, self.table, names, self.has_choices);
-        let mut faults = Faults::default();
+        let mut sample = Sample::empty(self.data, self.table, names, marked.is_some());
         for person in order.chunk_by_mut(|&a, &b| persons[a] == persons[b]) {
             for task in person.chunk_by_mut(same_task) {
                 task.sort_by_key(|&position| alternative[position]);
                 if let Some(pair) = task.windows(2).find(|pair| alternative[pair[0]] == alternative[pair[1]])
                 {
                     let name = &sample.alternatives[alternative[pair[0]] as usize];
-                    faults.add(Fault::Repeated, || {
-                        self.about(pair[1], &format!("has alternative `{name}` twice"))
-                    });
+                    self.note(Fault::Repeated, pair[1], &format!("has alternative `{name}` twice"));
                     continue;
                 }
                 for &position in task.iter().filter(|&&position| available[position]) {
                     sample.offer_alternative.push(alternative[position]);
                     sample.offer_row.push(self.rows[position]);
                 }
-                let chosen = marked.as_ref().and_then(|marked| self.marked_row(task, marked, &mut faults));
-                self.close_task(
-                    &mut sample,
-                    chosen.unwrap_or(task[0]),
-                    chosen.map(|p| alternative[p]),
-                    &mut faults,
-                );
+                let chosen = marked.as_ref().and_then(|marked| self.marked_row(task, marked));
+                self.close_task(&mut sample, chosen.unwrap_or(task[0]), chosen.map(|p| alternative[p]));
             }
             sample.person_starts.push(sample.tasks());
         }
-        faults.finish().map(|()| sample)
+        Ok(sample)
     }
 
     /// The alternatives of long data, and that of each position. Without a column, rows count from 1 in a task.
@@ -60,9 +52,8 @@ impl Arranger<'_> {
         tasks: impl Iterator<Item = &'t [usize]>,
         options: &SampleOptions,
     ) -> Result<(Vec<String>, Vec<u32>)> {
-        let declared = Alternatives::declared(self.data)?;
-        let earlier = options.alternatives.clone().map(Alternatives::named).transpose()?;
-        let known = declared.or(earlier);
+        let declared = Some(Alternatives::declared(self.data)?).filter(|own| !own.names.is_empty());
+        let known = declared.or(options.alternatives.clone().map(Alternatives::named).transpose()?);
         if let (Some(column), Some(name)) = (&self.columns.alternative, &self.data.alternative) {
             let alternatives = known.map_or_else(|| Alternatives::found(column, &self.rows), Ok)?;
             let of_row = alternatives.read(column, name, &self.rows, self.table)?;
@@ -116,14 +107,12 @@ impl Arranger<'_> {
         ))
     }
 
-    fn marked_row(&self, task: &[usize], marked: &[bool], faults: &mut Faults) -> Option<usize> {
+    fn marked_row(&mut self, task: &[usize], marked: &[bool]) -> Option<usize> {
         let mut chosen = task.iter().copied().filter(|&position| marked[position]);
         match (chosen.next(), chosen.next()) {
             (Some(only), None) => return Some(only),
-            (None, _) => faults.add(Fault::NoChoice, || self.about(task[0], "has no chosen row")),
-            (_, Some(second)) => {
-                faults.add(Fault::TwoChoices, || self.about(second, "has more than one chosen row"))
-            }
+            (None, _) => self.note(Fault::NoChoice, task[0], "has no chosen row"),
+            (_, Some(second)) => self.note(Fault::TwoChoices, second, "has more than one chosen row"),
         }
         None
     }

@@ -208,12 +208,7 @@ impl Sample {
         self.ids(&[&self.data.person, &self.data.task])(self.person_starts[person]).label()
     }
 
-    /// A task's id as the data give it. In wide data it is the number of its row, from 1.
-    pub fn task_id(&self, task: usize) -> String {
-        self.ids(&[&self.data.task])(task).label()
-    }
-
-    /// For every task, the id of its person and its own.
+    /// For every task, the id of its person and its own, which in wide data is the number of its row, from 1.
     pub(crate) fn id_columns(&self) -> [Column; 2] {
         [&[&self.data.person, &self.data.task][..], &[&self.data.task]].map(|columns| {
             let cells: Vec<Cell> = (0..self.tasks()).map(self.ids(columns)).collect();

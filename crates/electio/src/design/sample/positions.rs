@@ -46,7 +46,7 @@ impl Arranger<'_> {
                 .for_each(|(&position, place)| places[position] = place);
             return Ok(places);
         }
-        let is_chosen = |row: &&u32| self.choice().is_some_and(|choice| choice.cell(**row).number == 1.0);
+        let is_chosen = |row: &&u32| self.columns.choice.iter().any(|own| own.cell(**row).number == 1.0);
         let is_dropped = |row: &&u32| self.rows.binary_search(row).is_err();
         for task in whole_tasks(&self.columns, self.table, &self.rows)? {
             let kept = task

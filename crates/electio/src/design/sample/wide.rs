@@ -3,20 +3,18 @@
 use super::Sample;
 use super::alternatives::Alternatives;
 use super::arrange::Arranger;
-use super::faults::Faults;
 use crate::error::{Problems, Result};
 use crate::limits;
 
 impl Arranger<'_> {
-    pub fn wide(&self) -> Result<Sample> {
-        let alternatives =
-            Alternatives::declared(self.data)?.map_or_else(|| Alternatives::named(Vec::new()), Ok)?;
+    pub fn wide(&mut self) -> Result<Sample> {
+        let alternatives = Alternatives::declared(self.data)?;
         limits::check_memory(self.rows.len().saturating_mul(alternatives.names.len()))?;
         let mut problems = Problems::default();
         let persons = problems.note(self.persons()).flatten();
         let name = self.data.choice.as_deref().unwrap_or_default();
-        let chosen =
-            self.choice().and_then(|c| problems.note(alternatives.read(c, name, &self.rows, self.table)));
+        let read = |column| problems.note(alternatives.read(column, name, &self.rows, self.table));
+        let chosen = self.columns.choice.as_ref().and_then(read);
         let available: Vec<_> = (self.columns.availabilities.iter())
             .map(|formula| problems.note(self.availability(formula.as_ref()?, &self.rows)))
             .collect();
@@ -26,8 +24,7 @@ impl Arranger<'_> {
         if let Some(persons) = &persons {
             order.sort_by_key(|&position| persons[position]);
         }
-        let mut sample = Sample::empty(self.data, self.table, alternatives.names, self.has_choices);
-        let mut faults = Faults::default();
+        let mut sample = Sample::empty(self.data, self.table, alternatives.names, chosen.is_some());
         for person in order.chunk_by(|&a, &b| persons.as_ref().is_some_and(|ids| ids[a] == ids[b])) {
             for &position in person {
                 for (alternative, flags) in (0..).zip(&available) {
@@ -36,10 +33,10 @@ impl Arranger<'_> {
                         sample.offer_row.push(self.rows[position]);
                     }
                 }
-                self.close_task(&mut sample, position, chosen.as_ref().map(|all| all[position]), &mut faults);
+                self.close_task(&mut sample, position, chosen.as_ref().map(|all| all[position]));
             }
             sample.person_starts.push(sample.tasks());
         }
-        faults.finish().map(|()| sample)
+        Ok(sample)
     }
 }

@@ -103,7 +103,7 @@ fn such_ids_can_be_named_and_drawn_apart() {
 fn task_ids_that_are_spelled_differently_are_different_tasks() {
     let rows = table("task,chosen\n3.1,1\n3.1,0\n3.10,0\n3.10,1");
     let sample = sample("data = { choice = 'chosen', task = 'task' }", &rows).unwrap();
-    assert_eq!([sample.task_id(0), sample.task_id(1)], ["3.1", "3.10"]);
+    assert_eq!([sample.person_id(0), sample.person_id(1)], ["3.1", "3.10"]);
 }
 
 #[test]
