@@ -1,9 +1,9 @@
 //! Collects cells into a column.
 
-use std::collections::HashMap;
+use indexmap::IndexSet;
 
-use super::decimal::{Convention, Evidence, MarkCheck};
-use super::number::{EXACT_LIMIT, Plain, parse_long_fraction, parse_plain};
+use super::decimal::{Convention, Evidence};
+use super::number::{EXACT_LIMIT, parse_long_fraction, parse_plain};
 use super::{composed, is_missing, trim, truth_value, undecodable};
 use crate::Column;
 use crate::column::{Fault, NO_TEXT};
@@ -18,7 +18,7 @@ pub(crate) struct Builder {
     evidence: Evidence,
     numbers: Vec<f64>,
     codes: Vec<u32>,
-    dictionary: HashMap<String, u32>,
+    dictionary: IndexSet<String>,
     spellings: Spellings,
     /// The first few words as the file has them, with number and code. Most columns of words have no others.
     familiar: Vec<(Vec<u8>, f64, u32)>,
@@ -87,8 +87,8 @@ impl Builder {
     #[inline(always)]
     pub fn push_bytes(&mut self, cell: &[u8]) {
         match parse_plain(cell, self.convention.mark(), self.evidence.is_settled()) {
-            Some(Plain::Integer(number)) => self.push_written(number, cell, !is_padded(cell, false)),
-            Some(Plain::Fraction(number, decimals)) => {
+            Some((number, 0)) => self.push_written(number, cell, !is_padded(cell, false)),
+            Some((number, decimals)) => {
                 self.evidence.confirmed = true;
                 let has_plain_start = !is_padded(cell, false);
                 if has_plain_start && cell.ends_with(b"0") {
@@ -151,20 +151,15 @@ impl Builder {
     }
 
     fn intern(&mut self, word: &str) -> u32 {
-        self.dictionary.get(word).copied().unwrap_or_else(|| self.intern_owned(word.to_owned()))
-    }
-
-    fn intern_owned(&mut self, word: String) -> u32 {
-        let next = self.dictionary.len() as u32;
-        *self.dictionary.entry(word).or_insert(next)
+        let known = self.dictionary.get_index_of(word);
+        known.unwrap_or_else(|| self.dictionary.insert_full(word.to_owned()).0) as u32
     }
 
     /// Adds the rows that follow these.
     pub fn append(&mut self, later: Self) {
         let offset = self.numbers.len();
         if !later.codes.is_empty() {
-            let words = in_order(later.dictionary).into_iter();
-            let recoded: Vec<u32> = words.map(|word| self.intern_owned(word)).collect();
+            let recoded: Vec<u32> = later.dictionary.iter().map(|word| self.intern(word)).collect();
             self.codes.resize(offset, NO_TEXT);
             self.codes
                 .extend(later.codes.iter().map(|&code| *recoded.get(code as usize).unwrap_or(&NO_TEXT)));
@@ -174,21 +169,19 @@ impl Builder {
         self.evidence.append(later.evidence, offset);
     }
 
-    pub fn check_mark(&self) -> MarkCheck {
-        self.evidence.check_mark(self.convention)
+    /// See [`Evidence::correction`].
+    pub fn correction(&self) -> Option<Convention> {
+        self.evidence.correction(self.convention)
     }
 
     pub fn finish(mut self) -> Column {
-        let check = self.check_mark();
-        let words = in_order(self.dictionary);
-        let fault = match check {
-            MarkCheck::Ambiguous(fault) => Some(fault),
-            // Two different labels can be garbled alike, so they must not be used.
-            _ => words.iter().position(|word| word.contains(char::REPLACEMENT_CHARACTER)).map(|code| Fault {
-                row: self.codes.iter().position(|&other| other as usize == code),
-                error: undecodable(&words[code]),
-            }),
-        };
+        let words = Vec::from_iter(self.dictionary);
+        // Two different labels can be garbled alike, so they must not be used.
+        let fault = self.evidence.fault(self.convention).or_else(|| {
+            let code = words.iter().position(|word| word.contains(char::REPLACEMENT_CHARACTER))?;
+            let row = self.codes.iter().position(|&other| other as usize == code);
+            Some(Fault { row, error: undecodable(&words[code]) })
+        });
         self.numbers.shrink_to_fit();
         let Self { numbers, codes, spellings, .. } = self;
         Column { numbers, codes, words, spellings, fault, ..Column::default() }
@@ -197,12 +190,4 @@ impl Builder {
 
 fn is_integer(cell: &str) -> bool {
     cell.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit())
-}
-
-fn in_order(dictionary: HashMap<String, u32>) -> Vec<String> {
-    let mut words = vec![String::new(); dictionary.len()];
-    for (word, code) in dictionary {
-        words[code as usize] = word;
-    }
-    words
 }

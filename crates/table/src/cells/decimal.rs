@@ -38,13 +38,6 @@ impl Convention {
     }
 }
 
-/// What to do with a column once all its cells have been seen.
-pub(crate) enum MarkCheck {
-    Sound,
-    ReadAgain(Convention),
-    Ambiguous(Fault),
-}
-
 /// What a column's cells say about the mark with which they were read.
 #[derive(Default)]
 pub(super) struct Evidence {
@@ -101,16 +94,20 @@ impl Evidence {
         self.as_thousands = self.as_thousands.take().or(shifted(later.as_thousands));
     }
 
-    pub fn check_mark(&self, convention: Convention) -> MarkCheck {
-        let ambiguous = match (convention, self.confirmed, self.contradicted) {
-            (Convention::Stated(_), ..) | (_, true, false) => None,
-            (_, false, true) => {
-                return MarkCheck::ReadAgain(Convention::Tentative(convention.mark().other()));
-            }
-            (Convention::Likely(_), ..) => self.as_thousands.as_ref(),
-            (Convention::Tentative(_), ..) => self.as_thousands.as_ref().or(self.as_decimal.as_ref()),
+    /// The convention to read the column with again, if its cells point only to the other mark.
+    pub fn correction(&self, convention: Convention) -> Option<Convention> {
+        (self.contradicted && !self.confirmed).then(|| Convention::Tentative(convention.mark().other()))
+    }
+
+    /// The first cell with two readings, if nothing settles the mark.
+    pub fn fault(&self, convention: Convention) -> Option<Fault> {
+        let ambiguous = match convention {
+            _ if self.confirmed != self.contradicted => None,
+            Convention::Stated(_) => None,
+            Convention::Likely(_) => self.as_thousands.as_ref(),
+            Convention::Tentative(_) => self.as_thousands.as_ref().or(self.as_decimal.as_ref()),
         };
-        ambiguous.map_or(MarkCheck::Sound, |(row, cell)| MarkCheck::Ambiguous(ambiguity(*row, cell)))
+        ambiguous.map(|(row, cell)| ambiguity(*row, cell))
     }
 }
 

@@ -5,7 +5,7 @@ mod decimal;
 mod number;
 
 pub(crate) use builder::Builder;
-pub(crate) use decimal::{Convention, MarkCheck};
+pub(crate) use decimal::Convention;
 pub(crate) use number::{Mark, is_number};
 
 use std::borrow::Cow;
@@ -22,10 +22,7 @@ pub(crate) fn gather(decimal: Option<Mark>, fill: impl Fn(&mut Builder)) -> Colu
         builder
     };
     let builder = build(decimal.map_or(Convention::Likely(Mark::Point), Convention::Stated));
-    match builder.check_mark() {
-        MarkCheck::ReadAgain(convention) => build(convention).finish(),
-        _ => builder.finish(),
-    }
+    builder.correction().map_or(builder, build).finish()
 }
 
 /// The cell without the spaces around it. A quote that follows a space is not seen as one by the CSV

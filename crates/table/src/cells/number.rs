@@ -38,18 +38,12 @@ pub(super) const EXACT_LIMIT: f64 = (1u64 << 53) as f64;
 /// The length of `-123.456`. In a longer number a lone mark cannot set off thousands.
 const LONGEST_AMBIGUOUS: usize = 8;
 
-/// A number with no grouping or spaces, read by [`parse_plain`].
-pub(super) enum Plain {
-    Integer(f64),
-    /// A number with the decimal mark, and its count of decimals.
-    Fraction(f64, u8),
-}
-
 /// The fast path: a minus sign, up to 15 digits and a decimal mark. Both the digits and the power of ten
 /// are then exact, so their quotient is correctly rounded. Declines `1.234`, which has two
 /// readings, unless `settled` says that the column can learn nothing more from it.
+/// Gives the number and its count of decimals.
 #[inline]
-pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plain> {
+pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<(f64, u8)> {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     // Signs are often random, so a branch on them would be mispredicted.
@@ -69,9 +63,9 @@ pub(super) fn parse_plain(cell: &[u8], mark: Mark, settled: bool) -> Option<Plai
         }
     }
     match decimals {
-        0 => Some(Plain::Integer(sign * mantissa as f64)),
+        0 => Some((sign * mantissa as f64, 0)),
         3 if !settled && digits.len() < LONGEST_AMBIGUOUS && digits[0] != b'0' => None,
-        _ => Some(Plain::Fraction(sign * mantissa as f64 / POWERS[decimals], decimals as u8)),
+        _ => Some((sign * mantissa as f64 / POWERS[decimals], decimals as u8)),
     }
 }
 

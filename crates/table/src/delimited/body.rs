@@ -109,7 +109,7 @@ fn parse_chunk(chunk: &[u8], layout: &Layout, picks: &[Pick]) -> Result<Rows, Ch
     let line_breaks = memchr::memchr_iter(b'\n', chunk).count();
     let mut rows = Rows::new(picks, line_breaks.min(chunk.len() / width.max(1)));
     let mut records = Records::new(chunk, layout.separator);
-    while records.advance().map_err(|OpenQuote(line)| ChunkError::OpenQuote(line))? {
+    while records.advance().map_err(|OpenQuote| ChunkError::OpenQuote(records.line))? {
         if records.width < width || !(width..records.width).all(|index| is_blank(records.cell(index))) {
             // Only a line that does not fit the header can be a comment: an id may start like one.
             if records.cell(0).starts_with(b"# ") {

@@ -1,7 +1,7 @@
 //! Learns a text file's separator, header and decimal mark from its first rows.
 
 use super::open_quote;
-use super::records::{OpenQuote, Records};
+use super::records::Records;
 use crate::TableError;
 use crate::cells::{Convention, Mark, trim};
 use crate::header::{self, PREVIEW_ROWS, PreviewRow};
@@ -28,7 +28,8 @@ struct Preview<'a> {
     rows: Vec<PreviewRow>,
     /// For each row, the text after it and the number of line breaks before that text.
     rests: Vec<(&'a [u8], usize)>,
-    open_quote: Option<OpenQuote>,
+    /// The line of a quote that is not closed.
+    open_quote: Option<usize>,
 }
 
 impl<'a> Preview<'a> {
@@ -39,13 +40,9 @@ impl<'a> Preview<'a> {
         let mut records = Records::new(&text[start..], separator);
         let mut preview = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None };
         while preview.rows.len() < PREVIEW_ROWS {
-            match records.advance() {
-                Ok(true) => {}
-                end => {
-                    preview.open_quote = end.err().map(|OpenQuote(line)| OpenQuote(skipped + line));
-                    break;
-                }
-            }
+            let advanced = records.advance();
+            preview.open_quote = advanced.is_err().then_some(skipped + records.line);
+            let Ok(true) = advanced else { break };
             let cells = records.cells().map(|cell| trim(&String::from_utf8_lossy(cell)).to_owned()).collect();
             preview.rows.push(PreviewRow { number: skipped + records.line, cells });
             preview.rests.push((records.rest, skipped + records.line_breaks));
@@ -109,7 +106,7 @@ impl Layout {
         };
         let header =
             header::find(&preview.rows, options.header_row).map_err(|error| match preview.open_quote {
-                Some(OpenQuote(line)) => open_quote().at(format_args!("{}, line {line}", request.source)),
+                Some(line) => open_quote().at(format_args!("{}, line {line}", request.source)),
                 None => located(error),
             })?;
         let convention = match Mark::from_option(options.decimal).map_err(located)? {

@@ -9,7 +9,6 @@ use std::io::{Read, Seek};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::cells::MarkCheck;
 use crate::read::{Request, unreadable};
 use crate::table::Places;
 use crate::{ReadOptions, Table, TableError};
@@ -27,9 +26,9 @@ pub(crate) fn read(mut file: impl Read + Seek, request: &Request) -> Result<Tabl
     let mut columns = vec![None; layout.names.len()];
     let mut again = Vec::new();
     for ((index, _), builder) in picks.into_iter().zip(rows.builders) {
-        match builder.check_mark() {
-            MarkCheck::ReadAgain(convention) => again.push((index, convention)),
-            _ => columns[index] = Some(builder.finish()),
+        match builder.correction() {
+            Some(convention) => again.push((index, convention)),
+            None => columns[index] = Some(builder.finish()),
         }
     }
     if !again.is_empty() {

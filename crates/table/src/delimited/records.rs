@@ -4,8 +4,8 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use crate::cells::trim;
 
-/// A quote opened in the record that starts on this line is never properly closed.
-pub(super) struct OpenQuote(pub usize);
+/// A quote opened in the current record is never properly closed.
+pub(super) struct OpenQuote;
 
 /// A cursor over the records of a text that ends with a line break.
 #[derive(Default)]
@@ -101,7 +101,7 @@ impl<'a> Records<'a> {
         let mut length = 0;
         loop {
             if self.rest.is_empty() {
-                return Err(OpenQuote(self.line));
+                return Err(OpenQuote);
             }
             let (result, read, written, ended) =
                 reader.read_record(self.rest, &mut self.unquoted[length..], &mut self.ends[self.width..]);
@@ -122,7 +122,7 @@ impl<'a> Records<'a> {
             self.drop_padding();
         }
         let spans_lines = line_breaks > usize::from(self.raw.ends_with(b"\n"));
-        if spans_lines && !self.is_well_quoted() { Err(OpenQuote(self.line)) } else { Ok(()) }
+        if spans_lines && !self.is_well_quoted() { Err(OpenQuote) } else { Ok(()) }
     }
 
     /// Where spaces separate cells, a run of them counts as one.
