@@ -1,8 +1,7 @@
 //! The ranges and gaps of the columns that a model reads.
 
-use std::collections::HashMap;
-
 use electio_table::Table;
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::description::find_alternative;
@@ -40,29 +39,25 @@ fn data_names(spec: &Spec, expression: &Expr, alternative: &str) -> Vec<String> 
 pub(super) fn summarise(spec: &Spec, sample: &Sample) -> Vec<ColumnSummary> {
     let alternatives = sample.alternatives();
     // For each name, in the order written, the alternatives that read it.
-    let (mut order, mut readers) = (Vec::new(), HashMap::new());
+    let mut readers = IndexMap::new();
     let keys = spec.utilities.iter().map(|(key, _)| find_alternative(key, alternatives).ok());
     for (expression, only) in spec.expressions().zip(keys.chain(std::iter::repeat(None))) {
         for index in only.map_or(0..alternatives.len(), |only| only..only + 1) {
             for name in data_names(spec, expression, &alternatives[index]) {
-                readers.entry(name.clone()).or_insert_with(|| {
-                    order.push(name);
-                    vec![false; alternatives.len()]
-                })[index] = true;
+                readers.entry(name).or_insert_with(|| vec![false; alternatives.len()])[index] = true;
             }
         }
     }
-    let summary = |name: String| {
+    let summary = |(name, readers): (String, Vec<bool>)| {
         let formula = sample.scope().bind(&Expr::name(&name), "").ok()?;
         let offers =
             (0..sample.tasks()).flat_map(|task| sample.available(task).iter().zip(sample.rows(task)));
-        let readers = &readers[&name];
         let mut rows: Vec<u32> =
             offers.filter(|(index, _)| readers[**index as usize]).map(|(_, row)| *row).collect();
         rows.dedup();
         Some(summarise_column(name, &formula, &rows))
     };
-    order.into_iter().filter_map(summary).collect()
+    readers.into_iter().filter_map(summary).collect()
 }
 
 fn summarise_column(name: String, formula: &Formula<'_>, rows: &[u32]) -> ColumnSummary {

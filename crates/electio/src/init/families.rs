@@ -17,7 +17,12 @@ pub(super) struct Family<'f, 'a> {
     pub members: Members<'f, 'a>,
 }
 
-impl Family<'_, '_> {
+impl<'a> Family<'_, 'a> {
+    /// The column of an alternative, if it has the attribute.
+    pub fn column(&self, alternative: usize) -> Option<&Field<'a>> {
+        self.members.iter().find(|member| member.0 == alternative).map(|member| member.1)
+    }
+
     /// The words that the names share.
     pub fn stem(&self) -> Vec<String> {
         let (before, after) = &self.pattern;

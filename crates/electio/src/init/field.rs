@@ -1,8 +1,7 @@
 //! A column with its distinct values counted.
 
-use std::collections::HashMap;
-
 use electio_table::{Column, Table};
+use indexmap::{IndexMap, IndexSet};
 
 use super::names::words;
 use crate::error::{Error, Result, listing};
@@ -29,7 +28,7 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn new(name: &'a str, column: &'a Column) -> Self {
-        let (mut known, mut levels) = (HashMap::new(), Vec::new());
+        let mut levels = IndexMap::new();
         let mut code = |row: usize| {
             let number = column.numbers()[row] + 0.0;
             // Different ids share a number if they are this long, or spelled like `1.1` and `1.10`.
@@ -38,16 +37,14 @@ impl<'a> Field<'a> {
             } else {
                 Err(column.ids().label(row).to_lowercase())
             };
-            let code = *known.entry(key).or_insert_with(|| {
-                levels.push(Level { first_row: row, count: 0 });
-                levels.len() - 1
-            });
-            levels[code].count += 1;
+            let entry = levels.entry(key);
+            let code = entry.index();
+            entry.or_insert(Level { first_row: row, count: 0 }).count += 1;
             code as u32
         };
         let codes =
             (0..column.len()).map(|row| if column.is_missing(row) { MISSING } else { code(row) }).collect();
-        Self { name, words: words(name), column, levels, codes }
+        Self { name, words: words(name), column, levels: levels.into_values().collect(), codes }
     }
 
     pub fn expression(&self) -> Expr {
@@ -77,23 +74,24 @@ impl<'a> Field<'a> {
         self.codes.contains(&MISSING)
     }
 
+    /// The number of cells, but for missing ones, whose number passes a test.
+    fn count(&self, test: impl Fn(f64) -> bool) -> usize {
+        self.levels.iter().filter(|level| test(self.number(level))).map(|level| level.count).sum()
+    }
+
     /// Whether it holds only 0 and 1.
     pub fn is_binary(&self) -> bool {
-        self.levels.iter().all(|level| [0.0, 1.0].contains(&self.number(level)))
+        self.count(|x| x != 0.0 && x != 1.0) == 0
     }
 
     /// Whether it does but for a few cells, which may be mistakes.
     pub fn is_mostly_binary(&self) -> bool {
-        let others = self.levels.iter().filter(|level| ![0.0, 1.0].contains(&self.number(level)));
-        50 * others.map(|level| level.count).sum::<usize>() <= self.codes.len()
+        50 * self.count(|x| x != 0.0 && x != 1.0) <= self.codes.len()
     }
 
     /// Whether most of its cells are words. A few among numbers are mistakes, not categories.
     pub fn is_text(&self) -> bool {
-        let is_word = |level: &&Level| self.number(level).is_nan();
-        let (words, numbers): (Vec<_>, Vec<_>) = self.levels.iter().partition(is_word);
-        let cells = |levels: Vec<&Level>| levels.iter().map(|level| level.count).sum::<usize>();
-        cells(words) > cells(numbers)
+        self.count(f64::is_nan) > self.count(|x| !x.is_nan())
     }
 
     /// Whether its values could be ids: words or whole numbers.
@@ -113,12 +111,8 @@ impl<'a> Field<'a> {
 
     /// Whether all rows of a group have the same cell.
     pub fn is_constant_in(&self, groups: &Groups) -> bool {
-        let mut seen = vec![None; groups.count];
-        groups
-            .of_row
-            .iter()
-            .zip(&self.codes)
-            .all(|(&group, code)| seen[group as usize].get_or_insert(code) == &code)
+        let (mut seen, mut cells) = (vec![None; groups.count], groups.of_row.iter().zip(&self.codes));
+        cells.all(|(&group, code)| seen[group as usize].get_or_insert(code) == &code)
     }
 }
 
@@ -141,13 +135,17 @@ impl Groups {
 
     /// These groups, split by a column.
     pub fn split(&self, field: &Field) -> Self {
-        let mut known = HashMap::new();
-        let group = |key: (&u32, &u32)| {
-            let next = known.len() as u32;
-            *known.entry((*key.0, *key.1)).or_insert(next)
-        };
-        let of_row = self.of_row.iter().zip(&field.codes).map(group).collect();
+        let mut known = IndexSet::new();
+        let of_row =
+            self.of_row.iter().zip(&field.codes).map(|key| known.insert_full(key).0 as u32).collect();
         Self { count: known.len(), of_row }
+    }
+
+    /// How many of the rows of each group pass a test.
+    pub fn sizes(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
+        let mut sizes = vec![0; self.count];
+        (0..self.of_row.len()).filter(|&row| test(row)).for_each(|row| sizes[self.of_row[row] as usize] += 1);
+        sizes
     }
 }
 

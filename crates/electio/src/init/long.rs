@@ -39,13 +39,7 @@ pub(super) fn tasks<'f, 'a>(
 
     // A few faulty tasks must not hide the layout: the sample names them later.
     let fits = |groups: &Groups| {
-        let mut counts = vec![0; groups.count];
-        groups
-            .of_row
-            .iter()
-            .zip(marks)
-            .filter(|(_, mark)| **mark == 1.0)
-            .for_each(|(&g, _)| counts[g as usize] += 1);
+        let counts = groups.sizes(|row| marks[row] == 1.0);
         10 * counts.iter().filter(|&&count| count == 1).count() >= 9 * groups.count.max(chosen)
     };
     for within in [None].into_iter().chain(outer.into_iter().map(Some)) {
@@ -106,9 +100,7 @@ pub(super) fn describe(plan: &mut Plan, fields: &Fields, tasks: &Tasks, options:
 
 /// The column that differs on every row of a task, and has a telling name or no more labels than a task has rows.
 fn alternative<'f, 'a>(fields: &'f Fields<'a>, tasks: &Groups, taken: &[&str]) -> Option<&'f Field<'a>> {
-    let mut sizes = vec![0; tasks.count];
-    tasks.of_row.iter().for_each(|&task| sizes[task as usize] += 1);
-    let most = sizes.into_iter().max().unwrap_or(0);
+    let most = tasks.sizes(|_| true).into_iter().max().unwrap_or(0);
     let is_named = |field: &Field| ALTERNATIVE.make(&field.words);
     let is_numbering = |field: &Field| {
         let numbers = field.column.numbers();

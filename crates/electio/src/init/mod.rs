@@ -92,7 +92,8 @@ pub fn init(table: &Table, options: &InitOptions, progress: &dyn Progress) -> Re
     let InitOptions { path, read, keep, .. } = options.clone();
     let mut plan = Plan { data: DataSpec { path, read, keep, ..DataSpec::default() }, ..Plan::default() };
     let kept = crate::design::kept_table(&plan.data, table)?;
-    let (extended, options) = with_plain_choice(&mut plan, &kept, options.clone())?;
+    let mut options = options.clone();
+    let extended = with_plain_choice(&mut plan, &kept, &mut options)?;
     recognise(&mut plan, &Fields::new(&extended), &options)?;
     let sample = Sample::new(&plan.data, table, &SampleOptions::default())?;
     let spec = trial::first_model(&mut plan, &sample, progress)?;
@@ -110,35 +111,34 @@ pub fn init(table: &Table, options: &InitOptions, progress: &dyn Progress) -> Re
     })
 }
 
-/// Settles the column of choices. One that must be derived becomes a variable, and a column of the table returned.
-fn with_plain_choice(
-    plan: &mut Plan,
-    table: &Table,
-    mut options: InitOptions,
-) -> Result<(Table, InitOptions)> {
+/// Settles the column of choices in `options`. One that must be derived becomes a variable, and a column of the table
+/// returned.
+fn with_plain_choice(plan: &mut Plan, table: &Table, options: &mut InitOptions) -> Result<Table> {
     let fields = Fields::new(table);
-    let derived = match roles::choice(&fields, &options) {
+    let derived = match roles::choice(&fields, options) {
         Ok(choice) => {
             options.choice = Some(choice.name.to_owned());
-            if options.wide { None } else { roles::marks(&fields, choice, &options)? }
+            if options.wide { None } else { roles::marks(&fields, choice, options)? }
         }
-        Err(error) => Some(roles::indicators(&fields).filter(|_| options.choice.is_none()).ok_or(error)?),
+        Err(error) => {
+            let (sum, codes) =
+                roles::indicators(&fields).filter(|_| options.choice.is_none()).ok_or(error)?;
+            if options.alternatives.is_empty() {
+                options.alternatives = codes;
+            }
+            Some(sum)
+        }
     };
-    let Some(derived) = derived else {
+    let Some(definition) = derived else {
         plan.assume(format!("`{}` holds the choice.", options.choice.as_deref().unwrap_or_default()));
-        return Ok((table.clone(), options));
+        return Ok(table.clone());
     };
     let name = plan::unique("chosen", &mut table.names().iter().map(|name| name.to_lowercase()).collect());
-    let values = Scope::new(table, &plan.data).bind(&derived.definition, "")?.column();
-    plan.assume(format!("The choice is `{}`.", derived.definition));
-    plan.data.variables.push((name.clone(), derived.definition));
-    if options.alternatives.is_empty() {
-        options.alternatives = derived.alternatives;
-    }
-    Ok((
-        table.with_column(&name, Column::from_numbers(values)),
-        InitOptions { choice: Some(name), ..options },
-    ))
+    let values = Scope::new(table, &plan.data).bind(&definition, "")?.column();
+    plan.assume(format!("The choice is `{definition}`."));
+    plan.data.variables.push((name.clone(), definition));
+    options.choice = Some(name.clone());
+    Ok(table.with_column(name, Column::from_numbers(values)))
 }
 
 fn recognise(plan: &mut Plan, fields: &Fields, options: &InitOptions) -> Result<()> {

@@ -40,13 +40,9 @@ pub(super) const ATTRIBUTE: Words = Words("time tt cost co tc price fare distanc
 const COUNTER: Words = Words("id idx index no nr num number code");
 
 impl Words {
-    fn iter(self) -> impl Iterator<Item = &'static str> {
-        self.0.split(' ')
-    }
-
     /// Whether `word` is listed.
     pub fn has(self, word: &str) -> bool {
-        self.iter().any(|listed| listed == word)
+        self.0.split(' ').any(|listed| listed == word)
     }
 
     /// Whether any of a name's words is listed.
@@ -58,7 +54,10 @@ impl Words {
     pub fn make(self, name: &[String]) -> bool {
         let name = name.concat();
         let is_counter = |rest: &str| rest.is_empty() || COUNTER.has(rest);
-        self.iter().any(|word| name.strip_prefix(word).or(name.strip_suffix(word)).is_some_and(is_counter))
+        self.0
+            .split(' ')
+            .filter_map(|word| name.strip_prefix(word).or(name.strip_suffix(word)))
+            .any(is_counter)
     }
 }
 

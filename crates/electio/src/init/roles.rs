@@ -52,15 +52,9 @@ pub(super) fn choice<'f, 'a>(fields: &'f Fields<'a>, options: &InitOptions) -> R
     }
 }
 
-/// A choice that no single column holds in the form that a model file needs.
-pub(super) struct DerivedChoice {
-    pub definition: Expr,
-    /// The alternatives and their codes, if the definition fixes them.
-    pub alternatives: Vec<(String, String)>,
-}
-
-/// A column for each alternative of wide data, with 1 in that of the chosen one.
-pub(super) fn indicators(fields: &Fields) -> Option<DerivedChoice> {
+/// A column for each alternative of wide data, with 1 in that of the chosen one. Gives the choice as an expression,
+/// and the alternatives with their codes.
+pub(super) fn indicators(fields: &Fields) -> Option<(Expr, Vec<(String, String)>)> {
     let marks =
         fields.that(|field| CHOICE.occur_in(&field.words) && field.words.len() > 1 && field.is_binary());
     let is_single = |row: usize| marks.iter().map(|field| field.column.numbers()[row]).sum::<f64>() == 1.0;
@@ -72,19 +66,14 @@ pub(super) fn indicators(fields: &Fields) -> Option<DerivedChoice> {
         own.cloned().collect::<Vec<_>>().join("_")
     };
     let coded = || marks.iter().zip(1..);
-    Some(DerivedChoice {
-        definition: Expr::sum(
-            coded().map(|(field, code)| Expr::Number(code.into()).times(field.expression())).collect(),
-        ),
-        alternatives: coded().map(|(field, code)| (tag(field), code.to_string())).collect(),
-    })
+    let terms = coded().map(|(field, code)| Expr::Number(code.into()).times(field.expression()));
+    Some((Expr::sum(terms.collect()), coded().map(|(field, code)| (tag(field), code.to_string())).collect()))
 }
 
-/// Long data that leave the rows not chosen empty, or name the chosen alternative on every row.
-pub(super) fn marks(fields: &Fields, choice: &Field, options: &InitOptions) -> Result<Option<DerivedChoice>> {
-    let derived = |definition| Some(DerivedChoice { definition, alternatives: Vec::new() });
+/// The choice in long data that leave the rows not chosen empty, or name the chosen alternative on every row.
+pub(super) fn marks(fields: &Fields, choice: &Field, options: &InitOptions) -> Result<Option<Expr>> {
     if choice.levels.len() == 1 && choice.has_gaps() {
-        return Ok(derived(choice.is_present()));
+        return Ok(Some(choice.is_present()));
     }
     let candidates = match &options.alternative {
         Some(name) => vec![fields.named(name)?],
@@ -99,8 +88,7 @@ pub(super) fn marks(fields: &Fields, choice: &Field, options: &InitOptions) -> R
             && choice.levels.iter().all(|level| labels.contains(&choice.label(level).to_lowercase()))
     };
     let alternative = candidates.into_iter().filter(|_| !choice.is_binary()).find(is_alternative);
-    Ok(alternative
-        .and_then(|field| derived(Expr::binary(Operator::Equal, choice.expression(), field.expression()))))
+    Ok(alternative.map(|field| Expr::binary(Operator::Equal, choice.expression(), field.expression())))
 }
 
 /// The column of people's ids, if anyone has several tasks. `taken` names the columns that have other roles.

@@ -49,9 +49,7 @@ fn terms(plan: &Plan, sample: &Sample) -> Vec<Term> {
     let mut taken: HashSet<String> = sample.table().names().iter().map(|name| name.to_lowercase()).collect();
     let mut terms = Vec::new();
     if plan.has_constants && sample.alternatives().len() <= MOST_CONSTANTS {
-        let mut counts = vec![0_usize; sample.alternatives().len()];
-        sample.choices().into_iter().flatten().for_each(|&chosen| counts[chosen as usize] += 1);
-        let base = counts.iter().position(|&count| count > 0);
+        let base = sample.choices().into_iter().flatten().min().map(|&first| first as usize);
         for (_, name) in sample.alternatives().iter().enumerate().filter(|(index, _)| Some(*index) != base) {
             let coefficient = unique(&format!("asc_{}", identifier(&words(name))), &mut taken);
             terms.push(Term {

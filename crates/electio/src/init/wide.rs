@@ -68,8 +68,7 @@ pub(super) fn describe(
     let (flags, attributes): (Vec<_>, Vec<_>) =
         families.iter().partition(|family| is_availability(family, &chosen));
     set_availability(plan, &flags, &attributes, &chosen);
-    let bare =
-        (0..alternatives.len()).filter(|&a| !attributes.iter().flat_map(|f| &f.members).any(|m| m.0 == a));
+    let bare = (0..alternatives.len()).filter(|&a| attributes.iter().all(|own| own.column(a).is_none()));
     for alternative in bare.filter(|_| !attributes.is_empty()) {
         plan.assume(format!(
             "`{}` has no attributes, like an opt-out; if it means no answer, list the others with --alternatives.",
@@ -130,8 +129,7 @@ fn alternatives(choice: &Field, columns: &[&Field]) -> Result<Vec<Alternative>> 
     for mut alternatives in [labelled, numbered, lettered] {
         let mut families = find_families(columns, &alternatives);
         families.retain(|family| family.members.len() > 1);
-        let has_columns =
-            |a: usize| families.iter().flat_map(|family| &family.members).any(|member| member.0 == a);
+        let has_columns = |a: usize| families.iter().any(|family| family.column(a).is_some());
         let strangers: Vec<_> = families.iter().map(|family| family.strangers(columns)).collect();
         let Some(first) = strangers.first() else { continue };
         let unchosen: Vec<_> =
@@ -163,11 +161,8 @@ fn ask_for_codes(choice: &Field, mut levels: Vec<&Level>, tags: &[String]) -> Er
     let pairs: Vec<_> =
         tags.iter().enumerate().map(|(index, tag)| format!("{tag}={}", code(index))).collect();
     let pairs = pairs.join(",");
-    let quote = if pairs.chars().all(|letter| letter.is_alphanumeric() || "_=,.-".contains(letter)) {
-        ""
-    } else {
-        "\""
-    };
+    let is_plain = pairs.chars().all(|letter| letter.is_alphanumeric() || "_=,.-".contains(letter));
+    let quote = if is_plain { "" } else { "\"" };
     Error::input(format!(
         "which code stands for which alternative? The columns are named for {}, and `{}` holds {counts}",
         listing(tags),
@@ -227,19 +222,13 @@ fn is_availability(family: &Family, chosen: &[Vec<usize>]) -> bool {
 fn set_availability(plan: &mut Plan, flags: &[&Family], attributes: &[&Family], chosen: &[Vec<usize>]) {
     let mut described = Vec::new();
     for (index, alternative) in plan.data.alternatives.iter_mut().enumerate() {
-        let own =
-            |families: &[&Family<'_, '_>], test: &dyn Fn(&Field) -> Option<Expr>| -> Vec<Option<Expr>> {
-                let members = families.iter().flat_map(|family| &family.members);
-                members.filter(|member| member.0 == index).map(|member| test(member.1)).collect()
-            };
-        let flagged = own(flags, &|field| Some(field.expression())).into_iter().flatten();
+        let flagged = flags.iter().filter_map(|family| family.column(index)).map(Field::expression);
         // Without a flag, an alternative is unavailable where all its attributes are empty and it is never chosen.
-        let blank = own(attributes, &|field| {
-            let is_telling =
-                field.has_gaps() && chosen[index].iter().all(|&row| !field.column.is_missing(row));
-            is_telling.then(|| field.is_present())
-        });
-        let present = blank.into_iter().collect::<Option<Vec<_>>>().into_iter().flatten();
+        let own = attributes.iter().filter_map(|family| family.column(index));
+        let is_telling = |field: &Field| {
+            field.has_gaps() && chosen[index].iter().all(|&row| !field.column.is_missing(row))
+        };
+        let present = own.clone().all(is_telling).then_some(own).into_iter().flatten().map(Field::is_present);
         alternative.available = (flagged.reduce(|a, b| Expr::binary(Operator::And, a, b)))
             .or_else(|| present.reduce(|a, b| Expr::binary(Operator::Or, a, b)));
         described
