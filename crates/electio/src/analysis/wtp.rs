@@ -77,8 +77,7 @@ pub struct Wtp {
 
 keywords! {
     /// The figure that stands for a ratio.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
+    #[derive(Default)]
     pub enum Statistic as "statistic" {
         /// The ratio itself, if it is the same for everyone.
         #[default]

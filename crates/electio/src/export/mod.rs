@@ -27,7 +27,6 @@ const DEFAULT_DRAWS: usize = 1000;
 
 keywords! {
     /// A program to export to.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Target as "program" {
         /// Biogeme 3.3, in Python.
         Biogeme = "biogeme",

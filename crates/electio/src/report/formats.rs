@@ -6,7 +6,6 @@ use crate::spec::keywords;
 
 keywords! {
     /// A format for a table that goes into a paper or another program.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum TableFormat as "table format" {
         /// A `tabular` with the rules of the booktabs package.
         Latex = "latex",

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::grid::{Cell, Grid};
 use crate::search::{Ending, Member, Objective, SearchResult};
+use crate::spec::Keyword;
 
 /// A decision that the recommended model does not make is listed if this share of the near-best models does.
 const NOTABLE_SHARE: f64 = 0.1;
@@ -56,7 +57,7 @@ impl SearchResult {
             };
             [
                 ("model", Cell::from(member.label())),
-                ("kind", Cell::from(scored.kind.label())),
+                ("kind", Cell::from(scored.kind.name())),
                 ("rule", Cell::from(scored.rule.as_str())),
                 ("parameters", Cell::count(figures.parameters)),
                 ("log-lik.", Cell::decimals(figures.log_likelihood, 1)),

@@ -6,6 +6,7 @@ use super::file::{Method, Objective};
 use super::split::{HeldOut, SplitSizes};
 use crate::design::Sample;
 use crate::fit::Fit;
+use crate::spec::keywords;
 
 /// The result of a search. Its fields but `history`, `first_front` and `fit` are the keys of `electio search --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,26 +123,15 @@ impl Figures {
     }
 }
 
-/// The kinds of model that the search paper tells apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    /// No random coefficients.
-    Fixed,
-    /// Independent random coefficients.
-    Mixed,
-    /// Correlated random coefficients.
-    Correlated,
-}
-
-impl Kind {
-    /// Its name in a table or legend.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Fixed => "fixed",
-            Self::Mixed => "mixed",
-            Self::Correlated => "correlated",
-        }
+keywords! {
+    /// The kinds of model that the search paper tells apart.
+    pub enum Kind as "kind of model" {
+        /// No random coefficients.
+        Fixed = "fixed",
+        /// Independent random coefficients.
+        Mixed = "mixed",
+        /// Correlated random coefficients.
+        Correlated = "correlated",
     }
 }
 

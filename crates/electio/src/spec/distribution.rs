@@ -14,8 +14,6 @@ const DEEPEST_MOMENTS: f64 = 30.0;
 
 keywords! {
     /// How a random coefficient is distributed over people.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-    #[serde(rename_all = "kebab-case")]
     pub enum DistributionKind as "distribution" {
         /// mean + sd z.
         Normal = "normal",
@@ -79,7 +77,6 @@ impl DistributionKind {
 
 keywords! {
     /// The sign that theory gives a coefficient.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub enum Sign as "sign" {
         /// 0 or more.
         Positive = "positive",

@@ -1,7 +1,5 @@
 //! The `[draws]` section: how the integral of a mixed model is simulated.
 
-use serde::{Deserialize, Serialize};
-
 use super::document::Entry;
 use super::keyword::{Keyword, keywords};
 use super::write::TomlWriter;
@@ -10,8 +8,7 @@ use crate::limits;
 
 keywords! {
     /// A way to place draws.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
+    #[derive(Default)]
     pub enum DrawKind as "kind of draws" {
         /// Importance sampling around each person's posterior.
         #[default]

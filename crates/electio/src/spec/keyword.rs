@@ -26,13 +26,15 @@ pub trait Keyword: Copy + PartialEq + 'static {
     }
 }
 
-/// Declares an enum that is a [`Keyword`]: what messages call it follows `as`, and each variant has its word.
+/// Declares an enum that is a [`Keyword`]: what messages call it follows `as`, and each variant has its word,
+/// which is also its JSON.
 macro_rules! keywords {
     ($(#[$meta:meta])* pub enum $name:ident as $what:literal {
         $($(#[$own:meta])* $variant:ident = $word:literal,)*
     }) => {
         $(#[$meta])*
-        pub enum $name { $($(#[$own])* $variant,)* }
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$own])* #[serde(rename = $word)] $variant,)* }
 
         impl $crate::spec::Keyword for $name {
             const WHAT: &'static str = $what;

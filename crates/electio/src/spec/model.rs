@@ -18,10 +18,7 @@ pub const ALL: &str = "all";
 
 keywords! {
     /// A decision rule.
-    #[derive(
-        Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-    )]
-    #[serde(rename_all = "kebab-case")]
+    #[derive(Default)]
     pub enum RuleKind as "rule" {
         /// Utility maximisation.
         #[default]

@@ -1,7 +1,5 @@
 //! The `[candidates]` section: what may enter the utilities, and which decisions are open.
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Problems, Result};
 use crate::spec::{DistributionKind, Entry, Expr, Sign, keywords};
 
@@ -10,8 +8,6 @@ const CONSTANTS: &str = "constants";
 
 keywords! {
     /// How a variable enters.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
     pub enum Transform as "transform" {
         Linear = "linear",
         Log = "log",
@@ -24,7 +20,6 @@ keywords! {
 
 keywords! {
     /// Whether alternatives share a coefficient.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Sharing as "kind of coefficient" {
         Generic = "generic",
         Specific = "specific",

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 use super::candidate::{Freedom, some_of};
 use crate::error::Result;
 use crate::spec::expression::as_number;
@@ -11,8 +9,6 @@ use crate::spec::{Document, Entry, Expr, Keyword, RuleKind, keywords};
 
 keywords! {
     /// What a search minimises.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
     pub enum Objective as "objective" {
         /// The Bayesian information criterion, with N = tasks.
         Bic = "bic",
@@ -56,8 +52,7 @@ impl Objective {
 
 keywords! {
     /// How models are proposed.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
+    #[derive(Default)]
     pub enum Method as "method" {
         /// Harmony search, and moves that score tests, Wald tests and earlier fits rank.
         #[default]

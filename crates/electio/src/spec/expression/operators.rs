@@ -5,7 +5,6 @@ use crate::spec::{Keyword, keywords};
 
 keywords! {
     /// An operator between two values, other than `+` and `-`. Comparisons and logic give 1 or 0.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Operator as "operator" {
         /// `*`
         Multiply = "*",
@@ -94,7 +93,6 @@ impl Operator {
 
 keywords! {
     /// A built-in function.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Function as "function" {
         /// The natural logarithm.
         Log = "log",

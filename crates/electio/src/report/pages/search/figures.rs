@@ -74,7 +74,7 @@ fn tip(model: &Scored) -> String {
         "{title}: BIC {:.1}{mae}, {} parameters, {} {}\n{}",
         figures.bic,
         figures.parameters,
-        model.kind.label(),
+        model.kind.name(),
         model.rule,
         model.specification
     )
@@ -109,7 +109,7 @@ pub(super) fn all_models(search: &SearchResult) -> Figure {
     let size = if search.history.len() > 2000 { 2.0 } else { 3.0 };
     for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2)] {
         let models = search.history.iter().filter(|model| model.kind == kind);
-        plane.series(&mut plot, kind.label(), Style { size, ..Style::series(series) }, models);
+        plane.series(&mut plot, kind.name(), Style { size, ..Style::series(series) }, models);
     }
     let caption = format!("All {} models by their kind of coefficients, as screened.", search.history.len());
     Figure::new("models", caption, plot)
