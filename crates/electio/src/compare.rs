@@ -244,18 +244,12 @@ impl Comparison {
 
     /// Why some fit should not be used, as an error; `Ok` if all converged.
     pub fn ensure_converged(&self) -> Result<()> {
-        let failed: Vec<&str> = self
-            .models
-            .iter()
-            .filter(|model| !model.fit.converged)
-            .map(|model| model.name.as_str())
-            .collect();
-        let Some(first) =
-            self.models.iter().flat_map(|model| &model.fit.findings).find(|finding| finding.is_failure())
-        else {
+        let failed = || self.models.iter().filter(|model| !model.fit.converged);
+        let Some(first) = failed().find_map(|model| model.fit.ensure_converged().err()) else {
             return Ok(());
         };
-        Err(Error::estimation(format!("no proper maximum for {}: {}", failed.join(", "), first.message))
-            .with_help(&first.remedy))
+        let names: Vec<&str> = failed().map(|model| model.name.as_str()).collect();
+        Err(Error::estimation(format!("no proper maximum for {}: {}", names.join(", "), first.message()))
+            .with_help(first.help().unwrap_or_default()))
     }
 }

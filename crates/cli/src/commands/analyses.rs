@@ -54,7 +54,23 @@ pub enum Analysis {
         after_help = "Examples:\n  electio individuals fit --worst 20\n  electio individuals fit --csv > people.csv"
     )]
     Individuals(OnFit<Selection<Individuals>>),
-    Test(Test),
+    /// Test two saved fits against each other
+    ///
+    /// Nested models get the likelihood-ratio test, and others those of Ben-Akiva and Swait and of Vuong.
+    #[command(after_help = "Examples:\n  electio test logit mixed\n  electio test generic specific --nested")]
+    Test {
+        /// A folder that `estimate`, `compare` or `search` wrote; of a comparison, the model with the lowest BIC
+        first: PathBuf,
+
+        /// Another, from the same choices
+        second: PathBuf,
+
+        /// Take the smaller model for a special case of the larger, as when it makes coefficients equal
+        #[arg(long)]
+        nested: bool,
+        #[command(flatten)]
+        output: Output,
+    },
     /// The profundity of regret in each attribute of a saved fit: from 0, as under utility, to 1
     #[command(after_help = "Example:\n  electio profundity fit")]
     Profundity(OnFit<Selection<Profundity>>),
@@ -81,7 +97,12 @@ impl Analysis {
             }
             Self::Elasticities(command) => show(command.run("elasticities")?),
             Self::Individuals(command) => show(command.run("individuals")?),
-            Self::Test(command) => command.run(),
+            Self::Test { first, second, nested, output } => {
+                let names = [&first, &second].map(|path| path.display().to_string());
+                let load = |folder| Source { folder, model: None }.load();
+                let fits = vec![load(first)?, load(second)?];
+                show(output.on_fits("test", &json!({ "names": names, "nested": nested }), fits)?)
+            }
             Self::Profundity(command) => show(command.run("profundity")?),
             Self::Bootstrap(command) => show(command.run("bootstrap")?),
         }
@@ -130,7 +151,7 @@ pub struct Selection<Own: clap::Args> {
 
 /// Where data come from, and where and how the result goes.
 #[derive(clap::Args)]
-struct Output {
+pub struct Output {
     #[command(flatten)]
     common: Common,
 
@@ -275,35 +296,6 @@ pub struct Individuals {
     /// How many of the worst-fitting people to show
     #[arg(long, value_name = "N", default_value_t = IndividualOptions::default().worst)]
     worst: usize,
-}
-
-/// Test two saved fits against each other
-///
-/// Nested models get the likelihood-ratio test, and others those of Ben-Akiva and Swait and of Vuong.
-#[derive(clap::Args)]
-#[command(after_help = "Examples:\n  electio test logit mixed\n  electio test generic specific --nested")]
-pub struct Test {
-    /// A folder that `estimate`, `compare` or `search` wrote; of a comparison, the model with the lowest BIC
-    first: PathBuf,
-
-    /// Another, from the same choices
-    second: PathBuf,
-
-    /// Take the smaller model for a special case of the larger, as when it makes coefficients equal
-    #[arg(long)]
-    nested: bool,
-    #[command(flatten)]
-    output: Output,
-}
-
-impl Test {
-    pub fn run(self) -> Result<()> {
-        let folders = [self.first, self.second];
-        let names = folders.each_ref().map(|path| path.display().to_string());
-        let fits =
-            folders.into_iter().map(|folder| Source { folder, model: None }.load()).collect::<Result<_>>()?;
-        show(self.output.on_fits("test", &json!({ "names": names, "nested": self.nested }), fits)?)
-    }
 }
 
 #[derive(clap::Args, Serialize)]

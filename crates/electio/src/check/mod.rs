@@ -60,6 +60,29 @@ impl Audit {
     pub fn ensure_sound(&self) -> Result<()> {
         Problems::refuse(self.problems.clone())
     }
+
+    fn describe(&mut self, spec: &Spec, sample: &Sample) {
+        let lengths = || (0..sample.persons()).map(|person| sample.tasks_of(person).len());
+        (self.persons, self.tasks) = (sample.persons(), sample.tasks());
+        self.tasks_per_person = [lengths().min(), lengths().max()].map(Option::unwrap_or_default);
+        self.alternatives = alternatives(sample);
+        self.columns = columns::summarise(spec, sample);
+        for AlternativeSummary { name, available, chosen, .. } in &self.alternatives {
+            let remark = match chosen {
+                _ if *available == 0 => "is never available",
+                Some(0) => "is never chosen, so a constant for it has no finite estimate",
+                Some(chosen) if chosen == available => "is chosen whenever it is available",
+                _ => continue,
+            };
+            self.warnings.push(format!("`{name}` {remark}"));
+        }
+        self.warnings.extend(respelled_ids(&spec.data, sample.table()));
+        let forced = (0..sample.tasks()).filter(|&task| sample.available(task).len() == 1).count();
+        if forced > 0 {
+            self.warnings
+                .push(format!("tasks with one available alternative tell nothing: there are {forced}"));
+        }
+    }
 }
 
 /// Audits a model and its data. A fault in one part does not hide those in the others.
@@ -90,31 +113,6 @@ fn best_sample(data: &DataSpec, table: &Table, problems: &mut Problems) -> Optio
     attempts.find_map(|(choices, data)| {
         problems.note(Sample::new(data, table, &SampleOptions { choices, alternatives: None }))
     })
-}
-
-impl Audit {
-    fn describe(&mut self, spec: &Spec, sample: &Sample) {
-        let lengths = || (0..sample.persons()).map(|person| sample.tasks_of(person).len());
-        (self.persons, self.tasks) = (sample.persons(), sample.tasks());
-        self.tasks_per_person = [lengths().min(), lengths().max()].map(Option::unwrap_or_default);
-        self.alternatives = alternatives(sample);
-        self.columns = columns::summarise(spec, sample);
-        for AlternativeSummary { name, available, chosen, .. } in &self.alternatives {
-            let remark = match chosen {
-                _ if *available == 0 => "is never available",
-                Some(0) => "is never chosen, so a constant for it has no finite estimate",
-                Some(chosen) if chosen == available => "is chosen whenever it is available",
-                _ => continue,
-            };
-            self.warnings.push(format!("`{name}` {remark}"));
-        }
-        self.warnings.extend(respelled_ids(&spec.data, sample.table()));
-        let forced = (0..sample.tasks()).filter(|&task| sample.available(task).len() == 1).count();
-        if forced > 0 {
-            self.warnings
-                .push(format!("tasks with one available alternative tell nothing: there are {forced}"));
-        }
-    }
 }
 
 /// A remark on each column of ids that has one number in several spellings.

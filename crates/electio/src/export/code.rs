@@ -31,14 +31,9 @@ impl Names {
             stem.insert(0, 'x');
         }
         stem.truncate(LONGEST_NAME);
-        let mut name = stem.clone();
-        for number in 1.. {
-            if self.0.insert(name.clone()) {
-                break;
-            }
-            name = if number == 1 { format!("{stem}_") } else { format!("{stem}_{number}") };
-        }
-        name
+        let mut forms =
+            [stem.clone(), format!("{stem}_")].into_iter().chain((2..).map(|n| format!("{stem}_{n}")));
+        forms.find(|form| self.0.insert(form.clone())).unwrap_or_default()
     }
 }
 

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use electio_table::{Column, Table};
+use indexmap::IndexSet;
 
 use super::code::{Names, joined, number, operand, quoted, sum};
 use crate::error::{Error, Result};
@@ -85,17 +86,14 @@ impl<'a> Translator<'a> {
 
     /// Whether the expression equals one of `cells`, which come from its own values.
     pub fn is_among(&mut self, expression: &Expr, cells: &[Cell]) -> Result<String> {
-        let mut tests = Vec::new();
+        let mut tests = IndexSet::new();
         for cell in cells {
-            let test = match (self.column_behind(expression), cell.text) {
+            tests.insert(match (self.column_behind(expression), cell.text) {
                 (Some(column), Some(text)) if cell.number.is_nan() || cell.number.abs() >= 9e15 => {
                     format!("has_label({}, {})", self.column(&column, Form::Labels)?, quoted(text))
                 }
                 _ => format!("has_number({}, {})", self.value(expression)?, number(cell.number)),
-            };
-            if !tests.contains(&test) {
-                tests.push(test);
-            }
+            });
         }
         Ok(if tests.is_empty() { "0 == 1".to_owned() } else { joined(tests, " | ") })
     }

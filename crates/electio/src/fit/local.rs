@@ -31,7 +31,11 @@ impl Thoroughness {
         match self {
             Self::Full if problem.is_mixed() => Control::ROUGH,
             Self::Full => Control::EXACT,
-            Self::Screening(floors) => screening::control(problem, floors, is_second),
+            Self::Screening(floors) => {
+                let on_draws = if is_second { screening::SECOND_RUN } else { screening::RUN };
+                let run = if problem.is_mixed() { on_draws } else { Control::EXACT };
+                Control { scores: true, floor: floors.continued, ..run }
+            }
         }
     }
 

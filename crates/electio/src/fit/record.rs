@@ -114,12 +114,8 @@ pub fn fingerprint(table: &Table, wanted: Option<&[String]>) -> String {
     for column in names.into_iter().filter_map(|name| table.column(name).ok().flatten()) {
         for numbers in column.numbers().chunks(1024) {
             // Every NaN and both zeros have one form.
-            let mut bytes = [[0; 8]; 1024];
-            bytes
-                .iter_mut()
-                .zip(numbers)
-                .for_each(|(bytes, x)| *bytes = (if x.is_nan() { f64::MAX } else { x + 0.0 }).to_le_bytes());
-            hash.update(bytes[..numbers.len()].as_flattened());
+            let canonical = |x: &f64| (if x.is_nan() { f64::MAX } else { x + 0.0 }).to_le_bytes();
+            hash.update(numbers.iter().map(canonical).collect::<Vec<_>>().as_flattened());
         }
         if !column.is_numeric() {
             for row in (0..column.len()).filter(|&row| column.numbers()[row].is_nan()) {

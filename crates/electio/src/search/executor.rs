@@ -36,15 +36,13 @@ pub(super) struct Threads {
     evaluator: Arc<Evaluator>,
     pool: rayon::ThreadPool,
     channel: (mpsc::Sender<Outcome>, mpsc::Receiver<Outcome>),
-    cancelled: Arc<Flag>,
+    cancelled: Arc<AtomicBool>,
 }
 
-#[derive(Default)]
-struct Flag(AtomicBool);
-
-impl Progress for Flag {
+/// A flag that cancels when it is set.
+impl Progress for AtomicBool {
     fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.load(Ordering::Relaxed)
     }
 }
 
@@ -77,6 +75,6 @@ impl Executor for Threads {
     }
 
     fn cancel(&mut self) {
-        std::mem::take(&mut self.cancelled).0.store(true, Ordering::Relaxed);
+        std::mem::take(&mut self.cancelled).store(true, Ordering::Relaxed);
     }
 }

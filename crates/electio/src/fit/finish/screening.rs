@@ -12,12 +12,12 @@ use crate::fit::verdict::judge;
 use crate::prediction::accuracy::default_target;
 
 /// A mixed model's run ends within a standard error, and the step that is left is worth taking untested.
-const RUN: Control = Control {
+pub(crate) const RUN: Control = Control {
     scores: true,
     ..Control::of(Options { tolerance: 0.5, noise: 0.5, radius: 1.0, evaluations: 14 })
 };
 /// A failure may be the noise of so few draws, so the second attempt has more.
-const SECOND_RUN: Control = Control { draws: 128, ..RUN.within(10) };
+pub(crate) const SECOND_RUN: Control = Control { draws: 128, ..RUN.within(10) };
 /// A contender is close to its maximum already.
 const REFINING_RUN: Control = RUN.within(3);
 /// The draws for each of the replicates that measure a model.
@@ -36,16 +36,6 @@ pub(crate) struct Floors {
     pub measured: f64,
     /// The people who need it get more draws still, and the optimiser goes on.
     pub refined: f64,
-}
-
-/// The settings of the run that leads to this finish.
-pub(crate) fn control(problem: &Problem, floors: Floors, is_second: bool) -> Control<'static> {
-    let on_draws = if is_second { SECOND_RUN } else { RUN };
-    Control {
-        scores: true,
-        floor: floors.continued,
-        ..if problem.is_mixed() { on_draws } else { Control::EXACT }
-    }
 }
 
 pub(crate) fn finish(problem: &Problem, mut rough: Rough, floors: Floors) -> Maximum {

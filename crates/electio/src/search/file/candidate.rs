@@ -1,5 +1,7 @@
 //! The `[candidates]` section: what may enter the utilities, and which decisions are open.
 
+use indexmap::IndexSet;
+
 use crate::error::{Problems, Result};
 use crate::spec::{DistributionKind, Entry, Expr, Sign, keywords};
 
@@ -58,18 +60,13 @@ impl Freedom {
 }
 
 /// The distinct items of a list that may be absent but not empty.
-pub(super) fn some_of<T: PartialEq>(
+pub(super) fn some_of<T: Eq + std::hash::Hash>(
     table: &Entry<'_>,
     key: &str,
     read: impl Fn(&Entry<'_>) -> Result<T>,
 ) -> Result<Option<Vec<T>>> {
     let Some(entry) = table.get(key) else { return Ok(None) };
-    let mut distinct = Vec::new();
-    for item in table.each_item(key, read)? {
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
+    let distinct = Vec::from_iter(IndexSet::<T>::from_iter(table.each_item(key, read)?));
     if distinct.is_empty() { Err(entry.expected("a list of at least one")) } else { Ok(Some(distinct)) }
 }
 
