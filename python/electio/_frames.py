@@ -38,7 +38,8 @@ class Frame:
             self._data, self._select = data.clone(), _select_polars
             self._names = data.columns
         else:
-            self._data, self._select = _as_arrow(data), _select_arrow
+            self._data = _as_arrow(data)
+            self._select = type(self._data).select
             self._names = self._data.column_names
 
     def convert(self, threads: int | None, wanted: Callable[[list[str]], list[bool]] | None = None) -> Table:
@@ -77,10 +78,6 @@ def _as_arrow(data: Any) -> Any:
         return pyarrow.RecordBatchReader.from_stream(data).read_all()
     except pyarrow.ArrowException as error:
         raise InputError(f"`data`, of type {kind}, cannot be read as a table: {error}") from error
-
-
-def _select_arrow(frame: Any, positions: list[int]) -> Any:
-    return frame.select(positions)
 
 
 def _select_polars(frame: Any, positions: list[int]) -> Any:
@@ -124,11 +121,8 @@ def _arrow_array(column: Any) -> Any:
         except (pyarrow.ArrowException, OverflowError, TypeError, ValueError):
             pass
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return pyarrow.array([None if is_missing else _utf8(cell) for cell, is_missing in cells], pyarrow.string())
-
-
-def _utf8(cell: object) -> bytes:
-    return str(cell).encode(errors="backslashreplace")
+    texts = [None if is_missing else str(cell).encode(errors="backslashreplace") for cell, is_missing in cells]
+    return pyarrow.array(texts, pyarrow.string())
 
 
 def to_pandas(table: Table) -> pandas.DataFrame:

@@ -79,7 +79,8 @@ impl Answer {
             Form::Object => Self::stored(form, result).with_grid("main", result.table()),
             Form::Text | Form::Json => Self::stored(form, result),
         };
-        answer.saving(folder, |to| result.save_with_table(table.as_ref(), to)).with_table(table)
+        let saved = answer.saving(folder, |to| result.save_with_table(table.as_ref(), to));
+        Self { table, ..saved }
     }
 
     pub(super) fn fit(form: Form, fit: &Fit) -> Self {
@@ -118,10 +119,6 @@ impl Answer {
     pub(super) fn with_grid(mut self, name: &'static str, grid: Grid) -> Self {
         self.grids.push((name, grid));
         self
-    }
-
-    pub(super) fn with_table(self, table: Option<Table>) -> Self {
-        Self { table, ..self }
     }
 
     /// Saves the result, if there is a folder for it.

@@ -8,8 +8,8 @@ use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::error::{Error, Result};
 use crate::spec::{Expr, Keyword, RuleKind};
-use crate::store::{DRAFT_FILES, SIMULATED, pretty, save_audit, save_draft, save_simulated};
-use crate::{Audit, Comparison, Contender, Fit, FitOptions, InitOptions, SearchOptions, SearchSpec};
+use crate::store::{DRAFT_FILES, SIMULATED, audit_output, pretty, save_audit, save_draft, save_simulated};
+use crate::{Comparison, Contender, Fit, FitOptions, InitOptions, SearchOptions, SearchSpec};
 
 fn fit_options(request: &Request) -> Result<FitOptions<'_>> {
     Ok(FitOptions { starts: request.get("starts")?, progress: &*request.progress })
@@ -79,12 +79,13 @@ pub fn simulate(request: &Request) -> Result<Answer> {
         save_simulated(&simulated.table, &folder)?;
         answer.remarks.push(format!("Wrote {tasks} to {}", folder.path().join(SIMULATED).display()));
     }
-    Ok(answer.with_table(Some(simulated.table)))
+    answer.table = Some(simulated.table);
+    Ok(answer)
 }
 
 pub fn check(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
-    let folder = request.folder_for(&Audit::output(), &spec.data.path)?;
+    let folder = request.folder_for(&audit_output(), &spec.data.path)?;
     let audit = crate::check::check(&spec, &request.table(0, &spec.data, || spec.read_data(None))?);
     // An object lists the problems, which a terminal shows as the error.
     let listed = audit.problems.iter().filter(|_| request.form == Form::Object);

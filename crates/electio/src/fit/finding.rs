@@ -60,10 +60,6 @@ impl Finding {
         matches!(self.kind, Unidentified | PerfectPrediction | NoMaximum | WrongSign)
     }
 
-    pub(crate) fn is_perfect_prediction(&self) -> bool {
-        self.kind == FindingKind::PerfectPrediction
-    }
-
     pub(super) fn not_concave() -> Self {
         let message = "the likelihood is flat or curves upwards where the optimiser stopped".to_owned();
         Self::new(FindingKind::NoMaximum, &[], message, "try `--starts 20`, or a simpler model")

@@ -3,7 +3,7 @@
 use electio_likelihood::{Draws, Rule};
 use electio_numerics::sequence::derive_seed;
 
-use super::finding::Finding;
+use super::finding::{Finding, FindingKind::PerfectPrediction};
 use super::local::Thoroughness::Full;
 use super::maximum::Maximum;
 use super::problem::Problem;
@@ -82,7 +82,7 @@ pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
 
     // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it.
     if !is_latent && maximum.is_converged() {
-        maximum.findings.extend(base.findings.into_iter().filter(Finding::is_perfect_prediction));
+        maximum.findings.extend(base.findings.into_iter().filter(|it| it.kind == PerfectPrediction));
     }
     signs::add_findings(problem, &effects, &best.held, &mut maximum.findings);
     maximum

@@ -5,7 +5,7 @@ use electio_table::Table;
 use super::result::{Fit, MarketShare};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
-use crate::prediction::{PredictionDraws, ShareFit};
+use crate::prediction::{PredictionDraws, ShareFit, probabilities};
 use crate::spec::{DrawKind, Spec};
 
 /// The draws of all people together, unless the model fixes its own. They give a share to about 0.0002, at a small part
@@ -24,13 +24,12 @@ impl Fit {
         if !self.converged {
             return None;
         }
-        let full = PredictionDraws::of(&spec.draws);
-        let draws = if spec.draws.kind == DrawKind::Adaptive {
-            full.thinned(TOTAL_DRAWS, self.persons)
-        } else {
-            full
-        };
-        let ShareFit { observed, predicted, errors, .. } = ShareFit::at(design, &self.solution.values, draws);
+        let mut draws = PredictionDraws::of(&spec.draws);
+        if spec.draws.kind == DrawKind::Adaptive {
+            draws = draws.thinned(TOTAL_DRAWS, self.persons);
+        }
+        let probabilities = probabilities(design, &self.solution.values, draws);
+        let ShareFit { observed, predicted, errors, .. } = ShareFit::new(design, &probabilities);
         let share = |(j, alternative): (usize, String)| MarketShare {
             alternative,
             observed: observed[j],

@@ -8,13 +8,13 @@ use super::names::{ALTERNATIVE, ATTRIBUTE, AVAILABLE};
 /// The words of a name before and after the alternative.
 type Pattern = (Vec<String>, Vec<String>);
 
-/// Each alternative that has an attribute, and its column.
-type Members<'f, 'a> = Vec<(usize, &'f Field<'a>)>;
-
 /// One attribute of wide data.
 pub(super) struct Family<'f, 'a> {
     pattern: Pattern,
-    pub members: Members<'f, 'a>,
+    /// Each alternative that has it, and its column.
+    pub members: Vec<(usize, &'f Field<'a>)>,
+    /// Whether one column is enough to show it.
+    may_be_alone: bool,
 }
 
 impl<'a> Family<'_, 'a> {
@@ -58,32 +58,30 @@ fn patterns(name: &[String], tag: &[String]) -> Vec<(Pattern, bool)> {
 
 /// Sorts columns into families, given what stands for each alternative in their names. No column is in two.
 pub(super) fn families<'f, 'a>(fields: &[&'f Field<'a>], tags: &[Vec<String>]) -> Vec<Family<'f, 'a>> {
-    let mut groups: BTreeMap<Pattern, (Members, bool)> = BTreeMap::new();
+    let mut groups: BTreeMap<Pattern, Family> = BTreeMap::new();
     for (alternative, tag) in tags.iter().enumerate() {
         // A lone `q1` or `card` says too little about alternative 1 or `car`.
         let is_word = tag.concat().chars().filter(|letter| letter.is_alphabetic()).count() > 1;
         for &field in fields {
             for (pattern, is_whole) in patterns(&field.words, tag) {
-                let group = groups.entry(pattern).or_insert((Vec::new(), is_whole && is_word));
-                if group.0.iter().all(|&(other, _)| other != alternative) {
-                    group.0.push((alternative, field));
+                let new = Family { pattern, members: Vec::new(), may_be_alone: is_whole && is_word };
+                let family = groups.entry(new.pattern.clone()).or_insert(new);
+                if family.column(alternative).is_none() {
+                    family.members.push((alternative, field));
                 }
             }
         }
     }
-    let mut all: Vec<_> = groups
-        .into_iter()
-        .map(|(pattern, (members, may_be_alone))| (Family { pattern, members }, may_be_alone))
-        .collect();
+    let mut all: Vec<_> = groups.into_values().collect();
     // `x1_2` is the first attribute of the second alternative, but `alt1_x2` is the reverse.
-    all.sort_by_key(|(family, _)| {
+    all.sort_by_key(|family| {
         (!family.is_announced(), usize::MAX - family.members.len(), family.pattern.1.len())
     });
     let mut used = HashSet::new();
     let mut kept = Vec::new();
-    for (family, may_be_alone) in all {
+    for family in all {
         let is_free = family.members.iter().all(|(_, field)| !used.contains(field.name));
-        let is_telling = may_be_alone || family.is_announced() || AVAILABLE.occur_in(&family.stem());
+        let is_telling = family.may_be_alone || family.is_announced() || AVAILABLE.occur_in(&family.stem());
         if is_free && (family.members.len() > 1 || is_telling) {
             used.extend(family.members.iter().map(|(_, field)| field.name));
             kept.push(family);

@@ -2,8 +2,6 @@
 //!
 //! A share is a weighted mean over tasks, in which an unavailable alternative counts as 0.
 
-use super::draws::PredictionDraws;
-use super::probabilities;
 use crate::design::Design;
 
 /// Predicted against observed shares. Shares are fractions, and the MAE and its errors are percentage points.
@@ -36,12 +34,7 @@ pub(crate) fn shares(design: &Design, probabilities: &[f64]) -> Vec<f64> {
 }
 
 impl ShareFit {
-    /// The shares of a design whose data hold choices, at the parameters `theta`.
-    pub fn at(design: &Design, theta: &[f64], draws: PredictionDraws) -> Self {
-        Self::new(design, &probabilities(design, theta, draws))
-    }
-
-    /// The same from probabilities.
+    /// The shares of a design whose data hold choices, given the probability of each offer.
     pub fn new(design: &Design, probabilities: &[f64]) -> Self {
         let panel = &design.panel;
         let mut chosen = vec![0.0; probabilities.len()];

@@ -8,7 +8,7 @@ use crate::description::Vocabulary;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::prediction::{Integral, PredictionDraws, ShareFit};
+use crate::prediction::{Integral, PredictionDraws, ShareFit, probabilities};
 use crate::spec::{DataSpec, Expr, Function, Operator, Spec};
 
 /// The number of people in each part of the data.
@@ -173,8 +173,8 @@ impl HeldOut {
     /// At the accuracy of screening.
     pub fn rough(spec: &Spec, vocabulary: &Vocabulary, theta: &[f64], sample: &Sample) -> Result<Self> {
         let (design, seed) = (&Design::for_prediction(spec, sample, vocabulary)?, spec.draws.seed);
-        let sequence = electio_numerics::sequence::Sequence::Sobol;
-        let shares = ShareFit::at(design, theta, PredictionDraws::new(sequence, Self::FEW_DRAWS, seed));
+        let draws = PredictionDraws::new(electio_numerics::sequence::Sequence::Sobol, Self::FEW_DRAWS, seed);
+        let shares = ShareFit::new(design, &probabilities(design, theta, draws));
         let at = Integral::rough(design, theta, seed);
         Ok(Self { shares, log_likelihood: at.log_likelihood, persons: Vec::new() })
     }
@@ -185,7 +185,7 @@ impl HeldOut {
         let theta = &fit.solution.values;
         let persons = Integral::new(&design, theta, &spec.draws).persons;
         let log_likelihood = persons.iter().zip(sample.weights()).map(|(log, weight)| log * weight).sum();
-        let shares = ShareFit::at(&design, theta, PredictionDraws::of(&spec.draws));
+        let shares = ShareFit::new(&design, &probabilities(&design, theta, PredictionDraws::of(&spec.draws)));
         Ok(Self { shares, log_likelihood, persons })
     }
 }

@@ -9,12 +9,10 @@ use crate::limits;
 impl Spec {
     /// Checks what can be checked before the utilities are multiplied out.
     pub(crate) fn check_declarations(&self) -> Result<()> {
-        limits::PARAMETERS
-            .check(self.coefficients.len())
-            .map_err(|e| self.data.origin.at_key(e, "coefficients"))?;
-        limits::CLASSES
-            .check(self.classes.len())
-            .map_err(|error| self.data.origin.at_key(error, "classes"))?;
+        let origin = &self.data.origin;
+        limits::PARAMETERS.check(self.coefficients.len()).map_err(|e| origin.at_key(e, "coefficients"))?;
+        limits::CLASSES.check(self.classes.len()).map_err(|e| origin.at_key(e, "classes"))?;
+        let clash = |message: String| Error::input(message).with_help("rename one");
         let mut problems = Problems::default();
         let mut seen = HashSet::new();
         for name in self.coefficients.iter().map(|coefficient| &coefficient.name) {
@@ -23,18 +21,13 @@ impl Spec {
                 () if self.data.variable(name).is_some() => "is both a coefficient and a variable",
                 () => continue,
             };
-            problems.push(
-                self.at_coefficient(
-                    Error::input(format!("`{name}` {problem}")).with_help("rename one"),
-                    name,
-                ),
-            );
+            problems.push(self.at_coefficient(clash(format!("`{name}` {problem}")), name));
         }
         let mut seen = HashSet::new();
         for (index, (name, _)) in self.class_rules().into_iter().enumerate() {
             if !seen.insert(name.clone()) {
-                let error = Error::input(format!("two classes are named `{name}`")).with_help("rename one");
-                problems.push(self.data.origin.at_key(error, &format!("classes.{index}")));
+                let error = clash(format!("two classes are named `{name}`"));
+                problems.push(origin.at_key(error, &format!("classes.{index}")));
             }
         }
         if let [only] = &self.classes[..]
@@ -42,7 +35,7 @@ impl Spec {
         {
             let error = Error::input("a model of one class has no membership")
                 .with_help("add another [[classes]] entry");
-            problems.push(self.data.origin.at_key(error, "classes.0.membership"));
+            problems.push(origin.at_key(error, "classes.0.membership"));
         }
         problems.finish()
     }

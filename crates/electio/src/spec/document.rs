@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use electio_table::FileFormat;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -65,7 +65,7 @@ impl Document {
             Err(error) => return Err(syntax_error(&error, file_name, text)),
         };
         let mut places = Places::new();
-        let root = convert_table(table.get_ref(), "", &mut places);
+        let root = convert(&DeValue::Table(table.into_inner()), "", &mut places);
         let origin = Origin::new(file_name, text, places);
         Ok(Self { root, origin, base_dir: base_dir.to_owned() })
     }
@@ -97,18 +97,16 @@ fn join(path: &str, key: &str) -> String {
     if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
 }
 
-fn convert_table(table: &DeTable<'_>, path: &str, places: &mut Places) -> Value {
-    let mut map = Map::new();
-    for (key, value) in table {
-        map.insert(key.get_ref().to_string(), convert(value, key.span(), join(path, key.get_ref()), places));
-    }
-    Value::Object(map)
-}
-
-fn convert(value: &Spanned<DeValue<'_>>, key: Range<usize>, path: String, places: &mut Places) -> Value {
+fn convert(value: &DeValue<'_>, path: &str, places: &mut Places) -> Value {
     // What JSON has no number for, such as `inf`, stays text.
     let float = |text: &str| expression::as_number(text).map_or(Value::from(text), Value::from);
-    let converted = match value.get_ref() {
+    let mut child = |step: &str, key: Range<usize>, value: &Spanned<DeValue<'_>>| {
+        let path = join(path, step);
+        let converted = convert(value.get_ref(), &path, places);
+        places.insert(path, (key, value.span()));
+        converted
+    };
+    match value {
         DeValue::String(text) => Value::from(text.as_ref()),
         DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix())
             .ok()
@@ -117,13 +115,13 @@ fn convert(value: &Spanned<DeValue<'_>>, key: Range<usize>, path: String, places
         DeValue::Float(number) => float(number.as_str()),
         DeValue::Boolean(flag) => Value::from(*flag),
         DeValue::Datetime(date) => Value::from(date.to_string()),
-        DeValue::Table(table) => convert_table(table, &path, places),
-        DeValue::Array(items) => (items.iter().enumerate())
-            .map(|(index, item)| convert(item, item.span(), join(&path, &index.to_string()), places))
-            .collect(),
-    };
-    places.insert(path, (key, value.span()));
-    converted
+        DeValue::Table(table) => {
+            table.iter().map(|(key, own)| (key.to_string(), child(key.get_ref(), key.span(), own))).collect()
+        }
+        DeValue::Array(items) => {
+            items.iter().enumerate().map(|(index, own)| child(&index.to_string(), own.span(), own)).collect()
+        }
+    }
 }
 
 /// A value in a [`Document`], and where it is.

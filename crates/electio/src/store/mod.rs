@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::results::{Analysis, SIMULATED, save_audit, save_draft, save_simulated};
+pub(crate) use self::results::{Analysis, SIMULATED, audit_output, save_audit, save_draft, save_simulated};
 pub use self::results::{DRAFT_FILES, search};
 pub use self::saved::Saved;
 use crate::error::{Error, Result};

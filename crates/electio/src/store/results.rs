@@ -10,7 +10,7 @@ use crate::analysis::{
 use crate::error::Result;
 use crate::files::{Folder, NewFile, Output};
 use crate::report::{Report, Reported, Tabulated};
-use crate::{Audit, Comparison, Fit, SearchOptions, SearchResult, SearchSpec};
+use crate::{Comparison, Fit, SearchOptions, SearchResult, SearchSpec};
 
 const AUDIT: &str = "check.json";
 const PROBABILITIES: &str = "probabilities.csv";
@@ -150,14 +150,12 @@ analyses! {
     Bootstrap: "bootstrap.json" from "bootstrap",
 }
 
-impl Audit {
-    pub(crate) fn output() -> Output {
-        output("check", AUDIT)
-    }
+pub(crate) fn audit_output() -> Output {
+    output("check", AUDIT)
 }
 
 pub(crate) fn save_audit(json: &str, folder: &Folder) -> Result<()> {
-    folder.save(&Audit::output(), vec![NewFile::text(AUDIT, json)])
+    folder.save(&audit_output(), vec![NewFile::text(AUDIT, json)])
 }
 
 pub(crate) fn save_simulated(table: &Table, folder: &Folder) -> Result<()> {

@@ -76,6 +76,7 @@ type Pusher<'a> = Box<dyn Fn(&mut Builder, Range<usize>) + 'a>;
 
 /// `None` if the array's type has no meaning as a cell.
 fn pusher(array: &dyn Array) -> Option<Pusher<'_>> {
+    let push_text = |builder: &mut Builder, text: &str| builder.push_bytes(text.as_bytes());
     Some(match array.data_type() {
         DataType::Null => Box::new(|builder, rows| rows.for_each(|_| builder.push_number(f64::NAN))),
         DataType::Boolean => each(array.as_boolean(), Builder::push_truth),
@@ -99,10 +100,6 @@ fn pusher(array: &dyn Array) -> Option<Pusher<'_>> {
             _ => return None,
         ),
     })
-}
-
-fn push_text(builder: &mut Builder, text: &str) {
-    builder.push_bytes(text.as_bytes());
 }
 
 fn each<'a, A: arrow_array::ArrayAccessor + 'a>(

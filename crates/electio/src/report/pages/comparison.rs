@@ -70,10 +70,7 @@ struct Bar {
 }
 
 /// What one change to a model adds to its log-likelihood, with one person's weight as 1, and to its parameters.
-struct Gain {
-    bar: Bar,
-    parameters: f64,
-}
+type Gain = (Bar, f64);
 
 impl Comparison {
     /// The ranked models' BIC, with its difference from the lowest. The best comes first.
@@ -147,12 +144,12 @@ fn gain(label: String, from: Option<&Fit>, to: Option<&Fit>) -> Option<Gain> {
     let value = to.unit_log_likelihood() - from.unit_log_likelihood();
     let error = to.simulation_error.hypot(from.simulation_error) / to.weight_unit;
     let parameters = to.estimated_parameters as f64 - from.estimated_parameters as f64;
-    Some(Gain { bar: Bar { label, value, error, is_mixed: from.mixed != to.mixed }, parameters })
+    Some((Bar { label, value, error, is_mixed: from.mixed != to.mixed }, parameters))
 }
 
 fn gains_table(gains: &[Gain]) -> Grid {
     let mut grid = Grid::new(["change", "gain in log-likelihood", "simulation error", "added parameters"]);
-    for Gain { bar, parameters } in gains {
+    for (bar, parameters) in gains {
         let cells =
             [Cell::decimals(bar.value, 2), Cell::decimals(bar.error, 2), Cell::decimals(*parameters, 0)];
         grid.push_named(&[&bar.label], cells);
@@ -161,7 +158,7 @@ fn gains_table(gains: &[Gain]) -> Grid {
 }
 
 fn gains_figure(gains: Vec<Gain>) -> Option<Figure> {
-    let bars: Vec<Bar> = gains.into_iter().map(|gain| gain.bar).collect();
+    let bars: Vec<Bar> = gains.into_iter().map(|(bar, _)| bar).collect();
     let caption = "What a change of decision rule adds to the log-likelihood, against what random coefficients \
                    add, ± twice the simulation error.";
     let plot = || bar_plot("gain in log-likelihood (points)", &bars, ["from mixing", "from the rule"]);
