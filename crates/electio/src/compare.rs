@@ -73,9 +73,9 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         Sample::new(&contender.spec.data, &contender.table, &SampleOptions::default())
     };
     let samples = contenders.iter().map(sample).collect::<Result<Vec<_>>>()?;
-    let sizes: Vec<_> = contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.tasks())).collect();
-    refuse_different_choices(&sizes, samples.iter().map(Observations::new))?;
-    refuse_different_units(contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.weight_unit())))?;
+    let named = || contenders.iter().map(|contender| contender.name.as_str()).zip(&samples);
+    refuse_different_choices(named().map(|(name, own)| (name, own.tasks(), Observations::new(own))))?;
+    refuse_different_units(named().map(|(name, own)| (name, own.weight_unit())))?;
     let mut models = Vec::new();
     for (contender, sample) in contenders.iter().zip(&samples) {
         let variants = match (contenders.len(), rules) {
@@ -138,22 +138,17 @@ fn hold_idle_mu(spec: &mut Spec, sample: &Sample) -> bool {
     is_idle
 }
 
-/// `sizes` has the name and the number of tasks of each model.
-fn refuse_different_choices(
-    sizes: &[(&str, usize)],
-    mut all: impl Iterator<Item = Observations>,
-) -> Result<()> {
-    let Some(first) = all.next() else {
+/// Refuses models that explain different choices. Each comes with its name and its number of tasks.
+fn refuse_different_choices<'a>(mut all: impl Iterator<Item = (&'a str, usize, Observations)>) -> Result<()> {
+    let Some((name, tasks, first)) = all.next() else {
         return Err(Error::input("there is no model to compare").with_help("name a model file"));
     };
-    let Some(other) = all.position(|other| !first.are_same(&other)) else {
+    let Some((other, other_tasks, _)) = all.find(|(.., other)| !first.are_same(other)) else {
         return Ok(());
     };
-    let describe = |i: usize| format!("{} ({} tasks)", sizes[i].0, sizes[i].1);
     Err(Error::input(format!(
-        "{} and {} explain different observations, so their fits cannot be ranked",
-        describe(0),
-        describe(other + 1)
+        "{name} ({tasks} tasks) and {other} ({other_tasks} tasks) explain different observations, \
+         so their fits cannot be ranked"
     ))
     .with_help("give the files the same data, `keep`, `weight` and availability"))
 }
@@ -193,9 +188,9 @@ impl Comparison {
     /// # Errors
     /// If there are none, or if they do not explain the same choices.
     pub fn of_fits(fits: Vec<(String, Fit)>) -> Result<Self> {
-        let sizes: Vec<_> = fits.iter().map(|(name, fit)| (name.as_str(), fit.tasks)).collect();
-        refuse_different_choices(&sizes, fits.iter().map(|(_, fit)| fit.record.observations.clone()))?;
-        refuse_different_units(fits.iter().map(|(name, fit)| (name.as_str(), fit.weight_unit)))?;
+        let named = || fits.iter().map(|(name, fit)| (name.as_str(), fit));
+        refuse_different_choices(named().map(|(name, it)| (name, it.tasks, it.record.observations.clone())))?;
+        refuse_different_units(named().map(|(name, it)| (name, it.weight_unit)))?;
         Ok(Self::rank(fits))
     }
 

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
+use crate::spec::Document;
 use crate::{SearchSpec, Spec, Stored};
 
 /// Arguments by name.
@@ -38,39 +39,27 @@ impl Arguments {
     /// Whether the one model or search of a command reads each of these columns, so that no other need be converted.
     pub fn reads(&self, command: &str, columns: &[String]) -> Result<Vec<bool>> {
         let wanted = if command == "search" {
-            let search = self.search()?;
+            let search = SearchSpec::from_root(&self.document(0, "the search")?.root())?;
             search.data.wanted_columns(&search.all_expressions()?)
         } else {
-            let spec = self.model(0)?;
+            let spec = Spec::from_root(&self.document(0, "the model")?.root())?;
             spec.data.wanted_columns(spec.expressions())
         };
         Ok(columns.iter().map(|name| Table::is_wanted(name, wanted.as_deref())).collect())
     }
 
-    fn item(&self, list: &str, index: usize) -> &Value {
-        self.0.get(list).map_or(&Value::Null, |items| &items[index])
-    }
-
-    /// The model at `index` of `specs`, which is a path, the text of a file, or a dictionary.
-    pub(super) fn model(&self, index: usize) -> Result<Spec> {
-        match self.item("specs", index) {
-            Value::String(text) if text.contains('\n') => Spec::parse(text, "the model", ""),
-            Value::String(path) => Spec::read(path),
-            other => Spec::from_json(other.clone()),
-        }
-    }
-
-    /// The only entry of `specs`, as a search file.
-    pub(super) fn search(&self) -> Result<SearchSpec> {
-        match self.item("specs", 0) {
-            Value::String(text) if text.contains('\n') => SearchSpec::parse(text, "the search", ""),
-            Value::String(path) => SearchSpec::read(path),
-            other => SearchSpec::from_json(other.clone()),
+    /// The entry at `index` of `specs`, which is a path, a dictionary, or text that messages call `name`.
+    pub(super) fn document(&self, index: usize, name: &str) -> Result<Document> {
+        match self.0.get("specs").map_or(&Value::Null, |specs| &specs[index]) {
+            Value::String(text) if text.contains('\n') => Document::parse(text, name, "".as_ref()),
+            Value::String(path) => Document::read(path.as_ref()),
+            other => Ok(Document::from_json(other.clone())),
         }
     }
 
     /// The result at `index` of `results`, each of which is JSON text.
     pub(super) fn result<T: Stored>(&self, index: usize) -> Result<T> {
-        T::from_json(self.item("results", index).as_str().unwrap_or_default(), "the object")
+        let text = self.0.get("results").and_then(|results| results[index].as_str());
+        T::from_json(text.unwrap_or_default(), "the object")
     }
 }

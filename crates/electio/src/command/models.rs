@@ -41,7 +41,8 @@ pub fn compare(request: &Request) -> Result<Answer> {
 pub fn search(request: &Request) -> Result<Answer> {
     let began = Instant::now();
     let time = request.get::<Option<f64>>("time")?.map(duration).transpose()?;
-    let mut spec = request.files.first().map_or_else(|| request.arguments.search(), SearchSpec::read)?;
+    let given = || SearchSpec::from_root(&request.arguments.document(0, "the search")?.root());
+    let mut spec = request.files.first().map_or_else(given, SearchSpec::read)?;
     spec.seed = request.get::<Option<u64>>("seed")?.unwrap_or(spec.seed);
     request.redirect(0, &mut spec.data);
     let table = request.table(0, &spec.data, || spec.read_data(None))?;

@@ -103,7 +103,8 @@ impl Request {
 
     /// A model, with the seed and the data that are given.
     pub(super) fn model(&self, index: usize) -> Result<Spec> {
-        let mut spec = self.files.get(index).map_or_else(|| self.arguments.model(index), Spec::read)?;
+        let given = || Spec::from_root(&self.arguments.document(index, "the model")?.root());
+        let mut spec = self.files.get(index).map_or_else(given, Spec::read)?;
         spec.draws.seed = self.get::<Option<u64>>("seed")?.unwrap_or(spec.draws.seed);
         self.redirect(index, &mut spec.data);
         Ok(spec)

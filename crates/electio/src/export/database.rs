@@ -33,7 +33,7 @@ impl<'a> Database<'a> {
     ) -> Result<Self> {
         let mut database = Self {
             sample,
-            translator: Translator::new(sample.table(), data, reading.is_positional(), names),
+            translator: Translator::new(sample.table(), data, reading.format, names),
             reading,
             lines: Vec::new(),
             offers: Vec::new(),

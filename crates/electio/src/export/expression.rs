@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use electio_table::{Column, Table};
+use electio_table::{Column, FileFormat, Table};
 use indexmap::IndexSet;
 
 use super::code::{Names, joined, number, operand, quoted, sum};
@@ -25,7 +25,7 @@ enum Form {
 pub(super) struct Translator<'a> {
     table: &'a Table,
     data: &'a DataSpec,
-    is_positional: bool,
+    format: FileFormat,
     defined: HashMap<(Form, String), String>,
     /// The variable being defined, in which its own name means the column.
     open: Option<&'a str>,
@@ -37,9 +37,9 @@ pub(super) struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(table: &'a Table, data: &'a DataSpec, is_positional: bool, names: Names) -> Self {
+    pub fn new(table: &'a Table, data: &'a DataSpec, format: FileFormat, names: Names) -> Self {
         let (defined, definitions) = Default::default();
-        Self { table, data, is_positional, defined, open: None, names, definitions, first_column: None }
+        Self { table, data, format, defined, open: None, names, definitions, first_column: None }
     }
 
     /// The expression, without outer brackets.
@@ -223,7 +223,9 @@ impl<'a> Translator<'a> {
         let key = (form, name.clone());
         if !self.defined.contains_key(&key) {
             self.first_column.get_or_insert(name);
-            let place = if self.is_positional { (position + 1).to_string() } else { quoted(name) };
+            // A text file's header need not line up with its cells, so its columns are found by position.
+            let place =
+                if self.format == FileFormat::Text { (position + 1).to_string() } else { quoted(name) };
             let total: f64 = column.numbers().iter().filter(|x| x.is_finite()).map(|x| x.abs()).sum();
             let (prefix, call) = match form {
                 Form::Labels => ("t", format!("texts({place})")),

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 
 /// How a script reads its file into `table`, where every cell is text.
 pub(super) struct Reading {
-    format: FileFormat,
+    pub format: FileFormat,
     options: ReadOptions,
 }
 
@@ -24,11 +24,6 @@ pub(super) fn reading(path: &Path, options: &ReadOptions, target: Target) -> Res
 }
 
 impl Reading {
-    /// Whether columns are found by position. A text file's header need not line up with its cells.
-    pub fn is_positional(&self) -> bool {
-        self.format == FileFormat::Text
-    }
-
     /// The lines for the file that `table` came from, among whose columns is the one `named`.
     pub fn code(&self, table: &Table, named: &str) -> String {
         let columns = table.names().len();

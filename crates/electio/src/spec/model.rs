@@ -132,7 +132,7 @@ impl Spec {
         Self::from_root(&Document::from_json(value).root())
     }
 
-    fn from_root(root: &Entry<'_>) -> Result<Self> {
+    pub(crate) fn from_root(root: &Entry<'_>) -> Result<Self> {
         if let Some(search) = root.get("candidates").or_else(|| root.get("search")) {
             return Err(search
                 .key_error("this is a search file, not a model file")

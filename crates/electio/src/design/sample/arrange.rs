@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use electio_table::Table;
 
 use super::columns::Columns;
-use super::faults::Fault;
 use super::{Choices, Sample, SampleOptions};
 use crate::design::categories::Distinct;
 use crate::error::{Error, Problems, Result};
@@ -80,6 +79,33 @@ pub(super) fn kept_rows(data: &DataSpec, table: &Table, keep: Option<&Formula<'_
         return Err(data.origin.at_value(error, "data.keep"));
     }
     Ok(kept)
+}
+
+/// What can be wrong with a task. One message stands for all of a kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fault {
+    Repeated,
+    NoChoice,
+    TwoChoices,
+    Unavailable,
+    Empty,
+}
+
+impl Fault {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Repeated | Self::TwoChoices => {
+                "correct the rows; if task numbers restart for each person, set `person` under [data]"
+            }
+            Self::NoChoice => {
+                "mark one row of each task with 1; `keep` must drop a task's other rows with it"
+            }
+            Self::Unavailable => {
+                "correct the choice or the availability, or drop such tasks with `keep` under [data]"
+            }
+            Self::Empty => "correct the availability, or drop such tasks with `keep` under [data]",
+        }
+    }
 }
 
 /// Works on the kept rows. A *position* is an index into them.

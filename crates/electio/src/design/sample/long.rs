@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use super::alternatives::Alternatives;
-use super::arrange::Arranger;
-use super::faults::Fault;
+use super::arrange::{Arranger, Fault};
 use super::{Sample, SampleOptions};
 use crate::design::categories::Distinct;
 use crate::error::{Error, Result};

@@ -3,7 +3,6 @@
 mod alternatives;
 mod arrange;
 mod columns;
-mod faults;
 mod long;
 mod positions;
 mod wide;

@@ -56,7 +56,7 @@ impl SearchSpec {
         source
     }
 
-    fn from_root(root: &Entry<'_>) -> Result<Self> {
+    pub(crate) fn from_root(root: &Entry<'_>) -> Result<Self> {
         if let Some(utility) = root.get("utility") {
             let error = utility.key_error("this is a model file, not a search file");
             return Err(error.with_help("run `electio estimate`, or replace [utility] by [candidates.NAME]"));
