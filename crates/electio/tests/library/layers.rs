@@ -115,8 +115,8 @@ fn no_module_uses_a_later_layer() {
         layer.unwrap_or_else(|| panic!("give `{}` a layer", module[0]))
     };
     let uses = uses();
-    // `store` names `check` only as `crate::Audit`, so this shows that exports are followed.
-    assert!(uses.contains_key(&(vec!["store".into()], vec!["check".into()])));
+    // `store` names `compare` only as `crate::Comparison`, so this shows that exports are followed.
+    assert!(uses.contains_key(&(vec!["store".into()], vec!["compare".into()])));
     let back: Vec<_> =
         uses.iter().filter(|((from, to), _)| layer(from) < layer(to)).map(|(_, why)| why).collect();
     assert!(back.is_empty(), "{back:#?}");
