@@ -105,6 +105,37 @@ FEATURES = {
         coefficients=("b5 = { start = -0.5 }", "power = { start = 0.5 }"),
         columns=_POSITIVE,
     ),
+    "an income elasticity": Workload(
+        attributes=5,
+        utility="{} + b5 * x5 * (income / mean(income)) ^ e",
+        coefficients=("b5 = { start = -0.5 }", "e = { start = -0.5 }"),
+        columns=_POSITIVE | {"income": "uniform(10, 100) per person"},
+    ),
+    "a size term": Workload(
+        attributes=5,
+        utility="{} + b5 * log(x5 + exp(g) * x6)",
+        coefficients=("b5 = { start = 0.7 }", "g = { start = 0.5 }"),
+        columns=_POSITIVE | {"x6": "uniform(0.2, 5)"},
+    ),
+    "a distribution of one's own": Workload(
+        attributes=5,
+        random=2,
+        utility="{} + x5 / (1 + exp(-b5))",
+        coefficients=(f"b5 = {{ {NORMAL.format(mean=0.3, spread=1.5)} }}",),
+        columns={"x5": "normal(0, 2)"},
+    ),
+    "a random power of the data": Workload(
+        attributes=5,
+        random=2,
+        utility="{} + b5 * x5 ^ power",
+        coefficients=("b5 = { start = -1 }", f"power = {{ {NORMAL.format(mean=0.5, spread=0.3)} }}"),
+        columns=_POSITIVE,
+    ),
+    "a scale": Workload(
+        coefficients=("s = { start = 1.5 }",),
+        sections='scale = "1 - second + s * second"',
+        columns={"second": "bernoulli(0.5) per person"},
+    ),
     "willingness-to-pay space": Workload(
         attributes=5,
         utility="scale * ({} - x5)",
@@ -113,6 +144,10 @@ FEATURES = {
         columns=_POSITIVE,
     ),
     "nests": Workload(coefficients=("pair.lambda = { start = 0.6 }",), sections='[nests]\npair = ["1", "2"]'),
+    "cross-nesting": Workload(
+        coefficients=("a.lambda = { start = 0.6 }", "b.lambda = { start = 0.4 }", '"a.2" = { start = 0.5 }'),
+        sections='[nests]\na = ["1", "2"]\nb = ["2", "3"]',
+    ),
     "two mixed classes": Workload(
         attributes=4, utility="{} + b6 * x6 + b7 * x7", coefficients=_BY_CLASS, sections=_CLASSES, columns=_TWO_MORE
     ),

@@ -36,6 +36,9 @@ pub struct Comparison {
     /// The tests of each pair of nested models, and of the best against each other one.
     #[serde(default)]
     pub tests: Vec<PairTest>,
+    /// Whether the models are one model under each rule, with fixed and with random coefficients. Earlier releases
+    /// did not record it.
+    pub are_variants: Option<bool>,
 }
 
 /// One fit in a comparison.
@@ -70,9 +73,9 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         Sample::new(&contender.spec.data, &contender.table, &SampleOptions::default())
     };
     let samples = contenders.iter().map(sample).collect::<Result<Vec<_>>>()?;
-    let sizes: Vec<_> = contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.tasks())).collect();
-    refuse_different_choices(&sizes, samples.iter().map(Observations::new))?;
-    refuse_different_units(contenders.iter().zip(&samples).map(|(c, s)| (c.name.as_str(), s.weight_unit())))?;
+    let named = || contenders.iter().map(|contender| contender.name.as_str()).zip(&samples);
+    refuse_different_choices(named().map(|(name, own)| (name, own.tasks(), Observations::new(own))))?;
+    refuse_different_units(named().map(|(name, own)| (name, own.weight_unit())))?;
     let mut models = Vec::new();
     for (contender, sample) in contenders.iter().zip(&samples) {
         let variants = match (contenders.len(), rules) {
@@ -92,7 +95,11 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         Ok((name.clone(), fit))
     };
     let comparison = Comparison::rank(models.iter_mut().map(fit).collect::<Result<_>>()?);
-    Ok(Comparison { tests: tests(&comparison, models)?, ..comparison })
+    Ok(Comparison {
+        tests: tests(&comparison, models)?,
+        are_variants: Some(contenders.len() == 1),
+        ..comparison
+    })
 }
 
 fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Result<Vec<PairTest>> {
@@ -131,22 +138,17 @@ fn hold_idle_mu(spec: &mut Spec, sample: &Sample) -> bool {
     is_idle
 }
 
-/// `sizes` has the name and the number of tasks of each model.
-fn refuse_different_choices(
-    sizes: &[(&str, usize)],
-    mut all: impl Iterator<Item = Observations>,
-) -> Result<()> {
-    let Some(first) = all.next() else {
+/// Refuses models that explain different choices. Each comes with its name and its number of tasks.
+fn refuse_different_choices<'a>(mut all: impl Iterator<Item = (&'a str, usize, Observations)>) -> Result<()> {
+    let Some((name, tasks, first)) = all.next() else {
         return Err(Error::input("there is no model to compare").with_help("name a model file"));
     };
-    let Some(other) = all.position(|other| !first.are_same(&other)) else {
+    let Some((other, other_tasks, _)) = all.find(|(.., other)| !first.are_same(other)) else {
         return Ok(());
     };
-    let describe = |i: usize| format!("{} ({} tasks)", sizes[i].0, sizes[i].1);
     Err(Error::input(format!(
-        "{} and {} explain different observations, so their fits cannot be ranked",
-        describe(0),
-        describe(other + 1)
+        "{name} ({tasks} tasks) and {other} ({other_tasks} tasks) explain different observations, \
+         so their fits cannot be ranked"
     ))
     .with_help("give the files the same data, `keep`, `weight` and availability"))
 }
@@ -186,9 +188,9 @@ impl Comparison {
     /// # Errors
     /// If there are none, or if they do not explain the same choices.
     pub fn of_fits(fits: Vec<(String, Fit)>) -> Result<Self> {
-        let sizes: Vec<_> = fits.iter().map(|(name, fit)| (name.as_str(), fit.tasks)).collect();
-        refuse_different_choices(&sizes, fits.iter().map(|(_, fit)| fit.record.observations.clone()))?;
-        refuse_different_units(fits.iter().map(|(name, fit)| (name.as_str(), fit.weight_unit)))?;
+        let named = || fits.iter().map(|(name, fit)| (name.as_str(), fit));
+        refuse_different_choices(named().map(|(name, it)| (name, it.tasks, it.record.observations.clone())))?;
+        refuse_different_units(named().map(|(name, it)| (name, it.weight_unit)))?;
         Ok(Self::rank(fits))
     }
 
@@ -216,7 +218,18 @@ impl Comparison {
                 fit,
             }
         };
-        Self { models: fits.into_iter().enumerate().map(compared).collect(), tests: Vec::new() }
+        let models = fits.into_iter().enumerate().map(compared).collect();
+        Self { models, tests: Vec::new(), are_variants: Some(false) }
+    }
+
+    /// The fits that are variants of one model, each with its rule.
+    pub(crate) fn variants(&self) -> impl Iterator<Item = (RuleKind, &Fit)> {
+        self.models.iter().filter_map(|ComparedFit { name, fit, .. }| {
+            let rule = fit.record.description.classes[0].rule;
+            // In a file of an earlier release only the names tell.
+            let is_named_so = || *name == format!("{}{}", if fit.mixed { "mixed " } else { "" }, rule.name());
+            self.are_variants.unwrap_or_else(is_named_so).then_some((rule, fit))
+        })
     }
 
     /// The model with the lowest BIC among those that converged.
@@ -226,18 +239,12 @@ impl Comparison {
 
     /// Why some fit should not be used, as an error; `Ok` if all converged.
     pub fn ensure_converged(&self) -> Result<()> {
-        let failed: Vec<&str> = self
-            .models
-            .iter()
-            .filter(|model| !model.fit.converged)
-            .map(|model| model.name.as_str())
-            .collect();
-        let Some(first) =
-            self.models.iter().flat_map(|model| &model.fit.findings).find(|finding| finding.is_failure())
-        else {
+        let failed = || self.models.iter().filter(|model| !model.fit.converged);
+        let Some(first) = failed().find_map(|model| model.fit.ensure_converged().err()) else {
             return Ok(());
         };
-        Err(Error::estimation(format!("no proper maximum for {}: {}", failed.join(", "), first.message))
-            .with_help(&first.remedy))
+        let names: Vec<&str> = failed().map(|model| model.name.as_str()).collect();
+        Err(Error::estimation(format!("no proper maximum for {}: {}", names.join(", "), first.message()))
+            .with_help(first.help().unwrap_or_default()))
     }
 }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
 use super::record::Record;
+use crate::error::{Error, Problems};
+use crate::spec::DrawKind;
 
 /// A fitted model. Its fields are the keys of `electio estimate --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +89,7 @@ fn number_or_nan<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Er
 }
 
 /// One reported parameter. One that is fixed or at a bound has no errors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {
     /// Its name.
@@ -118,18 +120,7 @@ impl Estimate {
     pub(crate) fn new(name: String, estimate: f64, [std_error, robust_std_error]: [Option<f64>; 2]) -> Self {
         let t_ratio = robust_std_error.map(|error| estimate / error);
         let p_value = t_ratio.map(|t| 2.0 * normal::cdf(-t.abs()));
-        Self {
-            name,
-            estimate,
-            std_error,
-            robust_std_error,
-            t_ratio,
-            p_value,
-            t_ratio_against_one: None,
-            fixed: false,
-            at_bound: false,
-            limits: [None; 2],
-        }
+        Self { name, estimate, std_error, robust_std_error, t_ratio, p_value, ..Self::default() }
     }
 
     /// The same with these limits, which may be infinite.
@@ -190,7 +181,7 @@ pub struct MarketShare {
 }
 
 /// The starts of a fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Starts {
     /// How many were tried.
     pub tried: usize,
@@ -203,7 +194,7 @@ pub struct Starts {
 #[non_exhaustive]
 pub struct Simulation {
     /// The kind of draws.
-    pub kind: String,
+    pub kind: DrawKind,
     /// Their seed.
     pub seed: u64,
     /// The draws of the average person.
@@ -256,10 +247,7 @@ impl Fit {
 
     /// Why the fit should not be used, as an error; `Ok` if it converged.
     pub fn ensure_converged(&self) -> crate::Result<()> {
-        let mut problems = crate::error::Problems::default();
-        for finding in self.findings.iter().filter(|finding| finding.is_failure()) {
-            problems.push(crate::Error::estimation(&finding.message).with_help(&finding.remedy));
-        }
-        problems.finish()
+        let failures = self.findings.iter().filter(|finding| finding.is_failure());
+        Problems::refuse(failures.map(|own| Error::estimation(&own.message).with_help(&own.remedy)))
     }
 }

@@ -8,7 +8,7 @@ use crate::limits;
 
 keywords! {
     /// A way to place draws.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Default)]
     pub enum DrawKind as "kind of draws" {
         /// Importance sampling around each person's posterior.
         #[default]
@@ -65,7 +65,7 @@ impl DrawSpec {
         let default = Self::default();
         out.section("draws");
         out.optional("kind", (self.kind != default.kind).then(|| self.kind.name()));
-        out.optional("count", self.count.map(|count| count as u64));
+        out.optional("count", self.count);
         out.optional("seed", (self.seed != default.seed).then_some(self.seed));
         out.optional("target_error", self.target_error);
     }

@@ -19,10 +19,7 @@ pub const ALL: &str = "all";
 
 keywords! {
     /// A decision rule.
-    #[derive(
-        Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-    )]
-    #[serde(rename_all = "kebab-case")]
+    #[derive(Default)]
     pub enum RuleKind as "rule" {
         /// Utility maximisation.
         #[default]
@@ -140,7 +137,7 @@ impl Spec {
         Self::from_root(&Document::from_json(value).root())
     }
 
-    fn from_root(root: &Entry<'_>) -> Result<Self> {
+    pub(crate) fn from_root(root: &Entry<'_>) -> Result<Self> {
         if let Some(search) = root.get("candidates").or_else(|| root.get("search")) {
             return Err(search
                 .key_error("this is a search file, not a model file")

@@ -5,7 +5,7 @@ mod decimal;
 mod number;
 
 pub(crate) use builder::Builder;
-pub(crate) use decimal::{Convention, MarkCheck};
+pub(crate) use decimal::Convention;
 pub(crate) use number::{Mark, is_number};
 
 use std::borrow::Cow;
@@ -22,10 +22,7 @@ pub(crate) fn gather(decimal: Option<Mark>, fill: impl Fn(&mut Builder)) -> Colu
         builder
     };
     let builder = build(decimal.map_or(Convention::Likely(Mark::Point), Convention::Stated));
-    match builder.check_mark() {
-        MarkCheck::ReadAgain(convention) => build(convention).finish(),
-        _ => builder.finish(),
-    }
+    builder.correction().map_or(builder, build).finish()
 }
 
 /// The cell without the spaces around it. A quote that follows a space is not seen as one by the CSV
@@ -61,15 +58,13 @@ pub(crate) fn truth_value(cell: &str) -> Option<f64> {
 
 /// The error for text in which decoding left replacement characters.
 pub(crate) fn undecodable(text: &str) -> TableError {
-    TableError::new(
-        format!("`{}` has letters that are not valid in the file's encoding", excerpt(text)),
+    // Only its start is short and plain enough for a message.
+    let start = text.chars().take(40).collect::<String>().replace(char::is_control, " ");
+    let error = TableError::new(
+        format!("`{start}` has letters that are not valid in the file's encoding"),
         "save the file as UTF-8, or name its encoding under [data], such as `encoding = \"windows-1252\"`",
-    )
-}
-
-/// The start of a cell, short and plain enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    text.chars().take(40).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+    );
+    TableError { mends_column: true, ..error }
 }
 
 /// Whether reading `text` gives `number`, as it does for a truth value but not for a value label.

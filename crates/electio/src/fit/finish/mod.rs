@@ -16,7 +16,7 @@ use super::problem::optimiser::{Control, Optimum, Rough};
 use super::result::Simulation;
 use crate::prediction::accuracy::default_target;
 use crate::prediction::{fixed_draws, no_draws};
-use crate::spec::{DrawKind, Keyword};
+use crate::spec::DrawKind;
 
 /// A μ outside this range is tried at its limit, since the likelihood is nearly flat from there on.
 const ORDINARY_MU: (f64, f64) = (0.02, 100.0);
@@ -74,7 +74,7 @@ fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: 
         if let Some(count) = spec.count {
             sampler = problem.sampler(count);
         }
-        let (first, mut measurement) = mixed::refine(problem, rough, &mut sampler, target);
+        let (first, measurement) = mixed::refine(problem, rough, &mut sampler, target);
         let before = first.log_likelihood();
         let mut limit = None;
         optimum = reach_limits(problem, first, target / weight, |theta, held| {
@@ -83,11 +83,8 @@ fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: 
             limit = Some(measurement);
             optimum
         });
-        if let Some(limit) = limit.filter(|_| optimum.log_likelihood() != before) {
-            measurement = limit;
-        }
-        (error, counts, integral, draws) =
-            (measurement.error, sampler.counts().to_vec(), measurement, sampler.draws);
+        integral = limit.filter(|_| optimum.log_likelihood() != before).unwrap_or(measurement);
+        (error, counts, draws) = (integral.error, sampler.counts().to_vec(), sampler.draws);
         optimum.at.persons.clone_from(&integral.persons);
     }
     if problem.has_kinks(&optimum.theta) && optimum.stop == Stop::Converged {
@@ -98,7 +95,7 @@ fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: 
         maximum.findings.push(Finding::target_missed(error, target));
     }
     let simulation = Simulation {
-        kind: spec.kind.name().to_owned(),
+        kind: spec.kind,
         seed: spec.seed,
         mean_draws: counts.iter().sum::<usize>() as f64 / counts.len() as f64,
         most_draws: counts.iter().copied().max().unwrap_or(0),

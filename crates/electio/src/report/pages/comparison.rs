@@ -70,10 +70,7 @@ struct Bar {
 }
 
 /// What one change to a model adds to its log-likelihood, with one person's weight as 1, and to its parameters.
-struct Gain {
-    bar: Bar,
-    parameters: f64,
-}
+type Gain = (Bar, f64);
 
 impl Comparison {
     /// The ranked models' BIC, with its difference from the lowest. The best comes first.
@@ -121,16 +118,11 @@ impl Comparison {
 
     /// The gains of each rule over the first, and of mixing, where one model was fitted in all these ways.
     fn gains(&self) -> Vec<Gain> {
-        // Only its name tells that a model is one of the variants that `compare` makes.
         let variant = |rule: RuleKind, is_mixed: bool| {
-            let name = format!("{}{}", if is_mixed { "mixed " } else { "" }, rule.name());
-            self.models.iter().find(|model| model.fit.converged && model.name == name).map(|model| &model.fit)
+            let mut converged = self.variants().filter(|(_, fit)| fit.converged);
+            converged.find(|&(own, fit)| own == rule && fit.mixed == is_mixed).map(|(_, fit)| fit)
         };
-        let plain_rule = |model: &ComparedFit| {
-            let classes = &model.fit.record.description.classes;
-            classes.iter().all(|class| class.rule.name() == model.name).then(|| classes[0].rule)
-        };
-        let mut rules: Vec<RuleKind> = self.models.iter().filter_map(plain_rule).collect();
+        let mut rules: Vec<_> = self.variants().filter(|(_, fit)| !fit.mixed).map(|(rule, _)| rule).collect();
         rules.sort_by_key(|&rule| rule != RuleKind::Rum);
         let mut gains = Vec::new();
         for (is_mixed, kind) in [(false, "fixed"), (true, "mixed")] {
@@ -152,12 +144,12 @@ fn gain(label: String, from: Option<&Fit>, to: Option<&Fit>) -> Option<Gain> {
     let value = to.unit_log_likelihood() - from.unit_log_likelihood();
     let error = to.simulation_error.hypot(from.simulation_error) / to.weight_unit;
     let parameters = to.estimated_parameters as f64 - from.estimated_parameters as f64;
-    Some(Gain { bar: Bar { label, value, error, is_mixed: from.mixed != to.mixed }, parameters })
+    Some((Bar { label, value, error, is_mixed: from.mixed != to.mixed }, parameters))
 }
 
 fn gains_table(gains: &[Gain]) -> Grid {
     let mut grid = Grid::new(["change", "gain in log-likelihood", "simulation error", "added parameters"]);
-    for Gain { bar, parameters } in gains {
+    for (bar, parameters) in gains {
         let cells =
             [Cell::decimals(bar.value, 2), Cell::decimals(bar.error, 2), Cell::decimals(*parameters, 0)];
         grid.push_named(&[&bar.label], cells);
@@ -166,7 +158,7 @@ fn gains_table(gains: &[Gain]) -> Grid {
 }
 
 fn gains_figure(gains: Vec<Gain>) -> Option<Figure> {
-    let bars: Vec<Bar> = gains.into_iter().map(|gain| gain.bar).collect();
+    let bars: Vec<Bar> = gains.into_iter().map(|(bar, _)| bar).collect();
     let caption = "What a change of decision rule adds to the log-likelihood, against what random coefficients \
                    add, ± twice the simulation error.";
     let plot = || bar_plot("gain in log-likelihood (points)", &bars, ["from mixing", "from the rule"]);

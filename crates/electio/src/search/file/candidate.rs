@@ -1,6 +1,6 @@
 //! The `[candidates]` section: what may enter the utilities, and which decisions are open.
 
-use serde::{Deserialize, Serialize};
+use indexmap::IndexSet;
 
 use crate::error::{Problems, Result};
 use crate::spec::{DistributionKind, Entry, Expr, Sign, keywords};
@@ -10,8 +10,6 @@ const CONSTANTS: &str = "constants";
 
 keywords! {
     /// How a variable enters.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
     pub enum Transform as "transform" {
         Linear = "linear",
         Log = "log",
@@ -24,7 +22,6 @@ keywords! {
 
 keywords! {
     /// Whether alternatives share a coefficient.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum Sharing as "kind of coefficient" {
         Generic = "generic",
         Specific = "specific",
@@ -63,18 +60,13 @@ impl Freedom {
 }
 
 /// The distinct items of a list that may be absent but not empty.
-pub(super) fn some_of<T: PartialEq>(
+pub(super) fn some_of<T: Eq + std::hash::Hash>(
     table: &Entry<'_>,
     key: &str,
     read: impl Fn(&Entry<'_>) -> Result<T>,
 ) -> Result<Option<Vec<T>>> {
     let Some(entry) = table.get(key) else { return Ok(None) };
-    let mut distinct = Vec::new();
-    for item in table.each_item(key, read)? {
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
+    let distinct = Vec::from_iter(IndexSet::<T>::from_iter(table.each_item(key, read)?));
     if distinct.is_empty() { Err(entry.expected("a list of at least one")) } else { Ok(Some(distinct)) }
 }
 
