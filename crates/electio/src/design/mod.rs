@@ -139,6 +139,12 @@ impl Design {
         (0..self.panel.persons()).map(|n| instance.location_for(theta, &self.panel.characteristics, n))
     }
 
+    /// The log-likelihood of equal shares.
+    pub fn null_log_likelihood(&self) -> f64 {
+        let equal_shares = |task: usize| -(self.cells_of(task).len() as f64).ln();
+        self.people().map(|(weight, tasks)| weight * tasks.map(equal_shares).sum::<f64>()).sum()
+    }
+
     /// The sum of the weights of all tasks.
     pub fn total_weight(&self) -> f64 {
         self.people().map(|(weight, tasks)| weight * tasks.len() as f64).sum()

@@ -80,9 +80,18 @@ pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
     }
     maximum = not_below(problem, maximum, &closed_form, &base, &best);
 
-    // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it.
+    // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it. But a
+    // function of draws may be identified by their spread alone.
+    let is_inner = |name: &String| {
+        problem
+            .description
+            .find_parameter(name)
+            .is_some_and(|own| problem.description.coefficient_of(own).is_inner())
+    };
+    let is_lasting =
+        |finding: &Finding| finding.kind == PerfectPrediction && !finding.parameters.iter().any(is_inner);
     if !is_latent && maximum.is_converged() {
-        maximum.findings.extend(base.findings.into_iter().filter(|it| it.kind == PerfectPrediction));
+        maximum.findings.extend(base.findings.into_iter().filter(is_lasting));
     }
     signs::add_findings(problem, &effects, &best.held, &mut maximum.findings);
     maximum

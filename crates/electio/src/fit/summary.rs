@@ -55,9 +55,7 @@ pub(crate) fn summarise(
     let solution = Solution { names, values: theta.clone(), covariance, robust_covariance };
 
     let weight_unit = sample.weight_unit();
-    let equal_shares = |task: usize| -(design.cells_of(task).len() as f64).ln();
-    let null_log_likelihood: f64 =
-        design.people().map(|(weight, tasks)| weight * tasks.map(equal_shares).sum::<f64>()).sum();
+    let null_log_likelihood = design.null_log_likelihood();
     let estimated_parameters = description.parameters.iter().filter(|own| own.fixed.is_none()).count();
     let count = estimated_parameters as f64;
     let mut rules: Vec<&str> = description.classes.iter().map(|class| class.rule.name()).collect();

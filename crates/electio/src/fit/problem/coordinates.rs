@@ -4,12 +4,14 @@ use electio_likelihood::Evaluation;
 use electio_numerics::linear::{Column, Matrix, general_inverse, sandwich};
 use electio_numerics::trust_region::{Bounds, Quadratic};
 
-use super::axes::{Axis, Map};
+use super::axes::{Axis, AxisRole, Map};
 use super::coupling::Coupling;
 use super::jet::Jet;
 
 /// The length of μ's axis.
 const MU_LENGTH: f64 = 4.0;
+/// A coordinate this close to a bound has missed it by rounding alone.
+const ON_BOUND: f64 = 1e-12;
 
 /// A map between working coordinates and parameters.
 #[derive(Clone, Debug)]
@@ -121,9 +123,19 @@ impl<'a> Coordinates<'a> {
         for (jet, gradient) in jets.iter().zip(&at.gradient) {
             jet.second.iter().for_each(|(&pair, derivative)| hessian[pair] += gradient * derivative);
         }
+        let gradient = &jacobian * &at.gradient;
+        // Near 0 the likelihood is a fractional power of a share, whose curvature there holds over no distance. So one
+        // that presses on a bound has none.
+        for (i, &p) in self.free.iter().enumerate().filter(|&(_, &p)| self.axes[p].role == AxisRole::Share) {
+            let end = self.axes[p].range[usize::from(gradient[i] > 0.0)];
+            if (self.working(theta)[i] - self.coordinate(p, end)).abs() < ON_BOUND {
+                hessian.row_mut(i).fill(0.0);
+                hessian.column_mut(i).fill(0.0);
+            }
+        }
         Quadratic {
             value: at.log_likelihood / weight,
-            gradient: &jacobian * &at.gradient / weight,
+            gradient: gradient / weight,
             hessian: hessian / weight,
         }
     }

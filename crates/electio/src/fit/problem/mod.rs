@@ -201,18 +201,36 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// The coefficients inside `min`, `max` or `abs`.
+    fn coefficients_in_corners(&self) -> Vec<usize> {
+        fn within(formula: &Formula) -> Vec<usize> {
+            if matches!(formula, Formula::Max(_)) {
+                formula.coefficients()
+            } else {
+                formula.operands().iter().flat_map(within).collect()
+            }
+        }
+        let Likelihood { model, panel, .. } = self.likelihood;
+        model.derived.iter().chain(panel.curves.iter().map(|curve| &curve.formula)).flat_map(within).collect()
+    }
+
+    /// Their estimated parameters.
+    pub fn in_corners(&self) -> Vec<usize> {
+        let (coefficients, free) =
+            (self.coefficients_in_corners(), self.free(|role| role != AxisRole::Membership));
+        free.into_iter().filter(|&p| coefficients.contains(&self.axes[p].owner.1)).collect()
+    }
+
     /// Whether the gradient of the integrand jumps within the range of a random coefficient. The analytic Hessian
     /// then lacks the curvature at the jump, or only approximates it.
     pub fn has_kinks(&self, theta: &[f64]) -> bool {
-        let Likelihood { model, panel, .. } = self.likelihood;
-        let formulas = || model.derived.iter().chain(panel.curves.iter().map(|curve| &curve.formula));
+        let (model, in_corners) = (self.likelihood.model, self.coefficients_in_corners());
         model.classes.iter().enumerate().any(|(c, class)| {
             let is_random = |k: usize| !class.coefficients[k].spread.is_empty();
-            let is_derived_kink =
-                |k: usize| is_compared(model, class, k) && model.sources(k).into_iter().any(is_random);
-            if formulas().any(|formula| has_corner(formula, &is_random))
-                || (self.is_pure_regret(c, theta)
-                    && (class.coefficients.len()..model.coefficients()).any(is_derived_kink))
+            let mut derived =
+                (class.coefficients.len()..model.coefficients()).filter(|&k| is_compared(model, class, k));
+            let compares_random = derived.any(|k| model.sources(k).into_iter().any(is_random));
+            if in_corners.iter().copied().any(is_random) || (compares_random && self.is_pure_regret(c, theta))
             {
                 return true;
             }
@@ -225,10 +243,4 @@ impl<'a> Problem<'a> {
             })
         })
     }
-}
-
-/// Whether a formula takes the greater of two values of which one holds a random coefficient.
-fn has_corner(formula: &Formula, is_random: &impl Fn(usize) -> bool) -> bool {
-    (matches!(formula, Formula::Max(_)) && formula.coefficients().into_iter().any(is_random))
-        || formula.operands().iter().any(|part| has_corner(part, is_random))
 }

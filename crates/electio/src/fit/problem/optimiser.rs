@@ -21,6 +21,9 @@ const STEPS_AHEAD: f64 = 4.0;
 const FLOOR_MARGIN: f64 = 2.0;
 /// A coefficient of pure regret that stalls within this many units of 0 has stalled on the kink there.
 const AT_KINK: f64 = 1e-4;
+/// A run that stalls at a corner of a curve with less than this to gain is at its maximum, to a third of a standard error.
+/// Each value of the data puts such a corner into the likelihood of an estimated knot.
+const GAIN_AT_CORNER: f64 = 0.06;
 
 /// The settings of a run.
 #[derive(Clone, Copy, Debug)]
@@ -188,11 +191,21 @@ impl Problem<'_> {
         self.step(&optimum.theta, held, safe.as_ref().unwrap_or(&optimum.at)).0
     }
 
-    /// Optimises a closed form, and stops on any kink that pure regret has at a coefficient of 0.
+    /// Optimises a closed form, and stops on any corner of a function, and any kink that pure regret has at a coefficient of 0.
     pub fn optimise_closed(&self, start: &[f64], control: Control) -> Optimum {
         let optimum = self.optimise(start, &mut no_draws(), control);
         if optimum.stop != Stop::Stalled {
             return optimum;
+        }
+        let corners: Vec<usize> =
+            self.in_corners().into_iter().filter(|p| !control.held.contains(p)).collect();
+        if !corners.is_empty() {
+            let rest =
+                self.optimise_closed(&optimum.theta, control.holding(&[control.held, &corners].concat()));
+            let held: Vec<usize> = rest.held.iter().copied().filter(|p| !corners.contains(p)).collect();
+            let predicted_improvement = self.step(&rest.theta, &held, &rest.at).1;
+            let stop = if predicted_improvement < GAIN_AT_CORNER { rest.stop } else { Stop::Stalled };
+            return Optimum { held, stop, predicted_improvement, ..rest };
         }
         let (model, mut theta) = (self.likelihood.model, optimum.theta.clone());
         let mut kinks = self.free(|role| role == AxisRole::Location);

@@ -1,18 +1,28 @@
 //! Where the coefficients inside functions are best put: the origin at which a fit then measures and starts them.
 //!
 //! Such a likelihood may have several maxima, and how much a coefficient matters depends on where it is. So the model of
-//! one class without spreads is first fitted from the neutral values, and from the best point of a coarse grid.
+//! one class is first fitted from the neutral values and from the best point of a coarse grid, and then roughly with its
+//! spreads.
 
 use electio_likelihood::Wanted;
 use electio_numerics::linear::solve;
+use electio_numerics::trust_region::Stop;
 
-use super::{MODEST_SPREAD, closed_form, neutral_start};
+use super::{MODEST_SPREAD, closed_form, neutral_start, start_from};
 use crate::design::Design;
-use crate::fit::problem::optimiser::Optimum;
+use crate::fit::problem::optimiser::{Control, Optimum};
 use crate::fit::problem::reduced::Reduced;
 use crate::fit::problem::{Problem, origin};
 use crate::prediction::no_draws;
 
+/// A start with this many times the log-likelihood of equal shares makes choices all but certain, where no quadratic holds.
+const CERTAIN: f64 = 2.0;
+/// The moves that lead away from such a start, each as a factor and an addition, and the most passes over them. They cover
+/// thirty orders of magnitude.
+const CALMING_MOVES: [(f64, f64); 4] = [(4.0, 0.0), (0.25, 0.0), (1.0, 1.5), (1.0, -1.5)];
+const MOST_CALMING_PASSES: usize = 50;
+/// The most further points of the grid that are fitted while no fit has converged.
+const MOST_FURTHER_STARTS: usize = 24;
 /// Each pass tries every candidate of every coefficient once. A further one follows only if it moved any.
 const MOST_PASSES: usize = 3;
 
@@ -20,42 +30,92 @@ const MOST_PASSES: usize = 3;
 pub(crate) fn best_origin(design: &Design, problem: &Problem) -> Vec<f64> {
     let (description, inner) = (&design.description, origin::estimated(&design.description));
     let location = |k: usize| design.model.classes[0].coefficients[k].location;
-    let first = problem.scales.values.clone();
-    let on_grid = with_closed_form(problem, |closed| best_on_grid(design, closed));
-    let best_from = |problem: &Problem| {
-        let mut optima = with_closed_form(problem, closed_form::optima);
-        Optimum::rank(&mut optima);
-        optima.swap_remove(0)
-    };
-    let mut optima = vec![best_from(problem)];
-    if on_grid != first {
-        optima
-            .push(best_from(&Reduced::without_starts(problem).problem(problem).at_origin(design, &on_grid)));
+    let one_class = Reduced::one_class(problem, 0);
+    let one_class = one_class.problem(problem);
+    let closed = Reduced::without_spread(&one_class);
+    let (best, mut values) = (best_closed(design, &closed.problem(problem)), problem.scales.values.clone());
+    if !best.log_likelihood().is_finite() {
+        return values;
+    }
+    inner.iter().for_each(|&k| values[k] = best.theta[location(k)]);
+    if !one_class.is_mixed() {
+        return values;
+    }
+
+    let (mixed, mut theta) = (one_class.at_origin(design, &values), best.theta);
+    // What only multiplies a bare draw has no effect without spreads, and no slope at 0 with them.
+    for p in inner.iter().map(|&k| location(k)).filter(|&p| best.at.hessian[(p, p)] == 0.0) {
+        if theta[p] == 0.0 {
+            theta[p] = mixed.axes[p].clamp(MODEST_SPREAD * mixed.axes[p].unit);
+        }
+    }
+    let start = start_from(&mixed, &theta);
+    let rough = mixed.approach(&start, Control::ROUGH).optimum;
+    let reached =
+        description.values_at(if rough.log_likelihood().is_finite() { &rough.theta } else { &start }, 0, 0.0);
+    inner.iter().for_each(|&k| values[k] = reached[k]);
+    values
+}
+
+/// The best optimum of a closed form of one class.
+fn best_closed(design: &Design, closed: &Problem) -> Optimum {
+    let without_starts = Reduced::without_starts(closed);
+    let from =
+        |values: &[f64]| closed_form::optima(&without_starts.problem(closed).at_origin(design, values));
+    let calmed = without_starts.problem(closed).at_origin(design, &calm(design, closed));
+    let (mut optima, on_grid) = (closed_form::optima(closed), best_on_grid(design, &calmed));
+    if on_grid != closed.scales.values {
+        optima.extend(from(&on_grid));
     }
     Optimum::rank(&mut optima);
-    let best = &optima[0];
-    if !best.log_likelihood().is_finite() {
-        return first;
+    // A run may be on its way to a pole, as b x^p is at p = 0, with the maximum on the other side.
+    let others = in_curves(design)
+        .into_iter()
+        .flat_map(|k| origin::candidates(design, k).into_iter().map(move |value| (k, value)));
+    for (k, candidate) in others.take(MOST_FURTHER_STARTS) {
+        if optima[0].stop == Stop::Converged || closed.progress.is_cancelled() {
+            break;
+        }
+        let mut values = on_grid.clone();
+        values[k] = candidate;
+        optima.extend(from(&values));
+        Optimum::rank(&mut optima);
     }
-    let mut values = first;
-    for &k in &inner {
-        values[k] = best.theta[location(k)];
-    }
-    // What only multiplies a bare draw has no effect without spreads, and no slope at 0 with them.
-    let units = problem.at_origin(design, &values).scales.units.clone();
-    for k in inner.into_iter().filter(|&k| best.at.hessian[(location(k), location(k))] == 0.0) {
-        let is_value = description.coefficients[k].distribution.is_none();
-        if is_value && values[k] == 0.0 {
-            values[k] = problem.axes[location(k)].clamp(MODEST_SPREAD * units[k]);
+    optima.swap_remove(0)
+}
+
+/// The origin, moved until its choices are no longer all but certain, as they are with a cost in thousands over a divisor of 1.
+fn calm(design: &Design, closed: &Problem) -> Vec<f64> {
+    let (mut values, mut theta) =
+        (closed.scales.values.clone(), neutral_start(&Reduced::without_starts(closed).problem(closed)));
+    let (enough, mut best) =
+        (CERTAIN * design.null_log_likelihood(), closed.log_likelihood(&theta, &mut no_draws()));
+    for _ in 0..MOST_CALMING_PASSES {
+        let before = best;
+        for k in origin::estimated(&design.description) {
+            let p = design.model.classes[0].coefficients[k].location;
+            for (factor, addition) in CALMING_MOVES {
+                if best > enough {
+                    return values;
+                }
+                theta[p] = closed.axes[p].clamp(factor * values[k] + addition);
+                match closed.log_likelihood(&theta, &mut no_draws()) {
+                    found if found > best => (best, values[k]) = (found, theta[p]),
+                    _ => theta[p] = values[k],
+                }
+            }
+        }
+        if best == before {
+            break;
         }
     }
     values
 }
 
-fn with_closed_form<T>(problem: &Problem, work: impl FnOnce(&Problem) -> T) -> T {
-    let closed = Reduced::without_spread(problem);
-    let closed = closed.problem(problem);
-    work(&Reduced::one_class(&closed, 0).problem(&closed))
+/// The estimated coefficients that are inner and stand in a curve.
+fn in_curves(design: &Design) -> Vec<usize> {
+    let all: Vec<usize> = design.panel.curves.iter().flat_map(|curve| curve.formula.coefficients()).collect();
+    origin::estimated(&design.description).into_iter().filter(|k| all.contains(k)).collect()
 }
 
 /// Moves one coefficient of a curve at a time to its best candidate. A point is judged by the log-likelihood that one
@@ -74,10 +134,7 @@ fn best_on_grid(design: &Design, closed: &Problem) -> Vec<f64> {
             f64::NEG_INFINITY
         }
     };
-    let in_curves: Vec<usize> =
-        design.panel.curves.iter().flat_map(|curve| curve.formula.coefficients()).collect();
-    let mut open = origin::estimated(&design.description);
-    open.retain(|k| in_curves.contains(k));
+    let open = in_curves(design);
     let mut best = if open.is_empty() { return values } else { promise(&theta) };
     let mut settled = 0;
     for &k in open.iter().cycle().take(MOST_PASSES * open.len()) {

@@ -40,7 +40,11 @@ pub(crate) fn judge(problem: &Problem, optimum: &Optimum, draws: &mut Draws) -> 
             "no maximum was found: the optimiser {how} while a step still promised a gain of {:.2e}",
             optimum.predicted_improvement
         );
-        let remedy = "try `--starts 20`, other `start` values, or a simpler model";
+        let remedy = if optimum.stop == Stop::Stalled && !problem.in_corners().is_empty() {
+            "the best corner of `min`, `max` or `abs` may lie at a value that the data often take; fix it there"
+        } else {
+            "try `--starts 20`, other `start` values, or a simpler model"
+        };
         findings.push(Finding::new(FindingKind::NoMaximum, &[], message, remedy));
     }
     let pinned = problem.pinned(optimum);
@@ -156,6 +160,10 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
     let is_lognormal = are_all(|own| matches!(own, Distribution::Lognormal { .. }));
     let is_cut_off =
         are_all(|own| matches!(own, Distribution::Censored { .. } | Distribution::Truncated { .. }));
+    let multiplies_function = |p: usize| {
+        let k = problem.description.instances[problem.parameters[p].instance].coefficient;
+        problem.description.terms.iter().any(|term| term.curve.is_some() && term.coefficients.contains(&k))
+    };
     let rising = |why| format!("no finite estimate of {listed} exists: the likelihood keeps rising{why}");
     let (message, remedy) = match kind {
         FindingKind::PerfectPrediction if is_lognormal => (
@@ -166,10 +174,14 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
             rising(" as the normal moves past its cut-off"),
             "check the coefficient's `sign`, or use a lognormal",
         ),
-        FindingKind::PerfectPrediction if parameters.iter().any(|&p| problem.is_inner(p)) => (
-            rising(" as a function approaches a limit"),
-            "the data may want a sign or a shape that the function cannot take; write the limit itself, or give these parameters bounds",
-        ),
+        FindingKind::PerfectPrediction
+            if parameters.iter().any(|&p| problem.is_inner(p) || multiplies_function(p)) =>
+        {
+            (
+                rising(" as a function approaches a limit"),
+                "the data may want a sign or a shape that the function cannot take; write the limit itself, or give these parameters bounds",
+            )
+        }
         FindingKind::PerfectPrediction if problem.classes() > 1 || problem.is_mixed() => (
             rising(", since a class or a tail of a distribution predicts some people's choices perfectly"),
             "use fewer classes or random coefficients, or give these parameters bounds",

@@ -2,8 +2,10 @@
 
 mod by_hand;
 mod compare;
+mod functions;
 mod independent_recovery;
 mod invariance;
+mod nests;
 mod recovery;
 mod signs;
 mod study;
