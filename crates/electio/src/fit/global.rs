@@ -35,6 +35,10 @@ const SAME_ROUGH_OPTIMUM: f64 = 0.3;
 /// The default starts of a mixed model with products of coefficients, and of one with latent classes.
 const PRODUCT_STARTS: usize = 3;
 const MIXED_CLASS_STARTS: usize = 24;
+/// A cross-nested model has local maxima mostly on few data, where starts are cheap. So it gets as many as make up this many
+/// available alternatives in all, within limits.
+const CROSS_NESTED_WORK: usize = 100_000;
+const CROSS_NESTED_STARTS: (usize, usize) = (4, 30);
 /// How many times the usual simulation error will do for a fit that only tells the sign of an effect.
 const COARSE: f64 = 3.0;
 
@@ -229,6 +233,9 @@ fn closed(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
     if !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
         optima.extend(closed_form::optima(&Reduced::without_starts(problem).problem(problem)));
     }
+    let cells = problem.likelihood.panel.row_alternative.len() + problem.likelihood.panel.tasks();
+    let crossed = (CROSS_NESTED_WORK / cells).clamp(CROSS_NESTED_STARTS.0, CROSS_NESTED_STARTS.1);
+    let starts = starts.or(problem.description.is_cross_nested().then_some(crossed));
     add_random_starts(problem, &mut optima, starts, |start| problem.optimise_closed(start, Control::EXACT));
     (finish_closed(problem, &optima, &optima[0]), Vec::new())
 }

@@ -19,7 +19,7 @@ const WIDEST_LOG_MU: f64 = 4.0;
 const LEAST_IMPLIED_MEAN: f64 = 1e-6;
 /// Regret has no logarithm at γ = 0, and a nest's utilities overflow as λ nears 0.
 const LEAST_GAMMA: f64 = 1e-9;
-const LEAST_LAMBDA: f64 = 1e-3;
+pub(crate) const LEAST_LAMBDA: f64 = 1e-3;
 /// An estimated share stays this far from 0, where its derivatives are infinite.
 pub(crate) const LEAST_SHARE: f64 = 1e-6;
 /// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ, λ and shares and −1 to 1 for a power.

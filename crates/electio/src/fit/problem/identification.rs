@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use electio_likelihood::{Class, Distribution};
-use electio_numerics::linear::{Column, Matrix, eigen, sandwich};
+use electio_numerics::linear::{Column, Matrix, eigen, sandwich, submatrix};
 
 use super::Problem;
 use super::axes::{AxisRole, is_compared};
@@ -117,6 +117,14 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     groups
         .retain(|group| told.insert(group.iter().map(|&p| problem.axes[p].owner.1).collect::<BTreeSet<_>>()));
     groups
+}
+
+/// Whether other columns add up to a curve as it is at its origin, as x does to its Box-Cox transform at a power of 1.
+pub(crate) fn repeats_a_curve(problem: &Problem) -> bool {
+    let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
+    let columns: Vec<usize> = plain_terms(model, panel).map(|(column, _)| column).collect();
+    let is_curved = |&i: &usize| panel.curves.iter().any(|curve| curve.columns.start == columns[i]);
+    dependent(&submatrix(&problem.scales.covariance, &columns)).iter().flatten().any(is_curved)
 }
 
 /// The groups of independent normal spreads whose covariance matrices, within a person, are linearly dependent.

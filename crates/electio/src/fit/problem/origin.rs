@@ -10,8 +10,11 @@ use crate::design::Design;
 
 /// What is tried whatever the data are, in the order of preference.
 const PLAIN_VALUES: [f64; 6] = [1.0, -1.0, 0.5, -0.5, 2.0, 0.0];
-/// The spread that a random coefficient is taken to have before it is known, as a share of its size or of 1.
-const TRIAL_SPREAD: f64 = 0.2;
+/// The spread that a random coefficient is taken to have before it is known, as a share of its size or of 1. It is wide enough
+/// that a normal leaves a function's domain at 0, as it will in the fit.
+const TRIAL_SPREAD: f64 = 0.4;
+/// A knot is tried at every twentieth of the data, since its likelihood has many local maxima.
+const KNOT_STEPS: usize = 20;
 /// A column that varies less than this within every task is rounding error.
 const LEAST_VARIATION: f64 = 1e-12;
 /// Two values whose ratio is closer to 1 than this are not both worth trying.
@@ -75,9 +78,7 @@ pub(crate) fn parameters(description: &Description, values: &[f64]) -> Vec<f64> 
                 distribution.map_or(value, |own| own.start_location(value, f64::MIN_POSITIVE));
         }
         if let Some(spread) = instance.spread.last().filter(|own| is_open(own.parameter)) {
-            // Wide enough that a normal leaves a function's domain at 0, as it will in the fit.
-            theta[spread.parameter] = 2.0
-                * TRIAL_SPREAD
+            theta[spread.parameter] = TRIAL_SPREAD
                 * if value == 0.0 || distribution.is_some_and(|own| own.is_lognormal()) {
                     1.0
                 } else {
@@ -165,6 +166,22 @@ pub(crate) fn candidates(design: &Design, k: usize) -> Vec<f64> {
         all.extend((!is_known && allows(&design.description, k, value)).then_some(value));
     }
     all
+}
+
+/// Further values for a coefficient that may be a knot: quantiles of the data beside it.
+pub(crate) fn knots(design: &Design, k: usize) -> Vec<f64> {
+    let mut knots = Vec::new();
+    for curve in &design.panel.curves {
+        for index in data_beside(&curve.formula, k) {
+            let present = curve.data[index].iter().zip(&curve.factor).filter(|(_, factor)| **factor != 0.0);
+            let mut values: Vec<f64> = present.map(|(x, _)| *x).collect();
+            values.sort_by(f64::total_cmp);
+            knots.extend((1..KNOT_STEPS).filter_map(|step| values.get(values.len() * step / KNOT_STEPS)));
+        }
+    }
+    knots.dedup();
+    knots.retain(|&knot| allows(&design.description, k, knot));
+    knots
 }
 
 /// The data in the smallest parts of a formula that hold both a coefficient and any data.

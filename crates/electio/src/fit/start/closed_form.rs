@@ -6,6 +6,7 @@ use super::neutral_start;
 use crate::description::{Parameter, Role};
 use crate::fit::problem::Problem;
 use crate::fit::problem::axes::AxisRole;
+use crate::fit::problem::identification::repeats_a_curve;
 use crate::fit::problem::optimiser::{Control, Optimum};
 use crate::fit::problem::reduced::Reduced;
 use crate::fit::problem::scales::{Scales, linearised, plain_terms, resolve};
@@ -15,6 +16,8 @@ use crate::prediction::no_draws;
 pub(crate) const EXTREME_MUS: [f64; 2] = [0.1, 10.0];
 /// The same for γ. The first is close enough to 0 to find the maximum of the logit that lies there.
 const EXTREME_GAMMAS: [f64; 3] = [1e-3, 0.1, 0.9];
+/// Beside a linear term in the same column, a Box-Cox power has a pole at 1. These start it on either side.
+const POWERS_BESIDE_LINEAR: [f64; 2] = [0.0, 2.0];
 /// A start for λ over its parent's: the middle of its range.
 const INNER_LAMBDA: f64 = 0.5;
 /// A start is another one only if the logarithm of its shape differs by more than this: by a factor of 3.
@@ -26,7 +29,15 @@ const LOGIT_EVALUATIONS: usize = 15;
 
 /// The optima that a model of one class reaches from its default starts.
 pub(crate) fn optima(problem: &Problem) -> Vec<Optimum> {
-    let starts = start_products(problem, neutral_start(problem));
+    let (mut starts, powers) =
+        (start_products(problem, neutral_start(problem)), problem.free(|role| role == AxisRole::Power));
+    if !powers.is_empty() && repeats_a_curve(problem) {
+        for power in POWERS_BESIDE_LINEAR {
+            let mut start = neutral_start(problem);
+            powers.iter().for_each(|&p| start[p] = problem.axes[p].clamp(power));
+            starts.push(start);
+        }
+    }
     starts.into_iter().flat_map(|start| optima_from(problem, start)).collect()
 }
 

@@ -15,12 +15,12 @@ use crate::fit::problem::reduced::Reduced;
 use crate::fit::problem::{Problem, origin};
 use crate::prediction::no_draws;
 
-/// A start with this many times the log-likelihood of equal shares makes choices all but certain, where no quadratic holds.
-const CERTAIN: f64 = 2.0;
-/// The moves that lead away from such a start, each as a factor and an addition, and the most passes over them. They cover
-/// thirty orders of magnitude.
-const CALMING_MOVES: [(f64, f64); 4] = [(4.0, 0.0), (0.25, 0.0), (1.0, 1.5), (1.0, -1.5)];
-const MOST_CALMING_PASSES: usize = 50;
+/// The moves that bring a coefficient to its order of magnitude, each as a factor and an addition, and the most passes over
+/// them. They cover thirty orders.
+const MOVES: [(f64, f64); 4] = [(4.0, 0.0), (0.25, 0.0), (1.0, 1.5), (1.0, -1.5)];
+const MOST_MOVING_PASSES: usize = 50;
+/// The best points of a knot's profile from which it is set free.
+const FREED_KNOTS: usize = 3;
 /// The most further points of the grid that are fitted while no fit has converged.
 const MOST_FURTHER_STARTS: usize = 24;
 /// Each pass tries every candidate of every coefficient once. A further one follows only if it moved any.
@@ -62,8 +62,8 @@ fn best_closed(design: &Design, closed: &Problem) -> Optimum {
     let without_starts = Reduced::without_starts(closed);
     let from =
         |values: &[f64]| closed_form::optima(&without_starts.problem(closed).at_origin(design, values));
-    let calmed = without_starts.problem(closed).at_origin(design, &calm(design, closed));
-    let (mut optima, on_grid) = (closed_form::optima(closed), best_on_grid(design, &calmed));
+    let moved = without_starts.problem(closed).at_origin(design, &sized(design, closed));
+    let (mut optima, on_grid) = (closed_form::optima(closed), best_on_grid(design, &moved));
     if on_grid != closed.scales.values {
         optima.extend(from(&on_grid));
     }
@@ -81,23 +81,33 @@ fn best_closed(design: &Design, closed: &Problem) -> Optimum {
         optima.extend(from(&values));
         Optimum::rank(&mut optima);
     }
+    for (p, k) in closed.in_corners().into_iter().map(|p| (p, closed.axes[p].owner.1)) {
+        let at_knot = |knot: f64| {
+            let mut start = optima[0].theta.clone();
+            start[p] = knot;
+            closed.optimise(&start, &mut no_draws(), Control::ROUGH.holding(&[p]))
+        };
+        let mut profile: Vec<Optimum> = origin::knots(design, k).into_iter().map(at_knot).collect();
+        Optimum::rank(&mut profile);
+        optima.extend(
+            profile.iter().take(FREED_KNOTS).map(|own| closed.optimise_closed(&own.theta, Control::EXACT)),
+        );
+        Optimum::rank(&mut optima);
+    }
     optima.swap_remove(0)
 }
 
-/// The origin, moved until its choices are no longer all but certain, as they are with a cost in thousands over a divisor of 1.
-fn calm(design: &Design, closed: &Problem) -> Vec<f64> {
+/// The origin, with each term that no estimated coefficient multiplies brought to about its size. A cost in thousands over a
+/// divisor of 1 makes choices certain, and no quadratic leads away from there.
+fn sized(design: &Design, closed: &Problem) -> Vec<f64> {
     let (mut values, mut theta) =
         (closed.scales.values.clone(), neutral_start(&Reduced::without_starts(closed).problem(closed)));
-    let (enough, mut best) =
-        (CERTAIN * design.null_log_likelihood(), closed.log_likelihood(&theta, &mut no_draws()));
-    for _ in 0..MOST_CALMING_PASSES {
+    let mut best = closed.log_likelihood(&theta, &mut no_draws());
+    for _ in 0..MOST_MOVING_PASSES {
         let before = best;
         for k in origin::estimated(&design.description) {
             let p = design.model.classes[0].coefficients[k].location;
-            for (factor, addition) in CALMING_MOVES {
-                if best > enough {
-                    return values;
-                }
+            for (factor, addition) in MOVES {
                 theta[p] = closed.axes[p].clamp(factor * values[k] + addition);
                 match closed.log_likelihood(&theta, &mut no_draws()) {
                     found if found > best => (best, values[k]) = (found, theta[p]),

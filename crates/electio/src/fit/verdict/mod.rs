@@ -9,7 +9,7 @@ use electio_numerics::trust_region::Stop;
 
 use super::finding::{Finding, FindingKind, list};
 use super::problem::Problem;
-use super::problem::axes::{AxisRole, LEAST_SHARE, MU_RANGE, Map, blocks};
+use super::problem::axes::{AxisRole, LEAST_LAMBDA, LEAST_SHARE, MU_RANGE, Map, blocks};
 use super::problem::coupling::DEEPEST_CUT;
 use super::problem::optimiser::Optimum;
 
@@ -128,6 +128,9 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
         AxisRole::Spread if value == 0.0 => (ZeroSpread, "is 0: the data show no variation between people".into(), "drop the coefficient's `distribution`"),
         AxisRole::Lambda if axis.map == Map::Share && value > axis.lower => {
             (AtBound, "is at its limit, the λ of the nest above it: the inner nest adds nothing".into(), "move its members up into that nest")
+        }
+        AxisRole::Lambda if value <= LEAST_LAMBDA => {
+            (AtBound, format!("is at its limit of {LEAST_LAMBDA}: within the nest the best member is always chosen"), "few choices are made within the nest, or its members are one alternative; try other nests")
         }
         AxisRole::Share if value < 2.0 * LEAST_SHARE => (AtBound, "is at its bound of 0: the alternative is not in this nest".into(), "take it out of the nest"),
         AxisRole::Share if problem.parameters[p].lower < value && value < problem.parameters[p].upper => {

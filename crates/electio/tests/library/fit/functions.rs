@@ -51,6 +51,11 @@ fn curves_are_recovered_from_default_starts() {
         // At r = 1 the logarithm is not defined.
         ("p * log(x_{alt} - r)", "p = { start = -2 }\nr = { start = -0.5 }"),
         ("p * log(x_{alt} + exp(r) * y_{alt})", "p = { start = -3 }\nr = { start = -1 }"),
+        // At r = 1 the two terms are one.
+        (
+            "p * x_{alt} + s * boxcox(x_{alt}, r)",
+            "p = { start = 1 }\ns = { start = -3 }\nr = { start = -0.2 }",
+        ),
         ("p * max(x_{alt} - r, 0)", "p = { start = -2 }\nr = { start = 2 }"),
     ];
     for (term, coefficients) in cases {
