@@ -8,7 +8,7 @@ use crate::analysis::evidence::Evidence;
 use crate::analysis::hypotheses::{refuse_different_units, test_pair};
 use crate::description::Role;
 use crate::design::{Design, Sample, SampleOptions};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::fit::{Finding, Fit, FitOptions, Observations, fit_sample};
 use crate::progress::Headed;
 use crate::spec::{CoefficientSpec, DistributionKind, Keyword, RuleKind, Spec, Values};
@@ -39,6 +39,9 @@ pub struct Comparison {
     /// Whether the models are one model under each rule, with fixed and with random coefficients. Earlier releases
     /// did not record it.
     pub are_variants: Option<bool>,
+    /// Which variants are left out, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// One fit in a comparison.
@@ -78,26 +81,43 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
     refuse_different_units(named().map(|(name, own)| (name, own.weight_unit())))?;
     let mut models = Vec::new();
     for (contender, sample) in contenders.iter().zip(&samples) {
+        let spec = &*sample.with_means(&contender.spec)?;
         let variants = match (contenders.len(), rules) {
-            (1, []) => fixed_and_mixed(&contender.spec, sample, &DEFAULT_RULES)?,
-            (1, _) => fixed_and_mixed(&contender.spec, sample, rules)?,
-            (_, []) => vec![(contender.name.clone(), contender.spec.clone())],
-            _ => under_rules(&format!("{} ", contender.name), &contender.spec, rules),
+            (1, []) => fixed_and_mixed(spec, sample, &DEFAULT_RULES)?,
+            (1, _) => fixed_and_mixed(spec, sample, rules)?,
+            (_, []) => vec![(contender.name.clone(), spec.clone())],
+            _ => under_rules(&format!("{} ", contender.name), spec, rules),
         };
         contender.spec.refuse_idle_keys(&variants.iter().map(|(_, spec)| spec).collect::<Vec<_>>())?;
         models.extend(variants.into_iter().map(|(name, spec)| (name, spec, sample)));
     }
-    let fit = |(name, spec, sample): &mut (String, Spec, &Sample)| {
-        let is_held = hold_idle_mu(spec, sample);
-        let mut fit =
-            fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })?;
-        fit.findings.extend(is_held.then(Finding::same_as_logit));
-        Ok((name.clone(), fit))
-    };
-    let comparison = Comparison::rank(models.iter_mut().map(fit).collect::<Result<_>>()?);
+    let (mut fits, mut fitted, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, mut spec, sample) in models {
+        let is_held = hold_idle_mu(&mut spec, sample);
+        // Adding or removing spreads can break a sound model: without its draw, `s * z` leaves `s` no effect.
+        let is_remade = matches!(contenders, [only] if only.spec.is_mixed() != spec.is_mixed());
+        match fit_sample(&spec, sample, FitOptions { progress: &Headed(&name, options.progress), ..options })
+        {
+            Ok(mut fit) => {
+                fit.findings.extend(is_held.then(Finding::same_as_logit));
+                fits.push((name.clone(), fit));
+                fitted.push((name, spec, sample));
+            }
+            Err(error) if is_remade && error.kind() != ErrorKind::Interrupted => {
+                let change = if spec.is_mixed() { "with" } else { "without" };
+                notes.push(format!(
+                    "{name} is left out, since {change} random coefficients {}.",
+                    error.message()
+                ));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let comparison = Comparison::rank(fits);
     Ok(Comparison {
-        tests: tests(&comparison, models)?,
+        tests: tests(&comparison, fitted)?,
         are_variants: Some(contenders.len() == 1),
+        notes,
         ..comparison
     })
 }
@@ -157,7 +177,7 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
     let mut mixed = spec.clone();
     let logit = spec.with_rule(RuleKind::Rum);
     if !logit.is_mixed() {
-        let design = Design::new(&*sample.with_means(&logit)?, sample)?;
+        let design = Design::new(&logit, sample)?;
         let coefficients = design.description.coefficients.iter().enumerate();
         let slopes =
             coefficients.filter(|(k, own)| own.role == Role::Utility && !design.constants.contains(k));
@@ -219,7 +239,7 @@ impl Comparison {
             }
         };
         let models = fits.into_iter().enumerate().map(compared).collect();
-        Self { models, tests: Vec::new(), are_variants: Some(false) }
+        Self { models, tests: Vec::new(), are_variants: Some(false), notes: Vec::new() }
     }
 
     /// The fits that are variants of one model, each with its rule.

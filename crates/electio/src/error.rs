@@ -33,6 +33,8 @@ struct Details {
     help: Option<String>,
     /// Whether the remedy is a key under `[data]` that makes a faulty column usable.
     mends_column: bool,
+    /// Whether it arose in reading or arranging data, which the keys under `[data]` govern.
+    concerns_data: bool,
     nothing_compared: bool,
     others: Vec<Error>,
 }
@@ -124,6 +126,17 @@ impl Error {
     /// The remedy for the first problem.
     pub fn help(&self) -> Option<&str> {
         self.0.help.as_deref()
+    }
+
+    /// Marks a fault in reading or arranging data.
+    pub(crate) fn concerning_data(mut self) -> Self {
+        self.0.concerns_data = true;
+        self
+    }
+
+    /// Whether `init` met this in reading or arranging the data, so that a remedy speaks of keys under `[data]`.
+    pub fn concerns_data(&self) -> bool {
+        self.0.concerns_data
     }
 
     /// Whether this is the refusal of a regret model that is only a logit.

@@ -121,7 +121,8 @@ impl Init {
 
 /// There is no file yet in which to set the key that a remedy names.
 fn with_options(error: Error) -> Error {
-    let Some(help) = error.help().filter(|help| help.contains("under [data]")) else { return error };
-    let help = format!("{help}\n        With `init`, pass the key as an option, such as --keep or --sheet");
+    let Some(help) = error.help().filter(|_| error.concerns_data()) else { return error };
+    let help =
+        format!("{help}\n        With `init`, a key under [data] is an option, such as --keep or --sheet");
     error.with_help(help)
 }

@@ -32,8 +32,8 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
             Expr::Name(name)
         };
         Some(match part {
-            Expr::Call(Function::Dummies, arguments) => {
-                Expr::Call(Function::Dummies, [&[frozen(&arguments[0])], &arguments[1..]].concat())
+            Expr::Call(function @ (Function::Dummies | Function::Effects), arguments) => {
+                Expr::Call(*function, [&[frozen(&arguments[0])], &arguments[1..]].concat())
             }
             _ => frozen(part),
         })
@@ -43,7 +43,8 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
     let variables = spec.data.variables.iter_mut().filter(|(name, _)| used.contains(name));
     let expressions = (spec.utilities.iter_mut().chain(variables).map(|(_, expression)| expression))
         .chain(spec.coefficients.iter_mut().flat_map(|coefficient| &mut coefficient.covariates))
-        .chain(spec.classes.iter_mut().filter_map(|class| class.membership.as_mut()));
+        .chain(spec.classes.iter_mut().filter_map(|class| class.membership.as_mut()))
+        .chain(&mut spec.scale);
     expressions.for_each(|expression| *expression = expression.replace(&freeze));
 
     let mut table = base.sample.table().clone();
@@ -105,10 +106,8 @@ impl FiniteDifference {
             }
             let design = |side: f64| {
                 let moved = values.iter().zip(&steps).map(|(value, step)| value + side * step).collect();
-                fitted.design(
-                    spec,
-                    &sample.with_table(sample.table().with_column(column, Column::from_numbers(moved))),
-                )
+                let table = sample.table().with_column(column, Column::from_numbers(moved));
+                fitted.design_at(spec, &sample.with_table(table), fitted.theta)
             };
             Ok(Self { designs: [design(-1.0)?, design(1.0)?], steps, skips_zeros })
         };

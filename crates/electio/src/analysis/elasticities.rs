@@ -155,8 +155,9 @@ fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<O
         return Ok(vec![None]);
     }
     let is_wanted = |j: &usize| wanted.is_empty() || wanted.contains(j);
-    let is_offered = |&j: &usize| !sample.rows_offering(Some(j)).is_empty();
-    Ok((0..names.len()).filter(is_wanted).filter(is_offered).map(Some).collect())
+    let mut is_offered = vec![false; names.len()];
+    (0..sample.tasks()).flat_map(|task| sample.available(task)).for_each(|&j| is_offered[j as usize] = true);
+    Ok((0..names.len()).filter(is_wanted).filter(|&j| is_offered[j]).map(Some).collect())
 }
 
 /// The response of the shares to one difference.

@@ -1,16 +1,17 @@
 //! A checked fit, and that fit put on a sample: where every analysis starts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use electio_table::Table;
 
+use super::range::Range;
 use super::uncertainty::Uncertainty;
-use crate::description::{Description, ReportedParameter};
+use crate::description::{Description, ReportedParameter, Role};
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Result, listing};
 use crate::fit::{Effort, Estimator, Fit, Observations, summarise};
 use crate::limits;
-use crate::prediction::{Integral, PredictionDraws};
+use crate::prediction::{Integral, PredictionDraws, check_domain};
 use crate::progress::Progress;
 use crate::spec::{DrawKind, Expr, Scope, Spec};
 
@@ -23,6 +24,8 @@ pub(super) struct Fitted<'a> {
     pub uncertainty: Uncertainty<'a>,
     /// The reported and the estimated parameters, by name.
     named: HashMap<String, ReportedParameter<'a>>,
+    /// The class and the index of each derived coefficient that is one number there, by its name as an instance.
+    pub derived: BTreeMap<String, (usize, usize)>,
 }
 
 /// The fitted model on a sample.
@@ -37,6 +40,22 @@ pub(super) struct Applied {
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("the saved fit is damaged: {cause}")).with_help("estimate the model again")
+}
+
+fn derived_numbers(description: &Description) -> BTreeMap<String, (usize, usize)> {
+    let mut all = BTreeMap::new();
+    for (k, own) in description.coefficients.iter().enumerate().filter(|(_, own)| own.formula.is_some()) {
+        if description.varies_in_a_class(k) {
+            continue;
+        }
+        if description.sources(k).into_iter().all(|k| description.instances_of(k).count() == 1) {
+            all.insert(own.name.clone(), (0, k));
+        } else {
+            let classes = description.classes.iter().enumerate();
+            all.extend(classes.map(|(index, class)| (format!("{}.{}", class.name, own.name), (index, k))));
+        }
+    }
+    all
 }
 
 impl<'a> Fitted<'a> {
@@ -58,7 +77,8 @@ impl<'a> Fitted<'a> {
         let uncertainty = Uncertainty::new(&fit.solution).ok_or_else(mismatch)?;
         let estimated = fit.solution.names.iter().cloned().zip((0..).map(ReportedParameter::Parameter));
         let named = estimated.chain(description.reported()).collect();
-        let fitted = Self { fit, spec, description, theta, uncertainty, named };
+        let fitted =
+            Self { fit, spec, description, theta, uncertainty, named, derived: derived_numbers(description) };
         for parameter in &fit.parameters {
             let value = fitted.value(&parameter.name, theta);
             if value.is_some_and(|value| (value - parameter.estimate).abs() > 1e-9 * value.abs().max(1e-3)) {
@@ -68,15 +88,33 @@ impl<'a> Fitted<'a> {
         Ok(fitted)
     }
 
-    /// The parameter with this name, at the estimates `theta`.
+    /// The parameter or derived number with this name, at the estimates `theta`.
     pub fn value(&self, name: &str, theta: &[f64]) -> Option<f64> {
-        self.named.get(name).map(|parameter| parameter.value(theta))
+        let derived =
+            || self.derived.get(name).map(|&(class, k)| self.description.values_at(theta, class, 0.0)[k]);
+        self.named.get(name).map(|parameter| parameter.value(theta)).or_else(derived)
+    }
+
+    /// The values that it can take at all.
+    pub fn range(&self, name: &str) -> Range {
+        match (self.fit.parameter(name), self.derived.get(name)) {
+            (Some(parameter), _) => Range::of_parameter(parameter),
+            (_, Some(&(_, k))) if self.description.coefficients[k].role == Role::Share => Range::SHARE,
+            (_, Some(&(_, k))) => Range::of_coefficient(self.description, k),
+            _ => Range::ALL,
+        }
     }
 
     /// The index of the coefficient `name`.
     pub fn coefficient(&self, name: &str) -> Result<usize> {
         let names = || self.description.coefficients.iter().map(|coefficient| &coefficient.name);
         self.description.find_coefficient(name).ok_or_else(|| {
+            if self.spec.variables_with_coefficients().is_ok_and(|all| all.contains_key(name)) {
+                return Error::input(format!(
+                    "the variable `{name}` holds data too, or is no factor of a term"
+                ))
+                .with_help(format!("name a coefficient in it; the fit has {}", listing(names())));
+            }
             Error::input(format!("`{name}` is not a coefficient of the fit"))
                 .with_help(format!("its coefficients are {}", listing(names())))
                 .with_suggestion(name, names())
@@ -116,15 +154,18 @@ impl<'a> Fitted<'a> {
     pub fn apply(&self, spec: Spec, table: &Table, choices: Choices) -> Result<Applied> {
         let options = SampleOptions { choices, alternatives: Some(self.description.alternatives.clone()) };
         let sample = Sample::new(&spec.data, table, &options)?;
-        let design = self.design(&spec, &sample)?;
-        if self.description.has_functions() {
-            design.check_domain(&spec, &sample, self.theta, false, "the estimates")?;
-        }
+        let design = self.design_at(&spec, &sample, self.theta)?;
         Ok(Applied { spec, sample, design, notes: Vec::new() })
     }
 
     pub fn design(&self, spec: &Spec, sample: &Sample) -> Result<Design> {
         Design::for_prediction(spec, sample, &self.fit.record.vocabulary)
+    }
+
+    /// The same, unless the data lie outside the domain of a function at the estimates `theta`.
+    pub fn design_at(&self, spec: &Spec, sample: &Sample, theta: &[f64]) -> Result<Design> {
+        let design = self.design(spec, sample)?;
+        check_domain(&design, spec, sample, theta, "the estimates").map(|()| design)
     }
 
     /// The parameters at the nearest maximum on other people, which keeps latent classes in their order. `spec` is the

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::fitted::Fitted;
-use super::nesting;
+use super::nesting::{self, Restrictions};
 use crate::design::Sample;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, chi_squared_tail};
 use crate::spec::DrawKind;
 use crate::text::significant;
@@ -190,7 +190,18 @@ fn likelihood_ratio(
     } else if degrees_of_freedom == 0 {
         return Ok(None);
     }
-    let Some(on_boundary) = nesting::on_boundary(small, large, asserted)? else { return Ok(None) };
+    let Some(Restrictions { on_boundary, idle }) = nesting::restrictions(small, large, asserted)? else {
+        return Ok(None);
+    };
+    if !idle.is_empty() {
+        notes.push(format!(
+            "Warning: where {} equals {}, the data say nothing of {}. The likelihood ratio then has no χ² distribution, \
+             and its p-value is only a guide.",
+            large.name,
+            small.name,
+            listing(&idle)
+        ));
+    }
     let statistic = 2.0 * (large.log_likelihood() - small.log_likelihood());
     let simulation_error = 2.0 * large.simulation_error().hypot(small.simulation_error());
     if statistic < -TOLERATED_LOSS - TOLERATED_ERRORS * simulation_error {

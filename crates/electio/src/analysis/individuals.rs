@@ -4,11 +4,12 @@ use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
+use super::moments::Moments;
 use super::{Named, named};
 use crate::description::{Description, Role};
 use crate::error::Result;
 use crate::fit::Fit;
-use crate::prediction;
+use crate::prediction::{self, Population};
 
 /// Which people to describe.
 #[derive(Clone, Debug)]
@@ -75,7 +76,13 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
     let (design, sample, integral) = (&applied.design, &applied.sample, fitted.log_likelihood(&applied));
     let posteriors = prediction::posteriors(design, fitted.theta, fitted.spec.draws.seed);
 
-    let (description, varying) = (fitted.description, varying(fitted.description));
+    let (description, mut notes) = (fitted.description, applied.notes.clone());
+    let moments = Moments::of_classes(description, &Population::new(design), fitted.theta);
+    let has_mean = |&k: &usize| moments.iter().all(|class| class.tails(&class.written(k)).has_moments);
+    let (varying, wild): (Vec<usize>, Vec<usize>) = varying(description).into_iter().partition(has_mean);
+    notes.extend(wild.iter().map(|&k| {
+        format!("`{}` is left out, since it is not known to have a mean.", description.coefficients[k].name)
+    }));
     let names = || varying.iter().map(|&k| &description.coefficients[k].name);
     let person = |(n, [classes, means, squares]): (usize, [Vec<f64>; 3])| Person {
         id: sample.person_id(n),
@@ -98,16 +105,18 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
         simulation_error: integral.error,
         worst: ranked.into_iter().take(options.worst).cloned().collect(),
         people,
-        notes: applied.notes,
+        notes,
     })
 }
 
 /// The coefficients that differ between people. One that some class lacks, such as a rule's, has no mean over classes.
 fn varying(description: &Description) -> Vec<usize> {
     let varies = |&k: &usize| {
-        let is_everywhere = description.classes.iter().all(|class| class.instances[k].is_some());
-        let differs = description.instances_of(k).count() > 1
-            || description.instances_of(k).any(|own| !own.spread.is_empty() || !own.shifts.is_empty());
+        let sources = description.sources(k);
+        let is_everywhere =
+            description.classes.iter().all(|class| sources.iter().all(|&k| class.instances[k].is_some()));
+        let differs = sources.iter().any(|&k| description.instances_of(k).count() > 1)
+            || description.varies_in_a_class(k);
         is_everywhere && differs && description.coefficients[k].role != Role::Membership
     };
     (0..description.coefficients.len()).filter(varies).collect()

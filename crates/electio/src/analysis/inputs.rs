@@ -15,7 +15,9 @@ pub(super) fn contains(columns: &[String], name: &str) -> bool {
 pub(super) fn is_step(expression: &Expr) -> bool {
     match expression {
         Expr::Binary(operator, ..) => !operator.is_arithmetic(),
-        Expr::Not(_) | Expr::In(..) | Expr::Call(Function::Missing | Function::Dummies, _) => true,
+        Expr::Not(_)
+        | Expr::In(..)
+        | Expr::Call(Function::Missing | Function::Dummies | Function::Effects, _) => true,
         _ => false,
     }
 }
@@ -56,7 +58,7 @@ impl<'a> Inputs<'a> {
         self.with(own.map(|(_, utility)| utility.for_alternative(alternative)))
     }
 
-    /// Adds those of all utilities, covariates and memberships.
+    /// Adds those of all utilities, covariates and memberships, and of the scale.
     pub fn with_model(self, alternatives: &[String]) -> Self {
         let others = self.spec.expressions().skip(self.spec.utilities.len());
         alternatives.iter().fold(self, |inputs, alternative| inputs.with_utility(alternative)).with(others)
@@ -66,7 +68,7 @@ impl<'a> Inputs<'a> {
     fn visit(&mut self, expression: &Expr, within: Option<&str>) {
         let spec = self.spec;
         match expression {
-            Expr::Name(name) if within.is_none() && spec.coefficient(name).is_some() => {}
+            Expr::Name(name) if spec.coefficient(name).is_some() => {}
             Expr::Name(name) => match spec.data.variable(name).filter(|_| within != Some(name)) {
                 Some(definition) if self.variables.insert(name.clone()) => self.visit(definition, Some(name)),
                 None if !self.has_column(name) => self.columns.push(name.clone()),

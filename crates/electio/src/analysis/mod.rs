@@ -32,6 +32,8 @@ mod fitted;
 pub(crate) mod hypotheses;
 mod individuals;
 mod inputs;
+mod levels;
+mod moments;
 mod nesting;
 mod pair;
 mod predict;

@@ -27,7 +27,9 @@ impl Pair {
         is_plain: bool,
     ) -> Result<Self> {
         let (design, mut notes) = (&applied.design, Vec::new());
-        let mut attributes = usages.each_ref().map(|usage| usage.attributes(applied).filter(|_| !is_plain));
+        let mut attributes = usages
+            .each_ref()
+            .map(|usage| usage.attributes(applied).filter(|_| !is_plain || usage.has_pieces()));
         // If time and cost are both made from a distance, no column changes one without the other.
         let is_shared = |side: usize| {
             let columns = attributes[side].iter().flatten().enumerate();

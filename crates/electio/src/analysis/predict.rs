@@ -11,7 +11,7 @@ use super::uncertainty::{Quantity, SLOPE_DRAWS};
 use super::validate::Score;
 use super::{Named, named};
 use crate::error::{Error, Result};
-use crate::fit::Fit;
+use crate::fit::{FindingKind, Fit};
 use crate::prediction::{self, PredictionDraws, Request, ShareFit, shares};
 
 /// What to predict.
@@ -98,6 +98,15 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         conditional: options.conditional,
     };
 
+    let mut notes = base.notes.clone();
+    if numeraire.is_some() {
+        forecaster.cases.iter().try_for_each(|case| Numeraire::check_scale(&fitted, case))?;
+        let high = fit.findings.iter().filter(|finding| finding.kind == FindingKind::HighLambda);
+        notes.extend(
+            high.map(|own| format!("Warning: {}. The logsum is then no measure of welfare.", own.message)),
+        );
+    }
+
     let draws = fitted.draws(options.draws)?;
     let (values, probabilities) = forecaster.run(fitted.theta, draws);
     if !values.iter().all(|value| value.is_finite()) {
@@ -137,7 +146,7 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         surplus: options.surplus.clone().map(surplus),
         conditional: options.conditional,
         draws: fit.mixed.then_some(draws.count()),
-        notes: base.notes.clone(),
+        notes,
         probabilities: options.probabilities.then(|| forecaster.table(&probabilities)).transpose()?,
     })
 }

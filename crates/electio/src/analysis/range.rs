@@ -3,7 +3,7 @@
 //! The truth lies within the range, so a cut interval covers it as often as the whole one.
 
 use crate::description::{Description, Instance, Parameter};
-use crate::fit::{Estimate, Fit};
+use crate::fit::Estimate;
 use crate::spec::{Expr, Function, Operator};
 
 /// A closed range, whose ends may be infinite.
@@ -33,6 +33,13 @@ impl Range {
 
     /// The values that a coefficient can have for anyone, whatever the estimates.
     pub fn of_coefficient(description: &Description, k: usize) -> Self {
+        if let Some(formula) = &description.coefficients[k].formula {
+            let of_source = |name: &str| {
+                let source = formula.coefficients.iter().find(|&&k| description.coefficients[k].name == name);
+                source.map_or(Self::ALL, |&k| Self::of_coefficient(description, k))
+            };
+            return Self::of_expression(&formula.expression, &of_source);
+        }
         if let Some(distribution) = description.coefficients[k].distribution {
             return distribution
                 .only_sign()
@@ -46,12 +53,13 @@ impl Range {
         description.instances_of(k).map(of).reduce(Self::join).unwrap_or(Self::ALL)
     }
 
-    /// A range that holds every value of an expression in a fit's parameters, by interval arithmetic.
-    pub fn of_expression(expression: &Expr, fit: &Fit) -> Self {
-        let operands: Vec<Self> = expression.operands().map(|part| Self::of_expression(part, fit)).collect();
+    /// A range that holds every value of an expression whose names have these ranges, by interval arithmetic.
+    pub fn of_expression(expression: &Expr, of_name: &dyn Fn(&str) -> Self) -> Self {
+        let operands: Vec<Self> =
+            expression.operands().map(|part| Self::of_expression(part, of_name)).collect();
         match (expression, &operands[..]) {
             (Expr::Number(value), _) => Self::point(*value),
-            (Expr::Name(name), _) => fit.parameter(name).map_or(Self::ALL, Self::of_parameter),
+            (Expr::Name(name), _) => of_name(name),
             (Expr::Negative(_), [x]) => x.times(Self::point(-1.0)),
             (Expr::Sum(_), _) => Self::combine(&operands, |a, b| a + b),
             (Expr::Binary(Operator::Multiply, ..), [x, y]) => x.times(*y),
@@ -107,7 +115,7 @@ impl Range {
     }
 
     /// The image under a monotonic function.
-    fn map(self, function: impl Fn(f64) -> f64) -> Self {
+    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
         Self::point(function(self.least)).join(Self::point(function(self.most)))
     }
 

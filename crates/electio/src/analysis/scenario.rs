@@ -97,10 +97,13 @@ impl Assignment {
         let inputs = (Inputs::new(spec, true).with_model(alternatives))
             .with(data.alternatives.iter().filter_map(available))
             .with(&data.available)
-            .with(data.weight.as_ref().map(Expr::name));
+            .with(data.weight_in(table));
+        let holders = spec.variables_with_coefficients()?;
         let reads = |inputs: &Inputs| inputs.has_column(target) || inputs.variables.contains(target);
         let problem = if reads(&layout) {
             format!("`{target}` identifies people, tasks or alternatives, and cannot be set")
+        } else if holders.contains_key(target.as_str()) || spec.coefficient(target).is_some() {
+            format!("`{target}` is or holds a coefficient, and a scenario changes only data")
         } else if reads(&inputs) {
             return Ok(());
         } else if Scope::new(table, data).knows(target) {
@@ -108,7 +111,13 @@ impl Assignment {
         } else {
             format!("{} has no column `{target}`", table.source())
         };
-        let known = || inputs.columns.iter().chain(&inputs.variables).filter(|name| !layout.has_column(name));
+        let known = || {
+            inputs
+                .columns
+                .iter()
+                .chain(&inputs.variables)
+                .filter(|name| !layout.has_column(name) && !holders.contains_key(name.as_str()))
+        };
         Err(Error::input(problem)
             .with_help(format!("set one of {}", listing(known())))
             .with_suggestion(target, known()))

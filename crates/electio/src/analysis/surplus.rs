@@ -4,12 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
 use super::inputs::contains;
+use super::moments::Moments;
+use super::range::Range;
 use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
+use crate::description::Description;
 use crate::design::Design;
 use crate::error::{Error, Result};
-use crate::prediction::Population;
-use crate::spec::RuleKind;
+use crate::prediction::{Population, each_case};
+use crate::spec::{Expr, RuleKind};
+
+const ONE_TERM: &str = "give the price one linear term; `covariates` let it differ between people";
 
 /// The mean consumer surplus of a task, in the units of the price that a coefficient multiplies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,29 +44,76 @@ impl Numeraire {
                 .with_help("estimate the model with rule = \"rum\""));
         }
         let k = fitted.coefficient(name)?;
-        let mut terms = description.terms.iter().filter(|term| term.coefficients.contains(&k));
-        if terms.clone().any(|term| term.curve.is_some()) || !terms.any(|term| term.coefficients == [k]) {
-            return Err(Error::input(format!("`{name}` does not multiply a price on its own"))
-                .with_help("consumer surplus needs a utility that is linear in money"));
+        let terms: Vec<_> = description.terms.iter().filter(|term| term.coefficients == [k]).collect();
+        if terms.is_empty() || terms.iter().any(|term| term.curve.is_some()) {
+            let holds_it = |&other: &usize| other != k && description.sources(other).contains(&k);
+            let help =
+                match description.terms.iter().flat_map(|term| term.coefficients.clone()).find(holds_it) {
+                    Some(whole) => {
+                        format!("name the whole coefficient, `{}`", description.coefficients[whole].name)
+                    }
+                    None => "consumer surplus needs a utility that is linear in money".to_owned(),
+                };
+            return Err(
+                Error::input(format!("`{name}` does not multiply a price on its own")).with_help(help)
+            );
+        }
+        if description.coefficients[k].level.is_some() {
+            return Err(Error::input(format!(
+                "`{name}` applies to one category or piece, so it is not the marginal utility of money"
+            ))
+            .with_help(ONE_TERM));
         }
         // The scale of willingness-to-pay space multiplies the other attributes too.
         let alone = Usage::alone(&applied.spec, description, name);
         if let Some(cause) = obstacle(applied, &alone) {
             return Err(Error::input(format!("{cause}, so `{name}` is not the marginal utility of money"))
-                .with_help("give the price one linear term; `covariates` let it differ between people"));
+                .with_help(ONE_TERM));
         }
         let (sign, population) = (alone.price_sign(applied), Population::new(design));
         if sign * population.mean(theta, k) > 0.0 {
             return Err(Error::input(format!("`{name}` favours a higher price, so it gives money no value"))
                 .with_help("name the coefficient of the price; if a column holds minus the price, turn its sign in the data"));
         }
-        if !population.keeps_sign(theta, k, -sign) {
+        let moments = Moments::of_classes(description, &population, theta);
+        if description.coefficients[k].formula.is_some() {
+            let is_money = |class: &Moments| {
+                let (price, opposite) = (class.written(k), Range::point(-sign));
+                class.range(&price).times(opposite).least >= 0.0 && class.tails(&price).reciprocal_has_moments
+            };
+            if !moments.iter().all(is_money) {
+                return Err(Error::input(format!(
+                    "`{name}` may be 0 or favour a higher price for some people, so the mean surplus is not known to exist"
+                ))
+                .with_help("give it a form that keeps its sign, such as -exp(b + s * z)"));
+            }
+        } else if !population.keeps_sign(theta, k, -sign) {
             return Err(Error::input(format!(
                 "`{name}` is 0 or favours a higher price for some people, so the mean surplus does not exist"
             ))
             .with_help("name the coefficient of the price, and make it negative-lognormal or not random"));
         }
+        if let Some(function) = moments.iter().find_map(|class| without_mean(description, class)) {
+            return Err(Error::input(format!(
+                "`{function}` may come too close to 0 or to infinity for the mean surplus to exist"
+            ))
+            .with_help("give the random coefficients in it a bounded distribution, such as a triangular"));
+        }
         Ok(Self { coefficient: k, sign })
+    }
+
+    /// Refuses data on which the scale is not above 0, since a logsum is divided by it.
+    pub fn check_scale(fitted: &Fitted, Applied { design, sample, .. }: &Applied) -> Result<()> {
+        let mut first = None;
+        if fitted.description.scale.is_some() {
+            each_case(design, fitted.theta, |case| {
+                first = first.or((case.scale() <= 0.0).then_some(case.task))
+            });
+        }
+        let Some(task) = first else { return Ok(()) };
+        let place = sample.table().locate(sample.rows(task)[0] as usize);
+        Err(Error::input(format!("{place}: the scale is not above 0, so there is no consumer surplus"))
+            .with_help("write the scale as exp(...), or leave such rows out with --keep"))
     }
 
     /// The weighted mean of the surplus of each task.
@@ -73,10 +125,21 @@ impl Numeraire {
 
 /// Why a coefficient, with the terms that it has `alone`, is not the whole slope in a price, if it is not.
 fn obstacle(applied: &Applied, alone: &Usage) -> Option<String> {
-    if applied.spec.coefficient(alone.name).is_none() {
-        return Some(format!("`{}` applies to one category", alone.name));
-    }
     let prices: Vec<String> = alone.attributes(applied).into_iter().flatten().flatten().collect();
     let curvature = alone.curvature(&|column| contains(&prices, column));
-    curvature.or_else(|| alone.second_term(&|column| is_amount(applied, column), true, None))
+    let mut suspects = if prices.is_empty() { alone.reads(None, false) } else { prices };
+    suspects.retain(|column| is_amount(applied, column));
+    (curvature.or_else(|| alone.in_a_function(&suspects)))
+        .or_else(|| alone.second_term(&|column| is_amount(applied, column), true, None))
+}
+
+/// A factor of the utilities, or the scale, that may leave the logsum without a mean.
+fn without_mean(description: &Description, class: &Moments) -> Option<Expr> {
+    let factors = description.terms.iter().flat_map(|term| {
+        let curve = term.curve.iter().map(|curve| curve.expression.clone());
+        term.coefficients.iter().map(|&k| class.written(k)).chain(curve)
+    });
+    let scale = description.scale.iter().map(|scale| scale.expression.clone());
+    let scale = scale.filter(|scale| !class.tails(scale).reciprocal_has_moments);
+    factors.filter(|factor| !class.tails(factor).has_moments).chain(scale).next()
 }

@@ -3,6 +3,8 @@
 use super::direction::{Slope, sign, slopes};
 use super::fitted::Applied;
 use super::inputs::{Inputs, contains, is_step, written_out};
+use super::levels::{between_knots, split_of};
+use crate::description::expansion::Coding;
 use crate::description::{Description, Term};
 use crate::spec::{Expr, Operator, Spec};
 
@@ -13,19 +15,67 @@ pub(super) struct Usage<'a> {
     pub name: &'a str,
     own: Vec<&'a Term>,
     others: Vec<&'a Term>,
+    /// Those of `piecewise`, if it multiplies that.
+    knots: Vec<f64>,
 }
 
 impl<'a> Usage<'a> {
+    /// Its own terms are those that it multiplies. If there are none, they are those in whose coefficient it stands,
+    /// as in `exp(b) * cost`, or in whose curve if that has no coefficient before it, as in `log(1 + b * time)`.
     pub fn new(spec: &'a Spec, description: &'a Description, name: &'a str) -> Self {
-        let (own, others) =
-            description.terms.iter().partition(|term| declared(description, term).contains(&name));
-        Self { spec, description, name, own, others }
+        let multiplies = |term: &Term| declared(description, term).contains(&name);
+        if description.terms.iter().any(multiplies) {
+            return Self::owning(spec, description, name, multiplies);
+        }
+        Self::owning(spec, description, name, |term| {
+            let mut inside = term.attribute().iter().flat_map(|&k| description.sources(k));
+            inside.any(|k| description.coefficients[k].declared == name)
+        })
     }
 
     /// The same, where only the terms without another coefficient are its own.
     pub fn alone(spec: &'a Spec, description: &'a Description, name: &'a str) -> Self {
-        let (own, others) = description.terms.iter().partition(|term| declared(description, term) == [name]);
-        Self { spec, description, name, own, others }
+        Self::owning(spec, description, name, |term| declared(description, term) == [name])
+    }
+
+    fn owning(
+        spec: &'a Spec,
+        description: &'a Description,
+        name: &'a str,
+        owns: impl Fn(&Term) -> bool,
+    ) -> Self {
+        let (own, others) = description.terms.iter().partition(|term| owns(term));
+        let knots = match split_of(spec, description, name).map(|split| split.coding) {
+            Some(Coding::Pieces(knots)) => knots,
+            _ => Vec::new(),
+        };
+        Self { spec, description, name, own, others, knots }
+    }
+
+    pub fn has_pieces(&self) -> bool {
+        !self.knots.is_empty()
+    }
+
+    /// The function that it stands in, in words, if it multiplies nothing itself.
+    fn enclosure(&self) -> Option<String> {
+        let term = self.own.first().filter(|term| !declared(self.description, term).contains(&self.name))?;
+        let function = match &term.curve {
+            Some(curve) if term.coefficients.is_empty() => curve.expression.to_string(),
+            _ => self.description.product_name(&term.coefficients),
+        };
+        Some(format!("`{}` stands inside `{function}`", self.name))
+    }
+
+    /// One of `columns` that is in the curve of another term or in the scale, in words.
+    pub fn in_a_function(&self, columns: &[String]) -> Option<String> {
+        let find = |inputs: Vec<String>| columns.iter().find(|column| contains(&inputs, column));
+        let in_term = self.others.iter().find_map(|term| {
+            let curve = &term.curve.as_ref()?.expression;
+            Some(format!("`{}` is in a term with `{curve}` too", find(self.columns([*term], false))?))
+        });
+        let of_scale =
+            Inputs::new(self.spec, false).with(self.description.scale.iter().map(|own| &own.expression));
+        in_term.or_else(|| Some(format!("`{}` is in the scale too", find(of_scale.columns)?)))
     }
 
     pub fn is_in_a_utility(&self) -> bool {
@@ -50,7 +100,8 @@ impl<'a> Usage<'a> {
         let cancel = factors.iter().all(|(_, own)| *own == factors[0].1);
         let product =
             |(name, own): &(&str, Vec<&str>)| Some(format!("`{name}` is multiplied by `{}`", own.first()?));
-        (factors.iter().filter(|_| !cancel).find_map(product)).or_else(|| {
+        let enclosure = pair.iter().find_map(Self::enclosure);
+        enclosure.or_else(|| factors.iter().filter(|_| !cancel).find_map(product)).or_else(|| {
             pair.iter().find_map(|usage| {
                 usage.curvature(counts).or_else(|| usage.second_term(&|_| true, false, None))
             })
@@ -77,17 +128,19 @@ impl<'a> Usage<'a> {
 
     /// A term of its own that is not linear in the columns that `counts`, in words.
     pub fn curvature(&self, counts: &dyn Fn(&str) -> bool) -> Option<String> {
-        self.own.iter().find_map(|term| match &term.curve {
-            Some(curve) => Some(format!("`{}` multiplies `{}`", self.name, curve.expression)),
+        let curved = |term: &&Term| match &term.curve {
+            Some(_) => Some(format!("`{}` multiplies `{}`", self.name, multiplicand(term))),
             None => {
-                let data = Some(&term.data).filter(|data| degree(&self.written_out(data), counts) > 1)?;
+                let data = between_knots(&term.data, &self.knots);
+                let data = Some(data).filter(|data| degree(&self.written_out(data), counts) > 1)?;
                 let defined = |part: &Expr| match part {
                     Expr::Name(name) => self.spec.data.variable(name).cloned(),
                     _ => None,
                 };
                 Some(format!("`{}` multiplies `{}`", self.name, data.replace(&defined)))
             }
-        })
+        };
+        self.enclosure().or_else(|| self.own.iter().find_map(curved))
     }
 
     /// A column that `counts` and is in a term without the coefficient too, in words. With `whole`, that term
@@ -137,11 +190,8 @@ impl<'a> Usage<'a> {
 
     /// The slopes of what it multiplies.
     fn slopes(&self) -> Vec<Slope> {
-        let of_term = |term: &&'a Term| match &term.curve {
-            Some(curve) => slopes(&self.written_out(&curve.expression), sign(&self.written_out(&term.data))),
-            None => slopes(&self.written_out(&term.data), 1.0),
-        };
-        self.own.iter().flat_map(of_term).collect()
+        let all = self.own.iter().flat_map(|term| slopes(&self.written_out(&multiplicand(term)), 1.0));
+        all.filter(|slope| self.spec.coefficient(&slope.column).is_none()).collect()
     }
 
     /// 1 if what it multiplies rises with the price, and −1 if it falls; `None` if that depends on which column is
@@ -195,6 +245,11 @@ impl<'a> Usage<'a> {
 /// The declared coefficients of a term.
 fn declared<'a>(description: &'a Description, term: &Term) -> Vec<&'a str> {
     term.coefficients.iter().map(|&k| description.coefficients[k].declared.as_str()).collect()
+}
+
+/// All that the coefficients of a term multiply.
+fn multiplicand(term: &Term) -> Expr {
+    data_of(term).cloned().fold(Expr::Number(1.0), Expr::times)
 }
 
 /// The data of a term, and its curve.

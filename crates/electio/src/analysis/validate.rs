@@ -153,7 +153,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         let trained =
             fitted.refit(&applied.spec, &roster.sample(&fold.others), &Headed(&name, options.progress));
         let theta = trained.map_err(|error| without_fold(error, &name))?;
-        let design = fitted.design(&applied.spec, &roster.sample(&fold.held_out))?;
+        let design = fitted.design_at(&applied.spec, &roster.sample(&fold.held_out), &theta)?;
         let (predicted, integral) = predict(&design, &theta);
         scores.push(Score::new(&design, &predicted, &integral));
         all.extend(predicted);

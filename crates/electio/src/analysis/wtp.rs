@@ -3,24 +3,27 @@
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
-use super::derive;
 use super::fitted::{Applied, Fitted};
+use super::moments::Moments;
 use super::pair::{Pair, no_rate};
 use super::range::Range;
 use super::substitution::{Substitution, substitution};
 use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
 use super::weighted::{Quantile, SHARES, Weighted, quantiles};
+use super::{derive, levels};
 use crate::description::{Coefficient, Description, Part};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::prediction::Population;
+use crate::prediction::{Population, mean_slope};
 use crate::spec::{Expr, Operator, RuleKind, keywords};
 use crate::text::significant;
 
 /// The draws of people for a quantile; and the draws, and the most kinds of people, within a Krinsky–Robb draw.
 const SIZES: (usize, usize) = (1 << 16, 1 << 11);
 const KRINSKY_ROBB_DRAWS: usize = 2000;
+/// If one draw makes more than this share of a mean, the tail beyond the draws matters too.
+const HEAVIEST_DRAW: f64 = 0.01;
 
 /// How to find a ratio.
 #[derive(Clone, Debug)]
@@ -109,6 +112,13 @@ pub struct ClassRatio {
 /// is not a willingness to pay and no rate can be found.
 pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOptions) -> Result<Wtp> {
     let fitted = Fitted::new(fit)?;
+    let mut wtp = find(&fitted, table, [a, b], options)?;
+    let owners = [a, b].into_iter().filter_map(|name| owner(&fitted, name));
+    wtp.notes.extend(owners.filter_map(|own| levels::note(&fitted.spec, fitted.description, own)));
+    Ok(wtp)
+}
+
+fn find(fitted: &Fitted, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOptions) -> Result<Wtp> {
     if !(options.scale.is_finite() && options.scale > 0.0) {
         return Err(Error::input("the scale must be a number above 0"));
     }
@@ -118,26 +128,26 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     }
     let ratio =
         Expr::binary(Operator::Divide, Expr::Number(options.scale).times(Expr::name(a)), Expr::name(b));
-    let description = fitted.description;
-    let declared = |name| owner(description, name).map_or(name, |owner| &owner.declared);
+    let (fit, description) = (fitted.fit, fitted.description);
+    let declared = |name| owner(fitted, name).map_or(name, |owner| &owner.declared);
     let usages = [a, b].map(|name| Usage::new(&fitted.spec, description, declared(name)));
     refuse_willingness_to_pay_space(&usages)?;
     let obstacle = Usage::obstacle(&usages, &|_| true);
-    let are_parameters = [a, b].iter().all(|name| fit.parameter(name).is_some());
-    let has_parts =
-        |k: usize| description.instances_of(k).any(|own| !own.shifts.is_empty() || !own.spread.is_empty());
-    let may_vary = [a, b].iter().filter_map(|name| description.find_coefficient(name)).any(has_parts);
-    let trade = |price_sign: f64, price_coefficient: f64| Trade {
+    let is_number = |name: &&str| fit.parameter(name).is_some() || fitted.derived.contains_key(*name);
+    let are_parameters = [a, b].iter().all(is_number);
+    let mut coefficients = [a, b].into_iter().filter_map(|name| description.find_coefficient(name));
+    let may_vary = coefficients.any(|k| description.varies_in_a_class(k));
+    let trade = |price_sign: f64, price_slope: f64| Trade {
         names: [a, b],
         signs: [usages[0].sign(), price_sign],
-        price_coefficient,
+        price_slope,
         scale: options.scale,
     };
     let with_caveats = |price_sign: f64| {
-        let mut wtp = of_parameters(&fitted, &ratio, options.seed)?;
-        let caveats = parameter_notes(&fitted, [a, b], &usages, obstacle.as_deref());
-        if let Some(price) = fit.parameter(b).filter(|_| caveats.is_empty()) {
-            wtp.add_willingness(&trade(price_sign, price.estimate), [false; 2]);
+        let mut wtp = of_parameters(fitted, &ratio, options.seed)?;
+        let caveats = parameter_notes(fitted, [a, b], &usages, obstacle.as_deref());
+        if let Some(price) = fitted.value(b, fitted.theta).filter(|_| caveats.is_empty()) {
+            wtp.add_willingness(&trade(price_sign, price_sign * price), [false; 2]);
         }
         wtp.notes.extend(caveats);
         Ok(wtp)
@@ -157,12 +167,15 @@ pub fn wtp(fit: &Fit, table: Option<&Table>, [a, b]: [&str; 2], options: &WtpOpt
     };
     let population = Population::new(design);
     let mut wtp = if are_parameters && !may_vary {
-        of_parameters(&fitted, &ratio, options.seed)?
+        of_parameters(fitted, &ratio, options.seed)?
     } else {
-        Wtp { expression: ratio.to_string(), ..over_people(&fitted, &population, pair, options)? }
+        Wtp { expression: ratio.to_string(), ..over_people(fitted, &population, pair, options)? }
     };
-    if let Some(in_columns) = wtp.add_rate(&fitted, &applied, &usages, pair, options.scale)? {
-        wtp.add_willingness(&trade(price_sign, population.mean(fitted.theta, pair[1])), in_columns);
+    if let Some(Rate { in_columns, price_slope }) =
+        wtp.add_rate(fitted, &applied, &usages, pair, options.scale)?
+    {
+        let price_slope = price_slope.unwrap_or_else(|| price_sign * population.mean(fitted.theta, pair[1]));
+        wtp.add_willingness(&trade(price_sign, price_slope), in_columns);
     }
     wtp.notes.extend(applied.notes);
     Ok(wtp)
@@ -172,9 +185,10 @@ const UNDER_REGRET: &str = "Under regret a ratio of coefficients is not a willin
                             rate of substitution, which depends on the other alternatives on offer.";
 
 /// The coefficient that has this name, or that a parameter with it belongs to.
-fn owner<'a>(description: &'a Description, name: &str) -> Option<&'a Coefficient> {
+fn owner<'a>(fitted: &Fitted<'a>, name: &str) -> Option<&'a Coefficient> {
+    let (description, derived) = (fitted.description, fitted.derived.get(name).map(|&(_, k)| k));
     let of_parameter = || description.find_parameter(name).map(|own| description.coefficient_of(own));
-    description.find_coefficient(name).map(|k| &description.coefficients[k]).or_else(of_parameter)
+    description.find_coefficient(name).or(derived).map(|k| &description.coefficients[k]).or_else(of_parameter)
 }
 
 fn refuse_willingness_to_pay_space([a, b]: &[Usage; 2]) -> Result<()> {
@@ -197,10 +211,19 @@ struct Trade<'a> {
     names: [&'a str; 2],
     /// For each, −1 if it multiplies minus its attribute, and else 1.
     signs: [f64; 2],
-    /// The mean of the price's coefficient.
-    price_coefficient: f64,
+    /// A number with the sign of the mean slope in the price.
+    price_slope: f64,
     /// The units of the attribute that are traded.
     scale: f64,
+}
+
+/// How to read a rate of substitution, or a ratio that is one.
+#[derive(Default)]
+struct Rate {
+    /// As in [`Pair::in_columns`].
+    in_columns: [bool; 2],
+    /// The mean slope in the price, if that is in columns. Through a curve the model file does not show its sign.
+    price_slope: Option<f64>,
 }
 
 impl Wtp {
@@ -222,7 +245,7 @@ impl Wtp {
         let amount = factor * rate.estimate + 0.0;
         self.willingness_to_pay = Some(amount);
         self.willingness_to_pay_interval = rate.lower.zip(rate.upper).map(|ends| times(factor, ends.into()));
-        if trade.signs[1] * trade.price_coefficient > 0.0 {
+        if trade.price_slope > 0.0 {
             self.notes.push(format!(
                 "Warning: people favour more of the attribute of `{}`. If that is a price, its sign is wrong, and the \
                  willingness to pay has no meaning.",
@@ -252,8 +275,7 @@ impl Wtp {
         )
     }
 
-    /// Adds the marginal rate of substitution, unless the ratio is that rate. If either is a rate, returns its
-    /// [`Pair::in_columns`].
+    /// Adds the marginal rate of substitution, unless the ratio is that rate. Returns `None` if neither is a rate.
     fn add_rate(
         &mut self,
         fitted: &Fitted,
@@ -261,14 +283,14 @@ impl Wtp {
         usages: &[Usage; 2],
         pair: [usize; 2],
         scale: f64,
-    ) -> Result<Option<[bool; 2]>> {
+    ) -> Result<Option<Rate>> {
         let obstacle = Usage::obstacle(usages, &|column| is_amount(applied, column));
         let has_regret = pair.iter().any(|&k| fitted.description.is_compared(k));
         if !usages.iter().all(Usage::is_in_a_utility) {
             return Ok(None);
         }
         if obstacle.is_none() && !has_regret {
-            return Ok(Some([false; 2]));
+            return Ok(Some(Rate::default()));
         }
         let Pair { slopes, is_proportional, in_columns, notes } =
             Pair::new(fitted, applied, usages, pair, obstacle.is_none())?;
@@ -296,7 +318,8 @@ impl Wtp {
             None => {}
         }
         self.notes.extend(notes);
-        Ok((!(is_missing && has_regret)).then_some(in_columns))
+        let price_slope = in_columns[1].then(|| mean_slope(&applied.design, fitted.theta, &slopes[1]));
+        Ok((!(is_missing && has_regret)).then_some(Rate { in_columns, price_slope }))
     }
 }
 
@@ -307,14 +330,19 @@ fn times(sign: f64, [lower, upper]: [f64; 2]) -> [f64; 2] {
 
 fn of_parameters(fitted: &Fitted, ratio: &Expr, seed: u64) -> Result<Wtp> {
     let derive::DerivedValue { expression, value, krinsky_robb } = derive::evaluate(fitted, ratio, seed)?;
-    let mut notes = derive::bound_notes(fitted.fit, ratio.names());
-    notes.extend(ratio.names().last().and_then(|name| weakness(fitted.fit, name)));
+    let mut notes = derive::bound_notes(fitted, ratio.names());
+    notes.extend(ratio.names().last().and_then(|name| weakness(fitted, name)));
     Ok(Wtp { expression, statistic: Statistic::Ratio, value, krinsky_robb, notes, ..Wtp::default() })
 }
 
 /// A warning if a denominator is within two errors of 0.
-fn weakness(fit: &Fit, name: &str) -> Option<String> {
-    (fit.parameter(name)?.t_ratio?.abs() < 2.0)
+fn weakness(fitted: &Fitted, name: &str) -> Option<String> {
+    let of_derived = || {
+        let value =
+            fitted.uncertainty.quantity(Range::ALL, |theta| fitted.value(name, theta).unwrap_or(f64::NAN));
+        Some(value.estimate / value.std_error?)
+    };
+    (fitted.fit.parameter(name).map_or_else(of_derived, |own| own.t_ratio)?.abs() < 2.0)
         .then(|| format!("`{name}` may well be 0, so neither interval can be trusted."))
 }
 
@@ -360,6 +388,20 @@ fn ratio_range(description: &Description, [a, b]: [usize; 2]) -> Range {
     Range::of_coefficient(description, a).over(Range::of_coefficient(description, b))
 }
 
+/// Why draws may not give the mean of a ratio with a derived coefficient, if they may not.
+fn doubt_about_mean(fitted: &Fitted, population: &Population, pair: [usize; 2]) -> Option<&'static str> {
+    pair.iter().find(|&&k| fitted.description.coefficients[k].formula.is_some())?;
+    let classes = Moments::of_classes(fitted.description, population, fitted.theta);
+    if !classes.iter().all(|class| class.has_mean_ratio(pair)) {
+        return Some("it is not known to exist: the ratio may have no bound, or its denominator may reach 0");
+    }
+    let ratios = population.ratios(fitted.theta, pair, None, SIZES.0);
+    let parts: Vec<f64> = ratios.iter().map(|(ratio, share)| (ratio * share).abs()).collect();
+    let heaviest = parts.iter().copied().fold(0.0, f64::max);
+    (heaviest > HEAVIEST_DRAW * parts.iter().sum::<f64>())
+        .then_some("its tail is too long for draws to find it")
+}
+
 /// The distribution of a ratio that differs between people.
 fn over_people(
     fitted: &Fitted,
@@ -370,9 +412,16 @@ fn over_people(
     let (description, uncertainty, scale) = (fitted.description, &fitted.uncertainty, options.scale);
     let range = ratio_range(description, pair).times(Range::point(scale));
     let ratios = |theta: &[f64], class| Weighted::new(population.ratios(theta, pair, class, SIZES.0));
-    let mean = |class| uncertainty.quantity(range, |theta| scale * population.mean_ratio(theta, pair, class));
+    let is_random = pair
+        .iter()
+        .flat_map(|&k| description.sources(k))
+        .any(|k| description.coefficients[k].distribution.is_some());
+    // Without a spread in either coefficient, one draw of each person is exact.
+    let draws = |size: usize| if is_random { size } else { 0 };
+    let mean = |class| {
+        uncertainty.quantity(range, |theta| scale * population.mean_ratio(theta, pair, class, draws(SIZES.0)))
+    };
     let quantiles = |class| quantiles(fitted, scale, range, |theta| vec![ratios(theta, class)]).remove(0);
-    let is_random = pair.iter().any(|&k| description.coefficients[k].distribution.is_some());
     let (all, overall_mean, overall) = (ratios(fitted.theta, None), mean(None), quantiles(None));
     let value = if is_random { overall[SHARES.len() / 2].value } else { overall_mean };
     let denominator = &description.coefficients[pair[1]].name;
@@ -387,7 +436,7 @@ fn over_people(
             * if is_random {
                 Weighted::new(few.ratios(theta, pair, None, SIZES.1)).quantile(0.5)
             } else {
-                few.mean_ratio(theta, pair, None)
+                few.mean_ratio(theta, pair, None, 0)
             }
     };
     // The error of the few people and draws is nearly the same at every parameter vector.
@@ -399,14 +448,18 @@ fn over_people(
         value: if is_random { quantiles(Some(class))[SHARES.len() / 2].value } else { mean(Some(class)) },
     };
     let mut notes = Vec::new();
-    if !overall_mean.estimate.is_finite() {
+    let doubt = is_random.then(|| doubt_about_mean(fitted, population, pair)).flatten();
+    let has_mean = doubt.is_none() && overall_mean.estimate.is_finite();
+    if let Some(doubt) = doubt {
+        notes.push(format!("The mean is not given, since {doubt}."));
+    } else if !has_mean {
         notes.push(format!(
             "The mean does not exist, since `{denominator}` comes arbitrarily close to 0 for some people."
         ));
     }
     let below = description.instances_of(pair[1]);
     let mut numbers = below.filter(|own| own.spread.is_empty() && own.shifts.is_empty());
-    notes.extend(numbers.find_map(|own| weakness(fitted.fit, &description.parameters[own.location].name)));
+    notes.extend(numbers.find_map(|own| weakness(fitted, &description.parameters[own.location].name)));
     if all.total < 0.9995 {
         notes.push(format!(
             "`{denominator}` is 0 for {:.1}% of people, who are left out.",
@@ -417,7 +470,7 @@ fn over_people(
         statistic: if is_random { Statistic::Median } else { Statistic::Mean },
         value,
         krinsky_robb: uncertainty.krinsky_robb(KRINSKY_ROBB_DRAWS, options.seed, range, corrected),
-        mean: overall_mean.estimate.is_finite().then_some(overall_mean),
+        mean: has_mean.then_some(overall_mean),
         quantiles: overall,
         share_negative: Some(all.share_negative()),
         classes: if classes > 1 { (0..classes).map(in_class).collect() } else { Vec::new() },

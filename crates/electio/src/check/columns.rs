@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::description::find_alternative;
 use crate::design::Sample;
 use crate::error::Problems;
-use crate::spec::{ALL, Expr, Formula, Scope, Spec};
+use crate::spec::{ALL, Expr, Formula, Function, Scope, Spec};
 
 /// A column or variable, on the rows where an alternative that reads it is available.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,7 +31,8 @@ pub struct ColumnSummary {
 
 /// The names of data in an expression, as they are for an alternative.
 fn data_names(spec: &Spec, expression: &Expr, alternative: &str) -> Vec<String> {
-    let expression = expression.for_alternative(alternative);
+    let holders = spec.variables_with_coefficients().unwrap_or_default();
+    let expression = expression.for_alternative(alternative).with_names(|name| holders.get(name).cloned());
     let is_coefficient = |name: &str| spec.coefficients.iter().any(|own| own.name.eq_ignore_ascii_case(name));
     expression.names().into_iter().filter(|name| !is_coefficient(name)).map(str::to_owned).collect()
 }
@@ -77,9 +78,19 @@ fn summarise_column(name: String, formula: &Formula<'_>, rows: &[u32]) -> Column
     }
 }
 
+fn without_means(expression: &Expr) -> Expr {
+    expression.replace(&|part| match part {
+        Expr::Call(Function::Mean, inner) => Some(Expr::sum(inner.iter().map(without_means).collect())),
+        _ => None,
+    })
+}
+
 /// Looks up the names in the utilities, which is all that can be checked without tasks.
 pub(super) fn check_names(spec: &Spec, table: &Table, problems: &mut Problems) {
-    let scope = Scope::new(table, &spec.data).with_coefficients(&spec.coefficients);
+    // Without tasks there are no means, but their columns can be looked up.
+    let mut data = spec.data.clone();
+    data.variables.iter_mut().for_each(|(_, definition)| *definition = without_means(definition));
+    let scope = Scope::new(table, &data).with_coefficients(&spec.coefficients);
     for (key, utility) in &spec.utilities {
         let listed = spec.data.alternatives.iter().map(|alternative| alternative.name.as_str());
         let alternatives = match key == ALL && utility.mentions_alternative() {

@@ -109,9 +109,11 @@ pub fn init(request: &Request) -> Result<Answer> {
     read.sheet = request.get("sheet")?;
     // An object may yet be saved in any folder, so it keeps the absolute path of its data.
     let home = folder.as_ref().filter(|_| request.form != Form::Object);
+    let table_in =
+        |file| Table::read(file, &read, None).map_err(|error| Error::from(error).concerning_data());
     let (table, path) = match (request.given(0), home) {
-        (Some(Data::File(file)), Some(home)) => (Table::read(file, &read, None)?, Some(home.path_to(file)?)),
-        (Some(Data::File(file)), None) => (Table::read(file, &read, None)?, std::path::absolute(file).ok()),
+        (Some(Data::File(file)), Some(home)) => (table_in(file)?, Some(home.path_to(file)?)),
+        (Some(Data::File(file)), None) => (table_in(file)?, std::path::absolute(file).ok()),
         (Some(Data::Frame(table) | Data::Own(table)), _) => (table.clone(), None),
         (None, _) => return Err(Error::input("`init` needs a data frame or the path of a data file")),
     };

@@ -288,6 +288,12 @@ impl Description {
             .map_or(vec![coefficient], |own| own.coefficients.clone())
     }
 
+    /// Whether a coefficient, or one that it is made of, is random or has covariates.
+    pub fn varies_in_a_class(&self, coefficient: usize) -> bool {
+        let mut instances = self.sources(coefficient).into_iter().flat_map(|k| self.instances_of(k));
+        instances.any(|own| !own.spread.is_empty() || !own.shifts.is_empty())
+    }
+
     /// The alternatives that are members of a nest itself, or of the root.
     pub fn alternatives_in(&self, nest: Option<usize>) -> impl Iterator<Item = usize> {
         (0..self.links.len()).filter(move |&own| self.links[own].iter().any(|link| link.nest == nest))

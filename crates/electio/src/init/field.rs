@@ -163,7 +163,7 @@ impl<'a> Fields<'a> {
         for name in table.names().iter().filter(|name| !name.is_empty()) {
             match table.column(name) {
                 Ok(column) => all.extend(column.map(|column| Field::new(name, column))),
-                Err(error) => faulty.push((name.as_str(), error.into())),
+                Err(error) => faulty.push((name.as_str(), Error::from(error).concerning_data())),
             }
         }
         Self { table, all, faulty }
@@ -171,7 +171,7 @@ impl<'a> Fields<'a> {
 
     /// The column that the user named.
     pub fn named(&self, name: &str) -> Result<&Field<'a>> {
-        let column = self.table.column(name)?;
+        let column = self.table.column(name).map_err(|error| Error::from(error).concerning_data())?;
         let found =
             self.all.iter().find(|field| column.is_some_and(|column| std::ptr::eq(column, field.column)));
         found.ok_or_else(|| {

@@ -91,11 +91,11 @@ pub struct Draft {
 pub fn init(table: &Table, options: &InitOptions, progress: &dyn Progress) -> Result<Draft> {
     let InitOptions { path, read, keep, .. } = options.clone();
     let mut plan = Plan { data: DataSpec { path, read, keep, ..DataSpec::default() }, ..Plan::default() };
-    let kept = crate::design::kept_table(&plan.data, table)?;
+    let kept = crate::design::kept_table(&plan.data, table).map_err(Error::concerning_data)?;
     let mut options = options.clone();
     let extended = with_plain_choice(&mut plan, &kept, &mut options)?;
     recognise(&mut plan, &Fields::new(&extended), &options)?;
-    let sample = Sample::new(&plan.data, table, &SampleOptions::default())?;
+    let sample = Sample::new(&plan.data, table, &SampleOptions::default()).map_err(Error::concerning_data)?;
     let spec = trial::first_model(&mut plan, &sample, progress)?;
     let names =
         |candidates: &[Candidate]| candidates.iter().map(|candidate| candidate.name.clone()).collect();

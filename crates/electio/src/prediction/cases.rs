@@ -44,6 +44,12 @@ impl Case<'_> {
             .to_vec()
     }
 
+    /// What multiplies the values of this task.
+    pub fn scale(&self) -> f64 {
+        let panel = &self.design.panel;
+        panel.scale.map_or(1.0, |index| self.curve(index, &panel.curves[index])[0])
+    }
+
     /// What the terms in `columns` add to each available alternative, less what they add to the first.
     fn attribute(&self, columns: &[usize], values: &mut Vec<f64>) {
         let panel = &self.design.panel;
@@ -128,6 +134,21 @@ impl Case<'_> {
         let has_effect = columns.iter().any(|own| self.multiplier(own.column) != 0.0);
         values.iter_mut().filter(|value| has_effect && **value == 0.0).for_each(|value| *value = f64::NAN);
     }
+}
+
+/// The mean slope of the alternatives' values in an attribute, where it applies.
+pub(crate) fn mean_slope(design: &Design, theta: &[f64], slopes: &Slopes) -> f64 {
+    let (mut scratch, mut values, mut sum, mut total) = (Vec::new(), Vec::new(), 0.0, 0.0);
+    each_case(design, theta, |case| {
+        case.marginal_values(slopes, &mut scratch, &mut values);
+        for (value, cell) in values.iter().zip(design.cells_of(case.task)) {
+            if slopes.applies[cell] && value.is_finite() {
+                sum += case.weight * value;
+                total += case.weight;
+            }
+        }
+    });
+    sum / total
 }
 
 pub(crate) fn each_case(design: &Design, theta: &[f64], mut visit: impl FnMut(&Case)) {

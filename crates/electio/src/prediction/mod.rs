@@ -4,6 +4,7 @@
 
 pub(crate) mod accuracy;
 mod cases;
+mod domain;
 mod draws;
 mod integral;
 mod population;
@@ -14,7 +15,8 @@ use electio_likelihood::{Individual, Likelihood, PredictionOptions, Wanted};
 
 pub(crate) use self::accuracy::Integral;
 use self::accuracy::Sampler;
-pub(crate) use self::cases::each_case;
+pub(crate) use self::cases::{each_case, mean_slope};
+pub(crate) use self::domain::check_domain;
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
 pub(crate) use self::integral::default_error;
 pub(crate) use self::population::{Population, draw_people};

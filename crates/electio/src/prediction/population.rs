@@ -84,6 +84,11 @@ impl<'a> Population<'a> {
         instance.location_for(theta, &self.kinds.characteristics, kind)
     }
 
+    /// The location of a coefficient for each kind.
+    pub fn locations(&self, instance: &Instance, theta: &[f64]) -> impl Iterator<Item = f64> {
+        (0..self.kinds.persons()).map(move |kind| self.location(instance, theta, kind))
+    }
+
     /// The ratio of two coefficients on about `size` draws, in one class or in all, each with its share of the people.
     pub fn ratios(
         &self,
@@ -91,6 +96,17 @@ impl<'a> Population<'a> {
         [a, b]: [usize; 2],
         only: Option<usize>,
         size: usize,
+    ) -> Vec<(f64, f64)> {
+        self.drawn(theta, only, size, |values| values[a].iter().zip(&values[b]).map(|(a, b)| a / b).collect())
+    }
+
+    /// The same for any function of the draws of all coefficients.
+    fn drawn(
+        &self,
+        theta: &[f64],
+        only: Option<usize>,
+        size: usize,
+        of: impl Fn(&[Vec<f64>]) -> Vec<f64>,
     ) -> Vec<(f64, f64)> {
         let (likelihood, mut pairs) = (Likelihood::new(&self.design.model, &self.kinds), Vec::new());
         for (class, shares) in self.shares(theta, only) {
@@ -103,16 +119,20 @@ impl<'a> Population<'a> {
             for (count, kinds) in by_count {
                 let draws = FixedDraws { sequence: Sequence::Sobol, count, seed: 1 };
                 let values = likelihood.draw_coefficients(theta, class, &kinds, draws);
-                let ratios = values[a].iter().zip(&values[b]).map(|(a, b)| a / b).enumerate();
-                pairs.extend(ratios.map(|(draw, ratio)| (ratio, shares[kinds[draw / count]] / count as f64)));
+                let found = of(&values).into_iter().enumerate();
+                pairs.extend(found.map(|(draw, value)| (value, shares[kinds[draw / count]] / count as f64)));
             }
         }
         pairs
     }
 
-    /// The mean of that ratio, in closed form; NaN if it does not exist.
-    pub fn mean_ratio(&self, theta: &[f64], [a, b]: [usize; 2], only: Option<usize>) -> f64 {
+    /// The mean of that ratio, in closed form; NaN if it does not exist. With a derived coefficient it is that of about
+    /// `size` draws, which is finite whether or not it exists.
+    pub fn mean_ratio(&self, theta: &[f64], [a, b]: [usize; 2], only: Option<usize>, size: usize) -> f64 {
         let description = &self.design.description;
+        if [a, b].iter().any(|&k| description.coefficients[k].formula.is_some()) {
+            return weighted_mean(&self.ratios(theta, [a, b], only, size));
+        }
         self.average(theta, only, |class, kind| {
             let Some((a, b)) = description.instance(class, a).zip(description.instance(class, b)) else {
                 return f64::NAN;
@@ -123,15 +143,19 @@ impl<'a> Population<'a> {
         })
     }
 
-    /// The mean of one coefficient, which counts as 0 in a class that lacks it.
+    /// The mean of one coefficient, which counts as 0 in a class that lacks it. That of a derived one is rough.
     pub fn mean(&self, theta: &[f64], k: usize) -> f64 {
+        const DRAWS: usize = 1 << 12;
+        if self.design.description.coefficients[k].formula.is_some() {
+            return weighted_mean(&self.drawn(theta, None, DRAWS, |values| values[k].clone()));
+        }
         self.average(theta, None, |class, kind| {
             let instance = self.design.description.instance(class, k);
             instance.map_or(0.0, |own| self.mean_at(own, self.location(own, theta, kind), theta))
         })
     }
 
-    /// Whether a coefficient has this sign for everyone, and stays away from 0.
+    /// Whether a declared coefficient has this sign for everyone, and stays away from 0.
     pub fn keeps_sign(&self, theta: &[f64], k: usize, sign: f64) -> bool {
         let keeps =
             |own| (0..self.kinds.persons()).all(|kind| sign * self.mean_reciprocal(own, theta, kind) > 0.0);
@@ -151,6 +175,11 @@ impl<'a> Population<'a> {
             own.mean_reciprocal(location, instance.covariance(instance, theta))
         })
     }
+}
+
+fn weighted_mean(values: &[(f64, f64)]) -> f64 {
+    values.iter().map(|(value, share)| value * share).sum::<f64>()
+        / values.iter().map(|own| own.1).sum::<f64>()
 }
 
 /// About `total` draws of the members of a class: the person and the share of each, and each coefficient's value there.

@@ -54,12 +54,29 @@ impl Slopes {
             .for_each(|column| column.add(designs.each_ref().map(|own| &own.panel), steps));
     }
 
-    /// Keeps the cells in which a term of the coefficient moves.
+    /// Keeps the cells in which a term of the coefficient moves or, if it multiplies none, a term that holds it. A
+    /// cell on a knot, where two levels move, belongs to neither.
     pub fn where_it_applies(mut self, design: &Design, unit: String) -> Self {
-        let own =
-            self.columns.iter().filter(|own| design.model.terms[own.column].contains(&self.coefficient));
-        let (own, cells): (Vec<_>, _) = (own.collect(), 0..self.applies.len());
-        let applies: Vec<bool> = cells.clone().map(|cell| own.iter().any(|own| own.moves(cell))).collect();
+        let (description, k, cells) = (&design.description, self.coefficient, 0..self.applies.len());
+        let factors = |own: &ColumnSlopes| design.model.terms[own.column].iter().copied();
+        let multiplies_any = description.terms.iter().any(|term| term.coefficients.contains(&k));
+        let is_own = |own: &&ColumnSlopes| {
+            let in_curve = own.curve.iter().flat_map(|(_, [curve, _])| curve.formula.coefficients().to_vec());
+            let mut inside = factors(own).flat_map(|factor| description.sources(factor)).chain(in_curve);
+            if multiplies_any {
+                factors(own).any(|factor| factor == k)
+            } else {
+                inside.any(|other| other == k)
+            }
+        };
+        let declared = |k: usize| &description.coefficients[k].declared;
+        let is_other_level =
+            |own: &&ColumnSlopes| factors(own).any(|other| other != k && declared(other) == declared(k));
+        let own: Vec<_> = self.columns.iter().filter(is_own).collect();
+        let levels: Vec<_> = self.columns.iter().filter(is_other_level).collect();
+        let moves = |columns: &[&ColumnSlopes], cell: usize| columns.iter().any(|own| own.moves(cell));
+        let applies: Vec<bool> =
+            cells.clone().map(|cell| moves(&own, cell) && !moves(&levels, cell)).collect();
         self.columns.retain(|column| cells.clone().any(|cell| applies[cell] && column.moves(cell)));
         Self { applies, unit, ..self }
     }
@@ -81,7 +98,10 @@ impl Slopes {
             panel.cells().zip(&only.data).for_each(|((_, j), &value)| holds[j] |= value != 0.0);
             only.data.fill(1.0);
             panel.cells().map(|(_, j)| holds[j]).collect()
-        } else if has_amounts || columns.iter().any(|own| curve_at(panel, own.column).is_some()) {
+        } else if columns.is_empty()
+            || has_amounts
+            || columns.iter().any(|own| curve_at(panel, own.column).is_some())
+        {
             return None;
         } else {
             // A dummy adds the whole of each of its terms.

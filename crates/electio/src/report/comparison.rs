@@ -85,6 +85,7 @@ impl Comparison {
         if self.models.iter().all(|model| model.fit.converged) {
             notes.push(format!("All {} models converged.", self.models.len()));
         }
+        notes.extend_from_slice(&self.notes);
         if self.models.iter().any(|model| model.fit.weight_unit != 1.0) {
             notes.push("BIC and gains take the weights scaled to a mean of 1.".to_owned());
         }

@@ -32,10 +32,11 @@ impl Refit {
         let fit = estimate(&spec, training.table(), FitOptions { progress, ..FitOptions::default() })?;
         fit.ensure_converged()?;
         let validation = validation.as_ref().map(|sample| HeldOut::exact(&spec, &fit, sample)).transpose()?;
-        let kind = match (fit.mixed, spec.correlated.is_empty()) {
+        let is_correlated = fit.record.description.instances.iter().any(|own| own.spread.len() > 1);
+        let kind = match (fit.mixed, is_correlated) {
             (false, _) => Kind::Fixed,
-            (true, true) => Kind::Mixed,
-            (true, false) => Kind::Correlated,
+            (true, false) => Kind::Mixed,
+            (true, true) => Kind::Correlated,
         };
         let figures =
             Figures::new(fit.log_likelihood, fit.estimated_parameters, training, validation.as_ref());

@@ -3,13 +3,13 @@
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
-use super::file::{Holdout, SearchSpec};
+use super::file::{CandidateSpec, Holdout, SearchSpec};
 use crate::description::Vocabulary;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::prediction::{Integral, PredictionDraws, ShareFit, probabilities};
-use crate::spec::{DataSpec, Expr, Function, Operator, Spec};
+use crate::prediction::{Integral, PredictionDraws, ShareFit, check_domain, probabilities};
+use crate::spec::{ALL, DataSpec, Expr, Function, Operator, Spec};
 
 /// The number of people in each part of the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +27,10 @@ pub struct SplitSizes {
 pub(super) struct Split {
     /// The `[data]` of every model file, whose `keep` selects the training people.
     pub data: DataSpec,
+    /// The candidates. In them and in `data`, each `mean()` has its value among the training people.
+    pub candidates: Vec<CandidateSpec>,
+    /// The variables as the search file has them.
+    written: Vec<(String, Expr)>,
     pub everyone: Sample,
     pub training: Sample,
     pub validation: Option<Sample>,
@@ -49,7 +53,7 @@ impl Split {
                     _ => continue,
                 };
                 let persons = persons.and_then(|persons| drawing.check(persons));
-                *part = Some(everyone.subset(&persons.map_err(|e| search.data.origin.at_value(e, path))?));
+                *part = Some(persons.map_err(|e| search.data.origin.at_value(e, path))?);
             }
         }
         let data = DataSpec { keep: drawing.keep(search.data.keep.clone()), ..search.data.clone() };
@@ -58,8 +62,21 @@ impl Split {
             return Err(Error::input("some alternative is offered only to people who are held out")
                 .with_help("hold out other people (`split_seed` under [search]), or drop it with `keep`"));
         }
-        let [test, validation] = parts;
-        Ok(Self { data, everyone, training, validation, test })
+        let (candidates, pinned) = with_means(&search.candidates, &data, &training)?;
+        let [everyone, training] = if pinned == data {
+            [everyone, training]
+        } else {
+            let sample = |keep: &Option<Expr>| {
+                Sample::new(
+                    &DataSpec { keep: keep.clone(), ..pinned.clone() },
+                    table,
+                    &SampleOptions::default(),
+                )
+            };
+            [sample(&search.data.keep)?, sample(&data.keep)?]
+        };
+        let [test, validation] = parts.map(|persons| persons.map(|own| everyone.subset(&own)));
+        Ok(Self { data: pinned, candidates, written: data.variables, everyone, training, validation, test })
     }
 
     pub fn sizes(&self) -> SplitSizes {
@@ -78,7 +95,9 @@ impl Split {
         for (name, definition) in std::mem::take(&mut spec.data.variables) {
             match data.variable(&name) {
                 None => data.variables.push((name, definition)),
-                Some(known) if *known == definition => {}
+                Some(known)
+                    if *known == definition || self.written.contains(&(name.clone(), definition.clone())) => {
+                }
                 Some(_) => {
                     let error = Error::input(format!("the search file defines `{name}` differently"));
                     return Err(data
@@ -87,8 +106,26 @@ impl Split {
                 }
             }
         }
-        Ok(Spec { data, ..spec })
+        Ok(self.training.with_means(&Spec { data, ..spec })?.into_owned())
     }
+}
+
+/// The candidates and the data sections, with the value that each `mean()` has in a sample.
+fn with_means(
+    candidates: &[CandidateSpec],
+    data: &DataSpec,
+    sample: &Sample,
+) -> Result<(Vec<CandidateSpec>, DataSpec)> {
+    let (mut candidates, mut data) = (candidates.to_vec(), sample.data_with_means(data)?);
+    for CandidateSpec { name, values, .. } in &mut candidates {
+        let utilities = values.iter().map(|(key, own)| (key.clone().unwrap_or(ALL.to_owned()), own.clone()));
+        let spec = Spec { data: data.clone(), utilities: utilities.collect(), ..Spec::default() };
+        let locate = |error| data.origin.at_value(error, &format!("candidates.{name}.values"));
+        let pinned = sample.with_means(&spec).map_err(locate)?.into_owned();
+        values.iter_mut().zip(pinned.utilities).for_each(|((_, own), (_, value))| *own = value);
+        data = pinned.data;
+    }
+    Ok((candidates, data))
 }
 
 /// Takes people out of the training data, and remembers how to say so in a model file.
@@ -183,6 +220,7 @@ impl HeldOut {
     pub fn exact(spec: &Spec, fit: &Fit, sample: &Sample) -> Result<Self> {
         let design = Design::for_prediction(spec, sample, &fit.record.vocabulary)?;
         let theta = &fit.solution.values;
+        check_domain(&design, spec, sample, theta, "the estimates")?;
         let persons = Integral::new(&design, theta, &spec.draws).persons;
         let log_likelihood = persons.iter().zip(sample.weights()).map(|(log, weight)| log * weight).sum();
         let shares = ShareFit::new(&design, &probabilities(&design, theta, PredictionDraws::of(&spec.draws)));

@@ -62,7 +62,7 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     let spec = &*sample.with_means(spec)?;
     let design = Design::new(spec, &sample)?;
     let truth = truth(spec, &design.description)?;
-    design.check_domain(spec, &sample, &truth, false, "the true values")?;
+    prediction::check_domain(&design, spec, &sample, &truth, "the true values")?;
 
     let classes: Vec<usize> =
         prediction::class_priors(&design, &truth).iter().map(|priors| pick(priors, &mut random)).collect();

@@ -51,3 +51,10 @@ fn identification_is_checked() {
         &["`c` is not identified"],
     );
 }
+
+#[test]
+fn the_columns_within_a_variable_of_coefficients_are_summarised() {
+    let audit = audit("car = 'part'", "b = {}\n[variables]\npart = 'b * t_car / mean(t_rail)'", TRIPS);
+    let names: Vec<_> = audit.columns.iter().map(|own| own.name.as_str()).collect();
+    assert_eq!((names, audit.problems), (vec!["t_car", "t_rail"], vec![]));
+}

@@ -53,7 +53,7 @@ struct Keys<'a> {
 
 impl Candidate {
     pub fn new(search: &SearchSpec, index: usize, split: &Split) -> Result<Self> {
-        let own = &search.candidates[index];
+        let own = &split.candidates[index];
         let keys =
             Keys { search, own, alternatives: split.everyone.alternatives(), is_constants: index == 0 };
         let (freedom, general, count) = (&own.freedom, &search.settings.freedom, keys.alternatives.len());

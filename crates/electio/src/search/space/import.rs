@@ -21,11 +21,19 @@ struct Importer<'a> {
 impl Space {
     /// The specification of a model that is on the training people.
     pub fn import(&self, spec: &Spec, sample: &Sample) -> Result<Specification> {
-        Design::new(spec, sample)?;
+        let description = Design::new(spec, sample)?.description;
         let importer = Importer { space: self, spec, sample };
         let refuse = |message: String, path: &str| {
             spec.data.origin.at_value(Error::input(message).with_help(HELP), path)
         };
+        if description.scale.is_some() {
+            return Err(refuse("the search has no models with a scale".into(), "model.scale"));
+        }
+        // Else `exp(b) * time` would pass for `b * time`, whose data it has.
+        if let Some(inner) = description.coefficients.iter().find(|own| own.is_inner()) {
+            let message = format!("`{}` stands inside a function, as in no model of the search", inner.name);
+            return Err(refuse(message, &format!("coefficients.{}", inner.declared)));
+        }
         let mut terms = BTreeMap::<(&str, usize), Term>::new();
         for (target, utility) in &spec.utilities {
             let own = (target != ALL).then(|| find_alternative(target, &self.alternatives)).transpose()?;
@@ -79,7 +87,8 @@ impl<'a> Importer<'a> {
                 alternatives: Vec::new(),
                 transform,
                 distribution: coefficient.distribution,
-                correlated: self.spec.correlated.iter().any(|block| block.contains(&coefficient.name)),
+                correlated: self.spec.correlates_all
+                    || self.spec.correlated.iter().any(|block| block.contains(&coefficient.name)),
                 interactions: self.interactions(coefficient)?,
             };
             Some((coefficient.name.as_str(), term))

@@ -2,9 +2,11 @@
 
 mod elasticities;
 mod forecasts;
+mod functions;
 mod inference;
 mod intervals;
 mod money;
+mod nesting;
 mod rates;
 mod ratios;
 mod weights;

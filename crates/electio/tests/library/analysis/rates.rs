@@ -5,19 +5,19 @@ use serde_json::{Value, json};
 
 use super::{Case, assert_close, case, normal};
 
-const MODES: [&str; 3] = ["train", "bus", "car"];
+pub(super) const MODES: [&str; 3] = ["train", "bus", "car"];
 
-fn with_utility(utility: &str, coefficients: Value) -> Case {
+pub(super) fn with_utility(utility: &str, coefficients: Value) -> Case {
     Case::new(json!({ "utility": { "all": utility }, "coefficients": coefficients }))
 }
 
-fn ratio(case: &Case, pair: [&str; 2]) -> electio::Result<Wtp> {
+pub(super) fn ratio(case: &Case, pair: [&str; 2]) -> electio::Result<Wtp> {
     wtp(&case.fit, Some(&case.table), pair, &Default::default())
 }
 
 /// Checks the quantiles of the value of time against those of `rate` on each row and available mode.
 #[track_caller]
-fn assert_rates(case: &Case, rate: impl Fn(usize, &str) -> f64) -> Wtp {
+pub(super) fn assert_rates(case: &Case, rate: impl Fn(usize, &str) -> f64) -> Wtp {
     let found = ratio(case, ["b_time", "b_cost"]).unwrap();
     let cells = (0..case.table.rows()).flat_map(|row| MODES.map(|mode| (row, mode)));
     let offered = cells.filter(|&(row, mode)| mode != "car" || case.column("owns")[row] == 1.0);
@@ -31,7 +31,7 @@ fn assert_rates(case: &Case, rate: impl Fn(usize, &str) -> f64) -> Wtp {
     found
 }
 
-fn time(case: &Case, row: usize, mode: &str) -> f64 {
+pub(super) fn time(case: &Case, row: usize, mode: &str) -> f64 {
     case.column(&format!("time_{mode}"))[row]
 }
 

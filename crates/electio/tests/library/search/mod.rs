@@ -5,6 +5,7 @@ mod enumeration;
 mod executors;
 mod files;
 mod front;
+mod functions;
 #[path = "../../../examples/search_studies/recovery.rs"]
 mod recovery;
 mod results;
