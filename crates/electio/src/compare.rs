@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::PairTest;
 use crate::analysis::evidence::Evidence;
 use crate::analysis::hypotheses::{refuse_different_units, test_pair};
-use crate::description::Role;
+use crate::description::{Parameter, Part, Role};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fit::{Finding, Fit, FitOptions, Observations, fit_sample};
+use crate::prediction::Integral;
 use crate::progress::Headed;
 use crate::spec::{CoefficientSpec, DistributionKind, Keyword, RuleKind, Spec, Values};
 
@@ -94,7 +95,7 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
     let (mut fits, mut fitted, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     for (name, mut spec, sample) in models {
         let is_held = hold_idle_mu(&mut spec, sample);
-        // Adding or removing spreads can break a sound model: without its draw, `s * z` leaves `s` no effect.
+        // Adding or removing spreads can break a sound model, as when `log(b)` meets a normal `b`.
         let is_remade = matches!(contenders, [only] if only.spec.is_mixed() != spec.is_mixed());
         match fit_sample(&spec, sample, FitOptions { progress: &Headed(&name, options.progress), ..options })
         {
@@ -190,11 +191,47 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
             }
         }
     }
-    let mut variants = under_rules("", &spec.without_mixing(), rules);
+    let mut variants = under_rules("", &without_draws(spec, sample), rules);
     if mixed.is_mixed() {
         variants.extend(under_rules("mixed ", &mixed, rules));
     }
     Ok(variants)
+}
+
+/// A model without its spreads. What acts only through a draw, as `s` does in `m + s * z`, is then held at 0.
+fn without_draws(spec: &Spec, sample: &Sample) -> Spec {
+    /// A step off the start values, after which no coefficient hides another by being 0.
+    const OFFSET: f64 = 0.137;
+    let mut plain = spec.without_mixing();
+    let has_bare_draw =
+        spec.coefficients.iter().any(|own| own.fixed.iter().any(|values| values.spread.is_some()));
+    let design = has_bare_draw.then(|| Design::new(&plain.with_rule(RuleKind::Rum), sample).ok());
+    let Some(design) = design.flatten() else { return plain };
+    let description = &design.description;
+    let usual = |own: &Parameter| {
+        let start = own.start.or(description.coefficient_of(own).neutral).unwrap_or(0.0);
+        own.fixed.unwrap_or((start + OFFSET).clamp(own.lower, own.upper))
+    };
+    let without = |name: &str| {
+        let value =
+            |own: &Parameter| if description.coefficient_of(own).declared == name { 0.0 } else { usual(own) };
+        Integral::at_one_draw(&design, &description.parameters.iter().map(value).collect::<Vec<_>>())
+            .log_likelihood
+    };
+    let whole = without("");
+    for own in plain.coefficients.iter_mut().filter(|own| own.fixed.is_empty()) {
+        let is_in_values = description.parameters.iter().any(|parameter| {
+            let coefficient = description.coefficient_of(parameter);
+            coefficient.declared == own.name
+                && parameter.part == Part::Location
+                && usual(parameter) != 0.0
+                && matches!(coefficient.role, Role::Utility | Role::Scale)
+        });
+        if is_in_values && whole.is_finite() && without(&own.name) == whole {
+            *own = CoefficientSpec { fixed: vec![Values::at(0.0)], ..CoefficientSpec::new(&own.name) };
+        }
+    }
+    plain
 }
 
 /// A model under each rule, with the rule's name after `prefix`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::counterparts::is_counterpart;
 use super::embedding::{Embedding, Source};
 use super::side::{ROUNDING, Side, are_same};
 use crate::description::{Part, Role};
@@ -21,7 +22,8 @@ impl Restrictions {
         let coefficient = |q: usize| outer.coefficient_of(&outer.parameters[q]);
         let is_free = |q: usize| outer.parameters[q].fixed.is_none();
         let is_restricted = |&q: &usize| {
-            is_free(q) && !matches!(sources[q], Source::Parameter(p) if inner.parameters[p].fixed.is_none())
+            let own = (0..inner.parameters.len()).find(|&p| is_counterpart(inner, p, outer, q));
+            is_free(q) && own.is_none_or(|p| inner.parameters[p].fixed.is_some())
         };
         let point = Point { side, theta };
         let is_idle = |&q: &usize| {

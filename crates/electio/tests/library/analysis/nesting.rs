@@ -108,12 +108,18 @@ fn a_comparison_survives_bare_draws_and_means() {
     let mut patch = polynomial("b0 + b1 * z", &["b1", "z"]);
     patch["utility"] = json!({ "car": "asc_car + b_rich * (income - mean(income))" });
     patch["coefficients"]["b_rich"] = json!({});
-    let contender = Contender { name: "own".into(), spec: model(patch), table: case("mixed").table.clone() };
-    let found =
-        electio::compare(&[contender], &[RuleKind::Rum, RuleKind::MuRrm], Default::default()).unwrap();
-    assert_eq!(
-        found.models.iter().map(|own| own.name.as_str()).collect::<Vec<_>>(),
-        ["mixed rum", "mixed mu-rrm"]
-    );
-    assert!(found.to_string().contains("rum is left out") && found.notes[0].contains("b1"), "{found}");
+    let compare = |patch: Value| {
+        let contender =
+            Contender { name: "own".into(), spec: model(patch), table: case("mixed").table.clone() };
+        electio::compare(&[contender], &[RuleKind::Rum], Default::default()).unwrap()
+    };
+    let found = compare(patch);
+    found.ensure_converged().unwrap();
+    assert!(found.models[0].fit.parameter("b1").unwrap().fixed);
+    let test = found.tests[0].likelihood_ratio.as_ref().unwrap();
+    assert_eq!((test.degrees_of_freedom, test.on_boundary), (1, 1));
+
+    // A normal cannot stand in a logarithm.
+    let found = compare(with_time("b_time * time_{alt} + 0 * log(-b_time)", json!({})));
+    assert!(found.models.len() == 1 && found.to_string().contains("mixed rum is left out"), "{found}");
 }
