@@ -24,16 +24,34 @@ apollo_attach = function(beta, inputs) {
   if (exists("apollo_lcPars")) attach(apollo_lcPars(beta, inputs), name = "classes")
 }
 
+total = function(terms) Reduce(`+`, terms)
+
+# From the leaves up, each branch has exp(W), and the probability of the choice given the branch.
 apollo_nl = function(settings, functionality) with(settings, {
-  total = function(terms) Reduce(`+`, terms)
+  stopifnot(setequal(names(nlNests), names(nlStructure)), nlNests$root == 1, !anyDuplicated(unlist(nlStructure)))
+  branch = function(name) {
+    if (name %in% names(alternatives)) {
+      return(list(size = avail[[name]] * exp(utilities[[name]]), chosen = choiceVar == alternatives[[name]]))
+    }
+    members = lapply(nlStructure[[name]], branch)
+    terms = lapply(members, function(member) member$size^(1 / nlNests[[name]]))
+    chosen = total(Map(function(term, member) term * member$chosen, terms, members))
+    list(size = total(terms)^nlNests[[name]], chosen = chosen / (total(terms) + (total(terms) == 0)))
+  }
+  branch("root")$chosen
+})
+
+# cnlStructure has a row for each nest and a column for each alternative, and there is no root.
+apollo_cnl = function(settings, functionality) with(settings, {
+  stopifnot(dim(cnlStructure) == c(length(cnlNests), length(alternatives)), !"root" %in% names(cnlNests))
+  stopifnot(abs(colSums(cnlStructure) - 1) < 1e-9)
   numerator = denominator = 0
-  for (branch in nlStructure$root) {
-    is_nest = branch %in% names(nlNests)
-    members = if (is_nest) nlStructure[[branch]] else branch
-    lambda = if (is_nest) nlNests[[branch]] else 1
-    terms = lapply(members, function(name) avail[[name]] * exp(utilities[[name]] / lambda))
-    chosen = total(Map(function(term, name) term * (choiceVar == alternatives[[name]]), terms, members))
-    numerator = numerator + chosen * (total(terms) + 1e-300)^(lambda - 1)
+  for (nest in seq_along(cnlNests)) {
+    lambda = cnlNests[[nest]]
+    term = function(value, offered, share) (share * offered * exp(value))^(1 / lambda)
+    terms = Map(term, utilities, avail, cnlStructure[nest, ])
+    chosen = total(Map(function(term, code) term * (choiceVar == code), terms, alternatives))
+    numerator = numerator + chosen * (total(terms) + (total(terms) == 0))^(lambda - 1)
     denominator = denominator + total(terms)^lambda
   }
   numerator / denominator

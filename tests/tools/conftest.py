@@ -50,7 +50,7 @@ def awkward_names():
 
 @pytest.fixture(scope="session")
 def results(electio, tmp_path_factory):
-    """A folder with the results `fit`, `comparison`, `search` and `awkward`."""
+    """A folder with the results `fit`, `comparison`, `search`, `awkward` and `nested`."""
     folder = tmp_path_factory.mktemp("results")
     electio("estimate", EXAMPLES / "commute.toml", "--out", folder / "fit")
     electio("compare", EXAMPLES / "commute.toml", "--rules", "rum,mu-rrm", "--out", folder / "comparison")
@@ -72,6 +72,19 @@ def results(electio, tmp_path_factory):
     )
     electio("simulate", "awkward.toml", "--out", ".", folder=folder)
     electio("estimate", "awkward.toml", "--out", "awkward", folder=folder)
+
+    (folder / "nested.toml").write_text(
+        f"""
+        data = {{ path = {toml(str(EXAMPLES / "commute.csv"))}, choice = "choice" }}
+        alternatives = {{ train = {{}}, bus = {{}}, car = {{ available = "car_available" }} }}
+        utility.all = "b_time * time_{{alt}} + b_cost * cost_{{alt}}"
+        coefficients = {{ b_time = {{}}, b_cost = {{}}, iv = {{ fixed = 0.6 }} }}
+        nests.{toml(first)} = {{ members = ["train", "bus"], lambda = "iv" }}
+        nests.{toml(second)} = {{ members = ["bus", "car"], lambda = "iv" }}
+        """,
+        encoding="utf-8",
+    )
+    electio("estimate", "nested.toml", "--out", "nested", folder=folder)
     return folder
 
 

@@ -1,5 +1,6 @@
 """Reports in headless Chromium."""
 
+import itertools
 import json
 import os
 import random
@@ -57,7 +58,7 @@ def point_at(browser, mark):
 
 
 @pytest.mark.parametrize("width", [1280, 375])
-@pytest.mark.parametrize("kind", ["fit", "comparison", "search", "awkward"])
+@pytest.mark.parametrize("kind", ["fit", "comparison", "search", "awkward", "nested"])
 def test_a_report_opens_cleanly_and_fits_the_window(browser, results, kind, width):
     visit(browser, results / kind, width)
     assert browser.get_log("browser") == []
@@ -72,6 +73,21 @@ def test_names_stay_text(browser, results, awkward_names):
     assert browser.find_elements(By.TAG_NAME, "img") == []
     cells = [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "td:first-child")]
     assert {f"{awkward_names[0]}.mean", *awkward_names[1:]} <= set(cells)
+
+
+def test_the_labels_of_nests_stay_text_and_apart_within_their_figure(browser, results, awkward_names):
+    visit(browser, results / "nested")
+    assert browser.find_elements(By.TAG_NAME, "img") == []
+    tips = [tip.get_attribute("textContent") for tip in browser.find_elements(By.CSS_SELECTOR, "#nests-1 title")]
+    assert tips == [*awkward_names[:2], "train", "bus", "car"]
+    script = "return [...document.querySelectorAll('#nests-1 :is(svg, text)')].map(it => it.getBoundingClientRect())"
+    paper, *labels = browser.execute_script(script)
+    assert len(labels) == 10
+    for label in labels:
+        assert paper["left"] <= label["left"] < label["right"] <= paper["right"]
+        assert paper["top"] <= label["top"] < label["bottom"] <= paper["bottom"]
+    for a, b in itertools.combinations(labels, 2):
+        assert any(min(a[to], b[to]) <= max(a[start], b[start]) for start, to in [("left", "right"), ("top", "bottom")])
 
 
 def test_pointing_at_a_model_shows_its_specification(browser, results):

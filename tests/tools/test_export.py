@@ -21,6 +21,7 @@ car = {{ code = 3, available = "has_car" }}
 [variables]
 cost_car = "cost_car / 2"
 old = "age >= 50 or region == 'south'"
+{variables}
 [utility]
 all = "{time} + b_cost * cost_{{alt}}"
 train = "asc_train"
@@ -52,12 +53,19 @@ rule = "rrm"
 """
 
 
-def wide(time="b_time * time_{alt}", car="asc_car", data="", rest="", **coefficients):
+def wide(time="b_time * time_{alt}", car="asc_car", data="", variables="", rest="", **coefficients):
     declared = {"asc_car": "", "b_time": "", "b_cost": ""} | coefficients
     lines = "\n".join(f"{name} = {{ {settings} }}" for name, settings in declared.items())
-    return WIDE.format(time=time, car=car, data=data, rest=rest, coefficients=lines)
+    return WIDE.format(time=time, car=car, data=data, variables=variables, rest=rest, coefficients=lines)
 
 
+def four_modes(nests, coefficients):
+    """Those over 45 who chose the car take a taxi, which is there for whoever has a car."""
+    model = wide(variables=TAXI, rest=f"{coefficients}\n[nests]\n{nests}").replace('"CHOICE"', '"mode"')
+    return model.replace("[variables]", 'taxi = { code = 4, available = "has_car" }\n[variables]')
+
+
+TAXI = 'time_taxi = "time_car * 0.9"\ncost_taxi = "cost_car + age / 50"'
 PANEL = 'person = "id"'
 NUMBERED = (
     LONG.replace('alternative = "mode"\navailable', "keep")
@@ -98,9 +106,62 @@ MODELS = {
         g_old="",
         rest='[[classes]]\n[[classes]]\nrule = "p-rrm"\nmembership = "g + g_old * old"',
     ),
+    # The bases of the powers are often 0. The logarithms have no value without a car, and one none for the young.
+    "functions": wide(
+        time="b_time * max(time_{alt} - 1, 0) ^ power - sqrt(exp(g) * max(cost_{alt} - 2, 0))",
+        car="asc_car + log(time_car + exp(g) * cost_car) + (age > 30) * log(exp(g) * (age - 30)) / 20",
+        power="start = 1",
+        g="start = -3",
+    ),
+    "more functions under regret": wide(
+        time="slope * time_{alt} - min(k * cost_{alt}, time_{alt}, 2) - abs(time_{alt} - k) / 4 + 2 ^ (k * cost_{alt})",
+        car="asc_car + boxcox(time_car + k, 0.5) + boxcox(time_car * old, k - 0.3) + k * time_car ^ 2",
+        variables='slope = "-exp(b_time) / (1 + k) ^ -2"',
+        k="fixed = 0.3",
+        rest='[model]\nrule = "rrm"\nscale = "s ^ old"',
+        s="",
+    ),
+    "draws inside functions": wide(
+        time="slope * time_{alt} ^ exp(z / 5) + max(0, z) * cost_{alt} / 4",
+        data=PANEL,
+        variables='slope = "b_time + spread * z + 0.1 * z ^ 2"',
+        spread="start = 0.5",
+        z=NORMAL + ", fixed = { mean = 0, sd = 1 }",
+    ),
+    "levels, means and a weight": wide(
+        time="b_time * piecewise(time_{alt}, [1.5, 3])",
+        car="asc_car + b_region * effects(region, 'north') + b_age * (age - mean(age))",
+        data='weight = "weight / mean(weight) * (1 + old)"\ncounts = false',
+        b_region="",
+        b_age="",
+    ),
+    "a scale in classes": wide(
+        data=PANEL,
+        rest='[model]\nscale = "exp(s * old)"\n[[classes]]\n[[classes]]',
+        s="fixed = [0.3, -0.2]",
+        **dict.fromkeys(["asc_car", "b_cost"], "shared = true"),
+    ),
+    "a shared lambda above 1": four_modes(
+        'a = { members = ["train", "bus"], lambda = "iv" }\nb = { members = ["car", "taxi"], lambda = "iv" }',
+        "iv = { lower = 1.2, upper = 3, start = 1.5 }",
+    ),
+    # One nest is at times empty, and the train is in none.
+    "cross-nesting": four_modes(
+        'road = ["bus", "car"]\nprivate = ["car", "taxi"]',
+        '"road.lambda" = { fixed = 0.5 }\n"private.lambda" = { fixed = 0.7 }',
+    ),
+    "nests of one": four_modes(
+        'road = ["bus", "car", "inner"]\ninner = ["bus"]\nalone = ["bus"]',
+        '"road.lambda" = { fixed = 0.5 }\n"road.bus" = { fixed = 0.2 }\n"inner.bus" = { fixed = 0.5 }',
+    ),
 }
-ESTIMATED = ["logit", "regret, long and weighted", "mixed logit"]
-TRUNCATED = wide(data=PANEL, b_time='distribution = "truncated-normal", sign = "negative"')
+ESTIMATED = ["logit", "regret, long and weighted", "mixed logit", "functions", "cross-nesting"]
+LEVELS = 'private = ["car", "taxi"]\nroad = ["bus", "private"]'
+LAMBDAS = '"road.lambda" = { fixed = 0.8 }\n"private.lambda" = { fixed = 0.5 }'
+ONLY_APOLLO = {
+    "truncated": wide(data=PANEL, b_time='distribution = "truncated-normal", sign = "negative"'),
+    "nests within nests": four_modes(LEVELS, LAMBDAS),
+}
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +186,7 @@ def data(tmp_path_factory):
     numbered = pd.concat(rows[::-1]).assign(dotted=lambda table: "1." + table.id.astype(str))
     numbered.to_csv(folder / "numbered.csv")
     tasks[[f"time_{mode}" for mode in modes]], tasks[[f"cost_{mode}" for mode in modes]] = time, cost * [1, 1, 2]
+    tasks["mode"] = np.array(["1", "bus", "car", "taxi"])[best + (best == 2) * (tasks.age > 45)]
     tasks.assign(choice=np.array(["1", "bus", "car"])[best]).sample(frac=1, random_state=2).to_csv(folder / "wide.csv")
     return folder
 
@@ -183,10 +245,18 @@ def test_biogeme_has_the_same_likelihood(name, export, data, monkeypatch):
     assert biogeme_at_start(data, monkeypatch) == pytest.approx(fit["log_likelihood"], abs=tolerance(fit))
 
 
-@pytest.mark.parametrize("name", [*MODELS, "truncated"])
+@pytest.mark.parametrize("name", [*MODELS, *ONLY_APOLLO])
 def test_the_apollo_script_has_the_same_likelihood(name, export, data, program, run):
-    fit = export(MODELS.get(name, TRUNCATED), "apollo")
+    fit = export((MODELS | ONLY_APOLLO)[name], "apollo")
     assert run_r(data, program, run) == pytest.approx(fit["log_likelihood"], abs=tolerance(fit))
+
+
+def test_nests_that_a_target_lacks_are_refused(export):
+    with pytest.raises(AssertionError, match=r"(?s)nests within nests.*export to Apollo"):
+        export(ONLY_APOLLO["nests within nests"], "biogeme")
+    crossed = four_modes(LEVELS + '\npublic = ["train", "bus"]', LAMBDAS + '\n"public.lambda" = { fixed = 0.6 }')
+    with pytest.raises(AssertionError, match="both nests within nests and alternatives in several nests"):
+        export(crossed, "apollo")
 
 
 def test_names_stay_text_in_scripts(export, data, awkward_names, program, run, monkeypatch):

@@ -80,6 +80,73 @@ fn the_output_names_nests_weights_and_the_rules_of_classes() {
     assert!(classes.starts_with("Logit and pure regret (P-RRM) with 2 latent classes, on"), "{classes}");
 }
 
+/// What a figure says, without its tips.
+fn labels(svg: &str) -> Vec<&str> {
+    svg.split("</text>").filter_map(|part| part.rsplit_once('>')).map(|(_, text)| text.trim()).collect()
+}
+
+#[test]
+fn cross_nests_are_drawn_with_their_values_and_the_last_share_stands_apart() {
+    let desk = Desk::new();
+    let fixed = "'<a>.lambda' = { fixed = [0.5, 0.8] }, 'road.lambda' = { fixed = 0.7 }, '<a>.bus' = { fixed = 0.25 }";
+    let model = LOGIT.replace("b_time = {}", &format!("b_time = {{}}, {fixed}"))
+        + "nests = { '<a>' = ['train', 'bus'], road = ['bus', 'car'] }\nclasses = [{ name = 'x' }, { name = 'y' }]";
+    desk.write("model.toml", &model);
+    let printed = desk.text("estimate model.toml --out fit");
+    assert!(printed.starts_with("Cross-nested logit with 2 latent classes"), "{printed}");
+    let (estimated, implied) = printed.split_once("\nimplied ").unwrap();
+    assert!(!estimated.contains("road.bus") && implied.contains("road.bus"), "{printed}");
+    assert!(desk.read("fit/tables/implied.csv").unwrap().contains("road.bus,0.75"));
+    for (number, class, lambda) in [(1, "x", "λ = 0.5000"), (2, "y", "λ = 0.8000")] {
+        let svg = desk.read(&format!("fit/figures/nests-{number}.svg")).unwrap();
+        assert!(svg.contains(&format!("The nests in the class {class}.")));
+        let expected =
+            ["&lt;a&gt;", lambda, "road", "λ = 0.7000", "train", "0.250", "0.750", "bus", "car", "root"];
+        assert_eq!(labels(&svg)[..expected.len()], expected);
+    }
+}
+
+#[test]
+fn many_alternatives_in_the_same_nests_share_a_row() {
+    let desk = Desk::new();
+    let row = |(task, zone): (usize, usize)| {
+        format!("{task},z{zone},{},{}\n", (task + zone * zone) % 7, u8::from(zone == task * 13 % 200))
+    };
+    let rows: String = (0..60).flat_map(|task| (0..200).map(move |zone| (task, zone))).map(row).collect();
+    desk.write("zones.csv", &format!("task,zone,x,chosen\n{rows}"));
+    let north: Vec<String> = (0..150).map(|zone| format!("z{zone}")).collect();
+    let model = format!(
+        "data = {{ path = 'zones.csv', choice = 'chosen', task = 'task', alternative = 'zone' }}
+        utility.all = 'b * x'
+        coefficients = {{ b = {{}}, 'north.lambda' = {{ fixed = 0.5 }} }}
+        nests.north = {north:?}"
+    );
+    desk.estimate(&model, "fit");
+    let svg = desk.read("fit/figures/nests-1.svg").unwrap();
+    let counts: Vec<&str> = labels(&svg).into_iter().filter(|text| text.ends_with("alternatives")).collect();
+    assert_eq!(counts, ["150 alternatives", "50 alternatives"]);
+}
+
+#[test]
+fn a_variable_made_of_a_bare_draw_has_a_density_and_the_draw_has_none() {
+    let desk = Desk::new();
+    let draw = "b = {}, c = { start = 0.01 }, z = { distribution = 'normal', fixed = { mean = 0, sd = 1 } }";
+    desk.estimate(&(LOGIT.replace("b_time = {}", draw) + "variables.b_time = 'b + c * z'"), "fit");
+    assert!(desk.read("fit/figures/density-1.svg").is_none());
+    assert!(desk.read("fit/figures/density-2.svg").unwrap().contains("b_time, derived"));
+    assert!(desk.read("fit/report.html").unwrap().contains("z = z.mean + z.sd · z′<"));
+}
+
+#[test]
+fn the_formulas_have_the_scale_and_a_block_of_all_coefficients() {
+    let desk = Desk::new();
+    let model = mixed("normal").replace("asc_train = {}", "asc_train = { distribution = 'normal' }, g = {}");
+    desk.estimate(&(model + "model = { correlated = true, scale = 'exp(g * (age > 40))' }"), "fit");
+    let page = desk.read("fit/report.html").unwrap();
+    assert!(page.contains("Those of asc_train, b_time are correlated."));
+    assert!(page.contains("<i>s</i> = exp(g") && page.contains("exp(<i>s</i>\u{a0}<i>U</i>"));
+}
+
 #[test]
 fn fits_of_the_same_choices_go_side_by_side() {
     let desk = Desk::new();

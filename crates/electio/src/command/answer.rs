@@ -87,6 +87,7 @@ impl Answer {
         Self { failure: fit.ensure_converged().err(), ..Self::stored(form, fit) }
             .with_grid("main", fit.main_table())
             .with_grid("estimates", fit.estimates_table())
+            .with_grid("implied", fit.implied_table())
             .with_grid("distributions", fit.distributions_table())
             .with_grid("classes", fit.classes_table())
     }

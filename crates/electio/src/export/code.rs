@@ -5,10 +5,10 @@ use std::collections::HashSet;
 /// The words of the two languages, and those that the scripts use outside their preludes.
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except \
     finally for from global if import in is lambda nonlocal not or pass raise return try while with yield print \
-    function repeat next TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_ NA_complex_ T F pi abs \
+    function repeat next TRUE FALSE NULL Inf NaN NA NA_integer_ NA_real_ NA_character_ NA_complex_ T F pi abs rbind \
     DATA DECIMAL DRAWS WEIGHT_UNIT P V availability alternatives available biogeme choice choice_number classes kept \
     lcpars likelihood log_likelihood membership model nest_structure nests person person_id pi_values position \
-    probability randcoeff results root functionality settings table task weight database draws apollo_beta \
+    probability randcoeff results root unnested functionality settings table task weight database draws apollo_beta \
     apollo_control apollo_draws apollo_fixed apollo_inputs apollo_probabilities apollo_randCoeff apollo_lcPars";
 
 const LONGEST_NAME: usize = 60;

@@ -1,7 +1,7 @@
 //! The lines that turn the user's table, wide or long, into `database`: one row for each task, sorted by person,
 //! with a number in every cell.
 
-use super::code::{Names, block, joined, number, quoted};
+use super::code::{Names, block, joined, number, operand, quoted};
 use super::expression::{Translator, distinct};
 use super::source::Reading;
 use crate::design::Sample;
@@ -57,20 +57,55 @@ impl<'a> Database<'a> {
         database.lines.push(format!("available = {}", database.offers.join(" | ")));
         database.lines.push("database[\"person_id\"] = per_task(person, available)".to_owned());
         database.set("choice_number", &format!("(\n    {}\n)", choices.join(" +\n    ")));
-        if let Some(weight) = &data.weight {
-            let weight = database.translator.value(&Expr::name(weight))?;
+        if let Some(weight) = data.weight_in(sample.table()) {
+            let weight = database.translator.value(&weight)?;
             database.lines.push(format!("WEIGHT_UNIT = {}", number(weight_unit)));
             database.set("weight", &format!("per_task({weight}, available) / WEIGHT_UNIT"));
         }
         Ok(database)
     }
 
-    /// Adds a column with the value of an expression for an alternative, and 0 where it is unavailable. Without an
-    /// alternative, the expression must be the same for all.
-    pub fn add(&mut self, name: &str, value: &Expr, alternative: Option<usize>) -> Result<String> {
-        let (name, value) = (self.translator.names.fresh(name), self.translator.value(value)?);
-        let rows = alternative.map_or("available", |alternative| &self.offers[alternative]);
-        self.set(&name, &format!("per_task({value}, {rows})"));
+    /// Some data as a factor: nothing for 1, a number, or a new column with their value for an alternative, and 0 where
+    /// that is unavailable. Without an alternative, the data must be the same for all.
+    pub fn factor(&mut self, name: &str, data: &Expr, alternative: Option<usize>) -> Result<Option<String>> {
+        match data {
+            Expr::Number(1.0) => Ok(None),
+            Expr::Number(value) => Ok(Some(operand(*value))),
+            _ => self.add(name, "per_task", data, &self.rows_of(alternative)).map(Some),
+        }
+    }
+
+    /// A new column for a function to read. The function may have no value at 0, and the targets compute it also where
+    /// the alternative is unavailable or `factor` is 0, so there the column repeats the value of another task.
+    pub fn add_argument(
+        &mut self,
+        name: &str,
+        data: &Expr,
+        alternative: Option<usize>,
+        factor: &Expr,
+    ) -> Result<String> {
+        let mut rows = self.rows_of(alternative);
+        if !matches!(factor, Expr::Number(_)) {
+            rows += &format!(" & holds({})", self.translator.condition(factor)?);
+        }
+        self.add(name, "per_task_filled", data, &rows)
+    }
+
+    /// Whether some data are 0 wherever an alternative is available.
+    pub fn is_always_zero(&self, data: &Expr, alternative: usize) -> Result<bool> {
+        let rows: Vec<u32> =
+            (0..self.sample.tasks()).filter_map(|task| self.row(task, alternative)).collect();
+        Ok(self.sample.scope().bind(data, "")?.values(&rows).iter().all(|&value| value == 0.0))
+    }
+
+    /// The mask of the table's rows that offer an alternative, or any.
+    fn rows_of(&self, alternative: Option<usize>) -> String {
+        alternative.map_or("available", |alternative| &self.offers[alternative]).to_owned()
+    }
+
+    fn add(&mut self, name: &str, gather: &str, data: &Expr, rows: &str) -> Result<String> {
+        let (name, value) = (self.translator.names.fresh(name), self.translator.value(data)?);
+        self.set(&name, &format!("{gather}({value}, {rows})"));
         Ok(name)
     }
 

@@ -14,15 +14,19 @@ impl Estimate {
     }
 }
 
+/// The heading of figures that are not estimated, but follow from those that are.
+pub(super) const IMPLIED: &str = "implied";
+
 /// Estimates and their tests, with either their intervals or their classical errors.
 pub(super) fn parameters_table<'a>(
+    heading: &'static str,
     parameters: impl Iterator<Item = &'a Estimate>,
     has_intervals: bool,
 ) -> Grid {
     Grid::of_records(parameters.map(|parameter| {
         let interval = parameter.interval().filter(|_| has_intervals);
         [
-            ("parameter", Cell::from(&parameter.name)),
+            (heading, Cell::from(&parameter.name)),
             ("estimate", Cell::significant(parameter.estimate)),
             ("std. error", Cell::significant(parameter.std_error.filter(|_| !has_intervals))),
             ("robust error", Cell::significant(parameter.robust_std_error)),
@@ -48,7 +52,11 @@ impl Fit {
         };
         let rules: BTreeSet<_> = self.record.description.classes.iter().map(|class| class.rule).collect();
         let rules: Vec<&str> = rules.into_iter().map(name).collect();
-        let nesting = if self.record.description.nests.is_empty() { "" } else { "nested " };
+        let nesting = match &self.record.description {
+            description if description.is_cross_nested() => "cross-nested ",
+            description if description.nests.is_empty() => "",
+            _ => "nested ",
+        };
         let mixing = match (self.mixed, self.persons < self.tasks) {
             (false, _) => "",
             (true, false) => "mixed ",
@@ -79,7 +87,12 @@ impl Fit {
 
     /// The estimates, their errors and their tests.
     pub fn estimates_table(&self) -> Grid {
-        parameters_table(self.parameters.iter().chain(&self.implied), false)
+        parameters_table("parameter", self.parameters.iter(), false)
+    }
+
+    /// The same for the figures that follow from them, such as the last share of a cross-nested alternative.
+    pub fn implied_table(&self) -> Grid {
+        parameters_table(IMPLIED, self.implied.iter(), false)
     }
 
     /// What the parameters of each random coefficient imply.
@@ -178,7 +191,9 @@ impl Fit {
 impl fmt::Display for Fit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}, on {}\n", self.title(), self.sample_text())?;
-        for grid in [self.estimates_table(), self.distributions_table(), self.classes_table()] {
+        for grid in
+            [self.estimates_table(), self.implied_table(), self.distributions_table(), self.classes_table()]
+        {
             if !grid.rows.is_empty() {
                 writeln!(out, "{}", grid.to_text())?;
             }

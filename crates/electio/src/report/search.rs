@@ -126,7 +126,11 @@ impl fmt::Display for SearchResult {
             self.recommended.model,
             paragraph(&self.recommended.scored.specification)
         )?;
-        writeln!(out, "{}", self.fit.estimates_table().to_text())?;
+        for grid in [self.fit.estimates_table(), self.fit.implied_table()] {
+            if !grid.rows.is_empty() {
+                writeln!(out, "{}", grid.to_text())?;
+            }
+        }
         if !self.decisions.is_empty() {
             writeln!(out, "{}\n\n{}", self.decisions_caption(), self.decisions_table().to_text())?;
         }

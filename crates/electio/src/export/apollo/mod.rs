@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Parts;
 use super::code::{block, joined, number, quoted};
-use super::model::Class;
+use super::model::{Class, Nest, Nesting};
 
 pub(super) const PRELUDE: &str = include_str!("prelude.R.in");
 
@@ -54,8 +54,10 @@ fn settings(parts: &Parts) -> String {
     control.extend(fit.mixed.then_some("mixing = TRUE"));
     control.extend(database.is_weighted.then_some("weights = \"weight\""));
     // Apollo cannot differentiate the functions of the prelude.
-    let calls_prelude = !fit.compared.is_empty() || model.has_censored;
-    control.extend((calls_prelude || !model.truncated.is_empty()).then_some("analyticGrad = FALSE"));
+    let formulas = mixing(parts) + &probabilities(parts);
+    let calls =
+        ["regret(", "positive_part(", "raised(", "box_cox_from_log(", "larger(", "smaller(", "qnorm("];
+    control.extend(calls.iter().any(|call| formulas.contains(call)).then_some("analyticGrad = FALSE"));
     let starts = model.parameters.iter().map(|it| format!("  {} = {}", it.name, number(it.value)));
     let held = model.parameters.iter().filter(|it| it.is_held).map(|it| &it.name);
     format!(
@@ -100,7 +102,7 @@ fn membership(parts: &Parts) -> String {
 
 /// The lines that put the probability of each task's choice, in one class, in `P[[component]]`.
 fn class(parts: &Parts, class: &Class, component: &str) -> Vec<String> {
-    let (alternatives, nests) = (&parts.model.alternatives, &parts.model.nests);
+    let alternatives = &parts.model.alternatives;
     let mut lines = class.attributes.clone();
     lines.extend(utilities(alternatives.iter().zip(&class.values)));
     let mut settings = vec![
@@ -110,30 +112,51 @@ fn class(parts: &Parts, class: &Class, component: &str) -> Vec<String> {
         "utilities = V".to_owned(),
         format!("componentName = {component}"),
     ];
-    if !nests.is_empty() {
-        let names = || nests.iter().map(|(name, _)| name);
-        let is_alone = |index: &usize| nests.iter().all(|(_, members)| !members.contains(index));
-        let alone = (0..alternatives.len()).filter(is_alone).map(|index| &alternatives[index]);
-        let members =
-            nests.iter().map(|(_, members)| strings(members.iter().map(|&index| &alternatives[index])));
-        settings.push(format!("nlNests = list(root = 1, {})", named(names(), &class.lambdas)));
-        settings.push(format!(
-            "nlStructure = list(root = {}, {})",
-            strings(alone.chain(names())),
-            named(names(), members)
-        ));
-    }
-    let function = if nests.is_empty() { "apollo_mnl" } else { "apollo_nl" };
+    let (function, nests) = match parts.model.nesting {
+        Nesting::None => ("apollo_mnl", None),
+        Nesting::OneLevel | Nesting::SeveralLevels => ("apollo_nl", Some(tree(&class.nests, alternatives))),
+        Nesting::Crossed => ("apollo_cnl", Some(crossed_nests(&class.nests, alternatives.len()))),
+    };
+    settings.extend(nests.into_iter().flatten());
     lines.push(format!("settings = list(\n  {}\n)", settings.join(",\n  ")));
     lines.push(format!("P[[{component}]] = {function}(settings, functionality)"));
     lines
+}
+
+/// The settings of `apollo_nl`, whose every λ is relative to the root, as ours are.
+fn tree(nests: &[Nest], alternatives: &[String]) -> [String; 2] {
+    let each = |value: &dyn Fn(&Nest) -> String| {
+        named(nests.iter().rev().map(|nest| &nest.name), nests.iter().rev().map(value))
+    };
+    let members = |nest: &Nest| {
+        strings(nest.alternatives.iter().map(|(index, _)| &alternatives[*index]).chain(&nest.nests))
+    };
+    [
+        format!("nlNests = list({})", each(&|nest| nest.lambda.clone())),
+        format!("nlStructure = list({})", each(&members)),
+    ]
+}
+
+/// The settings of `apollo_cnl`: a row of shares for each nest. It has no root, so the root's alternatives get a nest.
+fn crossed_nests(nests: &[Nest], alternatives: usize) -> [String; 2] {
+    let filled = || nests.iter().filter(|nest| !nest.alternatives.is_empty());
+    let names = filled().map(|nest| if nest.nests.is_empty() { &nest.name } else { "unnested" });
+    let row = |nest: &Nest| {
+        let mut shares = vec!["0"; alternatives];
+        nest.alternatives.iter().for_each(|(index, share)| shares[*index] = share);
+        format!("c({})", shares.join(", "))
+    };
+    [
+        format!("cnlNests = list({})", named(names, filled().map(|nest| &nest.lambda))),
+        format!("cnlStructure = rbind(\n    {}\n  )", joined(filled().map(row), ",\n    ")),
+    ]
 }
 
 fn probabilities(parts: &Parts) -> String {
     let step = |function: &str, value: &str| {
         format!("{value} = apollo_{function}({value}, apollo_inputs, functionality)")
     };
-    let mut lines = parts.model.shifted.clone();
+    let mut lines = parts.model.definitions.clone();
     lines.push("P = list()".to_owned());
     if let [only] = &parts.model.classes[..] {
         lines.extend(class(parts, only, "\"model\""));

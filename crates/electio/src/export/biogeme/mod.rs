@@ -2,7 +2,7 @@
 
 use super::Parts;
 use super::code::{block, joined, number, quoted};
-use super::model::{Class, Model, Parameter};
+use super::model::{Class, Model, Nest, Nesting, Parameter};
 use crate::error::{Error, Result, listing};
 
 pub(super) const PRELUDE: &str = include_str!("prelude.py.in");
@@ -16,6 +16,12 @@ pub(super) fn script(parts: &Parts) -> Result<String> {
             listing(&model.truncated)
         ))
         .with_help("export to Apollo, or use a censored-normal or lognormal distribution"));
+    }
+    if model.nesting == Nesting::SeveralLevels {
+        return Err(Error::input(
+            "the model has nests within nests, but Biogeme's nested logit has one level",
+        )
+        .with_help("export to Apollo"));
     }
     let variables = database.columns.iter().map(|name| format!("{name} = Variable({})", quoted(name)));
     let draws = |names: &[String], kind: &str| {
@@ -31,7 +37,7 @@ pub(super) fn script(parts: &Parts) -> Result<String> {
         draws(&model.normal_draws, "NORMAL")
             + &draws(&model.uniform_draws, "UNIFORM")
             + &block("", model.random.iter().map(|(name, formula)| format!("{name} = {formula}")))
-            + &block("", &model.shifted),
+            + &block("", &model.definitions),
         format!("availability = {}\n", by_alternative(&database.availabilities)),
         likelihood(parts),
         estimation(parts),
@@ -54,18 +60,32 @@ fn by_alternative(values: &[String]) -> String {
 /// The lines that end in `probability`: that of a person's choices in one class.
 fn class(parts: &Parts, class: &Class) -> String {
     let mut code = block("", &class.attributes) + &format!("V = {}\n", by_alternative(&class.values));
-    let mut logarithm = "models.loglogit(V, availability, choice_number)";
-    if !parts.model.nests.is_empty() {
-        let nest = |((name, members), lambda): (&(String, Vec<usize>), &String)| {
-            let members = joined(members.iter().map(|member| (member + 1).to_string()), ", ");
-            format!("OneNestForNestedLogit(1 / {lambda}, [{members}], {}),", quoted(name))
-        };
-        let nests = block("    ", parts.model.nests.iter().zip(&class.lambdas).map(nest));
-        code += &format!("nests = NestsForNestedLogit(list(V), (\n{nests}))\n");
-        logarithm = "models.lognested(V, availability, nests, choice_number)";
-    }
+    let logarithm = match parts.model.nesting {
+        Nesting::None => "models.loglogit(V, availability, choice_number)",
+        Nesting::Crossed => {
+            // An alternative in no nest would have no probability, so those of the root get a nest too.
+            code +=
+                &nests("CrossNestedLogit", &class.nests, ['{', '}'], |key, share| format!("{key}: {share}"));
+            "models.logcnl(V, availability, nests, choice_number)"
+        }
+        Nesting::OneLevel | Nesting::SeveralLevels => {
+            let but_root = &class.nests[..class.nests.len() - 1];
+            code += &nests("NestedLogit", but_root, ['[', ']'], |key, _| key.to_string());
+            "models.lognested(V, availability, nests, choice_number)"
+        }
+    };
     code += &format!("probability = exp({logarithm})\n");
     if parts.is_panel() { code + "probability = product_over_tasks(probability)\n" } else { code }
+}
+
+/// The line that defines `nests`. Biogeme's μ is 1 / λ, and its α is our share: a member enters as (α exp V)^μ.
+fn nests(kind: &str, nests: &[Nest], [open, close]: [char; 2], member: fn(usize, &str) -> String) -> String {
+    let nest = |Nest { name, lambda, alternatives, .. }: &Nest| {
+        let members = joined(alternatives.iter().map(|(index, share)| member(index + 1, share)), ", ");
+        format!("OneNestFor{kind}(1 / {lambda}, {open}{members}{close}, {}),", quoted(name))
+    };
+    let lines = block("    ", nests.iter().filter(|own| !own.alternatives.is_empty()).map(nest));
+    format!("nests = NestsFor{kind}(list(V), (\n{lines}))\n")
 }
 
 fn likelihood(parts: &Parts) -> String {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Attribute, Class, Model, Parameter};
+use super::formula::Formula;
+use super::{Class, Formulas, Model, nesting};
 use crate::description::{Description, Instance, Loading, Role};
 use crate::export::code::{Names, joined, number, sum};
 use crate::spec::{DistributionKind, RuleKind};
@@ -15,36 +16,38 @@ pub(super) struct Builder<'a> {
     description: &'a Description,
     names: &'a mut Names,
     pub model: Model,
-    characteristics: Vec<Option<String>>,
+    formulas: &'a Formulas<'a>,
     /// The name of each normal draw, by the instance that owns it.
     draws: HashMap<usize, String>,
     /// The name of each coefficient that was defined, by its location parameter.
     defined: HashMap<usize, String>,
+    /// The name of each derived coefficient or scale that was defined, by its code. Classes may share one.
+    named: HashMap<String, String>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(
         description: &'a Description,
+        formulas: &'a Formulas<'a>,
         names: &'a mut Names,
         model: Model,
-        characteristics: Vec<Option<String>>,
     ) -> Self {
-        Self { description, names, model, characteristics, draws: HashMap::new(), defined: HashMap::new() }
+        let (draws, defined, named) = Default::default();
+        Self { description, names, model, formulas, draws, defined, named }
     }
 
-    pub fn add_class(&mut self, class: usize, name: String, attributes: &[Attribute], available: &[String]) {
-        let count = available.len();
-        let (description, has_regret) =
-            (self.description, self.description.classes[class].rule != RuleKind::Rum);
+    pub fn add_class(&mut self, class: usize, name: String, nests: &[String], available: &[String]) {
+        let (description, formulas, count) = (self.description, self.formulas, available.len());
+        let has_regret = description.classes[class].rule != RuleKind::Rum;
         let (mut linear, mut compared, mut definitions) = (vec![Vec::new(); count], Vec::new(), Vec::new());
-        for attribute in attributes {
-            let terms: Vec<_> =
-                (0..count).map(|alternative| self.terms(class, attribute, alternative)).collect();
-            if !has_regret || !description.compared.contains(&attribute.coefficients) {
+        for (attribute, terms) in &formulas.attributes {
+            let terms: Vec<Vec<String>> =
+                terms.iter().map(|own| own.iter().map(|term| self.filled(class, term)).collect()).collect();
+            if !has_regret || !description.compared.iter().any(|own| own == attribute) {
                 linear.iter_mut().zip(terms).for_each(|(all, terms)| all.extend(terms));
                 continue;
             }
-            let product = description.product_name(&attribute.coefficients);
+            let product = description.product_name(attribute);
             let name = |alternative| self.names.fresh(&format!("a {product} {alternative}"));
             let names: Vec<String> = description.alternatives.iter().map(name).collect();
             definitions
@@ -57,29 +60,31 @@ impl<'a> Builder<'a> {
                 *value += &self.regret(class, &compared, available, own);
             }
         }
-        let lambdas = description.nests.iter().map(|nest| self.positive(class, nest.lambda)).collect();
+        if let Some(scale) = &formulas.scale {
+            let scale = self.define(class, "scale", scale);
+            values = values.iter().map(|value| format!("{scale} * ({value})")).collect();
+        }
+        let nests = nesting::nests(description, nests, |k| match description.coefficients[k].role {
+            Role::Lambda => self.positive(class, k),
+            _ => self.coefficient(class, k),
+        });
         let membership = sum(self.loadings(&description.classes[class].membership));
-        self.model.classes.push(Class { name, attributes: definitions, values, lambdas, membership });
+        self.model.classes.push(Class { name, attributes: definitions, values, nests, membership });
     }
 
-    fn terms(&mut self, class: usize, attribute: &Attribute, alternative: usize) -> Vec<String> {
-        let mut terms = Vec::new();
-        for (data, box_cox) in &attribute.terms[alternative] {
-            let mut factors: Vec<_> =
-                attribute.coefficients.iter().map(|&k| self.coefficient(class, k)).collect();
-            factors.extend(data.clone());
-            if let Some((log, power)) = box_cox {
-                let Parameter { name, value, .. } =
-                    &self.model.parameters[self.instance(class, *power).location];
-                factors.push(if *value == 0.0 {
-                    log.clone()
-                } else {
-                    format!("(exp({name} * {log}) - 1) / {name}")
-                });
-            }
-            terms.push(if factors.is_empty() { "1".to_owned() } else { factors.join(" * ") });
-        }
-        terms
+    fn filled(&mut self, class: usize, formula: &Formula) -> String {
+        formula.filled(|k| self.coefficient(class, k))
+    }
+
+    /// The name of a formula's value, which is defined on its first use.
+    fn define(&mut self, class: usize, stem: &str, formula: &Formula) -> String {
+        let code = self.filled(class, formula);
+        let define = |code: &String| {
+            let name = self.names.fresh(stem);
+            self.model.definitions.push(format!("{name} = {code}"));
+            name
+        };
+        self.named.entry(code).or_insert_with_key(define).clone()
     }
 
     /// What regret takes from the value of the alternative `own`.
@@ -124,7 +129,11 @@ impl<'a> Builder<'a> {
 
     /// The name of a coefficient, which is defined on its first use.
     fn coefficient(&mut self, class: usize, index: usize) -> String {
-        let (coefficient, declared) = (self.instance(class, index), &self.description.coefficients[index]);
+        let declared = &self.description.coefficients[index];
+        if let Some(formula) = &self.formulas.derived[index] {
+            return self.define(class, &declared.name, formula);
+        }
+        let coefficient = self.instance(class, index);
         let location = self.model.parameters[coefficient.location].name.clone();
         if coefficient.shifts.is_empty() && coefficient.spread.is_empty() {
             return location;
@@ -140,12 +149,11 @@ impl<'a> Builder<'a> {
             let location = if is_normal { self.normal(coefficient, centre) } else { centre };
             let formula = distribution.as_code(&location, &spread, || self.uniform(&name));
             self.model.random.push((name.clone(), formula));
-            match distribution.kind {
-                DistributionKind::TruncatedNormal => self.model.truncated.push(declared.name.clone()),
-                kind => self.model.has_censored |= kind == DistributionKind::CensoredNormal,
+            if distribution.kind == DistributionKind::TruncatedNormal {
+                self.model.truncated.push(declared.name.clone());
             }
         } else {
-            self.model.shifted.push(format!("{name} = {centre}"));
+            self.model.definitions.push(format!("{name} = {centre}"));
         }
         self.defined.insert(coefficient.location, name.clone());
         name
@@ -175,7 +183,7 @@ impl<'a> Builder<'a> {
     fn loadings(&self, loadings: &[Loading]) -> Vec<String> {
         let term = |loading: &Loading| {
             let parameter = &self.model.parameters[loading.parameter].name;
-            joined([parameter].into_iter().chain(&self.characteristics[loading.on]), " * ")
+            joined([parameter].into_iter().chain(&self.formulas.characteristics[loading.on]), " * ")
         };
         loadings.iter().map(term).collect()
     }

@@ -1,14 +1,19 @@
 //! A model's parameters, coefficients and utilities, as formulas over the columns of the database.
 
 mod builder;
+mod formula;
+mod nesting;
+
+use indexmap::IndexMap;
 
 use self::builder::Builder;
-use super::code::{Names, operand};
+use self::formula::Formula;
+pub(super) use self::nesting::{Nest, Nesting};
+use super::code::Names;
 use super::database::Database;
-use crate::description::{Characteristic, Description, Nest};
+use crate::description::{Characteristic, Description};
 use crate::error::{Error, Result};
 use crate::fit::Fit;
-use crate::spec::{Expr, Function};
 
 /// The most terms that the utilities of a script may have. Neither target gets far with more.
 const MOST_TERMS: usize = 50_000;
@@ -27,8 +32,8 @@ pub(super) struct Class {
     pub attributes: Vec<String>,
     /// V of each alternative.
     pub values: Vec<String>,
-    /// λ of each nest.
-    pub lambdas: Vec<String>,
+    /// The nests, and then the root.
+    pub nests: Vec<Nest>,
     pub membership: String,
 }
 
@@ -40,32 +45,31 @@ pub(super) struct Model {
     pub uniform_draws: Vec<String>,
     /// The name and the formula of each coefficient that depends on draws.
     pub random: Vec<(String, String)>,
-    /// The lines that define those that depend only on covariates.
-    pub shifted: Vec<String>,
+    /// The lines that define those that follow from covariates or from other coefficients, and the scale.
+    pub definitions: Vec<String>,
     /// The coefficients that need the inverse of the normal distribution function.
     pub truncated: Vec<String>,
-    /// Whether any is censored, which takes a function of the prelude.
-    pub has_censored: bool,
     pub classes: Vec<Class>,
     pub alternatives: Vec<String>,
-    /// Each nest's name and alternatives.
-    pub nests: Vec<(String, Vec<usize>)>,
+    pub nesting: Nesting,
 }
 
-/// All that one product of coefficients multiplies.
-struct Attribute {
-    coefficients: Vec<usize>,
-    /// The terms of each alternative.
-    terms: Vec<Vec<Factors>>,
+/// What all classes have in common.
+struct Formulas<'a> {
+    /// For each [attribute](crate::description::Term::attribute), the terms of each alternative.
+    attributes: IndexMap<&'a [usize], Vec<Vec<Formula>>>,
+    /// The formula of each coefficient that is derived.
+    derived: Vec<Option<Formula>>,
+    scale: Option<Formula>,
+    /// The column of each characteristic, or nothing for 1.
+    characteristics: Vec<Option<String>>,
 }
-
-/// Data, which may be nothing for 1, and a Box-Cox transform's ln x and power.
-type Factors = (Option<String>, Option<(String, usize)>);
 
 impl Model {
     pub fn new(fit: &Fit, database: &mut Database) -> Result<Self> {
         let description = &fit.record.description;
         check_size(description)?;
+        let nesting = Nesting::of(description)?;
         let parameters =
             description.parameters.iter().zip(&fit.solution.values).map(|(parameter, &value)| Parameter {
                 name: database.translator.names.fresh(&parameter.name),
@@ -74,24 +78,40 @@ impl Model {
                 is_held: parameter.fixed.is_some()
                     || fit.parameter(&parameter.name).is_some_and(|it| it.at_bound),
             });
-        let mut model = Self { parameters: parameters.collect(), ..Self::default() };
+        let mut model = Self { parameters: parameters.collect(), nesting, ..Self::default() };
         // These only ever stand in strings and as R's list names, so they may repeat other names.
         let mut labels = Names::avoiding(&[]);
         model.alternatives = description.alternatives.iter().map(|name| labels.fresh(name)).collect();
-        let nest = |(index, nest): (usize, &Nest)| {
-            (labels.fresh(&nest.name), description.alternatives_in(Some(index)).collect())
-        };
-        model.nests = description.nests.iter().enumerate().map(nest).collect();
-        let attributes = attributes(description, database)?;
-        let characteristic =
-            |Characteristic { data, .. }: &_| column(database, &format!("x_{data}"), data, None);
-        let characteristics =
-            description.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
-        let mut builder = Builder::new(description, &mut database.translator.names, model, characteristics);
+        let nests: Vec<String> = description.nests.iter().map(|nest| labels.fresh(&nest.name)).collect();
+        let formulas = Formulas::new(description, database)?;
+        let mut builder = Builder::new(description, &formulas, &mut database.translator.names, model);
         for (index, class) in description.classes.iter().enumerate() {
-            builder.add_class(index, labels.fresh(&class.name), &attributes, &database.availabilities);
+            builder.add_class(index, labels.fresh(&class.name), &nests, &database.availabilities);
         }
         Ok(builder.model)
+    }
+}
+
+impl<'a> Formulas<'a> {
+    fn new(description: &'a Description, database: &mut Database) -> Result<Self> {
+        let (mut attributes, count) = (IndexMap::new(), description.alternatives.len());
+        for term in &description.terms {
+            let terms: &mut Vec<Vec<_>> = attributes.entry(term.attribute()).or_default();
+            terms.resize_with(count, Vec::new);
+            for alternative in term.alternative.map_or(0..count, |one| one..one + 1) {
+                terms[alternative].extend(Formula::of_term(description, database, term, alternative)?);
+            }
+        }
+        let mut function = |function: &Option<_>, stem: &str| {
+            function.as_ref().map(|own| Formula::of_function(description, database, own, stem)).transpose()
+        };
+        let derived = description.coefficients.iter().map(|own| function(&own.formula, "x"));
+        let (derived, scale) = (derived.collect::<Result<_>>()?, function(&description.scale, "x_scale")?);
+        let characteristic =
+            |Characteristic { data, .. }: &_| database.factor(&format!("x_{data}"), data, None);
+        let characteristics =
+            description.characteristics.iter().map(characteristic).collect::<Result<_>>()?;
+        Ok(Self { attributes, derived, scale, characteristics })
     }
 }
 
@@ -108,43 +128,4 @@ fn check_size(description: &Description) -> Result<()> {
         "the script would have {terms} terms, but an export is limited to {MOST_TERMS}"
     ))
     .with_help("export a model with fewer alternatives"))
-}
-
-/// The formula of some data: a number, a new column of the database, or nothing for 1.
-fn column(
-    database: &mut Database,
-    name: &str,
-    data: &Expr,
-    alternative: Option<usize>,
-) -> Result<Option<String>> {
-    match data {
-        Expr::Number(1.0) => Ok(None),
-        Expr::Number(value) => Ok(Some(operand(*value))),
-        _ => database.add(name, data, alternative).map(Some),
-    }
-}
-
-fn attributes(description: &Description, database: &mut Database) -> Result<Vec<Attribute>> {
-    let (mut attributes, count): (Vec<Attribute>, _) = (Vec::new(), description.alternatives.len());
-    for term in &description.terms {
-        let known = attributes.iter().position(|attribute| attribute.coefficients == term.coefficients);
-        let index = known.unwrap_or_else(|| {
-            let coefficients = term.coefficients.clone();
-            attributes.push(Attribute { coefficients, terms: vec![Vec::new(); count] });
-            attributes.len() - 1
-        });
-        let name = description.product_name(&term.coefficients);
-        for alternative in term.alternative.map_or(0..count, |one| one..one + 1) {
-            let stem = format!("{name} {}", description.alternatives[alternative]);
-            let data = column(database, &format!("x {stem}"), &term.data, Some(alternative))?;
-            // With a power of 0 the transform is ln x, and 0 where x is 0.
-            let log = |curve: &crate::description::Nonlinear| {
-                let (x, power) = (curve.expression.operands().next().unwrap(), &curve.coefficients[0]);
-                let log = Expr::Call(Function::BoxCox, vec![x.clone(), Expr::Number(0.0)]);
-                database.add(&format!("ln {stem}"), &log, Some(alternative)).map(|name| (name, *power))
-            };
-            attributes[index].terms[alternative].push((data, term.curve.as_ref().map(log).transpose()?));
-        }
-    }
-    Ok(attributes)
 }

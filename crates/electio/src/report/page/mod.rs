@@ -5,24 +5,26 @@ use std::fmt::Display;
 use super::formats::TableFormat;
 use super::grid::Grid;
 use super::markup::{Markup, tag};
-use super::plot::Plot;
+use super::plot::Picture;
 use crate::files::NewFile;
 use crate::spec::Keyword;
 
 /// The attribute that records, in a page, the files that were written with it.
 const FILES: &str = "data-files";
 
-/// A plot with its caption.
+/// A picture with its caption.
 pub(super) struct Figure {
     /// The name of its file, without the extension: lower-case letters, digits and hyphens.
-    pub name: String,
-    pub caption: String,
-    pub plot: Plot,
+    name: String,
+    caption: String,
+    svg: Markup,
+    has_tips: bool,
 }
 
 impl Figure {
-    pub fn new(name: impl Into<String>, caption: impl Into<String>, plot: Plot) -> Self {
-        Self { name: name.into(), caption: caption.into(), plot }
+    pub fn new(name: impl Into<String>, caption: impl Into<String>, picture: impl Picture) -> Self {
+        let caption = caption.into();
+        Self { name: name.into(), has_tips: picture.has_tips(), svg: picture.finish(&caption), caption }
     }
 }
 
@@ -158,11 +160,10 @@ impl Report {
     /// Figures, side by side where there is room.
     pub(super) fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) {
         let mut row = Vec::new();
-        for Figure { name, caption, plot } in figures {
+        for Figure { name, caption, svg, has_tips } in figures {
             let hint =
                 "Point at a model, or focus the figure and use the arrow keys, to see its specification.";
-            let tip = plot.has_tips.then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
-            let svg = plot.finish(&caption);
+            let tip = has_tips.then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
             let caption = captioned("Figure", self.figures.len() + 1, caption, figure_file(&name));
             row.push(tag("figure").set("id", &name).holding([svg.clone(), caption].into_iter().chain(tip)));
             self.figures.push((figure_file(&name), format!("{svg}\n")));

@@ -1,9 +1,9 @@
 //! The report of a fit.
 
-use super::{formulas, regret};
-use crate::description::{Instance, Part, ReportedParameter};
+use super::{formulas, nesting, regret};
+use crate::description::{Description, Instance, Part, ReportedParameter};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
-use crate::report::fit::parameters_table;
+use crate::report::fit::{IMPLIED, parameters_table};
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
 use crate::report::{Cell, Grid, Report, Reported};
@@ -12,9 +12,10 @@ use crate::report::{Cell, Grid, Report, Reported};
 const SAME_SCALE: f64 = 12.0;
 
 impl Reported for Fit {
-    const FIGURES: &'static [&'static str] = &["estimates-#", "density-#", "regret-function", "shares"];
+    const FIGURES: &'static [&'static str] =
+        &["estimates-#", "density-#", "nests-#", "regret-function", "shares"];
     const TABLES: &'static [&'static str] =
-        &["estimates", "classes", "distributions", "correlations", "measures", "shares"];
+        &["estimates", "implied", "classes", "distributions", "correlations", "measures", "shares"];
 
     fn report(&self) -> Report {
         let mut report = Report::new(self.title(), self.sample_text());
@@ -39,9 +40,9 @@ impl Reported for Fit {
         report
     }
 
-    /// The estimates, with robust errors and 95% intervals.
+    /// The estimates and what they imply, with robust errors and 95% intervals.
     fn main_table(&self) -> Grid {
-        parameters_table(self.parameters.iter().chain(&self.implied), true)
+        parameters_table("parameter", self.parameters.iter().chain(&self.implied), true)
     }
 }
 
@@ -55,20 +56,35 @@ pub(super) fn add_estimates(report: &mut Report, fit: &Fit) {
         (true, true) => "Estimates and 95% intervals, from robust errors clustered by person.",
         (true, false) => "Estimates and 95% intervals, from robust errors.",
     };
-    report.table("estimates", caption, fit.main_table());
+    report.table("estimates", caption, parameters_table("parameter", fit.parameters.iter(), true));
+    let caption = "Figures that follow from the parameters above, with errors by the delta method.";
+    report.table("implied", caption, parameters_table(IMPLIED, fit.implied.iter(), true));
     report.table("classes", "Latent classes.", fit.classes_table());
+    report.figures(nesting::figures(fit));
     report.figures(interval_figures(fit).into_iter().chain(regret::figure([("estimated", fit)])));
 }
 
 pub(super) fn add_distributions(report: &mut Report, fit: &Fit) {
-    report.table(
-        "distributions",
-        "Each random coefficient over the people in the data.",
-        fit.distributions_table(),
-    );
+    let description = &fit.record.description;
+    // The list has the random instances in their order, and then the variables that are made of them.
+    let instances: Vec<&Instance> =
+        description.instances.iter().filter(|own| !own.spread.is_empty()).collect();
+    let mut caption = "Each random coefficient over the people in the data.".to_owned();
+    if fit.random_coefficients.len() > instances.len() {
+        caption += " A derived one is a variable that is made of others, and its figures are simulated.";
+    }
+    report.table("distributions", caption, fit.distributions_table());
     let caption = "Correlations of the normal variables behind the coefficients.";
     report.table("correlations", caption, correlations(fit));
-    report.figures(fit.random_coefficients.iter().enumerate().filter_map(density_figure));
+    let is_news =
+        |&(index, _): &(usize, _)| !instances.get(index).is_some_and(|own| is_given(description, own));
+    report.figures(fit.random_coefficients.iter().enumerate().filter(is_news).filter_map(density_figure));
+}
+
+/// Whether the model file fixes the whole distribution of a random instance, as that of a bare draw.
+fn is_given(description: &Description, instance: &Instance) -> bool {
+    let loadings = instance.shifts.iter().chain(&instance.spread).map(|loading| loading.parameter);
+    loadings.chain([instance.location]).all(|own| description.parameters[own].fixed.is_some())
 }
 
 /// The version and the data.

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::{IndexMap, IndexSet};
+
+use crate::description::{Description, Part, Term};
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
@@ -23,16 +26,39 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
         report.add(formula([tag("i").text("U"), tag("sub").text(owner), text]));
     }
     let definitions = spec.data.variables.iter().map(|(name, value)| format!("{name} = {}", typeset(value)));
-    for line in definitions.chain(spec.coefficients.iter().filter_map(coefficient)) {
+    let draw = draw_symbol(&spec);
+    for line in definitions.chain(spec.coefficients.iter().filter_map(|own| coefficient(own, &draw))) {
         report.add(formula([Markup::text(line)]));
     }
     if fit.mixed {
-        report.paragraph(mixing(&spec));
+        report.paragraph(mixing(&spec, description, &draw));
     }
     for &rule in rules.iter().filter(|&&rule| rule != RuleKind::Rum) {
         add_regret(report, rule, fit);
     }
-    add_probability(report, &spec, rules == [RuleKind::Rum].into());
+    let mut value = vec![tag("i").text(if rules == [RuleKind::Rum].into() { "U" } else { "V" })];
+    if let Some(scale) = &spec.scale {
+        report.add(formula([Markup::literal("The scale is <i>s</i> = "), Markup::text(typeset(scale))]));
+        value.insert(0, Markup::literal("<i>s</i>\u{a0}"));
+    }
+    let weight = |index: &'static str| {
+        let index = tag("sub").holding([tag("i").text(index)]);
+        [vec![Markup::text("exp(")], value.clone(), vec![index, Markup::text(")")]]
+            .concat()
+            .into_iter()
+            .collect()
+    };
+    if description.nests.is_empty() {
+        report.add(formula([
+            Markup::literal("<i>P<sub>i</sub></i> = "),
+            weight("i"),
+            Markup::literal(" / Σ<sub><i>j</i></sub> "),
+            weight("j"),
+            Markup::text(", over the available alternatives"),
+        ]));
+    } else {
+        add_nests(report, description, weight("i"));
+    }
     if !spec.classes.is_empty() {
         report.paragraph("A person belongs to one class for all tasks, with a logit probability in:");
     }
@@ -58,8 +84,19 @@ fn typeset(expression: &Expr) -> String {
     expression.pieces().iter().map(piece).collect::<Vec<_>>().join(" ")
 }
 
+/// The symbol of a standard normal draw: z, with as many primes as set it apart from the model's own names.
+fn draw_symbol(spec: &Spec) -> String {
+    let expressions = spec.expressions().chain(spec.data.variables.iter().map(|(_, own)| own));
+    let (names, mut symbol): (BTreeSet<&str>, _) =
+        (expressions.flat_map(Expr::names).collect(), "z".to_owned());
+    while names.contains(symbol.as_str()) {
+        symbol.push('′');
+    }
+    symbol
+}
+
 /// The definition of a coefficient that is more than one parameter.
-fn coefficient(coefficient: &CoefficientSpec) -> Option<String> {
+fn coefficient(coefficient: &CoefficientSpec, draw: &str) -> Option<String> {
     let name = &coefficient.name;
     let shift = |covariate| format!(" + {name}.{covariate} · ({})", typeset(covariate));
     let shifts: String = coefficient.covariates.iter().map(shift).collect();
@@ -67,59 +104,107 @@ fn coefficient(coefficient: &CoefficientSpec) -> Option<String> {
         return (!shifts.is_empty()).then(|| format!("a person's {name} = {name}{shifts}"));
     };
     let ((location, spread), distribution) = (kind.suffixes(), Distribution::new(kind, coefficient.sign));
-    let value = distribution.in_words(&format!("{name}.{location}{shifts}"), &format!("{name}.{spread}"));
-    Some(format!("{name} = {value}"))
+    // The user's text is put in after the symbol, since it may hold a z too.
+    let words = distribution.in_words("\0", "\0").replace('z', draw);
+    let parts = [format!("{name}.{location}{shifts}"), format!("{name}.{spread}"), String::new()];
+    Some(words.split('\0').zip(parts).fold(format!("{name} = "), |line, (words, part)| line + words + &part))
 }
 
-fn mixing(spec: &Spec) -> String {
+fn mixing(spec: &Spec, description: &Description, draw: &str) -> String {
     let unit = if spec.data.person.is_some() { "person" } else { "task" };
-    let blocks =
-        spec.correlated.iter().map(|block| format!(" Those of {} are correlated.", block.join(", ")));
+    // Every row of a Cholesky factor starts with the same draw.
+    let mut blocks: IndexMap<usize, IndexSet<&str>> = IndexMap::new();
+    for own in description.parameters.iter().filter(|own| own.part == Part::Diagonal) {
+        let first = &description.instances[description.instances[own.instance].spread[0].on];
+        blocks.entry(first.coefficient).or_default().insert(&description.coefficient_of(own).name);
+    }
+    let sentence = |block| format!(" Those of {} are correlated.", Vec::from_iter(block).join(", "));
     format!(
-        "Each random coefficient is drawn once for each {unit}; z is standard normal.{}",
-        blocks.collect::<String>()
+        "Each random coefficient is drawn once for each {unit}; {draw} is standard normal.{}",
+        blocks.into_values().map(sentence).collect::<String>()
     )
 }
 
 fn add_regret(report: &mut Report, rule: RuleKind, fit: &Fit) {
-    report.paragraph(format_args!(
-        "Under {}, regret compares the terms of {}. The other terms of U add up to L.",
-        rule.name(),
-        fit.compared.join(", ")
-    ));
+    let description = &fit.record.description;
+    let is_curved = |term: &&Term| term.curve.is_some();
+    let has_curves = description
+        .terms
+        .iter()
+        .filter(is_curved)
+        .any(|term| description.compared.iter().any(|own| own == term.attribute()));
+    let (sums, advantage) = if has_curves {
+        (
+            " Those of each, <i>k</i>, add up to <i>a<sub>ik</sub></i> in alternative <i>i</i>.",
+            "(<i>a<sub>jk</sub></i> − <i>a<sub>ik</sub></i>)",
+        )
+    } else {
+        ("", "<i>β<sub>k</sub></i> (<i>x<sub>jk</sub></i> − <i>x<sub>ik</sub></i>)")
+    };
+    report.add(tag("p").holding([
+        Markup::text(format_args!(
+            "Under {}, regret compares the terms of {}.",
+            rule.name(),
+            fit.compared.join(", ")
+        )),
+        Markup::literal(sums),
+        Markup::text(" The other terms of U add up to L."),
+    ]));
     let (before, after) = match rule {
         RuleKind::MuRrm => ("<i>μ</i> ln(1 + exp(", " / <i>μ</i>))"),
         RuleKind::GRrm => ("ln(<i>γ</i> + exp(", "))"),
         RuleKind::PRrm => ("max(0, ", ")"),
         RuleKind::Rrm | RuleKind::Rum => ("ln(1 + exp(", "))"),
     };
-    let correction = fit.record.description.size_correction;
+    let correction = description.size_correction;
     report.add(formula([
         Markup::literal("<i>V<sub>i</sub></i> = <i>L<sub>i</sub></i> − "),
         correction.map(|size| Markup::text(format!("({size} / number available) "))).unwrap_or_default(),
         Markup::literal("Σ<sub><i>k</i></sub> Σ<sub><i>j</i> ≠ <i>i</i></sub> "),
         Markup::literal(before),
-        Markup::literal("<i>β<sub>k</sub></i> (<i>x<sub>jk</sub></i> − <i>x<sub>ik</sub></i>)"),
+        Markup::literal(advantage),
         Markup::literal(after),
     ]));
 }
 
-fn add_probability(report: &mut Report, spec: &Spec, is_utility: bool) {
-    let value = if is_utility { "U" } else { "V" };
-    if !spec.nests.is_empty() {
-        let nests: Vec<_> =
-            spec.nests.iter().map(|nest| format!("{} ({})", nest.name, nest.members.join(", "))).collect();
-        return report.paragraph(format_args!(
-            "The choice is a nested logit in {value}, which is divided by λ within each nest: {}.",
-            nests.join("; ")
-        ));
-    }
-    let indexed = |index: &str| tag("i").holding([Markup::text(value), tag("sub").text(index)]);
+/// The members of each nest, and the probability. `weight` is exp(V) of alternative i.
+fn add_nests(report: &mut Report, description: &Description, weight: Markup) {
+    let nest = |index: usize| {
+        let alternatives = description.alternatives_in(Some(index)).map(|own| &description.alternatives[own]);
+        let inner = description.nests_in(Some(index)).map(|own| &description.nests[own].name);
+        let members: Vec<&str> = alternatives.chain(inner).map(String::as_str).collect();
+        let own = &description.nests[index];
+        format!(
+            "{} ({}), with λ = {}",
+            own.name,
+            members.join(", "),
+            description.coefficients[own.lambda].name
+        )
+    };
+    let nests: Vec<String> = (0..description.nests.len()).map(nest).collect();
+    report
+        .paragraph(format_args!("The nests are {}. The root holds the rest, with λ = 1.", nests.join("; ")));
+    let (share, paths) = if description.is_cross_nested() {
+        (
+            "<i>α<sub>im</sub></i> ",
+            "<i>P<sub>i</sub></i> is the product of these along a path from the root to <i>i</i>, summed over its paths. \
+             The shares <i>α</i> of an alternative in its nests sum to 1.",
+        )
+    } else {
+        ("", "<i>P<sub>i</sub></i> is the product of these along the path from the root to <i>i</i>.")
+    };
     report.add(formula([
-        Markup::literal("<i>P<sub>i</sub></i> = exp("),
-        indexed("i"),
-        Markup::literal(") / Σ<sub><i>j</i></sub> exp("),
-        indexed("j"),
-        Markup::text("), over the available alternatives"),
+        Markup::literal("<i>y<sub>i</sub></i> = "),
+        Markup::literal(share),
+        weight,
+        Markup::literal(" for an available alternative <i>i</i> in nest <i>m</i>"),
     ]));
+    report.add(formula([Markup::literal(
+        "<i>y<sub>m</sub></i> = (Σ<sub><i>k</i></sub> <i>y<sub>k</sub></i><sup>1/<i>λ<sub>m</sub></i></sup>)\
+         <sup><i>λ<sub>m</sub></i></sup> for a nest <i>m</i>, over its members <i>k</i>",
+    )]));
+    report.add(formula([Markup::literal(
+        "<i>P</i>(<i>k</i> | <i>m</i>) = (<i>y<sub>k</sub></i> / <i>y<sub>m</sub></i>)<sup>1/<i>λ<sub>m</sub></i></sup>",
+    )]));
+    report.add(tag("p").holding([Markup::literal(paths)]));
 }

@@ -3,6 +3,7 @@
 mod comparison;
 mod fit;
 mod formulas;
+mod nesting;
 mod regret;
 mod search;
 

@@ -3,11 +3,11 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::style::{FAINT, INK, MUTED, Style};
-use super::{Axis, Plot, Point};
+use super::{Axis, Picture, Plot, Point};
 use crate::report::markup::{Markup, Tag, tag};
 
 /// Half a laptop's page or one column of a journal, and still legible on a phone.
-const WIDTH: f64 = 460.0;
+pub(super) const WIDTH: f64 = 460.0;
 const PLOT_HEIGHT: f64 = 240.0;
 const ROW_HEIGHT: f64 = 26.0;
 const TOP: f64 = 12.0;
@@ -65,24 +65,6 @@ impl Plot {
         self.layers.push(label.text(words));
     }
 
-    /// The SVG element.
-    pub fn finish(self, description: &str) -> Markup {
-        let (legend, height) = legend(&self.legend, self.bottom + 50.0);
-        let paper = tag("rect").set("width", WIDTH).set("height", height).set("fill", "#ffffff").empty();
-        let frame = [paper, self.vertical_axis(), self.horizontal_axis(), legend];
-        tag("svg")
-            .set("role", if self.has_tips { "group" } else { "img" })
-            .set("aria-label", description)
-            .set("xmlns", "http://www.w3.org/2000/svg")
-            .set("viewBox", format_args!("0 0 {WIDTH} {height}"))
-            .set("width", WIDTH)
-            .set("height", height)
-            .set("font-family", "Helvetica, Arial, sans-serif")
-            .set("font-size", FONT_SIZE)
-            .set("fill", INK)
-            .holding(frame.into_iter().chain(self.layers))
-    }
-
     fn horizontal_axis(&self) -> Markup {
         let ticks = self.x.ticks();
         let room = (RIGHT - self.left) / (ticks.len() - 1).max(1) as f64;
@@ -118,6 +100,40 @@ impl Plot {
         }
         parts.into_iter().collect()
     }
+}
+
+impl Picture for Plot {
+    fn has_tips(&self) -> bool {
+        self.has_tips
+    }
+
+    fn finish(self, description: &str) -> Markup {
+        let (legend, height) = legend(&self.legend, self.bottom + 50.0);
+        let frame = [self.vertical_axis(), self.horizontal_axis(), legend];
+        let role = if self.has_tips { "group" } else { "img" };
+        canvas((WIDTH, height), role, description, frame.into_iter().chain(self.layers))
+    }
+}
+
+/// An SVG element with these parts on white paper. A page gives one that is wider than a plot a row of its own.
+pub(super) fn canvas(
+    (width, height): Point,
+    role: &'static str,
+    description: &str,
+    parts: impl Iterator<Item = Markup>,
+) -> Markup {
+    let paper = tag("rect").set("width", width).set("height", height).set("fill", "#ffffff").empty();
+    let svg = if width > WIDTH { tag("svg").class("wide") } else { tag("svg") };
+    svg.set("role", role)
+        .set("aria-label", description)
+        .set("xmlns", "http://www.w3.org/2000/svg")
+        .set("viewBox", format_args!("0 0 {width} {height}"))
+        .set("width", width)
+        .set("height", height)
+        .set("font-family", "Helvetica, Arial, sans-serif")
+        .set("font-size", FONT_SIZE)
+        .set("fill", INK)
+        .holding([paper].into_iter().chain(parts))
 }
 
 impl Vertical {
@@ -165,17 +181,17 @@ fn rule(from: Point, to: Point, colour: &'static str) -> Markup {
     tag("path").set("d", path).set("stroke", colour).empty()
 }
 
-fn text((x, y): Point, anchor: &'static str) -> Tag {
+pub(super) fn text((x, y): Point, anchor: &'static str) -> Tag {
     tag("text").set("x", format_args!("{x:.1}")).set("y", format_args!("{y:.1}")).set("text-anchor", anchor)
 }
 
-fn length(text: &str) -> f64 {
+pub(super) fn length(text: &str) -> f64 {
     let broad = text.matches(['m', 'w', 'M', 'W']).count();
     CHARACTER * (text.width() as f64 + 0.75 * broad as f64)
 }
 
 /// Text of at most this width. It loses its middle, since names tend to differ at their ends.
-fn shortened(text: &str, most: usize) -> String {
+pub(super) fn shortened(text: &str, most: usize) -> String {
     if text.width() <= most {
         return text.to_owned();
     }

@@ -2,10 +2,12 @@
 
 mod axis;
 mod frame;
+mod network;
 mod style;
 
 pub(super) use self::axis::Axis;
 use self::frame::{Key, Vertical};
+pub(super) use self::network::{Leaf, Network, Node};
 pub(super) use self::style::{Shape, Style};
 use super::markup::{Markup, tag};
 
@@ -18,6 +20,17 @@ const HALF_BAR: f64 = 0.31;
 /// A point in the units of the axes. In a plot of rows, y is the index of the row.
 pub(super) type Point = (f64, f64);
 
+/// What a figure shows.
+pub(super) trait Picture {
+    /// Whether any mark has a tip.
+    fn has_tips(&self) -> bool {
+        false
+    }
+
+    /// The SVG element.
+    fn finish(self, description: &str) -> Markup;
+}
+
 /// A plot being drawn. Later layers lie on top.
 pub(super) struct Plot {
     x: Axis,
@@ -27,8 +40,7 @@ pub(super) struct Plot {
     bottom: f64,
     layers: Vec<Markup>,
     legend: Vec<Key>,
-    /// Whether any mark has a tip.
-    pub has_tips: bool,
+    has_tips: bool,
 }
 
 impl Plot {

@@ -19,9 +19,18 @@ impl Reported for SearchResult {
         "decisions-#",
         "estimates-#",
         "density-#",
+        "nests-#",
     ];
-    const TABLES: &'static [&'static str] =
-        &["front", "specifications", "decisions", "estimates", "classes", "distributions", "correlations"];
+    const TABLES: &'static [&'static str] = &[
+        "front",
+        "specifications",
+        "decisions",
+        "estimates",
+        "implied",
+        "classes",
+        "distributions",
+        "correlations",
+    ];
 
     fn report(&self) -> Report {
         let mut report = Report::new("Specification search".to_owned(), self.overview().join(" "));
