@@ -150,9 +150,8 @@ MODELS = {
         'road = ["bus", "car"]\nprivate = ["car", "taxi"]',
         '"road.lambda" = { fixed = 0.5 }\n"private.lambda" = { fixed = 0.7 }',
     ),
-    "nests of one": four_modes(
-        'road = ["bus", "car", "inner"]\ninner = ["bus"]\nalone = ["bus"]',
-        '"road.lambda" = { fixed = 0.5 }\n"road.bus" = { fixed = 0.2 }\n"inner.bus" = { fixed = 0.5 }',
+    "a share under the root": four_modes(
+        'road = ["bus", "car"]\nalone = ["bus"]', '"road.lambda" = { fixed = 0.5 }\n"road.bus" = { fixed = 0.2 }'
     ),
 }
 ESTIMATED = ["logit", "regret, long and weighted", "mixed logit", "functions", "cross-nesting"]
@@ -257,6 +256,9 @@ def test_nests_that_a_target_lacks_are_refused(export):
     crossed = four_modes(LEVELS + '\npublic = ["train", "bus"]', LAMBDAS + '\n"public.lambda" = { fixed = 0.6 }')
     with pytest.raises(AssertionError, match="both nests within nests and alternatives in several nests"):
         export(crossed, "apollo")
+    twice = four_modes('road = ["bus", "car", "inner"]\ninner = ["bus"]', '"road.bus" = { fixed = 0.2 }')
+    with pytest.raises(AssertionError, match="`bus` has two shares in the same nest"):
+        export(twice, "apollo")
 
 
 def test_names_stay_text_in_scripts(export, data, awkward_names, program, run, monkeypatch):

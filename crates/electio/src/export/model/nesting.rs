@@ -1,8 +1,7 @@
 //! The nests of one class, in the two forms that the targets have: a tree, and one level with shares.
 
-use crate::description::Description;
+use crate::description::{Description, Link};
 use crate::error::{Error, Result};
-use crate::export::code::sum;
 
 /// A nest, or the root.
 pub(in crate::export) struct Nest {
@@ -27,6 +26,7 @@ pub(in crate::export) enum Nesting {
 
 impl Nesting {
     pub(super) fn of(description: &Description) -> Result<Self> {
+        check_links(description)?;
         let has_levels = description.nests.iter().any(|nest| nest.parent.is_some());
         match (has_levels, description.is_cross_nested()) {
             _ if description.nests.is_empty() => Ok(Self::None),
@@ -51,9 +51,11 @@ pub(super) fn nests(
     let nest = |own: Option<usize>| {
         let lambda = own.map_or("1".to_owned(), |own| coefficient(description.nests[own].lambda));
         let member = |alternative: usize| {
-            let links = description.links[alternative].iter().filter(|link| link.nest == own);
-            let shares = links.map(|link| link.share.map_or("1".to_owned(), &mut coefficient));
-            (alternative, as_one_share(shares.collect(), &lambda))
+            let share = description.links[alternative]
+                .iter()
+                .find(|link| link.nest == own)
+                .and_then(|link| link.share);
+            (alternative, share.map_or("1".to_owned(), &mut coefficient))
         };
         Nest {
             name: own.map_or("root", |own| &names[own]).to_owned(),
@@ -65,10 +67,18 @@ pub(super) fn nests(
     (0..names.len()).map(Some).chain([None]).map(nest).collect()
 }
 
-/// A nest of one passes its member to the nest above, which may so get the same alternative more than once.
-fn as_one_share(shares: Vec<String>, lambda: &str) -> String {
-    if let [only] = &shares[..] {
-        return only.clone();
-    }
-    format!("({}) ** {lambda}", sum(shares.iter().map(|share| format!("{share} ** (1 / {lambda})"))))
+/// A nest of one passes its member to the nest above, which may so get the same alternative twice.
+fn check_links(description: &Description) -> Result<()> {
+    let has_twins = |links: &Vec<Link>| {
+        links
+            .iter()
+            .enumerate()
+            .any(|(index, link)| links[..index].iter().any(|other| other.nest == link.nest))
+    };
+    let Some(alternative) = description.links.iter().position(has_twins) else { return Ok(()) };
+    Err(Error::input(format!(
+        "through a nest of one, `{}` has two shares in the same nest, but Biogeme and Apollo take one",
+        description.alternatives[alternative]
+    ))
+    .with_help("remove that nest from the model"))
 }

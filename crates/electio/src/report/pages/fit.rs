@@ -10,6 +10,8 @@ use crate::report::{Cell, Grid, Report, Reported};
 
 /// Estimates share an axis if their sizes differ by less than this factor.
 const SAME_SCALE: f64 = 12.0;
+/// The steps of a simulated distribution function that give one point of its density. Fewer show the noise of its draws.
+const SMOOTHING: usize = 5;
 
 impl Reported for Fit {
     const FIGURES: &'static [&'static str] =
@@ -78,7 +80,9 @@ pub(super) fn add_distributions(report: &mut Report, fit: &Fit) {
     report.table("correlations", caption, correlations(fit));
     let is_news =
         |&(index, _): &(usize, _)| !instances.get(index).is_some_and(|own| is_given(description, own));
-    report.figures(fit.random_coefficients.iter().enumerate().filter(is_news).filter_map(density_figure));
+    let figure =
+        |(index, random)| density_figure(index, random, if index < instances.len() { 1 } else { SMOOTHING });
+    report.figures(fit.random_coefficients.iter().enumerate().filter(is_news).filter_map(figure));
 }
 
 /// Whether the model file fixes the whole distribution of a random instance, as that of a bare draw.
@@ -160,15 +164,16 @@ fn correlations(fit: &Fit) -> Grid {
     grid
 }
 
-fn density_figure((index, random): (usize, &RandomCoefficient)) -> Option<Figure> {
+/// The density is the slope of the distribution function over so many `steps`.
+fn density_figure(index: usize, random: &RandomCoefficient, steps: usize) -> Option<Figure> {
     // A censored coefficient has a share at exactly 0, which is no density.
     let at_zero = (1.0 - random.share_positive - random.share_negative).max(0.0);
-    let slope = |pair: &[Point]| {
-        let [(from, below), (to, up_to)] = *pair else { return None };
+    let slope = |run: &[Point]| {
+        let [(from, below), .., (to, up_to)] = *run else { return None };
         let share = up_to - below - if from < 0.0 && to >= 0.0 { at_zero } else { 0.0 };
         (to > from).then(|| ((from + to) / 2.0, share.max(0.0) / (to - from)))
     };
-    let curve: Vec<Point> = random.cumulative.windows(2).filter_map(slope).collect();
+    let curve: Vec<Point> = random.cumulative.windows(steps + 1).filter_map(slope).collect();
     if curve.is_empty() || random.sd == 0.0 {
         return None;
     }

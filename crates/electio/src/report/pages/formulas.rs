@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::description::{Description, Part, Term};
+use crate::error::listing;
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
@@ -172,14 +173,9 @@ fn add_nests(report: &mut Report, description: &Description, weight: Markup) {
     let nest = |index: usize| {
         let alternatives = description.alternatives_in(Some(index)).map(|own| &description.alternatives[own]);
         let inner = description.nests_in(Some(index)).map(|own| &description.nests[own].name);
-        let members: Vec<&str> = alternatives.chain(inner).map(String::as_str).collect();
+        let members = listing(inner.chain(alternatives));
         let own = &description.nests[index];
-        format!(
-            "{} ({}), with λ = {}",
-            own.name,
-            members.join(", "),
-            description.coefficients[own.lambda].name
-        )
+        format!("{} ({}), with λ = {}", own.name, members, description.coefficients[own.lambda].name)
     };
     let nests: Vec<String> = (0..description.nests.len()).map(nest).collect();
     report

@@ -50,7 +50,8 @@ pub(super) fn figures(fit: &Fit) -> Vec<Figure> {
 fn caption(fit: &Fit, whose: &str, rows: &[Vec<usize>]) -> String {
     let state = if fit.converged { "" } else { ", where the fit stopped" };
     let mut caption = format!(
-        "The nests{whose}{state}. The further a λ is below the one to its left, or 1 at the root, the more its members are substitutes."
+        "The nests{whose}{state}. The further a nest's λ is below that to its left (1 at the root), the closer \
+         substitutes its members are."
     );
     if fit.record.description.is_cross_nested() {
         caption += " The number on a link is the alternative's share in that nest.";
@@ -90,16 +91,10 @@ fn depth_first(description: &Description, nest: Option<usize>) -> Vec<Option<usi
 
 /// The row of some alternatives that are in the same nests.
 fn leaf(description: &Description, alternatives: &[usize], values: &[f64]) -> Leaf {
-    let name = |alternative: usize| description.alternatives[alternative].clone();
-    let lines = match *alternatives {
-        [first, second] => vec!["2 alternatives".to_owned(), format!("{}, {}", name(first), name(second))],
-        [first, .., last] => {
-            vec![
-                format!("{} alternatives", alternatives.len()),
-                format!("{}, …, {}", name(first), name(last)),
-            ]
-        }
-        _ => alternatives.iter().copied().map(name).collect(),
+    let first = &description.alternatives[alternatives[0]];
+    let lines = match alternatives.len() {
+        1 => vec![first.clone()],
+        count => vec![format!("{count} alternatives"), format!("such as {first}")],
     };
     let link = |(index, link): (usize, &Link)| {
         let shares =

@@ -6,17 +6,19 @@ use super::{Picture, Point};
 use crate::report::markup::{Markup, tag};
 
 const MARGIN: f64 = 12.0;
-const ROW_HEIGHT: f64 = 26.0;
+const ROW_HEIGHT: f64 = 28.0;
 /// The height of each further line of a leaf, and of each labelled link into it.
-const LINE_HEIGHT: f64 = 17.0;
+const LINE_HEIGHT: f64 = 19.0;
 const BOX_HEIGHT: f64 = 38.0;
 const BOX_PADDING: f64 = 7.0;
+/// The least room above and below a box.
+const CLEARANCE: f64 = 5.0;
 /// The least room between columns, in which links bend.
 const BEND: f64 = 30.0;
 /// The room in which several links into a leaf meet.
 const JOIN: f64 = 12.0;
-const LONGEST_TITLE: usize = 18;
-const LONGEST_LEAF: usize = 28;
+const LONGEST_TITLE: usize = 28;
+const LONGEST_LEAF: usize = 44;
 
 /// The boxes, each after those within it, and the leaves from top to bottom.
 pub(in crate::report) struct Network {
@@ -91,7 +93,7 @@ impl Network {
         Layout { columns, node_y, root_y, leaf_y, label_x: x, leaf_x, width, height: height.round() }
     }
 
-    /// Each box lies midway between its outermost members, and below any box of its column that it would touch.
+    /// Each box lies midway between its outermost members, or as near as it can without touching another box or a link.
     fn heights(&self, leaf_y: &[f64]) -> (Vec<Option<f64>>, f64) {
         let middle = |node: Option<usize>, node_y: &[Option<f64>]| {
             let is_member = |(leaf, _): &(&Leaf, &f64)| leaf.links.iter().any(|link| link.0 == node);
@@ -107,14 +109,23 @@ impl Network {
             let mut wanted: Vec<_> =
                 column.filter_map(|node| Some((node, middle(Some(node), &node_y)?))).collect();
             wanted.sort_by(|a, b| a.1.total_cmp(&b.1));
-            let mut free = MARGIN / 2.0 + BOX_HEIGHT / 2.0;
+            let mut free = CLEARANCE + BOX_HEIGHT / 2.0;
             for (node, y) in wanted {
-                node_y[node] = Some(y.max(free));
-                free = y.max(free) + BOX_HEIGHT + 4.0;
+                let nearby = (0..).map(f64::from).flat_map(|step| [y.max(free) + step, y.max(free) - step]);
+                node_y[node] = nearby.filter(|&y| y >= free).find(|&y| !self.is_crossed(depth, y, leaf_y));
+                free = node_y[node].unwrap_or(y) + BOX_HEIGHT + CLEARANCE;
             }
         }
         let root_y = middle(None, &node_y).unwrap_or(MARGIN);
         (node_y, root_y)
+    }
+
+    /// Whether a link from an earlier column to a leaf would run behind a box at this height.
+    fn is_crossed(&self, depth: usize, y: f64, leaf_y: &[f64]) -> bool {
+        self.leaves.iter().zip(leaf_y).any(|(leaf, own)| {
+            let reach = (BOX_HEIGHT + LINE_HEIGHT * (leaf.links.len() - 1) as f64) / 2.0 + CLEARANCE;
+            (y - own).abs() < reach && leaf.links.iter().any(|link| self.depth(link.0) < depth)
+        })
     }
 
     /// Where the links from a box start, and the column that they bend before.
