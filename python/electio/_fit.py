@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from ._analyses import Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp
 from ._frames import Frame, as_source, pandas_module
 from ._native import Table
-from ._records import Estimate, Record, Records
+from ._records import Estimate, Finding, RandomCoefficient, Record, Records
 from ._results import Reported
 from ._tasks import Data, Path, Progress, listed, run, thread_count
 
@@ -56,15 +56,22 @@ class Fit(_Estimated, command="estimate"):
     estimated_parameters: int
     parameters: Records[Estimate]
     implied: Records[Estimate]
-    random_coefficients: Records[Record]
+    random_coefficients: Records[RandomCoefficient]
     classes: Records[Record]
     compared: list[str]
     shares: Records[Record]
-    findings: Records[Record]
+    findings: Records[Finding]
     starts: Record
     draws: Record | None
     solution: Record
     record: Record
+
+    @cached_property
+    def _fields(self) -> Record:
+        fields = super()._fields
+        # The JSON leaves this list out if it is empty.
+        dict.setdefault(fields, "implied", Records())
+        return fields
 
     def _data(self, data: Any, threads: int | None) -> Data:
         threads = thread_count(threads)

@@ -63,6 +63,29 @@ class Estimate(dict[str, Any]):
     limits: list[float | None]
 
 
+class RandomCoefficient(dict[str, Any]):
+    """The keys of a distribution's record. `distribution` is "derived" for a variable made of random coefficients."""
+
+    name: str
+    distribution: str
+    mean: float | None
+    median: float | None
+    sd: float | None
+    share_positive: float
+    share_negative: float
+    share_wrong_sign: float | None
+    cumulative: list[list[float]]
+
+
+class Finding(dict[str, Any]):
+    """The keys of a note on a fit. `kind` is a word such as "at-bound" or "high-lambda"."""
+
+    kind: str
+    parameters: list[str]
+    message: str
+    remedy: str
+
+
 def wrap(value: Any) -> Any:
     """JSON, with records in place of dicts."""
     if isinstance(value, dict):

@@ -7,7 +7,9 @@ import typing
 from pathlib import Path
 
 import electio
-from electio._records import Estimate
+from electio._records import Estimate, Finding, RandomCoefficient
+
+RECORDS = {kind.__name__: kind for kind in (Estimate, Finding, RandomCoefficient)}
 
 
 def conforms(value, declared):
@@ -16,13 +18,13 @@ def conforms(value, declared):
         return any(conforms(value, one) for one in typing.get_args(declared))
     if kind in (list, electio.Records):
         return isinstance(value, list) and all(conforms(item, *typing.get_args(declared)) for item in value)
-    if kind is Estimate:
-        return mismatches(Estimate, value) == set()
+    if kind in RECORDS.values():
+        return mismatches(kind, value) == set()
     return isinstance(value, kind)
 
 
 def mismatches(kind, fields):
-    declared = typing.get_type_hints(kind, vars(electio) | {"Estimate": Estimate})
+    declared = typing.get_type_hints(kind, vars(electio) | RECORDS)
     computed = {name for name in ("models", "fit") if name in vars(kind)}
     wrong = {name for name in declared if name in fields and not conforms(fields[name], declared[name])}
     return wrong | (set(declared) | computed) ^ set(fields)
@@ -44,6 +46,15 @@ def test_each_class_declares_the_keys_of_its_result(logit, space, frame, root):
         assert mismatches(type(result), {key: result._fields[key] for key in result.to_dict()}) == absent, type(result)
     classes = {kind for kind in vars(electio).values() if isinstance(kind, type) and issubclass(kind, electio.Result)}
     assert {type(result) for result in results} == classes - {electio.Result, electio.Analysis}
+
+
+def test_distributions_and_findings_have_the_keys_that_are_declared(logit, frame):
+    logit["coefficients"] |= {"b_time": {"distribution": "normal"}, "public.lambda": {"fixed": 1.5}}
+    fit = electio.estimate(logit | {"nests": {"public": ["train", "bus"]}}, frame)
+    assert "high-lambda" in [finding.kind for finding in fit.findings]
+    assert conforms(fit.findings, list[Finding])
+    assert mismatches(RandomCoefficient, fit.random_coefficients["b_time"]) == set()
+    assert fit.implied == []
 
 
 def test_mypy_rejects_a_typo(root, monkeypatch):
