@@ -93,31 +93,37 @@ impl Network {
         Layout { columns, node_y, root_y, leaf_y, label_x: x, leaf_x, width, height: height.round() }
     }
 
-    /// Each box lies midway between its outermost members, or as near as it can without touching another box or a link.
+    /// The heights of the boxes and of the root. Each box is as near its place as other boxes and links allow.
     fn heights(&self, leaf_y: &[f64]) -> (Vec<Option<f64>>, f64) {
-        let middle = |node: Option<usize>, node_y: &[Option<f64>]| {
-            let is_member = |(leaf, _): &(&Leaf, &f64)| leaf.links.iter().any(|link| link.0 == node);
+        let depths: Vec<usize> = (0..self.nodes.len()).map(|node| self.depth(Some(node))).collect();
+        let mut node_y: Vec<Option<f64>> = vec![None; depths.len()];
+        for (node, &depth) in depths.iter().enumerate() {
+            let Some(place) = self.place(Some(node), &node_y, leaf_y) else { continue };
+            let column = (0..node).filter(|&other| depths[other] == depth);
+            let taken: Vec<f64> = column.filter_map(|other| node_y[other]).collect();
+            let is_free = |&y: &f64| {
+                y >= CLEARANCE + BOX_HEIGHT / 2.0
+                    && taken.iter().all(|other| (y - other).abs() >= BOX_HEIGHT + CLEARANCE)
+                    && !self.is_crossed(depth, y, leaf_y)
+            };
+            node_y[node] = (0..).map(f64::from).flat_map(|step| [place + step, place - step]).find(is_free);
+        }
+        let root_y = self.place(None, &node_y, leaf_y).unwrap_or(MARGIN);
+        (node_y, root_y)
+    }
+
+    /// Midway between the outermost members of a box. Those that it shares count only if it has no others.
+    fn place(&self, node: Option<usize>, node_y: &[Option<f64>], leaf_y: &[f64]) -> Option<f64> {
+        let middle = |with_shared: bool| {
+            let is_member = |(leaf, _): &(&Leaf, &f64)| {
+                (with_shared || leaf.links.len() == 1) && leaf.links.iter().any(|link| link.0 == node)
+            };
             let leaves = self.leaves.iter().zip(leaf_y).filter(is_member).map(|(_, &y)| y);
             let inner = self.nodes.iter().zip(node_y).filter(|(own, _)| own.parent == node);
             let all = leaves.chain(inner.filter_map(|(_, &y)| y));
             Some((all.clone().reduce(f64::min)? + all.reduce(f64::max)?) / 2.0)
         };
-        let depths: Vec<usize> = (0..self.nodes.len()).map(|node| self.depth(Some(node))).collect();
-        let mut node_y = vec![None; depths.len()];
-        for depth in (1..=depths.iter().copied().max().unwrap_or(0)).rev() {
-            let column = (0..depths.len()).filter(|&node| depths[node] == depth);
-            let mut wanted: Vec<_> =
-                column.filter_map(|node| Some((node, middle(Some(node), &node_y)?))).collect();
-            wanted.sort_by(|a, b| a.1.total_cmp(&b.1));
-            let mut free = CLEARANCE + BOX_HEIGHT / 2.0;
-            for (node, y) in wanted {
-                let nearby = (0..).map(f64::from).flat_map(|step| [y.max(free) + step, y.max(free) - step]);
-                node_y[node] = nearby.filter(|&y| y >= free).find(|&y| !self.is_crossed(depth, y, leaf_y));
-                free = node_y[node].unwrap_or(y) + BOX_HEIGHT + CLEARANCE;
-            }
-        }
-        let root_y = middle(None, &node_y).unwrap_or(MARGIN);
-        (node_y, root_y)
+        middle(false).or_else(|| middle(true))
     }
 
     /// Whether a link from an earlier column to a leaf would run behind a box at this height.
