@@ -1,20 +1,23 @@
 //! The report of a fit.
 
-use super::{formulas, regret};
-use crate::description::{Instance, Part, ReportedParameter};
+use super::{formulas, nesting, regret};
+use crate::description::{Description, Instance, Part, ReportedParameter};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
-use crate::report::fit::parameters_table;
+use crate::report::fit::{IMPLIED, parameters_table};
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
 use crate::report::{Cell, Grid, Report, Reported};
 
 /// Estimates share an axis if their sizes differ by less than this factor.
 const SAME_SCALE: f64 = 12.0;
+/// The steps of a simulated distribution function that give one point of its density. Fewer show the noise of its draws.
+const SMOOTHING: usize = 5;
 
 impl Reported for Fit {
-    const FIGURES: &'static [&'static str] = &["estimates-#", "density-#", "regret-function", "shares"];
+    const FIGURES: &'static [&'static str] =
+        &["estimates-#", "density-#", "nests-#", "regret-function", "shares"];
     const TABLES: &'static [&'static str] =
-        &["estimates", "classes", "distributions", "correlations", "measures", "shares"];
+        &["estimates", "implied", "classes", "distributions", "correlations", "measures", "shares"];
 
     fn report(&self) -> Report {
         let mut report = Report::new(self.title(), self.sample_text());
@@ -39,9 +42,9 @@ impl Reported for Fit {
         report
     }
 
-    /// The estimates, with robust errors and 95% intervals.
+    /// The estimates and what they imply, with robust errors and 95% intervals.
     fn main_table(&self) -> Grid {
-        parameters_table(self.parameters.iter().chain(&self.implied), true)
+        parameters_table("parameter", self.parameters.iter().chain(&self.implied), true)
     }
 }
 
@@ -55,20 +58,37 @@ pub(super) fn add_estimates(report: &mut Report, fit: &Fit) {
         (true, true) => "Estimates and 95% intervals, from robust errors clustered by person.",
         (true, false) => "Estimates and 95% intervals, from robust errors.",
     };
-    report.table("estimates", caption, fit.main_table());
+    report.table("estimates", caption, parameters_table("parameter", fit.parameters.iter(), true));
+    let caption = "Figures that follow from the parameters above, with errors by the delta method.";
+    report.table("implied", caption, parameters_table(IMPLIED, fit.implied.iter(), true));
     report.table("classes", "Latent classes.", fit.classes_table());
+    report.figures(nesting::figures(fit));
     report.figures(interval_figures(fit).into_iter().chain(regret::figure([("estimated", fit)])));
 }
 
 pub(super) fn add_distributions(report: &mut Report, fit: &Fit) {
-    report.table(
-        "distributions",
-        "Each random coefficient over the people in the data.",
-        fit.distributions_table(),
-    );
+    let description = &fit.record.description;
+    // The list has the random instances in their order, and then the variables that are made of them.
+    let instances: Vec<&Instance> =
+        description.instances.iter().filter(|own| !own.spread.is_empty()).collect();
+    let mut caption = "Each random coefficient over the people in the data.".to_owned();
+    if fit.random_coefficients.len() > instances.len() {
+        caption += " A derived one is a variable that is made of others, and its figures are simulated.";
+    }
+    report.table("distributions", caption, fit.distributions_table());
     let caption = "Correlations of the normal variables behind the coefficients.";
     report.table("correlations", caption, correlations(fit));
-    report.figures(fit.random_coefficients.iter().enumerate().filter_map(density_figure));
+    let is_news =
+        |&(index, _): &(usize, _)| !instances.get(index).is_some_and(|own| is_given(description, own));
+    let figure =
+        |(index, random)| density_figure(index, random, if index < instances.len() { 1 } else { SMOOTHING });
+    report.figures(fit.random_coefficients.iter().enumerate().filter(is_news).filter_map(figure));
+}
+
+/// Whether the model file fixes the whole distribution of a random instance, as that of a bare draw.
+fn is_given(description: &Description, instance: &Instance) -> bool {
+    let loadings = instance.shifts.iter().chain(&instance.spread).map(|loading| loading.parameter);
+    loadings.chain([instance.location]).all(|own| description.parameters[own].fixed.is_some())
 }
 
 /// The version and the data.
@@ -144,15 +164,16 @@ fn correlations(fit: &Fit) -> Grid {
     grid
 }
 
-fn density_figure((index, random): (usize, &RandomCoefficient)) -> Option<Figure> {
+/// The density is the slope of the distribution function over so many `steps`.
+fn density_figure(index: usize, random: &RandomCoefficient, steps: usize) -> Option<Figure> {
     // A censored coefficient has a share at exactly 0, which is no density.
     let at_zero = (1.0 - random.share_positive - random.share_negative).max(0.0);
-    let slope = |pair: &[Point]| {
-        let [(from, below), (to, up_to)] = *pair else { return None };
+    let slope = |run: &[Point]| {
+        let [(from, below), .., (to, up_to)] = *run else { return None };
         let share = up_to - below - if from < 0.0 && to >= 0.0 { at_zero } else { 0.0 };
         (to > from).then(|| ((from + to) / 2.0, share.max(0.0) / (to - from)))
     };
-    let curve: Vec<Point> = random.cumulative.windows(2).filter_map(slope).collect();
+    let curve: Vec<Point> = random.cumulative.windows(steps + 1).filter_map(slope).collect();
     if curve.is_empty() || random.sd == 0.0 {
         return None;
     }
