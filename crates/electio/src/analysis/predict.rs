@@ -100,7 +100,7 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
 
     let mut notes = base.notes.clone();
     if numeraire.is_some() {
-        forecaster.cases.iter().try_for_each(|case| Numeraire::check_scale(&fitted, case))?;
+        Numeraire::check_scale(&fitted, &forecaster.cases)?;
         let high = fit.findings.iter().filter(|finding| finding.kind == FindingKind::HighLambda);
         notes.extend(
             high.map(|own| format!("Warning: {}. The logsum is then no measure of welfare.", own.message)),

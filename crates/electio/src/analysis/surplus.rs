@@ -102,18 +102,27 @@ impl Numeraire {
         Ok(Self { coefficient: k, sign })
     }
 
-    /// Refuses data on which the scale is not above 0, since a logsum is divided by it.
-    pub fn check_scale(fitted: &Fitted, Applied { design, sample, .. }: &Applied) -> Result<()> {
-        let mut first = None;
-        if fitted.description.scale.is_some() {
-            each_case(design, fitted.theta, |case| {
-                first = first.or((case.scale() <= 0.0).then_some(case.task))
-            });
+    /// Refuses a scale that is not above 0, since a logsum is divided by it, and one that differs between the `cases`. The
+    /// logsum's constant would then not cancel.
+    pub fn check_scale(fitted: &Fitted, cases: &[&Applied]) -> Result<()> {
+        let mut scales = Vec::new();
+        for Applied { design, sample, .. } in cases.iter().filter(|_| fitted.description.scale.is_some()) {
+            let mut own = Vec::new();
+            each_case(design, fitted.theta, |case| own.push((case.task, case.scale())));
+            if let Some(&(task, _)) = own.iter().find(|(_, scale)| *scale <= 0.0) {
+                let place = sample.table().locate(sample.rows(task)[0] as usize);
+                return Err(Error::input(format!(
+                    "{place}: the scale is not above 0, so there is no consumer surplus"
+                ))
+                .with_help("write the scale as exp(...), or leave such rows out with --keep"));
+            }
+            scales.push(own);
         }
-        let Some(task) = first else { return Ok(()) };
-        let place = sample.table().locate(sample.rows(task)[0] as usize);
-        Err(Error::input(format!("{place}: the scale is not above 0, so there is no consumer surplus"))
-            .with_help("write the scale as exp(...), or leave such rows out with --keep"))
+        if scales.first() == scales.last() {
+            return Ok(());
+        }
+        Err(Error::input("the scenario changes the scale, so the change in surplus has no meaning")
+            .with_help("leave the columns of the scale as they are, or predict without --surplus"))
     }
 
     /// The weighted mean of the surplus of each task.

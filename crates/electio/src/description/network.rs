@@ -7,8 +7,10 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::spec::{CoefficientSpec, Expr, NestSpec, Spec};
 
-/// Fixed shares that miss a sum of 1 by less than this, as thirds do, are meant to have it.
-const SHARE_ROUNDING: f64 = 1e-3;
+/// Fixed shares may miss a sum of 1 by this much rounding.
+const SHARE_ROUNDING: f64 = 1e-9;
+/// Estimated shares need at least this much that the fixed ones leave.
+const LEAST_ROOM: f64 = 1e-3;
 
 /// The nests that have a λ, each after those within it, and the links of each alternative.
 #[derive(Default)]
@@ -140,7 +142,7 @@ fn shares(spec: &Spec, alternative: &str, names: &[String]) -> Result<Vec<Share>
     let (rest, free) = (1.0 - fixed.iter().sum::<f64>(), names.len() - fixed.len());
     let last = names.iter().rposition(|name| spec.coefficient(name).is_none());
     let is_sound = match last {
-        Some(_) => rest > SHARE_ROUNDING || (free == 1 && rest >= 0.0),
+        Some(_) => rest > LEAST_ROOM || (free == 1 && rest >= 0.0),
         None => free == 0 && rest.abs() < SHARE_ROUNDING && declared().all(|own| own.fixed.len() == 1),
     };
     if !is_sound {
