@@ -246,6 +246,8 @@ fn surplus_is_refused_where_the_price_is_in_a_function_too() {
     );
     let error = surplus(&case, "b_cost", setting("income = -100").scenario).unwrap_err();
     assert!(error.message().contains("the scale is not above 0"), "{error}");
+    let error = surplus(&case, "b_cost", setting("income = income + 1").scenario).unwrap_err();
+    assert!(error.message().contains("the scenario changes the scale"), "{error}");
 }
 
 #[test]
