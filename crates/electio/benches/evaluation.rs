@@ -54,7 +54,8 @@ fn peak<S: Simd>(s: S) -> f64 {
 
 fn time_model(path: &str) -> Result<()> {
     let spec = Spec::read(path)?;
-    let design = Design::new(&spec, &Sample::new(&spec.data, &spec.read_data(None)?, &Default::default())?)?;
+    let sample = Sample::new(&spec.data, &spec.read_data(None)?, &Default::default())?;
+    let design = Design::new(&*sample.with_means(&spec)?, &sample)?;
     let theta: Vec<f64> =
         design.description.parameters.iter().map(|p| p.fixed.or(p.start).unwrap_or(0.3)).collect();
     let likelihood = Likelihood::new(&design.model, &design.panel);

@@ -13,6 +13,9 @@ const BATCH_ROWS: usize = 48;
 /// With constants, it holds about this many tasks, which then share one pass over their large Hessian.
 const TASKS_WITH_CONSTANTS: usize = 8;
 
+/// Fewer labels than this in the lanes are quicker to take one by one, on whole vectors, than the lanes are.
+const FEW_LABELS: f64 = 6.0;
+
 /// The label of an alternative that a lane lacks, or that has no constant.
 pub(crate) const NO_LABEL: f64 = -1.0;
 
@@ -25,7 +28,7 @@ pub(crate) trait Datum: Load {
     fn lanes(&self) -> Lanes;
 
     /// Copies `values` to the elements from `place` of this index on.
-    fn put(&self, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]);
+    fn put<S: Simd>(&self, s: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]);
 
     /// The element with this index, or 0.
     fn pick(&self, from: &[Lanes]) -> Lanes;
@@ -54,7 +57,7 @@ impl Datum for f64 {
     }
 
     #[inline(always)]
-    fn put(&self, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
+    fn put<S: Simd>(&self, _: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
         if let Some(index) = index(*self) {
             into[place(index)..].iter_mut().zip(values).for_each(|(to, value)| *to = *value);
         }
@@ -82,9 +85,23 @@ impl Datum for Lanes {
     }
 
     #[inline(always)]
-    fn put(&self, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
-        for (lane, index) in indices(self) {
-            into[place(index)..].iter_mut().zip(values).for_each(|(to, value)| to.0[lane] = value.0[lane]);
+    fn put<S: Simd>(&self, s: S, into: &mut [Lanes], place: impl Fn(usize) -> usize, values: &[Lanes]) {
+        let labels = self.get(s);
+        let (least, most) = (-(-labels.below(0.0).select(f64::MAX, labels)).largest(), labels.largest());
+        if most - least >= FEW_LABELS {
+            for (lane, index) in indices(self) {
+                into[place(index)..]
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(to, value)| to.0[lane] = value.0[lane]);
+            }
+            return;
+        }
+        for index in least as usize..(most + 1.0) as usize {
+            let has_it = labels.equals(index as f64);
+            for (to, value) in into[place(index)..].iter_mut().zip(values) {
+                to.set(has_it.select(value.get(s), to.get(s)));
+            }
         }
     }
 

@@ -39,8 +39,10 @@ pub struct Likelihood<'a> {
 impl<'a> Likelihood<'a> {
     /// Binds a model to the panel that it was built for.
     pub fn new(model: &'a Model, panel: &'a Panel) -> Self {
+        // With one class and no draws each cell is met once anyway, and is best evaluated while it is in the cache.
+        let is_repeated = model.is_mixed() || model.classes.len() > 1;
         Self::with_common_curves(model, panel, |curve| {
-            curve.formula.coefficients().iter().all(|&k| model.is_common(k))
+            is_repeated && curve.formula.coefficients().iter().all(|&k| model.is_common(k))
         })
     }
 

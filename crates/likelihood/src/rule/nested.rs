@@ -149,10 +149,11 @@ impl Nesting {
             fill(s, &mut self.utilities, ABSENT);
             zero(&mut self.derivatives, self.weights.len() * rows.width);
             let (links, width) = (&self.first_links, rows.width);
-            reference.put(&mut self.utilities, |j| links[j], &[Lanes::ZERO]);
+            reference.put(s, &mut self.utilities, |j| links[j], &[Lanes::ZERO]);
             for (row, alternative) in own.clone().zip(others) {
-                alternative.put(&mut self.utilities, |j| links[j], &rows.values[row..=row]);
+                alternative.put(s, &mut self.utilities, |j| links[j], &rows.values[row..=row]);
                 alternative.put(
+                    s,
                     &mut self.derivatives,
                     |j| links[j] * width,
                     &rows.jacobian[row * width..][..width],
