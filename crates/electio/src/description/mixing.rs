@@ -61,6 +61,7 @@ impl Mixing {
 
 fn check_member(item: &Item, first: &Item, is_repeated: bool) -> Result<()> {
     let (problem, help) = match item.spec.distribution {
+        None if item.formula.is_some() => ("it is made of other coefficients".to_owned(), "list those"),
         None => ("it is not random".to_owned(), "give it a `distribution`"),
         Some(kind) if !kind.can_correlate() => (
             format!("a {} coefficient is not a function of a normal draw alone", kind.name()),

@@ -150,6 +150,18 @@ fn shares(spec: &Spec, alternative: &str, names: &[String]) -> Result<Vec<Share>
             .with_help("leave one of them undeclared, and keep the sum of those that are fixed below 1");
         return Err(spec.at_coefficient(error, declared().next().map_or("", |own| &own.name)));
     }
+    let estimated = || declared().filter(|own| own.fixed.is_empty());
+    let uppers = estimated().filter(|own| own.upper.is_some_and(|upper| upper < 1.0)).count();
+    let room_of = |own: &CoefficientSpec| own.upper.filter(|&upper| upper < 1.0 && uppers > 1).or(own.lower);
+    let needed: f64 = estimated().filter_map(room_of).sum();
+    if needed > 0.0 && needed > rest - LEAST_ROOM {
+        let error =
+            Error::input(format!("the bounds on the shares of `{alternative}` allow or need a sum above 1"))
+                .with_help(
+                    "keep the sum of the `lower` below 1, and that of the `upper` too if there are several",
+                );
+        return Err(spec.at_coefficient(error, estimated().next().map_or("", |own| &own.name)));
+    }
     let others = |own: usize| {
         (0..names.len())
             .filter(move |&other| other != own)

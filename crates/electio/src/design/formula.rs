@@ -56,10 +56,14 @@ impl Translator<'_> {
         }
         let minus = |x: Formula| Formula::Product(vec![Formula::Number(-1.0), x]);
         let power = |x: Formula, exponent: f64| Formula::Power([x, Formula::Number(exponent)].into());
-        let max = |a: Formula, b: Formula| Formula::Max([a, b].into());
         let mut rest: Vec<Formula> = expression.operands().map(|part| self.formula(part)).collect();
-        if matches!(expression, Expr::Sum(_)) {
-            return Formula::Sum(rest);
+        match expression {
+            Expr::Sum(_) => return Formula::Sum(rest),
+            Expr::Call(Function::Max, _) => return Formula::Max(rest),
+            Expr::Call(Function::Min, _) => {
+                return minus(Formula::Max(rest.into_iter().map(minus).collect()));
+            }
+            _ => {}
         }
         let first = rest.remove(0);
         match expression {
@@ -70,9 +74,7 @@ impl Translator<'_> {
             Expr::Call(Function::Exp, _) => Formula::Exp(first.into()),
             Expr::Call(Function::Log, _) => Formula::Ln(first.into()),
             Expr::Call(Function::Sqrt, _) => power(first, 0.5),
-            Expr::Call(Function::Abs, _) => max(first.clone(), minus(first)),
-            Expr::Call(Function::Max, _) => rest.into_iter().fold(first, max),
-            Expr::Call(Function::Min, _) => minus(rest.into_iter().map(minus).fold(minus(first), max)),
+            Expr::Call(Function::Abs, _) => Formula::Abs(first.into()),
             _ => unreachable!("the description refuses a coefficient in `{expression}`"),
         }
     }

@@ -47,7 +47,7 @@ impl Sample {
             let (before, mut fault) = (open.len(), None);
             open.retain(|&index| {
                 let (name, mut definition) = pinned.variables[index].clone();
-                let outcome = self.pin(&mut pinned, &mut definition, &[], &format!("variables.{name}"));
+                let outcome = self.pin_within(&mut pinned, &mut definition, &name);
                 pinned.variables[index].1 = definition;
                 outcome.map_err(|error| fault = Some(error)).is_err()
             });
@@ -60,6 +60,27 @@ impl Sample {
             pinned.weight = Some(weight.to_string());
         }
         Ok(pinned)
+    }
+
+    /// The same for the definition of a variable, in which its own name is the column. Such a mean is then not the one that
+    /// other expressions name, and is written as a number.
+    fn pin_within(&self, data: &mut DataSpec, definition: &mut Expr, variable: &str) -> Result<()> {
+        let path = format!("variables.{variable}");
+        if !definition.names().contains(&variable) {
+            return self.pin(data, definition, &[], &path);
+        }
+        let is_mean = |part: &Expr| matches!(part, Expr::Call(Function::Mean, _));
+        let (mut others, own_means) = (
+            data.clone(),
+            definition.outermost(&is_mean).iter().map(ToString::to_string).collect::<Vec<_>>(),
+        );
+        others.variables.retain(|(name, _)| name != variable && !own_means.contains(name));
+        let (known, mut named) = (others.variables.len(), definition.clone());
+        self.pin(&mut others, &mut named, &[], &path)?;
+        *definition = named.with_names(|name| {
+            others.variables[known..].iter().find(|(own, _)| own == name).map(|(_, mean)| mean.clone())
+        });
+        Ok(())
     }
 
     /// Puts a name in the place of each mean in `expression`, and defines it in `data`: for each of `alternatives`, if it
@@ -97,12 +118,25 @@ impl Sample {
         Ok(())
     }
 
-    /// The plain mean over the rows of the table that are in use.
+    /// The plain mean over the rows of the table that are in use, but for those with an empty cell in it. An unavailable
+    /// alternative may have those.
     fn mean(&self, data: &DataSpec, of: &Expr, path: &str) -> Result<f64> {
         let mut rows = self.offer_row.clone();
         rows.sort_unstable();
         rows.dedup();
-        let values = Scope::new(self.table(), data).bind(of, path)?.finite_values(&rows)?;
+        let scope = Scope::new(self.table(), data);
+        let formula = scope.bind(of, path)?;
+        for name in of.names() {
+            let is_missing =
+                scope.bind(&Expr::Call(Function::Missing, vec![Expr::name(name)]), path)?.values(&rows);
+            rows = rows
+                .into_iter()
+                .zip(is_missing)
+                .filter(|(_, is_missing)| *is_missing == 0.0)
+                .map(|(row, _)| row)
+                .collect();
+        }
+        let values = formula.finite_values(&rows)?;
         let mean = values.iter().sum::<f64>() / values.len() as f64;
         if mean.is_finite() {
             Ok(mean)

@@ -17,6 +17,11 @@ use crate::text::significant;
 const DRAWS: usize = 1 << 15;
 /// The share in each tail that the curve of such a distribution leaves out.
 const TAIL: f64 = 0.01;
+/// A mean, or a variance, is left out if one draw makes up more than this share of it. It then does not exist, or lies in a
+/// tail that the draws miss.
+const MOST_OF_ONE_DRAW: (f64, f64) = (0.005, 0.02);
+/// The step of the differences that give a gradient, in standard errors.
+const DIFFERENCE_STEP: f64 = 1e-4;
 /// A λ that exceeds its parent's by less than this equals it but for rounding.
 const SAME_LAMBDA: f64 = 1e-9;
 
@@ -26,7 +31,8 @@ pub(super) fn estimates(
     solution: &Solution,
     pinned: &[usize],
 ) -> Vec<Estimate> {
-    [limits_of_mu(&design.description, solution, pinned), derived(spec, design, solution)].concat()
+    [limits_of_mu(&design.description, solution, pinned), derived(spec, &design.description, solution)]
+        .concat()
 }
 
 /// The lower bound and the range of each uniform or triangular μ, which is how the regret paper gives it.
@@ -67,34 +73,42 @@ fn copies(description: &Description, coefficients: &[usize]) -> Vec<(usize, Stri
 }
 
 /// The last share of each alternative in several nests, and each variable that is one number made of coefficients.
-fn derived(spec: &Spec, Design { description, model, .. }: &Design, solution: &Solution) -> Vec<Estimate> {
-    let (theta, mut all) = (&solution.values, Vec::new());
-    for (k, coefficient) in description.coefficients.iter().enumerate() {
-        let Some((function, formula)) = coefficient.formula.as_ref().zip(model.formula(k)) else { continue };
-        let mut sources = function.coefficients.iter().flat_map(|&k| description.instances_of(k));
-        let is_named = coefficient.role == Role::Share || spec.data.variable(&coefficient.name).is_some();
-        if !is_named || sources.any(|own| !own.spread.is_empty() || !own.shifts.is_empty()) {
+fn derived(spec: &Spec, description: &Description, solution: &Solution) -> Vec<Estimate> {
+    let shares = description.coefficients.iter().filter(|own| own.role == Role::Share);
+    let shares = shares.filter_map(|own| Some((&own.name, &own.formula.as_ref()?.expression, 0.0..1.0)));
+    let written = spec.variables_with_coefficients().unwrap_or_default();
+    let variables =
+        spec.data.variables.iter().filter_map(|(name, _)| {
+            Some((name, written.get(name.as_str())?, f64::NEG_INFINITY..f64::INFINITY))
+        });
+    let is_number =
+        |k: &usize| description.instances_of(*k).all(|own| own.spread.is_empty() && own.shifts.is_empty());
+    let (theta, covariances, mut all) = (&solution.values, solution.covariances(), Vec::new());
+    for (name, expression, limits) in shares.chain(variables) {
+        let coefficient = |name: &str| description.find_coefficient(name).filter(is_number);
+        let Some(coefficients) = expression.names().into_iter().map(coefficient).collect::<Option<Vec<_>>>()
+        else {
             continue;
-        }
-        for (class, prefix) in copies(description, &function.coefficients) {
-            let (expansion, mut gradient) =
-                (formula.expansion(&description.values_at(theta, class, 0.0)), Column::zeros(theta.len()));
-            for (order, slope) in formula.orders().iter().zip(&expansion) {
-                if let [source] = order[..] {
-                    description
-                        .instance(class, source)
-                        .into_iter()
-                        .for_each(|own| gradient[own.location] = *slope);
-                }
-            }
+        };
+        for (class, prefix) in copies(description, &coefficients) {
+            let value = |p: usize, step: f64| {
+                let location = |name: &str| Some(description.instance(class, coefficient(name)?)?.location);
+                expression
+                    .value(&|name| location(name).map(|q| theta[q] + if q == p { step } else { 0.0 }))
+                    .unwrap_or(f64::NAN)
+            };
+            let slope = |p: usize, _| {
+                let error = covariances[0].as_ref().map_or(0.0, |own| own[(p, p)].sqrt());
+                let step = DIFFERENCE_STEP * error;
+                if step > 0.0 { (value(p, step) - value(p, -step)) / (2.0 * step) } else { 0.0 }
+            };
             let estimate = delta_method(
-                format!("{prefix}{}", coefficient.name),
-                expansion[0],
-                &gradient,
-                &solution.covariances(),
+                format!("{prefix}{name}"),
+                value(0, 0.0),
+                &Column::from_fn(theta.len(), slope),
+                &covariances,
             );
-            let estimate = if coefficient.role == Role::Share { estimate.within(0.0, 1.0) } else { estimate };
-            all.extend(estimate.estimate.is_finite().then_some(estimate));
+            all.extend(estimate.estimate.is_finite().then(|| estimate.within(limits.start, limits.end)));
         }
     }
     all
@@ -129,7 +143,7 @@ pub(super) fn random_variables(
         let Some(data) = parts.iter().map(of_people).collect::<Option<Vec<_>>>() else { continue };
         let expression = expression.replace(&|part| is_data(part).then(|| Expr::name(part.to_string())));
         for (class, prefix) in copies(description, &coefficients) {
-            let (people, draws) = draw_people(design, theta, class, DRAWS);
+            let (people, draws) = draw_people(design, theta, class, DRAWS, data.is_empty());
             let value = |(draw, &(person, share)): (usize, &(usize, f64))| {
                 let of_data =
                     |name: &str| data.iter().find(|(text, _)| text == name).map(|(_, values)| values[person]);
@@ -155,13 +169,21 @@ fn empirical(name: String, mut values: Vec<(f64, f64)>) -> RandomCoefficient {
     let share_up_to = |bound: f64| {
         values.partition_point(|own| own.0 <= bound).checked_sub(1).map_or(0.0, |last| reached[last])
     };
-    let (mean, low, high) = (mean_of(&|value| value), quantile(TAIL), quantile(1.0 - TAIL));
+    let settled_mean = |of: &dyn Fn(f64) -> f64, most: f64| {
+        let most = most * mean_of(&|value| of(value).abs());
+        if values.iter().any(|&(value, share)| share * of(value).abs() > most) {
+            f64::NAN
+        } else {
+            mean_of(of)
+        }
+    };
+    let (mean, low, high) = (settled_mean(&|value| value, MOST_OF_ONE_DRAW.0), quantile(TAIL), quantile(1.0 - TAIL));
     RandomCoefficient {
         name,
         distribution: "derived".to_owned(),
         mean,
         median: quantile(0.5),
-        sd: mean_of(&|value| (value - mean).powi(2)).sqrt(),
+        sd: settled_mean(&|value| (value - mean).powi(2), MOST_OF_ONE_DRAW.1).sqrt(),
         share_positive: mean_of(&|value| f64::from(value > 0.0)),
         share_negative: mean_of(&|value| f64::from(value < 0.0)),
         share_wrong_sign: None,

@@ -111,6 +111,7 @@ fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -
                 let owner = description.coefficient_of(parameter);
                 let is_tested_against_one =
                     matches!(owner.role, Role::Mu | Role::Gamma | Role::Lambda | Role::Power | Role::Scale)
+                        && (owner.role != Role::Scale || owner.neutral == Some(1.0))
                         && description.instances[parameter.instance].location == p
                         && !owner.distribution.is_some_and(Distribution::is_lognormal);
                 Estimate {

@@ -183,14 +183,20 @@ fn weighted_mean(values: &[(f64, f64)]) -> f64 {
 }
 
 /// About `total` draws of the members of a class: the person and the share of each, and each coefficient's value there.
+/// If nobody's own data are needed, `is_anonymous`, and people are alike, one stands for all: one sequence covers the tails best.
 pub(crate) fn draw_people(
     design: &Design,
     theta: &[f64],
     class: usize,
     total: usize,
+    is_anonymous: bool,
 ) -> (Vec<(usize, f64)>, Vec<Vec<f64>>) {
     let (likelihood, weights) = (Likelihood::new(&design.model, &design.panel), &design.panel.weights);
-    let people: Vec<usize> = (0..weights.len()).collect();
+    let are_alike = is_anonymous && design.panel.characteristics.is_empty();
+    let people: Vec<usize> = (0..weights.len())
+        .filter(|&n| weights[n] > 0.0)
+        .take(if are_alike { 1 } else { usize::MAX })
+        .collect();
     let draws =
         FixedDraws { sequence: Sequence::Sobol, count: (total / people.len()).next_power_of_two(), seed: 1 };
     let shares: Vec<f64> = likelihood
@@ -199,7 +205,7 @@ pub(crate) fn draw_people(
         .zip(weights)
         .map(|(priors, weight)| priors[class] * weight)
         .collect();
-    let sum = shares.iter().sum::<f64>() * draws.count as f64;
+    let sum = people.iter().map(|&person| shares[person]).sum::<f64>() * draws.count as f64;
     let drawn =
         people.iter().flat_map(|&person| std::iter::repeat_n((person, shares[person] / sum), draws.count));
     (drawn.collect(), likelihood.draw_coefficients(theta, class, &people, draws))

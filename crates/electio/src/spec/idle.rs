@@ -112,6 +112,7 @@ impl Origin {
 impl Spec {
     /// Refuses the keys that have no effect on any of the `variants` that are fitted from this file.
     pub(crate) fn refuse_idle_keys(&self, variants: &[&Self]) -> Result<()> {
+        self.refuse_coefficients_in_data()?;
         let mut idle = IdleKeys::of(&self.data);
         self.coefficients
             .iter()

@@ -35,6 +35,28 @@ impl Spec {
         }
         Ok(written)
     }
+
+    /// Refuses a variable that holds a coefficient in the keys that select and weigh the rows.
+    pub(super) fn refuse_coefficients_in_data(&self) -> Result<()> {
+        let (data, variables, weight) =
+            (&self.data, self.variables_with_coefficients()?, self.data.weight_expression());
+        let available = data
+            .alternatives
+            .iter()
+            .map(|own| (format!("alternatives.{}.available", own.name), &own.available));
+        let keys = [("keep", &data.keep), ("available", &data.available), ("weight", &weight)]
+            .map(|(key, own)| (format!("data.{key}"), own));
+        for (path, expression) in keys.into_iter().chain(available) {
+            if let Some(name) =
+                expression.iter().flat_map(Expr::names).find(|name| variables.contains_key(name))
+            {
+                let error =
+                    Error::input(format!("`{name}` holds a coefficient, but only data can stand here"));
+                return Err(data.origin.at_word(error.with_help("use it in a utility"), &path, name));
+            }
+        }
+        Ok(())
+    }
 }
 
 fn circle(name: &str, is_in_itself: bool) -> Error {

@@ -142,7 +142,11 @@ impl Graph {
                 let moment = self.node(Moment(exponent, 0));
                 self.product(&[operands[0], moment])
             }
-            Formula::Max(_) => self.max(operands[0], operands[1]),
+            Formula::Max(_) => self.fold(&operands, f64::NEG_INFINITY, Self::max),
+            Formula::Abs(_) => {
+                let minus = self.scaled(-1.0, operands[0]);
+                self.max(operands[0], minus)
+            }
         }
     }
 

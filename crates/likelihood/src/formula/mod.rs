@@ -31,12 +31,14 @@ pub enum Formula {
     Exp(Box<Formula>),
     /// The natural logarithm.
     Ln(Box<Formula>),
+    /// The absolute value.
+    Abs(Box<Formula>),
     /// A base and its exponent. The base may be negative only under a whole number, and 0 only under a positive one.
     Power(Box<[Formula; 2]>),
     /// (x^λ − 1) / λ, from ln x and λ.
     BoxCox(Box<[Formula; 2]>),
-    /// The greater of two.
-    Max(Box<[Formula; 2]>),
+    /// The greatest of several.
+    Max(Vec<Formula>),
 }
 
 impl Formula {
@@ -44,9 +46,9 @@ impl Formula {
     pub fn operands(&self) -> &[Self] {
         match self {
             Self::Number(_) | Self::Coefficient(_) | Self::Offset(_) | Self::Datum(_) => &[],
-            Self::Sum(all) | Self::Product(all) => all,
-            Self::Exp(one) | Self::Ln(one) => std::slice::from_ref(one),
-            Self::Power(pair) | Self::BoxCox(pair) | Self::Max(pair) => &pair[..],
+            Self::Sum(all) | Self::Product(all) | Self::Max(all) => all,
+            Self::Exp(one) | Self::Ln(one) | Self::Abs(one) => std::slice::from_ref(one),
+            Self::Power(pair) | Self::BoxCox(pair) => &pair[..],
         }
     }
 

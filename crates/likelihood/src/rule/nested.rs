@@ -29,6 +29,8 @@ use crate::derivatives::{Derivatives, add_products, add_scaled, fill, packed, sc
 const ABSENT_LINK: f64 = -1e100;
 /// Stands for a share of 0, which has no logarithm.
 const LEAST_SHARE: f64 = 1e-100;
+/// A share that is further below 0 than this is outside the model.
+const SHARE_ROUNDING: f64 = 1e-12;
 
 #[derive(Clone, Debug)]
 struct Nest {
@@ -193,7 +195,8 @@ impl Nesting {
             let first = self.first_links[*alternative];
             for Crossing { share, path } in self.crossings[own.clone()].iter().rev() {
                 let (link, alpha) = (path[0], inputs[*share].get(s).max(LEAST_SHARE));
-                let utility = self.utilities[first].get(s) + alpha.ln();
+                let is_negative = inputs[*share].get(s).below(-SHARE_ROUNDING);
+                let utility = is_negative.select(f64::NAN, self.utilities[first].get(s) + alpha.ln());
                 self.utilities[link].set(utility);
                 if width > 0 {
                     self.derivatives.copy_within(first * width..(first + 1) * width, link * width);

@@ -1,7 +1,7 @@
 //! Random formulas that are defined for any coefficients and data, and of moderate size.
 
 use electio_likelihood::Formula::{
-    self, BoxCox, Coefficient, Datum, Exp, Ln, Max, Number, Power, Product, Sum,
+    self, Abs, BoxCox, Coefficient, Datum, Exp, Ln, Max, Number, Power, Product, Sum,
 };
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -47,7 +47,7 @@ impl Formulas {
         }
         let [a, b] =
             [depth - 1, self.random.random_range(0..depth)].map(|depth| self.part(coefficients, data, depth));
-        match self.random.random_range(0..8 + usize::from(self.has_kinks)) {
+        match self.random.random_range(0..8 + 2 * usize::from(self.has_kinks)) {
             0 => Sum(vec![a, b]),
             1 => Product(vec![a, b]),
             2 => Product(vec![a, power(positive(b), -1.0)]),
@@ -56,7 +56,8 @@ impl Formulas {
             5 => Power([positive(a), bounded(b)].into()),
             6 => BoxCox([Ln(positive(a).into()), bounded(b)].into()),
             7 => power(bounded(a), 3.0),
-            _ => Max([a, Sum(vec![b, Number(0.1)])].into()),
+            8 => Abs(Sum(vec![a, Number(0.1)]).into()),
+            _ => Max(vec![a, Sum(vec![b, Number(0.1)]), Number(-0.3)]),
         }
     }
 }

@@ -55,7 +55,8 @@ fn value(formula: &Formula, beta: &[f64], data: &[f64]) -> f64 {
         (Formula::Power(_), x) => x[0].powf(x[1]),
         (Formula::BoxCox(_), &[log_x, 0.0]) => log_x,
         (Formula::BoxCox(_), x) => (x[1] * x[0]).exp_m1() / x[1],
-        (Formula::Max(_), x) => x[0].max(x[1]),
+        (Formula::Max(_), x) => x.iter().copied().fold(f64::MIN, f64::max),
+        (Formula::Abs(_), x) => x[0].abs(),
     }
 }
 

@@ -164,6 +164,12 @@ impl<'a> Problem<'a> {
         self.description.coefficient_of(&self.parameters[p]).is_inner()
     }
 
+    /// Whether a random coefficient stands inside a function. A person's posterior may then have several modes.
+    pub fn has_functions_of_draws(&self) -> bool {
+        let mut coefficients = self.likelihood.model.classes.iter().flat_map(|class| &class.coefficients);
+        coefficients.any(|own| !own.spread.is_empty() && self.is_inner(own.location))
+    }
+
     /// The estimated parameters that shape the rule, the nests, the scale or a curve. While the other coefficients are 0
     /// they have little effect or none.
     pub fn shapes(&self) -> Vec<usize> {
@@ -204,7 +210,7 @@ impl<'a> Problem<'a> {
     /// The coefficients inside `min`, `max` or `abs`.
     fn coefficients_in_corners(&self) -> Vec<usize> {
         fn within(formula: &Formula) -> Vec<usize> {
-            if matches!(formula, Formula::Max(_)) {
+            if matches!(formula, Formula::Max(_) | Formula::Abs(_)) {
                 formula.coefficients()
             } else {
                 formula.operands().iter().flat_map(within).collect()

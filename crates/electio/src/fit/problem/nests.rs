@@ -48,7 +48,10 @@ pub(super) fn couple(
                 .filter_map(|link| link.share)
                 .filter(|&k| model.formula(k).is_none())
                 .map(location);
-            let (fixed, free): (Vec<usize>, Vec<usize>) = own.partition(|&p| parameters[p].fixed.is_some());
+            let (fixed, mut free): (Vec<usize>, Vec<usize>) =
+                own.partition(|&p| parameters[p].fixed.is_some());
+            // Those with an `upper` of the user's come first, and leave room by themselves.
+            free.sort_by_key(|&p| parameters[p].upper == 1.0);
             let rest = 1.0 - fixed.iter().filter_map(|&p| parameters[p].fixed).sum::<f64>();
             for (nth, &p) in free.iter().enumerate() {
                 let most = rest
@@ -56,7 +59,6 @@ pub(super) fn couple(
                     - free[nth + 1..].iter().map(|&q| axes[q].lower).sum::<f64>();
                 axes[p].upper = axes[p].upper.min(most).max(axes[p].lower);
                 axes[p].range[1] = axes[p].upper;
-                // A limit of the user's own would not stay one of a share, so the remainder's domain keeps the sum then.
                 if nth > 0 && parameters[p].upper == 1.0 {
                     shares.push((p, most, free[..nth].iter().map(|&earlier| (earlier, -1.0)).collect()));
                 }

@@ -15,6 +15,8 @@ const PLAIN_VALUES: [f64; 6] = [1.0, -1.0, 0.5, -0.5, 2.0, 0.0];
 const TRIAL_SPREAD: f64 = 0.4;
 /// A knot is tried at every twentieth of the data, since its likelihood has many local maxima.
 const KNOT_STEPS: usize = 20;
+/// The most data beside one coefficient that suggest values for it.
+const MOST_DATA: usize = 4;
 /// A column that varies less than this within every task is rounding error.
 const LEAST_VARIATION: f64 = 1e-12;
 /// Two values whose ratio is closer to 1 than this are not both worth trying.
@@ -147,7 +149,7 @@ pub(crate) fn find(design: &Design) -> Vec<f64> {
 pub(crate) fn candidates(design: &Design, k: usize) -> Vec<f64> {
     let (mut small, mut large) = (Vec::new(), Vec::new());
     for curve in &design.panel.curves {
-        for index in data_beside(&curve.formula, k) {
+        for index in data_beside(&curve.formula, k).into_iter().take(MOST_DATA) {
             let sizes = curve.data[index]
                 .iter()
                 .zip(&curve.factor)
@@ -172,7 +174,7 @@ pub(crate) fn candidates(design: &Design, k: usize) -> Vec<f64> {
 pub(crate) fn knots(design: &Design, k: usize) -> Vec<f64> {
     let mut knots = Vec::new();
     for curve in &design.panel.curves {
-        for index in data_beside(&curve.formula, k) {
+        for index in data_beside(&curve.formula, k).into_iter().take(MOST_DATA) {
             let present = curve.data[index].iter().zip(&curve.factor).filter(|(_, factor)| **factor != 0.0);
             let mut values: Vec<f64> = present.map(|(x, _)| *x).collect();
             values.sort_by(f64::total_cmp);

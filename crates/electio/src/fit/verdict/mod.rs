@@ -15,6 +15,9 @@ use super::problem::optimiser::Optimum;
 
 /// Classical and robust errors that differ by more than this factor are pointed out.
 const ERROR_RATIO: f64 = 10.0;
+/// The same for functions of random coefficients. Where their shape is hardly identified the scores vanish, and the robust
+/// errors with them.
+const OWN_DISTRIBUTION_RATIO: f64 = 3.0;
 /// The rounding error of a lognormal μ's median at an end of its range.
 const ON_LIMIT: f64 = 1e-9;
 /// A γ that is pinned below this is at its own limit, not at a bound of the user's.
@@ -81,13 +84,15 @@ fn singular_blocks(problem: &Problem, pinned: &[usize]) -> Vec<Finding> {
 /// A finding for the parameters whose two errors are far apart. Those of a spread near 0 always are, since every
 /// person's score vanishes there.
 pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix; 2]) -> Option<Finding> {
-    let differs = |&p: &usize| (classical[(p, p)] / robust[(p, p)]).ln().abs() > 2.0 * ERROR_RATIO.ln();
+    let (ratio, words) = if problem.has_functions_of_draws() {
+        (OWN_DISTRIBUTION_RATIO, "threefold: the data hardly tell the shape of the distribution")
+    } else {
+        (ERROR_RATIO, "tenfold: very few people inform the estimate")
+    };
+    let differs = |&p: &usize| (classical[(p, p)] / robust[(p, p)]).ln().abs() > 2.0 * ratio.ln();
     let parameters = problem.free(|role| !matches!(role, AxisRole::Spread | AxisRole::Cholesky { .. }));
     let names = problem.names(&parameters.into_iter().filter(differs).collect::<Vec<_>>());
-    let message = format!(
-        "the classical and robust errors of {} differ over tenfold: very few people inform the estimate",
-        list(&names)
-    );
+    let message = format!("the classical and robust errors of {} differ over {words}", list(&names));
     let remedy = "go by the larger error, not by the robust t; or remove or merge the term";
     (!names.is_empty()).then(|| Finding::new(FindingKind::ErrorsDiffer, &names, message, remedy))
 }
@@ -181,8 +186,8 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
             if parameters.iter().any(|&p| problem.is_inner(p) || multiplies_function(p)) =>
         {
             (
-                rising(" as a function approaches a limit"),
-                "the data may want a sign or a shape that the function cannot take; write the limit itself, or give these parameters bounds",
+                rising(" as a function approaches a limit, or is level there"),
+                "the data may want a sign or a shape that the function cannot take, or it may change no difference between alternatives; simplify it, or give these parameters bounds",
             )
         }
         FindingKind::PerfectPrediction if problem.classes() > 1 || problem.is_mixed() => (

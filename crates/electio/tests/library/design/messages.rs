@@ -84,6 +84,11 @@ fn undefined_settings_are_refused() {
         ("", "[nests]\na = { members = ['bus', 'rail'], lambda = 'iv' }", "not a declared coefficient"),
         ("", "[nests]\na = { members = ['bus', 'rail'], lambda = 'b' }", "is both"),
         ("", "a.bus = {}\nz.bus = {}\n[nests]\na = ['bus', 'rail']\nz = ['bus', 'car']", "must sum to 1"),
+        (
+            "",
+            "a.bus = { upper = 0.6 }\ny.bus = { upper = 0.6 }\n[nests]\na = ['bus', 'rail']\ny = ['bus', 'car']\nz = ['bus']",
+            "a sum above 1",
+        ),
         ("", "a.lambda = { start = 2 }\n[nests]\na = ['bus', 'rail']", "outside [0, 1]"),
         ("", "[variables]\nt_bus = 't_bus * exp(b)'", "another name"),
         ("", "[variables]\nx = 'y * b'\ny = 'x'", "in a circle"),

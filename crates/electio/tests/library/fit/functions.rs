@@ -121,6 +121,30 @@ fn a_bounded_distribution_converges_although_its_closed_form_is_not_identified()
 }
 
 #[test]
+fn a_ratio_over_a_normal_has_a_median_but_no_mean() {
+    let spec = model(LINEAR, &format!("{MIXED}\n[variables]\nratio = 'q / p'\ndouble = '2 * q'"));
+    let found = fit(&spec, &data(&spec));
+    let ratio = &found.random_coefficients[1];
+    assert!(ratio.mean.is_nan() && ratio.sd.is_nan() && ratio.median < 0.0, "{found}");
+    assert_close(found.implied[0].std_error.unwrap(), 2.0 * get(&found, "q").std_error.unwrap(), 1e-9);
+}
+
+#[test]
+fn a_variable_may_divide_its_column_by_its_mean_and_corners_may_nest_deeply() {
+    let table = data(&model(LINEAR, FIXED));
+    let utility = "all = 'p * x_{alt} * w / mean(w) + q * y_{alt}'";
+    assert_same(
+        &fit(&model(utility, &format!("{FIXED}\n[variables]\nw = 'w / mean(w)'")), &table),
+        &fit(&model(utility, FIXED), &table),
+    );
+    assert_linear(
+        &format!("-{}r{} * x_{{alt}} + q * y_{{alt}}", "abs(".repeat(60), ")".repeat(60)),
+        "r = {}\nq = {}",
+        &table,
+    );
+}
+
+#[test]
 fn a_function_that_cannot_reach_the_data_is_not_converged() {
     let table = data(&model(LINEAR, FIXED));
     for term in

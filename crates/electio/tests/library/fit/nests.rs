@@ -85,6 +85,18 @@ fn a_share_at_either_end_is_the_nested_logit() {
 }
 
 #[test]
+fn a_slack_bound_on_a_later_share_changes_nothing() {
+    let values = [("m.lambda", 0.4), ("n.lambda", 0.4), ("o.lambda", 1.0), ("m.a", 0.5), ("n.a", 0.5)];
+    let nests = "m = ['a', 'b']\nn = ['a', 'c']\no = ['a', 'd']";
+    let table = data(&with_starts(&values, nests));
+    let [free, bounded] = ["", "upper = 0.95"].map(|bound| {
+        fit(&nested(&format!("{FIXED}\no.lambda = {{ fixed = 0.2 }}\n'n.a' = {{ {bound} }}"), nests), &table)
+    });
+    assert_close(bounded.log_likelihood, free.log_likelihood, 1e-3);
+    assert!(bounded.implied[0].estimate >= 0.0, "{bounded}");
+}
+
+#[test]
 fn a_structure_that_is_not_identified_is_named_before_the_fit() {
     let table = data(&nested(FIXED, ""));
     let cases = [
