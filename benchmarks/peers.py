@@ -71,12 +71,45 @@ def biogeme(data: pandas.DataFrame, rule: str) -> dict[str, float]:
     return {"seconds": time.perf_counter() - began, "log_likelihood": log_likelihood}
 
 
+def biogeme_cross_nested(data: pandas.DataFrame) -> dict[str, float]:
+    """Swissmetro with the train in two nests, from neutral starts."""
+    from biogeme import models
+    from biogeme.biogeme import BIOGEME
+    from biogeme.database import Database
+    from biogeme.expressions import Beta, Variable
+    from biogeme.nests import NestsForCrossNestedLogit, OneNestForCrossNestedLogit
+    from biogeme.parameters import Parameters
+
+    data = data[(data["CHOICE"] != 0) & data["PURPOSE"].isin([1, 3])].copy()
+    data[["TRAIN_CO", "SM_CO"]] = data[["TRAIN_CO", "SM_CO"]].mul(data["GA"] == 0, axis=0)
+    modes = {1: "TRAIN", 2: "SM", 3: "CAR"}
+    b_time, b_cost, asc_train, asc_car = (Beta(name, 0, None, None, 0) for name in ("time", "cost", "train", "car"))
+    values = {
+        code: constant + (b_time * Variable(f"{mode}_TT") + b_cost * Variable(f"{mode}_CO")) / 100
+        for (code, mode), constant in zip(modes.items(), (asc_train, 0, asc_car), strict=True)
+    }
+    share = Beta("share", 0.5, 0, 1, 0)
+    members = {"existing": {1: share, 3: 1}, "public": {1: 1 - share, 2: 1}}
+    nests = [OneNestForCrossNestedLogit(Beta(name, 1, 1, 5, 0), shares, name) for name, shares in members.items()]
+    available = {code: Variable(f"{mode}_AV") for code, mode in modes.items()}
+    choices = models.logcnl(values, available, NestsForCrossNestedLogit(list(modes), tuple(nests)), Variable("CHOICE"))
+    quiet = {"save_iterations": False, "generate_html": False, "generate_yaml": False, "parameters": Parameters()}
+    model = BIOGEME(Database("swissmetro", data), choices, **quiet)
+    model.model_name = "swissmetro"
+    began = time.perf_counter()
+    log_likelihood = float(model.estimate().final_log_likelihood)
+    return {"seconds": time.perf_counter() - began, "log_likelihood": log_likelihood}
+
+
 def main() -> None:
     peer, path, settings = sys.argv[1:]
     began = time.perf_counter()
     data = pandas.read_csv(path)
     reading = time.perf_counter() - began
-    result = xlogit(data, json.loads(settings)) if peer == "xlogit" else biogeme(data, settings)
+    if peer == "xlogit":
+        result = xlogit(data, json.loads(settings))
+    else:
+        result = biogeme_cross_nested(data) if settings == "cross-nested" else biogeme(data, settings)
     print(json.dumps(result | {"with reading": reading + result["seconds"]}))
 
 

@@ -119,6 +119,8 @@ def peers(bench: Bench) -> Rows:
         model = with_draws(shared / f"cases/swissmetro-mixed-{rule}.toml", folder, "mlhs", 250)
         theirs = peer(HERE / "peers.py", "biogeme", data, rule, limit=PEER_LIMIT)
         yield row(f"Swissmetro mixed {rule}, 250 MLHS draws", model, data, "Biogeme", theirs)
+    theirs = peer(HERE / "peers.py", "biogeme", data, "cross-nested", limit=PEER_LIMIT)
+    yield row("Swissmetro cross-nested", shared / "gallery/swissmetro-cross-nested.toml", data, "Biogeme", theirs)
 
 
 def cases(bench: Bench) -> Rows:

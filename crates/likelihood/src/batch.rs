@@ -170,6 +170,8 @@ impl<T> Batch<'_, T> {
 pub(crate) struct Data<'a> {
     pub panel: &'a Panel,
     pub differences: &'a [f64],
+    /// The columns from this one on are those of curves that are evaluated at each draw, and hold 0.
+    pub filled: usize,
     /// The alternatives, constants and data of a [`Batch`] for all tasks, each with the number that a cell has.
     pub cells: [(&'a [f64], usize); 3],
 }
@@ -262,7 +264,7 @@ impl<'a> Block<'a> {
         }
     }
 
-    fn add_task(&mut self, Data { panel, differences, cells }: Data) {
+    fn add_task(&mut self, Data { panel, differences, filled, cells }: Data) {
         let (columns, start) = (panel.columns, self.present.len());
         for (lane, &person) in (0..WIDTH).zip(self.people) {
             let tasks = panel.tasks_of(person);
@@ -276,7 +278,11 @@ impl<'a> Block<'a> {
                 self.x.resize(self.present.len() * columns, Lanes::ZERO);
             }
             let values = &differences[own.start * columns..own.end * columns];
-            self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
+            let (stride, used) =
+                if filled == columns { (values.len().max(1), values.len()) } else { (columns, filled) };
+            for (to, values) in self.x[start * columns..].chunks_mut(stride).zip(values.chunks(stride)) {
+                to.iter_mut().zip(&values[..used]).for_each(|(to, &value)| to.0[lane] = value);
+            }
             self.present[start..][..own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
             for ((to, (all, width)), absent) in
                 self.cells.iter_mut().zip(cells).zip([NO_LABEL, NO_LABEL, 0.0])

@@ -177,7 +177,8 @@ fn empirical(name: String, mut values: Vec<(f64, f64)>) -> RandomCoefficient {
             mean_of(of)
         }
     };
-    let (mean, low, high) = (settled_mean(&|value| value, MOST_OF_ONE_DRAW.0), quantile(TAIL), quantile(1.0 - TAIL));
+    let (mean, low, high) =
+        (settled_mean(&|value| value, MOST_OF_ONE_DRAW.0), quantile(TAIL), quantile(1.0 - TAIL));
     RandomCoefficient {
         name,
         distribution: "derived".to_owned(),
