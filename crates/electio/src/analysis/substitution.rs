@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::fitted::Fitted;
 use super::range::Range;
 use super::uncertainty::Quantity;
-use super::weighted::{Quantile, SHARES, Weighted, quantiles};
+use super::weighted::{Draws, Quantile, SHARES, quantiles};
 use crate::design::Design;
 use crate::prediction::{Slopes, each_case};
 
@@ -52,16 +52,16 @@ pub(super) fn substitution(
         });
         rates
     };
-    let undefined = |rates: Vec<(f64, f64)>| {
+    let undefined = |rates: &Draws| {
         let weight = |all: bool| {
             rates.iter().filter(|rate| all || !rate.0.is_finite()).map(|rate| rate.1).sum::<f64>()
         };
         weight(false) / weight(true) + 0.0
     };
     let names = std::iter::once(None).chain(alternatives.iter().cloned().map(Some));
-    let found =
-        quantiles(fitted, scale, range, |theta| rates(theta).into_iter().map(Weighted::new).collect());
-    (names.zip(found).zip(rates(fitted.theta).into_iter().map(undefined)))
+    let centre = rates(fitted.theta);
+    let found = quantiles(fitted, scale, range, &centre, rates);
+    (names.zip(found).zip(centre.iter().map(undefined)))
         .map(|((alternative, quantiles), share_undefined)| Substitution {
             alternative,
             median: quantiles[SHARES.len() / 2].value,

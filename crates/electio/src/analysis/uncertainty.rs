@@ -14,6 +14,10 @@ use crate::fit::{Estimate, Solution};
 const REACH: f64 = 1.959_963_984_540_054;
 /// The step of a difference, in standard errors.
 const STEP: f64 = 1e-4;
+/// The same where draws jump: so wide that one jump is little, and so narrow that curves are nearly straight.
+const WIDE_STEP: f64 = 0.5;
+/// The step that looks for jumps.
+const PROBE: f64 = 0.1;
 /// The draws of all people together for the slopes of a mean. Their noise averages out, so a few for each person give a
 /// standard error to about 1%.
 pub(super) const SLOPE_DRAWS: usize = 8192;
@@ -114,15 +118,73 @@ impl<'a> Uncertainty<'a> {
             at(step).iter().zip(below).map(|(above, below)| (above - below) / (width * step)).collect()
         };
         let slopes: Vec<Vec<f64>> = self.varying.par_iter().map(slope).collect();
-        let errors = |value: usize| {
-            let mut gradient = Column::zeros(self.theta.len());
-            self.varying.iter().zip(&slopes).for_each(|(&(p, _), slopes)| gradient[p] = slopes[value]);
-            self.covariances.each_ref().map(|covariance| {
-                let variance = gradient.dot(&(covariance.as_ref()? * &gradient));
-                variance.is_finite().then(|| variance.max(0.0).sqrt())
-            })
-        };
+        let errors = |value: usize| self.errors_of(slopes.iter().map(|slopes| slopes[value]));
         (0..centre.len()).map(errors).collect()
+    }
+
+    /// The classical and the robust error of a value with these slopes in the varying parameters.
+    fn errors_of(&self, slopes: impl Iterator<Item = f64>) -> [Option<f64>; 2] {
+        let mut gradient = Column::zeros(self.theta.len());
+        self.varying.iter().zip(slopes).for_each(|(&(p, _), slope)| gradient[p] = slope);
+        self.covariances.each_ref().map(|covariance| {
+            let variance = gradient.dot(&(covariance.as_ref()? * &gradient));
+            variance.is_finite().then(|| variance.max(0.0).sqrt())
+        })
+    }
+
+    /// The principal axes of the varying parameters, each with its variance, in units of their robust errors.
+    fn axes(&self) -> Option<Vec<(f64, Column)>> {
+        let (covariance, varying) = (self.covariances[1].as_ref()?, &self.varying);
+        // Correlations keep the decomposition accurate whatever the units, and it may be singular.
+        Some(eigen(&Matrix::from_fn(varying.len(), varying.len(), |i, j| {
+            (covariance[(varying[i].0, varying[j].0)] / varying[i].1 / varying[j].1).clamp(-1.0, 1.0)
+        })))
+    }
+
+    /// The estimates, moved by a length along each of some axes.
+    fn moved<'b>(&self, moves: impl IntoIterator<Item = (f64, &'b Column)>) -> Vec<f64> {
+        let mut theta = self.theta.to_vec();
+        for (length, axis) in moves {
+            self.varying.iter().zip(axis).for_each(|(&(p, error), part)| theta[p] += error * part * length);
+        }
+        theta
+    }
+
+    /// The parameters a little to each side of the estimates, along all axes at once.
+    pub fn neighbours(&self) -> [Vec<f64>; 2] {
+        let axes = self.axes().unwrap_or_default();
+        // Unequal parts do not cancel where a model is symmetric.
+        let part = |nth: usize| PROBE * (2.0 / (nth + 2) as f64).sqrt();
+        [-1.0, 1.0].map(|side| {
+            let moves = axes.iter().enumerate();
+            self.moved(
+                moves.map(|(nth, (variance, axis))| (side * part(nth) * variance.max(0.0).sqrt(), axis)),
+            )
+        })
+    }
+
+    /// As [`Self::quantities`], for a function with many small jumps, whose trend is a part of its slope.
+    pub fn jumping_quantities(
+        &self,
+        estimates: &[f64],
+        function: impl Fn(&[f64]) -> Vec<f64> + Sync,
+    ) -> Vec<Quantity> {
+        // Along the axes a wide step stays among likely values, however strongly the parameters are correlated.
+        let axes = self.axes().unwrap_or_default();
+        let slope = |(variance, axis): &(f64, Column)| {
+            let step = (WIDE_STEP * variance.max(0.0).sqrt()).max(1e-3 * STEP);
+            let [below, above] = [-step, step].map(|step| function(&self.moved([(step, axis)])));
+            above.iter().zip(below).map(|(above, below)| (above - below) / (2.0 * step)).collect()
+        };
+        let slopes: Vec<Vec<f64>> = axes.par_iter().map(slope).collect();
+        let quantity = |(value, &estimate): (usize, &f64)| {
+            let in_parameter = |(i, &(_, error)): (usize, &(usize, f64))| {
+                axes.iter().zip(&slopes).map(|((_, axis), slopes)| axis[i] * slopes[value]).sum::<f64>()
+                    / error
+            };
+            Quantity::new(estimate, self.errors_of(self.varying.iter().enumerate().map(in_parameter)))
+        };
+        estimates.iter().enumerate().map(quantity).collect()
     }
 
     /// The value of a cheap function whose values lie in `range`, with its errors.
@@ -139,24 +201,17 @@ impl<'a> Uncertainty<'a> {
         range: Range,
         function: impl Fn(&[f64]) -> f64 + Sync,
     ) -> Option<[f64; 2]> {
-        let (covariance, varying) = (self.covariances[1].as_ref()?, &self.varying);
-        // Correlations keep the decomposition accurate whatever the units, and it may be singular.
-        let correlation = Matrix::from_fn(varying.len(), varying.len(), |i, j| {
-            (covariance[(varying[i].0, varying[j].0)] / varying[i].1 / varying[j].1).clamp(-1.0, 1.0)
-        });
-        let axes = eigen(&correlation);
+        let axes = self.axes()?;
         let value = |draw: usize| {
             // Draws come in mirrored pairs.
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             random.set_stream(draw as u64 / 2);
             let side = if draw.is_multiple_of(2) { 1.0 } else { -1.0 };
-            let mut theta = self.theta.to_vec();
-            for (variance, axis) in &axes {
+            let moves = axes.iter().map(|(variance, axis)| {
                 let z = side * normal::quantile(random.random::<f64>().max(f64::EPSILON));
-                let length = z * variance.max(0.0).sqrt();
-                varying.iter().zip(axis).for_each(|(&(p, error), part)| theta[p] += error * part * length);
-            }
-            function(&theta)
+                (z * variance.max(0.0).sqrt(), axis)
+            });
+            function(&self.moved(moves))
         };
         let values: Vec<f64> =
             (0..count).into_par_iter().map(value).filter(|value| value.is_finite()).collect();

@@ -1,54 +1,66 @@
 //! The quantiles of weighted values.
 
+use std::cell::LazyCell;
+
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::Quantity;
+use super::uncertainty::{Quantity, Uncertainty};
 
 /// The shares whose quantiles are reported.
 pub(super) const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
-/// The share on each side of a quantile that its slope is averaged over: in general, and within equal values.
-const BANDS: (f64, f64) = (0.025, 0.001);
+/// The share on each side of a quantile that its slope is averaged over, since its own is that of one draw.
+const BAND: f64 = 0.025;
+/// The least such share where draws jump, and the draws that it should hold. A wide band overstates the slope in the
+/// long tail of such a ratio.
+const NARROW_BAND: (f64, f64) = (0.005, 200.0);
+/// A value is shared if this share on each side of a quantile has it too.
+const TIE: f64 = 0.001;
+
+/// Values with their weights. Each draw or case keeps its place, whatever the parameters.
+pub(super) type Draws = Vec<(f64, f64)>;
 
 /// Values with weights, in ascending order.
 pub(super) struct Weighted {
+    /// Each value with the weight up to and including it.
     pairs: Vec<(f64, f64)>,
     pub total: f64,
 }
 
 impl Weighted {
     /// Leaves out values that are not finite.
-    pub fn new(mut pairs: Vec<(f64, f64)>) -> Self {
+    pub fn new(mut pairs: Draws) -> Self {
         pairs.retain(|(value, weight)| value.is_finite() && *weight > 0.0);
         pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        Self { total: pairs.iter().map(|pair| pair.1).sum(), pairs }
+        let mut total = 0.0;
+        for (_, weight) in &mut pairs {
+            total += *weight;
+            *weight = total;
+        }
+        Self { pairs, total }
     }
 
     pub fn quantile(&self, share: f64) -> f64 {
-        self.mean_between(share - 1e-7, share + 1e-7)
+        self.mean_around(share, 1e-7)
     }
 
-    /// The shares around a quantile whose mean value has its slope. That of the quantile itself would be the slope of
-    /// one draw, unless many cases have just that value, as in a latent class.
-    pub fn band(&self, share: f64) -> [f64; 2] {
-        let around = |reach: f64| [share - reach, share + reach];
-        let [low, high] = around(BANDS.1).map(|share| self.quantile(share));
-        around(if high - low <= 1e-7 * high.abs() { BANDS.1 } else { BANDS.0 })
-    }
-
-    pub fn mean_between(&self, low: f64, high: f64) -> f64 {
-        let (mut reached, mut sum, mut mass) = (0.0, 0.0, 0.0);
-        for (value, weight) in &self.pairs {
-            let next = reached + weight / self.total;
-            let part = (next.min(high) - f64::max(reached, low)).max(0.0);
-            (reached, sum, mass) = (next, sum + part * value, mass + part);
+    /// The mean value between the shares `reach` below and above `share`.
+    fn mean_around(&self, share: f64, reach: f64) -> f64 {
+        let [mut reached, high] = [share - reach, share + reach].map(|share| share * self.total);
+        let (mut sum, mut mass) = (0.0, 0.0);
+        for (value, next) in &self.pairs[self.pairs.partition_point(|pair| pair.1 <= reached)..] {
+            let part = next.min(high) - reached;
+            (reached, sum, mass) = (*next, sum + part * value, mass + part);
+            if reached >= high {
+                break;
+            }
         }
         sum / mass
     }
 
     pub fn share_negative(&self) -> f64 {
-        self.pairs.iter().filter(|pair| pair.0 < 0.0).map(|pair| pair.1).sum::<f64>() / self.total + 0.0
+        self.pairs.iter().take_while(|pair| pair.0 < 0.0).last().map_or(0.0, |pair| pair.1) / self.total
     }
 }
 
@@ -62,23 +74,94 @@ pub struct Quantile {
     pub value: Quantity,
 }
 
-/// The usual quantiles of each of some distributions, times `scale`. `range` holds all their values.
+/// What gives a quantile its slope.
+enum Slope {
+    /// The draws that share its value, as in a latent class. Their median change ignores a few that jump.
+    Tied(Vec<usize>),
+    /// The mean of a band around it, over a small step.
+    Smooth,
+    /// The mean of a band with this reach, over a wide step. A draw that jumps shifts the ranks of the others. That is
+    /// a true part of the slope, but a small step sees either none of it or far too much.
+    Jumping(f64),
+}
+
+impl Slope {
+    fn new(draws: &Draws, sorted: &Weighted, share: f64, has_jumps: bool) -> Self {
+        let [low, high] = [share - TIE, share + TIE].map(|share| sorted.quantile(share));
+        let margin = 1e-7 * high.abs();
+        if high - low <= margin {
+            Self::Tied((0..draws.len()).filter(|&i| (draws[i].0 - high).abs() <= margin).collect())
+        } else if has_jumps {
+            Self::Jumping((NARROW_BAND.1 / sorted.pairs.len() as f64).clamp(NARROW_BAND.0, BAND))
+        } else {
+            Self::Smooth
+        }
+    }
+}
+
+/// Whether single draws jump, pass through infinity or become undefined between the neighbours of the estimates. If
+/// most do, a number that they share is near 0, and only a small step stays clear of it.
+fn has_jumps([below, centre, above]: [&Draws; 3]) -> bool {
+    let jumps = |&i: &usize| {
+        let values @ [below, centre, above] = [below[i].0, centre[i].0, above[i].0];
+        if values.iter().all(|value| value.is_finite()) {
+            (above - 2.0 * centre + below).abs() > 0.5 * (above - below).abs() + 0.01 * centre.abs()
+        } else {
+            values.iter().any(|value| value.is_finite())
+        }
+    };
+    let weight = |i: usize| centre[i].1;
+    let jumping: f64 = (0..centre.len()).filter(jumps).map(weight).sum();
+    jumping > 0.0 && jumping < 0.5 * (0..centre.len()).map(weight).sum::<f64>()
+}
+
+/// The usual quantiles of each of some distributions, times `scale`. `centre` is the distributions at the estimates,
+/// and `range` holds all their values.
 pub(super) fn quantiles(
     fitted: &Fitted,
     scale: f64,
     range: Range,
-    distributions: impl Fn(&[f64]) -> Vec<Weighted> + Sync,
+    centre: &[Draws],
+    distributions: impl Fn(&[f64]) -> Vec<Draws> + Sync,
 ) -> Vec<Vec<Quantile>> {
-    let centre = distributions(fitted.theta);
-    let estimates: Vec<f64> =
-        centre.iter().flat_map(|values| SHARES.map(|share| scale * values.quantile(share))).collect();
-    let bands: Vec<_> = centre.into_iter().map(|values| SHARES.map(|share| values.band(share))).collect();
-    let quantities = fitted.uncertainty.quantities(&estimates, |theta| {
-        let means = |(values, bands): (Weighted, &[[f64; 2]; 5])| {
-            bands.map(|[low, high]| scale * values.mean_between(low, high))
-        };
-        distributions(theta).into_iter().zip(&bands).flat_map(means).collect()
-    });
+    let uncertainty = &fitted.uncertainty;
+    let (mut estimates, mut slopes) = (Vec::new(), Vec::new());
+    let [below, above] = uncertainty.neighbours();
+    let (below, above) = rayon::join(|| distributions(&below), || distributions(&above));
+    for ((below, draws), above) in below.into_iter().zip(centre).zip(above) {
+        let (sorted, has_jumps) = (Weighted::new(draws.clone()), has_jumps([&below, draws, &above]));
+        estimates.extend(SHARES.map(|share| scale * sorted.quantile(share)));
+        slopes.extend(SHARES.map(|share| Slope::new(draws, &sorted, share, has_jumps)));
+    }
+    // Values that change as the quantiles do.
+    let proxies = |theta: &[f64]| {
+        let moved = if theta == fitted.theta { centre.to_vec() } else { distributions(theta) };
+        let mut proxies = Vec::new();
+        for ((draws, centre), slopes) in moved.iter().zip(centre).zip(slopes.chunks(SHARES.len())) {
+            let sorted = LazyCell::new(|| Weighted::new(draws.clone()));
+            let change = |&i: &usize| (draws[i].0 - centre[i].0, centre[i].1);
+            proxies.extend(SHARES.iter().zip(slopes).map(|(&share, slope)| {
+                scale
+                    * match slope {
+                        Slope::Tied(tied) => Weighted::new(tied.iter().map(change).collect()).quantile(0.5),
+                        Slope::Smooth => sorted.mean_around(share, BAND),
+                        Slope::Jumping(reach) => sorted.mean_around(share, *reach),
+                    }
+            }));
+        }
+        proxies
+    };
+    let is_wide = |i: usize| matches!(slopes[i], Slope::Jumping(_));
+    let mut quantities: Vec<_> = estimates.iter().map(|&value| Quantity::new(value, [None; 2])).collect();
+    for wide in [false, true] {
+        let own: Vec<_> =
+            (0..slopes.len()).filter(|&i| is_wide(i) == wide && estimates[i].is_finite()).collect();
+        if !own.is_empty() {
+            let find = if wide { Uncertainty::jumping_quantities } else { Uncertainty::quantities };
+            let found = find(uncertainty, &estimates, &proxies);
+            own.into_iter().for_each(|i| quantities[i] = found[i]);
+        }
+    }
     let label = |values: &[Quantity]| {
         let quantile = |(&share, value): (_, &Quantity)| Quantile { share, value: value.within(range) };
         SHARES.iter().zip(values).map(quantile).collect()

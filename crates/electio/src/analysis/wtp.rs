@@ -411,7 +411,7 @@ fn over_people(
 ) -> Result<Wtp> {
     let (description, uncertainty, scale) = (fitted.description, &fitted.uncertainty, options.scale);
     let range = ratio_range(description, pair).times(Range::point(scale));
-    let ratios = |theta: &[f64], class| Weighted::new(population.ratios(theta, pair, class, SIZES.0));
+    let ratios = |theta: &[f64], class| population.ratios(theta, pair, class, SIZES.0);
     let is_random = pair
         .iter()
         .flat_map(|&k| description.sources(k))
@@ -421,8 +421,12 @@ fn over_people(
     let mean = |class| {
         uncertainty.quantity(range, |theta| scale * population.mean_ratio(theta, pair, class, draws(SIZES.0)))
     };
-    let quantiles = |class| quantiles(fitted, scale, range, |theta| vec![ratios(theta, class)]).remove(0);
-    let (all, overall_mean, overall) = (ratios(fitted.theta, None), mean(None), quantiles(None));
+    let quantiles = |class| {
+        let draws = |theta: &[f64]| vec![ratios(theta, class)];
+        quantiles(fitted, scale, range, &draws(fitted.theta), draws).remove(0)
+    };
+    let (all, overall_mean, overall) =
+        (Weighted::new(ratios(fitted.theta, None)), mean(None), quantiles(None));
     let value = if is_random { overall[SHARES.len() / 2].value } else { overall_mean };
     let denominator = &description.coefficients[pair[1]].name;
     if !value.estimate.is_finite() {

@@ -57,6 +57,31 @@ fn quantiles_of_a_normal_over_a_number_are_known() {
 }
 
 #[test]
+fn quantiles_allow_for_denominators_that_cross_zero() {
+    use electio_numerics::normal::{cdf, quantile};
+    let case = Case::new(json!({
+        "utility": { "all": "b_time * time_{alt} + b_cost * cost_{alt} + b_square * cost_{alt} ^ 2" },
+        "coefficients": { "b_cost": normal(-0.3, 0.25), "b_square": { "fixed": 0 } },
+    }));
+    // The added term is 0, so the rate is the ratio. Its lowest values are those of the costs just above 0.
+    let found = value_of_time(&case);
+    let t = case.value("b_cost.mean") / case.value("b_cost.sd");
+    let density = |z: f64| (-z * z / 2.0).exp();
+    for (ratio, rate) in found.quantiles.iter().zip(&found.substitution[0].quantiles) {
+        let z = quantile((cdf(-t) + ratio.share).fract());
+        let z = format!("({z}) - {} * (b_cost.mean / b_cost.sd - ({t}))", density(t) / density(z));
+        let expected = derived(&case, &format!("b_time / (b_cost.mean + b_cost.sd * ({z}))"));
+        // The rate has fewer draws, and few of them in its tails.
+        let is_tail = (ratio.share - 0.5).abs() > 0.4;
+        for (found, tolerance) in [(ratio.value, 0.02), (rate.value, if is_tail { 0.1 } else { 0.02 })] {
+            assert_close(found.estimate, expected.estimate, 0.01);
+            assert_close(found.std_error.unwrap(), expected.std_error.unwrap(), tolerance);
+            assert_close(found.robust_std_error.unwrap(), expected.robust_std_error.unwrap(), tolerance);
+        }
+    }
+}
+
+#[test]
 fn the_mean_is_exact_where_it_exists() {
     let correlated = case("correlated");
     let formula = "-(b_time.mean - `corr(b_time, b_cost)` * b_time.sd * b_cost.log_sd) * exp(b_cost.log_sd ^ 2 / 2 - b_cost.log_mean)";
