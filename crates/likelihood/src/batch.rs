@@ -138,8 +138,10 @@ pub(crate) struct Batch<'a, T> {
 }
 
 /// Where a batch lies in the panel.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
+    /// Its first task. Rows alone do not tell, since a task may have none.
+    pub task: usize,
     /// The person's first row.
     pub first_row: usize,
     /// The number of their rows before the batch.
@@ -170,8 +172,6 @@ impl<T> Batch<'_, T> {
 pub(crate) struct Data<'a> {
     pub panel: &'a Panel,
     pub differences: &'a [f64],
-    /// The columns from this one on are those of curves that are evaluated at each draw, and hold 0.
-    pub filled: usize,
     /// The alternatives, constants and data of a [`Batch`] for all tasks, each with the number that a cell has.
     pub cells: [(&'a [f64], usize); 3],
 }
@@ -224,7 +224,7 @@ impl Source for Person<'_> {
             columns: panel.columns,
             starts: &starts[..=count],
             present: &[],
-            place: Some(Place { first_row, earlier_rows: rows.start - first_row }),
+            place: Some(Place { task: first, first_row, earlier_rows: rows.start - first_row }),
             alternatives,
             constants,
             data,
@@ -264,7 +264,7 @@ impl<'a> Block<'a> {
         }
     }
 
-    fn add_task(&mut self, Data { panel, differences, filled, cells }: Data) {
+    fn add_task(&mut self, Data { panel, differences, cells }: Data) {
         let (columns, start) = (panel.columns, self.present.len());
         for (lane, &person) in (0..WIDTH).zip(self.people) {
             let tasks = panel.tasks_of(person);
@@ -278,11 +278,7 @@ impl<'a> Block<'a> {
                 self.x.resize(self.present.len() * columns, Lanes::ZERO);
             }
             let values = &differences[own.start * columns..own.end * columns];
-            let (stride, used) =
-                if filled == columns { (values.len().max(1), values.len()) } else { (columns, filled) };
-            for (to, values) in self.x[start * columns..].chunks_mut(stride).zip(values.chunks(stride)) {
-                to.iter_mut().zip(&values[..used]).for_each(|(to, &value)| to.0[lane] = value);
-            }
+            self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
             self.present[start..][..own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
             for ((to, (all, width)), absent) in
                 self.cells.iter_mut().zip(cells).zip([NO_LABEL, NO_LABEL, 0.0])

@@ -1,5 +1,7 @@
 //! The log-likelihood of all people: blocks of them go to threads, and their sums are added in order.
 
+use std::sync::Mutex;
+
 use electio_numerics::at_level;
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
 use electio_numerics::linear::{Column, Matrix};
@@ -120,13 +122,21 @@ impl Likelihood<'_> {
         let (differences, are_finite) = self.differences(parameters);
         let request =
             Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
+        // A work space costs as much as a small part does, so each serves many.
+        let idle = Mutex::new(Vec::new());
         let parts: Vec<Part> = (self.by_tasks.par_chunks(blocks_per_part * WIDTH))
             .zip(memory.par_chunks_mut(per_part))
-            .map_init(
-                || Worker::new(self, request),
-                |worker, (people, memory)| at_level!(self.level, s => worker.run(s, self, people, memory, wanted)),
-            )
+            .map(|(people, memory)| {
+                let taken = idle.lock().ok().and_then(|mut idle| idle.pop());
+                let mut worker = taken.unwrap_or_else(|| Box::new(Worker::new(self, request)));
+                let part = at_level!(self.level, s => worker.run(s, self, people, memory, wanted));
+                if let Ok(mut idle) = idle.lock() {
+                    idle.push(worker);
+                }
+                part
+            })
             .collect();
+        drop(idle);
         if let Draws::Adaptive(adaptive) = draws {
             adaptive.memory = memory;
         }

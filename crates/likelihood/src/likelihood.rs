@@ -121,12 +121,7 @@ impl<'a> Likelihood<'a> {
     pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {
         let width = self.cells[2].len() / (self.panel.row_alternative.len() + self.panel.tasks()).max(1);
         let widths = [usize::from(!self.cells[0].is_empty()), usize::from(!self.cells[1].is_empty()), width];
-        let is_drawn = |column: &usize| {
-            self.drawn_curves.iter().any(|&(index, _)| self.panel.curves[index].columns.contains(column))
-        };
-        let filled = self.panel.columns - (0..self.panel.columns).rev().take_while(is_drawn).count();
         Data {
-            filled,
             panel: self.panel,
             differences,
             cells: std::array::from_fn(|i| (&self.cells[i][..], widths[i])),

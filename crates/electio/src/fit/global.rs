@@ -37,8 +37,8 @@ const PRODUCT_STARTS: usize = 3;
 const MIXED_CLASS_STARTS: usize = 24;
 /// A cross-nested model has local maxima mostly on few data, where starts are cheap. So it gets as many as make up this many
 /// available alternatives in all, within limits.
-const CROSS_NESTED_WORK: usize = 100_000;
-const CROSS_NESTED_STARTS: (usize, usize) = (4, 30);
+const CROSS_NESTED_WORK: usize = 40_000;
+const CROSS_NESTED_STARTS: (usize, usize) = (2, 30);
 /// How many times the usual simulation error will do for a fit that only tells the sign of an effect.
 const COARSE: f64 = 3.0;
 

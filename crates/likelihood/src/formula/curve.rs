@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::program::chain;
 use super::{Formula, Graph, Node, Program};
 use crate::Panel;
-use crate::batch::{Batch, Datum};
+use crate::batch::{Batch, Datum, Place};
 use crate::derivatives::{Order, scratch};
 
 /// The cells that are evaluated together: enough to pay for reading the program, and few enough to stay in the cache.
@@ -113,7 +113,7 @@ impl CurveEvaluator {
         for first in cells.clone().step_by(RUN) {
             let run = first..cells.end.min(first + RUN);
             let (blocks, program) = (run.len().div_ceil(WIDTH), &mut self.curve.program);
-            program.set_data(blocks, |index, block| padded(&curve.data[index][run.clone()], block));
+            program.set_data(s, blocks, |index, block| padded(&curve.data[index][run.clone()], block));
             program.run(s, order);
             for (column, &node) in
                 self.columns.iter_mut().zip(&self.curve.results[..self.curve.columns(order)])
@@ -183,9 +183,12 @@ pub(crate) fn fill_columns(
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Expansion {
     curves: Vec<DrawnCurve>,
+    /// The batch of one person that the buffers hold. The next draw needs only its curves anew.
+    held: Option<Place>,
     x: Vec<Lanes>,
     present: Vec<Lanes>,
-    labels: [Vec<Lanes>; 2],
+    alternatives: Vec<Lanes>,
+    constants: Vec<Lanes>,
     /// Tasks × curves: the value in the reference alternative.
     references: Vec<Lanes>,
     /// 0, or not a number in the lanes in which a value is not finite.
@@ -240,13 +243,23 @@ impl Expansion {
         order: Order,
     ) -> Batch<'a, Lanes> {
         let (cells, count) = (batch.rows() + batch.tasks(), self.curves.len());
-        let (x, width) = (widen(s, batch.x, &mut self.x), batch.data.len() / cells);
+        let is_held = batch.place.is_some() && batch.place == self.held;
+        if !is_held {
+            self.held = batch.place;
+            self.present.resize(batch.rows(), Lanes::splat(1.0));
+            widen(s, batch.x, &mut self.x);
+            widen(s, batch.alternatives, &mut self.alternatives);
+            widen(s, batch.constants, &mut self.constants);
+        }
+        let (x, width) = (&mut self.x[..batch.x.len()], batch.data.len() / cells);
         let (references, mut fault) = (scratch(&mut self.references, batch.tasks() * count), 0.0.get(s));
         for (nth, DrawnCurve { curve, first_column, is_scale, first_datum }) in
             self.curves.iter_mut().enumerate()
         {
             let data = &batch.data[*first_datum..];
-            curve.program.set_data(cells, |index, cell| data[cell * width + 1 + index].lanes());
+            if !is_held {
+                curve.program.set_data(s, cells, |index, cell| data[cell * width + 1 + index].lanes());
+            }
             curve.program.run(s, order);
             for (column, &node) in (*first_column..).zip(&curve.results[..curve.columns(order)]) {
                 let result = curve.program.result(node);
@@ -268,17 +281,13 @@ impl Expansion {
             }
         }
         self.fault.set(fault);
-        if !T::RAGGED {
-            self.present.resize(batch.rows(), Lanes::splat(1.0));
-        }
-        let [alternatives, constants] = &mut self.labels;
         Batch {
             x,
             columns: batch.columns,
             starts: batch.starts,
             present: if T::RAGGED { batch.present } else { &self.present },
-            alternatives: widen(s, batch.alternatives, alternatives),
-            constants: widen(s, batch.constants, constants),
+            alternatives: &self.alternatives[..batch.alternatives.len()],
+            constants: &self.constants[..batch.constants.len()],
             data: &[],
             place: None,
         }
@@ -286,10 +295,8 @@ impl Expansion {
 }
 
 #[inline(always)]
-fn widen<'a, S: Simd>(s: S, values: &[impl Load], buffer: &'a mut Vec<Lanes>) -> &'a mut [Lanes] {
-    let wide = scratch(buffer, values.len());
-    for (wide, value) in wide.iter_mut().zip(values) {
+fn widen<S: Simd>(s: S, values: &[impl Load], buffer: &mut Vec<Lanes>) {
+    for (wide, value) in scratch(buffer, values.len()).iter_mut().zip(values) {
         wide.set(value.get(s));
     }
-    wide
 }

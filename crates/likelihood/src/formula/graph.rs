@@ -76,7 +76,7 @@ impl Graph {
     }
 
     /// Whether a node is an offset or a product with one. Its value is 0, but not its derivatives.
-    fn vanishes(&self, node: Node) -> bool {
+    pub fn vanishes(&self, node: Node) -> bool {
         match self.operations[node] {
             Offset(_) => true,
             Multiply(a, b) => self.vanishes(a) || self.vanishes(b),

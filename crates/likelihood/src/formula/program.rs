@@ -1,5 +1,7 @@
 //! The operations of a graph that some results need, run on vectors.
 
+use std::ops::Range;
+
 use electio_numerics::lanes::{LARGEST_EXPONENT, Lanes, Load, Simd, Vector};
 use fearless_simd_macros::simd;
 
@@ -14,12 +16,23 @@ const SERIES_LIMIT: f64 = 0.25;
 struct Register {
     index: usize,
     varies: bool,
+    /// False if it follows from the data and plain numbers alone.
+    moves: bool,
+}
+
+impl Register {
+    /// Where its first cell lies in a memory with so many registers that are kept `once`, and the step to the next.
+    #[inline(always)]
+    fn place(self, once: usize, cells: usize) -> (usize, usize) {
+        if self.varies { (once + self.index * cells, 1) } else { (self.index, 0) }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
-    /// What the values need, what first derivatives need besides, and the same for second ones.
-    steps: [Vec<(Node, Operation)>; 3],
+    /// What the data alone give, then what the values need, what first derivatives need besides, and the same for second
+    /// ones. Each has the registers of its result and its operands.
+    steps: [Vec<(Operation, [Register; 3])>; 4],
     registers: Vec<Register>,
     /// The number of registers that are kept once, and for each cell.
     counts: [usize; 2],
@@ -49,12 +62,22 @@ impl Program {
             let Some(order) = order else { continue };
             let varies = matches!(operation, Operation::Datum(_))
                 || operation.operands().any(|operand| program.registers[operand].varies);
-            program.registers[node] = Register { index: program.counts[usize::from(varies)], varies };
+            let is_number = matches!(operation, Operation::Number(_) | Operation::Datum(_));
+            let moves = (!varies && !is_number)
+                || operation.operands().any(|operand| program.registers[operand].moves);
+            program.registers[node] = Register { index: program.counts[usize::from(varies)], varies, moves };
             program.counts[usize::from(varies)] += 1;
             program.memory.extend((!varies).then(|| Lanes::splat(graph.constant(node).unwrap_or(0.0))));
             match operation {
                 Operation::Datum(index) => program.data.push((index, node)),
-                _ if operation.operands().next().is_some() => program.steps[order].push((node, operation)),
+                _ if operation.operands().next().is_some() => {
+                    let mut registers = [program.registers[node]; 3];
+                    registers[1..]
+                        .iter_mut()
+                        .zip(operation.operands())
+                        .for_each(|(to, own)| *to = program.registers[own]);
+                    program.steps[if moves { 1 + order } else { 0 }].push((operation, registers));
+                }
                 _ => {}
             }
         }
@@ -73,61 +96,61 @@ impl Program {
 
     /// Turns to so many cells, and takes each datum of each.
     #[inline(always)]
-    pub fn set_data(&mut self, cells: usize, datum: impl Fn(usize, usize) -> Lanes) {
+    pub fn set_data<S: Simd>(&mut self, s: S, cells: usize, datum: impl Fn(usize, usize) -> Lanes) {
         self.cells = cells;
         scratch(&mut self.memory, self.counts[0] + self.counts[1] * cells);
         for &(index, node) in &self.data {
-            let (first, _) = self.place(node);
+            let (first, _) = self.registers[node].place(self.counts[0], cells);
             for (cell, value) in self.memory[first..first + cells].iter_mut().enumerate() {
                 *value = datum(index, cell);
             }
         }
-    }
-
-    /// Where the first cell of a node lies in the memory, and the step to the next.
-    #[inline(always)]
-    fn place(&self, node: Node) -> (usize, usize) {
-        let Register { index, varies } = self.registers[node];
-        if varies { (self.counts[0] + index * self.cells, 1) } else { (index, 0) }
+        self.run_stages(s, 0..1);
     }
 
     /// After a run: a node's value in each cell.
     #[inline(always)]
     pub fn result<'a>(&'a self, node: Node) -> impl Fn(usize) -> &'a Lanes {
-        let (first, step) = self.place(node);
+        let (first, step) = self.registers[node].place(self.counts[0], self.cells);
         move |cell| &self.memory[first + cell * step]
     }
 
-    #[simd]
+    #[inline(always)]
     pub fn run<S: Simd>(&mut self, s: S, order: Order) {
-        for stage in 0..=order as usize {
-            for step in 0..self.steps[stage].len() {
-                let (node, operation) = self.steps[stage][step];
-                // Closures would not be inlined, and so would lose the vector instructions.
-                macro_rules! each_cell {
-                    ($($operand:ident),* => $value:expr) => {{
-                        let (first, varies) = self.place(node);
-                        $(let $operand = self.place($operand);)*
-                        for cell in 0..if varies == 1 { self.cells } else { 1 } {
-                            $(let $operand = self.memory[$operand.0 + cell * $operand.1].get(s);)*
-                            self.memory[first + cell].set($value);
-                        }
-                    }};
-                }
-                match operation {
-                    Operation::Add(a, b) => each_cell!(a, b => a + b),
-                    Operation::Multiply(a, b) => each_cell!(a, b => a * b),
-                    Operation::Chain(a, b) => each_cell!(a, b => chain(a, b)),
-                    Operation::Reciprocal(a) => each_cell!(a => a.recip()),
-                    Operation::Exp(a) => each_cell!(a => exp(a)),
-                    Operation::Ln(a) => each_cell!(a => ln(a)),
-                    Operation::Step(a) => each_cell!(a => a.above(0.0).select(1.0, 0.0)),
-                    Operation::Moment(a, k) => each_cell!(a => moment(a, k)),
-                    Operation::Argument(_)
-                    | Operation::Offset(_)
-                    | Operation::Datum(_)
-                    | Operation::Number(_) => {}
-                }
+        let stages = 1..2 + order as usize;
+        if self.steps[stages.clone()].iter().any(|steps| !steps.is_empty()) {
+            self.run_stages(s, stages);
+        }
+    }
+
+    #[simd]
+    fn run_stages<S: Simd>(&mut self, s: S, stages: Range<usize>) {
+        let (memory, once, cells) = (&mut self.memory[..], self.counts[0], self.cells);
+        for &(operation, [result, a, b]) in self.steps[stages].iter().flatten() {
+            let (first, count) = (result.place(once, cells).0, if result.varies { cells } else { 1 });
+            let (a, b) = (a.place(once, cells), b.place(once, cells));
+            // Closures would not be inlined, and so would lose the vector instructions.
+            macro_rules! each_cell {
+                ($($operand:ident),* => $value:expr) => {
+                    for cell in 0..count {
+                        $(let $operand = memory[$operand.0 + cell * $operand.1].get(s);)*
+                        memory[first + cell].set($value);
+                    }
+                };
+            }
+            match operation {
+                Operation::Add(..) => each_cell!(a, b => a + b),
+                Operation::Multiply(..) => each_cell!(a, b => a * b),
+                Operation::Chain(..) => each_cell!(a, b => chain(a, b)),
+                Operation::Reciprocal(_) => each_cell!(a => a.recip()),
+                Operation::Exp(_) => each_cell!(a => exp(a)),
+                Operation::Ln(_) => each_cell!(a => ln(a)),
+                Operation::Step(_) => each_cell!(a => a.above(0.0).select(1.0, 0.0)),
+                Operation::Moment(_, k) => each_cell!(a => moment(a, k)),
+                Operation::Argument(_)
+                | Operation::Offset(_)
+                | Operation::Datum(_)
+                | Operation::Number(_) => {}
             }
         }
     }

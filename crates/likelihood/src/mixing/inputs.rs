@@ -57,7 +57,7 @@ impl Inputs {
         for (input, term) in terms.iter().enumerate() {
             let factor = |&k: &usize| k.checked_sub(transforms.len()).map_or(k, |nth| derived[nth]);
             let value = graph.product(&term.iter().map(factor).collect::<Vec<_>>());
-            values.push((input, value));
+            values.extend((!graph.vanishes(value)).then_some((input, value)));
             let mut add_second = |chain: &mut Chain, [a, b]: [usize; 2], node: Node| {
                 second.push((chain.second.len(), node));
                 chain.declare_second(input, a, b);

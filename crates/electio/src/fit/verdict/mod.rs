@@ -15,7 +15,7 @@ use super::problem::optimiser::Optimum;
 
 /// Classical and robust errors that differ by more than this factor are pointed out.
 const ERROR_RATIO: f64 = 10.0;
-/// The same for functions of random coefficients. Where their shape is hardly identified the scores vanish, and the robust
+/// The same for a smaller robust error in functions of random coefficients. Where their shape is hardly identified the scores vanish, and the robust
 /// errors with them.
 const OWN_DISTRIBUTION_RATIO: f64 = 3.0;
 /// The rounding error of a lognormal μ's median at an end of its range.
@@ -84,12 +84,15 @@ fn singular_blocks(problem: &Problem, pinned: &[usize]) -> Vec<Finding> {
 /// A finding for the parameters whose two errors are far apart. Those of a spread near 0 always are, since every
 /// person's score vanishes there.
 pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix; 2]) -> Option<Finding> {
-    let (ratio, words) = if problem.has_functions_of_draws() {
-        (OWN_DISTRIBUTION_RATIO, "threefold: the data hardly tell the shape of the distribution")
+    let of_draws = problem.has_functions_of_draws();
+    let ratio = |p: usize| (classical[(p, p)] / robust[(p, p)]).sqrt();
+    let is_weak_shape = |p: usize| of_draws && problem.is_inner(p) && ratio(p) > OWN_DISTRIBUTION_RATIO;
+    let differs = |&p: &usize| ratio(p).ln().abs() > ERROR_RATIO.ln() || is_weak_shape(p);
+    let words = if problem.free(|_| true).into_iter().any(is_weak_shape) {
+        "threefold: the data hardly tell the shape of the distribution"
     } else {
-        (ERROR_RATIO, "tenfold: very few people inform the estimate")
+        "tenfold: very few people inform the estimate"
     };
-    let differs = |&p: &usize| (classical[(p, p)] / robust[(p, p)]).ln().abs() > 2.0 * ratio.ln();
     let parameters = problem.free(|role| !matches!(role, AxisRole::Spread | AxisRole::Cholesky { .. }));
     let names = problem.names(&parameters.into_iter().filter(differs).collect::<Vec<_>>());
     let message = format!("the classical and robust errors of {} differ over {words}", list(&names));
