@@ -74,7 +74,7 @@ impl<'a> Fitted<'a> {
             return Err(damaged("its parameters are not those of its model"));
         }
         let mismatch = || damaged("its names, values and covariances do not match");
-        let uncertainty = Uncertainty::new(&fit.solution).ok_or_else(mismatch)?;
+        let uncertainty = Uncertainty::new(&fit.solution, &description.parameters).ok_or_else(mismatch)?;
         let estimated = fit.solution.names.iter().cloned().zip((0..).map(ReportedParameter::Parameter));
         let named = estimated.chain(description.reported()).collect();
         let fitted =

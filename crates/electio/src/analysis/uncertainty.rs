@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::range::Range;
+use crate::description::Parameter;
 use crate::fit::{Estimate, Solution};
 
 /// The standard errors on each side of a 95% interval.
@@ -16,6 +17,8 @@ const REACH: f64 = 1.959_963_984_540_054;
 const STEP: f64 = 1e-4;
 /// The same where draws jump: so wide that one jump is little, and so narrow that curves are nearly straight.
 const WIDE_STEP: f64 = 0.5;
+/// The share of its distance from a limit that such a step may move a parameter. Effects often bend like a logarithm there.
+const SHARE_OF_ROOM: f64 = 0.3;
 /// The step that looks for jumps.
 const PROBE: f64 = 0.1;
 /// The draws of all people together for the slopes of a mean. Their noise averages out, so a few for each person give a
@@ -67,11 +70,13 @@ pub(super) struct Uncertainty<'a> {
     covariances: [Option<Matrix>; 2],
     /// The parameters that are not fixed or at a bound, with their robust errors.
     varying: Vec<(usize, f64)>,
+    /// For each parameter, the distance to its nearer limit.
+    room: Vec<f64>,
 }
 
 impl<'a> Uncertainty<'a> {
     /// `None` if the sizes of the solution's parts do not match.
-    pub fn new(solution: &'a Solution) -> Option<Self> {
+    pub fn new(solution: &'a Solution, parameters: &[Parameter]) -> Option<Self> {
         let size = solution.names.len();
         let is_whole = |rows: &&Vec<Vec<f64>>| {
             let is_row = |(p, row): (usize, &Vec<f64>)| row.len() == size && row[p] >= 0.0;
@@ -84,7 +89,16 @@ impl<'a> Uncertainty<'a> {
         }
         let errors = solution.robust_covariance.iter().enumerate().map(|(p, row)| (p, row[p].sqrt()));
         let varying = errors.filter(|(_, error)| *error > 0.0).collect();
-        Some(Self { theta: &solution.values, covariances: solution.covariances(), varying })
+        let room = parameters
+            .iter()
+            .zip(&solution.values)
+            .map(|(own, value)| (value - own.lower).min(own.upper - value));
+        Some(Self {
+            theta: &solution.values,
+            covariances: solution.covariances(),
+            varying,
+            room: room.collect(),
+        })
     }
 
     /// `estimates` with their errors by the delta method. `function` gives their slopes, and may be rougher than they
@@ -150,6 +164,13 @@ impl<'a> Uncertainty<'a> {
         theta
     }
 
+    /// The longest step along an axis that takes no parameter far towards a limit, such as a vague μ towards 0.
+    fn longest_step(&self, axis: &Column) -> f64 {
+        let allowed =
+            |(&(p, error), part): (&(usize, f64), &f64)| SHARE_OF_ROOM * self.room[p] / (error * part.abs());
+        self.varying.iter().zip(axis).map(allowed).fold(f64::INFINITY, f64::min)
+    }
+
     /// The parameters a little to each side of the estimates, along all axes at once.
     pub fn neighbours(&self) -> [Vec<f64>; 2] {
         let axes = self.axes().unwrap_or_default();
@@ -157,9 +178,9 @@ impl<'a> Uncertainty<'a> {
         let part = |nth: usize| PROBE * (2.0 / (nth + 2) as f64).sqrt();
         [-1.0, 1.0].map(|side| {
             let moves = axes.iter().enumerate();
-            self.moved(
-                moves.map(|(nth, (variance, axis))| (side * part(nth) * variance.max(0.0).sqrt(), axis)),
-            )
+            self.moved(moves.map(|(nth, (variance, axis))| {
+                (side * (part(nth) * variance.max(0.0).sqrt()).min(self.longest_step(axis)), axis)
+            }))
         })
     }
 
@@ -172,7 +193,7 @@ impl<'a> Uncertainty<'a> {
         // Along the axes a wide step stays among likely values, however strongly the parameters are correlated.
         let axes = self.axes().unwrap_or_default();
         let slope = |(variance, axis): &(f64, Column)| {
-            let step = (WIDE_STEP * variance.max(0.0).sqrt()).max(1e-3 * STEP);
+            let step = (WIDE_STEP * variance.max(0.0).sqrt()).min(self.longest_step(axis)).max(1e-3 * STEP);
             let [below, above] = [-step, step].map(|step| function(&self.moved([(step, axis)])));
             above.iter().zip(below).map(|(above, below)| (above - below) / (2.0 * step)).collect()
         };

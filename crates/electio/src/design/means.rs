@@ -69,7 +69,8 @@ impl Sample {
         if !definition.names().contains(&variable) {
             return self.pin(data, definition, &[], &path);
         }
-        let is_mean = |part: &Expr| matches!(part, Expr::Call(Function::Mean, _));
+        let is_mean =
+            |part: &Expr| matches!(part, Expr::Call(Function::Mean, _)) && part.names().contains(&variable);
         let (mut others, own_means) = (
             data.clone(),
             definition.outermost(&is_mean).iter().map(ToString::to_string).collect::<Vec<_>>(),

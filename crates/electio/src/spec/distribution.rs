@@ -57,7 +57,10 @@ impl DistributionKind {
 
     /// Whether a `sign` bounds its mean. That of the others holds for every value.
     pub(crate) fn has_signed_mean(self) -> bool {
-        matches!(self, Self::Normal | Self::Uniform | Self::Triangular)
+        match self {
+            Normal | Uniform | Triangular => true,
+            Lognormal | NegativeLognormal | CensoredNormal | TruncatedNormal => false,
+        }
     }
 
     /// Its spread over its standard deviation, before any cut or exponential.
@@ -65,13 +68,16 @@ impl DistributionKind {
         match self {
             Self::Uniform => 3f64.sqrt(),
             Self::Triangular => 6f64.sqrt(),
-            _ => 1.0,
+            Normal | Lognormal | NegativeLognormal | CensoredNormal | TruncatedNormal => 1.0,
         }
     }
 
     /// Whether it is a function of a normal variable, and so can be correlated with others.
     pub fn can_correlate(self) -> bool {
-        !matches!(self, Self::TruncatedNormal | Self::Uniform | Self::Triangular)
+        match self {
+            Normal | Lognormal | NegativeLognormal | CensoredNormal => true,
+            TruncatedNormal | Uniform | Triangular => false,
+        }
     }
 }
 

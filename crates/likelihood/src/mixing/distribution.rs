@@ -16,7 +16,10 @@ const LEAST_SD: f64 = 1e-100;
 impl Distribution {
     /// Whether the coefficient has three underlying variables (location, spread and a standard normal) and not one.
     pub(crate) fn is_compound(self) -> bool {
-        matches!(self, Self::Truncated { .. } | Self::Uniform | Self::Triangular)
+        match self {
+            Self::Truncated { .. } | Self::Uniform | Self::Triangular => true,
+            Self::Point | Self::Normal | Self::Lognormal { .. } | Self::Censored { .. } => false,
+        }
     }
 
     /// The pairs of underlying variables whose second derivatives [`Distribution::apply`] writes.

@@ -245,7 +245,9 @@ impl<'a> Problem<'a> {
                 Distribution::Normal | Distribution::Uniform | Distribution::Triangular => {
                     self.is_pure_regret(c, theta) && is_compared(model, class, k)
                 }
-                _ => false,
+                Distribution::Point | Distribution::Lognormal { .. } | Distribution::Truncated { .. } => {
+                    false
+                }
             })
         })
     }

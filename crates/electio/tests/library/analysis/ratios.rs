@@ -82,6 +82,27 @@ fn quantiles_allow_for_denominators_that_cross_zero() {
 }
 
 #[test]
+fn a_vague_mu_is_not_stepped_past_its_limit() {
+    let mut case = Case::new(json!({
+        "model": { "rule": "mu-rrm" },
+        "coefficients": { "b_cost": normal(-0.3, 0.25), "mu": { "start": 2 } },
+    }));
+    let p = case.fit.solution.names.iter().position(|name| name == "mu").unwrap();
+    let mu = case.fit.solution.values[p];
+    let quartile_at = |case: &mut Case, value: f64| {
+        (case.fit.solution.values[p], case.fit.parameters[p].estimate) = (value, value);
+        value_of_time(case).substitution[0].quantiles[1].value
+    };
+    let [below, above, before] = [0.9, 1.1, 1.0].map(|factor| quartile_at(&mut case, factor * mu));
+    // Half of this further error would take μ below 0.
+    let further = 2.5 * mu;
+    case.fit.solution.robust_covariance[p][p] += further * further;
+    let expected =
+        before.robust_std_error.unwrap().hypot(further * (above.estimate - below.estimate) / (0.2 * mu));
+    assert_close(quartile_at(&mut case, mu).robust_std_error.unwrap(), expected, 0.1);
+}
+
+#[test]
 fn the_mean_is_exact_where_it_exists() {
     let correlated = case("correlated");
     let formula = "-(b_time.mean - `corr(b_time, b_cost)` * b_time.sd * b_cost.log_sd) * exp(b_cost.log_sd ^ 2 / 2 - b_cost.log_mean)";
