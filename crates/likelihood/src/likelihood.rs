@@ -119,7 +119,7 @@ impl<'a> Likelihood<'a> {
     }
 
     pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {
-        let width = self.cells[2].len() / (self.panel.row_alternative.len() + self.panel.tasks()).max(1);
+        let width = self.cells[2].len() / self.panel.cell_count().max(1);
         let widths = [usize::from(!self.cells[0].is_empty()), usize::from(!self.cells[1].is_empty()), width];
         Data {
             panel: self.panel,

@@ -60,6 +60,16 @@ impl Panel {
         self.scale.map_or(0..0, |index| self.curves[index].columns.clone())
     }
 
+    /// The index of the curve whose value is in a column.
+    pub fn curve_at(&self, column: usize) -> Option<usize> {
+        self.curves.iter().position(|curve| curve.columns.start == column)
+    }
+
+    /// The coefficients that stand in curves, once for each curve.
+    pub fn curve_coefficients(&self) -> Vec<usize> {
+        self.curves.iter().flat_map(|curve| curve.formula.coefficients()).collect()
+    }
+
     /// The number of tasks.
     pub fn tasks(&self) -> usize {
         self.reference.len()
@@ -91,6 +101,11 @@ impl Panel {
     /// The task and the alternative of each cell: [`Panel::available`] for all tasks in turn.
     pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.tasks()).flat_map(|task| self.available(task).map(move |alternative| (task, alternative)))
+    }
+
+    /// The number of [cells](Panel::cells).
+    pub fn cell_count(&self) -> usize {
+        self.row_alternative.len() + self.tasks()
     }
 
     /// Where [`Panel::available`] lies among [`Panel::cells`].

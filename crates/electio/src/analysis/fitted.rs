@@ -48,12 +48,8 @@ fn derived_numbers(description: &Description) -> BTreeMap<String, (usize, usize)
         if description.varies_in_a_class(k) {
             continue;
         }
-        if description.sources(k).into_iter().all(|k| description.instances_of(k).count() == 1) {
-            all.insert(own.name.clone(), (0, k));
-        } else {
-            let classes = description.classes.iter().enumerate();
-            all.extend(classes.map(|(index, class)| (format!("{}.{}", class.name, own.name), (index, k))));
-        }
+        let copies = description.copies(&description.sources(k)).into_iter();
+        all.extend(copies.map(|(class, prefix)| (format!("{prefix}{}", own.name), (class, k))));
     }
     all
 }

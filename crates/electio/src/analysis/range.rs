@@ -35,8 +35,9 @@ impl Range {
     pub fn of_coefficient(description: &Description, k: usize) -> Self {
         if let Some(formula) = &description.coefficients[k].formula {
             let of_source = |name: &str| {
-                let source = formula.coefficients.iter().find(|&&k| description.coefficients[k].name == name);
-                source.map_or(Self::ALL, |&k| Self::of_coefficient(description, k))
+                description
+                    .coefficient_in(formula, name)
+                    .map_or(Self::ALL, |k| Self::of_coefficient(description, k))
             };
             return Self::of_expression(&formula.expression, &of_source);
         }

@@ -1,6 +1,7 @@
 //! What is asked of a description: which parts belong together, and what they come to at given parameters.
 
 use super::{Coefficient, Description, Instance, Nonlinear, Parameter, Role, Term};
+use crate::spec::Expr;
 
 impl Term {
     /// The coefficients that name what regret would compare it as: those that multiply it or, if none does, those in
@@ -75,10 +76,26 @@ impl Description {
 
     /// The value of a function of coefficients alone.
     pub fn value_of(&self, function: &Nonlinear, value: impl Fn(usize) -> f64) -> f64 {
-        let named = |name: &str| {
-            function.coefficients.iter().find(|&&k| self.coefficients[k].name == name).map(|&k| value(k))
-        };
+        let named = |name: &str| self.coefficient_in(function, name).map(&value);
         function.expression.value(&named).unwrap_or(f64::NAN)
+    }
+
+    /// The coefficient that a name in a function stands for; `None` for data.
+    pub(crate) fn coefficient_in(&self, function: &Nonlinear, name: &str) -> Option<usize> {
+        function.coefficients.iter().copied().find(|&k| self.coefficients[k].name == name)
+    }
+
+    /// Whether a part of a function holds none of its coefficients.
+    pub(crate) fn is_data_in(&self, function: &Nonlinear, part: &Expr) -> bool {
+        part.names().into_iter().all(|name| self.coefficient_in(function, name).is_none())
+    }
+
+    /// Each class that has its own copy of any of these coefficients, with the prefix of its names; or else one for all.
+    pub(crate) fn copies(&self, coefficients: &[usize]) -> Vec<(usize, String)> {
+        if coefficients.iter().all(|&k| self.instances_of(k).count() == 1) {
+            return vec![(0, String::new())];
+        }
+        self.classes.iter().map(|class| format!("{}.", class.name)).enumerate().collect()
     }
 
     /// The index of the coefficient with this name.

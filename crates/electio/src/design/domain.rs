@@ -91,7 +91,7 @@ impl Design {
                 return Some((function, None));
             }
         }
-        let cells = self.rows() + self.panel.tasks();
+        let cells = self.panel.cell_count();
         for (curve, terms) in self
             .panel
             .curves

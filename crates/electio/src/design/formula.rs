@@ -7,29 +7,23 @@ use crate::spec::{Expr, Function, Operator};
 
 /// The formula, and the expression of each of its data: the largest parts that hold no coefficient.
 pub(super) fn translate(description: &Description, function: &Nonlinear) -> (Formula, Vec<Expr>) {
-    let named = function.coefficients.iter().map(|&k| (description.coefficients[k].name.as_str(), k));
-    let mut translator = Translator { coefficients: named.collect(), data: Vec::new() };
+    let mut translator = Translator { description, function, data: Vec::new() };
     (translator.formula(&function.expression), translator.data)
 }
 
 struct Translator<'a> {
-    coefficients: Vec<(&'a str, usize)>,
+    description: &'a Description,
+    function: &'a Nonlinear,
     data: Vec<Expr>,
 }
 
 impl Translator<'_> {
-    fn coefficient(&self, part: &Expr) -> Option<usize> {
-        let Expr::Name(name) = part else { return None };
-        self.coefficients.iter().find(|(other, _)| other == name).map(|&(_, k)| k)
-    }
-
     fn is_data(&self, expression: &Expr) -> bool {
-        expression.find(&|part| self.coefficient(part).is_some()).is_none()
+        self.description.is_data_in(self.function, expression)
     }
 
     fn datum(&mut self, data: &Expr) -> Formula {
-        let is_lottery = |part: &Expr| matches!(part, Expr::Call(Function::Lottery, _));
-        if let Some(number) = data.value(&|_| None).ok().filter(|_| data.find(&is_lottery).is_none()) {
+        if let Some(number) = data.constant() {
             return Formula::Number(number);
         }
         Formula::Datum(self.data.iter().position(|known| known == data).unwrap_or_else(|| {
@@ -42,7 +36,9 @@ impl Translator<'_> {
         if self.is_data(expression) {
             return self.datum(expression);
         }
-        if let Some(k) = self.coefficient(expression) {
+        if let Expr::Name(name) = expression
+            && let Some(k) = self.description.coefficient_in(self.function, name)
+        {
             return Formula::Coefficient(k);
         }
         if let Expr::Call(Function::BoxCox, arguments) = expression {

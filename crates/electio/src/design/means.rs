@@ -12,7 +12,7 @@ use crate::spec::{ALL, DataSpec, Expr, Function, Scope, Spec};
 impl Sample {
     /// The model with the value that each `mean()` has in these observations.
     pub fn with_means<'a>(&self, spec: &'a Spec) -> Result<Cow<'a, Spec>> {
-        let mut all = spec.expressions().chain(spec.data.variables.iter().map(|(_, own)| own));
+        let mut all = spec.expressions_and_variables();
         if !all.any(has_mean) && !spec.data.weight_expression().is_some_and(|own| has_mean(&own)) {
             return Ok(Cow::Borrowed(spec));
         }

@@ -233,7 +233,7 @@ fn closed(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
     if !is_concave && problem.parameters.iter().any(|parameter| parameter.start.is_some()) {
         optima.extend(closed_form::optima(&Reduced::without_starts(problem).problem(problem)));
     }
-    let cells = problem.likelihood.panel.row_alternative.len() + problem.likelihood.panel.tasks();
+    let cells = problem.likelihood.panel.cell_count();
     let crossed = (CROSS_NESTED_WORK / cells).clamp(CROSS_NESTED_STARTS.0, CROSS_NESTED_STARTS.1);
     let starts = starts.or(problem.description.is_cross_nested().then_some(crossed));
     add_random_starts(problem, &mut optima, starts, |start| problem.optimise_closed(start, Control::EXACT));

@@ -64,14 +64,6 @@ fn limits_of_mu(description: &Description, solution: &Solution, pinned: &[usize]
     limits
 }
 
-/// Each class that has its own copy of any of these coefficients, with the prefix of its names; or else one for all.
-fn copies(description: &Description, coefficients: &[usize]) -> Vec<(usize, String)> {
-    if coefficients.iter().all(|&k| description.instances_of(k).count() == 1) {
-        return vec![(0, String::new())];
-    }
-    description.classes.iter().map(|class| format!("{}.", class.name)).enumerate().collect()
-}
-
 /// The last share of each alternative in several nests, and each variable that is one number made of coefficients.
 fn derived(spec: &Spec, description: &Description, solution: &Solution) -> Vec<Estimate> {
     let shares = description.coefficients.iter().filter(|own| own.role == Role::Share);
@@ -90,7 +82,7 @@ fn derived(spec: &Spec, description: &Description, solution: &Solution) -> Vec<E
         else {
             continue;
         };
-        for (class, prefix) in copies(description, &coefficients) {
+        for (class, prefix) in description.copies(&coefficients) {
             let value = |p: usize, step: f64| {
                 let location = |name: &str| Some(description.instance(class, coefficient(name)?)?.location);
                 expression
@@ -142,7 +134,7 @@ pub(super) fn random_variables(
         let of_people = |part: &&Expr| Some((part.to_string(), sample.person_values(part, "").ok()?));
         let Some(data) = parts.iter().map(of_people).collect::<Option<Vec<_>>>() else { continue };
         let expression = expression.replace(&|part| is_data(part).then(|| Expr::name(part.to_string())));
-        for (class, prefix) in copies(description, &coefficients) {
+        for (class, prefix) in description.copies(&coefficients) {
             let (people, draws) = draw_people(design, theta, class, DRAWS, data.is_empty());
             let value = |(draw, &(person, share)): (usize, &(usize, f64))| {
                 let of_data =

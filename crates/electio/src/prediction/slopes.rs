@@ -27,13 +27,13 @@ pub(super) struct ColumnSlopes {
 impl Slopes {
     /// Slopes of 0, to add differences to.
     pub fn zero(Design { panel, .. }: &Design, coefficient: usize) -> Self {
-        let cells = panel.cells().count();
+        let cells = panel.cell_count();
         let is_derivative = |column: &usize| {
             panel.curves.iter().any(|own| own.columns.contains(column) && own.columns.start != *column)
         };
         let empty = |column: usize| {
             let curve =
-                curve_at(panel, column).map(|index| (index, [(); 2].map(|()| panel.curves[index].clone())));
+                panel.curve_at(column).map(|index| (index, [(); 2].map(|()| panel.curves[index].clone())));
             ColumnSlopes { column, data: vec![0.0; cells], curve }
         };
         // The scale multiplies the slopes of both attributes alike.
@@ -100,12 +100,12 @@ impl Slopes {
             panel.cells().map(|(_, j)| holds[j]).collect()
         } else if columns.is_empty()
             || has_amounts
-            || columns.iter().any(|own| curve_at(panel, own.column).is_some())
+            || columns.iter().any(|own| panel.curve_at(own.column).is_some())
         {
             return None;
         } else {
             // A dummy adds the whole of each of its terms.
-            (0..panel.cells().count()).map(|cell| columns.iter().any(|own| own.moves(cell))).collect()
+            (0..panel.cell_count()).map(|cell| columns.iter().any(|own| own.moves(cell))).collect()
         };
         let unit = format!("what `{}` multiplies", design.description.coefficients[coefficient].name);
         Some(Self { coefficient, columns, applies, unit })
@@ -160,11 +160,6 @@ impl ColumnSlopes {
     }
 }
 
-/// The curve whose value is in a column.
-fn curve_at(panel: &Panel, column: usize) -> Option<usize> {
-    panel.curves.iter().position(|curve| curve.columns.start == column)
-}
-
 /// The data of a column in each cell or, for a curve, its factor.
 fn values(panel: &Panel, column: usize) -> Vec<f64> {
     if let Some(constant) = column.checked_sub(panel.columns) {
@@ -174,6 +169,7 @@ fn values(panel: &Panel, column: usize) -> Vec<f64> {
         let gaps = panel.rows_of(task).map(|row| panel.differences[row * panel.columns + column]);
         std::iter::once(0.0).chain(gaps).map(move |gap| panel.levels[task * panel.columns + column] + gap)
     };
-    curve_at(panel, column)
+    panel
+        .curve_at(column)
         .map_or_else(|| (0..panel.tasks()).flat_map(of).collect(), |index| panel.curves[index].factor.clone())
 }

@@ -159,7 +159,7 @@ impl Spec {
 
     /// Whether a coefficient stands in an expression with dummies, and so may be several.
     fn may_have_levels(&self, name: &str) -> bool {
-        let mut all = self.expressions().chain(self.data.variables.iter().map(|(_, own)| own));
+        let mut all = self.expressions_and_variables();
         all.any(|whole| whole.names().contains(&name) && whole.find(&Expr::has_levels).is_some())
     }
 }

@@ -258,6 +258,11 @@ impl Spec {
             .collect()
     }
 
+    /// The [expressions](Self::expressions), and then the definitions of the variables.
+    pub(crate) fn expressions_and_variables(&self) -> impl Iterator<Item = &Expr> {
+        self.expressions().chain(self.data.variables.iter().map(|(_, own)| own))
+    }
+
     /// The same model with one rule in every class, and without the settings, `mu` or `gamma` that the rule lacks.
     #[must_use]
     pub fn with_rule(&self, rule: RuleKind) -> Self {
@@ -270,10 +275,7 @@ impl Spec {
             matches!(name, "mu" | "gamma")
                 && rule.shape() != Some(name)
                 && !self.nests.iter().any(|nest| nest.lambda.as_deref() == Some(name))
-                && !self
-                    .expressions()
-                    .chain(self.data.variables.iter().map(|(_, own)| own))
-                    .any(|expression| expression.names().contains(&name))
+                && !self.expressions_and_variables().any(|expression| expression.names().contains(&name))
         };
         spec.coefficients.retain(|coefficient| !is_stale(&coefficient.name));
         spec

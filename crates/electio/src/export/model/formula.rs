@@ -73,13 +73,8 @@ struct Writer<'a, 'data> {
 }
 
 impl Writer<'_, '_> {
-    fn coefficient(&self, part: &Expr) -> Option<usize> {
-        let Expr::Name(name) = part else { return None };
-        self.function.coefficients.iter().copied().find(|&k| self.description.coefficients[k].name == *name)
-    }
-
     fn is_data(&self, expression: &Expr) -> bool {
-        expression.find(&|part| self.coefficient(part).is_some()).is_none()
+        self.description.is_data_in(self.function, expression)
     }
 
     /// The expression, fit to stand beside an operator.
@@ -97,7 +92,9 @@ impl Writer<'_, '_> {
         if self.is_data(expression) {
             return self.database.add_argument(self.stem, expression, self.alternative, self.factor);
         }
-        if let Some(k) = self.coefficient(expression) {
+        if let Expr::Name(name) = expression
+            && let Some(k) = self.description.coefficient_in(self.function, name)
+        {
             return Ok(gap(k));
         }
         Ok(match expression {
@@ -151,8 +148,7 @@ impl Writer<'_, '_> {
     }
 }
 
-/// The value of an expression that is the same on every row.
+/// The [constant](Expr::constant) that an expression is, if that is finite.
 fn constant(expression: &Expr) -> Option<f64> {
-    let lottery = expression.find(&|part| matches!(part, Expr::Call(Function::Lottery, _)));
-    expression.value(&|_| None).ok().filter(|value| value.is_finite() && lottery.is_none())
+    expression.constant().filter(|value| value.is_finite())
 }

@@ -71,7 +71,7 @@ pub(crate) fn check(problem: &Problem) -> Result<()> {
 fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
     // What a function does at one point says little of others, so the verdict judges the coefficients that meet one.
-    let is_curved = |column: usize| panel.curves.iter().any(|curve| curve.columns.start == column);
+    let is_curved = |column: usize| panel.curve_at(column).is_some();
     let terms_of = |p: usize| {
         plain_terms(model, panel).filter(move |(_, factors)| factors.contains(&problem.axes[p].owner.1))
     };
@@ -123,7 +123,7 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
 pub(crate) fn repeats_a_curve(problem: &Problem) -> bool {
     let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
     let columns: Vec<usize> = plain_terms(model, panel).map(|(column, _)| column).collect();
-    let is_curved = |&i: &usize| panel.curves.iter().any(|curve| curve.columns.start == columns[i]);
+    let is_curved = |&i: &usize| panel.curve_at(columns[i]).is_some();
     dependent(&submatrix(&problem.scales.covariance, &columns)).iter().flatten().any(is_curved)
 }
 

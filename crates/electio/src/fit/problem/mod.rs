@@ -173,8 +173,7 @@ impl<'a> Problem<'a> {
     /// The estimated parameters that shape the rule, the nests, the scale or a curve. While the other coefficients are 0
     /// they have little effect or none.
     pub fn shapes(&self) -> Vec<usize> {
-        let in_curves: Vec<usize> =
-            self.likelihood.panel.curves.iter().flat_map(|curve| curve.formula.coefficients()).collect();
+        let in_curves = self.likelihood.panel.curve_coefficients();
         let is_shape = |&p: &usize| {
             let Axis { role, owner: (_, k), .. } = self.axes[p];
             matches!(role, AxisRole::Mu | AxisRole::Gamma | AxisRole::Lambda | AxisRole::Share)

@@ -202,7 +202,8 @@ fn data_beside(formula: &Formula, k: usize) -> Vec<usize> {
 /// How bad some values are. Each coefficient without a slope counts 1, and a function that is undefined more than all of
 /// those together: the more so, the more cells it is undefined in.
 fn faults(design: &Design, values: &[f64]) -> f64 {
-    let (Design { description, model, panel, .. }, cells) = (design, design.rows() + design.panel.tasks());
+    let Design { description, model, panel, .. } = design;
+    let cells = panel.cell_count();
     let (values, inner) = (typical(description, values), estimated(description));
     let (mut has_slope, mut undefined, mut vanishing) = (vec![false; values.len()], 0.0, 0);
     let mut note =

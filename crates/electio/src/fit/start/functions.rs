@@ -124,7 +124,7 @@ fn sized(design: &Design, closed: &Problem) -> Vec<f64> {
 
 /// The estimated coefficients that are inner and stand in a curve.
 fn in_curves(design: &Design) -> Vec<usize> {
-    let all: Vec<usize> = design.panel.curves.iter().flat_map(|curve| curve.formula.coefficients()).collect();
+    let all = design.panel.curve_coefficients();
     origin::estimated(&design.description).into_iter().filter(|k| all.contains(k)).collect()
 }
 

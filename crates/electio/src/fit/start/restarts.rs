@@ -72,7 +72,7 @@ impl Scatter {
 pub(crate) fn latent_class_optima(problem: &Problem, starts: Option<usize>, seed: u64) -> Vec<Optimum> {
     let (model, panel) = (problem.likelihood.model, problem.likelihood.panel);
     let classes = model.classes.len();
-    let affordable = MOST_WORK / (classes * (panel.row_alternative.len() + panel.tasks()));
+    let affordable = MOST_WORK / (classes * panel.cell_count());
     let starts = starts.unwrap_or((STARTS_PER_CLASS * (classes - 1)).min(affordable).max(FEWEST_STARTS));
 
     let pooled = pooled(problem, |alone| closed_form::optima(alone).swap_remove(0));

@@ -87,7 +87,7 @@ fn typeset(expression: &Expr) -> String {
 
 /// The symbol of a standard normal draw: z, with as many primes as set it apart from the model's own names.
 fn draw_symbol(spec: &Spec) -> String {
-    let expressions = spec.expressions().chain(spec.data.variables.iter().map(|(_, own)| own));
+    let expressions = spec.expressions_and_variables();
     let (names, mut symbol): (BTreeSet<&str>, _) =
         (expressions.flat_map(Expr::names).collect(), "z".to_owned());
     while names.contains(symbol.as_str()) {

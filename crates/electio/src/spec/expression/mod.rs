@@ -90,6 +90,12 @@ impl Expr {
         first.into_iter().chain(second).chain(rest)
     }
 
+    /// Its value, if that is the same on every row.
+    pub(crate) fn constant(&self) -> Option<f64> {
+        let lottery = self.find(&|part| matches!(part, Self::Call(Function::Lottery, _)));
+        self.value(&|_| None).ok().filter(|_| lottery.is_none())
+    }
+
     /// The number of operations.
     pub(crate) fn size(&self) -> usize {
         1 + self.operands().map(Self::size).sum::<usize>()
