@@ -185,7 +185,7 @@ fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<V
         let in_terms =
             |&(k, _): &(usize, _)| design.description.terms.iter().any(|own| own.coefficients.contains(&k));
         let slopes: Vec<&String> = slopes.filter(in_terms).map(|(_, own)| &own.declared).collect();
-        for coefficient in mixed.coefficients.iter_mut().filter(|coefficient| coefficient.fixed.is_empty()) {
+        for coefficient in mixed.declarations_mut().filter(|coefficient| coefficient.fixed.is_empty()) {
             if slopes.contains(&&coefficient.name) {
                 coefficient.distribution = Some(DistributionKind::Normal);
             }
@@ -203,8 +203,7 @@ fn without_draws(spec: &Spec, sample: &Sample) -> Spec {
     /// A step off the start values, after which no coefficient hides another by being 0.
     const OFFSET: f64 = 0.137;
     let mut plain = spec.without_mixing();
-    let has_bare_draw =
-        spec.coefficients.iter().any(|own| own.fixed.iter().any(|values| values.spread.is_some()));
+    let has_bare_draw = spec.declarations().any(|own| own.fixed.iter().any(|values| values.spread.is_some()));
     let design = has_bare_draw.then(|| Design::new(&plain.with_rule(RuleKind::Rum), sample).ok());
     let Some(design) = design.flatten() else { return plain };
     let description = &design.description;
@@ -219,7 +218,7 @@ fn without_draws(spec: &Spec, sample: &Sample) -> Spec {
             .log_likelihood
     };
     let whole = without("");
-    for own in plain.coefficients.iter_mut().filter(|own| own.fixed.is_empty()) {
+    for own in plain.declarations_mut().filter(|own| own.fixed.is_empty()) {
         let is_in_values = description.parameters.iter().any(|parameter| {
             let coefficient = description.coefficient_of(parameter);
             coefficient.declared == own.name

@@ -127,7 +127,8 @@ pub(crate) struct Batch<'a, T> {
     pub starts: &'a [usize],
     /// For each row, 1 in the lanes that have it and else 0. Empty unless ragged.
     pub present: &'a [Lanes],
-    /// The alternative of each cell: task by task, the reference and then the rows. Empty without nests.
+    /// The alternative of each cell: task by task, the reference and then the rows. Empty unless nests or
+    /// opt-outs under regret need it.
     pub alternatives: &'a [T],
     /// Likewise, its index among the panel's constants.
     pub constants: &'a [T],

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::batch::Block;
 use crate::derivatives::{Derivatives, Order, add_outer, packed, triangle, zero};
-use crate::integration::{Integral, Integrator, Request, memory_size};
+use crate::integration::{DrawSet, Integral, Integrator, Request, memory_size};
 use crate::mixing::Classes;
 use crate::{Draws, Likelihood};
 
@@ -31,11 +31,14 @@ pub struct Wanted {
     pub persons: bool,
     /// Each person's posterior.
     pub individuals: bool,
+    /// With that, the weighted draws that stand for it.
+    pub draws: bool,
 }
 
 impl Wanted {
     /// The log-likelihood alone.
-    pub const VALUE: Self = Self { scores: false, hessian: false, persons: false, individuals: false };
+    pub const VALUE: Self =
+        Self { scores: false, hessian: false, persons: false, individuals: false, draws: false };
     /// With each person's part.
     pub const PERSONS: Self = Self { persons: true, ..Self::VALUE };
     /// With the gradient and the outer product of the scores.
@@ -72,6 +75,8 @@ pub struct Individual {
     pub means: Vec<f64>,
     /// The mean of the square of each coefficient.
     pub squares: Vec<f64>,
+    /// For each class, draws whose weights sum to 1, if they are wanted.
+    pub(crate) draws: Vec<DrawSet>,
 }
 
 /// The results of some blocks. The lists of people are in the order of `by_tasks`.
@@ -120,8 +125,14 @@ impl Likelihood<'_> {
         memory.resize(blocks.div_ceil(blocks_per_part) * per_part, Lanes::ZERO);
 
         let (differences, are_finite) = self.differences(parameters);
-        let request =
-            Request { data: self.data(&differences), parameters, draws, order, moments: wanted.individuals };
+        let request = Request {
+            data: self.data(&differences),
+            parameters,
+            draws,
+            order,
+            moments: wanted.individuals,
+            keeps_draws: wanted.draws,
+        };
         // A work space costs as much as a small part does, so each serves many.
         let idle = Mutex::new(Vec::new());
         let parts: Vec<Part> = (self.by_tasks.par_chunks(blocks_per_part * WIDTH))
@@ -264,6 +275,8 @@ impl<'a> Worker<'a> {
                 squares[coefficient] += posterior * square.0[lane];
             }
         }
-        Individual { classes, means, squares }
+        let draws =
+            self.integrals.iter().map(|own| own.draws.get(lane).cloned().unwrap_or_default()).collect();
+        Individual { classes, means, squares, draws }
     }
 }

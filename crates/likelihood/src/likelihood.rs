@@ -9,7 +9,7 @@ use crate::batch::{Data, NO_LABEL};
 use crate::centring::{Centring, centrings};
 use crate::formula::{CurveProgram, fill_columns};
 use crate::mixing::Conditional;
-use crate::{Curve, Model, Panel};
+use crate::{Class, Curve, Model, Panel, Rule};
 
 /// The likelihood of a model on a panel. See [`Likelihood::evaluate`] and [`Likelihood::predict`].
 #[derive(Clone, Debug)]
@@ -74,8 +74,12 @@ impl<'a> Likelihood<'a> {
         let drawn = drawn_curves.iter().map(|&(index, _)| &panel.curves[index]);
         let data: Vec<&Vec<f64>> =
             drawn.flat_map(|curve| std::iter::once(&curve.factor).chain(&curve.data)).collect();
+        let has_opt_outs =
+            |class: &Class| matches!(&class.rule, Rule::Regret(own) if !own.opt_outs.is_empty());
         let cells = [
-            labels(model.nests.is_some(), &|alternative| alternative as f64),
+            labels(model.nests.is_some() || model.classes.iter().any(has_opt_outs), &|alternative| {
+                alternative as f64
+            }),
             labels(!panel.constants.is_empty(), &|alternative| constants[alternative]),
             (0..data.first().map_or(0, |own| own.len()))
                 .flat_map(|cell| data.iter().map(move |own| own[cell]))

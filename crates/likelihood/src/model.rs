@@ -107,6 +107,9 @@ pub struct Regret {
     pub gamma: Setting,
     /// Γ, if regret is multiplied by Γ / (number of available alternatives).
     pub size_correction: Option<f64>,
+    /// The alternatives that have no regret, cause none, and do not count in that number. If there are any, each
+    /// comparison is less μ ln(1 + γ), its value at a tie. Else the others would lose to them by their mere number.
+    pub opt_outs: Vec<usize>,
 }
 
 impl Regret {

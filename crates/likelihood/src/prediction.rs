@@ -1,7 +1,7 @@
 //! The probability of every available alternative, averaged over draws and classes.
 
 use electio_numerics::at_level;
-use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
+use electio_numerics::lanes::{Lanes, Load, Simd, Vector, WIDTH};
 use electio_numerics::sequence::Points;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
@@ -11,10 +11,15 @@ use crate::derivatives::{Derivatives, Order, zero};
 use crate::integration::DrawSet;
 use crate::mixing::{Classes, Conditional};
 use crate::rule::LogProduct;
-use crate::{Class, FixedDraws, Likelihood};
+use crate::{Class, FixedDraws, Individual, Likelihood};
 
 /// About this many tasks make one piece of parallel work.
 const PIECE: usize = 128;
+
+/// The log-probability of what cannot happen.
+const NEVER: f64 = -1e300;
+/// Probabilities within this factor of the highest tie with it.
+const TIE: f64 = 1.0 - 1e-10;
 
 /// What to predict.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +30,11 @@ pub struct PredictionOptions<'a> {
     pub conditional: bool,
     /// If not empty, the class that each person is known to belong to.
     pub classes: &'a [usize],
+    /// If not empty, each person's posterior from other tasks, which takes the place of the draws and the classes' priors.
+    /// It must come with [its draws](crate::Wanted::draws).
+    pub posteriors: &'a [Individual],
+    /// Whether each draw goes wholly to its most probable alternative. Ties share it.
+    pub first_choice: bool,
     /// If set, consumer surplus is found too, in units of this column: the logsum over minus the column's
     /// multiplier and any scale. It needs [`Panel::levels`](crate::Panel::levels), and means nothing under regret.
     pub numeraire: Option<usize>,
@@ -144,8 +154,10 @@ impl Predictor<'_> {
         self.classes.set_people(s, panel, &[person], self.parameters);
 
         for class in 0..self.conditionals.len() {
+            let posterior = self.options.posteriors.get(person);
             let log_prior = match self.options.classes.get(person) {
-                None => self.classes.log_priors[class].0[0],
+                None => posterior
+                    .map_or(self.classes.log_priors[class].0[0], |own| own.classes[class].ln().max(NEVER)),
                 Some(&known) if known == class => 0.0,
                 Some(_) => continue,
             };
@@ -154,6 +166,8 @@ impl Predictor<'_> {
             conditional.underlying.set_people(s, panel, &[person], self.parameters);
             if dimensions == 0 {
                 self.drawn.log_weights = vec![Lanes::splat(-(WIDTH as f64).ln())];
+            } else if let Some(posterior) = posterior {
+                self.drawn.clone_from(&posterior.draws[class]);
             } else {
                 self.drawn.fill(s, points, person, self.options.draws.count);
             }
@@ -186,7 +200,7 @@ impl Predictor<'_> {
     fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
         let Conditional { kernel, inputs, .. } = &mut self.conditionals[class];
         let (panel, inputs, mut log_posterior) = (self.data.panel, &inputs.values, log_weight.get(s));
-        let PredictionOptions { conditional, numeraire, .. } = self.options;
+        let PredictionOptions { conditional, numeraire, first_choice, .. } = self.options;
         let (mut source, mut next) = (Person { data: self.data, person }, 0);
         let (mut probability, mut weight) = (LogProduct::ONE, log_posterior.exp());
         let ([references, others, surpluses], mut first_row) = (&mut self.sums, 0);
@@ -194,7 +208,7 @@ impl Predictor<'_> {
             kernel.run(s, &batch, inputs, Order::Value, &mut probability, &mut Derivatives::default());
             let (references, others) = (&mut references[first..], &mut others[first_row..]);
             first_row += batch.rows();
-            if !conditional && numeraire.is_none() {
+            if !conditional && numeraire.is_none() && !first_choice {
                 kernel.logit.add_to(weight, [0..batch.tasks(), 0..batch.rows()], [references, others]);
                 continue;
             }
@@ -230,8 +244,39 @@ impl Predictor<'_> {
                     let in_money = -weight * logsum / inputs[numeraire].get(s);
                     surplus.increase(weight.above(0.0).select(in_money, 0.0));
                 }
-                kernel.logit.add_to(weight, [task..task + 1, rows], [references, others]);
+                if first_choice {
+                    let sums = std::iter::once(&mut references[task]).chain(&mut others[rows.clone()]);
+                    add_to_best(
+                        weight,
+                        kernel.logit.reference(s, task).lanes(),
+                        &kernel.logit.rows[rows],
+                        sums,
+                    );
+                } else {
+                    kernel.logit.add_to(weight, [task..task + 1, rows], [references, others]);
+                }
             }
         }
+    }
+}
+
+/// Adds `weight` to the sum of the most probable of a task's reference and rows.
+#[inline(always)]
+fn add_to_best<'a, S: Simd>(
+    weight: Vector<S>,
+    reference: Lanes,
+    rows: &[Lanes],
+    sums: impl Iterator<Item = &'a mut Lanes>,
+) {
+    let (s, all) = (weight.simd(), || std::iter::once(&reference).chain(rows));
+    let (mut highest, mut ties) = (0.0.get(s), 0.0.get(s));
+    for p in all() {
+        highest = highest.max(p.get(s));
+    }
+    for p in all() {
+        ties += p.get(s).above(highest * TIE).select(1.0.get(s), 0.0);
+    }
+    for (sum, p) in sums.zip(all()) {
+        sum.increase(p.get(s).above(highest * TIE).select(weight / ties, 0.0));
     }
 }

@@ -37,9 +37,12 @@ fn faults(fit: &Value, expected: &Value) -> Vec<String> {
 }
 
 /// The gallery's cases that can be written so far.
-const GALLERY: [&str; 10] = [
+const GALLERY: [&str; 13] = [
+    "cameras-attributes",
+    "cameras-correlated",
     "cooling-above-one",
     "cooling-shared-lambda",
+    "drugs-attributes",
     "exampville-destination",
     "exampville-mode",
     "mtc-22",

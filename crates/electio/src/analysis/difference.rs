@@ -42,10 +42,22 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
     let used = Inputs::new(&base.spec, true).with_model(names).variables;
     let variables = spec.data.variables.iter_mut().filter(|(name, _)| used.contains(name));
     let expressions = (spec.utilities.iter_mut().chain(variables).map(|(_, expression)| expression))
-        .chain(spec.coefficients.iter_mut().flat_map(|coefficient| &mut coefficient.covariates))
         .chain(spec.classes.iter_mut().filter_map(|class| class.membership.as_mut()))
         .chain(&mut spec.scale);
-    expressions.for_each(|expression| *expression = expression.replace(&freeze));
+    let hold = |expression: &mut Expr| *expression = expression.replace(&freeze);
+    expressions.for_each(hold);
+    spec.declarations_mut().flat_map(|coefficient| &mut coefficient.covariates).for_each(hold);
+    for attribute in &mut spec.attributes {
+        for (_, values) in &mut attribute.values {
+            if attribute.levels.is_empty() {
+                hold(values);
+            } else {
+                // Levels are held as dummies are.
+                let dummies = Expr::Call(Function::Dummies, vec![values.clone()]).replace(&freeze);
+                *values = Expr::sum(dummies.operands().cloned().collect());
+            }
+        }
+    }
 
     let mut table = base.sample.table().clone();
     for (name, step) in steps.borrow().iter() {

@@ -54,13 +54,16 @@ impl<'a> Inputs<'a> {
 
     /// Adds those of the utility of one alternative.
     pub fn with_utility(self, alternative: &str) -> Self {
-        let own = self.spec.utilities.iter().filter(|(name, _)| name == ALL || same_text(name, alternative));
-        self.with(own.map(|(_, utility)| utility.for_alternative(alternative)))
+        let is_own = |key: &str| {
+            same_text(key, alternative) || (same_text(key, ALL) && !self.spec.data.is_opt_out(alternative))
+        };
+        let own: Vec<_> = self.spec.utility_parts().filter(|(key, _)| is_own(key)).collect();
+        self.with(own.into_iter().map(|(_, part)| part.for_alternative(alternative)))
     }
 
     /// Adds those of all utilities, covariates and memberships, and of the scale.
     pub fn with_model(self, alternatives: &[String]) -> Self {
-        let others = self.spec.expressions().skip(self.spec.utilities.len());
+        let others = self.spec.common_expressions();
         alternatives.iter().fold(self, |inputs, alternative| inputs.with_utility(alternative)).with(others)
     }
 

@@ -49,10 +49,11 @@ impl Scenario {
             table = assignment.apply(&mut spec, &table)?;
         }
         for name in &self.withdraw {
-            if spec.data.alternatives.is_empty() {
-                let declare = |name: &String| AlternativeSpec { name: name.clone(), ..Default::default() };
-                spec.data.alternatives = alternatives.iter().map(declare).collect();
-            }
+            let declare = |name: &String| {
+                let bare = || AlternativeSpec { name: name.clone(), ..Default::default() };
+                spec.data.alternative_named(name).cloned().unwrap_or_else(bare)
+            };
+            spec.data.alternatives = alternatives.iter().map(declare).collect();
             spec.data.alternatives[find_alternative(name, alternatives)?].available = Some(Expr::Number(0.0));
         }
         fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {

@@ -41,9 +41,11 @@ pub(super) fn summarise(spec: &Spec, sample: &Sample) -> Vec<ColumnSummary> {
     let alternatives = sample.alternatives();
     // For each name, in the order written, the alternatives that read it.
     let mut readers = IndexMap::new();
-    let keys = spec.utilities.iter().map(|(key, _)| find_alternative(key, alternatives).ok());
+    let keys = spec.utility_parts().map(|(key, _)| find_alternative(key, alternatives).ok());
     for (expression, only) in spec.expressions().zip(keys.chain(std::iter::repeat(None))) {
-        for index in only.map_or(0..alternatives.len(), |only| only..only + 1) {
+        let reads =
+            |&index: &usize| only.map_or(!spec.data.is_opt_out(&alternatives[index]), |only| only == index);
+        for index in (0..alternatives.len()).filter(reads) {
             for name in data_names(spec, expression, &alternatives[index]) {
                 readers.entry(name).or_insert_with(|| vec![false; alternatives.len()])[index] = true;
             }
@@ -91,14 +93,16 @@ pub(super) fn check_names(spec: &Spec, table: &Table, problems: &mut Problems) {
     let mut data = spec.data.clone();
     data.variables.iter_mut().for_each(|(_, definition)| *definition = without_means(definition));
     let scope = Scope::new(table, &data).with_coefficients(&spec.coefficients);
-    for (key, utility) in &spec.utilities {
-        let listed = spec.data.alternatives.iter().map(|alternative| alternative.name.as_str());
+    let in_attributes = spec.attributes.iter().flat_map(|own| std::iter::repeat(own.path()).zip(&own.values));
+    let in_utilities = spec.utilities.iter().map(|part| (format!("utility.{}", part.0), part));
+    for (path, (key, utility)) in in_attributes.chain(in_utilities) {
+        let listed = spec.data.alternatives.iter().filter(|own| !own.is_opt_out).map(|own| own.name.as_str());
         let alternatives = match key == ALL && utility.mentions_alternative() {
             true => listed.collect(),
             false => vec![key.as_str()],
         };
         for name in alternatives.into_iter().flat_map(|alternative| data_names(spec, utility, alternative)) {
-            problems.note(scope.bind(&Expr::Name(name), &format!("utility.{key}")));
+            problems.note(scope.bind(&Expr::Name(name), &path));
         }
     }
 }

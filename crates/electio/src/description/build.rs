@@ -4,7 +4,9 @@ use super::catalogue::{Catalogue, Item};
 use super::expansion::{Expansion, Expansions, Target};
 use super::network::{DraftLink, Network};
 use super::parameters::Builder;
-use super::{Class, Coefficient, Description, Levels, Link, Loading, Nest, Role, Term, Vocabulary, checks};
+use super::{
+    Attribute, Class, Coefficient, Description, Levels, Link, Loading, Nest, Role, Term, Vocabulary, checks,
+};
 use crate::error::{Error, Problems, Result};
 use crate::spec::{Distribution, Expr, NestSpec, SizeCorrection, Spec};
 
@@ -70,8 +72,12 @@ impl Description {
         };
         let scale = terms(spec, utilities.pop_if(|own| own.target == Target::Scale), &catalogue)?.pop();
         let (nests, links) = nests(spec, &network, &catalogue);
+        let attribute = |declared| Attribute::new(spec, declared, alternatives, &catalogue);
+        let opt_outs: Vec<_> =
+            (0..alternatives.len()).filter(|&j| spec.data.is_opt_out(&alternatives[j])).collect();
         Ok(Self {
             alternatives: alternatives.to_vec(),
+            attributes: (0..spec.attributes.len()).map(attribute).collect::<Result<_>>()?,
             terms: terms(spec, utilities, &catalogue)?,
             scale: scale.and_then(|term| term.curve),
             coefficients: catalogue.items.iter().enumerate().map(coefficient).collect::<Result<_>>()?,
@@ -83,9 +89,10 @@ impl Description {
             links,
             compared: Vec::new(),
             size_correction: spec.size_correction.map(|correction| match correction {
-                SizeCorrection::Alternatives => alternatives.len() as f64,
+                SizeCorrection::Alternatives => (alternatives.len() - opt_outs.len()) as f64,
                 SizeCorrection::Value(value) => value,
             }),
+            opt_outs,
         })
     }
 }
@@ -154,7 +161,7 @@ fn membership(
         for product in products {
             match (&product.factors[..], &product.curve) {
                 ([], None) if product.data == Expr::Number(0.0) => {}
-                (&[factor], None) if factor.declared < spec.coefficients.len() => {
+                (&[factor], None) if factor.declared < spec.declaration_count() => {
                     add(builder, catalogue.item_of(factor), &product.data, path)
                 }
                 _ => {

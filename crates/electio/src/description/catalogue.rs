@@ -49,6 +49,8 @@ pub(super) struct Catalogue {
     pub constants: Vec<(usize, usize)>,
     /// The first item of each declared coefficient that is used, and then of each derived one.
     first: Vec<Option<usize>>,
+    /// The number of attributes, whose names in an expression are data.
+    attributes: usize,
 }
 
 /// What the expressions do with one declared coefficient.
@@ -64,18 +66,24 @@ impl Catalogue {
     pub fn new(spec: &Spec, expansions: &Expansions, levels: &Levels, network: &Network) -> Result<Self> {
         let (usages, fixed_powers) = (usages(spec, expansions), &expansions.fixed_powers);
         let first = vec![None; usages.len()];
-        let mut catalogue =
-            Self { items: Vec::new(), classes: spec.class_rules(), constants: Vec::new(), first };
+        let mut catalogue = Self {
+            items: Vec::new(),
+            classes: spec.class_rules(),
+            constants: Vec::new(),
+            first,
+            attributes: spec.attributes.len(),
+        };
         let everyone: Vec<usize> = (0..catalogue.classes.len()).collect();
         for (declared, usage) in usages.iter().enumerate() {
             match usage.roles[..] {
                 [first, second, ..] => {
-                    return Err(two_roles(spec, &spec.coefficients[declared].name, first, second));
+                    return Err(two_roles(spec, &spec.declaration(declared).name, first, second));
                 }
                 [role @ (Role::Utility | Role::Power | Role::Scale)] => {
-                    let mut coefficient = spec.coefficients[declared].clone();
+                    let mut coefficient = spec.declaration(declared).clone();
                     coefficient.shared |= role == Role::Power || fixed_powers[declared];
-                    catalogue.add(coefficient, Some(declared), role, &everyone, levels)?;
+                    let levels = levels_of(spec, declared, levels);
+                    catalogue.add(coefficient, Some(declared), role, &everyone, &levels)?;
                     catalogue.last().neutral = usage.neutral;
                 }
                 _ => {}
@@ -124,7 +132,7 @@ impl Catalogue {
     }
 
     fn add_derived(&mut self, name: &str, formula: &Expr, role: Role) -> Result<()> {
-        self.add(CoefficientSpec::new(name), None, role, &[], &Levels::new())?;
+        self.add(CoefficientSpec::new(name), None, role, &[], &[])?;
         self.last().formula = Some(formula.clone());
         Ok(())
     }
@@ -145,7 +153,8 @@ impl Catalogue {
             self.items[item].formula.is_none() && names.contains(&self.items[item].spec.name.as_str())
         };
         let can_stand = |&item: &usize| {
-            self.items[item].declared.is_some() || (self.items[item].role == Role::Share && key.is_empty())
+            self.items[item].declared.is_some_and(|place| place >= self.attributes)
+                || (self.items[item].role == Role::Share && key.is_empty())
         };
         let coefficients: Vec<usize> = (0..self.items.len()).filter(is_named).filter(can_stand).collect();
         limits::FUNCTION_COEFFICIENTS.check(coefficients.len())?;
@@ -167,11 +176,11 @@ impl Catalogue {
             usages.iter().enumerate().filter(|(_, usage)| usage.roles == [Role::Membership])
         {
             self.add(
-                spec.coefficients[declared].clone(),
+                spec.declaration(declared).clone(),
                 Some(declared),
                 Role::Membership,
                 &usage.classes,
-                levels,
+                &levels_of(spec, declared, levels),
             )?;
         }
         Ok(())
@@ -186,12 +195,12 @@ impl Catalogue {
         role: Role,
         classes: &[usize],
     ) -> Result<()> {
-        let declared = spec.coefficients.iter().position(|coefficient| coefficient.name == name);
+        let declared = spec.declarations().position(|coefficient| coefficient.name == name);
         if let Some(&other) = declared.and_then(|declared| usages[declared].roles.first()) {
             return Err(two_roles(spec, name, other, role));
         }
         let coefficient = spec.coefficient(name).cloned().unwrap_or_else(|| CoefficientSpec::new(name));
-        self.add(coefficient, declared, role, classes, &Levels::new())
+        self.add(coefficient, declared, role, classes, &[])
     }
 
     fn add(
@@ -200,14 +209,12 @@ impl Catalogue {
         declared: Option<usize>,
         role: Role,
         classes: &[usize],
-        levels: &Levels,
+        levels: &[String],
     ) -> Result<()> {
         if let Some(declared) = declared {
             self.first[declared] = Some(self.items.len());
         }
-        let levels =
-            levels.get(&spec.name).map_or(vec![None], |levels| levels.iter().cloned().map(Some).collect());
-        for level in levels {
+        for level in levels.iter().cloned().map(Some).chain(levels.is_empty().then_some(None)) {
             let name = level.as_ref().map_or(spec.name.clone(), |level| format!("{}.{level}", spec.name));
             self.items.push(Item {
                 name,
@@ -252,8 +259,7 @@ impl Catalogue {
 
     /// Refuses declarations that have no effect, since each is most likely a slip.
     pub fn check_unused(&self, spec: &Spec, problems: &mut Problems) {
-        for (coefficient, _) in spec.coefficients.iter().zip(&self.first).filter(|(_, first)| first.is_none())
-        {
+        for (coefficient, _) in spec.declarations().zip(&self.first).filter(|(_, first)| first.is_none()) {
             let name = &coefficient.name;
             let help = match name.as_str() {
                 "mu" => "`mu` belongs to rule = \"mu-rrm\"; set that rule, or remove it",
@@ -267,6 +273,14 @@ impl Catalogue {
                 Error::input(format!("the coefficient `{name}` is declared but never used")).with_help(help);
             problems.push(spec.at_coefficient(error, name));
         }
+    }
+}
+
+/// The levels that the declaration in this place has a coefficient for.
+fn levels_of(spec: &Spec, place: usize, found: &Levels) -> Vec<String> {
+    match spec.attributes.get(place) {
+        Some(attribute) => attribute.estimated_levels().map(|level| level.label.clone()).collect(),
+        None => found.get(&spec.declaration(place).name).cloned().unwrap_or_default(),
     }
 }
 
@@ -288,8 +302,7 @@ fn usages(spec: &Spec, Expansions { all: expansions, fixed_powers, derived }: &E
     (0..fixed_powers.len())
         .filter(|&declared| fixed_powers[declared])
         .for_each(|d| note(d, Role::Utility, None, None));
-    let position =
-        |name: &str| spec.coefficients.iter().position(|own| own.name == name).unwrap_or(usize::MAX);
+    let position = |name: &str| spec.place_of(name).unwrap_or(usize::MAX);
     for (_, formula) in derived {
         neutral::find(formula, 0.0, 1.0, &mut |name, value| {
             note(position(name), Role::Utility, None, Some(value))

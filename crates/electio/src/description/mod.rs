@@ -6,6 +6,7 @@
 //! It is built in steps: `expansion` multiplies the utilities out, `network` resolves the nests, `catalogue` lists the
 //! coefficients of both, `mixing` arranges the random ones, and `parameters` names what is estimated. `checks` refuses what has no meaning.
 
+mod attributes;
 mod build;
 mod catalogue;
 mod checks;
@@ -21,6 +22,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::attributes::Contrast;
+pub use self::attributes::{Attribute, Level};
 pub(crate) use self::expansion::find_alternative;
 pub(crate) use self::reported::ReportedParameter;
 use crate::spec::{Distribution, Expr, RuleKind};
@@ -45,6 +48,12 @@ pub struct Vocabulary {
 pub struct Description {
     /// The name of each alternative.
     pub alternatives: Vec<String>,
+    /// Those that are opt-outs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub opt_outs: Vec<usize>,
+    /// The declared attributes. Their terms and coefficients are among those below.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<Attribute>,
     /// The terms of the utilities.
     pub terms: Vec<Term>,
     /// The coefficients: of the utilities in the order of declaration, then of rules and nests, then the derived
@@ -66,7 +75,7 @@ pub struct Description {
     pub scale: Option<Nonlinear>,
     /// The [attributes](Term::attribute) that regret compares; none in a utility model.
     pub compared: Vec<Vec<usize>>,
-    /// Γ, if regret is multiplied by Γ over the number of available alternatives.
+    /// Γ, if regret is multiplied by Γ over the number of available alternatives that are not opt-outs.
     pub size_correction: Option<f64>,
 }
 

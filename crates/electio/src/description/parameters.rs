@@ -130,8 +130,10 @@ impl<'a> Builder<'a> {
         let location = self.push(name, Part::Location, values, location_bounds(item)?)?;
         let mut shifts = Vec::new();
         for (position, covariate) in item.spec.covariates.iter().enumerate() {
-            let on = self
-                .characteristic(covariate, &format!("coefficients.{}.covariates.{position}", item.spec.name));
+            let on = self.characteristic(
+                covariate,
+                &format!("{}.covariates.{position}", self.spec.path_of(&item.spec.name)),
+            );
             let key = covariate_name(covariate);
             let values = given.get(&[&key], |values| named(values, &key));
             shifts.push(Loading {

@@ -101,5 +101,6 @@ fn rule(description: &Description, kind: RuleKind, compared: &[Vec<usize>]) -> R
         mu,
         gamma,
         size_correction: description.size_correction,
+        opt_outs: description.opt_outs.clone(),
     })
 }

@@ -15,7 +15,7 @@ use crate::spec::expression::Code;
 pub(super) fn levels(context: &Context<'_>, expansions: &Expansions) -> Result<Levels> {
     let mut levels = Levels::new();
     for (declared, usage) in usages(context, &expansions.all)? {
-        let name = &context.spec.coefficients[declared].name;
+        let name = &context.spec.declaration(declared).name;
         let found =
             match (&usage.coding, context.vocabulary.and_then(|vocabulary| vocabulary.levels.get(name))) {
                 (Coding::Pieces(knots), _) => {
@@ -62,7 +62,7 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
                 _ => false,
             };
             if !is_alike {
-                let name = &context.spec.coefficients[declared].name;
+                let name = &context.spec.declaration(declared).name;
                 let error = Error::input(format!(
                     "`{name}` multiplies dummies with different bases, or different numbers of pieces"
                 ));

@@ -17,14 +17,19 @@ impl Sample {
             return Ok(Cow::Borrowed(spec));
         }
         let mut pinned = Spec { data: self.data_with_means(&spec.data)?, ..spec.clone() };
-        let Spec { data, utilities, coefficients, classes, scale, .. } = &mut pinned;
-        for (key, utility) in utilities {
-            let is_general = key.eq_ignore_ascii_case(ALL);
-            let alternatives = if is_general { self.alternatives() } else { std::slice::from_ref(key) };
-            self.pin(data, utility, alternatives, &format!("utility.{key}"))?;
+        let Spec { data, attributes, utilities, coefficients, classes, scale, .. } = &mut pinned;
+        let in_utilities = utilities.iter_mut().map(|part| (format!("utility.{}", part.0), part));
+        let in_attributes =
+            attributes.iter_mut().flat_map(|own| std::iter::repeat(own.path()).zip(&mut own.values));
+        let products: Vec<String> =
+            self.alternatives().iter().filter(|own| !data.is_opt_out(own)).cloned().collect();
+        for (path, (key, part)) in in_attributes.chain(in_utilities) {
+            let alternatives =
+                if key.eq_ignore_ascii_case(ALL) { &products } else { std::slice::from_ref(key) };
+            self.pin(data, part, alternatives, &path)?;
         }
-        for coefficient in coefficients {
-            let path = format!("coefficients.{}.covariates", coefficient.name);
+        for coefficient in attributes.iter_mut().map(|own| &mut own.coefficient).chain(coefficients) {
+            let path = format!("{}.covariates", spec.path_of(&coefficient.name));
             coefficient.covariates.iter_mut().try_for_each(|own| self.pin(data, own, &[], &path))?;
         }
         for (index, class) in classes.iter_mut().enumerate() {
@@ -119,10 +124,10 @@ impl Sample {
         Ok(())
     }
 
-    /// The plain mean over the rows of the table that are in use, but for those with an empty cell in it. An unavailable
-    /// alternative may have those.
+    /// The plain mean over the rows of the table that are in use, but for an opt-out's and those with an empty cell in
+    /// it. An unavailable alternative may have those.
     fn mean(&self, data: &DataSpec, of: &Expr, path: &str) -> Result<f64> {
-        let mut rows = self.offer_row.clone();
+        let mut rows = self.rows_of_products();
         rows.sort_unstable();
         rows.dedup();
         let scope = Scope::new(self.table(), data);

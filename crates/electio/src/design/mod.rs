@@ -4,6 +4,7 @@
 //! levels that the description needs, `layout` gives each term a column, `pack` evaluates the data, `variation` shows
 //! what regret compares, and `compile` writes the model for the kernel.
 
+mod attributes;
 mod block;
 mod categories;
 mod compile;
@@ -76,6 +77,8 @@ impl Design {
         let (mut problems, mut in_model) = (Problems::default(), Problems::default());
         let draft = Description::draft(spec, sample.alternatives(), expansions, &levels, &mut in_model)?;
 
+        attributes::check_levels(context, &draft)?;
+
         // An unknown name comes first, since it is the cause of many a fault in the model.
         let layout = Layout::new(context, &draft, &mut problems)?;
         let characteristics =
@@ -88,6 +91,7 @@ impl Design {
         check_scale(spec, sample, &panel)?;
 
         let description = Description { compared: compared(context, &draft, &layout, &variations)?, ..draft };
+        attributes::check_opt_outs(context, &description)?;
         let compared: Vec<_> = description.compared.iter().map(|own| description.product_name(own)).collect();
         if !compared.is_empty() {
             let most = (0..panel.tasks()).map(|task| panel.cells_of(task).len()).max().unwrap_or(1);

@@ -48,14 +48,24 @@ impl<'a> Database<'a> {
             let condition = database.is_offered(data, index)?;
             database.lines.push(format!("{offers} = {condition}"));
             let chosen = database.is_chosen(data, index)?;
-            choices.push(format!("per_task({}, {offers} & holds({chosen}))", index + 1));
+            choices.push(if sample.rowless() == Some(index) {
+                format!("{} * (1 - per_task(1, kept & holds({chosen})))", index + 1)
+            } else {
+                format!("per_task({}, {offers} & holds({chosen}))", index + 1)
+            });
             let available = database.translator.names.fresh(&format!("av_{name}"));
             database.set(&available, &format!("per_task(1, {offers})"));
             database.availabilities.push(available);
             database.offers.push(offers);
         }
-        database.lines.push(format!("available = {}", database.offers.join(" | ")));
-        database.lines.push("database[\"person_id\"] = per_task(person, available)".to_owned());
+        // In long data the row of an opt-out may hold anything.
+        let offers = database
+            .offers
+            .iter()
+            .zip(sample.opt_outs())
+            .filter(|(_, is_opt_out)| !(*is_opt_out && data.is_long()));
+        database.lines.push(format!("available = {}", joined(offers.map(|(own, _)| own), " | ")));
+        database.lines.push("database[\"person_id\"] = per_task(person, kept)".to_owned());
         database.set("choice_number", &format!("(\n    {}\n)", choices.join(" +\n    ")));
         if let Some(weight) = data.weight_in(sample.table()) {
             let weight = database.translator.value(&weight)?;
@@ -144,18 +154,19 @@ impl<'a> Database<'a> {
 
     fn is_offered(&mut self, data: &DataSpec, index: usize) -> Result<String> {
         let mut conditions = Vec::new();
-        if let Some(column) = &data.alternative {
+        let (name, rowless) = (&self.sample.alternatives()[index], self.sample.rowless());
+        let has_rows = rowless != Some(index);
+        if let Some(column) = data.alternative.as_ref().filter(|_| has_rows) {
             let offers = (0..self.sample.tasks()).filter_map(|task| self.row(task, index));
             let cells = self.cells(column, offers)?;
             conditions.push(self.translator.is_among(&Expr::name(column), &cells)?);
-        } else if data.is_long() {
-            conditions.push(format!("position == {}", index + 1));
+        } else if data.is_long() && has_rows {
+            conditions
+                .push(format!("position == {}", index + usize::from(rowless.is_none_or(|own| own > index))));
         }
-        let own = data
-            .alternatives
-            .get(index)
-            .and_then(|it| Some(it.available.as_ref()?.for_alternative(&it.name)));
-        for available in data.available.iter().chain(&own) {
+        let own =
+            data.alternative_named(name).and_then(|it| Some(it.available.as_ref()?.for_alternative(name)));
+        for available in data.available.iter().filter(|_| has_rows).chain(&own) {
             conditions.push(self.translator.condition(available)?);
         }
         let conditions = conditions.iter().map(|condition| format!("holds({condition})"));

@@ -180,7 +180,7 @@ fn list(plan: &mut Plan, alternatives: &[Alternative]) {
         let name = if name.eq_ignore_ascii_case(ALL) { format!("{name}_") } else { name.clone() };
         let code = (*code != name).then(|| code.clone());
         described.push(code.as_ref().map_or(name.clone(), |code| format!("{name} (code {code})")));
-        plan.data.alternatives.push(AlternativeSpec { name, code, available: None });
+        plan.data.alternatives.push(AlternativeSpec { is_opt_out: false, name, code, available: None });
     }
     plan.has_constants = true;
     plan.assume(format!("The alternatives are {}.", listing(described)));

@@ -80,6 +80,12 @@ impl Case<'_> {
         column.data[cells].iter().enumerate().map(slope).collect()
     }
 
+    /// The places among the available alternatives of those that regret compares.
+    fn rivals(&self, regret: &Regret) -> impl Iterator<Item = usize> {
+        let available = self.design.available(self.task).enumerate();
+        available.filter(|(_, own)| !regret.opt_outs.contains(own)).map(|(place, _)| place)
+    }
+
     /// Calls `visit` for each compared attribute and each pair of alternatives that differ in it, with how much more
     /// regret responds to the loss than to the gain.
     pub fn each_asymmetry(&self, values: &mut Vec<f64>, mut visit: impl FnMut(usize, f64)) {
@@ -88,7 +94,9 @@ impl Case<'_> {
         let Some(regret) = self.regret() else { return };
         for (attribute, columns) in regret.attributes.iter().enumerate() {
             self.attribute(columns, values);
-            let pairs = (0..values.len()).flat_map(|i| (0..i).map(move |j| (i, j)));
+            let pairs = self
+                .rivals(regret)
+                .flat_map(|i| self.rivals(regret).take_while(move |&j| j < i).map(move |j| (i, j)));
             for lead in pairs.map(|(i, j)| (values[i] - values[j]).abs()).filter(|&lead| lead > TIE) {
                 visit(
                     attribute,
@@ -116,14 +124,14 @@ impl Case<'_> {
             });
             compared.inspect(|(_, columns)| self.attribute(columns, scratch));
             let pull = |i: usize, regret: &Regret| {
-                let sum: f64 = (0..count)
+                let sum: f64 = (self.rivals(regret))
                     .filter(|&j| j != i)
                     .map(|j| regret.derivative(scratch[j] - scratch[i], self.coefficients))
                     .sum();
                 if sum < 1e-100 {
                     0.0
                 } else {
-                    sum * regret.size_correction.map_or(1.0, |size| size / count as f64)
+                    sum * regret.size_correction.map_or(1.0, |size| size / self.rivals(regret).count() as f64)
                 }
             };
             let multiplier = self.multiplier(*column);

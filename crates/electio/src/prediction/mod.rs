@@ -8,6 +8,7 @@ mod domain;
 mod draws;
 mod integral;
 mod population;
+mod posterior;
 mod shares;
 mod slopes;
 
@@ -20,6 +21,7 @@ pub(crate) use self::domain::check_domain;
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
 pub(crate) use self::integral::default_error;
 pub(crate) use self::population::{Population, draw_people};
+pub(crate) use self::posterior::{Conditioner, Posteriors};
 pub(crate) use self::shares::{ShareFit, shares};
 pub(crate) use self::slopes::Slopes;
 use crate::design::Design;
@@ -31,6 +33,10 @@ pub(crate) struct Request<'a> {
     pub conditional: bool,
     /// Each person's class, if that is known.
     pub classes: &'a [usize],
+    /// Each person's posterior from other tasks, if that is the basis.
+    pub posteriors: Option<&'a Posteriors>,
+    /// Whether each draw goes wholly to its most probable alternative.
+    pub first_choice: bool,
     /// The coefficient of money, if surplus is wanted. It must have a linear term of its own.
     pub numeraire: Option<usize>,
 }
@@ -46,10 +52,13 @@ pub(crate) fn predict(
     draws: PredictionDraws,
     request: Request,
 ) -> [Vec<f64>; 2] {
-    let Request { conditional, classes, numeraire } = request;
+    let Request { conditional, classes, posteriors, first_choice, numeraire } = request;
+    let posteriors = posteriors.map_or(&[][..], |own| &own.people);
     let numeraire = numeraire.and_then(|k| design.model.terms.iter().position(|term| *term == [k]));
-    let found = likelihood(design)
-        .predict(theta, PredictionOptions { draws: draws.0, conditional, classes, numeraire });
+    let found = likelihood(design).predict(
+        theta,
+        PredictionOptions { draws: draws.0, conditional, classes, posteriors, first_choice, numeraire },
+    );
     [found.probabilities, found.surplus]
 }
 
@@ -72,5 +81,8 @@ pub(crate) fn posteriors(design: &Design, theta: &[f64], seed: u64) -> Vec<[Vec<
     let (persons, wanted) = (design.panel.persons(), Wanted { individuals: true, ..Wanted::VALUE });
     let mut sampler = Sampler::new(persons, (DRAWS[0] / persons).clamp(DRAWS[1], DRAWS[2]), seed);
     let individuals = sampler.fresh(&likelihood(design), theta, wanted).individuals;
-    individuals.into_iter().map(|Individual { classes, means, squares }| [classes, means, squares]).collect()
+    individuals
+        .into_iter()
+        .map(|Individual { classes, means, squares, .. }| [classes, means, squares])
+        .collect()
 }

@@ -122,7 +122,7 @@ fn with_choices(spec: &Spec, sample: &Sample, name: &str, chosen: &[usize]) -> R
         spec.data.alternatives.get(alternative).map(|own| own.code.as_deref().unwrap_or(&own.name))
     };
     let mut cells = vec![Some("0"); table.rows()];
-    for (task, &alternative) in chosen.iter().enumerate() {
+    for (task, &alternative) in chosen.iter().enumerate().filter(|(_, own)| sample.rowless() != Some(**own)) {
         let offer =
             sample.available(task).iter().position(|&offered| offered as usize == alternative).unwrap_or(0);
         cells[sample.rows(task)[offer] as usize] =

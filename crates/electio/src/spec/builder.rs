@@ -36,6 +36,11 @@ impl SpecBuilder {
         self.set("alternatives", name, json!({})).enter(name)
     }
 
+    /// Adds an attribute.
+    pub fn attribute(self, name: &str) -> Self {
+        self.set("attributes", name, json!({})).enter(name)
+    }
+
     /// Adds a coefficient.
     pub fn coefficient(self, name: &str) -> Self {
         self.set("coefficients", name, json!({})).enter(name)
@@ -50,7 +55,7 @@ impl SpecBuilder {
         self.enter(&place.to_string()).with("name", name)
     }
 
-    /// Sets a key of the alternative, coefficient, class or section of the last call.
+    /// Sets a key of the alternative, attribute, coefficient, class or section of the last call.
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
         let fault = match self.root.pointer_mut(&self.current).and_then(Value::as_object_mut) {

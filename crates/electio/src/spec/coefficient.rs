@@ -43,7 +43,8 @@ pub struct CoefficientSpec {
     pub shared: bool,
 }
 
-const KEYS: [&str; 8] = ["distribution", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
+pub(super) const KEYS: [&str; 8] =
+    ["distribution", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
 
 impl CoefficientSpec {
     /// A coefficient that is the same for everyone and has no settings.
@@ -111,6 +112,11 @@ impl CoefficientSpec {
             return Err(entry.expected("a table").with_help(help));
         }
         entry.allow(&KEYS)?;
+        Self::from_settings(entry, name)
+    }
+
+    /// Reads the [`KEYS`] of a table, which may have others too.
+    pub(super) fn from_settings(entry: &Entry<'_>, name: String) -> Result<Self> {
         let distribution = entry.optional("distribution", |entry| match entry.value().as_str() {
             Some(word) if word.eq_ignore_ascii_case("none") => Ok(None),
             _ => entry.keyword().map(Some),
@@ -135,12 +141,12 @@ impl CoefficientSpec {
         })
     }
 
-    pub(super) fn settings(&self) -> InlineTable {
+    pub(super) fn add_settings(&self, table: InlineTable) -> InlineTable {
         let by_class = |all: &[Values]| {
             let mut written: Vec<_> = all.iter().map(|values| values.written(self.distribution)).collect();
             if written.len() > 1 { Some(written.to_toml()) } else { written.pop() }
         };
-        InlineTable::default()
+        table
             .with("distribution", self.distribution.map(Keyword::name))
             .with("sign", self.sign.map(Keyword::name))
             .with("covariates", (!self.covariates.is_empty()).then_some(&self.covariates))

@@ -21,6 +21,8 @@ pub struct AlternativeSpec {
     pub code: Option<String>,
     /// 1 where it is available and 0 where not; else it always is.
     pub available: Option<Expr>,
+    /// Whether it is "none of these", which has no attributes and only a utility of its own.
+    pub is_opt_out: bool,
 }
 
 /// Where the data are and how they are laid out. A key that names a column may name a variable instead.
@@ -109,8 +111,10 @@ impl DataSpec {
                 Ok(number) if number.to_string() == *code => number.to_toml(),
                 _ => code.to_toml(),
             });
-            let settings =
-                InlineTable::default().with("code", code).with("available", alternative.available.as_ref());
+            let settings = InlineTable::default()
+                .with("code", code)
+                .with("available", alternative.available.as_ref())
+                .with("opt_out", alternative.is_opt_out.then_some(true));
             out.set(&alternative.name, settings);
         }
         out.section("variables");
@@ -120,6 +124,21 @@ impl DataSpec {
     /// Whether there is a row for each alternative of a task.
     pub fn is_long(&self) -> bool {
         self.task.is_some()
+    }
+
+    /// Whether `[alternatives]` lists them all. If it has only opt-outs, the data name the others.
+    pub(crate) fn lists_alternatives(&self) -> bool {
+        self.alternatives.iter().any(|alternative| !alternative.is_opt_out)
+    }
+
+    /// The entry of an alternative, if it has one.
+    pub(crate) fn alternative_named(&self, name: &str) -> Option<&AlternativeSpec> {
+        self.alternatives.iter().find(|alternative| alternative.name == name)
+    }
+
+    /// Whether the alternative with this name is an opt-out.
+    pub fn is_opt_out(&self, name: &str) -> bool {
+        self.alternatives.iter().any(|alternative| alternative.is_opt_out && alternative.name == name)
     }
 
     /// The weight, if its text can be read as an expression.
@@ -170,7 +189,7 @@ impl DataSpec {
         for name in names {
             if !name.contains(ALTERNATIVE) {
                 wanted.push(name.to_owned());
-            } else if self.alternatives.is_empty() || wanted.len() > limits::ALTERNATIVES.max {
+            } else if !self.lists_alternatives() || wanted.len() > limits::ALTERNATIVES.max {
                 return None;
             } else {
                 wanted.extend(
@@ -262,9 +281,11 @@ fn read_alternatives(root: &Entry<'_>) -> Result<Vec<AlternativeSpec>> {
                 .expected("a table")
                 .with_help(format!("write {name} = {{}} or {{ code = 1 }}")));
         }
-        entry.allow(&["code", "available"])?;
+        entry.allow(&["code", "available", "opt_out"])?;
         let code = entry.optional("code", Entry::label)?;
-        Ok(AlternativeSpec { name, code, available: entry.optional("available", Entry::expression)? })
+        let available = entry.optional("available", Entry::expression)?;
+        let is_opt_out = entry.optional("opt_out", Entry::flag)?.unwrap_or(false);
+        Ok(AlternativeSpec { name, code, available, is_opt_out })
     })?;
     limits::ALTERNATIVES
         .check(alternatives.len())

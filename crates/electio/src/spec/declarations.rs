@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::coefficient::CoefficientSpec;
 use super::model::Spec;
 use crate::error::{Error, Problems, Result};
 use crate::limits;
@@ -10,11 +11,17 @@ impl Spec {
     /// Checks what can be checked before the utilities are multiplied out.
     pub(crate) fn check_declarations(&self) -> Result<()> {
         let origin = &self.data.origin;
-        limits::PARAMETERS.check(self.coefficients.len()).map_err(|e| origin.at_key(e, "coefficients"))?;
+        limits::PARAMETERS.check(self.declaration_count()).map_err(|e| origin.at_key(e, "coefficients"))?;
         limits::CLASSES.check(self.classes.len()).map_err(|e| origin.at_key(e, "classes"))?;
         let clash = |message: String| Error::input(message).with_help("rename one");
         let mut problems = Problems::default();
         let mut seen = HashSet::new();
+        for attribute in self.attributes.iter().filter(|own| self.coefficient(own.name()).is_some()) {
+            let name = attribute.name();
+            let error = Error::input(format!("`{name}` is an attribute, and so has its coefficient already"))
+                .with_help("move its keys to its entry under [attributes], or rename one");
+            problems.push(origin.at_key(error, &format!("coefficients.{name}")));
+        }
         for name in self.coefficients.iter().map(|coefficient| &coefficient.name) {
             let problem = match () {
                 () if !seen.insert(name) => "is declared twice",
@@ -40,8 +47,30 @@ impl Spec {
         problems.finish()
     }
 
-    /// Points an error at the declaration of a coefficient.
+    /// The number of [declarations](Self::declarations).
+    pub(crate) fn declaration_count(&self) -> usize {
+        self.attributes.len() + self.coefficients.len()
+    }
+
+    /// The one in this place among them.
+    pub(crate) fn declaration(&self, place: usize) -> &CoefficientSpec {
+        let listed = || &self.coefficients[place - self.attributes.len()];
+        self.attributes.get(place).map_or_else(listed, |attribute| &attribute.coefficient)
+    }
+
+    /// The place among them of a coefficient that expressions can name.
+    pub(crate) fn place_of(&self, name: &str) -> Option<usize> {
+        Some(self.attributes.len() + self.coefficients.iter().position(|own| own.name == name)?)
+    }
+
+    /// The dotted path of the declaration of a coefficient.
+    pub(crate) fn path_of(&self, name: &str) -> String {
+        let attribute = self.attributes.iter().find(|own| own.name() == name);
+        attribute.map_or_else(|| format!("coefficients.{name}"), |own| own.path())
+    }
+
+    /// Points an error at that declaration.
     pub(crate) fn at_coefficient(&self, error: Error, name: &str) -> Error {
-        self.data.origin.at_key(error, &format!("coefficients.{name}"))
+        self.data.origin.at_key(error, &self.path_of(name))
     }
 }

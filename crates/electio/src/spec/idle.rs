@@ -48,9 +48,8 @@ impl<'a> IdleKeys<'a> {
         self.problems.finish()
     }
 
-    fn add_coefficient(&mut self, coefficient: &CoefficientSpec, classes: usize) {
-        let CoefficientSpec { name, distribution, start, fixed, .. } = coefficient;
-        let table = format!("coefficients.{name}");
+    fn add_coefficient(&mut self, coefficient: &CoefficientSpec, table: &str, classes: usize) {
+        let CoefficientSpec { distribution, start, fixed, .. } = coefficient;
         if coefficient.shared && classes < 2 {
             self.add(&format!("{table}.shared"), "without latent classes", "add two or more [[classes]]");
         }
@@ -77,7 +76,7 @@ impl<'a> IdleKeys<'a> {
                 ("upper", coefficient.upper.is_some()),
             ];
             self.add_given(
-                &table,
+                table,
                 &keys,
                 "on a value that is fixed",
                 "estimate it with `start` in place of `fixed`",
@@ -114,9 +113,9 @@ impl Spec {
     pub(crate) fn refuse_idle_keys(&self, variants: &[&Self]) -> Result<()> {
         self.refuse_coefficients_in_data()?;
         let mut idle = IdleKeys::of(&self.data);
-        self.coefficients
-            .iter()
-            .for_each(|coefficient| idle.add_coefficient(coefficient, self.classes.len()));
+        for own in self.declarations() {
+            idle.add_coefficient(own, &self.path_of(&own.name), self.classes.len());
+        }
         if variants.iter().flat_map(|variant| variant.class_rules()).all(|(_, rule)| rule == RuleKind::Rum) {
             let keys =
                 [("linear", !self.linear.is_empty()), ("size_correction", self.size_correction.is_some())];
@@ -143,8 +142,7 @@ impl Spec {
         }
         let can_correlate = |own: &&CoefficientSpec| own.can_correlate();
         let correlated = self
-            .coefficients
-            .iter()
+            .declarations()
             .filter(can_correlate)
             .map(|own| 1 + usize::from(self.may_have_levels(&own.name)));
         if self.correlates_all && correlated.sum::<usize>() < 2 {
@@ -157,8 +155,11 @@ impl Spec {
         idle.finish()
     }
 
-    /// Whether a coefficient stands in an expression with dummies, and so may be several.
+    /// Whether a coefficient stands in an expression with dummies or is that of three levels, and so may be several.
     fn may_have_levels(&self, name: &str) -> bool {
+        if let Some(attribute) = self.attributes.iter().find(|own| own.name() == name) {
+            return attribute.levels.len() > 2;
+        }
         let mut all = self.expressions_and_variables();
         all.any(|whole| whole.names().contains(&name) && whole.find(&Expr::has_levels).is_some())
     }

@@ -1,5 +1,6 @@
 //! Model files: reading, writing, and the expressions in them.
 
+mod attribute;
 mod builder;
 mod coefficient;
 mod data;
@@ -17,6 +18,8 @@ mod scope;
 mod variables;
 mod write;
 
+pub(crate) use attribute::level_named;
+pub use attribute::{AttributeSpec, LevelCoding, LevelSpec};
 pub use builder::SpecBuilder;
 pub use coefficient::{CoefficientSpec, Values};
 pub use data::{AlternativeSpec, DataSpec};

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use electio_table::Table;
 
+use super::attribute::AttributeSpec;
 use super::coefficient::CoefficientSpec;
 use super::data::DataSpec;
 use super::document::{Document, Entry};
@@ -11,7 +12,7 @@ use super::draws::DrawSpec;
 use super::expression::Expr;
 use super::keyword::{Keyword, keywords};
 use super::nests::NestSpec;
-use super::write::TomlWriter;
+use super::write::{InlineTable, TomlWriter};
 use crate::error::{Problems, Result};
 
 /// The key under `[utility]` whose expression is added to every alternative.
@@ -82,6 +83,8 @@ pub struct SimulateSpec {
 pub struct Spec {
     /// `[data]`, `[alternatives]` and `[variables]`.
     pub data: DataSpec,
+    /// The attributes, each of which adds its terms to the utilities.
+    pub attributes: Vec<AttributeSpec>,
     /// The utility of each alternative named, and of [`ALL`].
     pub utilities: Vec<(String, Expr)>,
     /// The coefficients, in the order of declaration.
@@ -108,10 +111,11 @@ pub struct Spec {
     pub simulate: SimulateSpec,
 }
 
-const SECTIONS: [&str; 10] = [
+const SECTIONS: [&str; 11] = [
     "data",
     "alternatives",
     "variables",
+    "attributes",
     "utility",
     "coefficients",
     "model",
@@ -148,6 +152,7 @@ impl Spec {
         let coefficients = |table: &Entry<'_>| CoefficientSpec::read_all(table, "");
         let mut spec = Self {
             data: problems.note(DataSpec::from_root(root)).unwrap_or_default(),
+            attributes: problems.note(AttributeSpec::read_all(root)).unwrap_or_default(),
             utilities: problems.note(read_utilities(root)).unwrap_or_default(),
             coefficients: problems
                 .note(root.optional("coefficients", coefficients))
@@ -190,10 +195,12 @@ impl Spec {
     pub fn to_toml(&self) -> String {
         let mut out = TomlWriter::default();
         self.data.write(&mut out);
+        out.section("attributes");
+        self.attributes.iter().for_each(|attribute| attribute.write(&mut out));
         out.section("utility");
         self.utilities.iter().for_each(|(name, utility)| out.expression(name, utility));
         out.section("coefficients");
-        self.coefficients.iter().for_each(|coefficient| out.set(&coefficient.name, coefficient.settings()));
+        self.coefficients.iter().for_each(|own| out.set(&own.name, own.add_settings(InlineTable::default())));
         out.section("model");
         out.optional("rule", (self.rule != RuleKind::Rum).then(|| self.rule.name()));
         out.optional("linear", (!self.linear.is_empty()).then_some(&self.linear));
@@ -229,20 +236,39 @@ impl Spec {
 
     /// Every expression outside `[data]`, `[alternatives]` and `[variables]`.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        (self.utilities.iter().map(|(_, utility)| utility))
-            .chain(self.coefficients.iter().flat_map(|coefficient| &coefficient.covariates))
+        self.utility_parts().map(|(_, part)| part).chain(self.common_expressions())
+    }
+
+    /// The values of the attributes and the utilities, each with its alternative or [`ALL`].
+    pub(crate) fn utility_parts(&self) -> impl Iterator<Item = &(String, Expr)> {
+        self.attributes.iter().flat_map(|attribute| &attribute.values).chain(&self.utilities)
+    }
+
+    /// The expressions that belong to no alternative: covariates, memberships and the scale.
+    pub(crate) fn common_expressions(&self) -> impl Iterator<Item = &Expr> {
+        (self.declarations().flat_map(|coefficient| &coefficient.covariates))
             .chain(self.classes.iter().filter_map(|class| class.membership.as_ref()))
             .chain(&self.scale)
     }
 
-    /// The declaration of a coefficient.
+    /// The declaration of a coefficient that expressions can name, which that of an attribute is not.
     pub fn coefficient(&self, name: &str) -> Option<&CoefficientSpec> {
         self.coefficients.iter().find(|coefficient| coefficient.name == name)
     }
 
+    /// The coefficients of the attributes, and then those of `[coefficients]`.
+    pub fn declarations(&self) -> impl Iterator<Item = &CoefficientSpec> + Clone {
+        self.attributes.iter().map(|attribute| &attribute.coefficient).chain(&self.coefficients)
+    }
+
+    /// The same, to change.
+    pub fn declarations_mut(&mut self) -> impl Iterator<Item = &mut CoefficientSpec> {
+        self.attributes.iter_mut().map(|attribute| &mut attribute.coefficient).chain(&mut self.coefficients)
+    }
+
     /// Whether any coefficient is random.
     pub fn is_mixed(&self) -> bool {
-        self.coefficients.iter().any(|coefficient| coefficient.distribution.is_some())
+        self.declarations().any(|coefficient| coefficient.distribution.is_some())
     }
 
     /// The name and rule of each class. An ordinary model has one.
@@ -284,8 +310,9 @@ impl Spec {
     /// The same model without distributions or correlations.
     #[must_use]
     pub fn without_mixing(&self) -> Self {
-        let coefficients = self.coefficients.iter().map(CoefficientSpec::without_distribution).collect();
-        Self { coefficients, correlated: Vec::new(), correlates_all: false, ..self.clone() }
+        let mut spec = Self { correlated: Vec::new(), correlates_all: false, ..self.clone() };
+        spec.declarations_mut().for_each(|own| *own = own.without_distribution());
+        spec
     }
 }
 
@@ -295,8 +322,8 @@ fn labels(list: &Entry<'_>) -> Result<Vec<String>> {
 
 fn read_utilities(root: &Entry<'_>) -> Result<Vec<(String, Expr)>> {
     let utilities = root.each_entry("utility", |entry| Ok((entry.key().to_owned(), entry.expression()?)))?;
-    if utilities.is_empty() {
-        let help = "add [utility] with a line such as all = \"b_time * time\"";
+    if utilities.is_empty() && root.optional("attributes", Entry::entries)?.is_none_or(|all| all.is_empty()) {
+        let help = "add [attributes], or [utility] with a line such as all = \"b_time * time\"";
         return Err(root.error("the model has no utilities").with_help(help));
     }
     Ok(utilities)

@@ -56,7 +56,7 @@ impl AdaptiveDraws {
 }
 
 /// One person's draws.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct DrawSet {
     /// For each block of sixteen draws, each dimension of the standard normal z.
     pub z: Vec<Lanes>,

@@ -39,6 +39,8 @@ pub(crate) struct Integral {
     pub dispersion: Lanes,
     /// The posterior mean of each used coefficient and of its square, if wanted.
     pub moments: Vec<Lanes>,
+    /// Each person's draws with their posterior weights, if wanted.
+    pub draws: Vec<DrawSet>,
 }
 
 /// What an evaluation asks of every block.
@@ -49,6 +51,7 @@ pub(crate) struct Request<'a> {
     pub draws: &'a Draws,
     pub order: Order,
     pub moments: bool,
+    pub keeps_draws: bool,
 }
 
 /// One class and its work space.
@@ -132,6 +135,7 @@ impl Integrator {
             self.deferred.set_people(data.panel, people);
         }
         into.log_likelihood = Lanes::ZERO;
+        into.draws.clear();
         for (lane, &person) in people.iter().enumerate() {
             match draws {
                 Draws::Fixed(fixed) => self.drawn.fill(s, &self.points, person, fixed.count),
@@ -149,6 +153,11 @@ impl Integrator {
             let log_sum = self.average(s, &mut Person { data, person }, order, reparameterises, lane, into);
             into.log_likelihood.0[lane] =
                 if memory.is_some() { self.proposal.correct(log_sum) } else { log_sum };
+            if request.keeps_draws {
+                let terms = self.log_terms[..self.drawn.log_weights.len()].iter();
+                let log_weights = terms.map(|term| Lanes(term.0.map(|log| log - log_sum))).collect();
+                into.draws.push(DrawSet { z: self.drawn.z.clone(), log_weights });
+            }
             if learns {
                 self.proposal.measure(s, &self.log_terms, log_sum, lane, &mut self.adaptation);
             }

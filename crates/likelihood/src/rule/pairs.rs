@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
-use electio_numerics::lanes::{Lanes, Load, Mask, Simd};
+use electio_numerics::lanes::{Lanes, Load, Mask, Simd, Vector};
 
 use super::Rows;
+use crate::Regret;
 use crate::batch::{Batch, Datum};
 use crate::derivatives::scratch;
 
@@ -15,9 +16,12 @@ pub(super) struct Pairs {
     /// Whether one entry stands for both orders of a pair.
     pub is_mutual: bool,
     size_correction: Option<f64>,
+    opt_outs: Vec<usize>,
+    /// For each cell, 1 in the lanes where it is available and no opt-out, and else 0.
+    members: Vec<Lanes>,
     /// The cell that has the regret, and its rival.
     pub pairs: Vec<(usize, usize)>,
-    /// For each cell, the number of other available alternatives.
+    /// For each cell, the number of others that it is compared with.
     pub rivals: Vec<Lanes>,
     pub most_rivals: usize,
     /// For each task, what turns regret into value: −1, or minus the correction for its size.
@@ -28,18 +32,27 @@ pub(super) struct Pairs {
     is_uniform: bool,
 }
 
-impl<T> Batch<'_, T> {
-    /// The lanes that have both cells.
-    #[inline(always)]
-    pub(super) fn has_cells<S: Simd>(&self, s: S, i: usize, j: usize) -> Mask<S> {
-        const ALL: &Lanes = &Lanes::splat(1.0);
-        (self.present.get(i).unwrap_or(ALL).get(s) * self.present.get(j).unwrap_or(ALL).get(s)).above(0.0)
-    }
-}
-
 impl Pairs {
-    pub fn new(is_mutual: bool, size_correction: Option<f64>) -> Self {
-        Self { is_mutual, size_correction, ..Self::default() }
+    pub fn new(is_mutual: bool, regret: &Regret) -> Self {
+        let (size_correction, opt_outs) = (regret.size_correction, regret.opt_outs.clone());
+        Self { is_mutual, size_correction, opt_outs, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn has_opt_outs(&self) -> bool {
+        !self.opt_outs.is_empty()
+    }
+
+    /// Whether some lanes may lack some pairs.
+    #[inline(always)]
+    pub fn is_masked<T: Datum>(&self) -> bool {
+        T::RAGGED || self.has_opt_outs()
+    }
+
+    /// The lanes that compare two cells.
+    #[inline(always)]
+    pub fn compares<S: Simd>(&self, s: S, i: usize, j: usize) -> Mask<S> {
+        (self.members[i].get(s) * self.members[j].get(s)).above(0.0)
     }
 
     /// Turns to a batch.
@@ -47,22 +60,29 @@ impl Pairs {
     pub fn set_batch<S: Simd, T: Datum>(&mut self, s: S, batch: &Batch<T>) {
         if !batch.task_rows().eq(self.listed.iter().cloned()) {
             self.list(batch);
-        } else if self.is_uniform && !T::RAGGED {
+        } else if self.is_uniform && !self.is_masked::<T>() {
             return;
         }
-        self.is_uniform = !T::RAGGED;
+        self.is_uniform = !self.is_masked::<T>();
         self.scales.clear();
-        let rivals = scratch(&mut self.rivals, batch.rows() + batch.tasks());
-        for (own, reference) in batch.task_rows().zip(batch.rows()..) {
-            let mut count = (if T::RAGGED { 0.0 } else { own.len() as f64 }).get(s);
-            for present in batch.present.get(own.clone()).unwrap_or_default() {
-                count += present.get(s);
+        let cells = batch.rows() + batch.tasks();
+        let (members, rivals) = (scratch(&mut self.members, cells), scratch(&mut self.rivals, cells));
+        for (task, own) in batch.task_rows().enumerate() {
+            let (cells, mut count) = (|| std::iter::once(batch.rows() + task).chain(own.clone()), 0.0.get(s));
+            for (cell, label) in cells().zip(own.start + task..) {
+                let mut member = batch.present.get(cell).map_or(1.0.get(s), |present| present.get(s));
+                for &opt_out in &self.opt_outs {
+                    member =
+                        batch.alternatives[label].get(s).equals(opt_out as f64).select(0.0.get(s), member);
+                }
+                members[cell].set(member);
+                count += member;
             }
-            for cell in own.chain([reference]) {
-                rivals[cell].set(count);
+            for cell in cells() {
+                rivals[cell].set(members[cell].get(s) * (count - 1.0));
             }
             let scale = match self.size_correction {
-                Some(correction) => (-correction).get(s) / (count + 1.0),
+                Some(correction) => (-correction).get(s) / count.max(1.0),
                 None => (-1.0).get(s),
             };
             self.scales.push(scale.lanes());
@@ -89,6 +109,27 @@ impl Pairs {
             self.pairs.extend_from_within(..);
             self.pairs[one_way..].iter_mut().for_each(|(i, j)| std::mem::swap(i, j));
         }
+    }
+
+    /// x_j − x_i in one column, or 0 where a lane lacks the pair.
+    #[inline(always)]
+    pub fn difference<S: Simd, T: Datum>(
+        &self,
+        s: S,
+        batch: &Batch<T>,
+        column: usize,
+        i: usize,
+        j: usize,
+    ) -> Vector<S> {
+        // The references lie past the rows, and hold 0.
+        let mut difference = 0.0.get(s);
+        if let Some(x) = batch.x.get(j * batch.columns + column) {
+            difference = x.get(s);
+        }
+        if let Some(x) = batch.x.get(i * batch.columns + column) {
+            difference -= x.get(s);
+        }
+        if self.is_masked::<T>() { self.compares(s, i, j).select(difference, 0.0) } else { difference }
     }
 
     /// Turns each cell's total into its row's derivative in input a, relative to the reference. Leaves the totals at 0.

@@ -82,7 +82,7 @@ pub(super) struct RegretStage {
 impl RegretStage {
     pub fn new(regret: &Regret, inputs: &mut Vec<Vec<usize>>) -> Self {
         let (mu, gamma) = (ShapeParameter::new(regret.mu, inputs), ShapeParameter::new(regret.gamma, inputs));
-        let pairs = Pairs::new(regret.gamma == Setting::Constant(1.0), regret.size_correction);
+        let pairs = Pairs::new(regret.gamma == Setting::Constant(1.0), regret);
         Self { attributes: regret.attributes.clone(), mu, gamma, pairs, ..Self::default() }
     }
 
@@ -108,6 +108,13 @@ impl RegretStage {
         let per_mu = mu.recip();
         for attribute in 0..self.attributes.len() {
             self.compare(per_mu, batch, inputs, attribute, order > Order::Value);
+        }
+        if self.pairs.has_opt_outs() {
+            let ties = (self.gamma.value(inputs).get(s) + 1.0).ln() * self.attributes.len() as f64;
+            self.sums
+                .iter_mut()
+                .zip(&self.pairs.rivals)
+                .for_each(|(sum, rivals)| sum.add_product(-ties, rivals.get(s)));
         }
         if order > Order::Value {
             self.set_jacobian(s, batch, inputs, rows);
@@ -177,14 +184,17 @@ impl RegretStage {
             }
         }
 
-        let pairs = &self.pairs.pairs[..];
+        let (pairs, is_masked) = (&self.pairs.pairs[..], self.pairs.is_masked::<T>());
         let shares =
             if keeps_shares { &mut self.shares[attribute * pairs.len()..][..pairs.len()] } else { &mut [] };
         for (pair, &(i, j)) in pairs.iter().enumerate() {
-            let is_present = batch.has_cells(s, i, j);
             let (mut own, mut other) = (levels[i].get(s), levels[j].get(s));
             if !is_mild {
-                let z = if T::RAGGED { is_present.select(other - own, 0.0) } else { other - own };
+                let z = if is_masked {
+                    self.pairs.compares(s, i, j).select(other - own, 0.0)
+                } else {
+                    other - own
+                };
                 let (small, is_worse) = ((-z.abs()).exp(), z.above(0.0));
                 (own, other) = (is_worse.select(small, 1.0), is_worse.select(1.0, small));
                 sums[i].increase(z.max(0.0));
@@ -193,7 +203,8 @@ impl RegretStage {
                 }
             }
             let mut factor = own.mul_add(gamma, other);
-            if T::RAGGED {
+            if is_masked {
+                let is_present = self.pairs.compares(s, i, j);
                 (factor, other) = (is_present.select(factor, 1.0), is_present.select(other, 1.0));
             }
             if let Some(share) = shares.get_mut(pair) {
@@ -217,7 +228,7 @@ impl RegretStage {
         for (columns, shares) in self.attributes.iter().zip(shares.clone()) {
             for &column in columns {
                 for (&(i, j), share) in pairs.pairs.iter().zip(shares) {
-                    let difference = difference(s, batch, column, i, j);
+                    let difference = pairs.difference(s, batch, column, i, j);
                     let derivative = share.get(s) * difference;
                     totals[i].increase(derivative);
                     if pairs.is_mutual {
@@ -233,6 +244,13 @@ impl RegretStage {
                 for (&(i, _), share) in pairs.pairs.iter().zip(shares) {
                     totals[i].add_product(share.get(s).complement(), per_gamma);
                 }
+            }
+            if pairs.has_opt_outs() {
+                let ties = (inputs[gamma].get(s) + 1.0).recip() * self.attributes.len() as f64;
+                totals
+                    .iter_mut()
+                    .zip(&pairs.rivals)
+                    .for_each(|(total, rivals)| total.add_product(-ties, rivals.get(s)));
             }
             pairs.drain(s, batch, totals, rows, gamma);
         }
@@ -259,6 +277,13 @@ impl RegretStage {
         }
         let (per_mu, per_gamma) =
             (self.mu.value(inputs).get(s).recip(), self.gamma.value(inputs).get(s).recip());
+        if let Some(gamma) = self.gamma.input.filter(|_| pairs.has_opt_outs()) {
+            let per_sum = (inputs[gamma].get(s) + 1.0).recip();
+            let ties = per_sum * per_sum * self.attributes.len() as f64;
+            for (weight, rivals) in weights.iter().zip(&pairs.rivals) {
+                hessian[packed(gamma, gamma)].add_product(ties * rivals.get(s), weight.get(s));
+            }
+        }
         let shares = self.shares.chunks_exact(pairs.pairs.len().max(1));
         for (columns, shares) in self.attributes.iter().zip(shares) {
             for (nth, &a) in columns.iter().enumerate() {
@@ -267,10 +292,10 @@ impl RegretStage {
                     for (&(i, j), share) in pairs.pairs.iter().zip(shares) {
                         let own = weights[i].get(s);
                         let weight = if pairs.is_mutual { own + weights[j].get(s) } else { own };
-                        let (share, d_a) = (share.get(s), difference(s, batch, a, i, j));
+                        let (share, d_a) = (share.get(s), pairs.difference(s, batch, a, i, j));
                         let rest = weight * share.complement();
                         let second = rest * share * d_a;
-                        let d_b = if a == b { d_a } else { difference(s, batch, b, i, j) };
+                        let d_b = if a == b { d_a } else { pairs.difference(s, batch, b, i, j) };
                         sum = second.mul_add(d_b, sum);
                         (with_gamma, in_gamma) = (with_gamma - second, rest.mul_add(share - 1.0, in_gamma));
                     }
@@ -314,18 +339,4 @@ impl ShapeParameter {
 fn include<S: Simd>(total: &mut Lanes, term: Vector<S>, is_sum: bool) {
     let old = total.get(term.simd());
     total.set(if is_sum { old + term } else { old * term });
-}
-
-/// x_j − x_i in one column, or 0 where a lane lacks the pair.
-#[inline(always)]
-fn difference<S: Simd, T: Datum>(s: S, batch: &Batch<T>, column: usize, i: usize, j: usize) -> Vector<S> {
-    // The references lie past the rows, and hold 0.
-    let mut difference = 0.0.get(s);
-    if let Some(x) = batch.x.get(j * batch.columns + column) {
-        difference = x.get(s);
-    }
-    if let Some(x) = batch.x.get(i * batch.columns + column) {
-        difference -= x.get(s);
-    }
-    if T::RAGGED { batch.has_cells(s, i, j).select(difference, 0.0) } else { difference }
 }

@@ -31,6 +31,7 @@ struct Generator {
     is_mixed: bool,
     has_kinks: bool,
     leading: usize,
+    opt_outs: Vec<usize>,
 }
 
 impl Generator {
@@ -104,6 +105,7 @@ impl Generator {
                 mu,
                 gamma,
                 size_correction: self.random.random_bool(0.3).then_some(3.0),
+                opt_outs: self.opt_outs.clone(),
             })
         });
         let membership =
@@ -170,7 +172,8 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
         [0.7, 0.4, 0.3, 0.4, 0.3, 0.3, 0.3, 0.2].map(|p| random.random_bool(p));
     let alternatives = random.random_range(2..7);
     let leading = if seed % 3 == 1 { LEADING.len() } else { 0 };
-    let mut generator = Generator { random, theta: Vec::new(), is_mixed, has_kinks, leading };
+    let opt_outs = (1..alternatives).take([0, 0, 0, 1, 1, 2][seed as usize / 7 % 6]).collect();
+    let mut generator = Generator { random, theta: Vec::new(), is_mixed, has_kinks, leading, opt_outs };
     let power = generator.parameter(-1.0, 1.5);
     if seed.is_multiple_of(5) {
         generator.theta[power] = 0.0;

@@ -15,7 +15,8 @@ use electio_numerics::lanes::levels;
 use electio_numerics::sequence::Sequence;
 use generate::{Case, case};
 
-const EVERYTHING: Wanted = Wanted { scores: true, hessian: true, persons: true, individuals: true };
+const EVERYTHING: Wanted =
+    Wanted { scores: true, hessian: true, persons: true, individuals: true, draws: false };
 
 fn fixed(seed: u64) -> FixedDraws {
     let sequence = [Sequence::Sobol, Sequence::Halton, Sequence::Mlhs, Sequence::Random][seed as usize % 4];
@@ -23,7 +24,14 @@ fn fixed(seed: u64) -> FixedDraws {
 }
 
 fn options(draws: FixedDraws, conditional: bool) -> PredictionOptions<'static> {
-    PredictionOptions { draws, conditional, classes: &[], numeraire: None }
+    PredictionOptions {
+        draws,
+        conditional,
+        classes: &[],
+        posteriors: &[],
+        first_choice: false,
+        numeraire: None,
+    }
 }
 
 #[track_caller]
@@ -150,7 +158,8 @@ fn the_derivative_of_regret_is_the_one_that_the_kernel_uses() {
     };
     let (one, shape, theta) = (Setting::Constant(1.0), Setting::Coefficient(1), [-0.8, 0.4]);
     for (mu, gamma) in [(one, one), (shape, one), (one, shape), (Setting::Constant(Regret::PURE_MU), one)] {
-        let regret = Regret { attributes: vec![vec![0]], mu, gamma, size_correction: None };
+        let regret =
+            Regret { attributes: vec![vec![0]], mu, gamma, size_correction: None, opt_outs: Vec::new() };
         let point = |location| Coefficient { distribution: Point, location, shifts: vec![], spread: vec![] };
         let coefficients = vec![point(0), point(1)];
         let class = Class { rule: Rule::Regret(regret.clone()), coefficients, membership: vec![] };

@@ -88,21 +88,24 @@ fn terms(model: &Model, panel: &Panel, beta: &[f64], task: usize) -> Vec<Vec<f64
     x
 }
 
-fn values(class: &Class, beta: &[f64], terms: &[Vec<f64>]) -> Vec<f64> {
+fn values(class: &Class, beta: &[f64], terms: &[Vec<f64>], available: &[usize]) -> Vec<f64> {
     let mut values: Vec<f64> = terms.iter().map(|terms| terms.iter().sum()).collect();
     let Rule::Regret(regret) = &class.rule else { return values };
     let [mu, gamma] = [regret.mu, regret.gamma].map(|setting| match setting {
         Setting::Constant(value) => value,
         Setting::Coefficient(k) => beta[k],
     });
-    let scale = regret.size_correction.map_or(1.0, |correction| correction / terms.len() as f64);
+    let compared: Vec<usize> =
+        (0..terms.len()).filter(|&i| !regret.opt_outs.contains(&available[i])).collect();
+    let scale = regret.size_correction.map_or(1.0, |correction| correction / compared.len() as f64);
     for columns in &regret.attributes {
         let levels: Vec<f64> =
             terms.iter().map(|terms| columns.iter().map(|&column| terms[column]).sum()).collect();
         for (i, value) in values.iter_mut().enumerate() {
             *value -= levels[i];
-            for j in (0..levels.len()).filter(|&j| j != i) {
+            for &j in compared.iter().filter(|&&j| j != i && compared.contains(&i)) {
                 *value -= scale * mu * log_sum_exp([gamma.ln(), (levels[j] - levels[i]) / mu]);
+                *value += if regret.opt_outs.is_empty() { 0.0 } else { scale * mu * gamma.ln_1p() };
             }
         }
     }
@@ -132,7 +135,10 @@ fn log_probabilities(model: &Model, panel: &Panel, class: &Class, beta: &[f64], 
     let mut terms = terms(model, panel, beta, task);
     let scale = panel.scale.map_or(1.0, |_| terms[0][panel.scale_columns().start]);
     terms.iter_mut().for_each(|terms| terms[panel.scale_columns()].fill(0.0));
-    let values: Vec<f64> = values(class, beta, &terms).iter().map(|value| scale * value).collect();
+    let values: Vec<f64> = values(class, beta, &terms, &Vec::from_iter(panel.available(task)))
+        .iter()
+        .map(|value| scale * value)
+        .collect();
     match &model.nests {
         Some(nests) => nest(nests, None, beta, &panel.available(task).zip(values).collect::<Vec<_>>()).1,
         None => values.iter().map(|value| value - log_sum_exp(values.clone())).collect(),

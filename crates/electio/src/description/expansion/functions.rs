@@ -16,7 +16,7 @@ impl Expander<'_> {
         let name = if let Expr::Name(name) = expression { name.clone() } else { expression.to_string() };
         let index = self.derived.iter().position(|(other, _)| *other == name).unwrap_or(self.derived.len());
         self.derived.extend((index == self.derived.len()).then(|| (name, function.clone())));
-        let factor = Factor { declared: self.spec.coefficients.len() + index, level: 0 };
+        let factor = Factor { declared: self.spec.declaration_count() + index, level: 0 };
         Ok(vec![self.leaf(&function, |term| term.factors.push(factor))?])
     }
 
@@ -76,7 +76,7 @@ impl Expander<'_> {
         let (Expr::Call(Function::BoxCox, _) | Expr::Binary(Operator::Power, ..)) = part else { return None };
         let [x, power] = part.operands().collect::<Vec<_>>()[..] else { return None };
         let index = self.coefficient(power)?;
-        let CoefficientSpec { distribution: None, fixed, covariates, .. } = &self.spec.coefficients[index]
+        let CoefficientSpec { distribution: None, fixed, covariates, .. } = self.spec.declaration(index)
         else {
             return None;
         };

@@ -37,11 +37,10 @@ impl Split {
 
     /// The data of one level.
     fn data(&self, level: usize, label: &str) -> Expr {
-        let is =
-            |label: &str| Expr::binary(Operator::Equal, self.column.clone(), Expr::Text(label.to_owned()));
         match &self.coding {
-            Coding::Categories { .. } if self.function == Function::Dummies => is(label),
-            Coding::Categories { base } => Expr::Sum(vec![is(label), Expr::Negative(is(base).into())]),
+            Coding::Categories { base } => {
+                indicator(&self.column, label, (self.function == Function::Effects).then_some(base))
+            }
             Coding::Pieces(knots) => {
                 let (mut piece, mut at_zero) = (self.column.clone(), 0.0_f64);
                 if let Some(&from) = level.checked_sub(1).map(|before| &knots[before]) {
@@ -60,6 +59,12 @@ impl Split {
             }
         }
     }
+}
+
+/// 1 where a column holds `code`, −1 where it holds `negated`, and else 0.
+pub(super) fn indicator(column: &Expr, code: &str, negated: Option<&str>) -> Expr {
+    let is = |code: &str| Expr::binary(Operator::Equal, column.clone(), Expr::Text(code.to_owned()));
+    Expr::sum([is(code)].into_iter().chain(negated.map(|base| Expr::Negative(is(base).into()))).collect())
 }
 
 fn base_label(function: Function, base: &Expr) -> Result<String> {
@@ -110,8 +115,9 @@ fn refuse_levels<'a>(names: impl IntoIterator<Item = &'a str>, levels: &Levels) 
 }
 
 fn by_level(spec: &Spec, mut term: Product, levels: &Levels, size: &mut usize) -> Result<Vec<Product>> {
-    let name =
-        |position: usize| spec.coefficients.get(term.factors[position].declared).map(|own| own.name.as_str());
+    let name = |position: usize| {
+        spec.declarations().nth(term.factors[position].declared).map(|own| own.name.as_str())
+    };
     let split = term.split.take();
     let owner = split.as_ref().and_then(|split| split.owner);
     let others = (0..term.factors.len()).filter(|&position| Some(position) != owner).filter_map(name);

@@ -1,5 +1,6 @@
 //! Multiplies out a utility into products of coefficients, data and functions of both.
 
+mod attributes;
 mod functions;
 mod levels;
 
@@ -68,9 +69,9 @@ impl Expansions {
     pub fn new(spec: &Spec, alternatives: &[String]) -> Result<Self> {
         spec.check_declarations()?;
         let declared =
-            spec.coefficients.iter().enumerate().map(|(index, c)| (c.name.as_str(), index)).collect();
+            spec.coefficients.iter().map(|own| own.name.as_str()).zip(spec.attributes.len()..).collect();
         let (variables, fixed_powers) =
-            (spec.variables_with_coefficients()?, vec![false; spec.coefficients.len()]);
+            (spec.variables_with_coefficients()?, vec![false; spec.declaration_count()]);
         let mut expander = Expander { spec, declared, variables, fixed_powers, derived: Vec::new(), size: 0 };
         Ok(Self {
             all: expander.expand_all(alternatives)?,
@@ -97,14 +98,19 @@ impl<'a> Expander<'a> {
         let spec = self.spec;
         let mut problems = Problems::default();
         let mut expansions = Vec::new();
+        for declared in 0..spec.attributes.len() {
+            expansions.extend(problems.note(self.attribute(declared, alternatives)).unwrap_or_default());
+        }
+        let products: Vec<usize> =
+            (0..alternatives.len()).filter(|&j| !spec.data.is_opt_out(&alternatives[j])).collect();
         for (key, utility) in &spec.utilities {
             let path = format!("utility.{key}");
             let targets: Vec<_> = if !key.eq_ignore_ascii_case(ALL) {
                 let found =
                     find_alternative(key, alternatives).map_err(|e| spec.data.origin.at_key(e, &path));
                 problems.note(found).map(Target::Alternative).into_iter().collect()
-            } else if utility.mentions_alternative() {
-                (0..alternatives.len()).map(Target::Alternative).collect()
+            } else if utility.mentions_alternative() || products.len() < alternatives.len() {
+                products.iter().copied().map(Target::Alternative).collect()
             } else {
                 vec![Target::EveryAlternative]
             };
@@ -133,7 +139,7 @@ impl<'a> Expander<'a> {
         let declared = |part: &Expr| {
             let Expr::Name(pattern) = part else { return None };
             let (before, after) =
-                pattern.split_once(ALTERNATIVE).filter(|_| self.spec.data.alternatives.is_empty())?;
+                pattern.split_once(ALTERNATIVE).filter(|_| !self.spec.data.lists_alternatives())?;
             let fits = |name: &&String| {
                 let middle = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
                 middle.is_some_and(|middle| same_text(middle, alternative))
@@ -275,7 +281,7 @@ impl<'a> Expander<'a> {
             terms.iter().map(|t| t.size).sum::<usize>() * (others.len() - 1)
         };
         self.spend(copies(&left, &right) + copies(&right, &left))?;
-        let declared = self.spec.coefficients.len();
+        let declared = self.spec.declaration_count();
         left.iter().flat_map(|a| right.iter().map(move |b| product(a, b, declared))).collect()
     }
 

@@ -39,19 +39,22 @@ impl Alternatives {
         Ok(Self { names, codes })
     }
 
-    /// Alternatives whose codes are their names.
-    pub fn named(names: Vec<String>) -> Result<Self> {
-        limits::ALTERNATIVES.check(names.len())?;
-        Ok(Self { codes: names.iter().map(|name| (Code::new(name), name.clone())).collect(), names })
+    /// The categories of a column that are none of these, and then these.
+    pub fn after_those_of(self, column: &Formula<'_>, rows: &[u32]) -> Result<Self> {
+        column.refuse_respelled(rows)?;
+        let cells = Distinct::new(column, rows)?.cells().into_iter().map(|(cell, _)| cell);
+        let names = categories(cells.filter(|cell| self.position(cell).is_none()).collect());
+        refuse_mistyped(&names, &column.source(), "list them under [alternatives]")?;
+        self.after(names)
     }
 
-    /// The categories of a column.
-    pub fn found(column: &Formula<'_>, rows: &[u32]) -> Result<Self> {
-        column.refuse_respelled(rows)?;
-        let names =
-            categories(Distinct::new(column, rows)?.cells().into_iter().map(|(cell, _)| cell).collect());
-        refuse_mistyped(&names, &column.source(), "list them under [alternatives]")?;
-        Self::named(names)
+    /// Those of `names` that are none of these, with their names as codes, and then these.
+    pub fn after(mut self, mut names: Vec<String>) -> Result<Self> {
+        names.retain(|name| !self.names.contains(name));
+        limits::ALTERNATIVES.check(names.len())?;
+        self.codes.splice(..0, names.iter().map(|name| (Code::new(name), name.clone())));
+        self.names.splice(..0, names);
+        Ok(self)
     }
 
     /// The alternative with this code or, failing that, this word as its name.

@@ -41,7 +41,7 @@ fn check_layout(data: &DataSpec, options: &SampleOptions) -> Result<()> {
             "this key is for long data, but no `task` column is named",
             "for one row per alternative, set `task`; for one row per task, use [alternatives]",
         )
-    } else if !data.is_long() && data.alternatives.len() < 2 {
+    } else if !data.is_long() && (data.alternatives.len() < 2 || !data.lists_alternatives()) {
         (
             "alternatives",
             "data with one row per task need two or more alternatives",
@@ -98,7 +98,8 @@ impl Fault {
                 "correct the rows; if task numbers restart for each person, set `person` under [data]"
             }
             Self::NoChoice => {
-                "mark one row of each task with 1; `keep` must drop a task's other rows with it"
+                "mark one row of each task with 1; `keep` must drop a task's other rows with it. If such a task \
+                 means \"none of these\", add none = { opt_out = true } under [alternatives], and leave it no rows"
             }
             Self::Unavailable => {
                 "correct the choice or the availability, or drop such tasks with `keep` under [data]"

@@ -19,11 +19,15 @@ impl Arranger<'_> {
         let mut order: Vec<usize> = (0..self.rows.len()).into_par_iter().collect();
         order.sort_by_key(|&position| (persons[position], tasks[position]));
         let same_task = |&a: &usize, &b: &usize| (persons[a], tasks[a]) == (persons[b], tasks[b]);
-        let (names, alternative) = self.row_alternatives(order.chunk_by(same_task), options)?;
-        let available = self.available_rows(&alternative)?;
+        let (alternatives, alternative) = self.row_alternatives(order.chunk_by(same_task), options)?;
+        let available = self.available_rows(&alternative, alternatives.names.len())?;
         let marked = self.columns.choice.as_ref().map(|choice| self.marks(choice, &available)).transpose()?;
+        let rowless = self.rowless_opt_out(&alternatives.names, &alternative)?;
+        rowless.map_or(Ok(()), |opt_out| self.refuse_dropped_choices(&alternatives, opt_out))?;
+        let offers_opt_out = rowless.map(|own| self.opt_out_offers(&alternatives.names, own)).transpose()?;
 
-        let mut sample = Sample::empty(self.data, self.table, names, marked.is_some());
+        let mut sample =
+            Sample { rowless, ..Sample::empty(self.data, self.table, alternatives.names, marked.is_some()) };
         for person in order.chunk_by_mut(|&a, &b| persons[a] == persons[b]) {
             for task in person.chunk_by_mut(same_task) {
                 task.sort_by_key(|&position| alternative[position]);
@@ -37,8 +41,25 @@ impl Arranger<'_> {
                     sample.offer_alternative.push(alternative[position]);
                     sample.offer_row.push(self.rows[position]);
                 }
-                let chosen = marked.as_ref().and_then(|marked| self.marked_row(task, marked));
-                self.close_task(&mut sample, chosen.unwrap_or(task[0]), chosen.map(|p| alternative[p]));
+                let lender = task.iter().copied().find(|&position| available[position]).unwrap_or(task[0]);
+                if let Some(opt_out) =
+                    rowless.filter(|_| offers_opt_out.as_ref().is_some_and(|own| own[lender]))
+                {
+                    let first = sample.task_starts[sample.tasks()];
+                    let at = first + sample.offer_alternative[first..].partition_point(|&own| own < opt_out);
+                    sample.offer_alternative.insert(at, opt_out);
+                    sample.offer_row.insert(at, self.rows[lender]);
+                }
+                let (position, chosen) = match &marked {
+                    Some(marked) if rowless.is_some() && !task.iter().any(|&own| marked[own]) => {
+                        (task[0], rowless)
+                    }
+                    Some(marked) => self
+                        .marked_row(task, marked)
+                        .map_or((task[0], None), |own| (own, Some(alternative[own]))),
+                    None => (task[0], None),
+                };
+                self.close_task(&mut sample, position, chosen);
             }
             sample.person_starts.push(sample.tasks());
         }
@@ -50,34 +71,58 @@ impl Arranger<'_> {
         &self,
         tasks: impl Iterator<Item = &'t [usize]>,
         options: &SampleOptions,
-    ) -> Result<(Vec<String>, Vec<u32>)> {
-        let declared = Some(Alternatives::declared(self.data)?).filter(|own| !own.names.is_empty());
-        let known = declared.or(options.alternatives.clone().map(Alternatives::named).transpose()?);
+    ) -> Result<(Alternatives, Vec<u32>)> {
+        let (declared, is_whole) = (Alternatives::declared(self.data)?, self.data.lists_alternatives());
         if let (Some(column), Some(name)) = (&self.columns.alternative, &self.data.alternative) {
-            let alternatives = known.map_or_else(|| Alternatives::found(column, &self.rows), Ok)?;
+            let alternatives = match &options.alternatives {
+                _ if is_whole => declared,
+                Some(known) => declared.after(known.clone())?,
+                None => declared.after_those_of(column, &self.rows)?,
+            };
             let of_row = alternatives.read(column, name, &self.rows, self.table)?;
-            return Ok((alternatives.names, of_row));
+            return Ok((alternatives, of_row));
         }
-        let of_row = self.places(tasks)?;
+        if !is_whole && !declared.names.is_empty() {
+            let error = Error::input("it is unclear which row of a task, if any, is the opt-out").with_help(
+                "list every alternative here in the order of the rows, or set `alternative` under [data]",
+            );
+            return Err(self.data.origin.at_key(error, "alternatives"));
+        }
+        let mut of_row = self.places(tasks)?;
         let last = (0..of_row.len()).rev().max_by_key(|&position| of_row[position]).unwrap_or_default();
         let count = of_row[last] as usize + 1;
         limits::ALTERNATIVES.check(count)?;
-        let names = known.map_or_else(|| (1..=count).map(|n| n.to_string()).collect(), |known| known.names);
+        let numbered = || (1..=count).map(|n| n.to_string()).collect();
+        let alternatives = if is_whole {
+            declared
+        } else {
+            declared.after(options.alternatives.clone().unwrap_or_else(numbered))?
+        };
+        let names = &alternatives.names;
         if count > names.len() {
             let problem = format!("has {count} rows, but the model has {} alternatives", names.len());
             return Err(Error::input(self.about(last, &problem))
                 .with_help("check `task` under [data]; the rows that `keep` drops count too"));
         }
-        Ok((names, of_row))
+        // If no task has a row to spare for an opt-out, the rows are those of the other alternatives.
+        let products: Vec<u32> =
+            (0..).zip(names).filter(|(_, own)| !self.data.is_opt_out(own)).map(|(j, _)| j).collect();
+        if count <= products.len() && products.len() < names.len() {
+            of_row.iter_mut().for_each(|place| *place = products[*place as usize]);
+        }
+        Ok((alternatives, of_row))
     }
 
-    /// Whether each position of long data is available, by `[data]` and then by `[alternatives]`.
-    fn available_rows(&self, alternative: &[u32]) -> Result<Vec<bool>> {
+    /// Whether each position of long data is available, by `[data]` and then by `[alternatives]`, whose entries are
+    /// the last of `count` alternatives.
+    fn available_rows(&self, alternative: &[u32], count: usize) -> Result<Vec<bool>> {
         let mut available = match &self.columns.available {
             Some(formula) => self.availability(formula, &self.rows)?,
             None => vec![true; self.rows.len()],
         };
-        for (index, formula) in (0..).zip(&self.columns.availabilities) {
+        for (index, formula) in
+            ((count - self.data.alternatives.len()) as u32..).zip(&self.columns.availabilities)
+        {
             let Some(formula) = formula else { continue };
             let positions: Vec<_> =
                 (0..self.rows.len()).filter(|&p| available[p] && alternative[p] == index).collect();

@@ -4,9 +4,11 @@ mod alternatives;
 mod arrange;
 mod columns;
 mod long;
+mod opt_out;
 mod positions;
 mod wide;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use electio_table::{Column, Table};
@@ -55,6 +57,8 @@ pub struct Sample {
     pub(super) offer_alternative: Vec<u32>,
     /// The table row of each offer.
     pub(super) offer_row: Vec<u32>,
+    /// The opt-out whose offers borrow a row, since long data have none for it.
+    rowless: Option<u32>,
     chosen: Option<Vec<u32>>,
     weights: Vec<f64>,
 }
@@ -77,6 +81,7 @@ impl Sample {
             task_starts: vec![0],
             offer_alternative: Vec::new(),
             offer_row: Vec::new(),
+            rowless: None,
             chosen: has_choices.then(Vec::new),
             weights: Vec::new(),
         }
@@ -106,6 +111,7 @@ impl Sample {
     pub fn subset(&self, persons: &[usize]) -> Self {
         let mut subset =
             Self::empty(&self.data, &self.table, self.alternatives.clone(), self.chosen.is_some());
+        subset.rowless = self.rowless;
         for &person in persons {
             for task in self.tasks_of(person) {
                 subset.offer_alternative.extend(self.available(task));
@@ -234,7 +240,8 @@ impl Sample {
     }
 
     pub(super) fn constant_by_person(&self, formula: &Formula<'_>, expression: &Expr) -> Result<Vec<f64>> {
-        let values = formula.finite_values(&self.offer_row)?;
+        let rows = self.rows_for_characteristics();
+        let values = formula.finite_values(&rows)?;
         let value_of = |person: usize| {
             let mut offers = self.offers_of(self.tasks_of(person));
             let first = offers.start;
@@ -242,11 +249,7 @@ impl Sample {
                 return Ok(values[first]);
             };
             let [here, there] = [first, other].map(|offer| {
-                format!(
-                    "{} ({})",
-                    number_text(values[offer]),
-                    self.table.locate(self.offer_row[offer] as usize)
-                )
+                format!("{} ({})", number_text(values[offer]), self.table.locate(rows[offer] as usize))
             });
             let (text, id) = (expression.to_string(), self.person_id(person));
             let text = text.trim_matches('`');
@@ -269,6 +272,58 @@ impl Sample {
             .filter(|(other, _)| alternative.is_none_or(|one| one == **other as usize))
             .map(|(_, row)| *row)
             .collect()
+    }
+
+    /// The same for each alternative in turn.
+    pub(crate) fn rows_by_alternative(&self) -> Vec<Vec<u32>> {
+        let mut rows = vec![Vec::new(); self.alternatives.len()];
+        self.offer_alternative
+            .iter()
+            .zip(&self.offer_row)
+            .for_each(|(&own, &row)| rows[own as usize].push(row));
+        rows
+    }
+
+    /// The same for all that are not opt-outs, whose cells may hold anything.
+    pub(crate) fn rows_of_products(&self) -> Vec<u32> {
+        let is_opt_out = self.opt_outs();
+        let offers = self.offer_alternative.iter().zip(&self.offer_row);
+        offers.filter(|(own, _)| !is_opt_out[**own as usize]).map(|(_, row)| *row).collect()
+    }
+
+    /// Whether each alternative is an opt-out.
+    pub(crate) fn opt_outs(&self) -> Vec<bool> {
+        self.alternatives.iter().map(|name| self.data.is_opt_out(name)).collect()
+    }
+
+    /// The opt-out that has no rows in the table.
+    pub(crate) fn rowless(&self) -> Option<usize> {
+        self.rowless.map(|own| own as usize)
+    }
+
+    /// The row that each offer's person is read from: its own or, for an opt-out, another of the task.
+    fn rows_for_characteristics(&self) -> Cow<'_, [u32]> {
+        let (is_opt_out, mut rows) = (self.opt_outs(), Cow::Borrowed(&self.offer_row[..]));
+        for task in (0..self.tasks()).take_while(|_| self.data.is_long() && is_opt_out.contains(&true)) {
+            let is_product = |offer: &usize| !is_opt_out[self.offer_alternative[*offer] as usize];
+            let offers = self.offers_of(task..task + 1);
+            if let Some(product) = offers.clone().find(is_product) {
+                offers
+                    .filter(|offer| !is_product(offer))
+                    .for_each(|offer| rows.to_mut()[offer] = self.offer_row[product]);
+            }
+        }
+        rows
+    }
+
+    /// The first row on which some data differ from those of the first row of its task.
+    pub(crate) fn differs_within_a_task(&self, formula: &Formula<'_>) -> Option<u32> {
+        let values = formula.values(&self.offer_row);
+        let in_task = |task: usize| {
+            let first = values[self.task_starts[task]].to_bits();
+            self.offers_of(task..task + 1).find(|&offer| values[offer].to_bits() != first)
+        };
+        (0..self.tasks()).find_map(in_task).map(|offer| self.offer_row[offer])
     }
 
     fn first_row(&self, task: usize) -> usize {

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::spec::{DataSpec, Formula};
 
 /// Every row of the tasks that have one of the `kept` rows, by task and then in the order of the file.
-fn whole_tasks(columns: &Columns<'_>, table: &Table, kept: &[u32]) -> Result<Vec<Vec<u32>>> {
+pub(super) fn whole_tasks(columns: &Columns<'_>, table: &Table, kept: &[u32]) -> Result<Vec<Vec<u32>>> {
     let ids: Vec<&Formula<'_>> = columns.person.iter().chain(&columns.task).collect();
     let has_ids = |row: &u32| ids.iter().all(|id| !id.cell(*row).is_missing());
     let rows: Vec<u32> = (0..table.rows() as u32).filter(has_ids).collect();

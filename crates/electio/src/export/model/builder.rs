@@ -56,7 +56,9 @@ impl<'a> Builder<'a> {
         }
         let mut values: Vec<String> = linear.into_iter().map(sum).collect();
         if has_regret {
-            for (own, value) in values.iter_mut().enumerate() {
+            for (own, value) in
+                values.iter_mut().enumerate().filter(|(own, _)| !description.opt_outs.contains(own))
+            {
                 *value += &self.regret(class, &compared, available, own);
             }
         }
@@ -102,11 +104,11 @@ impl<'a> Builder<'a> {
             let terms = compared.iter().map(|a| format!("{function}({} - {}{shape})", a[other], a[own]));
             format!("{} * ({})", available[other], sum(terms))
         };
-        let size = self
-            .description
-            .size_correction
-            .map(|size| format!("{} / ({}) * ", number(size), available.join(" + ")));
-        let others = (0..available.len()).filter(|&other| other != own).map(against);
+        let rivals = || (0..available.len()).filter(|other| !self.description.opt_outs.contains(other));
+        let size = self.description.size_correction.map(|size| {
+            format!("{} / ({}) * ", number(size), joined(rivals().map(|j| &available[j]), " + "))
+        });
+        let others = rivals().filter(|&other| other != own).map(against);
         format!(" - {}(\n    {}\n)", size.unwrap_or_default(), joined(others, " +\n    "))
     }
 

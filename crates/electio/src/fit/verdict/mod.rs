@@ -103,6 +103,11 @@ pub(super) fn differing_errors(problem: &Problem, [classical, robust]: &[Matrix;
 fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding> {
     use FindingKind::{AtBound, MuAtEnd, ZeroSpread};
     let (name, axis) = (problem.parameters[p].name.as_str(), &problem.axes[p]);
+    // Regret's limit is then not the logit, in which better products take from the opt-out.
+    const LINEAR_REGRET: &str =
+        "regret is linear, and weighs each product against the mean of those in its task";
+    const TRY_UTILITY: &str = "the data show no regret; compare the BIC with that of `rule = \"rum\"`";
+    let has_opt_out = !problem.description.opt_outs.is_empty();
     // The limits of a lognormal μ are those of its median.
     let (role, value) = match axis.role {
         AxisRole::LogLocation if axis.is_of_mu => (AxisRole::Mu, theta[p].exp()),
@@ -128,6 +133,8 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
         AxisRole::Mu if value <= MU_RANGE.0 * (1.0 + ON_LIMIT) => {
             (MuAtEnd, "is at its limit of 0: the model is pure regret (P-RRM)".into(), "`rule = \"p-rrm\"` fits as well with one parameter fewer")
         }
+        AxisRole::Mu if value >= MU_RANGE.1 * (1.0 - ON_LIMIT) && has_opt_out => (MuAtEnd, format!("is at its limit of infinity: {LINEAR_REGRET}"), TRY_UTILITY),
+        AxisRole::Gamma if value <= ZERO_GAMMA && has_opt_out => (AtBound, format!("is at its bound of 0: {LINEAR_REGRET}"), TRY_UTILITY),
         AxisRole::Mu if value >= MU_RANGE.1 * (1.0 - ON_LIMIT) => (
             MuAtEnd,
             "is at its limit of infinity: the model is a logit with coefficients J / 2 times these, where J counts the available alternatives".into(),

@@ -9,7 +9,7 @@ use crate::error::listing;
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
-use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Keyword, RuleKind, Spec};
+use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Function, Keyword, LevelCoding, RuleKind, Spec};
 
 /// Adds the formulas of a fit's model. Expressions and lists are as its file has them, since the description
 /// multiplies them out and sorts them.
@@ -18,17 +18,31 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     let description = &fit.record.description;
     let rules: BTreeSet<RuleKind> = description.classes.iter().map(|class| class.rule).collect();
 
-    let has_common_part = spec.utilities.len() > 1;
-    for (alternative, utility) in &spec.utilities {
+    let every = if description.opt_outs.is_empty() {
+        "every alternative"
+    } else {
+        "every alternative but an opt-out"
+    };
+    let parts: Vec<(&String, Expr)> = attribute_terms(&spec)
+        .into_iter()
+        .chain(spec.utilities.iter().map(|(key, own)| (key, own.clone())))
+        .collect();
+    let has_common_part = parts.len() > 1;
+    for (nth, (alternative, utility)) in parts.iter().enumerate() {
         let is_common = alternative.eq_ignore_ascii_case(ALL);
-        let owner = if is_common { "every alternative" } else { alternative };
-        let sign = if is_common && has_common_part { "also has" } else { "=" };
+        let owner = if is_common { every } else { alternative };
+        let follows_attributes = nth >= parts.len() - spec.utilities.len()
+            && !spec.attributes.is_empty()
+            && !spec.data.is_opt_out(alternative);
+        let is_part =
+            if spec.attributes.is_empty() { is_common && has_common_part } else { follows_attributes };
+        let sign = if is_part { "also has" } else { "=" };
         let text = Markup::text(format_args!(" {sign} {}", typeset(utility)));
         report.add(formula([tag("i").text("U"), tag("sub").text(owner), text]));
     }
     let definitions = spec.data.variables.iter().map(|(name, value)| format!("{name} = {}", typeset(value)));
     let draw = draw_symbol(&spec);
-    for line in definitions.chain(spec.coefficients.iter().filter_map(|own| coefficient(own, &draw))) {
+    for line in definitions.chain(spec.declarations().filter_map(|own| coefficient(own, &draw))) {
         report.add(formula([Markup::text(line)]));
     }
     if fit.mixed {
@@ -73,6 +87,23 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
             Markup::text(format!(" = {utility}")),
         ]));
     }
+}
+
+/// What the attributes add to all alternatives, and to each that they name. A β sets a coefficient apart from data of
+/// the same name.
+fn attribute_terms(spec: &Spec) -> IndexMap<&String, Expr> {
+    let mut terms: IndexMap<&String, Vec<Expr>> = IndexMap::new();
+    for attribute in &spec.attributes {
+        let function =
+            if attribute.coding == LevelCoding::Effects { Function::Effects } else { Function::Dummies };
+        for (key, values) in &attribute.values {
+            let reference = attribute.levels.get(attribute.reference).map(|own| Expr::Text(own.code.clone()));
+            let data =
+                reference.map_or(values.clone(), |own| Expr::Call(function, vec![values.clone(), own]));
+            terms.entry(key).or_default().push(Expr::name(format!("β_{}", attribute.name())).times(data));
+        }
+    }
+    terms.into_iter().map(|(key, own)| (key, Expr::sum(own))).collect()
 }
 
 fn formula(parts: impl IntoIterator<Item = Markup>) -> Markup {
@@ -150,6 +181,11 @@ fn add_regret(report: &mut Report, rule: RuleKind, fit: &Fit) {
         )),
         Markup::literal(sums),
         Markup::text(" The other terms of U add up to L."),
+        Markup::text(if description.opt_outs.is_empty() {
+            ""
+        } else {
+            " An opt-out has V = L and is no j, and each comparison is less its value at a tie."
+        }),
     ]));
     let (before, after) = match rule {
         RuleKind::MuRrm => ("<i>μ</i> ln(1 + exp(", " / <i>μ</i>))"),

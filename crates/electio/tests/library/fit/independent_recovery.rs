@@ -30,7 +30,13 @@ fn reference_model() -> Model {
         coefficient(Distribution::Point, 5, vec![]),
     ];
     let (mu, gamma) = (Setting::Coefficient(3), Setting::Constant(1.0));
-    let rule = Rule::Regret(Regret { attributes: vec![vec![0], vec![1]], mu, gamma, size_correction: None });
+    let rule = Rule::Regret(Regret {
+        attributes: vec![vec![0], vec![1]],
+        mu,
+        gamma,
+        size_correction: None,
+        opt_outs: Vec::new(),
+    });
     let classes = vec![Class { rule, coefficients, membership: vec![] }];
     Model {
         parameters: TRUTH.len(),

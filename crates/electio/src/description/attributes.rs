@@ -1,0 +1,120 @@
+//! The attributes of a conjoint study, with the coefficients and the data behind their levels.
+
+use serde::Serialize;
+
+use super::catalogue::Catalogue;
+use super::expansion::{Factor, find_alternative};
+use crate::error::Result;
+use crate::spec::{ALL, AttributeSpec, Expr, LevelCoding, Spec, level_named};
+
+/// An entry of `[attributes]`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Attribute {
+    /// Its name.
+    pub name: String,
+    /// What tables and figures call it.
+    pub label: String,
+    /// Its data in each alternative that has it.
+    pub values: Vec<Option<Expr>>,
+    /// Its levels; none for an amount.
+    pub levels: Vec<Level>,
+    /// The level that has no coefficient.
+    pub reference: usize,
+    /// How the levels are coded.
+    pub coding: LevelCoding,
+    /// The coefficient of each other level, or the one of an amount.
+    pub coefficients: Vec<usize>,
+    /// Whether willingness to pay is in its units.
+    pub is_price: bool,
+}
+
+/// One level of an attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Level {
+    /// What stands for it in the data.
+    pub code: String,
+    /// What tables and figures call it.
+    pub label: String,
+}
+
+/// A sum of coefficients, each with its weight.
+pub(crate) type Contrast = Vec<(usize, f64)>;
+
+impl Attribute {
+    /// `declared` is the attribute's place among the declarations.
+    pub(super) fn new(
+        spec: &Spec,
+        declared: usize,
+        alternatives: &[String],
+        catalogue: &Catalogue,
+    ) -> Result<Self> {
+        let own = &spec.attributes[declared];
+        let count = own.levels.len().saturating_sub(1).max(1);
+        let level = |own: &crate::spec::LevelSpec| Level { code: own.code.clone(), label: own.label.clone() };
+        Ok(Self {
+            name: own.name().to_owned(),
+            label: own.label.clone().unwrap_or_else(|| own.name().to_owned()),
+            values: values_by_alternative(spec, own, alternatives)?,
+            levels: own.levels.iter().map(level).collect(),
+            reference: own.reference,
+            coding: own.coding,
+            coefficients: (0..count).map(|level| catalogue.item_of(Factor { declared, level })).collect(),
+            is_price: own.is_price,
+        })
+    }
+
+    /// Whether it is a number, with one coefficient for each unit.
+    pub fn is_amount(&self) -> bool {
+        self.levels.is_empty()
+    }
+
+    /// The level with this label or code.
+    pub(crate) fn find_level(&self, text: &str) -> Option<usize> {
+        level_named(self.levels.iter().map(|level| (&*level.code, &*level.label)), text)
+    }
+
+    /// The part-worth of each level, or that of one unit of an amount.
+    pub(crate) fn partworths(&self) -> Vec<Contrast> {
+        let mut all: Vec<Contrast> = self.coefficients.iter().map(|&k| vec![(k, 1.0)]).collect();
+        if !self.is_amount() {
+            let others = self.coefficients.iter().filter(|_| self.coding == LevelCoding::Effects);
+            all.insert(self.reference, others.map(|&k| (k, -1.0)).collect());
+        }
+        all
+    }
+
+    /// What each level gains over the reference, whatever the coding; or one unit of an amount.
+    pub(crate) fn gains(&self) -> Vec<Contrast> {
+        let of_reference = if self.coding == LevelCoding::Effects { 1.0 } else { 0.0 };
+        let gain = |own: usize| {
+            let weights = self.coefficients.iter().map(|&k| (k, f64::from(k == own) + of_reference));
+            weights.filter(|&(_, weight)| weight != 0.0).collect()
+        };
+        let mut all: Vec<Contrast> = self.coefficients.iter().copied().map(gain).collect();
+        if !self.is_amount() {
+            all.insert(self.reference, Vec::new());
+        }
+        all
+    }
+}
+
+/// The attribute's data in each alternative. Those of one that is named replace those of `all`.
+pub(super) fn values_by_alternative(
+    spec: &Spec,
+    attribute: &AttributeSpec,
+    alternatives: &[String],
+) -> Result<Vec<Option<Expr>>> {
+    let general = attribute.values.iter().find(|(key, _)| key.eq_ignore_ascii_case(ALL));
+    let of = |name: &String| Some(general.filter(|_| !spec.data.is_opt_out(name))?.1.for_alternative(name));
+    let mut values: Vec<Option<Expr>> = alternatives.iter().map(of).collect();
+    for (key, own) in attribute.values.iter().filter(|(key, _)| !key.eq_ignore_ascii_case(ALL)) {
+        let locate = |error| spec.data.origin.at_key(error, &format!("{}.values.{key}", attribute.path()));
+        let index = find_alternative(key, alternatives).map_err(locate)?;
+        if spec.data.is_opt_out(&alternatives[index]) {
+            let error = crate::Error::input(format!("`{key}` is an opt-out, which has no attributes"));
+            return Err(locate(error.with_help("remove `opt_out` if it is a status quo with levels")));
+        }
+        values[index] = Some(own.for_alternative(&alternatives[index]));
+    }
+    Ok(values)
+}
