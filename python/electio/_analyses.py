@@ -17,6 +17,14 @@ class Analysis(Stored):
 
     notes: list[str]
 
+    @property
+    def figures(self) -> dict[str, str]:
+        """The text of each SVG file that `save` writes, by its name. A notebook shows them with the result."""
+        return dict(self._view.get("figures", ()))
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + "".join(self.figures.values())
+
 
 class _Scored(Analysis):
     """How well choices are predicted. A forecast without choices has only `persons` and `tasks` of these."""
@@ -41,10 +49,12 @@ class Prediction(_Scored, command="predict"):
     surplus: Record | None
     conditional: bool
     draws: int | None
+    market: Record | None
+    _optional = ("market",)
 
     @property
     def probabilities(self) -> pandas.DataFrame | None:
-        """Each task's probabilities; None for a prediction that was loaded, which has them in a CSV file."""
+        """Each task's probabilities; None for products, and if it was loaded and has them in a CSV file."""
         return None if self._table is None else to_pandas(self._table)
 
 
@@ -75,6 +85,22 @@ class Wtp(Analysis, command="wtp"):
     share_negative: float | None
     classes: Records[Record]
     substitution: Records[Record]
+
+
+class Partworths(Analysis, command="partworths"):
+    """The result of `Fit.partworths`. `tables` has those of the `levels` and of the `attributes`."""
+
+    attributes: Records[Record]
+    classes: Records[Record]
+    against: str | None
+    is_against_price: bool
+
+
+class Profiles(Analysis, command="profiles"):
+    """The result of `Fit.profiles`."""
+
+    sizes: Record
+    rows: Records[Record]
 
 
 class Derived(Analysis, command="derive"):

@@ -76,6 +76,8 @@ def compare(
     data: Any = None,
     *,
     rules: str | Iterable[str] = (),
+    classes: int | str | Iterable[int] | None = None,
+    by: str | None = None,
     names: Sequence[str] | None = None,
     seed: int | None = None,
     starts: int | None = None,
@@ -88,6 +90,8 @@ def compare(
     Args:
         model: One model, or a list of them.
         rules: From rum, rrm, mu-rrm, p-rrm and g-rrm; for one model, by default the first three.
+        classes: Fit one model with each of these numbers of latent classes instead, such as `range(1, 7)`.
+        by: Fit it to each group that this column or expression makes instead, with the Swait-Louviere test.
         names: What to call the models of a list; by default their files' names.
 
     The other arguments and the errors are those of `estimate`.
@@ -98,7 +102,10 @@ def compare(
         raise InputError("`compare` needs at least one model, and a different name for each")
     source = as_source(data)
     options = {"specs": models, "names": names, "rules": listed(rules), "seed": seed, "starts": starts}
-    tables = [_data_for("compare", model, source, threads) for model in models]
+    if classes is not None:
+        options["classes"] = ",".join(map(str, [classes] if isinstance(classes, int | str) else classes))
+    options["by"] = by
+    tables = [_whole(data, threads) if by else _data_for("compare", model, source, threads) for model in models]
     answer = run("compare", {**options, "out": out}, tables, threads=threads, progress=progress)
     return _converged(Comparison(*answer, source))
 
@@ -208,7 +215,7 @@ def init(
 
 
 def rank(fits: Mapping[str, Fit]) -> Comparison:
-    """Put finished fits side by side, by name, as `electio report` does with several folders."""
+    """Put finished fits side by side, by name, and rank them if they explain the same choices."""
     return Comparison(*run("rank", {"names": list(fits), "results": [fit.to_json() for fit in fits.values()]}))
 
 

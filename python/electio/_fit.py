@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._analyses import Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp
+from ._analyses import Bootstrap, Derived, Elasticities, Individuals, PairTest, Partworths, Prediction, Profiles, Profundity, Validation, Wtp
+from ._errors import InputError
 from ._frames import Frame, as_source, pandas_module
 from ._native import Table
 from ._records import Estimate, Finding, RandomCoefficient, Record, Records
@@ -26,6 +27,16 @@ class _Estimated(Reported):
     def __init__(self, answer: dict[str, Any], table: Table | None = None, source: object = None) -> None:
         super().__init__(answer, table)
         self._frame = source if isinstance(source, Frame) else None
+
+    def _data(self, data: Any, threads: int | None) -> Data:
+        threads = thread_count(threads)
+        if data is None:
+            return None if self._frame is None else (self._frame.convert(threads),)
+        source = as_source(data)
+        return source.convert(threads) if isinstance(source, Frame) else source
+
+    def _data_to_save(self) -> list[Data]:
+        return [self._data(None, None)]
 
     def _inner_fit(self, fields: dict[str, Any]) -> tuple[dict[str, Any], None, Frame | None]:
         text = json.dumps({"format_version": self.format_version, **fields})
@@ -58,6 +69,7 @@ class Fit(_Estimated, command="estimate"):
     implied: Records[Estimate]
     random_coefficients: Records[RandomCoefficient]
     classes: Records[Record]
+    entropy: float | None
     compared: list[str]
     shares: Records[Record]
     findings: Records[Finding]
@@ -65,6 +77,7 @@ class Fit(_Estimated, command="estimate"):
     draws: Record | None
     solution: Record
     record: Record
+    _optional: tuple[str, ...] = ("entropy",)
 
     @cached_property
     def _fields(self) -> Record:
@@ -73,16 +86,6 @@ class Fit(_Estimated, command="estimate"):
         dict.setdefault(fields, "implied", Records())
         return fields
 
-    def _data(self, data: Any, threads: int | None) -> Data:
-        threads = thread_count(threads)
-        if data is None:
-            return None if self._frame is None else (self._frame.convert(threads),)
-        source = as_source(data)
-        return source.convert(threads) if isinstance(source, Frame) else source
-
-    def _data_to_save(self) -> list[Data]:
-        return [self._data(None, None)]
-
     def _analyse(
         self,
         command: str,
@@ -90,11 +93,13 @@ class Fit(_Estimated, command="estimate"):
         threads: int | None,
         progress: Progress,
         executor: Executor | None = None,
+        products: Any = None,
         **options: Any,
     ) -> tuple[dict[str, Any], Table | None]:
         options["results"] = [self.to_json()]
         tables = [self._data(data, threads)]
-        return run(command, options, tables, threads=threads, progress=progress, executor=executor)
+        products = None if products is None else self._data(products, threads)
+        return run(command, options, tables, threads=threads, progress=progress, executor=executor, products=products)
 
     def covariance(self, robust: bool = True) -> pandas.DataFrame:
         """The covariance of `solution.values`. Correlated coefficients appear as their Cholesky factor."""
@@ -112,6 +117,11 @@ class Fit(_Estimated, command="estimate"):
         conditional: bool = False,
         draws: int | None = None,
         shares_only: bool = False,
+        products: Any = None,
+        first_choice: bool = False,
+        by: str | None = None,
+        sweep: str | Mapping[str, Iterable[str | float]] | None = None,
+        of: str | None = None,
         out: Path | None = None,
         threads: int | None = None,
         progress: Progress = True,
@@ -125,11 +135,22 @@ class Fit(_Estimated, command="estimate"):
             conditional: Predict each task given the person's earlier choices.
             draws: The draws for each person in a mixed model.
             shares_only: Leave out the intervals and the measures of fit, which is faster.
+            products: A path, a table or a list of dicts, with a row for each product and a column for each attribute.
+                The shares are then theirs, and `conditional` takes all of a person's choices.
+            first_choice: Let each person take the product that they like best.
+            by: A column or expression that divides the people into groups.
+            sweep: An attribute to vary in the product `of`, or else the first: "price", "price=1..3" or
+                {"price": [1, 2, 4]}.
         """
+        if isinstance(sweep, Mapping):
+            if len(sweep) != 1:
+                raise InputError("argument `sweep`: name one attribute")
+            sweep = "".join(f"{name}={','.join(map(str, values))}" for name, values in sweep.items())
         if isinstance(set, Mapping):
             set = [f"{name} = {value}" for name, value in set.items()]
         options: dict[str, Any] = {"keep": keep, "set": listed(set), "withdraw": listed(withdraw), "out": out}
         options.update(surplus=surplus, conditional=conditional, draws=draws, shares_only=shares_only)
+        options.update(products=products, first_choice=first_choice, by=by, sweep=sweep, of=of)
         return Prediction(*self._analyse("predict", data, threads, progress, **options))
 
     def validate(
@@ -171,6 +192,35 @@ class Fit(_Estimated, command="estimate"):
         and where utility is not linear in an attribute, the willingness to pay comes from `substitution`.
         """
         return Wtp(*self._analyse("wtp", data, threads, True, a=a, b=b, scale=scale, keep=keep, seed=seed, out=out))
+
+    def partworths(
+        self,
+        data: Any = None,
+        *,
+        against: str | None = None,
+        keep: str | None = None,
+        seed: int = 1,
+        out: Path | None = None,
+        threads: int | None = None,
+    ) -> Partworths:
+        """Each level's part-worth and willingness to pay, and each attribute's importance and joint test.
+
+        `against` gives rates in another amount than the price, such as the most risk that people accept.
+        """
+        options: dict[str, Any] = {"against": against, "keep": keep, "seed": seed, "out": out}
+        return Partworths(*self._analyse("partworths", data, threads, True, **options))
+
+    def profiles(
+        self,
+        columns: str | Iterable[str] = (),
+        *,
+        data: Any = None,
+        keep: str | None = None,
+        out: Path | None = None,
+        threads: int | None = None,
+    ) -> Profiles:
+        """Describe the people in each latent class, by default by every column that describes people."""
+        return Profiles(*self._analyse("profiles", data, threads, True, columns=listed(columns), keep=keep, out=out))
 
     def derive(self, expressions: str | Iterable[str], *, seed: int = 1, out: Path | None = None) -> Derived:
         """Evaluate functions of the parameters, with their errors and intervals."""
@@ -277,6 +327,8 @@ class ComparedFit(Fit):
     bic_difference_error: float | None
     within_error: bool
     relative_time: float
+    criteria: Record | None
+    _optional = ("entropy", "criteria")
 
 
 class Comparison(_Estimated, command="compare"):
@@ -284,6 +336,8 @@ class Comparison(_Estimated, command="compare"):
 
     tests: Records[Record]
     are_variants: bool | None
+    swait_louviere: Record | None
+    _optional = ("swait_louviere",)
 
     @cached_property
     def models(self) -> Records[ComparedFit]:
@@ -292,8 +346,8 @@ class Comparison(_Estimated, command="compare"):
 
     @property
     def best(self) -> ComparedFit | None:
-        """The converged model with the lowest BIC."""
-        return min((fit for fit in self.models if fit.converged), key=lambda fit: fit.bic, default=None)
+        """The converged model with the lowest BIC; None among fits of different choices."""
+        return next((fit for fit in self.models if fit.bic_difference == 0), None)
 
 
 class SearchResult(_Estimated, command="search"):

@@ -29,6 +29,8 @@ class Frame:
     """The user's table. Columns that are added to it, dropped or replaced later do not show here."""
 
     def __init__(self, data: Any) -> None:
+        if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+            data = pandas_module().DataFrame(data)
         if isinstance(data, Mapping):
             data = _from_columns(data)
         if _is_frame_of("pandas", data):

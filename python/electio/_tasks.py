@@ -109,11 +109,12 @@ def run(
     threads: int | None = None,
     progress: Progress = False,
     executor: Executor | None = None,
+    products: Data = None,
 ) -> tuple[dict[str, Any], Table | None]:
     """The answer of a command, and its table if it has one. Any exception cancels the work."""
     executor = None if executor is None else as_executor(executor)
     arguments = encode({**options, "remote": executor is not None})
-    task = Task(command, arguments, list(data), thread_count(threads))
+    task = Task(command, arguments, list(data), products, thread_count(threads))
     dispatcher = None if executor is None else Dispatcher(executor, task)
     try:
         _watch(task, progress, dispatcher)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "python.md", "clusters.md", "migrating.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "python.md", "clusters.md", "migrating.md", "conjoint.md"])
 def test_the_page_s_examples_run(page, root):
     shutil.copytree(root / "examples", "examples")
     text = (root / "docs" / page).read_text(encoding="utf-8")

@@ -25,6 +25,7 @@ def conforms(value, declared):
 
 def mismatches(kind, fields):
     declared = typing.get_type_hints(kind, vars(electio) | RECORDS)
+    declared.pop("_optional", None)
     computed = {name for name in ("models", "fit") if name in vars(kind)}
     wrong = {name for name in declared if name in fields and not conforms(fields[name], declared[name])}
     return wrong | (set(declared) | computed) ^ set(fields)
@@ -33,7 +34,10 @@ def mismatches(kind, fields):
 def test_each_class_declares_the_keys_of_its_result(logit, space, frame, root):
     comparison = electio.compare(logit, frame, rules=["rum", "rrm"])
     fit = electio.estimate(logit | {"model": {"rule": "rrm"}}, frame)
+    survey = electio.simulate(root / "examples" / "migraine-truth.toml").data
+    classes = electio.estimate(root / "examples" / "migraine-classes.toml", survey)
     results = [
+        *(classes, classes.partworths(), classes.profiles()),
         *(fit, comparison, comparison.best, electio.search(space, frame, models=2)),
         *(electio.init(frame), electio.check(logit, frame), electio.simulate(root / "examples" / "commute.toml")),
         *(fit.predict(), fit.validate(folds=2), fit.wtp("b_time", "b_cost"), fit.derive("b_time")),
@@ -41,9 +45,7 @@ def test_each_class_declares_the_keys_of_its_result(logit, space, frame, root):
         fit.test(comparison.models["rum"]),
     ]
     for result in results:
-        # Only a fit with a parameter that follows from others has `implied`.
-        absent = {"implied"} if isinstance(result, electio.Fit) else set()
-        assert mismatches(type(result), {key: result._fields[key] for key in result.to_dict()}) == absent, type(result)
+        assert mismatches(type(result), result._fields) == set(), type(result)
     classes = {kind for kind in vars(electio).values() if isinstance(kind, type) and issubclass(kind, electio.Result)}
     assert {type(result) for result in results} == classes - {electio.Result, electio.Analysis}
 

@@ -50,7 +50,7 @@ def awkward_names():
 
 @pytest.fixture(scope="session")
 def results(electio, tmp_path_factory):
-    """A folder with the results `fit`, `comparison`, `search`, `awkward` and `nested`."""
+    """A folder with the results `fit`, `comparison`, `search`, `awkward`, `nested` and `conjoint`."""
     folder = tmp_path_factory.mktemp("results")
     electio("estimate", EXAMPLES / "commute.toml", "--out", folder / "fit")
     electio("compare", EXAMPLES / "commute.toml", "--rules", "rum,mu-rrm", "--out", folder / "comparison")
@@ -85,6 +85,12 @@ def results(electio, tmp_path_factory):
         encoding="utf-8",
     )
     electio("estimate", "nested.toml", "--out", "nested", folder=folder)
+
+    levels = ", ".join(f"{code} = {toml(name)}" for code, name in enumerate(AWKWARD, 1))
+    model = (EXAMPLES / "migraine-classes.toml").read_text(encoding="utf-8").replace('"Form"', toml(first))
+    (folder / "conjoint.toml").write_text(model.replace('1 = "mild", 2 = "good", 3 = "full"', levels), encoding="utf-8")
+    (folder / "survey.csv").write_text(electio("simulate", EXAMPLES / "migraine-truth.toml"), encoding="utf-8")
+    electio("estimate", "conjoint.toml", "--data", "survey.csv", "--out", "conjoint", folder=folder)
     return folder
 
 

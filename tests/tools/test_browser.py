@@ -58,7 +58,7 @@ def point_at(browser, mark):
 
 
 @pytest.mark.parametrize("width", [1280, 375])
-@pytest.mark.parametrize("kind", ["fit", "comparison", "search", "awkward", "nested"])
+@pytest.mark.parametrize("kind", ["fit", "comparison", "search", "awkward", "nested", "conjoint"])
 def test_a_report_opens_cleanly_and_fits_the_window(browser, results, kind, width):
     visit(browser, results / kind, width)
     assert browser.get_log("browser") == []
@@ -66,6 +66,12 @@ def test_a_report_opens_cleanly_and_fits_the_window(browser, results, kind, widt
     files = list((results / kind / "figures").glob("*.svg"))
     assert len(browser.find_elements(By.TAG_NAME, "svg")) == len(files) >= 3
     assert {ElementTree.parse(file).getroot().tag for file in files} == {"{http://www.w3.org/2000/svg}svg"}
+
+
+def test_labels_stay_text(browser, results, awkward_names):
+    visit(browser, results / "conjoint")
+    assert browser.find_elements(By.TAG_NAME, "img") == []
+    assert set(awkward_names) <= {cell.text for cell in browser.find_elements(By.TAG_NAME, "td")}
 
 
 def test_names_stay_text(browser, results, awkward_names):

@@ -113,6 +113,13 @@ impl Error {
         self
     }
 
+    /// Puts some words before the message.
+    #[must_use]
+    pub(crate) fn prefixed(mut self, words: &str) -> Self {
+        self.0.message.insert_str(0, words);
+        self
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

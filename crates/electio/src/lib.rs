@@ -55,7 +55,10 @@ pub mod internals {
 }
 
 pub use check::{AlternativeSummary, Audit, ColumnSummary, check};
-pub use compare::{ComparedFit, Comparison, Contender, compare};
+pub use compare::{
+    ClassCriteria, ComparedFit, Comparison, ComparisonKind, Contender, GroupTest, SwaitLouviere, compare,
+    compare_classes, compare_groups,
+};
 pub use electio_table::{Column, ReadOptions, Table};
 pub use error::{Error, ErrorKind, Result};
 pub use export::{ExportOptions, Target, export};

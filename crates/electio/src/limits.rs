@@ -25,6 +25,20 @@ impl Limit {
 pub const FILE_BYTES: Limit =
     Limit { max: 4 << 20, what: "bytes in a model file", remedy: "give the TOML file here, not the data" };
 
+/// The groups that a column divides people into.
+pub const GROUPS: Limit = Limit {
+    max: 100,
+    what: "groups",
+    remedy: "name a column of categories, or an expression such as \"age >= 50\"",
+};
+
+/// The products of a simulated market, and the values of a sweep.
+pub const PRODUCTS: Limit = Limit {
+    max: 1000,
+    what: "products or values to simulate",
+    remedy: "give a row for each product; a file of tasks goes to --data",
+};
+
 /// The length of one expression.
 pub const EXPRESSION_BYTES: Limit = Limit {
     max: 200_000,

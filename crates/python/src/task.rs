@@ -87,12 +87,14 @@ impl Task {
         command: String,
         options: &str,
         data: Vec<Option<Bound<'_, PyAny>>>,
+        products: Option<Bound<'_, PyAny>>,
         threads: Option<usize>,
     ) -> PyResult<Self> {
         let (link, (outcomes, receiver)) = (Arc::<Link>::default(), mpsc::channel());
         let mut request =
             Request::new(Arguments::parse(options).map_err(exception)?, Form::Object, link.clone());
         request.data = data.into_iter().map(|data| data.map(as_data).transpose()).collect::<PyResult<_>>()?;
+        request.products = products.map(as_data).transpose()?;
         request.out = request.arguments.get("out").map_err(exception)?;
         if request.arguments.get("remote").map_err(exception)? {
             request.cluster = Some(Box::new(Remote { link: Arc::clone(&link), outcomes: receiver }));

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use electio::analysis::{BootstrapOptions, IndividualOptions};
-use electio::command::{Answer, Form};
+use electio::command::{Answer, Data, Form, Request};
+use electio::report::TableFormat;
+use electio::spec::Keyword;
 use electio::{Fit, Result, Saved};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -13,12 +15,13 @@ use crate::terminal::{print_with, remark};
 
 #[derive(clap::Subcommand)]
 pub enum Analysis {
-    /// Forecast market shares from a saved fit: on its data, on new data, or in a scenario
+    /// Forecast market shares from a saved fit: on its data, on new data, in a scenario, or for products that you type
     #[command(after_help = "Examples:
   electio predict fit
   electio predict fit --data next-year.csv --probabilities > probabilities.csv
   electio predict fit --set \"cost_car = cost_car * 1.2\" --surplus b_cost
-  electio predict fit --set \"cost = 0 where mode == 'bus'\" --withdraw train")]
+  electio predict fit --set \"cost = 0 where mode == 'bus'\" --withdraw train
+  electio predict fit --products products.csv --by region --sweep price")]
     Predict(OnFit<Selection<Predict>>),
     /// Measure how well a saved fit predicts people whom it did not see
     ///
@@ -35,6 +38,17 @@ pub enum Analysis {
     /// attribute, the willingness to pay comes from the marginal rate of substitution, and not from the ratio.
     #[command(after_help = "Example:\n  electio wtp fit b_time b_cost --scale 60")]
     Wtp(OnFit<Selection<Wtp>>),
+    /// The part-worths, importance and willingness to pay of a saved fit's attributes
+    ///
+    /// --out also saves the tables as LaTeX and Markdown, and the figures.
+    #[command(after_help = "Examples:
+  electio partworths fit
+  electio partworths fit --against risk --table latex
+  electio partworths fit --out paper")]
+    Partworths(OnFit<Selection<Partworths>>),
+    /// Describe the people in each latent class of a saved fit
+    #[command(after_help = "Examples:\n  electio profiles fit\n  electio profiles fit region \"age >= 65\"")]
+    Profiles(OnFit<Selection<Profiles>>),
     /// Evaluate any function of a saved fit's parameters, with its errors and intervals
     ///
     /// No data are read. Put -- before an expression that starts with a minus sign.
@@ -87,6 +101,8 @@ impl Analysis {
             Self::Predict(command) => command.predict(),
             Self::Validate(command) => show(command.run("validate")?),
             Self::Wtp(command) => show(command.run("wtp")?),
+            Self::Partworths(command) => show(command.run("partworths")?),
+            Self::Profiles(command) => show(command.run("profiles")?),
             Self::Derive(command) => {
                 if command.output.common.data.is_some() {
                     remark(
@@ -101,7 +117,7 @@ impl Analysis {
                 let names = [&first, &second].map(|path| path.display().to_string());
                 let load = |folder| Source { folder, model: None }.load();
                 let fits = vec![load(first)?, load(second)?];
-                show(output.on_fits("test", &json!({ "names": names, "nested": nested }), fits)?)
+                show(run("test", output.request(&json!({ "names": names, "nested": nested }), fits)?)?)
             }
             Self::Profundity(command) => show(command.run("profundity")?),
             Self::Bootstrap(command) => show(command.run("bootstrap")?),
@@ -121,8 +137,12 @@ pub struct OnFit<Own: clap::Args> {
 }
 
 impl<Own: clap::Args + Serialize> OnFit<Own> {
+    fn request(&self) -> Result<Request> {
+        self.output.request(&self.own, vec![self.fit.load()?])
+    }
+
     fn run(&self, command: &str) -> Result<Answer> {
-        self.output.on_fits(command, &self.own, vec![self.fit.load()?])
+        run(command, self.request()?)
     }
 }
 
@@ -131,7 +151,9 @@ impl OnFit<Selection<Predict>> {
         // Probabilities are CSV too, so the notes go to standard error.
         let prints_probabilities = self.own.own.probabilities;
         self.output.csv |= prints_probabilities;
-        let answer = self.run("predict")?;
+        let mut request = self.request()?;
+        request.products = self.own.own.products.take().map(Data::File);
+        let answer = run("predict", request)?;
         let Some(table) = answer.table.as_ref().filter(|_| prints_probabilities) else { return show(answer) };
         let printed = print_with(|out| table.write_csv(out));
         answer.unsaved.map_or(printed, Err)
@@ -158,6 +180,10 @@ pub struct Output {
     /// Print the table as CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+
+    /// Print the tables as latex, markdown or csv
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "csv"])]
+    table: Option<String>,
 }
 
 /// A saved fit.
@@ -183,13 +209,12 @@ impl Source {
 }
 
 impl Output {
-    fn on_fits(&self, command: &str, arguments: &impl Serialize, fits: Vec<Fit>) -> Result<Answer> {
+    fn request(&self, arguments: &impl Serialize, fits: Vec<Fit>) -> Result<Request> {
         let mut request = self.common.request(arguments);
+        let format = self.table.as_deref().map(TableFormat::from_name).transpose()?;
+        request.form = format.or(self.csv.then_some(TableFormat::Csv)).map_or(request.form, Form::from);
         request.fits = fits;
-        if self.csv {
-            request.form = Form::Csv;
-        }
-        run(command, request)
+        Ok(request)
     }
 }
 
@@ -215,7 +240,7 @@ pub struct Predict {
     #[arg(long, value_name = "COEFFICIENT")]
     surplus: Option<String>,
 
-    /// Predict each task given the person's choices in their earlier tasks
+    /// Predict each task given the person's choices in their earlier tasks; or the products given all of them
     #[arg(long)]
     conditional: bool,
 
@@ -228,8 +253,48 @@ pub struct Predict {
     shares_only: bool,
 
     /// Print each task's probabilities as CSV, in place of the shares. --out always saves them
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long, conflicts_with_all = ["json", "table"])]
     probabilities: bool,
+
+    /// Give the shares of the products in this file, which has a row for each and a column for each attribute
+    #[arg(long, value_name = "FILE", help_heading = MARKET)]
+    #[serde(skip)]
+    products: Option<PathBuf>,
+
+    /// Let each person take the product that they like best
+    #[arg(long, help_heading = MARKET)]
+    first_choice: bool,
+
+    /// Give the shares in each group of people that this column or expression makes
+    #[arg(long, value_name = "COLUMN", help_heading = MARKET)]
+    by: Option<String>,
+
+    /// Vary one attribute of one product: "price", "price=1..3" or "price=1,2,4"
+    #[arg(long, value_name = "ATTRIBUTE", help_heading = MARKET)]
+    sweep: Option<String>,
+
+    /// The product of the sweep [default: the first]
+    #[arg(long, value_name = "PRODUCT", help_heading = MARKET)]
+    of: Option<String>,
+}
+
+const MARKET: &str = "Market simulator";
+
+#[derive(clap::Args, Serialize)]
+pub struct Partworths {
+    /// Give rates in this amount, and not in the price: the most risk or waiting that people accept
+    #[arg(long, value_name = "ATTRIBUTE")]
+    against: Option<String>,
+
+    /// The seed of the Krinsky-Robb draws
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+}
+
+#[derive(clap::Args, Serialize)]
+pub struct Profiles {
+    /// Columns or expressions that describe people [default: all such columns]
+    columns: Vec<String>,
 }
 
 #[derive(clap::Args, Serialize)]

@@ -43,8 +43,10 @@ pub enum OnModel {
         fitting: Fitting,
     },
     /// Fit a model under each decision rule, with fixed and with random coefficients; or rank several models
+    ///
+    /// --classes fits each number of latent classes instead, and --by each group of people.
     #[command(
-        after_help = "Examples:\n  electio compare model.toml\n  electio compare model.toml --rules rum,p-rrm\n  electio compare linear.toml nested.toml"
+        after_help = "Examples:\n  electio compare model.toml\n  electio compare model.toml --rules rum,p-rrm\n  electio compare linear.toml nested.toml\n  electio compare model.toml --classes 1..6\n  electio compare model.toml --by region"
     )]
     Compare {
         /// The model files
@@ -54,6 +56,14 @@ pub enum OnModel {
         /// The rules, from rum, rrm, mu-rrm, p-rrm and g-rrm [default for one file: rum,rrm,mu-rrm]
         #[arg(long, value_delimiter = ',')]
         rules: Vec<String>,
+
+        /// The numbers of latent classes, such as 1..6 or 2,3,5
+        #[arg(long, value_name = "NUMBERS")]
+        classes: Option<String>,
+
+        /// Fit each group that this column or expression makes, and give the Swait-Louviere test
+        #[arg(long, value_name = "COLUMN")]
+        by: Option<String>,
         #[command(flatten)]
         common: Common,
         #[command(flatten)]
@@ -96,9 +106,8 @@ impl OnModel {
                 let answer = common.on_files("estimate", &fitting, &[model]);
                 answer.inspect_err(|error| print_refusal(&common, error, empty))?
             }
-            Self::Compare { models, rules, common, fitting: Fitting { seed, starts } } => {
-                let arguments =
-                    json!({ "names": names(&models), "rules": rules, "seed": seed, "starts": starts });
+            Self::Compare { models, rules, classes, by, common, fitting: Fitting { seed, starts } } => {
+                let arguments = json!({ "names": names(&models), "rules": rules, "classes": classes, "by": by, "seed": seed, "starts": starts });
                 let answer = common.on_files("compare", &arguments, &models);
                 answer.inspect_err(|error| print_refusal(&common, error, json!({ "models": [] })))?
             }

@@ -12,7 +12,7 @@ use crate::terminal::{print, remark};
 
 /// Write report.html, with its figures and tables, from saved results; or print their table
 ///
-/// The fits of several folders are put side by side. The data are not needed.
+/// The fits of several folders are put side by side, and ranked if they explain the same choices. The data are not needed.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  electio report fit\n  electio report logit mixed --table latex > table.tex"

@@ -1,6 +1,7 @@
 //! Tests of the program as users run it.
 
 mod analysis;
+mod conjoint;
 mod desk;
 mod example;
 mod first_steps;

@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::Quantity;
 use crate::error::{Error, Result, listing};
-use crate::fit::Fit;
+use crate::fit::{Fit, Quantity};
 use crate::spec::Expr;
 
 /// The draws of a Krinsky–Robb interval for a function that is cheap.

@@ -48,14 +48,11 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
     expressions.for_each(hold);
     spec.declarations_mut().flat_map(|coefficient| &mut coefficient.covariates).for_each(hold);
     for attribute in &mut spec.attributes {
-        for (_, values) in &mut attribute.values {
-            if attribute.levels.is_empty() {
-                hold(values);
-            } else {
-                // Levels are held as dummies are.
-                let dummies = Expr::Call(Function::Dummies, vec![values.clone()]).replace(&freeze);
-                *values = Expr::sum(dummies.operands().cloned().collect());
-            }
+        for index in 0..attribute.values.len() {
+            let held = attribute.as_factor(&attribute.values[index].1).replace(&freeze);
+            let has_levels = !attribute.levels.is_empty();
+            attribute.values[index].1 =
+                held.operands().next().filter(|_| has_levels).unwrap_or(&held).clone();
         }
     }
 

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::difference::{FiniteDifference, freeze_steps};
 use super::fitted::{Applied, Fitted};
 use super::inputs::Inputs;
-use super::uncertainty::{Quantity, SLOPE_DRAWS};
+use super::uncertainty::SLOPE_DRAWS;
 use crate::description::find_alternative;
 use crate::design::Sample;
 use crate::error::{Error, Result, listing};
-use crate::fit::Fit;
+use crate::fit::{Fit, Quantity};
 use crate::prediction::{PredictionDraws, probabilities};
 use crate::progress::Progress;
 

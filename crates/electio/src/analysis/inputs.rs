@@ -57,7 +57,13 @@ impl<'a> Inputs<'a> {
         let is_own = |key: &str| {
             same_text(key, alternative) || (same_text(key, ALL) && !self.spec.data.is_opt_out(alternative))
         };
-        let own: Vec<_> = self.spec.utility_parts().filter(|(key, _)| is_own(key)).collect();
+        let spec = self.spec;
+        let attributes = spec
+            .attributes
+            .iter()
+            .flat_map(|own| own.values.iter().map(|(key, values)| (key, own.as_factor(values))));
+        let parts = attributes.chain(spec.utilities.iter().map(|(key, utility)| (key, utility.clone())));
+        let own: Vec<_> = parts.filter(|(key, _)| is_own(key)).collect();
         self.with(own.into_iter().map(|(_, part)| part.for_alternative(alternative)))
     }
 

@@ -3,14 +3,14 @@
 use crate::description::expansion::{Coding, Expansions, Product, Split};
 use crate::description::{Coefficient, Description};
 use crate::spec::expression::number_text;
-use crate::spec::{Expr, Function, Spec};
+use crate::spec::{Expr, Function, LevelCoding, Spec};
 
 /// The call that gives a declared coefficient its levels, if any.
 pub(super) fn split_of(spec: &Spec, description: &Description, declared: &str) -> Option<Split> {
     description.coefficients.iter().find(|own| own.declared == declared && own.level.is_some())?;
     let own = |product: Product| {
         let split = product.split?;
-        (spec.coefficients[product.factors[split.owner?].declared].name == declared).then_some(split)
+        (spec.declaration(product.factors[split.owner?].declared).name == declared).then_some(split)
     };
     let expansions = Expansions::new(spec, &description.alternatives).ok()?;
     expansions.all.into_iter().flat_map(|expansion| expansion.products).find_map(own)
@@ -30,11 +30,19 @@ pub(super) fn between_knots(data: &Expr, knots: &[f64]) -> Expr {
 /// How to read a figure that is made of a level, unless that is plain.
 pub(super) fn note(spec: &Spec, description: &Description, coefficient: &Coefficient) -> Option<String> {
     let Coefficient { name, declared, .. } = coefficient;
-    match split_of(spec, description, declared)? {
-        Split { function: Function::Effects, coding: Coding::Categories { base }, .. } => Some(format!(
+    let of_effects = |base: &str| {
+        format!(
             "With effects coding `{name}` is relative to the plain mean of all levels, and not to `{base}`, \
              whose value is minus the sum of the others."
-        )),
+        )
+    };
+    if let Some(own) = description.attributes.iter().find(|own| own.name == *declared) {
+        return (own.coding == LevelCoding::Effects).then(|| of_effects(&own.levels[own.reference].label));
+    }
+    match split_of(spec, description, declared)? {
+        Split { function: Function::Effects, coding: Coding::Categories { base }, .. } => {
+            Some(of_effects(&base))
+        }
         Split { coding: Coding::Pieces(knots), .. } => {
             let mut pieces = description.coefficients.iter().filter(|own| own.declared == *declared);
             let piece = pieces.position(|own| own.name == *name)?;

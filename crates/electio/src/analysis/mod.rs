@@ -1,4 +1,4 @@
-//! What a fit is for: forecasts, validation, willingness to pay, elasticities and tests.
+//! What a fit is for: forecasts, validation, willingness to pay, part-worths, elasticities and tests.
 //!
 //! Each function takes a converged [`Fit`](crate::Fit) and a [`Table`](crate::Table), which
 //! [`Fit::read_data`](crate::Fit::read_data) finds for a saved fit. Each result is [`Tabulated`](crate::report::Tabulated).
@@ -33,10 +33,13 @@ pub(crate) mod hypotheses;
 mod individuals;
 mod inputs;
 mod levels;
+mod market;
 mod moments;
 mod nesting;
 mod pair;
+mod partworths;
 mod predict;
+mod profiles;
 mod range;
 mod regret;
 mod roster;
@@ -58,15 +61,18 @@ pub use self::derive::{Derived, DerivedValue, derive};
 pub use self::elasticities::{Effect, Elasticities, ElasticityOptions, elasticities};
 pub use self::hypotheses::{BenAkivaSwait, LikelihoodRatio, PairTest, Tested, Vuong, test};
 pub use self::individuals::{IndividualOptions, Individuals, Person, individuals};
-pub use self::predict::{Forecast, PredictOptions, Prediction, predict};
+pub use self::market::{MarketOptions, market};
+pub use self::partworths::{PartworthOptions, partworths};
+pub use self::predict::{Forecast, Market, MarketCase, PredictOptions, Prediction, Sweep, predict};
+pub use self::profiles::{ProfileRow, Profiles, profiles};
 pub use self::regret::{AttributeProfundity, Profundity, profundity};
 pub use self::scenario::Scenario;
 pub use self::substitution::Substitution;
 pub use self::surplus::Surplus;
-pub use self::uncertainty::Quantity;
 pub use self::validate::{Score, ValidateOptions, Validation, validate};
 pub use self::weighted::Quantile;
 pub use self::wtp::{ClassRatio, Statistic, Wtp, WtpOptions, wtp};
+pub use crate::fit::{Partworths, Quantity};
 
 /// Numbers by name, in the model's order.
 pub type Named = serde_json::Map<String, serde_json::Value>;

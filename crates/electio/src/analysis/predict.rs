@@ -7,11 +7,11 @@ use super::fitted::{Applied, Fitted};
 use super::range::Range;
 use super::scenario::Scenario;
 use super::surplus::{Numeraire, Surplus};
-use super::uncertainty::{Quantity, SLOPE_DRAWS};
+use super::uncertainty::SLOPE_DRAWS;
 use super::validate::Score;
 use super::{Named, named};
 use crate::error::{Error, Result};
-use crate::fit::{FindingKind, Fit};
+use crate::fit::{FindingKind, Fit, Quantity};
 use crate::prediction::{self, PredictionDraws, Request, ShareFit, shares};
 
 /// What to predict.
@@ -57,6 +57,9 @@ pub struct Prediction {
     pub conditional: bool,
     /// The draws for each person, in a mixed model.
     pub draws: Option<usize>,
+    /// What else there is, if the shares are those of typed products. Each person then has one task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub market: Option<Market>,
     /// What to know about the figures.
     pub notes: Vec<String>,
     /// If asked for, a row for each task: `person`, `task`, any `choice`, and `p_NAME` for each alternative. With a
@@ -79,6 +82,57 @@ pub struct Forecast {
     pub base: Option<Quantity>,
     /// Its share in the scenario less that in the base.
     pub change: Option<Quantity>,
+}
+
+impl Forecast {
+    /// A share with nothing to compare it with.
+    pub(super) fn of(name: &str, share: Quantity) -> Self {
+        Self { name: name.to_owned(), share, observed: None, base: None, change: None }
+    }
+}
+
+/// The further results of a [simulated market](super::market).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Market {
+    /// Whether each person takes the product that they like best.
+    pub first_choice: bool,
+    /// What divides the people into groups.
+    pub by: Option<String>,
+    /// The shares in each group.
+    pub groups: Vec<MarketCase>,
+    /// The shares as one product changes.
+    pub sweep: Option<Sweep>,
+}
+
+/// One column of one product at each of some values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// The column.
+    pub column: String,
+    /// The product.
+    pub product: String,
+    /// Whether the values are numbers, and not levels.
+    pub is_amount: bool,
+    /// The shares at each value: over everyone, and then in each group.
+    pub points: Vec<MarketCase>,
+}
+
+/// The shares in one group, or at one value of a sweep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MarketCase {
+    /// The value, in a sweep.
+    pub value: Option<String>,
+    /// The group; `None` for everyone.
+    pub group: Option<String>,
+    /// The number of people.
+    pub persons: usize,
+    /// The share of each product and opt-out.
+    pub shares: Named,
+    /// The same with their errors.
+    pub alternatives: Vec<Forecast>,
 }
 
 /// Predicts the choices in a table.
@@ -146,6 +200,7 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         surplus: options.surplus.clone().map(surplus),
         conditional: options.conditional,
         draws: fit.mixed.then_some(draws.count()),
+        market: None,
         notes,
         probabilities: options.probabilities.then(|| forecaster.table(&probabilities)).transpose()?,
     })

@@ -13,6 +13,11 @@ pub(super) struct Range {
     pub most: f64,
 }
 
+/// The least and the greatest of some values, with one more.
+pub(super) fn widened([least, most]: [f64; 2], value: f64) -> [f64; 2] {
+    [least.min(value), most.max(value)]
+}
+
 impl Range {
     pub const ALL: Self = Self { least: f64::NEG_INFINITY, most: f64::INFINITY };
     pub const NOT_NEGATIVE: Self = Self { least: 0.0, most: f64::INFINITY };

@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::Quantity;
 use crate::error::{Error, Result};
-use crate::fit::Fit;
+use crate::fit::{Fit, Quantity};
 use crate::prediction::each_case;
 use crate::spec::RuleKind;
 

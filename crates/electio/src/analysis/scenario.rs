@@ -174,7 +174,7 @@ impl Assignment {
 
 /// `new` in the cells of `old`, if that has labelled values and holds every value of `new`. A model may compare
 /// such a column with its numbers or with its labels, so both must survive.
-fn with_labels(old: &Column, new: &Column) -> Option<Column> {
+pub(super) fn with_labels(old: &Column, new: &Column) -> Option<Column> {
     let rows = 0..old.len();
     rows.clone().find(|&row| old.text(row).is_some() && !old.numbers()[row].is_nan())?;
     let keys = |row: usize| [(old.label(row), row), ((old.numbers()[row] + 0.0).to_string(), row)];

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::Quantity;
 use super::weighted::{Draws, Quantile, SHARES, quantiles};
 use crate::design::Design;
+use crate::fit::Quantity;
 use crate::prediction::{Slopes, each_case};
 
 /// The marginal rate of substitution over a sample's choice sets: the change in one attribute that leaves an

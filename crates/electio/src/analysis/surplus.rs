@@ -6,11 +6,11 @@ use super::fitted::{Applied, Fitted};
 use super::inputs::contains;
 use super::moments::Moments;
 use super::range::Range;
-use super::uncertainty::Quantity;
 use super::usage::{Usage, is_amount};
 use crate::description::Description;
 use crate::design::Design;
 use crate::error::{Error, Result};
+use crate::fit::Quantity;
 use crate::prediction::{Population, each_case};
 use crate::spec::{Expr, RuleKind};
 
@@ -87,7 +87,7 @@ impl Numeraire {
                 ))
                 .with_help("give it a form that keeps its sign, such as -exp(b + s * z)"));
             }
-        } else if !population.keeps_sign(theta, k, -sign) {
+        } else if !population.keeps_sign(theta, k, -sign, None) {
             return Err(Error::input(format!(
                 "`{name}` is 0 or favours a higher price for some people, so the mean surplus does not exist"
             ))

@@ -5,11 +5,10 @@ use electio_numerics::normal;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::range::Range;
 use crate::description::Parameter;
-use crate::fit::{Estimate, Solution};
+use crate::fit::{Estimate, Quantity, Solution};
 
 /// The standard errors on each side of a 95% interval.
 const REACH: f64 = 1.959_963_984_540_054;
@@ -25,26 +24,21 @@ const PROBE: f64 = 0.1;
 /// standard error to about 1%.
 pub(super) const SLOPE_DRAWS: usize = 8192;
 
-/// An estimate with its errors by the delta method.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Quantity {
-    /// The value at the estimates.
-    pub estimate: f64,
-    /// Its standard error from the classical covariance.
-    pub std_error: Option<f64>,
-    /// The same from the robust covariance.
-    pub robust_std_error: Option<f64>,
-    /// The lower end of the 95% interval, from the robust error.
-    pub lower: Option<f64>,
-    /// The upper end.
-    pub upper: Option<f64>,
-}
-
 impl Quantity {
     /// An estimate with its classical and its robust error.
     pub(super) fn new(estimate: f64, [std_error, robust_std_error]: [Option<f64>; 2]) -> Self {
         let end = |side: f64| robust_std_error.map(|error| estimate + side * REACH * error);
         Self { estimate, std_error, robust_std_error, lower: end(-1.0), upper: end(1.0) }
+    }
+
+    /// The same without errors if they are 0, as those of a fixed value are.
+    pub(super) fn unless_certain(self) -> Self {
+        if self.robust_std_error == Some(0.0) { Self::new(self.estimate, [None; 2]) } else { self }
+    }
+
+    /// The same times 1 or −1.
+    pub(super) fn times(self, sign: f64) -> Self {
+        Self::new(sign * self.estimate, [self.std_error, self.robust_std_error])
     }
 
     /// The same, with the interval cut to the values that the quantity can take.
@@ -213,8 +207,17 @@ impl<'a> Uncertainty<'a> {
         Quantity::new(function(self.theta), self.errors(true, |theta| vec![function(theta)])[0]).within(range)
     }
 
-    /// The 95% interval of `function` over `count` draws from the robust distribution of the estimates, cut to
-    /// `range`; `None` if it has no value in over 1% of them.
+    /// The same for several values.
+    pub fn smooth_quantities(&self, function: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<Quantity> {
+        let errors = self.errors(true, &function);
+        function(self.theta)
+            .into_iter()
+            .zip(errors)
+            .map(|(value, errors)| Quantity::new(value, errors))
+            .collect()
+    }
+
+    /// One of [`Self::simulated_intervals`], cut to `range`.
     pub fn krinsky_robb(
         &self,
         count: usize,
@@ -222,7 +225,19 @@ impl<'a> Uncertainty<'a> {
         range: Range,
         function: impl Fn(&[f64]) -> f64 + Sync,
     ) -> Option<[f64; 2]> {
-        let axes = self.axes()?;
+        self.simulated_intervals(count, seed, |theta| vec![function(theta)])[0]
+            .map(|ends| ends.map(|end| range.cut(end)))
+    }
+
+    /// The 95% interval of each value of `function` over `count` draws from the robust distribution of the estimates;
+    /// `None` for one that has no value in over 1% of them.
+    pub fn simulated_intervals(
+        &self,
+        count: usize,
+        seed: u64,
+        function: impl Fn(&[f64]) -> Vec<f64> + Sync,
+    ) -> Vec<Option<[f64; 2]>> {
+        let Some(axes) = self.axes() else { return vec![None; function(self.theta).len()] };
         let value = |draw: usize| {
             // Draws come in mirrored pairs.
             let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -234,9 +249,13 @@ impl<'a> Uncertainty<'a> {
             });
             function(&self.moved(moves))
         };
-        let values: Vec<f64> =
-            (0..count).into_par_iter().map(value).filter(|value| value.is_finite()).collect();
-        (100 * values.len() >= 99 * count).then(|| percentile_interval(values).map(|end| range.cut(end)))
+        let drawn: Vec<Vec<f64>> = (0..count).into_par_iter().map(value).collect();
+        let interval = |index: usize| {
+            let values: Vec<f64> =
+                drawn.iter().map(|own| own[index]).filter(|value| value.is_finite()).collect();
+            (100 * values.len() >= 99 * count).then(|| percentile_interval(values))
+        };
+        (0..drawn[0].len()).map(interval).collect()
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::cell::LazyCell;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fitted::Fitted;
 use super::range::Range;
-use super::uncertainty::{Quantity, Uncertainty};
+use super::uncertainty::Uncertainty;
+use crate::fit::Quantity;
 
 /// The shares whose quantiles are reported.
 pub(super) const SHARES: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
@@ -124,23 +126,49 @@ pub(super) fn quantiles(
     centre: &[Draws],
     distributions: impl Fn(&[f64]) -> Vec<Draws> + Sync,
 ) -> Vec<Vec<Quantile>> {
+    quantiles_at(&SHARES, fitted, (scale, range), centre, distributions)
+}
+
+/// The median of each of some distributions, with its errors from a `rough` form of them that is quicker to find.
+pub(super) fn medians(
+    fitted: &Fitted,
+    exact: Vec<Draws>,
+    rough: impl Fn(&[f64]) -> Vec<Draws> + Sync,
+) -> Vec<Quantity> {
+    let found = quantiles_at(&[0.5], fitted, (1.0, Range::ALL), &rough(fitted.theta), &rough);
+    let median = |(exact, rough): (Draws, Vec<Quantile>)| {
+        Quantity::new(
+            Weighted::new(exact).quantile(0.5),
+            [rough[0].value.std_error, rough[0].value.robust_std_error],
+        )
+    };
+    exact.into_par_iter().zip(found).map(median).collect()
+}
+
+fn quantiles_at(
+    shares: &[f64],
+    fitted: &Fitted,
+    (scale, range): (f64, Range),
+    centre: &[Draws],
+    distributions: impl Fn(&[f64]) -> Vec<Draws> + Sync,
+) -> Vec<Vec<Quantile>> {
     let uncertainty = &fitted.uncertainty;
     let (mut estimates, mut slopes) = (Vec::new(), Vec::new());
     let [below, above] = uncertainty.neighbours();
     let (below, above) = rayon::join(|| distributions(&below), || distributions(&above));
     for ((below, draws), above) in below.into_iter().zip(centre).zip(above) {
         let (sorted, has_jumps) = (Weighted::new(draws.clone()), has_jumps([&below, draws, &above]));
-        estimates.extend(SHARES.map(|share| scale * sorted.quantile(share)));
-        slopes.extend(SHARES.map(|share| Slope::new(draws, &sorted, share, has_jumps)));
+        estimates.extend(shares.iter().map(|&share| scale * sorted.quantile(share)));
+        slopes.extend(shares.iter().map(|&share| Slope::new(draws, &sorted, share, has_jumps)));
     }
     // Values that change as the quantiles do.
     let proxies = |theta: &[f64]| {
         let moved = if theta == fitted.theta { centre.to_vec() } else { distributions(theta) };
         let mut proxies = Vec::new();
-        for ((draws, centre), slopes) in moved.iter().zip(centre).zip(slopes.chunks(SHARES.len())) {
+        for ((draws, centre), slopes) in moved.iter().zip(centre).zip(slopes.chunks(shares.len())) {
             let sorted = LazyCell::new(|| Weighted::new(draws.clone()));
             let change = |&i: &usize| (draws[i].0 - centre[i].0, centre[i].1);
-            proxies.extend(SHARES.iter().zip(slopes).map(|(&share, slope)| {
+            proxies.extend(shares.iter().zip(slopes).map(|(&share, slope)| {
                 scale
                     * match slope {
                         Slope::Tied(tied) => Weighted::new(tied.iter().map(change).collect()).quantile(0.5),
@@ -164,7 +192,7 @@ pub(super) fn quantiles(
     }
     let label = |values: &[Quantity]| {
         let quantile = |(&share, value): (_, &Quantity)| Quantile { share, value: value.within(range) };
-        SHARES.iter().zip(values).map(quantile).collect()
+        shares.iter().zip(values).map(quantile).collect()
     };
-    quantities.chunks(SHARES.len()).map(label).collect()
+    quantities.chunks(shares.len()).map(label).collect()
 }

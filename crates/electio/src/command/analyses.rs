@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use electio_table::Table;
+use electio_table::{ReadOptions, Table};
 
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::analysis::{
-    self, BootstrapExecutor, BootstrapOptions, ElasticityOptions, IndividualOptions, PredictOptions,
-    Prediction, Scenario, Tested, Threads, ValidateOptions, WtpOptions,
+    self, BootstrapExecutor, BootstrapOptions, ElasticityOptions, IndividualOptions, MarketOptions,
+    PartworthOptions, PredictOptions, Prediction, Scenario, Tested, Threads, ValidateOptions, WtpOptions,
 };
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::NewFile;
 use crate::spec::Keyword;
 use crate::store::{Analysis, output};
@@ -33,7 +33,45 @@ fn analyse<T: Analysis>(request: &Request, work: impl FnOnce(&Fit, &Table) -> Re
     deliver(request, &[&fit], || work(&fit, &table))
 }
 
+/// Refuses each of these arguments that is given, since it has no meaning `when`.
+fn refuse_given(request: &Request, names: &[&str], when: &str) -> Result<()> {
+    let is_given = |name: &&&str| {
+        let value = request.arguments.0.get(**name);
+        value.is_some_and(|own| {
+            !own.is_null() && *own != false && own.as_array().is_none_or(|list| !list.is_empty())
+        })
+    };
+    names
+        .iter()
+        .find(is_given)
+        .map_or(Ok(()), |name| Err(Error::input(format!("`{name}` cannot be used {when}"))))
+}
+
+fn market(request: &Request, products: &Data) -> Result<Answer> {
+    refuse_given(request, &["set", "surplus", "probabilities"], "with `products`")?;
+    let options = MarketOptions {
+        keep: request.get("keep")?,
+        withdraw: request.get("withdraw")?,
+        conditional: request.get("conditional")?,
+        first_choice: request.get::<Option<bool>>("first_choice")?.unwrap_or(false),
+        by: request.get("by")?,
+        sweep: request.get("sweep")?,
+        of: request.get("of")?,
+        draws: request.get("draws")?,
+        shares_only: request.get("shares_only")?,
+    };
+    let products = match products {
+        Data::File(path) => Table::read(path, &ReadOptions::default(), None)?,
+        Data::Frame(table) | Data::Own(table) => table.clone(),
+    };
+    analyse(request, |fit, table| analysis::market(fit, table, &products, &options))
+}
+
 pub fn predict(request: &Request) -> Result<Answer> {
+    if let Some(products) = &request.products {
+        return market(request, products);
+    }
+    refuse_given(request, &["first_choice", "by", "sweep", "of"], "without `products`")?;
     let prints_probabilities = request.get::<Option<bool>>("probabilities")?.unwrap_or(false);
     let is_kept = request.out.is_some() || request.form == Form::Object;
     let options = PredictOptions {
@@ -70,6 +108,28 @@ pub fn wtp(request: &Request) -> Result<Answer> {
     // A ratio of fixed coefficients needs no data.
     let table = request.given(0).map(|_| request.table_of(0, &fit)).transpose()?;
     deliver(request, &[&fit], || analysis::wtp(&fit, table.as_ref(), [&a, &b], &options))
+}
+
+pub fn partworths(request: &Request) -> Result<Answer> {
+    let options = PartworthOptions {
+        keep: request.get("keep")?,
+        against: request.get("against")?,
+        seed: request.get("seed")?,
+    };
+    let fit = request.fit(0)?;
+    // A saved fit has the usual ones, and then needs no data.
+    let kept = fit
+        .partworths
+        .as_ref()
+        .filter(|_| options == PartworthOptions::default() && request.given(0).is_none());
+    deliver(request, &[&fit], || {
+        kept.cloned().map_or_else(|| analysis::partworths(&fit, &request.table_of(0, &fit)?, &options), Ok)
+    })
+}
+
+pub fn profiles(request: &Request) -> Result<Answer> {
+    let (columns, keep): (Vec<String>, Option<String>) = (request.get("columns")?, request.get("keep")?);
+    analyse(request, |fit, table| analysis::profiles(fit, table, &columns, keep.as_deref()))
 }
 
 pub fn derive(request: &Request) -> Result<Answer> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::report::{Cell, Grid, Reported};
+use crate::report::{Cell, Grid, Reported, TableFormat};
 use crate::store::{Analysis, Saved, Stored, pretty};
 use crate::{Comparison, Fit, Folder, SearchResult};
 
@@ -20,8 +20,31 @@ pub enum Form {
     Json,
     /// The table of an analysis as CSV.
     Csv,
+    /// Its tables as LaTeX.
+    Latex,
+    /// Its tables as Markdown.
+    Markdown,
     /// The parts of [`Answer::to_object`], for a language with objects and data frames.
     Object,
+}
+
+impl Form {
+    /// The format of the tables that it asks for, if it asks for nothing else.
+    pub(super) fn table_format(self) -> Option<TableFormat> {
+        [TableFormat::Csv, TableFormat::Latex, TableFormat::Markdown]
+            .into_iter()
+            .find(|&own| Self::from(own) == self)
+    }
+}
+
+impl From<TableFormat> for Form {
+    fn from(format: TableFormat) -> Self {
+        match format {
+            TableFormat::Csv => Self::Csv,
+            TableFormat::Latex => Self::Latex,
+            TableFormat::Markdown => Self::Markdown,
+        }
+    }
 }
 
 /// The end of a command.
@@ -41,7 +64,9 @@ pub struct Answer {
     kind: &'static str,
     json: String,
     /// The main table comes first.
-    pub(super) grids: Vec<(&'static str, Grid)>,
+    grids: Vec<(&'static str, Grid)>,
+    /// The name and the text of each figure's file.
+    figures: Vec<(String, String)>,
 }
 
 impl Answer {
@@ -53,7 +78,7 @@ impl Answer {
     /// A result that has no stored form.
     pub(super) fn plain(form: Form, kind: &'static str, result: &impl Serialize, text: impl Display) -> Self {
         match form {
-            Form::Text | Form::Csv => Self::text(text),
+            Form::Text | Form::Csv | Form::Latex | Form::Markdown => Self::text(text),
             Form::Json => Self::text(pretty(result)),
             Form::Object => Self { kind, json: pretty(result), ..Self::text(text) },
         }
@@ -73,11 +98,17 @@ impl Answer {
         table: Option<Table>,
         folder: Option<Folder>,
     ) -> Self {
-        let answer = match form {
-            // CSV has no place for notes, so they become remarks.
-            Form::Csv => Self { remarks: result.notes().to_vec(), ..Self::text(result.table().to_csv()) },
-            Form::Object => Self::stored(form, result).with_grid("main", result.table()),
-            Form::Text | Form::Json => Self::stored(form, result),
+        let answer = match (form.table_format(), form) {
+            // A table has no place for notes, so they become remarks.
+            (Some(format), _) => {
+                Self { remarks: result.notes().to_vec(), ..Self::text(result.to_format(format)) }
+            }
+            (_, Form::Object) => {
+                let mut grids = vec![("main", result.table())];
+                grids.extend(result.paper_tables().into_iter().filter(|(name, _)| *name != "main"));
+                Self { grids, figures: result.figure_files(), ..Self::stored(form, result) }
+            }
+            _ => Self::stored(form, result),
         };
         let saved = answer.saving(folder, |to| result.save_with_table(table.as_ref(), to));
         Self { table, ..saved }
@@ -90,6 +121,7 @@ impl Answer {
             .with_grid("implied", fit.implied_table())
             .with_grid("distributions", fit.distributions_table())
             .with_grid("classes", fit.classes_table())
+            .with_grid("by_class", fit.by_class_table())
     }
 
     pub(super) fn comparison(form: Form, comparison: &Comparison) -> Self {
@@ -127,13 +159,13 @@ impl Answer {
         Self { unsaved: folder.and_then(|folder| save(&folder).err()), ..self }
     }
 
-    /// The JSON of an object's `kind`, `json`, `text`, `tables` and `failure`; or the error of saving it.
+    /// The JSON of an object's `kind`, `json`, `text`, `tables`, `figures` and `failure`; or the error of saving it.
     pub fn to_object(&self) -> Result<String> {
         self.unsaved.clone().map_or(Ok(()), Err)?;
-        let Self { kind, json, text, .. } = self;
+        let Self { kind, json, text, figures, .. } = self;
         let tables: Vec<Value> = self.grids.iter().map(|(name, grid)| self.grid_json(name, grid)).collect();
         let failure = self.failure.as_ref().map(Error::to_string);
-        Ok(json!({ "kind": kind, "json": json, "text": text, "tables": tables, "failure": failure })
+        Ok(json!({ "kind": kind, "json": json, "text": text, "tables": tables, "figures": figures, "failure": failure })
             .to_string())
     }
 

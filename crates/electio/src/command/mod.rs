@@ -30,6 +30,8 @@ pub fn run(command: &str, request: Request) -> Result<Answer> {
         "predict" => analyses::predict,
         "validate" => analyses::validate,
         "wtp" => analyses::wtp,
+        "partworths" => analyses::partworths,
+        "profiles" => analyses::profiles,
         "derive" => analyses::derive,
         "elasticities" => analyses::elasticities,
         "individuals" => analyses::individuals,

@@ -7,6 +7,7 @@ use electio_table::{ReadOptions, Table};
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::spec::{Expr, Keyword, RuleKind};
 use crate::store::{DRAFT_FILES, SIMULATED, audit_output, pretty, save_audit, save_draft, save_simulated};
 use crate::{Comparison, Contender, Fit, FitOptions, InitOptions, SearchOptions, SearchSpec};
@@ -19,23 +20,60 @@ pub fn estimate(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
     let folder = request.folder_for(&Fit::output(), &spec.data.path)?;
     let table = request.table(0, &spec.data, || spec.read_data(None))?;
-    let fit = crate::fit::estimate(&spec, &table, fit_options(request)?)?;
+    let mut fit = crate::fit::estimate(&spec, &table, fit_options(request)?)?;
+    fit.add_partworths(|_| folder.is_some().then_some(table));
     Ok(Answer::fit(request.form, &fit).saving(folder, |to| fit.save_with_report(to)))
 }
 
 pub fn compare(request: &Request) -> Result<Answer> {
     let rules: Vec<String> = request.get("rules")?;
     let rules = rules.iter().map(|rule| RuleKind::from_name(rule)).collect::<Result<Vec<_>>>()?;
+    let by: Option<String> = request.get("by")?;
+    let classes = request.get::<Option<String>>("classes")?.as_deref().map(class_counts).transpose()?;
+    // The groups may be named by a column, or by an expression.
+    let groups: Vec<Expr> =
+        by.iter().flat_map(|by| [Expr::name(by.trim())].into_iter().chain(Expr::parse(by))).collect();
     let contender = |(index, name)| {
         let spec = request.model(index)?;
-        Ok(Contender { name, table: request.table(index, &spec.data, || spec.read_data(None))?, spec })
+        let read = || spec.data.read_table(None, spec.expressions().chain(&groups));
+        Ok(Contender { name, table: request.table(index, &spec.data, read)?, spec })
     };
     let names: Vec<String> = request.get("names")?;
     let contenders = names.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
     let data = contenders.iter().flat_map(|contender| &contender.spec.data.path);
     let folder = request.folder_for(&Comparison::output(), data)?;
-    let comparison = crate::compare::compare(&contenders, &rules, fit_options(request)?)?;
+    let options = fit_options(request)?;
+    let comparison = match (&contenders[..], classes, by) {
+        (_, None, None) => crate::compare::compare(&contenders, &rules, options),
+        ([only], Some(counts), None) => crate::compare::compare_classes(only, &counts, &rules, options),
+        ([only], None, Some(by)) if rules.is_empty() => crate::compare::compare_groups(only, &by, options),
+        _ => Err(Error::input(
+            "`classes` and `by` take one model, and `by` takes neither `classes` nor `rules`",
+        )
+        .with_help("run one comparison for each")),
+    }?;
+    let comparison = comparison.with_partworths(|fit| {
+        let is_own =
+            |own: &&Contender| fit.record.spec().is_ok_and(|spec| fit.has_fingerprint_of(&spec, &own.table));
+        folder.as_ref().and(contenders.iter().find(is_own)).map(|own| own.table.clone())
+    });
     Ok(Answer::comparison(request.form, &comparison).saving(folder, |to| comparison.save_with_report(to)))
+}
+
+/// Reads numbers of classes such as `1..6`, `1-6` or `2,3,5`.
+fn class_counts(text: &str) -> Result<Vec<usize>> {
+    let run = |part: &str| {
+        let (from, to) =
+            part.split_once("..").or_else(|| part.split_once(['-', ':'])).unwrap_or((part, part));
+        let [from, to] = [from, to].map(|end| end.trim().parse::<usize>().ok());
+        Some(from?..=to?).filter(|run| !run.is_empty())
+    };
+    let runs = text.split(',').map(run).collect::<Option<Vec<_>>>();
+    let runs = runs.ok_or_else(|| {
+        Error::input(format!("\"{text}\" is no list of numbers of classes")).with_help("write 1..6, or 2,3,5")
+    })?;
+    runs.iter().try_for_each(|run| limits::CLASSES.check(*run.end()))?;
+    Ok(runs.into_iter().flatten().collect())
 }
 
 pub fn search(request: &Request) -> Result<Answer> {

@@ -45,6 +45,8 @@ pub struct Request {
     pub fits: Vec<Fit>,
     /// The data of each model or fit, or one entry for all.
     pub data: Vec<Option<Data>>,
+    /// The products of a simulated market.
+    pub products: Option<Data>,
     /// The folder to save in.
     pub out: Option<PathBuf>,
     /// What fits the models, if not this process's threads.
@@ -61,6 +63,7 @@ impl Request {
             files: vec![],
             fits: vec![],
             data: vec![],
+            products: None,
             out: None,
             cluster: None,
         }
@@ -77,7 +80,7 @@ impl Request {
 
     /// The output folder of a run that reads the files that are given, and these.
     pub(super) fn folder<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Option<Folder>> {
-        let data = (self.data.iter())
+        let data = (self.data.iter().chain([&self.products]))
             .filter_map(|data| if let Some(Data::File(path)) = data { Some(path) } else { None });
         let folder = self.out.as_ref().map(Folder::create).transpose()?;
         Ok(folder.map(|folder| folder.reading(inputs).reading(data)))

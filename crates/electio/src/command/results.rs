@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::analysis::{
-    Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp,
+    Bootstrap, Derived, Elasticities, Individuals, PairTest, Partworths, Prediction, Profiles, Profundity,
+    Validation, Wtp,
 };
 use crate::error::{Error, Result};
 use crate::report::TableFormat;
@@ -18,7 +19,7 @@ struct Kind {
     command: &'static str,
     file: &'static str,
     load: fn(Form, &Path) -> Result<Answer>,
-    restore: fn(&Request) -> Result<Answer>,
+    restore: fn(&Request, Form) -> Result<Answer>,
 }
 
 const fn analysis<T: Analysis>() -> Kind {
@@ -30,7 +31,7 @@ const fn analysis<T: Analysis>() -> Kind {
     }
 }
 
-static ANALYSES: [Kind; 9] = [
+static ANALYSES: [Kind; 11] = [
     analysis::<Prediction>(),
     analysis::<Validation>(),
     analysis::<Wtp>(),
@@ -40,25 +41,31 @@ static ANALYSES: [Kind; 9] = [
     analysis::<PairTest>(),
     analysis::<Profundity>(),
     analysis::<Bootstrap>(),
+    analysis::<Partworths>(),
+    analysis::<Profiles>(),
 ];
 
-fn restore_analysis<T: Analysis>(request: &Request) -> Result<Answer> {
+fn restore_analysis<T: Analysis>(request: &Request, form: Form) -> Result<Answer> {
     let result: T = request.arguments.result(0)?;
     let table = if let Some(Data::Frame(table)) = request.given(0) { Some(table.clone()) } else { None };
-    Ok(Answer::analysis(request.form, &result, table, request.folder([])?))
+    Ok(Answer::analysis(form, &result, table, request.folder([])?))
 }
 
-/// A result that has a report. A stored fit that lacks its market shares gains them, if its data are still at hand.
+/// A result that has a report. A fit that lacks its market shares or part-worths gains them, if its data are still at hand.
 fn as_saved(request: &Request) -> Result<Saved> {
+    let table = |fit: &Fit| (!request.data.is_empty()).then(|| request.table_of(0, fit).ok()).flatten();
     Ok(match request.get::<String>("kind")?.as_str() {
-        Comparison::COMMAND => Saved::Comparison(request.arguments.result(0)?),
+        Comparison::COMMAND => {
+            Saved::Comparison(request.arguments.result::<Comparison>(0)?.with_partworths(table))
+        }
         SearchResult::COMMAND => Saved::Search(Box::new(request.arguments.result(0)?)),
         _ => {
             let fit = request.fit(0)?;
             // The estimates are reported even if the shares of an earlier release's fit cannot be computed.
-            let completed = || fit.with_shares(&request.table_of(0, &fit).ok()?).ok();
-            let completed = (fit.shares.is_none() && !request.data.is_empty()).then(completed).flatten();
-            Saved::Fit(Box::new(completed.unwrap_or(fit)))
+            let completed = fit.shares.is_none().then(|| fit.with_shares(&table(&fit)?).ok()).flatten();
+            let mut fit = completed.unwrap_or(fit);
+            fit.add_partworths(table);
+            Saved::Fit(Box::new(fit))
         }
     })
 }
@@ -83,7 +90,7 @@ pub fn load(request: &Request) -> Result<Answer> {
 pub fn restore(request: &Request) -> Result<Answer> {
     let kind: String = request.get("kind")?;
     if let Some(analysis) = ANALYSES.iter().find(|analysis| analysis.command == kind) {
-        return (analysis.restore)(request);
+        return (analysis.restore)(request, request.form);
     }
     let saved = as_saved(request)?;
     request.folder([])?.map_or(Ok(()), |folder| match &saved {
@@ -120,7 +127,9 @@ pub fn report(request: &Request) -> Result<Answer> {
 /// The main table in a format for papers.
 pub fn format(request: &Request) -> Result<Answer> {
     let format = TableFormat::from_name(&request.get::<String>("format")?)?;
-    Ok(Answer::text(
-        restore(request)?.grids.first().map(|(_, main)| main.to_format(format)).unwrap_or_default(),
-    ))
+    let kind: String = request.get("kind")?;
+    match ANALYSES.iter().find(|analysis| analysis.command == kind) {
+        Some(analysis) => (analysis.restore)(request, format.into()),
+        None => Ok(Answer::text(as_saved(request)?.main_table().to_format(format))),
+    }
 }

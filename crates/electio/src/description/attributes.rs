@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::catalogue::Catalogue;
-use super::expansion::{Factor, find_alternative};
+use super::expansion::{Factor, values_by_alternative};
 use crate::error::Result;
-use crate::spec::{ALL, AttributeSpec, Expr, LevelCoding, Spec, level_named};
+use crate::spec::{Expr, LevelCoding, LevelSpec, Spec};
 
 /// An entry of `[attributes]`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,7 +50,7 @@ impl Attribute {
     ) -> Result<Self> {
         let own = &spec.attributes[declared];
         let count = own.levels.len().saturating_sub(1).max(1);
-        let level = |own: &crate::spec::LevelSpec| Level { code: own.code.clone(), label: own.label.clone() };
+        let level = |own: &LevelSpec| Level { code: own.code.clone(), label: own.label.clone() };
         Ok(Self {
             name: own.name().to_owned(),
             label: own.label.clone().unwrap_or_else(|| own.name().to_owned()),
@@ -66,11 +66,6 @@ impl Attribute {
     /// Whether it is a number, with one coefficient for each unit.
     pub fn is_amount(&self) -> bool {
         self.levels.is_empty()
-    }
-
-    /// The level with this label or code.
-    pub(crate) fn find_level(&self, text: &str) -> Option<usize> {
-        level_named(self.levels.iter().map(|level| (&*level.code, &*level.label)), text)
     }
 
     /// The part-worth of each level, or that of one unit of an amount.
@@ -96,25 +91,4 @@ impl Attribute {
         }
         all
     }
-}
-
-/// The attribute's data in each alternative. Those of one that is named replace those of `all`.
-pub(super) fn values_by_alternative(
-    spec: &Spec,
-    attribute: &AttributeSpec,
-    alternatives: &[String],
-) -> Result<Vec<Option<Expr>>> {
-    let general = attribute.values.iter().find(|(key, _)| key.eq_ignore_ascii_case(ALL));
-    let of = |name: &String| Some(general.filter(|_| !spec.data.is_opt_out(name))?.1.for_alternative(name));
-    let mut values: Vec<Option<Expr>> = alternatives.iter().map(of).collect();
-    for (key, own) in attribute.values.iter().filter(|(key, _)| !key.eq_ignore_ascii_case(ALL)) {
-        let locate = |error| spec.data.origin.at_key(error, &format!("{}.values.{key}", attribute.path()));
-        let index = find_alternative(key, alternatives).map_err(locate)?;
-        if spec.data.is_opt_out(&alternatives[index]) {
-            let error = crate::Error::input(format!("`{key}` is an opt-out, which has no attributes"));
-            return Err(locate(error.with_help("remove `opt_out` if it is a status quo with levels")));
-        }
-        values[index] = Some(own.for_alternative(&alternatives[index]));
-    }
-    Ok(values)
 }

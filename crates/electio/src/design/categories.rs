@@ -82,6 +82,11 @@ fn ascending(cells: &[(Cell<'_>, u32)]) -> Vec<usize> {
     order
 }
 
+/// The [`categories`] of some rows.
+pub(crate) fn categories_on(column: &Formula<'_>, rows: &[u32]) -> Result<Vec<String>> {
+    Ok(categories(Distinct::new(column, rows)?.cells().into_iter().map(|(cell, _)| cell).collect()))
+}
+
 /// One label for each category among `cells`, in an order that neither letter case nor row order changes.
 pub(super) fn categories(mut cells: Vec<Cell<'_>>) -> Vec<String> {
     let lower = |cell: &Cell<'_>| cell.text.map(str::to_lowercase);

@@ -22,13 +22,14 @@ use std::ops::Range;
 
 use electio_likelihood::{Model, Panel};
 
+pub(crate) use self::categories::categories_on;
 use self::context::Context;
 use self::layout::Layout;
 pub use self::sample::{Choices, Sample, SampleOptions};
-pub(crate) use self::sample::{kept_table, refuse_mistyped, rows_in_use};
+pub(crate) use self::sample::{Groups, kept_table, refuse_mistyped, rows_in_use};
 use self::variation::Variation;
 use crate::description::expansion::Expansions;
-use crate::description::{Characteristic, Description, Instance, Vocabulary};
+use crate::description::{Characteristic, Description, Instance, Levels, Vocabulary};
 use crate::error::{Error, Problems, Result, listing};
 use crate::spec::{RuleKind, Spec};
 
@@ -70,15 +71,40 @@ impl Design {
         Self::build(&Context::new(spec, sample, Some(vocabulary)))
     }
 
+    /// A description of other alternatives than a fit's, whose terms read nothing but columns of the sample.
+    pub(crate) fn of_description(
+        description: Description,
+        sample: &Sample,
+        vocabulary: &Vocabulary,
+    ) -> Result<Self> {
+        let spec = Spec::default();
+        Self::complete(
+            &Context::new(&spec, sample, Some(vocabulary)),
+            description,
+            Levels::new(),
+            Problems::default(),
+        )
+    }
+
     fn build(context: &Context<'_>) -> Result<Self> {
         let (spec, sample) = (context.spec, context.sample);
         let expansions = Expansions::new(spec, sample.alternatives())?;
         let levels = dummies::levels(context, &expansions)?;
-        let (mut problems, mut in_model) = (Problems::default(), Problems::default());
+        let mut in_model = Problems::default();
         let draft = Description::draft(spec, sample.alternatives(), expansions, &levels, &mut in_model)?;
 
         attributes::check_levels(context, &draft)?;
+        Self::complete(context, draft, levels, in_model)
+    }
 
+    /// Packs the data for a draft, whose faults are `in_model`.
+    fn complete(
+        context: &Context<'_>,
+        draft: Description,
+        levels: Levels,
+        mut in_model: Problems,
+    ) -> Result<Self> {
+        let (spec, sample, mut problems) = (context.spec, context.sample, Problems::default());
         // An unknown name comes first, since it is the cause of many a fault in the model.
         let layout = Layout::new(context, &draft, &mut problems)?;
         let characteristics =

@@ -35,6 +35,8 @@ pub enum FindingKind {
     DegenerateHigher,
     /// μ was held at 1 in a comparison, since it has no effect with two alternatives.
     SameAsLogit,
+    /// Too few starts of a latent class model agreed to rule out a higher maximum.
+    Unconfirmed,
 }
 
 /// Something about a fit that its user should know.
@@ -85,6 +87,14 @@ impl Finding {
         );
         let remedy = "use fewer random coefficients, or allow for this error when you rank models";
         Self::new(FindingKind::TargetMissed, &[], message, remedy)
+    }
+
+    pub(super) fn unconfirmed(agreed: usize, tried: usize) -> Self {
+        let message = format!(
+            "this maximum is not confirmed: {agreed} of {tried} starts reached it, so a higher one may exist"
+        );
+        let remedy = format!("try `--starts {}`, or fewer classes", (4 * tried).max(60));
+        Self::new(FindingKind::Unconfirmed, &[], message, &remedy)
     }
 
     pub(crate) fn same_as_logit() -> Self {

@@ -1,5 +1,7 @@
 //! The way to the highest maximum: from the simplest model that a model contains, through several starts, to the end.
 
+use std::cell::LazyCell;
+
 use electio_likelihood::{Draws, Rule};
 use electio_numerics::sequence::derive_seed;
 
@@ -35,6 +37,10 @@ const SAME_ROUGH_OPTIMUM: f64 = 0.3;
 /// The default starts of a mixed model with products of coefficients, and of one with latent classes.
 const PRODUCT_STARTS: usize = 3;
 const MIXED_CLASS_STARTS: usize = 24;
+/// So many starts confirm a maximum of latent classes: another that is as easy to find is then missed one time in e⁴ = 55.
+const CONFIRMING: usize = 4;
+/// Until they do, the default starts are run up to so many times.
+const MOST_BATCHES: u64 = 5;
 /// A cross-nested model has local maxima mostly on few data, where starts are cheap. So it gets as many as make up this many
 /// available alternatives in all, within limits.
 const CROSS_NESTED_WORK: usize = 40_000;
@@ -44,9 +50,19 @@ const COARSE: f64 = 3.0;
 
 /// Finds the maximum. `starts` is the least number of starts, if the user chose one.
 pub(crate) fn maximise(problem: &Problem, starts: Option<usize>) -> Maximum {
-    if !problem.is_mixed() {
-        return closed(problem, starts).0;
+    let mut maximum = match problem.classes() {
+        _ if problem.is_mixed() => mixed(problem, starts),
+        1 => closed(problem, starts).0,
+        _ => latent_classes(problem, starts, starts.is_none()).0,
+    };
+    let Starts { tried, agreed } = maximum.starts;
+    if problem.classes() > 1 && maximum.is_converged() && agreed < CONFIRMING {
+        maximum.findings.push(Finding::unconfirmed(agreed, tried));
     }
+    maximum
+}
+
+fn mixed(problem: &Problem, starts: Option<usize>) -> Maximum {
     let is_latent = problem.classes() > 1;
     let closed_form = Reduced::without_spread(problem);
     let (base, mut others) = closed(&closed_form.problem(problem), starts.filter(|_| is_latent));
@@ -222,7 +238,7 @@ fn effects<'a>(problem: &Problem<'a>, base: &Maximum) -> (Vec<Effect<'a>>, Optio
 fn closed(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
     let model = problem.likelihood.model;
     if model.classes.len() > 1 {
-        return latent_classes(problem, starts);
+        return latent_classes(problem, starts, false);
     }
     let mut optima = closed_form::optima(problem);
     // The user's start adds to the default ones, which pass through the models that this one contains.
@@ -236,7 +252,9 @@ fn closed(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
     let cells = problem.likelihood.panel.cell_count();
     let crossed = (CROSS_NESTED_WORK / cells).clamp(CROSS_NESTED_STARTS.0, CROSS_NESTED_STARTS.1);
     let starts = starts.or(problem.description.is_cross_nested().then_some(crossed));
-    add_random_starts(problem, &mut optima, starts, |start| problem.optimise_closed(start, Control::EXACT));
+    add_random_starts(problem, &mut optima, starts, problem.draws.seed, |start| {
+        problem.optimise_closed(start, Control::EXACT)
+    });
     (finish_closed(problem, &optima, &optima[0]), Vec::new())
 }
 
@@ -245,26 +263,38 @@ fn finish_closed(problem: &Problem, optima: &[Optimum], optimum: &Optimum) -> Ma
     Maximum { starts, ..complete(problem, optimum) }
 }
 
+/// The same for latent classes. With `insists`, more starts follow while too few agree on the maximum.
+///
 /// A latent class can always run off to fit a few people perfectly. So the estimate is the best proper maximum, unless
 /// that lies below the model with one class fewer.
-fn latent_classes(problem: &Problem, starts: Option<usize>) -> (Maximum, Vec<Optimum>) {
+fn latent_classes(problem: &Problem, starts: Option<usize>, insists: bool) -> (Maximum, Vec<Optimum>) {
     let (tolerance, seed) = (SAME_OPTIMUM * problem.scales.weight, problem.draws.seed);
+    let fewer = LazyCell::new(|| closed(&Reduced::without_last_class(problem).problem(problem), starts).0);
     let mut optima = latent_class_optima(problem, starts, seed);
     let mut best = finish_closed(problem, &optima, &optima[0]);
-    if !best.is_converged() {
-        // Most starts have gone to the class that runs off, and the proper maxima need a turn of their own.
-        optima.extend(latent_class_optima(problem, starts, derive_seed(seed, 1)));
+    for batch in 1..MOST_BATCHES {
+        // If most starts have gone to a class that runs off, the proper maxima need a turn of their own.
+        let goes_on =
+            if best.is_converged() { insists && best.starts.agreed < CONFIRMING } else { batch == 1 };
+        if !goes_on || problem.progress.is_cancelled() {
+            break;
+        }
+        optima.extend(latent_class_optima(problem, starts, derive_seed(seed, batch)));
         Optimum::rank(&mut optima);
         let examined = distinct(&optima, tolerance).into_iter().take(MOST_EXAMINED);
-        let fewer = || closed(&Reduced::without_last_class(problem).problem(problem), starts).0;
         let proper =
             examined.map(|optimum| finish_closed(problem, &optima, &optimum)).find(Maximum::is_converged);
-        if let Some(mut proper) = proper.filter(|own| own.log_likelihood > fewer().log_likelihood - tolerance)
-        {
-            if proper.log_likelihood < optima[0].log_likelihood() - tolerance {
-                proper.findings.push(Finding::degenerate_higher(optima[0].log_likelihood()));
+        let is_highest = |own: &Maximum| own.log_likelihood >= optima[0].log_likelihood() - tolerance;
+        match proper.filter(|own| {
+            (best.is_converged() && is_highest(own)) || own.log_likelihood > fewer.log_likelihood - tolerance
+        }) {
+            Some(mut proper) => {
+                proper.findings.extend(
+                    (!is_highest(&proper)).then(|| Finding::degenerate_higher(optima[0].log_likelihood())),
+                );
+                best = proper;
             }
-            best = proper;
+            None => best.starts.tried = optima.len(),
         }
     }
     let is_lower = |optimum: &Optimum| optimum.log_likelihood() < best.log_likelihood - tolerance;
@@ -296,7 +326,19 @@ fn rough_optima(
             .any(|(_, factors)| factors.len() > 1);
     let is_latent = problem.classes() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
-    add_random_starts(problem, &mut optima, starts.or(usual), &mut optimise);
+    add_random_starts(problem, &mut optima, starts.or(usual), problem.draws.seed, &mut optimise);
+    for batch in (1..MOST_BATCHES).filter(|_| is_latent && starts.is_none()) {
+        if count_agreement(&optima, &optima[0], ROUGH_AGREEMENT * problem.scales.weight).agreed < CONFIRMING {
+            let more = Some(optima.len() + MIXED_CLASS_STARTS);
+            add_random_starts(
+                problem,
+                &mut optima,
+                more,
+                derive_seed(problem.draws.seed, batch),
+                &mut optimise,
+            );
+        }
+    }
     optima.extend(other_shapes(problem, &optima[0].theta, &EXTREME_MUS).iter().map(|start| optimise(start)));
     Optimum::rank(&mut optima);
     optima
@@ -307,9 +349,10 @@ fn add_random_starts(
     problem: &Problem,
     optima: &mut Vec<Optimum>,
     starts: Option<usize>,
+    seed: u64,
     mut optimise: impl FnMut(&[f64]) -> Optimum,
 ) {
-    let (mut scatter, centre) = (Scatter::new(problem.draws.seed), optima[0].theta.clone());
+    let (mut scatter, centre) = (Scatter::new(seed), optima[0].theta.clone());
     while optima.len() < starts.unwrap_or(0) && !problem.progress.is_cancelled() {
         let mut start = centre.clone();
         scatter.redraw(problem, &centre, &problem.free(|_| true), &mut start);

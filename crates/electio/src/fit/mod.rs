@@ -3,6 +3,7 @@
 //! An `Estimator` checks identification, and maximises with some `Effort`. `local` leads from one start to a `Maximum`
 //! through the stages `start`, `problem::optimiser`, `finish` and `verdict`; `global` does so from several.
 
+mod classes;
 mod delta;
 mod estimator;
 mod finding;
@@ -12,7 +13,9 @@ mod implied;
 mod local;
 mod marginal;
 mod maximum;
+mod partworths;
 mod problem;
+mod quantity;
 mod record;
 mod result;
 mod shares;
@@ -29,9 +32,11 @@ use electio_table::Table;
 pub(crate) use self::estimator::{Effort, Estimator};
 pub use self::finding::{Finding, FindingKind};
 pub(crate) use self::finish::screening::Floors;
+pub use self::partworths::{AttributeWorth, ClassWorths, LevelWorth, Partworths, WaldTest};
 pub(crate) use self::problem::axes::MU_LIMITS;
 use self::problem::axes::axes;
 use self::problem::scales::Scales;
+pub use self::quantity::Quantity;
 pub use self::record::{Observations, Record, fingerprint};
 pub use self::result::{
     ClassShare, Estimate, Fit, MarketShare, RandomCoefficient, Simulation, Solution, Starts,
@@ -75,8 +80,12 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
     let estimator = Estimator::new(spec, sample, design, options.progress)?;
     let effort = Effort::Global { starts: options.starts.map(|starts| starts.max(1)) };
     let (maximum, record) = rayon::join(|| estimator.maximise(effort), || Record::new(spec, sample, design));
-    let fit = summarise(spec, sample, design, maximum?, record, began.elapsed().as_secs_f64());
-    Ok(Fit { shares: fit.market_shares(spec, design), ..fit })
+    let mut maximum = maximum?;
+    classes::arrange(design, &mut maximum);
+    let fit = summarise(spec, sample, design, maximum, record, began.elapsed().as_secs_f64());
+    let entropy =
+        (fit.classes.len() > 1).then(|| classes::entropy(design, &fit.solution.values, spec.draws.seed));
+    Ok(Fit { shares: fit.market_shares(spec, design), entropy: entropy.filter(|own| own.is_finite()), ..fit })
 }
 
 /// The natural size of a parameter, and the bounds within which it is estimated.

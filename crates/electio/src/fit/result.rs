@@ -5,6 +5,7 @@ use electio_numerics::normal;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
+use super::partworths::Partworths;
 use super::record::Record;
 use crate::error::{Error, Problems};
 use crate::spec::DrawKind;
@@ -59,11 +60,18 @@ pub struct Fit {
     pub random_coefficients: Vec<RandomCoefficient>,
     /// The latent classes, if there are several.
     pub classes: Vec<ClassShare>,
+    /// How well people's choices tell their classes: from 0 to 1, where they leave no doubt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entropy: Option<f64>,
     /// The coefficients that regret compares.
     pub compared: Vec<String>,
     /// Observed against predicted shares, if the fit converged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shares: Option<Vec<MarketShare>>,
+    /// The part-worths of its attributes, once [`Fit::add_partworths`] has added them, as the commands do to a fit that
+    /// they save.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partworths: Option<Partworths>,
     /// What to know before using the estimates; empty if all is well.
     pub findings: Vec<Finding>,
     /// How many starts reached this maximum.
@@ -165,6 +173,12 @@ pub struct ClassShare {
     pub rule: String,
     /// The mean probability of belonging to it.
     pub share: f64,
+    /// The standard error of that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub std_error: Option<f64>,
+    /// The same from the robust covariance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub robust_std_error: Option<f64>,
 }
 
 /// One alternative's share of the choices that were fitted, as fractions.

@@ -3,14 +3,13 @@
 use electio_numerics::linear::Matrix;
 
 use super::delta::{delta_method, standard_errors};
-use super::implied;
 use super::marginal::{Marginal, curve_steps};
 use super::maximum::Maximum;
 use super::record::Record;
-use super::result::{ClassShare, Estimate, Fit, RandomCoefficient, Solution};
+use super::result::{Estimate, Fit, RandomCoefficient, Solution};
+use super::{classes, implied};
 use crate::description::{Description, Instance, ReportedParameter, Role};
 use crate::design::{Design, Sample};
-use crate::prediction;
 use crate::spec::{Distribution, Keyword, Spec};
 
 /// A correlation this close to ±1 is on its bound. Its gradient is 0 there but for rounding, which would pass for a
@@ -86,9 +85,11 @@ pub(crate) fn summarise(
             .filter_map(|own| random_coefficient(design, own, &theta))
             .chain(implied::random_variables(spec, sample, design, &theta))
             .collect(),
-        classes: if spec.classes.is_empty() { Vec::new() } else { class_shares(design, &theta) },
+        classes: if spec.classes.is_empty() { Vec::new() } else { classes::shares(design, &solution) },
+        entropy: None,
         compared: design.vocabulary.compared.clone(),
         shares: None,
+        partworths: None,
         findings: [findings, implied::high_lambdas(description, &theta)].concat(),
         starts,
         draws: simulation,
@@ -185,20 +186,4 @@ fn random_coefficient(design: &Design, instance: &Instance, theta: &[f64]) -> Op
         share_wrong_sign: wrong.filter(|_| distribution.only_sign().is_none()),
         cumulative: cumulative.collect(),
     })
-}
-
-fn class_shares(design: &Design, theta: &[f64]) -> Vec<ClassShare> {
-    let (priors, weights) = (prediction::class_priors(design, theta), &design.panel.weights);
-    let share = |c: usize| {
-        priors.iter().zip(weights).map(|(prior, weight)| prior[c] * weight).sum::<f64>()
-            / weights.iter().sum::<f64>()
-    };
-    let classes = design.description.classes.iter().enumerate();
-    classes
-        .map(|(c, own)| ClassShare {
-            name: own.name.clone(),
-            rule: own.rule.name().to_owned(),
-            share: share(c),
-        })
-        .collect()
 }

@@ -159,23 +159,30 @@ pub(crate) fn mean_slope(design: &Design, theta: &[f64], slopes: &Slopes) -> f64
     sum / total
 }
 
-pub(crate) fn each_case(design: &Design, theta: &[f64], mut visit: impl FnMut(&Case)) {
+pub(crate) fn each_case(design: &Design, theta: &[f64], visit: impl FnMut(&Case)) {
+    some_cases(design, theta, None, visit);
+}
+
+/// All cases or, for a rough figure, about `most` of each class.
+pub(crate) fn some_cases(design: &Design, theta: &[f64], most: Option<usize>, mut visit: impl FnMut(&Case)) {
     let (likelihood, panel) = (Likelihood::new(&design.model, &design.panel), &design.panel);
     let priors = likelihood.class_priors(theta);
     let evaluators =
         &RefCell::new(panel.curves.iter().map(|curve| CurveEvaluator::new(&curve.formula)).collect());
-    let (people, mut coefficients): (Vec<usize>, Vec<f64>) = ((0..panel.persons()).collect(), Vec::new());
+    let step = most.map_or(1, |most| (panel.tasks() / most).max(1));
+    let (people, mut coefficients) = (Vec::from_iter((0..panel.persons()).step_by(step)), Vec::new());
     for (class, own) in design.model.classes.iter().enumerate() {
         // A person's tasks take different draws, or the cases would hold only a few for each person.
-        let [count, rounds] = [CASES / panel.tasks(), panel.tasks().div_ceil(people.len())]
-            .map(|least| if own.dimensions() == 0 { 1 } else { least.next_power_of_two() });
+        let [count, rounds] =
+            [most.unwrap_or(CASES) / panel.tasks(), panel.tasks().div_ceil(panel.persons())]
+                .map(|least| if own.dimensions() == 0 { 1 } else { least.next_power_of_two() });
         let draws = FixedDraws { sequence: Sequence::Sobol, count: count * rounds, seed: 1 };
         let values = likelihood.draw_coefficients(theta, class, &people, draws);
-        for &person in &people {
+        for (place, &person) in people.iter().enumerate() {
             let weight = panel.weights[person] * priors[person][class] / count as f64;
             let tasks = panel.tasks_of(person).flat_map(|task| std::iter::repeat_n(task, count));
             for (nth, task) in tasks.enumerate() {
-                let draw = person * draws.count + nth % draws.count;
+                let draw = place * draws.count + nth % draws.count;
                 coefficients.clear();
                 coefficients.extend(values.iter().map(|values| values.get(draw).copied().unwrap_or(0.0)));
                 visit(&Case { design, evaluators, class, task, coefficients: &coefficients, weight });

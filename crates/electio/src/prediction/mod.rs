@@ -16,7 +16,7 @@ use electio_likelihood::{Individual, Likelihood, PredictionOptions, Wanted};
 
 pub(crate) use self::accuracy::Integral;
 use self::accuracy::Sampler;
-pub(crate) use self::cases::{each_case, mean_slope};
+pub(crate) use self::cases::{each_case, mean_slope, some_cases};
 pub(crate) use self::domain::check_domain;
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
 pub(crate) use self::integral::default_error;

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use electio_likelihood::{FixedDraws, Likelihood, Panel};
 use electio_numerics::sequence::Sequence;
 
-use crate::description::Instance;
+use crate::description::{Contrast, Instance};
 use crate::design::Design;
+use crate::spec::DistributionKind;
 
 /// The kinds of people in a sample: those with the same characteristics are one kind.
 pub(crate) struct Population<'a> {
@@ -97,17 +98,35 @@ impl<'a> Population<'a> {
         only: Option<usize>,
         size: usize,
     ) -> Vec<(f64, f64)> {
-        self.drawn(theta, only, size, |values| values[a].iter().zip(&values[b]).map(|(a, b)| a / b).collect())
+        self.contrast_ratios(theta, &[vec![(a, 1.0)]], b, only, size).swap_remove(0)
     }
 
-    /// The same for any function of the draws of all coefficients.
+    /// The same for each of some sums of coefficients, over one coefficient.
+    pub fn contrast_ratios(
+        &self,
+        theta: &[f64],
+        contrasts: &[Contrast],
+        below: usize,
+        only: Option<usize>,
+        size: usize,
+    ) -> Vec<Vec<(f64, f64)>> {
+        let ratios = |values: &[Vec<f64>], contrast: &Contrast| {
+            let above = |draw: usize| {
+                contrast.iter().map(|&(k, weight)| Some(weight * values[k].get(draw)?)).sum::<Option<f64>>()
+            };
+            values[below].iter().enumerate().map_while(|(draw, below)| Some(above(draw)? / below)).collect()
+        };
+        self.drawn(theta, only, size, |values| contrasts.iter().map(|own| ratios(values, own)).collect())
+    }
+
+    /// The same for any functions of the draws of all coefficients.
     fn drawn(
         &self,
         theta: &[f64],
         only: Option<usize>,
         size: usize,
-        of: impl Fn(&[Vec<f64>]) -> Vec<f64>,
-    ) -> Vec<(f64, f64)> {
+        of: impl Fn(&[Vec<f64>]) -> Vec<Vec<f64>>,
+    ) -> Vec<Vec<(f64, f64)>> {
         let (likelihood, mut pairs) = (Likelihood::new(&self.design.model, &self.kinds), Vec::new());
         for (class, shares) in self.shares(theta, only) {
             let size = if self.design.model.classes[class].dimensions() == 0 { 0.0 } else { size as f64 };
@@ -119,8 +138,14 @@ impl<'a> Population<'a> {
             for (count, kinds) in by_count {
                 let draws = FixedDraws { sequence: Sequence::Sobol, count, seed: 1 };
                 let values = likelihood.draw_coefficients(theta, class, &kinds, draws);
-                let found = of(&values).into_iter().enumerate();
-                pairs.extend(found.map(|(draw, value)| (value, shares[kinds[draw / count]] / count as f64)));
+                let found = of(&values);
+                pairs.resize(found.len(), Vec::new());
+                for (pairs, found) in pairs.iter_mut().zip(found) {
+                    let found = found.into_iter().enumerate();
+                    pairs.extend(
+                        found.map(|(draw, value)| (value, shares[kinds[draw / count]] / count as f64)),
+                    );
+                }
             }
         }
         pairs
@@ -147,7 +172,7 @@ impl<'a> Population<'a> {
     pub fn mean(&self, theta: &[f64], k: usize) -> f64 {
         const DRAWS: usize = 1 << 12;
         if self.design.description.coefficients[k].formula.is_some() {
-            return weighted_mean(&self.drawn(theta, None, DRAWS, |values| values[k].clone()));
+            return weighted_mean(&self.drawn(theta, None, DRAWS, |values| vec![values[k].clone()])[0]);
         }
         self.average(theta, None, |class, kind| {
             let instance = self.design.description.instance(class, k);
@@ -155,11 +180,75 @@ impl<'a> Population<'a> {
         })
     }
 
-    /// Whether a declared coefficient has this sign for everyone, and stays away from 0.
-    pub fn keeps_sign(&self, theta: &[f64], k: usize, sign: f64) -> bool {
+    /// The share of the people in a class.
+    pub fn class_share(&self, theta: &[f64], class: usize) -> f64 {
+        self.shares(theta, Some(class))[0].1.iter().sum()
+    }
+
+    /// The mean and the variance over people of sums of declared coefficients. The variance is NaN if the sum holds
+    /// correlated coefficients that are not both normal or both lognormal.
+    pub fn moments(&self, theta: &[f64], contrasts: &[Contrast], only: Option<usize>) -> Vec<(f64, f64)> {
+        let description = &self.design.description;
+        let (mut sums, mut total) = (vec![(0.0, 0.0); contrasts.len()], 0.0);
+        for (class, shares) in self.shares(theta, only) {
+            total += shares.iter().sum::<f64>();
+            for (contrast, (means, squares)) in contrasts.iter().zip(&mut sums) {
+                let parts: Vec<_> = contrast
+                    .iter()
+                    .filter_map(|&(k, weight)| Some((description.instance(class, k)?, weight)))
+                    .collect();
+                let is_common = parts.iter().all(|(own, _)| own.shifts.is_empty());
+                let common = is_common.then(|| self.moments_of_kind(theta, &parts, 0));
+                for (kind, share) in shares.iter().enumerate() {
+                    let (mean, variance) =
+                        common.unwrap_or_else(|| self.moments_of_kind(theta, &parts, kind));
+                    *means += share * mean;
+                    *squares += share * (variance + mean * mean);
+                }
+            }
+        }
+        let centred = |(means, squares): (f64, f64)| {
+            let (mean, square) = (means / total, squares / total);
+            // What is left of a variance of 0 is rounding.
+            (mean, if square - mean * mean < 1e-14 * square { 0.0 } else { square - mean * mean })
+        };
+        sums.into_iter().map(centred).collect()
+    }
+
+    fn moments_of_kind(&self, theta: &[f64], parts: &[(&Instance, f64)], kind: usize) -> (f64, f64) {
+        let distribution =
+            |own: &Instance| self.design.description.coefficients[own.coefficient].distribution;
+        // The mean, and the mean square.
+        let moments = |own: &Instance| {
+            let location = self.location(own, theta, kind);
+            distribution(own).map_or((location, location * location), |random| {
+                random.moments(location, own.covariance(own, theta).sqrt())
+            })
+        };
+        let covariance =
+            |a: &Instance, b: &Instance| match (a.covariance(b, theta), distribution(a).zip(distribution(b)))
+            {
+                _ if a.coefficient == b.coefficient => moments(a).1 - moments(a).0.powi(2),
+                (0.0, _) => 0.0,
+                (normal, Some((x, y))) if x.is_lognormal() && y.is_lognormal() => {
+                    moments(a).0 * moments(b).0 * normal.exp_m1()
+                }
+                (normal, Some((x, y))) if [x.kind, y.kind] == [DistributionKind::Normal; 2] => normal,
+                _ => f64::NAN,
+            };
+        let pairs = parts.iter().flat_map(|a| parts.iter().map(move |b| (a, b)));
+        (
+            parts.iter().map(|&(own, weight)| weight * moments(own).0).sum(),
+            pairs.map(|(&(a, x), &(b, y))| x * y * covariance(a, b)).sum(),
+        )
+    }
+
+    /// Whether a declared coefficient has this sign for everyone, or everyone in one class, and stays away from 0.
+    pub fn keeps_sign(&self, theta: &[f64], k: usize, sign: f64, only: Option<usize>) -> bool {
         let keeps =
             |own| (0..self.kinds.persons()).all(|kind| sign * self.mean_reciprocal(own, theta, kind) > 0.0);
-        self.design.description.instances_of(k).all(keeps)
+        let instances = self.design.description.instances_of(k);
+        instances.filter(|own| only.is_none_or(|class| own.classes.contains(&class))).all(keeps)
     }
 
     fn mean_at(&self, instance: &Instance, location: f64, theta: &[f64]) -> f64 {

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use super::grid::{Cell, Grid};
-use crate::compare::{ComparedFit, Comparison};
+use indexmap::IndexMap;
+
+use super::grid::{Cell, Grid, significant};
+use crate::compare::{ComparedFit, Comparison, ComparisonKind};
 use crate::description::{Parameter, Part};
 use crate::fit::{Estimate, Fit};
 
@@ -19,8 +21,13 @@ fn row_name<'a>(fit: &'a Fit, estimate: &'a Estimate) -> &'a str {
 }
 
 impl Comparison {
-    /// The models side by side: measures of fit, and then each estimate over its robust t-ratio.
+    /// The models side by side: measures of fit, and then each estimate over its robust t-ratio. Numbers of
+    /// classes have a row each instead.
     pub fn table(&self) -> Grid {
+        if self.kind == ComparisonKind::Classes {
+            return self.class_counts_table();
+        }
+        let is_ranked = self.kind != ComparisonKind::Groups;
         let mut grid =
             Grid::new(std::iter::once("").chain(self.models.iter().map(|model| model.name.as_str())));
         let mut row = |label: &str, cell: &dyn Fn(&ComparedFit) -> Cell| {
@@ -29,18 +36,31 @@ impl Comparison {
                 grid.push_named(&[label], cells);
             }
         };
+        if !is_ranked {
+            row("people", &|model| Cell::count(model.fit.persons));
+            row("tasks", &|model| Cell::count(model.fit.tasks));
+        }
         row("log-likelihood", &|model| Cell::decimals(model.fit.log_likelihood, 2));
         row("simulation error", &|model| {
             Cell::decimals(model.fit.mixed.then_some(model.fit.simulation_error), 2)
         });
         row("parameters", &|model| Cell::count(model.fit.estimated_parameters));
-        row("BIC", &|model| Cell::decimals(model.fit.bic, 2));
-        row("BIC above best", &|model| match model.bic_difference {
-            Some(difference) if model.within_error => Cell::Number(difference, format!("~{difference:.2}")),
-            Some(difference) => Cell::decimals(difference, 2),
-            None => Cell::from("no maximum"),
-        });
-        row("relative time", &|model| Cell::decimals(model.relative_time, 1));
+        if is_ranked {
+            row("BIC", &|model| Cell::decimals(model.fit.bic, 2));
+            row("BIC above best", &|model| match model.bic_difference {
+                Some(difference) if model.within_error => {
+                    Cell::Number(difference, format!("~{difference:.2}"))
+                }
+                Some(difference) => Cell::decimals(difference, 2),
+                None => Cell::from("no maximum"),
+            });
+            row("relative time", &|model| Cell::decimals(model.relative_time, 1));
+        } else {
+            row("adjusted ρ²", &|model| match model.fit.converged {
+                true => Cell::decimals(model.fit.adjusted_rho_squared, 3),
+                false => Cell::from("no maximum"),
+            });
+        }
 
         for name in self.parameter_rows() {
             let find = |model: &ComparedFit| {
@@ -57,7 +77,34 @@ impl Comparison {
 
     /// The tests between the models. A small p-value favours the model that its row names first.
     pub fn tests_table(&self) -> Grid {
-        super::analyses::tests_table(&self.tests)
+        self.swait_louviere
+            .as_ref()
+            .map_or_else(|| super::analyses::tests_table(&self.tests), |test| test.table())
+    }
+
+    /// The willingness to pay of each level in each fit that keeps its part-worths. It is free of each fit's scale.
+    pub fn willingness_table(&self) -> Grid {
+        let mut rows: IndexMap<[&str; 2], Vec<Cell>> = IndexMap::new();
+        for (index, model) in self.models.iter().enumerate() {
+            for attribute in model.fit.partworths.iter().flat_map(|own| &own.attributes) {
+                for level in &attribute.levels {
+                    let Some((rate, error)) =
+                        level.willingness_to_pay.zip(level.willingness_to_pay_std_error)
+                    else {
+                        continue;
+                    };
+                    let row = rows
+                        .entry([&attribute.label, &level.label])
+                        .or_insert_with(|| vec![Cell::Empty; self.models.len()]);
+                    row[index] =
+                        Cell::Number(rate, format!("{} ({})", significant(rate), significant(error)));
+                }
+            }
+        }
+        let mut grid =
+            Grid::new(["attribute", "level"].into_iter().chain(self.models.iter().map(|model| &*model.name)));
+        rows.into_iter().for_each(|(names, cells)| grid.push_named(&names, cells));
+        grid.without_empty_columns()
     }
 
     /// The rows of all parameters, each after the one that it follows in its own model.
@@ -75,11 +122,29 @@ impl Comparison {
         rows
     }
 
+    /// The size of the sample that the fits share, in words.
+    pub(super) fn sample_text(&self) -> String {
+        let first = self.models.first().filter(|_| self.kind != ComparisonKind::Groups);
+        first.map_or("different choices".to_owned(), |model| model.fit.sample_text())
+    }
+
     /// What to conclude, and what to know about each fit.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes: Vec<String> =
-            self.best().map(|best| format!("Lowest BIC: {}.", best.name)).into_iter().collect();
-        if self.models.iter().any(|model| model.within_error) {
+        let on_tasks = if self.kind == ComparisonKind::Classes { " on tasks" } else { "" };
+        let mut notes =
+            Vec::from_iter(self.best().map(|best| format!("Lowest BIC{on_tasks}: {}.", best.name)));
+        notes.extend(self.class_count_notes());
+        match &self.swait_louviere {
+            Some(test) => notes.push(test.conclusion()),
+            None if self.kind == ComparisonKind::Groups => {
+                notes.push("The fits explain different choices, so they are not ranked.".into())
+            }
+            None => {}
+        }
+        if self.kind == ComparisonKind::Groups {
+            notes.push("Each fit has a scale of its own: compare ratios, such as willingness to pay, and not single estimates.".into());
+        }
+        if self.kind == ComparisonKind::Models && self.models.iter().any(|model| model.within_error) {
             notes.push("~ marks a difference that is within twice its simulation error.".to_owned());
         }
         if self.models.iter().all(|model| model.fit.converged) {
@@ -89,7 +154,7 @@ impl Comparison {
         if self.models.iter().any(|model| model.fit.weight_unit != 1.0) {
             notes.push("BIC and gains take the weights scaled to a mean of 1.".to_owned());
         }
-        if !self.tests_table().rows.is_empty() {
+        if !super::analyses::tests_table(&self.tests).rows.is_empty() {
             notes.push("In a test, a small p-value favours the model that is named first.".to_owned());
         }
         for note in self.tests.iter().flat_map(|test| &test.notes) {
@@ -99,6 +164,12 @@ impl Comparison {
             notes.push(format!("Regret compares {}.", model.fit.compared.join(", ")));
         }
         for ComparedFit { name, fit, .. } in &self.models {
+            if self.kind == ComparisonKind::Classes && !fit.converged {
+                notes.push(format!(
+                    "{name}: no start reached a proper maximum, so the data may not carry so many."
+                ));
+                continue;
+            }
             notes.extend(fit.findings.iter().map(|finding| format!("{name}: {}.", finding.message)));
         }
         notes
@@ -107,8 +178,8 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sample = self.models.first().map(|model| model.fit.sample_text()).unwrap_or_default();
-        writeln!(out, "{} models on {sample}; robust t-ratios in brackets\n", self.models.len())?;
+        let key = if self.kind == ComparisonKind::Classes { "" } else { "; robust t-ratios in brackets" };
+        writeln!(out, "{} models on {}{key}\n", self.models.len(), self.sample_text())?;
         writeln!(out, "{}", self.table().to_text())?;
         let tests = self.tests_table();
         if !tests.rows.is_empty() {

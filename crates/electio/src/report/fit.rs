@@ -111,15 +111,6 @@ impl Fit {
         }))
     }
 
-    /// The latent classes and their sizes.
-    pub fn classes_table(&self) -> Grid {
-        let mut grid = Grid::new(["class", "rule", "share"]);
-        for class in &self.classes {
-            grid.push_named(&[&class.name, &class.rule], [Cell::percent(class.share)]);
-        }
-        grid
-    }
-
     /// The log-likelihood with its simulation error.
     pub(crate) fn log_likelihood_text(&self) -> String {
         let error = if self.mixed { format!(" ± {:.2}", self.simulation_error) } else { String::new() };
@@ -148,6 +139,7 @@ impl Fit {
             ("BIC", format!("{:.2}", self.bic)),
             ("parameters", self.estimated_parameters.to_string()),
         ];
+        lines.extend(self.entropy.map(|entropy| ("entropy", format!("{entropy:.3}"))));
         lines.extend(self.draws_text().map(|draws| ("draws", draws)));
         if let Some(draws) = self.draws.as_ref().filter(|draws| draws.target_error.is_none()) {
             let gap = self.log_likelihood - draws.integral;
@@ -191,9 +183,8 @@ impl Fit {
 impl fmt::Display for Fit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}, on {}\n", self.title(), self.sample_text())?;
-        for grid in
-            [self.estimates_table(), self.implied_table(), self.distributions_table(), self.classes_table()]
-        {
+        let estimates = if self.classes.len() > 1 { self.by_class_table() } else { self.estimates_table() };
+        for grid in [estimates, self.implied_table(), self.distributions_table()] {
             if !grid.rows.is_empty() {
                 writeln!(out, "{}", grid.to_text())?;
             }

@@ -17,7 +17,7 @@ keywords! {
 }
 
 impl TableFormat {
-    pub(super) fn extension(self) -> &'static str {
+    pub(crate) fn extension(self) -> &'static str {
         match self {
             Self::Latex => "tex",
             Self::Markdown => "md",

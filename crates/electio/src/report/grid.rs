@@ -80,12 +80,17 @@ impl Grid {
     }
 
     /// A row for each record, whose cells come with the names of their columns. Empty columns are left out.
-    pub(super) fn of_records<const N: usize>(
-        records: impl Iterator<Item = [(&'static str, Cell); N]>,
+    pub(super) fn of_records(
+        records: impl Iterator<Item = impl IntoIterator<Item = (&'static str, Cell)>>,
     ) -> Self {
-        let mut records = records.peekable();
-        let mut grid = Self::new(records.peek().into_iter().flatten().map(|(name, _)| *name));
-        records.for_each(|record| grid.push(record.map(|(_, cell)| cell)));
+        let mut grid = Self::default();
+        for record in records {
+            let (header, row): (Vec<_>, Vec<_>) = record.into_iter().unzip();
+            if grid.rows.is_empty() {
+                grid = Self::new(header);
+            }
+            grid.push(row);
+        }
         grid.without_empty_columns()
     }
 

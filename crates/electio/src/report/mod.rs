@@ -2,6 +2,7 @@
 
 mod analyses;
 mod audit;
+mod classes;
 mod comparison;
 mod fit;
 mod formats;
@@ -11,9 +12,11 @@ mod page;
 mod pages;
 mod plot;
 mod search;
+mod subgroups;
 
 pub use self::analyses::Tabulated;
 pub use self::formats::TableFormat;
 pub use self::grid::{Cell, Grid, significant};
+pub(crate) use self::page::Illustrated;
 pub use self::page::Report;
 pub use self::pages::Reported;

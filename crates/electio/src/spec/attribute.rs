@@ -4,9 +4,8 @@ use serde_json::{Map, Value};
 
 use super::coefficient::{self, CoefficientSpec};
 use super::document::Entry;
-use super::expression::{Code, Expr, same_text};
+use super::expression::{ALL, Code, Expr, Function, same_text};
 use super::keyword::{Keyword, keywords};
-use super::model::ALL;
 use super::write::{InlineTable, ToToml, TomlWriter};
 use crate::error::{Error, Result, listing};
 use crate::limits;
@@ -67,6 +66,15 @@ impl AttributeSpec {
     /// The levels that have a parameter.
     pub(crate) fn estimated_levels(&self) -> impl Iterator<Item = &LevelSpec> {
         self.levels.iter().enumerate().filter(|(index, _)| *index != self.reference).map(|(_, level)| level)
+    }
+
+    /// What its coefficient would multiply in a utility, given its `values` there.
+    pub(crate) fn as_factor(&self, values: &Expr) -> Expr {
+        let function =
+            if self.coding == LevelCoding::Effects { Function::Effects } else { Function::Dummies };
+        let with_base =
+            |base: &LevelSpec| Expr::Call(function, vec![values.clone(), Expr::Text(base.code.clone())]);
+        self.levels.get(self.reference).map_or_else(|| values.clone(), with_base)
     }
 
     /// Reads the section from the top-level table of a file.

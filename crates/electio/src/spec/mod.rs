@@ -26,12 +26,12 @@ pub use data::{AlternativeSpec, DataSpec};
 pub use distribution::{Distribution, DistributionKind, Sign};
 pub(crate) use document::{Document, Entry};
 pub use draws::{DrawKind, DrawSpec};
+pub use expression::{ALL, Expr, Function, Operator};
 pub(crate) use expression::{Cell, Formula};
-pub use expression::{Expr, Function, Operator};
 pub(crate) use idle::IdleKeys;
 pub use keyword::Keyword;
 pub(crate) use keyword::keywords;
-pub use model::{ALL, ClassSpec, RuleKind, SimulateSpec, SizeCorrection, Spec};
+pub use model::{ClassSpec, RuleKind, SimulateSpec, SizeCorrection, Spec};
 pub use nests::NestSpec;
 pub(crate) use origin::Origin;
 #[doc(hidden)]

@@ -15,9 +15,6 @@ use super::nests::NestSpec;
 use super::write::{InlineTable, TomlWriter};
 use crate::error::{Problems, Result};
 
-/// The key under `[utility]` whose expression is added to every alternative.
-pub const ALL: &str = "all";
-
 keywords! {
     /// A decision rule.
     #[derive(Default)]
@@ -85,7 +82,7 @@ pub struct Spec {
     pub data: DataSpec,
     /// The attributes, each of which adds its terms to the utilities.
     pub attributes: Vec<AttributeSpec>,
-    /// The utility of each alternative named, and of [`ALL`].
+    /// The utility of each alternative named, and of [`ALL`](super::ALL).
     pub utilities: Vec<(String, Expr)>,
     /// The coefficients, in the order of declaration.
     pub coefficients: Vec<CoefficientSpec>,
@@ -239,7 +236,7 @@ impl Spec {
         self.utility_parts().map(|(_, part)| part).chain(self.common_expressions())
     }
 
-    /// The values of the attributes and the utilities, each with its alternative or [`ALL`].
+    /// The values of the attributes and the utilities, each with its alternative or [`ALL`](super::ALL).
     pub(crate) fn utility_parts(&self) -> impl Iterator<Item = &(String, Expr)> {
         self.attributes.iter().flat_map(|attribute| &attribute.values).chain(&self.utilities)
     }

@@ -5,13 +5,15 @@ use electio_table::Table;
 use super::paths::{model_file, with_data_path};
 use super::{RECOMMENDED, Stored, json_file, output};
 use crate::analysis::{
-    Bootstrap, Derived, Elasticities, Individuals, PairTest, Prediction, Profundity, Validation, Wtp,
+    Bootstrap, Derived, Elasticities, Individuals, PairTest, Partworths, Prediction, Profiles, Profundity,
+    Validation, Wtp,
 };
 use crate::error::Result;
 use crate::files::{Folder, NewFile, Output};
-use crate::report::{Report, Reported, Tabulated};
+use crate::report::{Illustrated, Report, Reported, TableFormat, Tabulated};
 use crate::{Comparison, Fit, SearchOptions, SearchResult, SearchSpec};
 
+const PAPER_FORMATS: [TableFormat; 2] = [TableFormat::Latex, TableFormat::Markdown];
 const AUDIT: &str = "check.json";
 const PROBABILITIES: &str = "probabilities.csv";
 pub(crate) const SIMULATED: &str = "simulated.csv";
@@ -96,27 +98,39 @@ pub fn search(spec: &SearchSpec, table: &Table, options: SearchOptions) -> Resul
     crate::search::run(spec, table, options, &SearchResult::output(), SearchResult::save_all)
 }
 
-/// A result that is saved as JSON, with its table beside it as CSV.
-pub(crate) trait Analysis: Stored + Tabulated {
+/// A result that is saved as JSON, with its table beside it as CSV. One with figures is meant for a paper: it has those,
+/// and its tables as LaTeX and Markdown too.
+pub(crate) trait Analysis: Stored + Tabulated + Illustrated {
     /// What to know about the figures.
     fn notes(&self) -> &[String];
 
     /// What [`Analysis::save_with_table`] may write.
     fn output() -> Output {
         let probabilities = (Self::COMMAND == Prediction::COMMAND).then_some(PROBABILITIES);
-        output(Self::COMMAND, Self::FILE).and([table_file::<Self>()]).and(probabilities)
+        let for_paper = PAPER_FORMATS.iter().filter(|_| !Self::FIGURES.is_empty());
+        let tables = for_paper.chain([&TableFormat::Csv]).map(|&format| table_file::<Self>(format));
+        let figures = Self::FIGURES.iter().map(|name| format!("{name}.svg"));
+        output(Self::COMMAND, Self::FILE).and(tables).and(figures).and(probabilities)
     }
 
     /// Only a prediction has `probabilities`.
     fn save_with_table(&self, probabilities: Option<&Table>, folder: &Folder) -> Result<()> {
         let probabilities = probabilities.map(|table| csv_file(PROBABILITIES, table));
-        let both = [json_file(self, folder), NewFile::text(table_file::<Self>(), self.table().to_csv())];
-        folder.save(&Self::output(), probabilities.into_iter().chain(both).collect())
+        let mut texts = self.figure_files();
+        if !texts.is_empty() {
+            texts.extend(PAPER_FORMATS.map(|format| (table_file::<Self>(format), self.to_format(format))));
+        }
+        texts.push((table_file::<Self>(TableFormat::Csv), self.to_format(TableFormat::Csv)));
+        let files = texts.into_iter().map(|(name, text)| NewFile::text(name, text));
+        folder.save(
+            &Self::output(),
+            probabilities.into_iter().chain([json_file(self, folder)]).chain(files).collect(),
+        )
     }
 }
 
-fn table_file<T: Stored>() -> String {
-    T::FILE.replace(".json", ".csv")
+fn table_file<T: Stored>(format: TableFormat) -> String {
+    T::FILE.replace("json", format.extension())
 }
 
 fn csv_file<'a>(name: &str, table: &'a Table) -> NewFile<'a> {
@@ -148,7 +162,25 @@ analyses! {
     PairTest: "test.json" from "test",
     Profundity: "profundity.json" from "profundity",
     Bootstrap: "bootstrap.json" from "bootstrap",
+    Partworths: "partworths.json" from "partworths",
+    Profiles: "profiles.json" from "profiles",
 }
+
+macro_rules! without_figures {
+    ($($result:ty),*) => {$(impl Illustrated for $result {})*};
+}
+
+without_figures!(
+    Validation,
+    Wtp,
+    Derived,
+    Elasticities,
+    Individuals,
+    PairTest,
+    Profundity,
+    Bootstrap,
+    Profiles
+);
 
 pub(crate) fn audit_output() -> Output {
     output("check", AUDIT)

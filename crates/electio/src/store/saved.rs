@@ -7,7 +7,7 @@ use super::{REPORT, Stored};
 use crate::error::{Error, Result};
 use crate::files::Folder;
 use crate::report::{Grid, Report, Reported};
-use crate::{Comparison, Fit, SearchResult};
+use crate::{Comparison, ComparisonKind, Fit, SearchResult};
 
 /// Saves a report alone. Beside its result it counts as a part of that.
 fn save_report<T: Reported + Stored>(result: &T, folder: &Folder, is_beside: bool) -> Result<()> {
@@ -101,6 +101,10 @@ impl Saved {
         let named = |name| comparison.models.iter().find(|model| model.name == name);
         name.map_or(comparison.best(), named).map(|model| model.fit.clone()).ok_or_else(|| {
             let names = crate::error::listing(comparison.models.iter().map(|model| &model.name));
+            if name.is_none() && comparison.kind == ComparisonKind::Groups {
+                return Error::input("the fits of different groups have no best")
+                    .with_help(format!("name one with --model: {names}"));
+            }
             let wanted = name.map_or("that converged".to_owned(), |name| format!("\"{name}\""));
             Error::input(format!("the comparison has no model {wanted}"))
                 .with_help(format!("its models are {names}"))

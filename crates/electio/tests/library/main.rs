@@ -16,6 +16,7 @@ macro_rules! options {
 
 mod analysis;
 mod check;
+mod conjoint;
 mod design;
 mod fit;
 mod init;

@@ -1,10 +1,9 @@
 //! The terms that `[attributes]` adds to the utilities.
 
 use super::levels::indicator;
-use super::{Expander, Expansion, Factor, Target};
-use crate::description::attributes::values_by_alternative;
-use crate::error::Result;
-use crate::spec::{Expr, LevelCoding};
+use super::{Expander, Expansion, Factor, Target, find_alternative};
+use crate::error::{Error, Result};
+use crate::spec::{ALL, AttributeSpec, Expr, LevelCoding, Spec};
 
 impl Expander<'_> {
     /// The terms of the attribute that is declared in this place: one for each level but the reference.
@@ -36,4 +35,25 @@ impl Expander<'_> {
         }
         Ok(expansions)
     }
+}
+
+/// The attribute's data in each alternative. Those of one that is named replace those of `all`.
+pub(in crate::description) fn values_by_alternative(
+    spec: &Spec,
+    attribute: &AttributeSpec,
+    alternatives: &[String],
+) -> Result<Vec<Option<Expr>>> {
+    let general = attribute.values.iter().find(|(key, _)| key.eq_ignore_ascii_case(ALL));
+    let of = |name: &String| Some(general.filter(|_| !spec.data.is_opt_out(name))?.1.for_alternative(name));
+    let mut values: Vec<Option<Expr>> = alternatives.iter().map(of).collect();
+    for (key, own) in attribute.values.iter().filter(|(key, _)| !key.eq_ignore_ascii_case(ALL)) {
+        let locate = |error| spec.data.origin.at_key(error, &format!("{}.values.{key}", attribute.path()));
+        let index = find_alternative(key, alternatives).map_err(locate)?;
+        if spec.data.is_opt_out(&alternatives[index]) {
+            let error = Error::input(format!("`{key}` is an opt-out, which has no attributes"));
+            return Err(locate(error.with_help("remove `opt_out` if it is a status quo with levels")));
+        }
+        values[index] = Some(own.for_alternative(&alternatives[index]));
+    }
+    Ok(values)
 }

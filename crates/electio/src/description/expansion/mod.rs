@@ -6,6 +6,7 @@ mod levels;
 
 use std::collections::HashMap;
 
+pub(super) use self::attributes::values_by_alternative;
 pub(crate) use self::levels::{Coding, Split};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;

@@ -3,6 +3,7 @@
 mod alternatives;
 mod arrange;
 mod columns;
+mod groups;
 mod long;
 mod opt_out;
 mod positions;
@@ -15,6 +16,7 @@ use electio_table::{Column, Table};
 
 pub(crate) use self::alternatives::refuse_mistyped;
 pub(crate) use self::arrange::kept_table;
+pub(crate) use self::groups::Groups;
 pub(crate) use self::positions::rows_in_use;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
@@ -72,7 +74,13 @@ impl Sample {
         Ok(sample)
     }
 
-    fn empty(data: &DataSpec, table: &Table, alternatives: Vec<String>, has_choices: bool) -> Self {
+    /// One without people.
+    pub(crate) fn empty(
+        data: &DataSpec,
+        table: &Table,
+        alternatives: Vec<String>,
+        has_choices: bool,
+    ) -> Self {
         Self {
             table: table.clone(),
             data: data.clone(),
@@ -85,6 +93,18 @@ impl Sample {
             chosen: has_choices.then(Vec::new),
             weights: Vec::new(),
         }
+    }
+
+    /// Adds a person without choices. Each of their tasks lists its alternatives, each with its row.
+    pub(crate) fn push_person(&mut self, weight: f64, tasks: impl Iterator<Item = Vec<(u32, u32)>>) {
+        for mut offers in tasks {
+            offers.sort_unstable();
+            self.offer_alternative.extend(offers.iter().map(|(alternative, _)| alternative));
+            self.offer_row.extend(offers.iter().map(|(_, row)| row));
+            self.task_starts.push(self.offer_row.len());
+        }
+        self.person_starts.push(self.tasks());
+        self.weights.push(weight);
     }
 
     fn read_weights(&self) -> Result<Vec<f64>> {

@@ -2,19 +2,21 @@
 
 use std::fmt;
 
-use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, sample_text};
+use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, percent, sample_text};
 use crate::analysis::{Elasticities, Individuals, Person, Prediction, Quantity};
 use crate::report::{Cell, Grid, significant};
 
-/// A share in per cent, with the two decimals that a change needs.
-fn percent(share: Option<f64>) -> Cell {
-    share.map_or(Cell::Empty, |share| {
-        Cell::Number(share, format!("{}%", Cell::decimals(100.0 * share, 2).text()))
-    })
-}
-
 impl Tabulated for Prediction {
+    fn paper_tables(&self) -> Vec<(&'static str, Grid)> {
+        let Some(market) = &self.market else { return vec![("main", self.table())] };
+        let sweep = market.sweep.iter().map(|sweep| ("sweep", sweep.table(market.by.is_some())));
+        [("shares", market.table(&self.alternatives, false))].into_iter().chain(sweep).collect()
+    }
+
     fn table(&self) -> Grid {
+        if let Some(market) = &self.market {
+            return market.table(&self.alternatives, true);
+        }
         let first: &[&str] =
             if self.scenario.is_some() { &["base", "scenario", "change"] } else { &["observed", "share"] };
         let mut grid = Grid::new([&["alternative"], first, &ERRORS].concat());
@@ -39,6 +41,9 @@ fn interval_text(value: &Quantity) -> String {
 
 impl fmt::Display for Prediction {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(market) = &self.market {
+            return market.write(out, self);
+        }
         let given = if self.conditional { ", given each person's earlier choices" } else { "" };
         let mut title = format!("Market shares in {}{given}", sample_text(self.tasks, self.persons));
         let mut lines = Vec::new();

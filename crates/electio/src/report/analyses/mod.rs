@@ -2,11 +2,14 @@
 
 mod checks;
 mod forecasts;
+mod market;
+mod partworths;
 mod ratios;
 
 use std::fmt;
 
 pub(super) use self::checks::tests_table;
+use super::formats::TableFormat;
 use super::grid::{Cell, Grid};
 use crate::analysis::Quantity;
 
@@ -14,6 +17,19 @@ use crate::analysis::Quantity;
 pub trait Tabulated: fmt::Display {
     /// The table, which `--csv` prints.
     fn table(&self) -> Grid;
+
+    /// The tables that a paper would print, each with a name.
+    fn paper_tables(&self) -> Vec<(&'static str, Grid)> {
+        vec![("main", self.table())]
+    }
+
+    /// Those one after the other or, as CSV, the one table.
+    fn to_format(&self, format: TableFormat) -> String {
+        if format == TableFormat::Csv {
+            return self.table().to_csv();
+        }
+        self.paper_tables().iter().map(|(_, grid)| grid.to_format(format)).collect::<Vec<_>>().join("\n")
+    }
 }
 
 /// The headers of [`cells`] after the first.
@@ -22,6 +38,13 @@ const ERRORS: [&str; 3] = ["robust s.e.", "lower 95%", "upper 95%"];
 /// An estimate, its robust error and its interval.
 fn cells(value: &Quantity, cell: fn(Option<f64>) -> Cell) -> [Cell; 4] {
     [Some(value.estimate), value.robust_std_error, value.lower, value.upper].map(cell)
+}
+
+/// A share in per cent, with the two decimals that a change needs.
+fn percent(share: Option<f64>) -> Cell {
+    share.map_or(Cell::Empty, |share| {
+        Cell::Number(share, format!("{}%", Cell::decimals(100.0 * share, 2).text()))
+    })
 }
 
 /// A title, a table, and sentences below it.

@@ -13,7 +13,7 @@ use crate::spec::Keyword;
 const FILES: &str = "data-files";
 
 /// A picture with its caption.
-pub(super) struct Figure {
+pub(crate) struct Figure {
     /// The name of its file, without the extension: lower-case letters, digits and hyphens.
     name: String,
     caption: String,
@@ -22,9 +22,27 @@ pub(super) struct Figure {
 }
 
 impl Figure {
-    pub fn new(name: impl Into<String>, caption: impl Into<String>, picture: impl Picture) -> Self {
+    pub(super) fn new(name: impl Into<String>, caption: impl Into<String>, picture: impl Picture) -> Self {
         let caption = caption.into();
         Self { name: name.into(), has_tips: picture.has_tips(), svg: picture.finish(&caption), caption }
+    }
+}
+
+/// A result that has figures, but no report of its own.
+pub(crate) trait Illustrated {
+    /// The name of every figure that it may have.
+    const FIGURES: &'static [&'static str] = &[];
+
+    fn figures(&self) -> Vec<Figure> {
+        Vec::new()
+    }
+
+    /// The name and the text of each figure's file.
+    fn figure_files(&self) -> Vec<(String, String)> {
+        self.figures()
+            .into_iter()
+            .map(|own| (format!("{}.svg", own.name), format!("{}\n", own.svg)))
+            .collect()
     }
 }
 
@@ -116,6 +134,11 @@ impl Report {
 
     pub(super) fn paragraph(&mut self, text: impl Display) {
         self.add(tag("p").text(text));
+    }
+
+    /// A sentence in which `backticks` mark names.
+    pub(super) fn note(&mut self, note: &str) {
+        self.add(tag("p").holding(with_code(note)));
     }
 
     /// The conclusion, and the remarks that go with it.

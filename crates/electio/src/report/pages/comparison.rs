@@ -1,7 +1,7 @@
 //! The report of a comparison.
 
-use super::{fit, formulas, regret};
-use crate::compare::{ComparedFit, Comparison};
+use super::{conjoint, fit, formulas, regret};
+use crate::compare::{ComparedFit, Comparison, ComparisonKind};
 use crate::fit::Fit;
 use crate::report::formats::with_minus;
 use crate::report::page::Figure;
@@ -10,37 +10,64 @@ use crate::report::{Cell, Grid, Report, Reported};
 use crate::spec::{Keyword, RuleKind};
 
 impl Reported for Comparison {
-    const FIGURES: &'static [&'static str] = &["bic", "gains", "regret-function"];
-    const TABLES: &'static [&'static str] = &["ranking", "gains", "tests", "comparison", "estimates"];
+    const FIGURES: &'static [&'static str] = &["bic", "gains", "regret-function", "partworths", "importance"];
+    const TABLES: &'static [&'static str] = &[
+        "ranking",
+        "gains",
+        "tests",
+        "comparison",
+        "estimates",
+        "willingness",
+        "by-class",
+        "partworths",
+        "importance",
+    ];
 
     fn report(&self) -> Report {
-        let sample = self.models.first().map(|model| model.fit.sample_text()).unwrap_or_default();
+        let (sample, is_ranked) = (self.sample_text(), self.kind != ComparisonKind::Groups);
         let mut report = Report::new(format!("Comparison of {} models", self.models.len()), sample);
         let notes = self.notes();
-        let (verdict, remarks) = match (self.best(), notes.split_first()) {
-            (Some(_), Some((first, rest))) => (first.as_str(), rest),
+        let (verdict, remarks) = match notes.split_first() {
+            Some((first, rest)) if self.best().is_some() || !is_ranked => (first.as_str(), rest),
             _ => ("No model converged.", &notes[..]),
         };
         report.verdict(self.ensure_converged().is_ok(), verdict, remarks);
 
-        report.heading("Which model fits best");
+        report.heading(if is_ranked { "Which model fits best" } else { "Whether the groups differ" });
         let curves = regret::figure(self.models.iter().map(|model| (model.name.as_str(), &model.fit)));
         report.figures([self.bic_figure(), gains_figure(self.gains()), curves].into_iter().flatten());
         report.folded_table("ranking", "BIC differences as a table", self.ranking_table());
         report.folded_table("gains", "Gains as a table", gains_table(&self.gains()));
-        report.folded_table("tests", "Tests between the models", self.tests_table());
+        if is_ranked {
+            report.folded_table("tests", "Tests between the models", self.tests_table());
+        } else {
+            report.table(
+                "tests",
+                "Likelihood-ratio tests. The second counts only if the first is passed.",
+                self.tests_table(),
+            );
+        }
 
         report.heading("Side by side");
-        report.table(
-            "comparison",
-            "Measures of fit, and estimates with robust t-ratios in brackets.",
-            self.table(),
-        );
+        let caption = match self.kind {
+            ComparisonKind::Classes => "Measures of fit, the smallest class, and the starts that agreed.",
+            _ => "Measures of fit, and estimates with robust t-ratios in brackets.",
+        };
+        report.table("comparison", caption, self.table());
+        if !is_ranked {
+            report.table(
+                "willingness",
+                "Willingness to pay, with robust errors in brackets.",
+                self.willingness_table(),
+            );
+        }
         report.folded_table("estimates", "Every estimate with its errors", self.estimates_table());
         if let Some(best) = self.best() {
             report.heading("The model with the lowest BIC");
             report.paragraph(format_args!("{}: {}.", best.name, best.fit.title()));
             formulas::add(&mut report, &best.fit);
+            report.table("by-class", "Each latent class, with robust errors.", best.fit.by_class_table());
+            conjoint::add(&mut report, best.fit.partworths.as_ref());
         }
         report.heading("To repeat it");
         if let Some(first) = self.models.first() {

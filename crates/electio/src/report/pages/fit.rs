@@ -1,6 +1,6 @@
 //! The report of a fit.
 
-use super::{formulas, nesting, regret};
+use super::{conjoint, formulas, nesting, regret};
 use crate::description::{Description, Instance, Part, ReportedParameter};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
 use crate::report::fit::{IMPLIED, parameters_table};
@@ -15,9 +15,19 @@ const SMOOTHING: usize = 5;
 
 impl Reported for Fit {
     const FIGURES: &'static [&'static str] =
-        &["estimates-#", "density-#", "nests-#", "regret-function", "shares"];
-    const TABLES: &'static [&'static str] =
-        &["estimates", "implied", "classes", "distributions", "correlations", "measures", "shares"];
+        &["estimates-#", "density-#", "nests-#", "regret-function", "shares", "partworths", "importance"];
+    const TABLES: &'static [&'static str] = &[
+        "estimates",
+        "implied",
+        "classes",
+        "distributions",
+        "correlations",
+        "measures",
+        "shares",
+        "by-class",
+        "partworths",
+        "importance",
+    ];
 
     fn report(&self) -> Report {
         let mut report = Report::new(self.title(), self.sample_text());
@@ -29,6 +39,7 @@ impl Reported for Fit {
             ("parameters", self.estimated_parameters.to_string()),
         ];
         report.pairs("key-figures", headline);
+        conjoint::add(&mut report, self.partworths.as_ref());
         report.heading("Model");
         formulas::add(&mut report, self);
         report.heading("Estimates");
@@ -58,6 +69,7 @@ pub(super) fn add_estimates(report: &mut Report, fit: &Fit) {
         (true, true) => "Estimates and 95% intervals, from robust errors clustered by person.",
         (true, false) => "Estimates and 95% intervals, from robust errors.",
     };
+    report.table("by-class", "Each latent class, with robust errors.", fit.by_class_table());
     report.table("estimates", caption, parameters_table("parameter", fit.parameters.iter(), true));
     let caption = "Figures that follow from the parameters above, with errors by the delta method.";
     report.table("implied", caption, parameters_table(IMPLIED, fit.implied.iter(), true));

@@ -9,7 +9,7 @@ use crate::error::listing;
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
-use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Function, Keyword, LevelCoding, RuleKind, Spec};
+use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Keyword, RuleKind, Spec};
 
 /// Adds the formulas of a fit's model. Expressions and lists are as its file has them, since the description
 /// multiplies them out and sorts them.
@@ -94,13 +94,9 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
 fn attribute_terms(spec: &Spec) -> IndexMap<&String, Expr> {
     let mut terms: IndexMap<&String, Vec<Expr>> = IndexMap::new();
     for attribute in &spec.attributes {
-        let function =
-            if attribute.coding == LevelCoding::Effects { Function::Effects } else { Function::Dummies };
         for (key, values) in &attribute.values {
-            let reference = attribute.levels.get(attribute.reference).map(|own| Expr::Text(own.code.clone()));
-            let data =
-                reference.map_or(values.clone(), |own| Expr::Call(function, vec![values.clone(), own]));
-            terms.entry(key).or_default().push(Expr::name(format!("β_{}", attribute.name())).times(data));
+            let coefficient = Expr::name(format!("β_{}", attribute.name()));
+            terms.entry(key).or_default().push(coefficient.times(attribute.as_factor(values)));
         }
     }
     terms.into_iter().map(|(key, own)| (key, Expr::sum(own))).collect()

@@ -1,6 +1,7 @@
 //! The report of each kind of result.
 
 mod comparison;
+mod conjoint;
 mod fit;
 mod formulas;
 mod nesting;

@@ -10,6 +10,7 @@ use crate::report::markup::{Markup, Tag, tag};
 pub(super) const WIDTH: f64 = 460.0;
 const PLOT_HEIGHT: f64 = 240.0;
 const ROW_HEIGHT: f64 = 26.0;
+const SERIES_HEIGHT: f64 = 9.0;
 const TOP: f64 = 12.0;
 const RIGHT: f64 = WIDTH - 24.0;
 const FONT_SIZE: f64 = 13.0;
@@ -37,7 +38,22 @@ impl Plot {
         };
         let widest = y.ticks().iter().map(|(_, label)| length(label)).fold(3.0 * CHARACTER, f64::max);
         let (left, bottom) = ((margin + widest).round(), TOP + height);
-        Self { x, y, left, bottom, layers: Vec::new(), legend: Vec::new(), has_tips: false }
+        Self {
+            x,
+            y,
+            left,
+            bottom,
+            layers: Vec::new(),
+            legend: Vec::new(),
+            headings: Vec::new(),
+            has_tips: false,
+        }
+    }
+
+    /// The same with rows high enough for so many series. Nothing may have been drawn yet.
+    pub fn with_room_for(self, series: usize) -> Self {
+        let stretch = (SERIES_HEIGHT * series as f64 / ROW_HEIGHT).max(1.0);
+        Self { bottom: TOP + stretch * (self.bottom - TOP), ..self }
     }
 
     /// A point in the picture, or `None` if it is off the axes.
@@ -91,6 +107,11 @@ impl Plot {
             let y = TOP + self.y.depth(value) * (self.bottom - TOP);
             let is_numeric = matches!(self.y, Vertical::Numbers(_));
             parts.extend(is_numeric.then(|| rule((self.left - 4.0, y), (RIGHT, y), FAINT)));
+            if self.headings.contains(&(value as usize)) {
+                parts.push(rule((4.0, y - 9.0), (RIGHT, y - 9.0), FAINT));
+                parts.push(text((4.0, y + 7.0), "start").set("font-weight", "bold").text(label));
+                continue;
+            }
             let colour = if is_numeric { MUTED } else { INK };
             parts.push(text((self.left - 9.0, y + 4.5), "end").set("fill", colour).text(label));
         }

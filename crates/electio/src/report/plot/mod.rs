@@ -40,6 +40,8 @@ pub(super) struct Plot {
     bottom: f64,
     layers: Vec<Markup>,
     legend: Vec<Key>,
+    /// The rows that head those below them.
+    headings: Vec<usize>,
     has_tips: bool,
 }
 
@@ -52,6 +54,11 @@ impl Plot {
     /// A plot with one labelled row for each item.
     pub fn of_rows(x: Axis, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self::framed(x, Vertical::Rows(labels.into_iter().map(Into::into).collect()))
+    }
+
+    /// The same, with these rows as headings of those below them.
+    pub fn with_headings(self, headings: Vec<usize>) -> Self {
+        Self { headings, ..self }
     }
 
     /// Adds a series of marks to the legend.
@@ -77,9 +84,19 @@ impl Plot {
     /// A curve, shaded down to 0.
     pub fn area(&mut self, style: Style, points: &[Point]) {
         let feet = points.last().into_iter().chain(points.first()).map(|&(x, _)| (x, 0.0));
-        let shade = tag("polygon").set("points", self.path(points.iter().copied().chain(feet)));
-        self.layers.push(shade.set("fill", style.colour).set("fill-opacity", 0.15).empty());
+        self.shade(style, points.iter().copied().chain(feet));
         self.line(style, points.iter().copied());
+    }
+
+    /// A shaded band, from the interval at each x.
+    pub fn band(&mut self, style: Style, intervals: &[(f64, [f64; 2])]) {
+        let edge = |side: usize| intervals.iter().map(move |(x, ends)| (*x, ends[side]));
+        self.shade(style, edge(0).chain(edge(1).rev()));
+    }
+
+    fn shade(&mut self, style: Style, outline: impl Iterator<Item = Point>) {
+        let shade = tag("polygon").set("points", self.path(outline));
+        self.layers.push(shade.set("fill", style.colour).set("fill-opacity", 0.15).empty());
     }
 
     /// A bar from 0 to the point.

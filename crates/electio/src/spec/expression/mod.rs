@@ -20,6 +20,9 @@ use crate::error::{Error, Result};
 /// What stands for the alternative's name in a utility.
 pub const ALTERNATIVE: &str = "{alt}";
 
+/// The key under `[utility]` whose expression is added to every alternative but an opt-out.
+pub const ALL: &str = "all";
+
 /// An expression. `Display` writes text that parses to the same value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {

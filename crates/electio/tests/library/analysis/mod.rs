@@ -24,7 +24,7 @@ struct Case {
     fit: Fit,
 }
 
-fn merge(into: &mut Value, patch: Value) {
+pub fn merge(into: &mut Value, patch: Value) {
     match (into, patch) {
         (Value::Object(into), Value::Object(patch)) => {
             for (key, value) in patch {
@@ -182,11 +182,11 @@ fn case(name: &str) -> &'static Case {
 }
 
 #[track_caller]
-fn assert_close(found: f64, expected: f64, share: f64) {
+pub fn assert_close(found: f64, expected: f64, share: f64) {
     assert!((found - expected).abs() <= share * expected.abs(), "{found} is not {expected}");
 }
 
-fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let values: Vec<f64> = values.into_iter().collect();
     values.iter().sum::<f64>() / values.len() as f64
 }

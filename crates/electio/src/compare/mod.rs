@@ -1,18 +1,23 @@
-//! Several models on the same choices, on equal terms.
+//! Several models on the same choices, on equal terms; one model with each number of classes; or in each group of people.
+
+mod classes;
+mod subgroups;
+mod variants;
 
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
+pub use self::classes::{ClassCriteria, compare_classes};
+pub use self::subgroups::{GroupTest, SwaitLouviere, compare_groups};
+use self::variants::{fixed_and_mixed, hold_idle_mu, under_rules};
 use crate::analysis::PairTest;
 use crate::analysis::evidence::Evidence;
 use crate::analysis::hypotheses::{refuse_different_units, test_pair};
-use crate::description::{Parameter, Part, Role};
-use crate::design::{Design, Sample, SampleOptions};
+use crate::design::{Sample, SampleOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fit::{Finding, Fit, FitOptions, Observations, fit_sample};
-use crate::prediction::Integral;
 use crate::progress::Headed;
-use crate::spec::{CoefficientSpec, DistributionKind, Keyword, RuleKind, Spec, Values};
+use crate::spec::{Keyword, RuleKind, Spec};
 
 /// The rules that one model is compared under, unless others are named.
 const DEFAULT_RULES: [RuleKind; 3] = [RuleKind::Rum, RuleKind::Rrm, RuleKind::MuRrm];
@@ -43,6 +48,32 @@ pub struct Comparison {
     /// Which variants are left out, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// What tells the models apart.
+    #[serde(default, skip_serializing_if = "ComparisonKind::is_of_models")]
+    pub kind: ComparisonKind,
+    /// The test between groups, if they were fitted for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub swait_louviere: Option<SwaitLouviere>,
+}
+
+/// What tells the fits of a comparison apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ComparisonKind {
+    /// Their models.
+    #[default]
+    Models,
+    /// Their numbers of latent classes.
+    Classes,
+    /// The choices that they explain, so that they are not ranked.
+    Groups,
+}
+
+impl ComparisonKind {
+    fn is_of_models(&self) -> bool {
+        *self == Self::Models
+    }
 }
 
 /// One fit in a comparison.
@@ -59,6 +90,9 @@ pub struct ComparedFit {
     pub within_error: bool,
     /// Its time over that of the first model.
     pub relative_time: f64,
+    /// The further criteria of a comparison of classes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub criteria: Option<ClassCriteria>,
     /// The fit.
     #[serde(flatten)]
     pub fit: Fit,
@@ -97,8 +131,7 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         let is_held = hold_idle_mu(&mut spec, sample);
         // Adding or removing spreads can break a sound model, as when `log(b)` meets a normal `b`.
         let is_remade = matches!(contenders, [only] if only.spec.is_mixed() != spec.is_mixed());
-        match fit_sample(&spec, sample, FitOptions { progress: &Headed(&name, options.progress), ..options })
-        {
+        match fit_named(&name, &spec, sample, options) {
             Ok(mut fit) => {
                 fit.findings.extend(is_held.then(Finding::same_as_logit));
                 fits.push((name.clone(), fit));
@@ -121,6 +154,11 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
         notes,
         ..comparison
     })
+}
+
+/// A fit whose progress is shown under a name.
+fn fit_named(name: &str, spec: &Spec, sample: &Sample, options: FitOptions) -> Result<Fit> {
+    fit_sample(spec, sample, FitOptions { progress: &Headed(name, options.progress), ..options })
 }
 
 fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Result<Vec<PairTest>> {
@@ -146,19 +184,6 @@ fn tests(comparison: &Comparison, models: Vec<(String, Spec, &Sample)>) -> Resul
     Ok(tests)
 }
 
-/// With two alternatives μ has no effect. Holds it at 1 then, so that the rest of the table can be made, and says
-/// whether it did.
-fn hold_idle_mu(spec: &mut Spec, sample: &Sample) -> bool {
-    let is_idle =
-        spec.rule == RuleKind::MuRrm && (0..sample.tasks()).all(|task| sample.available(task).len() < 3);
-    if is_idle {
-        spec.coefficients.retain(|coefficient| coefficient.name != "mu");
-        spec.coefficients
-            .push(CoefficientSpec { fixed: vec![Values::at(1.0)], ..CoefficientSpec::new("mu") });
-    }
-    is_idle
-}
-
 /// Refuses models that explain different choices. Each comes with its name and its number of tasks.
 fn refuse_different_choices<'a>(mut all: impl Iterator<Item = (&'a str, usize, Observations)>) -> Result<()> {
     let Some((name, tasks, first)) = all.next() else {
@@ -174,80 +199,29 @@ fn refuse_different_choices<'a>(mut all: impl Iterator<Item = (&'a str, usize, O
     .with_help("give the files the same data, `keep`, `weight` and availability"))
 }
 
-fn fixed_and_mixed(spec: &Spec, sample: &Sample, rules: &[RuleKind]) -> Result<Vec<(String, Spec)>> {
-    let mut mixed = spec.clone();
-    let logit = spec.with_rule(RuleKind::Rum);
-    if !logit.is_mixed() {
-        let design = Design::new(&logit, sample)?;
-        let coefficients = design.description.coefficients.iter().enumerate();
-        let slopes =
-            coefficients.filter(|(k, own)| own.role == Role::Utility && !design.constants.contains(k));
-        let in_terms =
-            |&(k, _): &(usize, _)| design.description.terms.iter().any(|own| own.coefficients.contains(&k));
-        let slopes: Vec<&String> = slopes.filter(in_terms).map(|(_, own)| &own.declared).collect();
-        for coefficient in mixed.declarations_mut().filter(|coefficient| coefficient.fixed.is_empty()) {
-            if slopes.contains(&&coefficient.name) {
-                coefficient.distribution = Some(DistributionKind::Normal);
-            }
-        }
-    }
-    let mut variants = under_rules("", &without_draws(spec, sample), rules);
-    if mixed.is_mixed() {
-        variants.extend(under_rules("mixed ", &mixed, rules));
-    }
-    Ok(variants)
-}
-
-/// A model without its spreads. What acts only through a draw, as `s` does in `m + s * z`, is then held at 0.
-fn without_draws(spec: &Spec, sample: &Sample) -> Spec {
-    /// A step off the start values, after which no coefficient hides another by being 0.
-    const OFFSET: f64 = 0.137;
-    let mut plain = spec.without_mixing();
-    let has_bare_draw = spec.declarations().any(|own| own.fixed.iter().any(|values| values.spread.is_some()));
-    let design = has_bare_draw.then(|| Design::new(&plain.with_rule(RuleKind::Rum), sample).ok());
-    let Some(design) = design.flatten() else { return plain };
-    let description = &design.description;
-    let usual = |own: &Parameter| {
-        let start = own.start.or(description.coefficient_of(own).neutral).unwrap_or(0.0);
-        own.fixed.unwrap_or((start + OFFSET).clamp(own.lower, own.upper))
-    };
-    let without = |name: &str| {
-        let value =
-            |own: &Parameter| if description.coefficient_of(own).declared == name { 0.0 } else { usual(own) };
-        Integral::at_one_draw(&design, &description.parameters.iter().map(value).collect::<Vec<_>>())
-            .log_likelihood
-    };
-    let whole = without("");
-    for own in plain.declarations_mut().filter(|own| own.fixed.is_empty()) {
-        let is_in_values = description.parameters.iter().any(|parameter| {
-            let coefficient = description.coefficient_of(parameter);
-            coefficient.declared == own.name
-                && parameter.part == Part::Location
-                && usual(parameter) != 0.0
-                && matches!(coefficient.role, Role::Utility | Role::Scale)
-        });
-        if is_in_values && whole.is_finite() && without(&own.name) == whole {
-            *own = CoefficientSpec { fixed: vec![Values::at(0.0)], ..CoefficientSpec::new(&own.name) };
-        }
-    }
-    plain
-}
-
-/// A model under each rule, with the rule's name after `prefix`.
-fn under_rules(prefix: &str, spec: &Spec, rules: &[RuleKind]) -> Vec<(String, Spec)> {
-    rules.iter().map(|&rule| (format!("{prefix}{}", rule.name()), spec.with_rule(rule))).collect()
-}
-
 impl Comparison {
-    /// Ranks named fits that were made earlier.
+    /// Puts named fits that were made earlier side by side, and ranks them if they explain the same choices.
     ///
     /// # Errors
-    /// If there are none, or if they do not explain the same choices.
+    /// If there are none, or if they explain the same choices with weights in different units.
     pub fn of_fits(fits: Vec<(String, Fit)>) -> Result<Self> {
         let named = || fits.iter().map(|(name, fit)| (name.as_str(), fit));
-        refuse_different_choices(named().map(|(name, it)| (name, it.tasks, it.record.observations.clone())))?;
-        refuse_different_units(named().map(|(name, it)| (name, it.weight_unit)))?;
-        Ok(Self::rank(fits))
+        match refuse_different_choices(
+            named().map(|(name, it)| (name, it.tasks, it.record.observations.clone())),
+        ) {
+            Err(none) if fits.is_empty() => Err(none),
+            Err(_) => Ok(Self::unranked(fits)),
+            Ok(()) => refuse_different_units(named().map(|(name, it)| (name, it.weight_unit)))
+                .map(|()| Self::rank(fits)),
+        }
+    }
+
+    fn unranked(fits: Vec<(String, Fit)>) -> Self {
+        let mut comparison = Self { kind: ComparisonKind::Groups, ..Self::rank(fits) };
+        for model in &mut comparison.models {
+            (model.bic_difference, model.bic_difference_error, model.within_error) = (None, None, false);
+        }
+        comparison
     }
 
     fn rank(fits: Vec<(String, Fit)>) -> Self {
@@ -271,11 +245,31 @@ impl Comparison {
                 bic_difference_error: error,
                 within_error,
                 relative_time,
+                criteria: None,
                 fit,
             }
         };
         let models = fits.into_iter().enumerate().map(compared).collect();
-        Self { models, tests: Vec::new(), are_variants: Some(false), notes: Vec::new() }
+        Self {
+            models,
+            tests: Vec::new(),
+            are_variants: Some(false),
+            notes: Vec::new(),
+            kind: ComparisonKind::Models,
+            swait_louviere: None,
+        }
+    }
+
+    /// The same with the [part-worths](Fit::add_partworths) that its report shows: of the best fit, or of each group.
+    #[must_use]
+    pub fn with_partworths(mut self, table: impl Fn(&Fit) -> Option<Table>) -> Self {
+        let is_shown =
+            |own: &&mut ComparedFit| self.kind == ComparisonKind::Groups || own.bic_difference == Some(0.0);
+        let own_data = |fit: &Fit| {
+            table(fit).filter(|own| fit.record.spec().is_ok_and(|spec| fit.has_fingerprint_of(&spec, own)))
+        };
+        self.models.iter_mut().filter(is_shown).for_each(|model| model.fit.add_partworths(own_data));
+        self
     }
 
     /// The fits that are variants of one model, each with its rule.
@@ -293,8 +287,12 @@ impl Comparison {
         self.models.iter().find(|model| model.bic_difference == Some(0.0))
     }
 
-    /// Why some fit should not be used, as an error; `Ok` if all converged.
+    /// Why some fit should not be used, as an error; `Ok` if all converged. Among numbers of classes one is enough, since
+    /// finding that the data carry no more is part of the answer.
     pub fn ensure_converged(&self) -> Result<()> {
+        if self.kind == ComparisonKind::Classes && self.best().is_some() {
+            return Ok(());
+        }
         let failed = || self.models.iter().filter(|model| !model.fit.converged);
         let Some(first) = failed().find_map(|model| model.fit.ensure_converged().err()) else {
             return Ok(());
