@@ -148,14 +148,15 @@ fn the_formulas_have_the_scale_and_a_block_of_all_coefficients() {
 }
 
 #[test]
-fn fits_of_the_same_choices_go_side_by_side() {
+fn fits_go_side_by_side_and_are_ranked_only_on_the_same_choices() {
     let desk = Desk::new();
     desk.estimate(LOGIT, "logit");
     desk.estimate(&format!("{LOGIT}model.rule = \"rrm\""), "regret");
     desk.estimate(&LOGIT.replace("person = \"person\"", "keep = \"age > 30\""), "older");
     assert!(desk.text("report logit regret --table markdown").starts_with("|  | logit | regret |"));
     desk.refuses("report logit regret", "--out");
-    desk.refuses("report logit older --table csv", "different observations");
+    assert!(desk.text("report logit regret --table csv").contains("BIC"));
+    assert!(!desk.text("report logit older --table csv").contains("BIC"));
     desk.refuses("report nowhere", "holds no saved result");
     desk.refuses("report logit --table word", "latex");
 }

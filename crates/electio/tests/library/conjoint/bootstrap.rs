@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{PRODUCTS, Study, both, classes, mixed, model};
 use crate::analysis::mean;
 
-const REPLICATES: u64 = 400;
+const REPLICATES: u64 = 200;
 /// A standard deviation from so many has an error of 5%, and this is four of those.
 const TOLERANCE: f64 = 0.2;
 const TASKS: usize = 8;
@@ -67,7 +67,6 @@ fn assert_like_bootstrap(patch: Value) {
         let centre = mean(replicates.iter().map(|own| own[index].1));
         let spread = mean(replicates.iter().map(|own| (own[index].1 - centre).powi(2))).sqrt();
         let ratio = width.unwrap() / (2.0 * 1.96 * spread);
-        eprintln!("{name} {ratio:.2}");
         assert!((ratio - 1.0).abs() < TOLERANCE, "{name}: the interval is {ratio:.2} times the bootstrap's");
     }
 }
