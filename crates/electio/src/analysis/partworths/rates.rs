@@ -56,7 +56,7 @@ impl<'a> Rates<'a> {
             (levels.iter().cloned().enumerate()).filter(|(_, (own, _))| !study.has_other_terms(own)).unzip();
         let trade = Trade { study, against: against.coefficients[0], gains };
         let sign = if against.is_price { -1.0 } else { trade.mean_slope(None).estimate.signum() };
-        rates.notes.extend([meaning(against, sign), trade.statistic(against)].into_iter().flatten());
+        rates.notes.push(meaning(against, sign) + &trade.statistic(against));
         for (run, &who) in study.whose.iter().enumerate() {
             if !rates.can_trade(&trade, against, sign, who) {
                 continue;
@@ -108,14 +108,14 @@ fn amount<'a>(attributes: &'a [Attribute], name: &str) -> Result<&'a Attribute> 
     Err(Error::input(problem).with_help(help).with_suggestion(name, amounts()))
 }
 
-fn meaning(against: &Attribute, sign: f64) -> Option<String> {
+fn meaning(against: &Attribute, sign: f64) -> String {
     let (label, what) =
         (&against.label, "for a level in place of the reference, or for one unit more of an amount");
-    Some(match (against.is_price, sign < 0.0) {
+    match (against.is_price, sign < 0.0) {
         (true, _) => format!("WTP is what a person pays, in the units of \"{label}\", {what}."),
         (false, true) => format!("The rate is the most that a person accepts more of \"{label}\", {what}."),
         (false, false) => format!("The rate is the most that a person gives up of \"{label}\", {what}."),
-    })
+    }
 }
 
 impl Trade<'_> {
@@ -135,17 +135,18 @@ impl Trade<'_> {
             || self.study.fitted.description.coefficients[self.against].distribution.is_some()
     }
 
-    /// What stands for the rates of different people, if they differ.
-    fn statistic(&self, against: &Attribute) -> Option<String> {
+    /// A further sentence on what stands for the rates of different people, if they differ.
+    fn statistic(&self, against: &Attribute) -> String {
         let Study { fitted, whose, .. } = self.study;
         let mut coefficients = self.gains.iter().flat_map(|(own, _)| &own.coefficients);
         if self.has_regret(None) {
-            Some("Under regret it depends on the rivals: it is the median marginal rate over the tasks in the data.".into())
+            " Under regret it depends on the rivals: it is the median marginal rate over the tasks in the data.".into()
         } else if self.is_median(None) {
-            Some(format!("It is the median over people, since `{}` is random.", against.name))
+            format!(" It is the median over people, since `{}` is random.", against.name)
+        } else if whose.len() > 1 || coefficients.any(|&k| fitted.description.varies_in_a_class(k)) {
+            " It is the mean over people.".into()
         } else {
-            let varies = whose.len() > 1 || coefficients.any(|&k| fitted.description.varies_in_a_class(k));
-            varies.then(|| "It is the mean over people.".into())
+            String::new()
         }
     }
 

@@ -11,8 +11,8 @@ use crate::prediction::accuracy::{Integral, Sampler};
 
 /// The fewest draws for a person at the reported maximum.
 const FEWEST_FINAL_DRAWS: usize = 64;
-/// The same with functions of draws. A second mode is met by the defensive draws alone, and its curvature needs many.
-const FEWEST_FOR_FUNCTIONS: usize = 512;
+/// The same where a posterior may have several modes. A second is met by the defensive draws alone, and its curvature needs many.
+const FEWEST_FOR_MODES: usize = 512;
 /// The most rounds of optimising, checking and adding draws.
 const MOST_ROUNDS: usize = 7;
 /// The run of each round, which starts close to the maximum.
@@ -57,10 +57,12 @@ pub(crate) fn refine(
 ) -> (Optimum, Integral) {
     let (likelihood, weight) = (&problem.likelihood, problem.scales.weight);
     let mut theta = problem.safe_step(rough, &rough.held);
-    let (mut aim, mut fewest) = (
-        FIRST_AIM * target,
-        if problem.has_functions_of_draws() { FEWEST_FOR_FUNCTIONS } else { FEWEST_FINAL_DRAWS },
-    );
+    // Under regret, a strong taste of either sign explains why a person opts out.
+    let description = problem.description;
+    let has_modes = problem.has_functions_of_draws()
+        || !(description.opt_outs.is_empty() || description.compared.is_empty());
+    let (mut aim, mut fewest) =
+        (FIRST_AIM * target, if has_modes { FEWEST_FOR_MODES } else { FEWEST_FINAL_DRAWS });
     let first = sampler.measure(likelihood, &theta, &[]);
     sampler.grow(likelihood.panel, aim, fewest);
 

@@ -6,8 +6,8 @@ use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Style};
 use crate::report::{Illustrated, Report, significant};
 
-/// The part of a row's height that its series are spread over.
-const SPREAD: f64 = 0.6;
+/// The gap between the series of two rows, in steps between those of one.
+const GAP: f64 = 2.5;
 /// A demand curve shows so many rivals at most.
 const MOST_RIVALS: usize = 6;
 
@@ -48,8 +48,8 @@ fn dot_plot(quantity: &str, labels: Vec<String>, series: &[(&str, Vec<Option<Mar
     plot.zero_line();
     for (index, (name, marks)) in series.iter().enumerate() {
         let style = Style { size: 3.5, ..Style::series(index) };
-        let shift =
-            if series.len() > 1 { SPREAD * (index as f64 / (series.len() - 1) as f64 - 0.5) } else { 0.0 };
+        let last = (series.len() - 1) as f64;
+        let shift = (index as f64 - last / 2.0) / (last + GAP);
         for (row, (value, ends)) in
             (0..).map(f64::from).zip(marks).filter_map(|(row, own)| Some((row + shift, (*own)?)))
         {

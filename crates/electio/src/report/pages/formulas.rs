@@ -11,6 +11,9 @@ use crate::report::Report;
 use crate::report::markup::{Markup, tag};
 use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Keyword, RuleKind, Spec};
 
+/// What sets the coefficient of an attribute apart from data of the same name.
+const BETA: &str = "β_";
+
 /// Adds the formulas of a fit's model. Expressions and lists are as its file has them, since the description
 /// multiplies them out and sorts them.
 pub(super) fn add(report: &mut Report, fit: &Fit) {
@@ -42,7 +45,9 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     }
     let definitions = spec.data.variables.iter().map(|(name, value)| format!("{name} = {}", typeset(value)));
     let draw = draw_symbol(&spec);
-    for line in definitions.chain(spec.declarations().filter_map(|own| coefficient(own, &draw))) {
+    let of_attributes = spec.attributes.iter().filter_map(|own| coefficient(&own.coefficient, BETA, &draw));
+    let declared = spec.coefficients.iter().filter_map(|own| coefficient(own, "", &draw));
+    for line in definitions.chain(of_attributes).chain(declared) {
         report.add(formula([Markup::text(line)]));
     }
     if fit.mixed {
@@ -89,13 +94,12 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     }
 }
 
-/// What the attributes add to all alternatives, and to each that they name. A β sets a coefficient apart from data of
-/// the same name.
+/// What the attributes add to all alternatives, and to each that they name.
 fn attribute_terms(spec: &Spec) -> IndexMap<&String, Expr> {
     let mut terms: IndexMap<&String, Vec<Expr>> = IndexMap::new();
     for attribute in &spec.attributes {
         for (key, values) in &attribute.values {
-            let coefficient = Expr::name(format!("β_{}", attribute.name()));
+            let coefficient = Expr::name(format!("{BETA}{}", attribute.name()));
             terms.entry(key).or_default().push(coefficient.times(attribute.as_factor(values)));
         }
     }
@@ -124,18 +128,23 @@ fn draw_symbol(spec: &Spec) -> String {
 }
 
 /// The definition of a coefficient that is more than one parameter.
-fn coefficient(coefficient: &CoefficientSpec, draw: &str) -> Option<String> {
+fn coefficient(coefficient: &CoefficientSpec, prefix: &str, draw: &str) -> Option<String> {
     let name = &coefficient.name;
     let shift = |covariate| format!(" + {name}.{covariate} · ({})", typeset(covariate));
     let shifts: String = coefficient.covariates.iter().map(shift).collect();
     let Some(kind) = coefficient.distribution else {
-        return (!shifts.is_empty()).then(|| format!("a person's {name} = {name}{shifts}"));
+        return (!shifts.is_empty()).then(|| format!("a person's {prefix}{name} = {name}{shifts}"));
     };
     let ((location, spread), distribution) = (kind.suffixes(), Distribution::new(kind, coefficient.sign));
     // The user's text is put in after the symbol, since it may hold a z too.
     let words = distribution.in_words("\0", "\0").replace('z', draw);
     let parts = [format!("{name}.{location}{shifts}"), format!("{name}.{spread}"), String::new()];
-    Some(words.split('\0').zip(parts).fold(format!("{name} = "), |line, (words, part)| line + words + &part))
+    Some(
+        words
+            .split('\0')
+            .zip(parts)
+            .fold(format!("{prefix}{name} = "), |line, (words, part)| line + words + &part),
+    )
 }
 
 fn mixing(spec: &Spec, description: &Description, draw: &str) -> String {

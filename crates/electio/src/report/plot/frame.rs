@@ -10,7 +10,7 @@ use crate::report::markup::{Markup, Tag, tag};
 pub(super) const WIDTH: f64 = 460.0;
 const PLOT_HEIGHT: f64 = 240.0;
 const ROW_HEIGHT: f64 = 26.0;
-const SERIES_HEIGHT: f64 = 9.0;
+const SERIES_HEIGHT: f64 = 7.5;
 const TOP: f64 = 12.0;
 const RIGHT: f64 = WIDTH - 24.0;
 const FONT_SIZE: f64 = 13.0;
@@ -52,7 +52,7 @@ impl Plot {
 
     /// The same with rows high enough for so many series. Nothing may have been drawn yet.
     pub fn with_room_for(self, series: usize) -> Self {
-        let stretch = (SERIES_HEIGHT * series as f64 / ROW_HEIGHT).max(1.0);
+        let stretch = (SERIES_HEIGHT * (series as f64 + 1.5) / ROW_HEIGHT).max(1.0);
         Self { bottom: TOP + stretch * (self.bottom - TOP), ..self }
     }
 
