@@ -147,6 +147,10 @@ fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<O
             .with_help("name that alternative's column"));
     }
     let wanted = wanted.iter().map(|name| find_alternative(name, names)).collect::<Result<Vec<_>>>()?;
+    if let Some(opt_out) = sample.rowless().filter(|own| wanted.contains(own)) {
+        return Err(Error::input(format!("the opt-out `{}` has no rows to change", names[opt_out]))
+            .with_help("name another alternative"));
+    }
     let bits = |row: &u32| values[*row as usize].to_bits();
     if (0..sample.tasks())
         .map(|task| sample.rows(task))
@@ -154,7 +158,7 @@ fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<O
     {
         return Ok(vec![None]);
     }
-    let is_wanted = |j: &usize| wanted.is_empty() || wanted.contains(j);
+    let is_wanted = |j: &usize| (wanted.is_empty() || wanted.contains(j)) && sample.rowless() != Some(*j);
     let mut is_offered = vec![false; names.len()];
     (0..sample.tasks()).flat_map(|task| sample.available(task)).for_each(|&j| is_offered[j as usize] = true);
     Ok((0..names.len()).filter(is_wanted).filter(|&j| is_offered[j]).map(Some).collect())

@@ -179,9 +179,10 @@ pub(super) fn with_labels(old: &Column, new: &Column) -> Option<Column> {
     rows.clone().find(|&row| old.text(row).is_some() && !old.numbers()[row].is_nan())?;
     let keys = |row: usize| [(old.label(row), row), ((old.numbers()[row] + 0.0).to_string(), row)];
     let known: HashMap<String, usize> =
-        rows.clone().flat_map(keys).map(|(key, row)| (key.to_lowercase(), row)).collect();
-    let donors: Vec<usize> =
-        rows.map(|row| known.get(&new.label(row).to_lowercase()).copied()).collect::<Option<_>>()?;
+        rows.flat_map(keys).map(|(key, row)| (key.to_lowercase(), row)).collect();
+    let donors: Vec<usize> = (0..new.len())
+        .map(|row| known.get(&new.label(row).to_lowercase()).copied())
+        .collect::<Option<_>>()?;
     Some(old.select(&donors))
 }
 

@@ -13,7 +13,7 @@ use crate::fit::{Estimate, Fit, FitOptions, chi_squared_tail};
 use crate::spec::{CoefficientSpec, Expr, Keyword, Operator, RuleKind, Sign, Spec};
 
 const POOLED: &str = "pooled";
-const SCALED: &str = "pooled, with scales";
+const SCALED: &str = "pooled with scales";
 
 /// The two steps of the test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -33,6 +33,12 @@ fn check_attribute(
     let alternatives = attribute.values.iter().zip(rows).zip(context.sample.alternatives());
     for ((values, rows), alternative) in alternatives.filter(|((_, rows), _)| !rows.is_empty()) {
         let Some(values) = values else { continue };
+        if let Expr::Text(fixed) = values
+            && let Some(level) = labels().position(|code| code == fixed)
+        {
+            is_shown[level] = true;
+            continue;
+        }
         let opt_out = format!(
             "if `{alternative}` is \"none of these\", set `opt_out = true` for it under [alternatives]"
         );
@@ -93,6 +99,7 @@ fn refuse_words(
 
 /// Refuses the terms of an opt-out that would have no effect under regret, or no meaning without a row of its own.
 pub(super) fn check_opt_outs(context: &Context<'_>, description: &Description) -> Result<()> {
+    refuse_idle_opt_out(context)?;
     let is_own = |term: &&Term| term.alternative.is_some_and(|own| description.opt_outs.contains(&own));
     for term in description.terms.iter().filter(is_own) {
         let (alternative, origin) = (term.alternative.unwrap_or_default(), &context.spec.data.origin);
@@ -128,4 +135,20 @@ pub(super) fn check_opt_outs(context: &Context<'_>, description: &Description) -
         }
     }
     Ok(())
+}
+
+/// Refuses to estimate with an opt-out of which the data show nothing. Most likely it has rows under another code.
+fn refuse_idle_opt_out(Context { spec, sample, vocabulary, .. }: &Context<'_>) -> Result<()> {
+    let Some((opt_out, chosen)) = sample.rowless().zip(sample.choices()) else { return Ok(()) };
+    if vocabulary.is_some() || chosen.contains(&(opt_out as u32)) {
+        return Ok(());
+    }
+    let (name, others) = (&sample.alternatives()[opt_out], sample.alternatives().iter());
+    let error =
+        Error::input(format!("the opt-out `{name}` has no rows, and no task is without a chosen row"));
+    let help = format!(
+        "if it is one of {}, give that as its `code`; else remove it",
+        listing(others.filter(|own| *own != name))
+    );
+    Err(spec.data.origin.at_key(error.with_help(help), &format!("alternatives.{name}")))
 }

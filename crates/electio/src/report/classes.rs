@@ -101,7 +101,7 @@ impl Comparison {
             vec![format!("Lowest BIC on people: {}. Lowest CAIC: {}.", on_people.name, by_caic.name)];
         let most = self.models.iter().filter_map(|own| own.criteria).map(|own| own.classes).max();
         if most == Some(criteria.classes) && self.models.len() > 1 {
-            notes.push("BIC is lowest with the most classes tried. Tastes may vary smoothly: compare a mixed model too.".into());
+            notes.push("BIC on people is lowest with the most classes tried. Tastes may vary smoothly: compare a mixed model too.".into());
         }
         notes
     }

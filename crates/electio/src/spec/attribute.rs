@@ -68,6 +68,15 @@ impl AttributeSpec {
         self.levels.iter().enumerate().filter(|(index, _)| *index != self.reference).map(|(_, level)| level)
     }
 
+    /// The code of the level with this label or code.
+    pub(crate) fn code_of(&self, level: &str) -> Result<&str> {
+        if self.levels.is_empty() {
+            return Err(Error::input(format!("`{}` is an amount, but this is text", self.name()))
+                .with_help("write a number, or list the `levels`"));
+        }
+        Ok(&self.levels[find_level(level, &self.levels)?].code)
+    }
+
     /// What its coefficient would multiply in a utility, given its `values` there.
     pub(crate) fn as_factor(&self, values: &Expr) -> Expr {
         let function =
@@ -117,10 +126,12 @@ impl AttributeSpec {
                 .key_error(format!("`{name}` has levels, so there is no one rate at which it is paid"))
                 .with_help("remove `levels` to get willingness to pay, or remove `price = true`"));
         }
+        let reference =
+            |own: &Entry<'_>| find_level(&own.label()?, &levels).map_err(|error| own.locate(error));
         Ok(Self {
             values,
             label: entry.optional("label", Entry::label)?,
-            reference: entry.optional("reference", |own| find_level(own, &levels))?.unwrap_or(0),
+            reference: entry.optional("reference", reference)?.unwrap_or(0),
             coding: entry.optional("coding", Entry::keyword)?.unwrap_or_default(),
             levels,
             is_price,
@@ -161,12 +172,12 @@ pub(crate) fn level_named<'a>(
         .or_else(|| levels.position(|(code, _)| Code::new(code).matches(&wanted.cell())))
 }
 
-fn find_level(entry: &Entry<'_>, levels: &[LevelSpec]) -> Result<usize> {
-    let (text, labels) = (entry.label()?, || levels.iter().map(|level| &level.label));
-    level_named(levels.iter().map(|level| (&*level.code, &*level.label)), &text).ok_or_else(|| {
-        (entry.error(format!("\"{text}\" is not a level")))
+fn find_level(text: &str, levels: &[LevelSpec]) -> Result<usize> {
+    let labels = || levels.iter().map(|level| &level.label);
+    level_named(levels.iter().map(|level| (&*level.code, &*level.label)), text).ok_or_else(|| {
+        Error::input(format!("\"{text}\" is not a level"))
             .with_help(format!("the levels are {}", listing(labels())))
-            .with_suggestion(&text, labels())
+            .with_suggestion(text, labels())
     })
 }
 

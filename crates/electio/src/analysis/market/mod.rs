@@ -27,6 +27,7 @@ use crate::description::find_alternative;
 use crate::design::Groups;
 use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, Quantity};
+use crate::limits;
 use crate::spec::Expr;
 
 /// How to simulate a market.
@@ -196,21 +197,27 @@ fn stock(
 
     let domain = |(&place, feature): (&usize, _)| Ok((place, Domain::of(feature, base)?));
     let domains = translator.features.iter().map(domain).collect::<Result<Vec<_>>>()?;
-    // What is no product's own, such as the scale, reads the first row.
-    let common: Vec<&Expr> = (opt_outs.iter().flat_map(|(_, own)| own.expressions()))
+    // A column that an opt-out or the scale reads describes the whole market.
+    let common: Vec<&str> = (opt_outs.iter().flat_map(|(_, own)| own.expressions()))
         .chain(scale.iter().map(|own| &own.expression))
+        .flat_map(Expr::names)
         .collect();
-    for (item, row) in items.iter_mut().zip(rows) {
-        for (place, domain) in &domains {
-            let name = feature_name(*place);
-            let is_read = item
-                .template
-                .expressions()
-                .chain(common.iter().copied())
-                .any(|own| own.names().contains(&name.as_str()));
-            let cell =
-                is_read.then(|| domain.cell(&table.names()[*place], item.cells[*place].as_deref(), notes));
+    for (place, domain) in &domains {
+        let (name, header) = (feature_name(*place), &table.names()[*place]);
+        let is_common = common.contains(&name.as_str());
+        for (item, &row) in items.iter_mut().zip(&rows) {
+            let is_read =
+                is_common || item.template.expressions().any(|own| own.names().contains(&name.as_str()));
+            let cell = is_read.then(|| domain.cell(header, item.cells[*place].as_deref(), notes));
             item.cells[*place] = cell.transpose().map_err(|error| error.with_place(table.locate(row)))?;
+        }
+        let other = items.iter().position(|own| is_common && own.cells[*place] != items[0].cells[*place]);
+        if let Some(other) = other {
+            return Err(Error::input(format!(
+                "the products differ in `{header}`, which describes the whole market"
+            ))
+            .with_place(table.locate(rows[other]))
+            .with_help("give them all the same value; --sweep varies it"));
         }
     }
     let plan = options
@@ -222,9 +229,9 @@ fn stock(
         return Err(Error::input("a product is named, but nothing to vary in it")
             .with_help("add a sweep, such as --sweep price"));
     }
-    for (own, template) in opt_outs {
-        let (name, cells) = (description.alternatives[own].clone(), items[0].cells.clone());
-        items.push(Product { name, alternative: Some(own), template, cells });
+    for (own, template) in &opt_outs {
+        let (name, cells) = (description.alternatives[*own].clone(), items[0].cells.clone());
+        items.push(Product { name, alternative: Some(*own), template: template.clone(), cells });
     }
     if items.len() < 2 {
         return Err(Error::input("one product has the whole market, since there is no opt-out")
@@ -232,12 +239,26 @@ fn stock(
     }
 
     let mut markets = vec![Vec::from_iter(0..items.len())];
-    for (product, (_, version)) in
-        plan.iter().flat_map(|plan| std::iter::repeat(plan.product).zip(&plan.versions))
-    {
-        markets
-            .push(markets[0].iter().map(|&item| if item == product { items.len() } else { item }).collect());
-        items.push(version.clone());
+    if let Some(plan) = &plan {
+        let mut changed = vec![plan.product];
+        if common.contains(&feature_name(plan.column).as_str()) {
+            limits::PRODUCTS.check(items.len() * plan.versions.len())?;
+            changed.clone_from(&markets[0]);
+            let header = &table.names()[plan.column];
+            notes.push(format!(
+                "`{header}` describes the whole market, so the sweep changes it for every product."
+            ));
+        }
+        for (_, cell) in &plan.versions {
+            let mut market = markets[0].clone();
+            for &item in &changed {
+                let mut version = items[item].clone();
+                version.cells[plan.column] = Some(cell.clone());
+                market[item] = items.len();
+                items.push(version);
+            }
+            markets.push(market);
+        }
     }
     let column = |(&place, feature): (&usize, _)| {
         let cells: Vec<Option<&str>> = items.iter().map(|item| item.cells[place].as_deref()).collect();

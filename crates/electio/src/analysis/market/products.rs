@@ -59,7 +59,19 @@ pub(super) fn read(
         // A number is no label of an alternative, but the product's place in the list.
         let named = text(names).filter(|own| as_number(own).is_none());
         let alternative = stated.or_else(|| find_alternative(&named?, &description.alternatives).ok());
-        if alternative.is_some_and(|own| description.opt_outs.contains(&own)) {
+        if let Some(opt_out) = alternative.filter(|own| description.opt_outs.contains(own)) {
+            let is_filled = |header: &&String| {
+                let column = table.column(header).ok().flatten();
+                text(column) != text(names) && text(column).is_some_and(|own| as_number(&own) != Some(0.0))
+            };
+            if let Some(header) = table.names().iter().find(is_filled).filter(|_| stated.is_none()) {
+                let name = &description.alternatives[opt_out];
+                let error =
+                    Error::input(format!("`{name}` is the opt-out, but this row gives it a `{header}`"));
+                return Err(locate(
+                    error.with_help("rename the product, or remove the row: opt-outs are offered anyway"),
+                ));
+            }
             continue;
         }
         let name = text(names).or(text(places)).unwrap_or_else(|| format!("product {}", products.len() + 1));
@@ -76,6 +88,10 @@ pub(super) fn read(
             (None, Some((known, _))) => Template::clone(known),
             (None, None) => unplaced.insert(translator.of_any(&others)?).0.clone(),
         };
+        if stated.is_none() && alternative.is_some() && template.has_constant() {
+            notes
+                .push(format!("\"{name}\" is named as an alternative, and has that alternative's constant."));
+        }
         let cells = table.names().iter().map(|header| text(table.column(header).ok().flatten())).collect();
         products.push((row, Product { name, alternative, template, cells }));
     }
@@ -183,7 +199,9 @@ impl Domain {
 
 /// A column of these cells. If the data have numbers with labels there, it has both as they do.
 pub(super) fn column_like(feature: &Feature, base: &Applied, cells: &[Option<&str>]) -> Column {
-    let plain = Column::from_text(cells.iter().copied());
+    // Nothing reads the empty cells, so any value will do there.
+    let any = cells.iter().find_map(|cell| *cell);
+    let plain = Column::from_text(cells.iter().map(|cell| cell.or(any)));
     let source = |(_, source): &(usize, Expr)| {
         let Expr::Name(name) = source else { return None };
         with_labels(base.sample.table().column(name).ok()??, &plain)

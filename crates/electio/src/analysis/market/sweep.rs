@@ -15,8 +15,8 @@ pub(super) struct Plan {
     /// The place of the column in the table, and that of the product in its list.
     pub column: usize,
     pub product: usize,
-    /// Each value as it is shown, and the product with it.
-    pub versions: Vec<(String, Product)>,
+    /// Each value as it is shown, and as the data would have it.
+    pub versions: Vec<(String, String)>,
     pub is_amount: bool,
 }
 
@@ -43,6 +43,14 @@ pub(super) fn plan(
             .with_help(format!("the products are {}", listing(names())))
             .with_suggestion(of, names())
     })?;
+    if products[product].cells[*column].is_none() {
+        let readers = products.iter().filter(|own| own.cells[*column].is_some()).map(|own| &own.name);
+        return Err(Error::input(format!(
+            "the utility of \"{}\" does not read `{name}`",
+            products[product].name
+        ))
+        .with_help(format!("add --of with one of {}", listing(readers))));
+    }
     let ends = values
         .and_then(|own| own.split_once(".."))
         .and_then(|(from, to)| Some([as_number(from)?, as_number(to)?]));
@@ -53,10 +61,8 @@ pub(super) fn plan(
     };
     limits::PRODUCTS.check(values.len())?;
     let version = |value: String| {
-        let mut version = products[product].clone();
         let cell = domain.cell(name, Some(&*value).filter(|own| !own.is_empty()), notes);
-        version.cells[*column] = Some(cell.map_err(|error| error.with_place("the sweep".to_owned()))?);
-        Ok((value, version))
+        Ok((value, cell.map_err(|error| error.with_place("the sweep".to_owned()))?))
     };
     let versions = values.into_iter().map(version).collect::<Result<_>>()?;
     Ok(Plan { column: *column, product, versions, is_amount: matches!(domain, Domain::Amounts(_)) })

@@ -8,8 +8,8 @@ use crate::analysis::fitted::{Applied, Fitted};
 use crate::analysis::inputs::written_out;
 use crate::description::{Attribute, Characteristic, Link, Nonlinear, Term};
 use crate::error::{Error, Result, listing};
-use crate::spec::Expr;
 use crate::spec::expression::same_text;
+use crate::spec::{Expr, Operator};
 
 /// A column of the table of products that the model reads.
 pub(super) struct Feature<'a> {
@@ -35,6 +35,14 @@ impl Template {
             .iter()
             .flat_map(|term| term.curve.iter().map(|curve| &curve.expression).chain([&term.data]))
     }
+
+    pub fn has_constant(&self) -> bool {
+        self.terms.iter().any(|term| is_constant(term) && term.data.constant() != Some(0.0))
+    }
+}
+
+fn is_constant(term: &Term) -> bool {
+    term.curve.is_none() && term.data.constant().is_some()
 }
 
 /// Rewrites a model's expressions over the columns of the products and of the people.
@@ -66,10 +74,11 @@ impl<'a> Translator<'a> {
         let own =
             description.terms.iter().filter(|term| term.alternative.is_none_or(|own| own == alternative));
         let term = |term: &Term| {
+            let data = self.unfixed(term, alternative)?;
             Ok(Term {
                 alternative: None,
                 coefficients: term.coefficients.clone(),
-                data: self.rewrite(&term.data, None, alternative)?,
+                data: self.rewrite(&data, None, alternative)?,
                 curve: term.curve.as_ref().map(|curve| self.function(curve, alternative)).transpose()?,
                 key: String::new(),
             })
@@ -81,11 +90,10 @@ impl<'a> Translator<'a> {
     /// The template of a product without a place, if the alternatives differ in nothing but constants, and whether they
     /// differ in those. It has their mean.
     pub fn of_any(&mut self, alternatives: &[usize]) -> Result<(Template, bool)> {
-        let is_constant = |term: &mut Term| term.curve.is_none() && term.data.constant().is_some();
         let (mut templates, mut constants) = (Vec::new(), Vec::new());
         for &alternative in alternatives {
             let mut template = self.of(alternative)?;
-            constants.push(template.terms.extract_if(.., is_constant).collect::<Vec<_>>());
+            constants.push(template.terms.extract_if(.., |term| is_constant(term)).collect::<Vec<_>>());
             templates.push(template);
         }
         let is_like = |a: &Template, b: &Template| {
@@ -119,10 +127,42 @@ impl<'a> Translator<'a> {
         let all = &self.fitted.description.characteristics;
         let rewrite = |own: &Characteristic| {
             let data = written_out(&self.base.spec, &own.data, None);
-            data.names().into_iter().try_for_each(|name| self.add_personal(name))?;
+            for name in data.names() {
+                if self.products.position(name)?.is_some_and(|place| self.features.contains_key(&place)) {
+                    let source = self.products.source();
+                    return Err(Error::input(format!(
+                        "{source} has a column `{name}`, which describes people"
+                    ))
+                    .with_help("remove it; choose people with --keep, or divide them with --by"));
+                }
+                self.add_personal(name)?;
+            }
             Ok(Characteristic { data, key: String::new() })
         };
         all.iter().map(rewrite).collect()
+    }
+
+    /// The data of a term, with the products' column in the place of a level or amount that the model file fixes, as
+    /// it does for a status quo. Such a number is known only by its place in the attribute's own term.
+    fn unfixed(&mut self, term: &Term, alternative: usize) -> Result<Expr> {
+        let is_own = |own: &&Attribute| matches!(term.coefficients[..], [k] if own.coefficients.contains(&k));
+        let fixed = self.fitted.description.attributes.iter().find(is_own).and_then(|attribute| {
+            let values = written_out(&self.base.spec, attribute.values[alternative].as_ref()?, None);
+            values.names().is_empty().then_some((attribute, values))
+        });
+        let Some((attribute, values)) = fixed else { return Ok(term.data.clone()) };
+        let Some(place) = self.place([&attribute.name, &attribute.label])? else {
+            return Ok(term.data.clone());
+        };
+        self.add_feature(place, Some(attribute), (alternative, values), false);
+        let column = Expr::name(feature_name(place));
+        Ok(term.data.replace(&|part| match part {
+            _ if attribute.is_amount() => Some(column.clone()),
+            Expr::Binary(Operator::Equal, _, code) => {
+                Some(Expr::binary(Operator::Equal, column.clone(), Expr::clone(code)))
+            }
+            _ => None,
+        }))
     }
 
     fn rewrite(
@@ -134,10 +174,8 @@ impl<'a> Translator<'a> {
         let (description, spec) = (self.fitted.description, &self.base.spec);
         let mut whole = self.with_alternative(&written_out(spec, expression, None), alternative);
         for attribute in &description.attributes {
-            let Some(values) = attribute.values[alternative].as_ref().map(|own| written_out(spec, own, None))
-            else {
-                continue;
-            };
+            let values = attribute.values[alternative].as_ref().map(|own| written_out(spec, own, None));
+            let Some(values) = values.filter(|own| !own.names().is_empty()) else { continue };
             // An attribute that is computed from a column of its own name takes that column, in the units of the data.
             let is_computed = !matches!(values, Expr::Name(_));
             if is_computed

@@ -4,14 +4,15 @@
 //! price, whose reciprocal seldom has a useful mean, and of the marginal rates in the data under regret.
 
 use super::{Study, Who};
+use crate::analysis::inputs::written_out;
 use crate::analysis::range::Range;
 use crate::analysis::weighted::{Draws, medians};
 use crate::description::{Attribute, Contrast};
 use crate::error::{Error, Result, listing};
 use crate::fit::Quantity;
 use crate::prediction::{Slopes, some_cases};
-use crate::spec::RuleKind;
 use crate::spec::expression::same_text;
+use crate::spec::{Expr, Function, Operator, RuleKind};
 
 /// The draws of people for a median, and for its error.
 const DRAWS: [usize; 2] = [1 << 16, 1 << 12];
@@ -52,11 +53,20 @@ impl<'a> Rates<'a> {
         if study.has_other_terms(against) {
             return Ok(rates);
         }
+        let unit = (against.values.iter().flatten().map(|own| written_out(&study.fitted.spec, own, None)))
+            .find(|own| !own.names().is_empty() && !matches!(own, Expr::Name(_)));
+        if let Some(unit) = unit.as_ref().filter(|own| against.is_price && own.find(&is_curved).is_some()) {
+            let name = &against.name;
+            rates.notes.push(format!(
+                "No WTP is given, since `{name}` is `{unit}`, which is not money. `wtp` gives the rate in the data's own units."
+            ));
+            return Ok(rates);
+        }
         let (places, gains): (Vec<usize>, Vec<_>) =
             (levels.iter().cloned().enumerate()).filter(|(_, (own, _))| !study.has_other_terms(own)).unzip();
         let trade = Trade { study, against: against.coefficients[0], gains };
         let sign = if against.is_price { -1.0 } else { trade.mean_slope(None).estimate.signum() };
-        rates.notes.push(meaning(against, sign) + &trade.statistic(against));
+        rates.notes.push(meaning(against, unit, sign) + &trade.statistic(against));
         for (run, &who) in study.whose.iter().enumerate() {
             if !rates.can_trade(&trade, against, sign, who) {
                 continue;
@@ -108,13 +118,26 @@ fn amount<'a>(attributes: &'a [Attribute], name: &str) -> Result<&'a Attribute> 
     Err(Error::input(problem).with_help(help).with_suggestion(name, amounts()))
 }
 
-fn meaning(against: &Attribute, sign: f64) -> String {
-    let (label, what) =
-        (&against.label, "for a level in place of the reference, or for one unit more of an amount");
+/// Whether an operation takes a price out of money, as a logarithm or a division by income does.
+fn is_curved(part: &Expr) -> bool {
+    match part {
+        Expr::Call(function, _) => {
+            matches!(function, Function::Log | Function::Exp | Function::Sqrt | Function::BoxCox)
+        }
+        Expr::Binary(Operator::Divide, _, below) => !below.names().is_empty(),
+        Expr::Binary(Operator::Power, base, _) => !base.names().is_empty(),
+        _ => false,
+    }
+}
+
+/// `unit` is the expression behind the amount, if that is not a column.
+fn meaning(against: &Attribute, unit: Option<Expr>, sign: f64) -> String {
+    let label = format!("\"{}\"{}", against.label, unit.map(|own| format!(" (`{own}`)")).unwrap_or_default());
+    let what = "for a level in place of the reference, or for one unit more of an amount";
     match (against.is_price, sign < 0.0) {
-        (true, _) => format!("WTP is what a person pays, in the units of \"{label}\", {what}."),
-        (false, true) => format!("The rate is the most that a person accepts more of \"{label}\", {what}."),
-        (false, false) => format!("The rate is the most that a person gives up of \"{label}\", {what}."),
+        (true, _) => format!("WTP is what a person pays, in the units of {label}, {what}."),
+        (false, true) => format!("The rate is the most that a person accepts more of {label}, {what}."),
+        (false, false) => format!("The rate is the most that a person gives up of {label}, {what}."),
     }
 }
 

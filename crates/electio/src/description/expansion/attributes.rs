@@ -53,7 +53,10 @@ pub(in crate::description) fn values_by_alternative(
             let error = Error::input(format!("`{key}` is an opt-out, which has no attributes"));
             return Err(locate(error.with_help("remove `opt_out` if it is a status quo with levels")));
         }
-        values[index] = Some(own.for_alternative(&alternatives[index]));
+        values[index] = Some(match own {
+            Expr::Text(level) => Expr::Text(attribute.code_of(level).map_err(locate)?.to_owned()),
+            _ => own.for_alternative(&alternatives[index]),
+        });
     }
     Ok(values)
 }

@@ -120,6 +120,7 @@ fn faulty_products_are_named() {
         (PRODUCTS.replace("1.5", "$1.50"), &["\"$1.50\", which is not a number"]),
         (PRODUCTS.replace("wifi", "wlan"), &["no column `wifi`"]),
         (PRODUCTS.replace("Theirs", "ours"), &["two products are named"]),
+        (PRODUCTS.replace("Theirs", "None"), &["`none` is the opt-out", "row 2"]),
         (PLACED.replace("\nb,", "\nz,"), &["`z` is not an alternative"]),
         ("brand,wifi,price".to_owned(), &["has no products"]),
     ] {
@@ -143,4 +144,81 @@ fn faulty_products_are_named() {
         ),
         &["the whole market"],
     );
+}
+
+#[test]
+fn a_status_quo_takes_the_levels_that_are_typed_for_it() {
+    let fixed = |name: &str, value: &str| json!({ "all": format!("{name}_{{alt}}"), "none": value });
+    let study = Study::new(json!({
+        "alternatives": { "none": { "opt_out": false } },
+        "attributes": {
+            "brand": { "values": fixed("brand", "'Acme'"), "coding": "effects" },
+            "wifi": { "values": fixed("wifi", "'no'") },
+            "price": { "values": fixed("price", "1") },
+        },
+    }));
+    let odds = |today: &str| {
+        let found = study
+            .shares(&format!("alternative,brand,wifi,price\na,Crest,no,2\nnone,{today}"), Default::default());
+        (found[1] / found[0]).ln()
+    };
+    let [constant, bolt, crest, wifi, price] =
+        ["asc_none", "brand.Bolt", "brand.Crest", "wifi.yes", "price"].map(|name| study.value(name));
+    assert_all_within(
+        &[odds("Acme,no,1"), odds("Bolt,yes,3")],
+        &[constant - bolt - 2.0 * crest - price, constant + bolt - crest + wifi + price],
+        1e-12,
+    );
+}
+
+#[test]
+fn a_column_of_yes_and_no_serves_as_one_of_numbers_does() {
+    let plain = Study::new(json!({}));
+    let words = |table: electio::Table, name: &str| {
+        let cells =
+            plain.column(name).numbers().iter().map(|&own| Some(if own == 1.0 { "TRUE" } else { "FALSE" }));
+        table.with_column(name, Column::from_text(cells))
+    };
+    let worded = Study::on(["wifi_a", "wifi_b"].into_iter().fold(plain.table.clone(), words), json!({}));
+    assert_eq!(worded.shares(PRODUCTS, Default::default()), plain.shares(PRODUCTS, Default::default()));
+}
+
+#[test]
+fn what_an_opt_out_reads_is_common_to_the_market() {
+    let patch = with_terms(json!({ "none": "asc_none + g * young" }), &[("g", 1.0)]);
+    let study = Study::new(patch.clone());
+    let products =
+        |[first, second]: [u8; 2]| format!("brand,wifi,price,young\nBolt,yes,3,{first}\nAcme,no,1,{second}");
+    let swept =
+        study.try_market(&products([0, 0]), options!(MarketOptions { sweep: Some("young=0,1".into()) }));
+    let points = swept.unwrap().market.unwrap().sweep.unwrap().points;
+    assert_all_within(
+        &shares(&points[1].shares),
+        &study.shares(&products([1, 1]), Default::default()),
+        1e-12,
+    );
+    assert_refused(study.try_market(&products([0, 1]), Default::default()), &["differ in `young`", "row 2"]);
+    let with_covariate = Study::new(both(patch, mixed()));
+    assert_refused(with_covariate.try_market(&products([1, 1]), Default::default()), &["describes people"]);
+}
+
+#[test]
+fn a_price_that_is_not_money_gives_no_willingness_to_pay() {
+    let notes = |values: &str| {
+        Study::new(json!({ "attributes": { "price": { "values": values } } })).partworths().notes.concat()
+    };
+    assert!(notes("log(price_{alt})").contains("No WTP is given"));
+    assert!(notes("price_{alt} / 2").contains("in the units of \"price\" (`price_a / 2`)"));
+}
+
+#[test]
+fn an_opt_out_that_lacks_its_code_is_refused() {
+    let data = crate::design::table("task,alt,price,choice\n1,1,2,1\n1,2,0,0\n2,1,3,0\n2,2,0,1");
+    let model = json!({
+        "data": { "task": "task", "alternative": "alt", "choice": "choice" },
+        "alternatives": { "none": { "opt_out": true } },
+        "attributes": { "price": {} },
+    });
+    let found = electio::estimate(&electio::Spec::from_json(model).unwrap(), &data, Default::default());
+    assert_refused(found, &["`none` has no rows", "one of 1, 2"]);
 }
