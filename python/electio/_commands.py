@@ -101,7 +101,7 @@ def compare(
     if not models or len(set(names)) != len(models) or len(names) != len(models):
         raise InputError("`compare` needs at least one model, and a different name for each")
     source = as_source(data)
-    options = {"specs": models, "names": names, "rules": listed(rules), "seed": seed, "starts": starts}
+    options: dict[str, Any] = {"specs": models, "names": names, "rules": listed(rules), "seed": seed, "starts": starts}
     if classes is not None:
         options["classes"] = ",".join(map(str, [classes] if isinstance(classes, int | str) else classes))
     options["by"] = by

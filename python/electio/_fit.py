@@ -7,7 +7,19 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._analyses import Bootstrap, Derived, Elasticities, Individuals, PairTest, Partworths, Prediction, Profiles, Profundity, Validation, Wtp
+from ._analyses import (
+    Bootstrap,
+    Derived,
+    Elasticities,
+    Individuals,
+    PairTest,
+    Partworths,
+    Prediction,
+    Profiles,
+    Profundity,
+    Validation,
+    Wtp,
+)
 from ._errors import InputError
 from ._frames import Frame, as_source, pandas_module
 from ._native import Table

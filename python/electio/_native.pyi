@@ -15,7 +15,12 @@ class Table:
 @final
 class Task:
     def __new__(
-        cls, command: str, options: str, data: list[Table | tuple[Table] | str | None], products: Table | tuple[Table] | str | None, threads: int | None
+        cls,
+        command: str,
+        options: str,
+        data: list[Table | tuple[Table] | str | None],
+        products: Table | tuple[Table] | str | None,
+        threads: int | None,
     ) -> Task: ...
     def wait(self, milliseconds: int) -> bool: ...
     def wake(self) -> None: ...

@@ -36,7 +36,7 @@ def test_a_saved_fit_needs_no_frame_for_its_partworths(fit, tmp_path):
     fit.save(tmp_path)
     assert electio.load(tmp_path).partworths().to_dict() == fit.partworths().to_dict()
     with pytest.raises(electio.InputError, match="pass the frame"):
-        pickle.loads(pickle.dumps(fit)).partworths()  # noqa: S301
+        pickle.loads(pickle.dumps(fit)).partworths()
 
 
 def test_products_are_a_path_a_frame_or_rows(fit, root):

@@ -77,7 +77,7 @@ OPT_OUT = """
 data = { path = "long.txt", choice = "chosen", person = "name", task = "task", alternative = "mode", keep = "KEEP" }
 alternatives.train = { opt_out = true }
 attributes.time = {}
-attributes.dear = { values = "(cost > 2) + (cost > 3)", levels = { 0 = "no", 1 = "a bit", 2 = "very" }, coding = "effects" }
+attributes.hi = { values = "(cost > 2) + (cost > 3)", levels = { 0 = "no", 1 = "so", 2 = "very" }, coding = "effects" }
 utility.train = "asc * has_car"
 coefficients.asc = {}
 model = { rule = "g-rrm", size_correction = true }
@@ -90,7 +90,9 @@ MODELS = {
     "mu-regret": wide(rest='[model]\nrule = "mu-rrm"\nsize_correction = true'),
     "regret with a large mu": wide(rest='[model]\nrule = "mu-rrm"', mu="fixed = 1e5"),
     "attributes and an opt-out": OPT_OUT,
-    "an opt-out without rows": OPT_OUT.replace("mode != 'car' or has_car", "mode == 'bus' or mode == 'car' and has_car"),
+    "an opt-out without rows": OPT_OUT.replace(
+        "mode != 'car' or has_car", "mode == 'bus' or mode == 'car' and has_car"
+    ),
     "counts": LONG.replace("counts = false", "counts = true"),
     "numbered rows and dotted ids": NUMBERED,
     "generalised regret": wide(rest='[model]\nrule = "g-rrm"\nlinear = ["b_cost"]', gamma="fixed = 0.6"),

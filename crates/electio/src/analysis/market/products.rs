@@ -67,7 +67,7 @@ pub(super) fn read(
             if let Some(header) = table.names().iter().find(is_filled).filter(|_| stated.is_none()) {
                 let name = &description.alternatives[opt_out];
                 let error =
-                    Error::input(format!("`{name}` is the opt-out, but this row gives it a `{header}`"));
+                    Error::input(format!("`{name}` is the opt-out, but this row fills in its `{header}`"));
                 return Err(locate(
                     error.with_help("rename the product, or remove the row: opt-outs are offered anyway"),
                 ));
