@@ -3,7 +3,7 @@
     python benchmarks/run.py SHARED [--only peers,cases,...]
 
 SHARED holds the real data in data/ and their model files in cases/. It needs `cargo build --release`, GNU time, and a
-Python with electio, distributed, xlogit, biogeme and SearchLibrium.
+Python with electio, distributed, xlogit, biogeme, SearchLibrium and lightgbm.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from statistics import median
 from typing import Any
 
 import search_runs
+import search_trees
 from harness import HERE, ROOT, Bench, Rows, Run, electio, peer, print_table, program, run, script
 from workloads import FEATURES, Workload
 
@@ -253,8 +254,10 @@ TABLES: dict[str, tuple[Callable[[Bench], Rows], list[str]]] = {
     "executors": (executors, ["executor", "task, bytes", *OVERHEADS, "shortest fit for 100 workers, s"]),
     "search-methods": (search_runs.methods, search_runs.HEADER),
     "search-data": (search_runs.other_data, search_runs.HEADER),
+    "search-mtc": (search_runs.revealed, search_runs.HEADER),
+    "search-trees": (search_trees.predictions, search_trees.HEADER),
 }
-ON_REQUEST = ["search-methods", "search-data"]
+ON_REQUEST = ["search-methods", "search-data", "search-mtc", "search-trees"]
 
 
 def table_names(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The tables of searches on real data: the paper's Swissmetro experiment, its rivals, and two other data sets."""
+"""The tables of searches on real data: the paper's Swissmetro experiment, its rivals, and other data sets."""
 
 import json
 import tempfile
@@ -7,22 +7,27 @@ from typing import Any
 
 from harness import HERE, Bench, Rows, electio, peer, script
 
-DATA = {"swissmetro": "swissmetro_split.csv", "electricity": "electricity.csv", "shopping": "shopping.csv"}
-HEADER = ["search", "seed", "best BIC", "models", "failed", "seconds", "models a minute"]
+DATA = {
+    "swissmetro": "data/swissmetro_split.csv",
+    "electricity": "data/electricity.csv",
+    "shopping": "data/shopping.csv",
+    "mtc": "gallery/data/mtc.csv",
+}
+HEADER = ["search", "seed", "best BIC", "models", "failed", "seconds", "models a second"]
 MODELS_FOR_EACH_METHOD = 150
 
 
-def files(bench: Bench, case: str, method: str = "guided") -> tuple[Path, Path]:
-    """A search file in a fresh folder, and its data."""
+def files(bench: Bench, case: str, keys: str = "") -> tuple[Path, Path]:
+    """A search file in a fresh folder, with more keys under [search], and its data."""
     file = Path(tempfile.mkdtemp(dir=bench.folder), "search.toml")
     text = (HERE / "searches" / f"{case}.toml").read_text(encoding="utf-8")
-    file.write_text(text.replace("[search]", f'[search]\nmethod = "{method}"'), encoding="utf-8")
-    return file, bench.shared / "data" / DATA[case]
+    file.write_text(text.replace("[search]", f"[search]\n{keys}"), encoding="utf-8")
+    return file, bench.shared / DATA[case]
 
 
 def figures(result: Any, seconds: float) -> list[object]:
     best, models = min(member["bic"] for member in result["front"]), result["models_estimated"]
-    return [f"{best:,.1f}", models, result["models_failed"], seconds, round(60 * models / seconds)]
+    return [f"{best:,.1f}", models, result["models_failed"], seconds, models / seconds]
 
 
 def by_command(file: Path, data: Path, seed: int, *budget: object) -> list[object]:
@@ -38,7 +43,7 @@ def by_searchlibrium(bench: Bench, seed: int) -> list[object]:
     theirs = peer(HERE / "search_peer.py", data, log, seed, limit=bench.search_seconds)
     criteria = [json.loads(line)["bic"] for line in log.read_text(encoding="utf-8").splitlines()]
     best = f"{min(criteria):,.1f}" if criteria else "none"
-    return [best, len(criteria), "", theirs.time, round(60 * len(criteria) / theirs.seconds)]
+    return [best, len(criteria), "", theirs.time, len(criteria) / theirs.seconds]
 
 
 def timed(bench: Bench) -> Rows:
@@ -54,10 +59,17 @@ def methods(bench: Bench) -> Rows:
     for seed in range(1, bench.seeds + 1):
         for method in ("guided", "harmony", "random"):
             budget = "--models", MODELS_FOR_EACH_METHOD
-            yield [method, seed, *by_command(*files(bench, "swissmetro", method), seed, *budget)]
+            yield [method, seed, *by_command(*files(bench, "swissmetro", f'method = "{method}"'), seed, *budget)]
 
 
 def other_data(bench: Bench) -> Rows:
     for seed in range(1, bench.seeds + 1):
         for case in ("electricity", "shopping"):
             yield [case, seed, *by_command(*files(bench, case), seed, "--time", bench.search_seconds)]
+
+
+def revealed(bench: Bench) -> Rows:
+    """The search on mtc as it is, and among closed forms alone."""
+    for seed in range(1, bench.seeds + 1):
+        for name, keys in [("default", ""), ("closed forms", 'distributions = ["fixed"]')]:
+            yield [name, seed, *by_command(*files(bench, "mtc", keys), seed, "--time", bench.search_seconds)]

@@ -378,6 +378,11 @@ class SearchResult(_Estimated, command="search"):
     objectives: list[str]
     persons: Record
     front: Records[Record]
+    rules: Records[Record]
+    rule_comparison: Record | None
+    refit: Record | None
+    effects: Records[Record]
+    shapes: Records[Record]
     benchmarks: Records[Record]
     first_front: list[int]
     near_best: int
@@ -387,5 +392,5 @@ class SearchResult(_Estimated, command="search"):
 
     @cached_property
     def fit(self) -> Fit:
-        """The fit of the recommended model, on the training people."""
+        """The fit of the recommended model, on everyone but the test people."""
         return Fit(*self._inner_fit(self.to_dict()["fit"]))

@@ -73,6 +73,10 @@ impl Progress for Status {
         }
     }
 
+    fn warn(&self, message: &str) {
+        remark(format!("Warning: {message}"));
+    }
+
     fn is_cancelled(&self) -> bool {
         INTERRUPTED.load(Ordering::Relaxed)
     }

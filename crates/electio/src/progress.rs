@@ -5,6 +5,9 @@ pub trait Progress: Sync {
     /// The work is now at the stage that `message` describes.
     fn update(&self, _message: &str) {}
 
+    /// Something that the user should know before the work ends. The result has it among its notes too.
+    fn warn(&self, _message: &str) {}
+
     /// Whether the work should end as soon as it can.
     fn is_cancelled(&self) -> bool {
         false

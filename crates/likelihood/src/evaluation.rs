@@ -120,9 +120,13 @@ impl Likelihood<'_> {
             ),
             Draws::Fixed(_) => (Vec::new(), 0),
         };
-        // A spare element gives every part a slice, even if there is nothing to remember.
-        let per_part = blocks_per_part * per_block + 1;
-        memory.resize(blocks.div_ceil(blocks_per_part) * per_part, Lanes::ZERO);
+        // A person's place in it must not depend on the split, since a score test takes the draws to a larger model.
+        memory.resize(blocks * per_block, Lanes::ZERO);
+        let mut rest = &mut memory[..];
+        let own = |people: &[usize]| {
+            rest.split_off_mut(..people.len().div_ceil(WIDTH) * per_block).unwrap_or_default()
+        };
+        let memories: Vec<&mut [Lanes]> = self.by_tasks.chunks(blocks_per_part * WIDTH).map(own).collect();
 
         let (differences, are_finite) = self.differences(parameters);
         let request = Request {
@@ -136,7 +140,7 @@ impl Likelihood<'_> {
         // A work space costs as much as a small part does, so each serves many.
         let idle = Mutex::new(Vec::new());
         let parts: Vec<Part> = (self.by_tasks.par_chunks(blocks_per_part * WIDTH))
-            .zip(memory.par_chunks_mut(per_part))
+            .zip(memories)
             .map(|(people, memory)| {
                 let taken = idle.lock().ok().and_then(|mut idle| idle.pop());
                 let mut worker = taken.unwrap_or_else(|| Box::new(Worker::new(self, request)));

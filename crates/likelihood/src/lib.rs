@@ -11,10 +11,12 @@
 //!
 //! Every layer works on sixteen lanes. They hold draws of one person while an integral is taken, and sixteen
 //! people otherwise. Sums run in a fixed order, so the number of threads changes no digit.
+//! `columns` stands beside them: the plain logit alone, for a search that fits it many times.
 //! `docs/kernel.md` in the repository derives the formulas of `integration`.
 
 mod batch;
 mod centring;
+mod columns;
 mod derivatives;
 mod evaluation;
 mod formula;
@@ -27,6 +29,7 @@ mod prediction;
 mod rule;
 
 pub use centring::Centring;
+pub use columns::{Logit, Moments, Offers, Regressor, TaskValues};
 pub use evaluation::{Evaluation, Individual, Wanted};
 pub use formula::{Curve, CurveEvaluator, Formula};
 pub use integration::{AdaptiveDraws, Draws, FixedDraws};

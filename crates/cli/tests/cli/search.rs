@@ -74,7 +74,7 @@ fn the_model_files_refit_from_anywhere_and_the_folder_predicts() {
         assert_eq!((&fit["bic"], &fit["log_likelihood"]), (&member["bic"], &member["log_likelihood"]));
         assert!(member["mae"].is_f64() && member["validation_log_likelihood"].is_f64());
     }
-    assert_eq!(json(&["predict", setup.path("out").to_str().unwrap()])["persons"], 400);
+    assert_eq!(json(&["predict", setup.path("out").to_str().unwrap()])["persons"], 500);
 }
 
 #[test]

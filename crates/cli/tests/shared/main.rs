@@ -8,6 +8,7 @@ mod first_steps;
 mod meaning;
 #[path = "../cli/program.rs"]
 mod program;
+mod search;
 mod verdicts;
 
 /// A file in the folder of reference material.

@@ -1,16 +1,19 @@
-//! Two studies of the search, whose results the manual quotes.
+//! Three studies of the search, whose results the manual quotes.
 //!
 //! ```text
 //! cargo run --release -p electio --example search_studies -- recovery [SEEDS]
+//! cargo run --release -p electio --example search_studies -- rules
 //! cargo run --release -p electio --example search_studies -- enumeration SEARCH.toml [DATA]
 //! ```
 
 mod enumeration;
 mod recovery;
+mod rules;
 
 use std::path::Path;
 
 use electio::report::{Cell, Grid};
+use electio::search::RuleComparison;
 use electio::{Error, Result, SearchSpec};
 
 fn main() {
@@ -18,9 +21,12 @@ fn main() {
     let done = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["recovery"] => recover(5),
         ["recovery", seeds] => seeds.parse().map_err(|_| Error::input("SEEDS is a number")).and_then(recover),
+        ["rules"] => compare_rules(),
         ["enumeration", file] => enumerate(file, None),
         ["enumeration", file, data] => enumerate(file, Some(Path::new(data))),
-        _ => Err(Error::input("the arguments are `recovery [SEEDS]` or `enumeration SEARCH.toml [DATA]`")),
+        _ => Err(Error::input(
+            "the arguments are `recovery [SEEDS]`, `rules` or `enumeration SEARCH.toml [DATA]`",
+        )),
     };
     if let Err(error) = done {
         eprintln!("{error}");
@@ -51,6 +57,26 @@ fn recover(seeds: u64) -> Result<()> {
             grid.to_text()
         );
     }
+    Ok(())
+}
+
+fn compare_rules() -> Result<()> {
+    const SAMPLES: u64 = 10;
+    let mut grid =
+        Grid::new(["truth", "samples", "regret leads with linear terms", "the true rule wins", "clearly"]);
+    for (truth, rule) in &rules::CASES {
+        let all = (1..=SAMPLES).map(|seed| rules::run(truth, seed, 150)).collect::<Result<Vec<_>>>()?;
+        let count =
+            |test: &dyn Fn(&RuleComparison) -> bool| Cell::count(all.iter().filter(|own| test(own)).count());
+        grid.push([
+            Cell::from(truth.name),
+            count(&|_| true),
+            count(&|own| own.stages[1].linear < own.stages[0].linear),
+            count(&|own| own.winner == *rule),
+            count(&|own| own.winner == *rule && own.is_clear),
+        ]);
+    }
+    print!("{}", grid.to_text());
     Ok(())
 }
 

@@ -10,7 +10,7 @@ pub struct Truth {
     pub model: &'static str,
 }
 
-pub const TRUTHS: [Truth; 10] = [
+pub const TRUTHS: [Truth; 15] = [
     Truth {
         name: "logit",
         model: r#"
@@ -80,6 +80,38 @@ pub const TRUTHS: [Truth; 10] = [
             coefficients = { t = { distribution = "normal", start = { mean = -0.07, sd = 0.035 } }, c.start = -0.35, k.start = -0.5 }
             model.rule = "rrm""#,
     },
+    Truth {
+        name: "kink",
+        model: r#"
+            utility = { all = "t * piecewise(time_{alt}, [30]) + c * cost_{alt}" }
+            coefficients = { t.start = { 1 = -0.12, 2 = -0.025 }, c.start = -0.3 }"#,
+    },
+    Truth {
+        name: "group, level and ratio",
+        model: r#"
+            utility = { all = "c * cost_{alt} / income", bus = "t * time_bus", rail = "t * time_rail", car = "u * time_car + r * (region == 'rural')" }
+            coefficients = { t.start = -0.04, u.start = -0.07, c.start = -0.8, r.start = 1.2 }"#,
+    },
+    Truth {
+        name: "nest",
+        model: r#"
+            utility = { all = "t * time_{alt} + c * cost_{alt}" }
+            nests.public = ["bus", "rail"]
+            coefficients = { t.start = -0.04, c.start = -0.2, public.lambda.start = 0.45 }"#,
+    },
+    Truth {
+        name: "error component",
+        model: r#"
+            utility = { all = "t * time_{alt} + c * cost_{alt}", bus = "e", rail = "e" }
+            coefficients = { t.start = -0.05, c.start = -0.3, e = { distribution = "normal", fixed.mean = 0, start.sd = 1.5 } }"#,
+    },
+    Truth {
+        name: "two classes",
+        model: r#"
+            utility = { all = "t * time_{alt} + c * cost_{alt}" }
+            classes = [{}, { rule = "p-rrm" }]
+            coefficients = { t.start = [-0.02, -0.09], c.start = [-0.7, -0.25], class2.constant.start = 0.2 }"#,
+    },
 ];
 
 /// What a search made of one data set.
@@ -130,13 +162,13 @@ pub fn search_file(seed: u64) -> Value {
         "alternatives": { "bus": {}, "car": {}, "rail": {} },
         "search": {
             "objectives": ["bic"],
-            "rules": ["rum", "rrm", "mu-rrm"],
-            "transforms": ["linear", "log", "box-cox"],
+            "rules": ["rum", "rrm", "mu-rrm", "p-rrm"],
+            "classes": [1, 2],
             "seed": seed,
         },
         "candidates": {
             "time": { "values": "time_{alt}", "sign": "negative" },
-            "cost": { "values": "cost_{alt}", "sign": "negative", "interactions": ["income"] },
+            "cost": { "values": "cost_{alt}", "sign": "negative", "divisors": ["income"] },
             "wait": { "values": "wait_{alt}", "sign": "negative" },
             "income": { "values": "income" },
             "region": { "values": "region" },

@@ -246,7 +246,7 @@ impl BenAkivaSwait {
 }
 
 impl Vuong {
-    fn new(first: &Evidence, second: &Evidence) -> Result<Self, &'static str> {
+    pub(crate) fn new(first: &Evidence, second: &Evidence) -> Result<Self, &'static str> {
         let links = links_by_row(first.sample, second.sample)
             .or_else(|| links_by_id(first, second))
             .ok_or("the people of the two data sets cannot be matched")?;

@@ -14,6 +14,7 @@ mod local;
 mod marginal;
 mod maximum;
 mod partworths;
+mod plain;
 mod problem;
 mod quantity;
 mod record;
@@ -33,6 +34,7 @@ pub(crate) use self::estimator::{Effort, Estimator};
 pub use self::finding::{Finding, FindingKind};
 pub(crate) use self::finish::screening::Floors;
 pub use self::partworths::{AttributeWorth, ClassWorths, LevelWorth, Partworths, WaldTest};
+pub(crate) use self::plain::{PlainFault, PlainSample, PlainTests, Regressor, TaskValues};
 pub(crate) use self::problem::axes::MU_LIMITS;
 use self::problem::axes::axes;
 use self::problem::scales::Scales;
@@ -41,7 +43,7 @@ pub use self::record::{Observations, Record, fingerprint};
 pub use self::result::{
     ClassShare, Estimate, Fit, MarketShare, RandomCoefficient, Simulation, Solution, Starts,
 };
-pub(crate) use self::significance::{Tests, chi_squared_tail};
+pub(crate) use self::significance::{ScoreTests, Tests, chi_squared_tail, wald};
 pub(crate) use self::summary::summarise;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::Result;

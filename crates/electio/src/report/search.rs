@@ -3,11 +3,13 @@
 use std::fmt;
 
 use super::grid::{Cell, Grid};
-use crate::search::{Ending, Member, Objective, SearchResult};
+use crate::search::{Decision, Effect, Ending, Member, Objective, SearchResult};
 use crate::spec::Keyword;
 
 /// A decision that the recommended model does not make is listed if this share of the near-best models does.
 const NOTABLE_SHARE: f64 = 0.1;
+/// A terminal shows at most this many decisions: those on which the near-best models are most divided.
+const MOST_SHOWN: usize = 12;
 
 impl SearchResult {
     /// What was done, in a few sentences.
@@ -45,14 +47,22 @@ impl SearchResult {
         lines
     }
 
-    /// The front and the benchmarks, with their measures.
+    /// The front, any other model that is the best of its rule, and the benchmarks.
+    pub(super) fn members(&self) -> impl Iterator<Item = &Member> {
+        let others =
+            self.rules.iter().filter(|own| self.front.iter().all(|member| member.model != own.model));
+        self.front.iter().chain(others).chain(&self.benchmarks)
+    }
+
+    /// The front, the best under each rule and the benchmarks, with their measures.
     pub fn front_table(&self) -> Grid {
         let shows_aic = self.objectives.contains(&Objective::Aic);
-        Grid::of_records(self.front.iter().chain(&self.benchmarks).map(|member| {
+        Grid::of_records(self.members().map(|member| {
             let (scored, figures) = (&member.scored, &member.scored.figures);
             let remark = match scored.number {
                 0 => Cell::from("benchmark"),
                 number if number == self.recommended.scored.number => Cell::from("recommended"),
+                _ if !self.front.contains(member) => Cell::from("best of its rule"),
                 _ => Cell::Empty,
             };
             [
@@ -72,14 +82,64 @@ impl SearchResult {
         }))
     }
 
+    /// The best criterion under each rule, as more is allowed.
+    pub fn rules_table(&self) -> Grid {
+        Grid::of_records(self.rule_comparison.iter().flat_map(|own| &own.stages).map(|stages| {
+            [
+                ("rule", Cell::from(&stages.rule)),
+                ("linear", Cell::decimals(stages.linear, 1)),
+                ("with shapes", Cell::decimals(stages.shaped, 1)),
+                ("with mixing", Cell::decimals(stages.best, 1)),
+            ]
+        }))
+    }
+
+    /// The estimates of the recommended model by variable. A result of an earlier release has no such rows.
+    pub fn effects_table(&self) -> Grid {
+        let row = |effect: &Effect| {
+            let estimate = self.fit.parameter(&effect.parameter)?;
+            let text = |text: &str| if text.is_empty() { Cell::Empty } else { Cell::from(text) };
+            Some([
+                ("variable", text(&effect.variable)),
+                ("alternatives", text(&effect.alternatives)),
+                ("form", text(&effect.form)),
+                ("class", text(effect.class.as_deref().unwrap_or_default())),
+                ("estimate", Cell::significant(estimate.estimate)),
+                ("robust error", Cell::significant(estimate.robust_std_error)),
+                ("robust t", Cell::decimals(estimate.t_ratio, 2)),
+            ])
+        };
+        Grid::of_records(self.effects.iter().filter_map(row))
+    }
+
+    /// Whom the recommended model's estimates are from.
+    pub fn fitted_to(&self) -> String {
+        let Some(refit) = &self.refit else {
+            return format!("Estimated on the {} training people.", self.fit.persons);
+        };
+        let test = refit
+            .test_log_likelihood
+            .map(|value| format!(" The test people then have a log-likelihood of {value:.1}."));
+        format!(
+            "Estimated anew on all {} training and validation people.{}",
+            self.fit.persons,
+            test.unwrap_or_default()
+        )
+    }
+
     /// The recommended model's decisions and other common ones, with their share of the near-best models.
     pub fn decisions_table(&self) -> Grid {
-        let mut grid = Grid::new(["decision", "share", "recommended"]);
-        for decision in self.decisions.iter().filter(|one| one.recommended || one.share >= NOTABLE_SHARE) {
-            let made = if decision.recommended { "yes" } else { "no" };
-            grid.push_named(&[&decision.name], [Cell::percent(decision.share), Cell::from(made)]);
-        }
-        grid
+        decisions_table(self.decisions.iter().filter(|one| one.recommended || one.share >= NOTABLE_SHARE))
+    }
+
+    /// The same for the few on which those models are most divided.
+    fn open_decisions_table(&self) -> Grid {
+        let mut open: Vec<&Decision> =
+            self.decisions.iter().filter(|one| (one.share - 0.5).abs() <= 0.5 - NOTABLE_SHARE).collect();
+        open.sort_by(|a, b| (a.share - 0.5).abs().total_cmp(&(b.share - 0.5).abs()));
+        open.truncate(MOST_SHOWN);
+        open.sort_by(|a, b| b.share.total_cmp(&a.share));
+        decisions_table(open.into_iter())
     }
 
     /// What [`Self::decisions_table`] counts.
@@ -89,6 +149,15 @@ impl SearchResult {
             if self.near_best == 1 { "only model".to_owned() } else { format!("{} models", self.near_best) };
         format!("Decisions of the {models} within {} of the best {criterion}", Self::NEAR_BEST)
     }
+}
+
+fn decisions_table<'a>(decisions: impl Iterator<Item = &'a Decision>) -> Grid {
+    let mut grid = Grid::new(["decision", "share", "recommended"]);
+    for decision in decisions {
+        let made = if decision.recommended { "yes" } else { "no" };
+        grid.push_named(&[&decision.name], [Cell::percent(decision.share), Cell::from(made)]);
+    }
+    grid
 }
 
 impl Member {
@@ -120,19 +189,26 @@ impl fmt::Display for SearchResult {
         writeln!(out, "{}\n", self.overview().join("\n"))?;
         writeln!(out, "{}", self.front_table().to_text())?;
         writeln!(out, "{}\n", paragraph(&self.reason))?;
+        if let Some(comparison) = &self.rule_comparison {
+            writeln!(out, "{}\n\n{}", paragraph(&comparison.sentence), self.rules_table().to_text())?;
+        }
+        let Member { model, scored, .. } = &self.recommended;
         writeln!(
             out,
-            "Recommended: {}\n{}\n",
-            self.recommended.model,
-            paragraph(&self.recommended.scored.specification)
+            "Recommended: {model}\n{}\n\n{}\n",
+            paragraph(&scored.specification),
+            self.fitted_to()
         )?;
-        for grid in [self.fit.estimates_table(), self.fit.implied_table()] {
+        let estimates =
+            if self.effects.is_empty() { self.fit.estimates_table() } else { self.effects_table() };
+        for grid in [estimates, self.fit.implied_table(), self.fit.classes_table()] {
             if !grid.rows.is_empty() {
                 writeln!(out, "{}", grid.to_text())?;
             }
         }
-        if !self.decisions.is_empty() {
-            writeln!(out, "{}\n\n{}", self.decisions_caption(), self.decisions_table().to_text())?;
+        let open = self.open_decisions_table();
+        if !open.rows.is_empty() {
+            writeln!(out, "{}, where they differ most\n\n{}", self.decisions_caption(), open.to_text())?;
         }
         let findings = self.fit.findings.iter().map(|finding| format!("{}.", finding.message));
         findings.chain(self.notes.iter().cloned()).try_for_each(|note| writeln!(out, "{}", paragraph(&note)))

@@ -2,28 +2,33 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
+
 use super::finalists::{Finalists, Measured};
 use super::recommend::recommend;
 use super::refit::Refit;
 use super::result::{Decision, Dropped, Ending, Scored, SearchResult};
 use super::screen::{Evaluator, Verdict};
-use super::split::HeldOut;
 use super::strategy::{Archive, Search, Trial, pareto};
+use super::variables;
 use crate::error::{Error, Result};
+use crate::progress::{Headed, Progress};
 use crate::spec::Keyword;
 
 /// The result, but for what only the run knows: its time, what it resumed, and its benchmarks.
-pub fn conclude(
+pub fn conclude<'a>(
     evaluator: &Evaluator,
-    search: &Search,
-    finalists: &Finalists,
+    search: &'a Search,
+    finalists: &'a Finalists,
     ending: Ending,
+    progress: &dyn Progress,
 ) -> Result<SearchResult> {
     let (archive, settings) = (&search.archive, &evaluator.settings);
     let number = |trial: &Trial| finalists.number(archive, &trial.specification);
-    let (trials, mut front): (Vec<&Trial>, Vec<Refit>) = (finalists.front(archive).into_iter())
-        .map(|(trial, refit)| (trial, refit.clone().numbered(number(trial))))
-        .unzip();
+    let numbered = |(trial, refit): (&'a Trial, &Refit)| (trial, refit.clone().numbered(number(trial)));
+    let (trials, mut front): (Vec<&Trial>, Vec<Refit>) =
+        finalists.front(archive).into_iter().map(numbered).unzip();
+    let mut by_rule: Vec<_> = finalists.by_rule(archive).into_iter().map(numbered).collect();
     if front.is_empty() {
         return Err(nothing_found(archive, finalists, ending));
     }
@@ -31,11 +36,25 @@ pub fn conclude(
     let reported = reported(archive, finalists, &trials);
     let reason = no_effects(evaluator, &reported, &front[chosen]).unwrap_or_default() + &reason;
     // A search that will be resumed must not have seen the test people.
-    if let Some(test) = evaluator.split.test.as_ref().filter(|_| ending != Ending::Interrupted) {
-        for Refit { member, spec, fit, .. } in &mut front {
-            let held_out = HeldOut::exact(spec, fit, test)?;
-            (member.test_mae, member.test_log_likelihood) =
-                (Some(held_out.shares.mae), Some(held_out.log_likelihood));
+    if ending != Ending::Interrupted {
+        let mut all = front.iter_mut().chain(by_rule.iter_mut().map(|(_, refit)| refit));
+        all.try_for_each(|refit| refit.score_test(&evaluator.split))?;
+    }
+    let (specification, mut notes) =
+        (&trials[chosen].specification, notes(archive, finalists, &front, chosen));
+    let (mut refit, mut fit, mut estimates) =
+        (None, front[chosen].fit.clone(), front[chosen].estimates.clone());
+    if evaluator.split.validation.is_some() {
+        let pooling = || {
+            front[chosen].pooled(
+                evaluator,
+                specification,
+                &Headed("refitting on the validation people too", progress),
+            )
+        };
+        match if ending == Ending::Interrupted { Err(Error::interrupted()) } else { pooling() } {
+            Ok(pooled) => (refit, fit, estimates) = (Some(pooled.0), pooled.1, pooled.2),
+            Err(error) => notes.insert(0, format!("The recommended model is fitted to the training people alone. With the validation people too: {}.", error.message())),
         }
     }
     let history = history(evaluator, archive);
@@ -57,8 +76,13 @@ pub fn conclude(
         persons: evaluator.split.sizes(),
         recommended: front[chosen].member.clone(),
         reason,
-        notes: notes(archive, finalists, &front, chosen),
-        fit: front[chosen].fit.clone(),
+        notes,
+        effects: variables::effects(&evaluator.space, specification, &fit),
+        shapes: variables::shapes(&evaluator.space, specification, &estimates),
+        fit,
+        refit,
+        rule_comparison: evaluator.compare_rules(&by_rule, &reported),
+        rules: by_rule.into_iter().map(|(_, refit)| refit.member).collect(),
         front: front.into_iter().map(|refit| refit.member).collect(),
         benchmarks: Vec::new(),
         first_front: pareto::thin(first_front, usize::MAX).iter().map(|point| point.id).collect(),
@@ -142,15 +166,15 @@ fn decisions(
     let best = front.iter().map(|refit| refit.figures().loss(criterion)).fold(f64::INFINITY, f64::min);
     let made_by = |trial: &Trial| evaluator.space.decisions(&trial.specification);
     let near = reported.iter().filter(|model| model.criterion <= best + SearchResult::NEAR_BEST);
-    let near: Vec<Vec<String>> = near.map(|model| made_by(model.trial)).collect();
-    let (own, mut listed) = (made_by(recommended), HashSet::new());
-    let decision = |name: &String| Decision {
-        name: name.clone(),
-        share: near.iter().filter(|made| made.contains(name)).count() as f64 / near.len() as f64,
-        recommended: own.contains(name),
+    let (own, near) = (made_by(recommended), Vec::from_iter(near));
+    let mut counts: IndexMap<String, usize> = own.iter().map(|name| (name.clone(), 0)).collect();
+    near.iter().flat_map(|model| made_by(model.trial)).for_each(|name| *counts.entry(name).or_default() += 1);
+    let decision = |(name, count): (String, usize)| Decision {
+        share: count as f64 / near.len() as f64,
+        recommended: own.contains(&name),
+        name,
     };
-    let mut decisions: Vec<Decision> =
-        own.iter().chain(near.iter().flatten()).filter(|name| listed.insert(*name)).map(decision).collect();
+    let mut decisions: Vec<Decision> = counts.into_iter().map(decision).collect();
     decisions.sort_by(|a, b| b.share.total_cmp(&a.share));
     (near.len(), decisions)
 }

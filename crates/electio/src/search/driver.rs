@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::executor::{Delivery, Executor};
+use super::file::Holdout;
 use super::finalists::Finalists;
 use super::journal::Journal;
 use super::result::Ending;
@@ -28,7 +29,7 @@ const CLOSING_PARTS: u32 = 100;
 /// The share of the time after which the best model is refitted, to learn how long that takes.
 const REHEARSAL: f64 = 0.3;
 /// The most of the time that refits get, unless the best model alone needs more.
-const REFITTING: f64 = 0.2;
+const REFITTING: f64 = 0.15;
 /// The time for refits after an interruption, unless the best model alone needs more.
 const GRACE: Duration = Duration::from_secs(3);
 /// A job that is lost this often is likelier to kill its workers than to be unlucky.
@@ -76,7 +77,14 @@ impl Driver<'_> {
 
     /// When refits must end.
     fn deadline(&self) -> Option<Instant> {
-        self.began.checked_add(self.time? - self.time? / CLOSING_PARTS)
+        self.began
+            .checked_add((self.time? - self.time? / CLOSING_PARTS).saturating_sub(self.time_for_pooling()))
+    }
+
+    /// The time for the recommended model's fit to the training and validation people, which comes last.
+    fn time_for_pooling(&self) -> Duration {
+        let has_validation = self.search.archive.settings.validation != Holdout::Share(0.0);
+        if has_validation { self.time_for_best() } else { Duration::ZERO }
     }
 
     /// Fits models until the search is over, or the rest of the time is needed for refits.
@@ -151,7 +159,14 @@ impl Driver<'_> {
         let all: Duration =
             self.finalists.pending(archive).iter().map(|trial| self.finalists.duration(trial)).sum();
         // The next outcome may be a new best model, which must be refitted whatever the clock says.
-        all.mul_f64(MARGIN).min(time.mul_f64(REFITTING)).max(BEST_MARGIN * self.time_for_best())
+        let best = archive.best().map(|best| &best.specification);
+        let others =
+            self.finalists.essential(archive).into_iter().filter(|trial| Some(&trial.specification) != best);
+        let essential =
+            BEST_MARGIN * self.time_for_best() + others.map(|trial| self.finalists.duration(trial)).sum();
+        all.mul_f64(MARGIN).min(time.mul_f64(REFITTING)).max(essential)
+            + self.time_for_pooling()
+            + time / CLOSING_PARTS
     }
 
     fn time_for_best(&self) -> Duration {

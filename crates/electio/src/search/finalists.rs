@@ -1,7 +1,8 @@
 //! From the screened models to the final front.
 //!
 //! A finalist is first checked against its simplifications, and gives way to one that beats it. Only then is it
-//! refitted at full accuracy. The best model always gets that far, and the others while there is time.
+//! refitted at full accuracy. The best model and the best under each rule always get that far, and the others while there
+//! is time.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use super::space::{Specification, key};
 use super::strategy::{Archive, Trial, pareto};
 use crate::error::{ErrorKind, Result};
 use crate::progress::Progress;
+use crate::spec::RuleKind;
 
 /// Screening cannot rank mixed models whose criteria are closer than this, so this many runners-up are refitted.
 const RUNNERS_UP: (f64, usize) = (4.0, 2);
@@ -124,26 +126,24 @@ impl<'a> Finalists<'a> {
         }
     }
 
-    /// Every model with a score, also one that the strategy has not taken in yet, by its criterion.
-    fn screened<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
+    /// Every model with a score, also one that the strategy has not taken in yet, by its criterion. Each has its key.
+    fn screened<'b>(&'b self, archive: &'b Archive) -> Vec<(Measured<'b>, u64)> {
         let mut listed = HashSet::new();
-        let all = archive.trials.iter().chain(&self.simplified);
-        let scored = all.filter_map(|trial| Measured::screened(trial, archive));
-        let mut models: Vec<_> =
-            scored.filter(|model| listed.insert(key(&model.trial.specification))).collect();
-        models.sort_by(|a, b| a.criterion.total_cmp(&b.criterion));
+        let simplified = self.simplified.iter().map(|trial| (trial, key(&trial.specification)));
+        let all = archive.trials.iter().zip(archive.keys.iter().copied()).chain(simplified);
+        let scored = all.filter_map(|(trial, key)| Some((Measured::screened(trial, archive)?, key)));
+        let mut models: Vec<_> = scored.filter(|(_, key)| listed.insert(*key)).collect();
+        models.sort_by(|a, b| a.0.criterion.total_cmp(&b.0.criterion));
         models
     }
 
     /// Those that are neither rejected nor beaten by a simplification that stands in for them.
     pub fn standing<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
-        let mut models = self.screened(archive);
-        models.retain(|model| {
-            let own = &model.trial.specification;
-            !self.is_rejected(own)
-                && self.beaten.get(&key(own)).is_none_or(|simpler| self.is_rejected(simpler))
-        });
-        models
+        let stands = |(model, key): &(Measured, u64)| {
+            !self.is_rejected(&model.trial.specification)
+                && self.beaten.get(key).is_none_or(|simpler| self.is_rejected(simpler))
+        };
+        self.screened(archive).into_iter().filter(stands).map(|(model, _)| model).collect()
     }
 
     fn is_rejected(&self, specification: &Specification) -> bool {
@@ -167,6 +167,42 @@ impl<'a> Finalists<'a> {
         };
         let ranks = (0..models.len()).filter(|&rank| front.contains(&rank) || is_runner_up(rank));
         ranks.map(|rank| models[rank].trial).collect()
+    }
+
+    /// The best model under each rule. One that gave way to another rule's is still the best of its own.
+    fn champions<'b>(&'b self, archive: &'b Archive) -> Vec<&'b Trial> {
+        let models = self.screened(archive);
+        let champion = |&rule: &RuleKind| {
+            let is_under =
+                |own: &Specification| own.rules().iter().all(|&one| one == rule) && !self.is_rejected(own);
+            let stands = |(model, key): &&(Measured<'b>, u64)| {
+                is_under(&model.trial.specification) && !self.beaten.get(key).is_some_and(is_under)
+            };
+            models.iter().find(stands).map(|(model, _)| model.trial)
+        };
+        archive.settings.rules.iter().filter_map(champion).collect()
+    }
+
+    /// The models that are reported whatever the clock says, and have not been refitted.
+    pub fn essential<'b>(&'b self, archive: &'b Archive) -> Vec<&'b Trial> {
+        let best = self.standing(archive).first().map(|best| best.trial);
+        let others = self.champions(archive).into_iter().filter(|&own| Some(own) != best);
+        best.into_iter().chain(others).filter(|trial| self.refit_of(trial).is_none()).collect()
+    }
+
+    /// The best refitted model under each rule.
+    pub fn by_rule<'b>(&'b self, archive: &'b Archive) -> Vec<(&'b Trial, &'b Refit)> {
+        let refitted =
+            self.standing(archive).into_iter().map(|model| model.trial).chain(self.champions(archive));
+        let refitted: Vec<_> = refitted.filter_map(|trial| Some((trial, self.refit_of(trial)?))).collect();
+        let criterion = |refit: &Refit| refit.figures().loss(archive.settings.criterion());
+        let best = |&rule: &RuleKind| {
+            let own = refitted
+                .iter()
+                .filter(|(trial, _)| trial.specification.rules().iter().all(|&one| one == rule));
+            own.min_by(|a, b| criterion(a.1).total_cmp(&criterion(b.1))).copied()
+        };
+        archive.settings.rules.iter().filter_map(best).collect()
     }
 
     fn refit_of(&self, trial: &Trial) -> Option<&Refit> {
@@ -197,7 +233,7 @@ impl<'a> Finalists<'a> {
     /// A measure of the work of a refit, which grows fast with the dimensions of the integral.
     fn work(&self, trial: &Trial) -> f64 {
         let parameters = BASE_PARAMETERS + self.evaluator.space.parameters(&trial.specification) as f64;
-        parameters * (BASE_DIMENSIONS + trial.specification.dimensions() as f64).powi(2)
+        parameters * (BASE_DIMENSIONS + self.evaluator.space.dimensions(&trial.specification) as f64).powi(2)
     }
 
     /// The time to expect of a finalist's check and refit; 0 until one has been made.
@@ -211,13 +247,15 @@ impl<'a> Finalists<'a> {
         self.work(trial) > COMPARABLE_WORK * self.most_work
     }
 
-    /// Checks and refits the best model. Neither the clock nor the watcher stops that.
+    /// Checks and refits the essential models. Neither the clock nor the watcher stops that.
     pub fn secure_best(&mut self, archive: &Archive, watcher: &dyn Progress) {
         let heading = "refitting the best model at full accuracy";
         let progress = Limited { watcher, heading, deadline: None, obeys: false };
         while self.rejected.len() < MOST_REJECTED {
-            let best = self.finalists(archive).first().copied().filter(|best| self.refit_of(best).is_none());
-            let Some(best) = best.cloned() else { return };
+            let first = self.finalists(archive).first().copied().filter(|best| self.refit_of(best).is_none());
+            let Some(best) = first.or_else(|| self.essential(archive).first().copied()).cloned() else {
+                return;
+            };
             if self.advance(archive, &best, &progress).is_err() {
                 return;
             }
@@ -248,7 +286,8 @@ impl<'a> Finalists<'a> {
     /// Takes a finalist one step further. It fails only if it is cancelled.
     fn advance(&mut self, archive: &Archive, trial: &Trial, progress: &dyn Progress) -> Result<()> {
         let began = Instant::now();
-        if self.checked.contains(&key(&trial.specification)) {
+        let own = key(&trial.specification);
+        if self.checked.contains(&own) || self.beaten.contains_key(&own) {
             self.refit(trial, progress)?;
             self.work += self.work(trial);
             self.most_work = self.most_work.max(self.work(trial));
@@ -263,7 +302,7 @@ impl<'a> Finalists<'a> {
     fn check(&mut self, archive: &Archive, trial: &Trial, progress: &dyn Progress) -> Result<()> {
         let own = Measured::screened(trial, archive).expect("a finalist has a score");
         let known: HashMap<_, _> =
-            self.screened(archive).iter().map(|model| (&model.trial.specification, model.trial)).collect();
+            self.screened(archive).iter().map(|(model, key)| (*key, model.trial)).collect();
         let beats = |other: &Trial| {
             let other = Measured::screened(other, archive);
             other.is_some_and(|other| other.criterion < own.criterion && other.covers(own, archive))
@@ -271,7 +310,7 @@ impl<'a> Finalists<'a> {
         let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |best| best.criterion);
         let is_new_best = |other: &Trial| {
             archive.settings.is_by_criterion()
-                && !known.contains_key(&other.specification)
+                && !known.contains_key(&key(&other.specification))
                 && other.criterion(&archive.settings).is_some_and(|criterion| criterion < best)
         };
         let is_better =

@@ -20,7 +20,7 @@ use crate::fit::fingerprint;
 
 /// The name of the file.
 pub const FILE: &str = "journal.jsonl";
-/// Any change to a trial's JSON, or to the order of a specification's neighbours, raises this.
+/// Any change to a trial's JSON but an optional field raises this.
 const FORMAT_VERSION: u32 = 1;
 const ELSEWHERE: &str = "choose another output folder, or delete this one to start afresh";
 
@@ -176,7 +176,6 @@ fn restate(trials: &mut BTreeMap<usize, Trial>, training: &Sample) {
         let Figures { bic, aic, .. } = Figures::new(old.log_likelihood, old.parameters, training, None);
         if (bic - old.bic).abs() > RESTATED * bic.abs() {
             (score.figures, is_old) = (Figures { bic, aic, ..old }, true);
-            score.expected_gains.iter_mut().for_each(|(_, gain)| *gain /= training.weight_unit() as f32);
         }
     }
     trials.retain(|_, trial| {
@@ -195,7 +194,7 @@ fn read_trial(line: &[u8], space: &Space) -> Option<(usize, Trial)> {
     let is_settled = |one: &Specification| space.settle(one.clone()).as_ref() == Some(one);
     let is_sound = trial.seen <= outcome.number
         && trial.parent.is_none_or(|parent| parent < trial.seen)
-        && trial.score().is_none_or(|score| score.estimates.terms.len() == specification.terms.len())
+        && trial.score().is_none_or(|score| score.estimates.fit(specification))
         && outcome.pruned.iter().chain([specification]).all(is_settled);
     is_sound.then_some((outcome.number, trial))
 }

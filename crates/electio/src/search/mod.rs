@@ -7,7 +7,7 @@
 //! | `screen`, `executor` | fit jobs quickly, here or on other machines |
 //! | `driver`, `journal` | join the two, keep the time, and record every outcome |
 //! | `finalists`, `simplify`, `refit` | check the best models against their simplifications, and fit them at full accuracy |
-//! | `recommend`, `conclude` | make the result |
+//! | `recommend`, `rules`, `variables`, `conclude` | make the result |
 
 mod conclude;
 mod driver;
@@ -18,11 +18,13 @@ mod journal;
 mod recommend;
 mod refit;
 mod result;
+mod rules;
 mod screen;
 mod simplify;
 mod space;
 mod split;
 mod strategy;
+mod variables;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -37,7 +39,10 @@ pub use self::file::{Method, Objective, SearchSpec};
 use self::finalists::Finalists;
 use self::journal::{Header, Journal};
 use self::refit::Refit;
-pub use self::result::{Decision, Dropped, Ending, Figures, Kind, Member, Scored, SearchResult};
+pub use self::result::{
+    Curve, Decision, Dropped, Effect, Ending, Figures, Kind, Member, Pooled, RuleComparison, RuleStages,
+    Scored, SearchResult, Shape,
+};
 pub use self::screen::{Evaluator, Job, Outcome};
 pub use self::split::SplitSizes;
 use self::strategy::Search;
@@ -84,7 +89,9 @@ pub(crate) fn run(
     let folder = folder.map(|folder| folder.clone().reading(inputs).ready_for(output)).transpose()?;
     let open = |folder| Journal::open(folder, &Header::new(spec, table, &starts), &evaluator);
     let (journal, earlier) = folder.as_ref().map(open).transpose()?.unzip();
-    let (benchmarks, notes) = fit_benchmarks(&evaluator, progress)?;
+    let warnings = space.warnings();
+    warnings.iter().for_each(|warning| progress.warn(warning));
+    let (mut benchmarks, notes) = fit_benchmarks(&evaluator, progress)?;
 
     let models_resumed = earlier.as_ref().map_or(0, |earlier| earlier.len());
     let executor: &mut dyn Executor = match executor {
@@ -104,24 +111,29 @@ pub(crate) fn run(
         finished: 0,
     };
     let ending = driver.run()?;
-    let result = conclude(&evaluator, &driver.search, &driver.finalists, ending).inspect_err(|error| {
-        // The remedy is another search file, which the journal would refuse.
-        if let Some(journal) = driver.journal.take_if(|_| error.kind() == ErrorKind::Estimation) {
-            journal.abandon();
-        }
-    })?;
-    let (seconds, notes) = (began.elapsed().as_secs_f64(), [notes, result.notes].concat());
+    let result =
+        conclude(&evaluator, &driver.search, &driver.finalists, ending, progress).inspect_err(|error| {
+            // The remedy is another search file, which the journal would refuse.
+            if let Some(journal) = driver.journal.take_if(|_| error.kind() == ErrorKind::Estimation) {
+                journal.abandon();
+            }
+        })?;
+    if ending != Ending::Interrupted {
+        benchmarks.iter_mut().try_for_each(|refit| refit.score_test(split))?;
+    }
+    let (seconds, notes) = (began.elapsed().as_secs_f64(), [warnings, notes, result.notes].concat());
+    let benchmarks = benchmarks.into_iter().map(|refit| refit.member).collect();
     let result = SearchResult { seconds, models_resumed, benchmarks, notes, ..result };
     folder.map_or(Ok(()), |folder| save(&result, &folder))?;
     Ok(result)
 }
 
 /// The benchmarks that can be estimated, and a note on each of the others.
-fn fit_benchmarks(evaluator: &Evaluator, progress: &dyn Progress) -> Result<(Vec<Member>, Vec<String>)> {
+fn fit_benchmarks(evaluator: &Evaluator, progress: &dyn Progress) -> Result<(Vec<Refit>, Vec<String>)> {
     let (mut members, mut notes) = (Vec::new(), Vec::new());
     for (index, path) in evaluator.settings.benchmarks.iter().enumerate() {
         match Refit::benchmark(evaluator, index, path, &Headed("benchmark", progress)) {
-            Ok(refit) => members.push(refit.member),
+            Ok(refit) => members.push(refit),
             Err(error) if error.kind() == ErrorKind::Estimation => {
                 notes.push(format!("The benchmark {} is left out: {}.", path.display(), error.message()));
             }

@@ -1,7 +1,8 @@
 //! Which member of the front to use.
 //!
 //! Of hundreds of models, one will match the validation people by luck. So a gain in a hold-out objective counts
-//! only if it exceeds twice its sampling error, and otherwise the information criterion decides.
+//! only if it exceeds twice its sampling error, and otherwise the information criterion decides. Shares say far less
+//! than the log-likelihood, so a model that clearly loses in that cannot win on them.
 
 use super::file::{Objective, Settings};
 use super::refit::Refit;
@@ -35,13 +36,17 @@ pub fn recommend(front: &[Refit], settings: &Settings, validation: Option<&Sampl
     let criterion = settings.criterion();
     let mut eligible: Vec<usize> = (0..front.len()).collect();
     let favourite = lowest(&eligible, criterion);
-    let mut leaders = Vec::new();
-    for &objective in settings.objectives.iter().filter(|objective| objective.is_held_out()) {
+    let is_near = |objective: Objective, member: usize, leader: usize| {
+        let (gap, error) = gap(objective, &front[member], &front[leader], validation);
+        gap <= 2.0 * error
+    };
+    eligible.retain(|&member| is_near(Objective::ValidationLl, member, favourite));
+    let (mut leaders, mut held_out) = (Vec::new(), settings.objectives.clone());
+    held_out.retain(|objective| objective.is_held_out());
+    held_out.sort_by_key(|&objective| objective == Objective::Mae);
+    for objective in held_out {
         let leader = lowest(&eligible, objective);
-        eligible.retain(|&member| {
-            let (gap, error) = gap(objective, &front[member], &front[leader], validation);
-            gap <= 2.0 * error
-        });
+        eligible.retain(|&member| is_near(objective, member, leader));
         leaders.push((objective, leader));
     }
     let (chosen, name) = (lowest(&eligible, criterion), criterion.label());
@@ -63,6 +68,16 @@ pub fn recommend(front: &[Refit], settings: &Settings, validation: Option<&Sampl
             " Model {} gains {gap:.2} in {} for {cost:.1} more in {name}, but that gain is within twice its sampling error of {error:.2}.",
             number(leader),
             objective.label(),
+        );
+    }
+    let best_shares = lowest(&Vec::from_iter(0..front.len()), Objective::Mae);
+    if settings.objectives.contains(&Objective::Mae)
+        && !is_near(Objective::ValidationLl, best_shares, favourite)
+    {
+        let lost = gap(Objective::ValidationLl, &front[best_shares], &front[favourite], validation).0;
+        reason += &format!(
+            " Model {} has the lowest MAE, but clearly loses in validation log-likelihood, by {lost:.1}.",
+            number(best_shares)
         );
     }
     (chosen, reason)

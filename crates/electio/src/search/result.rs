@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{Method, Objective};
 use super::split::{HeldOut, SplitSizes};
+use crate::analysis::Vuong;
 use crate::design::Sample;
 use crate::fit::Fit;
 use crate::spec::keywords;
 
-/// The result of a search. Its fields but `history`, `first_front` and `fit` are the keys of `electio search --json`.
+/// The result of a search. Its fields but `history`, `first_front`, `shapes` and `fit` are the keys of `electio search --json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SearchResult {
@@ -38,6 +39,21 @@ pub struct SearchResult {
     pub reason: String,
     /// The models that no other beats in every objective, refitted at full accuracy, by their first objective.
     pub front: Vec<Member>,
+    /// The best model under each rule, by the information criterion.
+    #[serde(default)]
+    pub rules: Vec<Member>,
+    /// What those say of regret, if the rules include it and utility.
+    #[serde(default)]
+    pub rule_comparison: Option<RuleComparison>,
+    /// The recommended model on the training and validation people together, if there are any of the latter.
+    #[serde(default)]
+    pub refit: Option<Pooled>,
+    /// What each parameter of `fit` is, by variable.
+    #[serde(default)]
+    pub effects: Vec<Effect>,
+    /// Its effects that are not straight lines.
+    #[serde(default)]
+    pub shapes: Vec<Shape>,
     /// The benchmark models, on the same split.
     pub benchmarks: Vec<Member>,
     /// The front of the first memory, as positions in `history`.
@@ -50,7 +66,7 @@ pub struct SearchResult {
     pub notes: Vec<String>,
     /// Every converged model in the order proposed, at the accuracy of screening.
     pub history: Vec<Scored>,
-    /// The fit of the recommended model.
+    /// The fit of the recommended model: that of `refit`, if there is one.
     pub fit: Fit,
 }
 
@@ -58,11 +74,21 @@ impl SearchResult {
     /// A model is near the best if its BIC (or AIC, in a search by AIC) is at most this much higher.
     pub const NEAR_BEST: f64 = 10.0;
 
-    /// The result without `history`, the positions in it, and `fit`.
+    /// The name and text of each model file. That of `fit` has no name of its own.
+    pub(crate) fn model_files(&self) -> indexmap::IndexMap<Option<&str>, &str> {
+        let members = self.front.iter().chain(&self.rules).chain(&self.benchmarks);
+        let recommended = self.refit.as_ref().map_or(&self.recommended.model_text, |refit| &refit.model_text);
+        members
+            .map(|member| (Some(&*member.model), &*member.model_text))
+            .chain([(None, &**recommended)])
+            .collect()
+    }
+
+    /// The result without `history`, the positions in it, `shapes` and `fit`.
     pub fn summary(&self) -> serde_json::Value {
         let mut summary = serde_json::to_value(self).expect("results have only text keys");
         if let Some(fields) = summary.as_object_mut() {
-            fields.retain(|key, _| !["history", "fit", "first_front"].contains(&key.as_str()));
+            fields.retain(|key, _| !["history", "fit", "first_front", "shapes"].contains(&key.as_str()));
         }
         summary
     }
@@ -132,6 +158,8 @@ keywords! {
         Mixed = "mixed",
         /// Correlated random coefficients.
         Correlated = "correlated",
+        /// Latent classes.
+        Classes = "classes",
     }
 }
 
@@ -171,6 +199,88 @@ pub struct Member {
     pub test_log_likelihood: Option<f64>,
     /// The text of the model file, but with the absolute path of the data, so that it serves in any folder.
     pub model_text: String,
+}
+
+/// The recommended model, fitted to everyone but the test people.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pooled {
+    /// The MAE of the test people.
+    pub test_mae: Option<f64>,
+    /// The log-likelihood of the test people.
+    pub test_log_likelihood: Option<f64>,
+    /// The text of `recommended.toml`, but with the absolute path of the data.
+    pub model_text: String,
+}
+
+/// The best model of utility against the best of regret.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RuleComparison {
+    /// The rule with the lower information criterion.
+    pub winner: String,
+    /// Whether Vuong's test, with BIC's penalty, confirms that at 5% on one side.
+    pub is_clear: bool,
+    /// How much lower the criterion is under regret.
+    pub gain: f64,
+    /// That test, with regret as the first model. There is none if the two predict alike.
+    pub vuong: Option<Vuong>,
+    /// How far each rule got.
+    pub stages: Vec<RuleStages>,
+    /// All of that in words.
+    pub sentence: String,
+}
+
+/// The best information criterion under one rule, as more is allowed. A stage that the search file rules out has none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RuleStages {
+    /// The rule.
+    pub rule: String,
+    /// With linear terms and dummies, and fixed coefficients.
+    pub linear: Option<f64>,
+    /// With shapes too.
+    pub shaped: Option<f64>,
+    /// With random coefficients or classes too.
+    pub best: f64,
+}
+
+/// What one parameter is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The candidate, or `nest`, `error component` or `other`.
+    pub variable: String,
+    /// The alternatives that have it, in words.
+    pub alternatives: String,
+    /// Such as "slope up to 30", or "linear, normal sd".
+    pub form: String,
+    /// Its latent class, unless all have it.
+    pub class: Option<String>,
+    /// Its name in the fit.
+    pub parameter: String,
+}
+
+/// What a variable adds to the utilities over its range.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The candidate.
+    pub variable: String,
+    /// Whether it has no values between the points.
+    pub is_discrete: bool,
+    /// One for each set of alternatives with the same terms, and for each class.
+    pub curves: Vec<Curve>,
+}
+
+/// One line of a [`Shape`], for a typical person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Curve {
+    /// Its alternatives, in words.
+    pub label: String,
+    /// Values of the variable, and the utility less that at the first.
+    pub points: Vec<(f64, f64)>,
 }
 
 /// How often the models near the best make one decision.

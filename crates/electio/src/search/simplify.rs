@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::screen::{Evaluator, Job};
+use super::screen::{Evaluator, Job, Prospect};
 use super::space::{Specification, key};
 use super::strategy::{CEILING_MARGIN, Trial};
 use crate::error::Result;
@@ -23,14 +23,17 @@ impl Evaluator {
     fn simplifications(&self, trial: &Trial) -> Vec<Specification> {
         let (space, from) = (&self.space, &trial.specification);
         let saved = |to: &Specification| space.parameters(from) as f64 - space.parameters(to) as f64;
-        let tested = |(position, to): (usize, Specification)| {
-            let wald = trial.expected_gain(position).map(|gain| -2.0 * gain);
-            let cost = self.penalty() * saved(&to);
+        let tested = |(change, gain): Prospect| {
+            let to = space.apply(from, &change)?;
+            let (wald, cost) = (gain.map(|gain| -2.0 * gain), self.penalty() * saved(&to));
             let margin =
                 if to.dimensions() < from.dimensions() { WALD_MARGIN_OF_SPREADS } else { WALD_MARGIN };
             (wald.unwrap_or(0.0) < margin * cost).then_some((wald.map_or(0.0, |wald| wald - cost), to))
         };
-        let mut near: Vec<_> = space.neighbours(from).into_iter().enumerate().filter_map(tested).collect();
+        let prospects = trial
+            .score()
+            .map(|score| [self.term_prospects(from, score), self.structural_prospects(from, score)]);
+        let mut near: Vec<_> = prospects.into_iter().flatten().flatten().filter_map(tested).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());
         let bold = space.constants_alone(from).into_iter().filter_map(|one| space.settle(one)).chain(pruned);
@@ -43,13 +46,13 @@ impl Evaluator {
     pub(super) fn find_simpler(
         &self,
         trial: &Trial,
-        known: &HashMap<&Specification, &Trial>,
+        known: &HashMap<u64, &Trial>,
         is_better: impl Fn(&Trial) -> bool + Sync,
         progress: &dyn Progress,
     ) -> Result<Option<Trial>> {
         let attempt = |simpler: Specification| {
             let screened = known
-                .get(&simpler)
+                .get(&key(&simpler))
                 .copied()
                 .cloned()
                 .map_or_else(|| self.screen_from(trial, simpler, progress), Ok);
@@ -65,12 +68,26 @@ impl Evaluator {
         specification: Specification,
         progress: &dyn Progress,
     ) -> Result<Trial> {
-        let (start, rival) =
-            (parent.start_for(&self.space, &specification), parent.criterion(&self.settings));
-        let ceiling = rival.map(|rival| rival + CEILING_MARGIN);
-        let job = Job { number: 0, specification, start, ceiling, rival };
-        let outcome = self.run(&job, progress)?;
-        Ok(Trial { specification: job.specification, parent: None, seen: 0, outcome: Some(outcome) })
+        self.screen_alone(
+            parent,
+            specification,
+            parent.criterion(&self.settings).map(|own| own + CEILING_MARGIN),
+            progress,
+        )
+    }
+
+    /// The same, given up only if it cannot get below `ceiling`.
+    pub(super) fn screen_alone(
+        &self,
+        parent: &Trial,
+        specification: Specification,
+        ceiling: Option<f64>,
+        progress: &dyn Progress,
+    ) -> Result<Trial> {
+        let rival = parent.criterion(&self.settings);
+        let job = Job { number: 0, specification, parent: parent.as_parent(), ceiling, rival };
+        let outcome = Some(self.run(&job, progress)?);
+        Ok(Trial { specification: job.specification, parent: None, seen: 0, is_restart: false, outcome })
     }
 
     /// The criterion of constants alone, if `best`, whose own is `loss`, is no clear gain on them.

@@ -27,6 +27,8 @@ pub struct SplitSizes {
 pub(super) struct Split {
     /// The `[data]` of every model file, whose `keep` selects the training people.
     pub data: DataSpec,
+    /// The `keep` that selects everyone but the test people.
+    pub pooled_keep: Option<Expr>,
     /// The candidates. In them and in `data`, each `mean()` has its value among the training people.
     pub candidates: Vec<CandidateSpec>,
     /// The variables as the search file has them.
@@ -43,7 +45,7 @@ impl Split {
         let holdouts =
             [(&search.settings.test, "search.test"), (&search.settings.validation, "search.validation")];
         let mut drawing = Drawing::new(search, &everyone)?;
-        let mut parts = [None, None];
+        let (mut parts, mut untested) = ([None, None], None);
         // People who are named come first, and shares are drawn from the rest.
         for by_share in [false, true] {
             for (part, (holdout, path)) in parts.iter_mut().zip(holdouts) {
@@ -54,6 +56,7 @@ impl Split {
                 };
                 let persons = persons.and_then(|persons| drawing.check(persons));
                 *part = Some(persons.map_err(|e| search.data.origin.at_value(e, path))?);
+                untested = if path == holdouts[0].1 { drawing.all_but(holdout) } else { untested };
             }
         }
         let data = DataSpec { keep: drawing.keep(search.data.keep.clone()), ..search.data.clone() };
@@ -76,7 +79,17 @@ impl Split {
             [sample(&search.data.keep)?, sample(&data.keep)?]
         };
         let [test, validation] = parts.map(|persons| persons.map(|own| everyone.subset(&own)));
-        Ok(Self { data: pinned, candidates, written: data.variables, everyone, training, validation, test })
+        let pooled_keep = all_of(search.data.keep.clone().into_iter().chain(untested));
+        Ok(Self {
+            data: pinned,
+            pooled_keep,
+            candidates,
+            written: data.variables,
+            everyone,
+            training,
+            validation,
+            test,
+        })
     }
 
     pub fn sizes(&self) -> SplitSizes {
@@ -181,17 +194,35 @@ impl<'a> Drawing<'a> {
         Ok(persons)
     }
 
+    /// What holds for those whose lottery numbers have not been drawn, if any have.
+    fn lucky(&self) -> Option<Expr> {
+        let (drawn, &(_, lowest)) = self.drawn.zip(self.left.last())?;
+        let mut cuts = (1..16).map(|digits| 10f64.powi(digits)).map(|scale| (lowest * scale).floor() / scale);
+        let cut = cuts.find(|&cut| cut > drawn && cut <= lowest).unwrap_or(lowest);
+        Some(Expr::binary(Operator::GreaterOrEqual, self.lottery.clone(), Expr::Number(cut)))
+    }
+
+    /// What holds for everyone but those who were just taken, if they were named or are the first share.
+    fn all_but(&self, taken: &Holdout) -> Option<Expr> {
+        match taken {
+            Holdout::Where(who) => Some(Expr::Not(Box::new(who.clone()))),
+            Holdout::Share(_) => self
+                .lucky()
+                .into_iter()
+                .chain(self.named.clone())
+                .reduce(|a, b| Expr::binary(Operator::Or, a, b)),
+        }
+    }
+
     /// The `keep` that selects the people who are left.
     fn keep(&self, own: Option<Expr>) -> Option<Expr> {
-        let lucky = self.drawn.zip(self.left.last()).map(|(drawn, &(_, lowest))| {
-            let mut cuts =
-                (1..16).map(|digits| 10f64.powi(digits)).map(|scale| (lowest * scale).floor() / scale);
-            let cut = cuts.find(|&cut| cut > drawn && cut <= lowest).unwrap_or(lowest);
-            Expr::binary(Operator::GreaterOrEqual, self.lottery.clone(), Expr::Number(cut))
-        });
         let unnamed = self.named.iter().map(|who| Expr::Not(Box::new(who.clone())));
-        own.into_iter().chain(unnamed).chain(lucky).reduce(|a, b| Expr::binary(Operator::And, a, b))
+        all_of(own.into_iter().chain(unnamed).chain(self.lucky()))
     }
+}
+
+fn all_of(conditions: impl Iterator<Item = Expr>) -> Option<Expr> {
+    conditions.reduce(|a, b| Expr::binary(Operator::And, a, b))
 }
 
 /// How a model does on people that it was not fitted to.

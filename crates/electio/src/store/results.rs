@@ -44,8 +44,10 @@ impl Stored for SearchResult {
 
     fn relocate(&mut self, find: &dyn Fn(&mut Fit)) {
         find(&mut self.fit);
-        for member in self.front.iter_mut().chain(&mut self.benchmarks).chain([&mut self.recommended]) {
-            member.model_text = with_data_path(&member.model_text, |_| self.fit.record.data_path.clone());
+        let members = self.front.iter_mut().chain(&mut self.rules).chain(&mut self.benchmarks);
+        let refit = self.refit.as_mut().map(|refit| &mut refit.model_text);
+        for text in members.chain([&mut self.recommended]).map(|member| &mut member.model_text).chain(refit) {
+            *text = with_data_path(text, |_| self.fit.record.data_path.clone());
         }
     }
 }
@@ -82,9 +84,10 @@ impl SearchResult {
 
     /// Saves the result, its report, the model files, and the recommended model's file and fit.
     pub fn save_all(&self, folder: &Folder) -> Result<()> {
-        let members = self.front.iter().chain(&self.benchmarks).map(|member| (member.model.as_str(), member));
-        let models = (members.chain([(RECOMMENDED, &self.recommended)]))
-            .map(|(name, member)| model_file(folder, name, &member.model_text));
+        let models = self
+            .model_files()
+            .into_iter()
+            .map(|(name, text)| model_file(folder, name.unwrap_or(RECOMMENDED), text));
         let results = [json_file(&self.fit, folder), json_file(self, folder)];
         folder.save(&Self::output(), models.chain(self.report().files()).chain(results).collect())
     }

@@ -9,11 +9,12 @@ use electio_table::Table;
 use serde_json::Value;
 
 pub use self::candidate::{CandidateSpec, Sharing, Transform};
-pub use self::settings::{Holdout, Method, Objective, Settings};
+pub use self::settings::{GroupingKeys, Holdout, Method, Objective, Settings};
 use crate::error::{Problems, Result};
 use crate::spec::{DataSpec, Document, DrawSpec, Entry, Expr};
 
-const SECTIONS: [&str; 6] = ["data", "alternatives", "variables", "draws", "search", "candidates"];
+const SECTIONS: [&str; 7] =
+    ["data", "alternatives", "variables", "attributes", "draws", "search", "candidates"];
 
 /// A search file.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +25,7 @@ pub struct SearchSpec {
     pub seed: u64,
     pub(crate) draws: DrawSpec,
     pub(crate) settings: Settings,
-    /// The constants, and then the candidates in the order written.
+    /// The constants, and then the attributes and the other candidates in the order written.
     pub(crate) candidates: Vec<CandidateSpec>,
     source: Value,
 }

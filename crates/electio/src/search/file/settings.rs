@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::candidate::{Freedom, some_of};
+use super::candidate::{Freedom, names, some_of};
 use crate::error::Result;
 use crate::spec::expression::as_number;
 use crate::spec::{Document, Entry, Expr, Keyword, RuleKind, keywords};
@@ -87,6 +87,22 @@ impl Holdout {
     }
 }
 
+/// Whether a search may form nests, or error components, and which it must.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GroupingKeys {
+    /// `None` leaves it to the data.
+    pub is_open: Option<bool>,
+    /// Names of groups.
+    pub required: Vec<String>,
+}
+
+impl GroupingKeys {
+    fn read(search: &Entry<'_>, key: &str) -> Result<Self> {
+        let required = search.optional(&format!("required_{key}"), names)?.unwrap_or_default();
+        Ok(Self { is_open: search.optional(key, Entry::flag)?, required })
+    }
+}
+
 /// The `[search]` section.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -95,7 +111,15 @@ pub struct Settings {
     /// The split has a seed of its own, so that searches from different seeds can be compared.
     pub split_seed: u64,
     pub objectives: Vec<Objective>,
+    /// Whether those are the default, which the data may change.
+    pub has_default_objectives: bool,
     pub rules: Vec<RuleKind>,
+    /// The numbers of latent classes, in ascending order.
+    pub classes: Vec<usize>,
+    /// The groups of alternatives that may share a coefficient, a nest or an error component, if not any.
+    pub groups: Vec<(String, Vec<String>)>,
+    pub nests: GroupingKeys,
+    pub error_components: GroupingKeys,
     pub seed: u64,
     /// Model files that join the first memory.
     pub start: Vec<PathBuf>,
@@ -127,12 +151,18 @@ impl Default for Settings {
     }
 }
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 23] = [
     "validation",
     "test",
     "split_seed",
     "objectives",
     "rules",
+    "classes",
+    "groups",
+    "nests",
+    "required_nests",
+    "error_components",
+    "required_error_components",
     "seed",
     "start",
     "benchmarks",
@@ -164,8 +194,15 @@ impl Settings {
             (Some(entry), _) => Holdout::read(&entry)?,
         };
         let max_random = search.optional("max_random", Entry::integer)?.unwrap_or(10);
+        let mut classes = some_of(search, "classes", class_count)?.unwrap_or(vec![1]);
+        classes.sort_unstable();
         Ok(Self {
             validation,
+            has_default_objectives: search.get("objectives").is_none(),
+            classes,
+            groups: search.each_entry("groups", |group| Ok((group.key().to_owned(), names(group)?)))?,
+            nests: GroupingKeys::read(search, "nests")?,
+            error_components: GroupingKeys::read(search, "error_components")?,
             test: search.optional("test", Holdout::read)?.unwrap_or(Holdout::Share(0.0)),
             split_seed: search.optional("split_seed", Entry::integer)?.unwrap_or(1),
             objectives,
@@ -203,6 +240,11 @@ fn size(entry: &Entry<'_>) -> Result<usize> {
         .ok()
         .filter(|&count| count <= 1000)
         .ok_or_else(|| entry.expected("a whole number from 1 to 1000"))
+}
+
+fn class_count(entry: &Entry<'_>) -> Result<usize> {
+    let count = entry.count()?;
+    crate::limits::CLASSES.check(count).map(|()| count).map_err(|error| entry.locate(error))
 }
 
 fn probability(entry: &Entry<'_>) -> Result<f64> {

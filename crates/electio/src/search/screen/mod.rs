@@ -1,20 +1,27 @@
 //! Screening: a quick fit of one specification, with a simulation error of about 1.
 
+mod columns;
 mod job;
-mod neighbours;
+mod plain;
+mod probes;
+mod prospects;
+mod prune;
+mod survey;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use electio_table::Table;
 
+use self::columns::Columns;
 pub use self::job::{Job, Outcome};
 pub(super) use self::job::{Score, Verdict};
-use self::neighbours::Neighbourhood;
-use super::file::{Method, SearchSpec, Settings};
+use self::probes::Probes;
+pub(super) use self::prospects::Prospect;
+use self::prune::Significance;
+use super::file::{Method, Objective, SearchSpec, Settings};
 use super::result::Figures;
-use super::space::{Estimates, Place, Space, Specification, Term};
+use super::space::{Estimates, Place, Space, Specification, Term, Tier};
 use super::split::{HeldOut, Split};
-use crate::description::Instance;
 use crate::design::Design;
 use crate::error::{Error, Result};
 use crate::fit::{Effort, Estimator, Finding, FindingKind, Floors};
@@ -29,6 +36,9 @@ const CONTENDING: f64 = 3.0;
 /// With less curvature than this in its log-mean, a lognormal is within a standard error of 0.
 const FADED: f64 = 1.0;
 
+/// A verdict, and the model without its insignificant or wrongly signed terms.
+type Screened = (Verdict, Option<Specification>);
+
 /// Fits the jobs of one search. Build it once on each worker.
 #[derive(Debug)]
 pub struct Evaluator {
@@ -36,6 +46,10 @@ pub struct Evaluator {
     pub(super) split: Split,
     pub(super) settings: Settings,
     draw_seed: u64,
+    penalty: f64,
+    /// The training and the validation people for plain logits, unless the data do not suit that.
+    columns: Option<Columns>,
+    validation_columns: Option<Columns>,
 }
 
 impl Evaluator {
@@ -43,8 +57,26 @@ impl Evaluator {
     pub fn new(search: &SearchSpec, table: &Table) -> Result<Self> {
         let split = Split::new(search, table)?;
         let space = Space::new(search, &split)?;
-        let settings = Settings { seed: search.seed, ..search.settings.clone() };
-        Ok(Self { space, split, settings, draw_seed: search.draws.seed })
+        let mut settings = Settings { seed: search.seed, ..search.settings.clone() };
+        // The shares of positions in a task say nothing about a model.
+        if settings.has_default_objectives && !space.groups.is_labelled {
+            settings.objectives = vec![Objective::Bic, Objective::ValidationLl];
+        }
+        let penalty = Figures::new(0.0, 1, &split.training, None).loss(settings.criterion());
+        let in_columns = |sample| {
+            Columns::suit(&split.training).then(|| Columns::new(sample, split.training.weight_unit()))
+        };
+        let (columns, validation_columns) =
+            (in_columns(&split.training), split.validation.as_ref().and_then(in_columns));
+        Ok(Self {
+            space,
+            split,
+            settings,
+            draw_seed: search.draws.seed,
+            penalty,
+            columns,
+            validation_columns,
+        })
     }
 
     /// Fits a job. The outcome depends on nothing but the job, the search file and the data.
@@ -53,7 +85,7 @@ impl Evaluator {
     /// Only if `progress` cancels the work; a model that cannot be fitted is an outcome like any other.
     pub fn run(&self, job: &Job, progress: &dyn Progress) -> Result<Outcome> {
         // One model must not end a long search, and every resume of it.
-        let screened = catch_unwind(AssertUnwindSafe(|| self.screen(job, job.start.as_ref(), progress)));
+        let screened = catch_unwind(AssertUnwindSafe(|| self.screen(job, progress)));
         let (verdict, pruned) = match screened {
             _ if progress.is_cancelled() => return Err(Error::interrupted()),
             Ok(Ok(screened)) => screened,
@@ -66,7 +98,7 @@ impl Evaluator {
 
     /// What one parameter adds to the information criterion.
     pub(super) fn penalty(&self) -> f64 {
-        Figures::new(0.0, 1, &self.split.training, None).loss(self.settings.criterion())
+        self.penalty
     }
 
     /// A design on the training people in which one person weighs 1. Every log-likelihood, test and floor of
@@ -86,16 +118,44 @@ impl Evaluator {
         }
     }
 
-    fn screen(
+    fn screen(&self, job: &Job, progress: &dyn Progress) -> Result<Screened> {
+        let specification = &job.specification;
+        if let Some(columns) = self.columns.as_ref().filter(|_| specification.tier() == Tier::Plain) {
+            return Ok(self.screen_plain(job, columns));
+        }
+        let start =
+            job.parent.as_ref().map(|(parent, known)| self.space.inherit(parent, known, specification));
+        let has_same_classes =
+            job.parent.as_ref().is_some_and(|(parent, _)| parent.rules() == specification.rules());
+        if specification.other_classes.is_empty() || has_same_classes {
+            return self.screen_design(job, start.as_ref(), progress);
+        }
+        // New classes have many maxima, and take the starts of a full fit.
+        let (spec, design) = self.screening_model(specification, start.as_ref())?;
+        let estimator = Estimator::new(&spec, &self.split.training, &design, progress)?;
+        let theta = estimator.maximise(Effort::Global { starts: None })?.theta;
+        self.screen_design(job, Some(&self.space.estimates(specification, &design, &theta)), progress)
+    }
+
+    fn screening_model(
+        &self,
+        specification: &Specification,
+        start: Option<&Estimates>,
+    ) -> Result<(Spec, Design)> {
+        let draws = DrawSpec { seed: self.draw_seed, ..DrawSpec::default() };
+        let mut spec = Spec { draws, ..self.space.model(specification, start) };
+        let design = self.design(&mut spec)?;
+        Ok((spec, design))
+    }
+
+    fn screen_design(
         &self,
         job: &Job,
         start: Option<&Estimates>,
         progress: &dyn Progress,
-    ) -> Result<(Verdict, Option<Specification>)> {
+    ) -> Result<Screened> {
         let specification = &job.specification;
-        let draws = DrawSpec { seed: self.draw_seed, ..DrawSpec::default() };
-        let mut spec = Spec { draws, ..self.space.model(specification, start) };
-        let design = self.design(&mut spec)?;
+        let (spec, design) = self.screening_model(specification, start)?;
         let estimator = Estimator::new(&spec, &self.split.training, &design, progress)?;
         let (parameters, weight) = (estimator.parameters(), estimator.mean_weight());
         // The log-likelihood that brings the model within a margin of a criterion.
@@ -114,51 +174,76 @@ impl Evaluator {
                     Verdict::Unidentified(failure.message)
                 }
                 // Inherited values can be worse than none.
-                Some(_) if start.is_some() => return self.screen(job, None, progress),
+                Some(_) if start.is_some() && specification.other_classes.is_empty() => {
+                    return self.screen_design(job, None, progress);
+                }
                 Some(failure) => Verdict::Failed(failure.message),
             };
             return Ok((verdict, None));
         };
-        // A lognormal of the wrong sign fades towards 0, where the likelihood is too flat for the optimiser to go on.
-        let has_faded = |term: &Term| {
+        let places = self.space.places(specification, &design);
+        let is_wrong = |(term, place): (&Term, &Place)| {
+            // A lognormal of the wrong sign fades towards 0, where the likelihood is too flat for the optimiser to go on.
             let is_flat = |&p: &usize| tests.curvature(p).abs() < FADED * weight;
-            term.distribution.is_some_and(DistributionKind::is_lognormal)
-                && Place::of(self.space.name(term), &design).locations.iter().any(is_flat)
+            let has_faded = term.distribution.is_some_and(DistributionKind::is_lognormal)
+                && place.locations.iter().any(is_flat);
+            has_faded || self.has_wrong_sign(term, place, &design, &theta)
         };
-        let is_wrong = |term: &Term| self.has_wrong_sign(term, &design, &theta) || has_faded(term);
-        if let Some(term) = specification.terms.iter().find(|term| is_wrong(term)) {
-            let cause = format!("the data take `{}` against its declared sign", self.space.name(term));
-            let pruned = specification.edited(|_, term| (!is_wrong(term)).then(|| term.clone()));
-            return Ok((Verdict::WrongSign(cause), Some(pruned)));
+        let is_wrong: Vec<bool> = specification.terms.iter().zip(&places).map(is_wrong).collect();
+        if let Some(screened) = self.wrongly_signed(specification, &is_wrong) {
+            return Ok(screened);
+        }
+        if !theta.iter().all(|value| value.is_finite()) {
+            return Ok((Verdict::Failed("an estimate is not a number".into()), None));
         }
         let Split { training, validation, .. } = &self.split;
         let predict = |sample| HeldOut::rough(&spec, &design.vocabulary, &theta, sample);
         let held_out = validation.as_ref().map(predict).transpose()?;
         let figures =
             Figures::new(log_likelihood * training.weight_unit(), parameters, training, held_out.as_ref());
-        let numbers = [Some(log_likelihood), figures.mae, figures.validation_log_likelihood];
-        if !numbers.iter().flatten().chain(&theta).all(|number| number.is_finite()) {
-            return Ok((Verdict::Failed("a measure of fit is not a number".into()), None));
+        let mut score = Score {
+            figures,
+            estimates: self.space.estimates(specification, &design, &theta),
+            ..Score::default()
+        };
+        let wald = |parameters: &[usize]| tests.wald(parameters);
+        let significance = Significance { evaluator: self, specification, places: &places, wald: &wald };
+        if self.settings.method == Method::Guided {
+            Probes { significance: &significance, spec: &spec, design: &design, tests }
+                .add_to(&mut score, log_likelihood > refined);
         }
-        let neighbours = Neighbourhood { evaluator: self, specification, design: &design, tests };
-        let probed = (log_likelihood > refined).then_some(&spec);
-        let is_guided = self.settings.method == Method::Guided;
-        let expected_gains = if is_guided { neighbours.expected_gains(probed) } else { Vec::new() };
-        let estimates = self.space.estimates(specification, &design, &theta);
-        let score = Score { figures, estimates, expected_gains };
-        Ok((Verdict::Scored(Box::new(score)), Some(neighbours.pruned())))
+        Ok((Verdict::scored(score), Some(significance.pruned())))
     }
 
-    /// Whether a coefficient's value or mean is 0 or on the wrong side for anyone. At 0 it is held by its bound.
-    pub(super) fn has_wrong_sign(&self, term: &Term, design: &Design, theta: &[f64]) -> bool {
+    /// The verdict, if any term `is_wrong`.
+    fn wrongly_signed(&self, specification: &Specification, is_wrong: &[bool]) -> Option<Screened> {
+        let first = is_wrong.iter().position(|&is| is)?;
+        let cause = format!(
+            "the data take `{}` against its declared sign",
+            self.space.names(specification).terms[first]
+        );
+        Some((
+            Verdict::WrongSign(cause),
+            Some(specification.edited(|t, term| (!is_wrong[t]).then(|| term.clone()))),
+        ))
+    }
+
+    /// Whether a coefficient's value or mean is on the wrong side for anyone, or is held at 0 by its bound. A class may
+    /// ignore an attribute, as long as another heeds it.
+    pub(super) fn has_wrong_sign(&self, term: &Term, place: &Place, design: &Design, theta: &[f64]) -> bool {
         let Some(sign) = self.space.candidates[term.candidate].sign else { return false };
-        let (description, name) = (&design.description, self.space.name(term));
-        let is_bounded = |own: &&Instance| {
-            let coefficient = &description.coefficients[own.coefficient];
-            coefficient.declared == name && coefficient.distribution.is_none_or(|d| d.only_sign().is_none())
-        };
-        let mut means =
-            description.instances.iter().filter(is_bounded).flat_map(|own| design.locations(own, theta));
-        means.any(|mean| sign.factor() * mean <= 0.0)
+        let description = &design.description;
+        let instances =
+            place.locations.iter().map(|&p| &description.instances[description.parameters[p].instance]);
+        let bounded = instances.filter(|own| {
+            description.coefficients[own.coefficient].distribution.is_none_or(|d| d.only_sign().is_none())
+        });
+        let least: Vec<f64> = bounded
+            .map(|own| {
+                design.locations(own, theta).map(|mean| sign.factor() * mean).fold(f64::INFINITY, f64::min)
+            })
+            .collect();
+        least.iter().any(|&value| value < 0.0)
+            || (!least.is_empty() && least.iter().all(|&value| value == 0.0))
     }
 }

@@ -1,20 +1,17 @@
 //! A candidate of the search file, tied to the data, with the options for each of its decisions.
 
-use std::collections::BTreeSet;
-
-use super::profile::{Formulas, Profile};
+use super::form::{Form, Part};
+use super::profile::Profile;
 use super::specification::Term;
-use crate::description::find_alternative;
-use crate::error::{Error, Result};
-use crate::search::file::{CandidateSpec, SearchSpec, Sharing, Transform};
-use crate::search::split::Split;
-use crate::spec::{DistributionKind, Expr, Keyword, Operator, Sign};
+use super::telltale::Telltale;
+use crate::search::file::{Sharing, Transform};
+use crate::spec::{AttributeSpec, DistributionKind, Expr, Operator, Sign};
 
-/// With more alternatives than this, a candidate is by default in all or none, and an attribute is generic.
-const MANY_ALTERNATIVES: usize = 12;
+/// The most knots in what a candidate adds to one alternative. More would be read as noise.
+const MOST_BENDS: u32 = 3;
 
 /// One candidate. Each list of options has the simplest first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Candidate {
     /// Its position among the candidates.
     pub index: usize,
@@ -23,275 +20,305 @@ pub struct Candidate {
     pub values: Vec<Option<Expr>>,
     /// Those alternatives.
     pub alternatives: Vec<usize>,
-    /// Whether it differs between alternatives. If not, it enters at most J − 1.
+    /// Its data for the first alternative that has any, which for a characteristic are those of all.
+    pub datum: Option<Expr>,
+    /// Whether it differs between alternatives. If not, each of its forms enters at most J − 1.
     pub is_attribute: bool,
     pub sign: Option<Sign>,
     /// The alternatives that it must enter.
     pub required: Vec<usize>,
-    /// The fewest and the most that it enters.
+    /// The fewest that it enters, and the most that one form does.
     pub fewest: usize,
     pub most: usize,
     pub together: bool,
+    /// The alternative that is left out if it cannot enter all.
+    pub base: Option<usize>,
+    /// Its entry under `[attributes]`, if it has one.
+    pub attribute: Option<AttributeSpec>,
     pub sharings: Vec<Sharing>,
+    /// The only groups that may share a coefficient, if the search file names them.
+    pub groups: Option<Vec<Vec<usize>>>,
     pub transforms: Vec<Transform>,
     pub distributions: Vec<Option<DistributionKind>>,
     pub correlated: Option<bool>,
     pub interactions: Vec<usize>,
     pub required_interactions: Vec<usize>,
-    /// Its categories, the base first, if it may be dummies.
+    pub divisors: Vec<usize>,
+    /// Its categories, the base first, if it may be dummies or levels.
     pub categories: Vec<String>,
+    /// How many of them are not rare. The others only go with their neighbours.
+    pub common: usize,
+    pub knots: Vec<f64>,
+    /// For each of its [covariates](Self::covariates), the value of each training person. None if it varies within people.
+    pub personal_values: Vec<Vec<f64>>,
     pub profile: Profile,
-}
-
-/// One candidate's keys, with errors that point at them.
-struct Keys<'a> {
-    search: &'a SearchSpec,
-    own: &'a CandidateSpec,
-    alternatives: &'a [String],
-    is_constants: bool,
+    /// Why it looks like an outcome of the choice, and whether it is left out for that.
+    pub telltale: Option<Telltale>,
+    pub is_left_out: bool,
 }
 
 impl Candidate {
-    pub fn new(search: &SearchSpec, index: usize, split: &Split) -> Result<Self> {
-        let own = &split.candidates[index];
-        let keys =
-            Keys { search, own, alternatives: split.everyone.alternatives(), is_constants: index == 0 };
-        let (freedom, general, count) = (&own.freedom, &search.settings.freedom, keys.alternatives.len());
-        let mut values = keys.values()?;
-        let formulas = Formulas::bind(split, &values, |alternative| match own.values[..] {
-            [(None, _)] => keys.path("values"),
-            _ => keys.path(&format!("values.{}", keys.alternatives[alternative])),
-        })?;
-        let profile = formulas.profile()?;
-        let is_attribute = !profile.is_level || values.iter().any(Option::is_none);
-        let mut transforms = keys.transforms(&profile, is_attribute)?;
-        transforms.sort_unstable();
-        let categories =
-            if transforms.contains(&Transform::Dummies) { formulas.categories() } else { Ok(Vec::new()) };
+    /// Whether its values are only labels.
+    pub fn is_category(&self) -> bool {
+        self.transforms.iter().all(|transform| matches!(transform, Transform::Dummies | Transform::Levels))
+    }
 
-        if let Some(names) = &own.alternatives {
-            let listed = keys.find(names, "alternatives")?;
-            (0..count).filter(|a| !listed.contains(a)).for_each(|a| values[a] = None);
-        }
-        let alternatives: Vec<usize> = (0..count).filter(|&a| values[a].is_some()).collect();
-        let most = if is_attribute { alternatives.len() } else { alternatives.len().min(count - 1) };
-        let required = keys.find(&own.required_in, "required")?;
-        if required.len() > most || required.iter().any(|&a| values[a].is_none()) {
-            let help =
-                "list only alternatives that it has values for, and for a characteristic leave one out";
-            return Err(keys.error("required", "cannot enter all of these alternatives", help));
-        }
-        let sharings = match (&freedom.coefficients, &general.coefficients) {
-            (Some(listed), _) => listed.clone(),
-            _ if !is_attribute => vec![Sharing::Specific],
-            (_, Some(listed)) => listed.clone(),
-            _ if count > MANY_ALTERNATIVES => vec![Sharing::Generic],
-            _ => vec![Sharing::Generic, Sharing::Specific],
+    /// Whether it is a declared attribute with two levels, and so with one coefficient like any amount.
+    pub fn is_binary_attribute(&self) -> bool {
+        self.attribute.is_some() && self.categories.len() == 2
+    }
+
+    /// The number of coefficients that one of its terms has in a class.
+    pub fn width(&self, term: &Term) -> usize {
+        if term.is(Transform::Dummies) { self.categories.len().saturating_sub(1) } else { 1 }
+    }
+
+    pub fn is_grouped(&self) -> bool {
+        self.sharings.contains(&Sharing::Grouped)
+    }
+
+    /// The number of segments between knots, or of categories, that a transform takes a part of.
+    pub fn pieces(&self, transform: Transform) -> usize {
+        if transform == Transform::Levels { self.categories.len() } else { self.knots.len() + 1 }
+    }
+
+    /// The knots at which a piece starts and ends, unless it has no limit there.
+    pub fn ends(&self, part: Part) -> [Option<f64>; 2] {
+        let span = part.span();
+        [span.start.checked_sub(1).map(|knot| self.knots[knot]), self.knots.get(span.end - 1).copied()]
+    }
+
+    /// The labels of some categories: numbers by their value, and else the commonest first.
+    pub fn labels(&self, part: Part) -> Vec<&str> {
+        let mut labels: Vec<&str> = part.members().map(|level| self.categories[level].as_str()).collect();
+        let number = |label: &str| label.parse().unwrap_or(f64::INFINITY);
+        labels.sort_by(|a, b| number(a).total_cmp(&number(b)));
+        labels
+    }
+
+    /// Those labels with a separator or, if they have a [threshold](Self::threshold), that and `or_more`.
+    pub fn list(&self, part: Part, separator: &str, or_more: &str) -> String {
+        self.threshold(part)
+            .map_or_else(|| self.labels(part).join(separator), |least| format!("{least}{or_more}"))
+    }
+
+    /// Keeps it out of every utility.
+    pub fn leave_out(&mut self) {
+        self.values.fill(None);
+        (self.alternatives, self.most) = (Vec::new(), 0);
+    }
+
+    /// The form in which a transform first enters.
+    pub fn first_form(&self, transform: Transform) -> Form {
+        let part = match transform {
+            Transform::Piecewise => Part::first(self.pieces(transform) / 2),
+            Transform::Levels => Part::only(0),
+            _ => Part::default(),
         };
-        let correlated = freedom.correlated.or(general.correlated);
-        Ok(Self {
-            name: own.name.clone(),
-            fewest: if own.required { most } else { required.len() },
-            together: freedom.together.or(general.together).unwrap_or(count > MANY_ALTERNATIVES),
-            distributions: keys.distributions()?,
-            interactions: keys.partners(own.interactions.iter().chain(&own.required_interactions))?,
-            required_interactions: keys.partners(&own.required_interactions)?,
-            categories: categories.map_err(|error| keys.locate(error, "values"))?,
-            sign: own.sign,
-            index,
-            values,
-            alternatives,
-            is_attribute,
-            required,
-            most,
-            sharings,
-            transforms,
-            correlated,
-            profile,
+        Form { transform, part, divisor: None }
+    }
+
+    /// Every form in which it may enter without another term's help, the simplest first.
+    pub fn forms(&self) -> Vec<Form> {
+        let mut forms = Vec::new();
+        for &transform in &self.transforms {
+            let count = self.pieces(transform);
+            let parts: Vec<Part> = match transform {
+                Transform::Piecewise => (1..count)
+                    .flat_map(|below| [Part::first(below), Part::first(count) ^ Part::first(below)])
+                    .collect(),
+                Transform::Levels => (0..self.common).map(Part::only).chain(self.steps()).collect(),
+                _ => vec![Part::default()],
+            };
+            forms.extend(parts.into_iter().map(|part| Form { transform, part, divisor: None }));
+        }
+        let ratio = |&divisor: &usize| Form { divisor: Some(divisor), ..Form::LINEAR };
+        forms.into_iter().chain(self.divisors.iter().map(ratio)).collect()
+    }
+
+    /// Its categories in ascending order, if they are numbers.
+    fn ascending(&self) -> Option<Vec<usize>> {
+        let number = |label: &String| label.parse().ok().filter(|_| self.profile.text.is_none());
+        let numbers = self.categories.iter().map(number).collect::<Option<Vec<f64>>>()?;
+        let mut order = Vec::from_iter(0..numbers.len());
+        order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
+        Some(order)
+    }
+
+    /// If its categories are numbers, all from each on, but for single ones and their opposites.
+    fn steps(&self) -> Vec<Part> {
+        let order = self.ascending().unwrap_or_default();
+        (2..order.len().saturating_sub(1)).map(|from| order[from..].iter().copied().collect()).collect()
+    }
+
+    /// The least of some categories, if they are several numbers and all from there on. A greater one in new data joins them.
+    pub fn threshold(&self, part: Part) -> Option<&str> {
+        let order = self.ascending()?;
+        let top = &order[order.len().checked_sub(part.count())?..];
+        (top.len() > 1 && top.iter().copied().collect::<Part>() == part).then(|| &*self.categories[top[0]])
+    }
+
+    /// The number of stretches of neighbouring values in some categories. Labels have no neighbours.
+    pub fn runs(&self, part: Part) -> usize {
+        let is_in = |level: &usize| Part::only(*level).is_within(part);
+        self.ascending().map_or(part.count(), |order| {
+            order.chunk_by(|a, b| is_in(a) == is_in(b)).filter(|run| is_in(&run[0])).count()
         })
     }
 
-    /// Its terms for some alternatives. Each is like the term of `like` that is nearest to it, or else the simplest.
-    pub fn gene(&self, alternatives: &[usize], sharing: Sharing, like: &[Term]) -> Vec<Term> {
-        let size = if sharing == Sharing::Generic { alternatives.len().max(1) } else { 1 };
-        let simplest = Term {
+    /// Its simplest term in a form.
+    pub fn term(&self, alternatives: &[usize], form: Form) -> Term {
+        Term {
             candidate: self.index,
-            alternatives: Vec::new(),
-            transform: like.first().map_or(self.transforms[0], |term| term.transform),
+            alternatives: alternatives.to_vec(),
+            form,
             distribution: self.distributions[0],
             correlated: false,
             interactions: self.required_interactions.clone(),
+        }
+    }
+
+    /// Some alternatives, divided as a kind of coefficient says.
+    pub fn divide(&self, alternatives: &[usize], sharing: Sharing) -> Vec<Vec<usize>> {
+        let size = match (sharing, &self.groups) {
+            (Sharing::Specific, _) => 1,
+            (Sharing::Generic, _) => alternatives.len().max(1),
+            (Sharing::Grouped, None) => alternatives.len().div_ceil(2).max(2),
+            (Sharing::Grouped, Some(groups)) => {
+                let mut parts: Vec<Vec<usize>> = Vec::new();
+                for group in groups.iter().filter(|_| !alternatives.is_empty()) {
+                    if !parts.iter().flatten().any(|a| group.contains(a)) {
+                        parts.push(group.clone());
+                    }
+                }
+                parts.sort_unstable();
+                return parts;
+            }
         };
-        let term = |group: &[usize]| {
-            let own = like.iter().find(|term| term.alternatives.contains(&group[0]));
-            let left = like.iter().find(|term| !alternatives.contains(&term.alternatives[0]));
-            let nearest = own.or(left).or(like.first().filter(|_| size > 1));
-            Term { alternatives: group.to_vec(), ..nearest.unwrap_or(&simplest).clone() }
-        };
-        alternatives.chunks(size).map(term).collect()
+        alternatives.chunks(size).map(<[usize]>::to_vec).collect()
+    }
+
+    /// Its simplest terms for some alternatives.
+    pub fn gene(&self, alternatives: &[usize], sharing: Sharing) -> Vec<Term> {
+        let form = self.first_form(self.transforms[0]);
+        self.divide(alternatives, sharing).iter().map(|part| self.term(part, form)).collect()
     }
 
     /// Its simplest terms for as many alternatives as it can enter.
     pub fn full_gene(&self) -> Vec<Term> {
-        self.gene(&self.widest(), self.sharings[0], &[])
+        self.gene(&self.widest(), self.sharings[0])
     }
 
-    /// As many alternatives as it can enter, the required ones among them.
+    /// Its simplest terms for as few.
+    pub fn least_gene(&self) -> Vec<Term> {
+        let is_whole = self.fewest > self.required.len() || (self.together && self.fewest > 0);
+        if is_whole { self.full_gene() } else { self.gene(&self.required, self.sharings[0]) }
+    }
+
+    /// As many alternatives as one form can enter, the required ones among them.
     pub fn widest(&self) -> Vec<usize> {
-        let base = self.alternatives.iter().rfind(|a| !self.required.contains(a));
+        let base =
+            self.base.as_ref().or_else(|| self.alternatives.iter().rfind(|a| !self.required.contains(a)));
         let has_base = self.most < self.alternatives.len();
         self.alternatives.iter().filter(|&a| !has_base || Some(a) != base).copied().collect()
     }
 
-    /// Whether these terms, in order, are a way for it to enter.
+    /// Whether these terms are a way for it to enter.
     pub fn admits(&self, gene: &[Term]) -> bool {
-        let entered: Vec<usize> = gene.iter().flat_map(|term| term.alternatives.clone()).collect();
-        let sharing = match gene {
-            [only] if only.is_generic() => Some(Sharing::Generic),
-            [] | [_] => None,
-            _ => Some(Sharing::Specific),
+        let mut entered: Vec<usize> = gene.iter().flat_map(|term| &term.alternatives).copied().collect();
+        entered.sort_unstable();
+        entered.dedup();
+        let in_form = |form: Form| {
+            gene.iter().filter(|term| term.form == form).map(|term| term.alternatives.len()).sum::<usize>()
         };
-        let suits = |term: &Term| {
-            !term.alternatives.is_empty()
-                && (gene.len() == 1 || !term.is_generic())
-                && term.transform == gene[0].transform
-                && self.transforms.contains(&term.transform)
-                && self.distributions.contains(&term.distribution)
-                && !(term.correlated && self.correlated == Some(false))
-                && term.interactions.iter().all(|partner| self.interactions.contains(partner))
-                && self.required_interactions.iter().all(|partner| term.interactions.contains(partner))
-                && (term.transform != Transform::Dummies
-                    || (term.distribution.is_none() && term.interactions.is_empty()))
+        let bends = |alternative: &usize| {
+            let pieces = gene.iter().filter(|term| term.alternatives.contains(alternative));
+            pieces.fold(0, |all, term| all | self.bends(term.form)).count_ones()
         };
-        (self.fewest..=self.most).contains(&entered.len())
-            && (!self.together || entered.is_empty() || entered.len() == self.most)
-            && entered.is_sorted_by(|a, b| a < b)
-            && entered.iter().all(|a| self.alternatives.binary_search(a).is_ok())
+        entered.len() >= if self.together && !entered.is_empty() { self.most } else { self.fewest }
+            && entered.iter().all(|a| self.alternatives.binary_search(a).is_ok() && bends(a) <= MOST_BENDS)
             && self.required.iter().all(|a| entered.contains(a))
-            && sharing.is_none_or(|sharing| self.sharings.contains(&sharing))
-            && gene.iter().all(suits)
+            && gene.iter().all(|term| self.suits(term) && in_form(term.form) <= self.most)
+            && gene
+                .iter()
+                .enumerate()
+                .all(|(t, term)| gene[..t].iter().all(|other| !term.clashes_with(other)))
+            && self.admits_sharing(gene)
+    }
+
+    /// The knots at which a form bends, as bits.
+    pub fn bends(&self, form: Form) -> u64 {
+        if form.transform == Transform::Piecewise { form.part.boundaries(self.knots.len() + 1) } else { 0 }
+    }
+
+    /// Whether a term is allowed, whatever the others are.
+    pub fn suits(&self, term: &Term) -> bool {
+        let Form { transform, part, divisor } = term.form;
+        let is_proper = !part.is_empty()
+            && part.is_within(Part::first(self.pieces(transform)))
+            && part.count() < self.pieces(transform);
+        let has_form = match (transform, divisor) {
+            (_, Some(divisor)) => {
+                self.divisors.contains(&divisor) && Form { divisor: None, ..term.form } == Form::LINEAR
+            }
+            _ if !self.transforms.contains(&transform) => false,
+            (Transform::Piecewise, _) => is_proper && part.is_run(),
+            (Transform::Levels, _) => {
+                term.distribution.is_none()
+                    && term.interactions.is_empty()
+                    && is_proper
+                    && (1..self.common.max(2)).contains(&(part & Part::first(self.common)).count())
+            }
+            (Transform::Dummies, _) => {
+                part.is_empty()
+                    && (term.distribution.is_none() || self.attribute.is_some())
+                    && (term.interactions.is_empty() || self.is_binary_attribute())
+            }
+            _ => part.is_empty(),
+        };
+        has_form
+            && !term.alternatives.is_empty()
+            && term.alternatives.is_sorted_by(|a, b| a < b)
+            && self.distributions.contains(&term.distribution)
+            && !(term.correlated && self.correlated == Some(false))
+            && term.interactions.iter().all(|partner| self.interactions.contains(partner))
+            && self.required_interactions.iter().all(|partner| term.interactions.contains(partner))
+    }
+
+    /// Without groups, all terms have the same alternatives or one each, and those over the whole range have one transform.
+    fn admits_sharing(&self, gene: &[Term]) -> bool {
+        let allows = |sharing: Sharing| self.sharings.contains(&sharing);
+        let is_one_set = gene.iter().all(|term| term.alternatives == gene[0].alternatives);
+        if self.is_grouped() {
+            let is_allowed = |term: &Term| match &term.alternatives[..] {
+                [_] => allows(Sharing::Specific) || (is_one_set && allows(Sharing::Generic)),
+                all if self.is_attribute && all == self.alternatives => allows(Sharing::Generic),
+                _ if is_one_set && allows(Sharing::Generic) => true,
+                group => self.groups.as_ref().is_none_or(|named| named.iter().any(|one| one == group)),
+            };
+            return gene.iter().all(is_allowed);
+        }
+        let mut wholes = gene.iter().filter(|term| term.form.is_whole()).map(|term| term.form.transform);
+        let is_uniform = wholes.next().is_none_or(|first| wholes.all(|other| other == first));
+        is_uniform
+            && match gene.iter().any(Term::is_generic) {
+                true => is_one_set && allows(Sharing::Generic),
+                false => is_one_set || allows(Sharing::Specific),
+            }
     }
 
     /// What it adds to the covariates of a coefficient that it interacts with.
     pub fn covariates(&self) -> Vec<Expr> {
-        let Some(value) = self.values.iter().flatten().next() else { return Vec::new() };
-        if self.transforms != [Transform::Dummies] {
+        let Some(value) = &self.datum else { return Vec::new() };
+        if !self.is_category() {
             return vec![value.clone()];
         }
         let is = |level: &String| Expr::binary(Operator::Equal, value.clone(), Expr::Text(level.clone()));
         self.categories.iter().skip(1).map(is).collect()
     }
-}
 
-impl Keys<'_> {
-    fn path(&self, key: &str) -> String {
-        format!("candidates.{}.{key}", self.own.name)
-    }
-
-    fn locate(&self, error: Error, key: &str) -> Error {
-        self.search.data.origin.at_value(error, &self.path(key))
-    }
-
-    fn error(&self, key: &str, problem: &str, help: &str) -> Error {
-        self.locate(Error::input(format!("`{}` {problem}", self.own.name)).with_help(help), key)
-    }
-
-    fn find(&self, names: &[String], key: &str) -> Result<Vec<usize>> {
-        let found = names.iter().map(|name| find_alternative(name, self.alternatives));
-        found.collect::<Result<BTreeSet<_>>>().map(Vec::from_iter).map_err(|error| self.locate(error, key))
-    }
-
-    fn values(&self) -> Result<Vec<Option<Expr>>> {
-        let mut values = vec![None; self.alternatives.len()];
-        for (name, value) in &self.own.values {
-            let targets = match name {
-                Some(name) => self.find(std::slice::from_ref(name), "values")?,
-                None => (0..values.len()).collect(),
-            };
-            targets.into_iter().for_each(|a| values[a] = Some(value.for_alternative(&self.alternatives[a])));
-        }
-        Ok(values)
-    }
-
-    fn partners<'n>(&self, names: impl IntoIterator<Item = &'n String>) -> Result<Vec<usize>> {
-        let known = || self.search.candidates.iter().map(|candidate| &candidate.name);
-        let find = |name: &String| {
-            known().position(|other| other == name).ok_or_else(|| {
-                let help = "name a candidate; one with `alternatives = []` serves only in interactions";
-                let error = self.error("interactions", &format!("interacts with the unknown `{name}`"), help);
-                error.with_suggestion(name, known())
-            })
-        };
-        names.into_iter().map(find).collect::<Result<BTreeSet<_>>>().map(Vec::from_iter)
-    }
-
-    /// The candidate's own list must suit it. Of the list under `[search]` it takes what does.
-    fn transforms(&self, profile: &Profile, is_attribute: bool) -> Result<Vec<Transform>> {
-        use Transform::{BoxCox, Dummies, Linear, Log};
-        let own = self.own.freedom.transforms.as_ref();
-        if let Some(text) = &profile.text {
-            // Some text in a column of numbers is likelier a slip than a category.
-            let is_category = own.map_or(profile.distinct == 0, |own| *own == [Dummies]);
-            return if is_category { Ok(vec![Dummies]) } else { Err(text.clone()) };
-        }
-        let Some(own) = own else {
-            let general = self.search.settings.freedom.transforms.clone().unwrap_or(vec![Linear, BoxCox]);
-            let suits = |transform: &Transform| match transform {
-                Linear => true,
-                Log | BoxCox => profile.suits_curves(),
-                Dummies => profile.suits_dummies() && !is_attribute && self.own.sign.is_none(),
-            };
-            let suitable: Vec<_> = general.into_iter().filter(suits).collect();
-            return Ok(if suitable.is_empty() { vec![Linear] } else { suitable });
-        };
-        if profile.has_negatives && own.iter().any(|transform| matches!(transform, Log | BoxCox)) {
-            return Err(self.error("transforms", "has negative values", "remove \"log\" and \"box-cox\""));
-        }
-        if self.is_constants && *own != [Linear] {
-            return Err(self.error("transforms", "cannot be transformed", "remove `transforms`"));
-        }
-        if self.own.sign.is_some() && own.contains(&Dummies) {
-            return Err(self.error(
-                "transforms",
-                "has a sign, which dummies cannot have",
-                "remove one of them",
-            ));
-        }
-        Ok(own.clone())
-    }
-
-    fn distributions(&self) -> Result<Vec<Option<DistributionKind>>> {
-        use DistributionKind::{
-            CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
-        };
-        let (sign, own) = (self.own.sign, self.own.freedom.distributions.as_ref());
-        let default = vec![None, Some(Normal), Some(Lognormal), Some(Uniform), Some(Triangular)];
-        let mut options = BTreeSet::new();
-        for &option in own.or(self.search.settings.freedom.distributions.as_ref()).unwrap_or(&default) {
-            let is_negative = option == Some(Lognormal) && sign == Some(Sign::Negative);
-            let option = if is_negative { Some(NegativeLognormal) } else { option };
-            let suits = option.is_none_or(|kind| match (kind.own_sign(), sign) {
-                (Some(its), Some(declared)) => its == declared,
-                (Some(_), None) => own.is_some(),
-                (None, _) => sign.is_some() || !matches!(kind, CensoredNormal | TruncatedNormal),
-            });
-            if let Some(kind) = option.filter(|_| !suits && own.is_some()) {
-                let problem = format!("cannot be {} with its `sign`", kind.name());
-                return Err(self.error(
-                    "distributions",
-                    &problem,
-                    "declare the sign that the distribution keeps",
-                ));
-            }
-            options.extend(suits.then_some(option));
-        }
-        if self.own.freedom.correlated == Some(true) {
-            options.retain(|option| option.is_some_and(DistributionKind::can_correlate));
-            if options.is_empty() {
-                let help = "allow a normal or lognormal distribution";
-                return Err(self.error("correlated", "has no distribution that can be correlated", help));
-            }
-        }
-        Ok(if options.is_empty() { vec![None] } else { Vec::from_iter(options) })
+    /// The number of those.
+    pub fn covariate_count(&self) -> usize {
+        if self.is_category() { self.categories.len().saturating_sub(1) } else { 1 }
     }
 }

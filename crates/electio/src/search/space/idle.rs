@@ -1,6 +1,6 @@
 //! Refuses the keys of a search file that change nothing about the search.
 
-use super::{Candidate, Space};
+use super::{Bond, Candidate, Space};
 use crate::error::Result;
 use crate::search::file::{CandidateSpec, Holdout, Method, SearchSpec, Sharing, Transform};
 use crate::spec::{DistributionKind, IdleKeys, RuleKind};
@@ -19,14 +19,18 @@ fn enters(candidate: &Candidate) -> bool {
     !candidate.alternatives.is_empty()
 }
 
-/// The distributions that its coefficients may have. Dummies are never random.
+/// The distributions that its coefficients may have. Only the dummies of a declared attribute may be random.
 fn distributions(candidate: &Candidate) -> impl Iterator<Item = DistributionKind> {
-    let may_be_random = enters(candidate) && candidate.transforms != [Transform::Dummies];
+    let may_be_random = enters(candidate) && (!candidate.is_category() || candidate.attribute.is_some());
     candidate.distributions.iter().flatten().copied().filter(move |_| may_be_random)
 }
 
 fn lists_random(list: &Option<Vec<Option<DistributionKind>>>) -> bool {
     list.iter().flatten().any(Option::is_some)
+}
+
+fn is_listed(names: &Option<Vec<String>>) -> bool {
+    names.as_ref().is_some_and(|names| !names.is_empty())
 }
 
 fn of_settings(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
@@ -47,7 +51,10 @@ fn of_settings(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
     }
     let kinds = || space.candidates.iter().flat_map(distributions);
     let remedy = "allow a distribution other than \"fixed\"";
-    if settings.max_random > 0 && kinds().next().is_none() {
+    if settings.max_random > 0
+        && kinds().next().is_none()
+        && !space.groups.bonds.contains(&Bond::ErrorComponent)
+    {
         idle.add_given("search", &[given("max_random")], "while no coefficient can be random", remedy);
     }
     if settings.freedom.correlated == Some(true)
@@ -59,10 +66,15 @@ fn of_settings(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
             "allow normal or lognormal ones",
         );
     }
+    if space.groups.listed.is_empty() {
+        let keys = [("nests", &settings.nests), ("error_components", &settings.error_components)];
+        let keys = keys.map(|(key, own)| (key, own.is_open == Some(true)));
+        idle.add_given("search", &keys, "without groups of alternatives", "name some under `groups`");
+    }
     let is_compared = |candidate: &Candidate| {
         candidate.is_attribute
             && candidate.alternatives.len() > 1
-            && candidate.sharings.contains(&Sharing::Generic)
+            && candidate.sharings != [Sharing::Specific]
     };
     if settings.rules.iter().any(|&rule| rule != RuleKind::Rum) && !space.candidates.iter().any(is_compared) {
         idle.add(
@@ -86,7 +98,10 @@ fn of_defaults(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
         (
             "coefficients",
             general.coefficients.is_some()
-                && !all().any(|(own, it)| own.coefficients.is_none() && it.is_attribute),
+                && !all().any(|(own, it)| {
+                    own.coefficients.is_none()
+                        && (it.is_attribute || (it.index > 0 && !space.groups.listed.is_empty()))
+                }),
         ),
         (
             "transforms",
@@ -97,6 +112,16 @@ fn of_defaults(search: &SearchSpec, space: &Space, idle: &mut IdleKeys<'_>) {
             "distributions",
             lists_random(&general.distributions)
                 && !all().any(|(own, it)| own.distributions.is_none() && distributions(it).next().is_some()),
+        ),
+        (
+            "interactions",
+            is_listed(&general.interactions)
+                && !all().any(|(own, it)| own.interactions.is_none() && !it.interactions.is_empty()),
+        ),
+        (
+            "divisors",
+            is_listed(&general.divisors)
+                && !all().any(|(own, it)| own.divisors.is_none() && !it.divisors.is_empty()),
         ),
     ];
     idle.add_given(
@@ -111,8 +136,17 @@ fn of_candidate(own: &CandidateSpec, candidate: &Candidate, idle: &mut IdleKeys<
     let (table, freedom) = (format!("candidates.{}", own.name), &own.freedom);
     let of_slopes = [
         ("distributions", lists_random(&freedom.distributions)),
-        ("interactions", !own.interactions.is_empty()),
+        ("interactions", is_listed(&freedom.interactions)),
+        ("divisors", is_listed(&freedom.divisors)),
     ];
+    if !enters(candidate) || !candidate.transforms.contains(&Transform::Piecewise) {
+        idle.add_given(
+            &table,
+            &[("knots", own.knots.is_some())],
+            "without pieces",
+            "add \"piecewise\" to its `transforms`",
+        );
+    }
     if !enters(candidate) {
         let of_terms = [
             ("sign", own.sign.is_some()),
@@ -129,7 +163,15 @@ fn of_candidate(own: &CandidateSpec, candidate: &Candidate, idle: &mut IdleKeys<
             "on a candidate that enters no alternative",
             "list some `alternatives`",
         );
-    } else if candidate.transforms == [Transform::Dummies] {
+    } else if candidate.attribute.is_some() {
+        let keys = [("interactions", candidate.categories.len() > 2 && is_listed(&freedom.interactions))];
+        idle.add_given(
+            &table,
+            &keys,
+            "on an attribute with several levels",
+            "make a candidate of each product",
+        );
+    } else if candidate.is_category() {
         idle.add_given(
             &table,
             &of_slopes,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Space, Specification, Term};
+use super::{Form, Space, Specification, Term};
 use crate::description::find_alternative;
 use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
@@ -35,9 +35,21 @@ impl Space {
             return Err(refuse(message, &format!("coefficients.{}", inner.declared)));
         }
         let mut terms = BTreeMap::<(&str, usize), Term>::new();
+        for attribute in &spec.attributes {
+            let own =
+                self.candidates.iter().find(|own| own.attribute.is_some() && own.name == attribute.name());
+            let term =
+                own.and_then(|own| importer.with_settings(own.full_gene().pop()?, &attribute.coefficient));
+            let term = term.ok_or_else(|| {
+                refuse(format!("the search has no attribute like `{}`", attribute.name()), &attribute.path())
+            })?;
+            terms.insert((attribute.name(), term.candidate), term);
+        }
         for (target, utility) in &spec.utilities {
             let own = (target != ALL).then(|| find_alternative(target, &self.alternatives)).transpose()?;
-            for alternative in (0..self.alternatives.len()).filter(|&a| own.is_none_or(|own| own == a)) {
+            for alternative in (0..self.alternatives.len())
+                .filter(|&a| own.map_or(!spec.data.is_opt_out(&self.alternatives[a]), |own| own == a))
+            {
                 for summand in summands(&utility.for_alternative(&self.alternatives[alternative])) {
                     let (name, term) = importer.term(summand, alternative).ok_or_else(|| {
                         refuse(
@@ -52,7 +64,7 @@ impl Space {
         terms.values_mut().for_each(|term| term.alternatives.sort_unstable());
         let is_in_family =
             spec.nests.is_empty() && spec.classes.is_empty() && self.rules.contains(&spec.rule);
-        let settled = self.settle(Specification { rule: spec.rule, terms: terms.into_values().collect() });
+        let settled = self.settle(Specification::new(spec.rule, terms.into_values().collect()));
         settled
             .filter(|_| is_in_family)
             .ok_or_else(|| refuse("the search file rules out this starting model".into(), ""))
@@ -82,17 +94,16 @@ impl<'a> Importer<'a> {
                     .as_ref()
                     .is_some_and(|value| self.are_alike(&data, value, &rows))
             })?;
-            let term = Term {
-                candidate,
-                alternatives: Vec::new(),
-                transform,
-                distribution: coefficient.distribution,
-                correlated: self.spec.correlates_all
-                    || self.spec.correlated.iter().any(|block| block.contains(&coefficient.name)),
-                interactions: self.interactions(coefficient)?,
-            };
-            Some((coefficient.name.as_str(), term))
+            let term = self.space.candidates[candidate].term(&[], Form::whole(transform));
+            Some((coefficient.name.as_str(), self.with_settings(term, coefficient)?))
         })
+    }
+
+    /// A term with the distribution and the interactions of a declared coefficient.
+    fn with_settings(&self, term: Term, coefficient: &CoefficientSpec) -> Option<Term> {
+        let is_in_block = self.spec.correlated.iter().any(|block| block.contains(&coefficient.name));
+        let (distribution, correlated) = (coefficient.distribution, self.spec.correlates_all || is_in_block);
+        Some(Term { distribution, correlated, interactions: self.interactions(coefficient)?, ..term })
     }
 
     fn interactions(&self, coefficient: &CoefficientSpec) -> Option<Vec<usize>> {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::knots::round_knots;
+use super::telltale::{self, Telltale};
 use crate::design::Sample;
 use crate::error::{Error, Result};
 use crate::search::split::Split;
@@ -9,6 +11,10 @@ use crate::spec::{Expr, Formula};
 
 /// A variable with fewer distinct values than this gets a Box-Cox power only on request.
 const MANY_VALUES: usize = 8;
+/// One with fewer than this has no slopes to tell apart.
+const SEVERAL_VALUES: usize = 4;
+/// One with more than this is an amount, whose single values get no coefficients.
+const MOST_LEVELS: usize = 12;
 /// The most categories for dummies.
 const MOST_CATEGORIES: usize = 50;
 
@@ -23,9 +29,15 @@ pub struct Profile {
     pub has_zeros: bool,
     /// The geometric mean of the values above 0.
     pub typical: f64,
-    has_fractions: bool,
+    pub has_fractions: bool,
     /// How many different numbers it has, up to the most categories.
     pub distinct: usize,
+    /// Its least and greatest values among the training people, but for the extreme 1% at each end.
+    pub range: [f64; 2],
+    /// Round values that divide theirs about evenly.
+    pub knots: Vec<f64>,
+    /// Whether the alternatives have about the same values on average.
+    pub is_balanced: bool,
 }
 
 /// A candidate's formula for each alternative that has one.
@@ -47,7 +59,7 @@ impl<'a> Formulas<'a> {
     pub fn profile(&self) -> Result<Profile> {
         let sample = &self.split.everyone;
         let mut profile = Profile { is_level: self.is_level(), ..Profile::default() };
-        let (mut distinct, mut logs, mut positives) = (HashSet::new(), 0.0, 0.0);
+        let mut distinct = HashSet::new();
         for (alternative, formula) in &self.each {
             let rows = sample.rows_offering(Some(*alternative));
             for (&row, value) in rows.iter().zip(formula.values(&rows)) {
@@ -62,12 +74,38 @@ impl<'a> Formulas<'a> {
                 profile.has_negatives |= value < 0.0;
                 profile.has_zeros |= value == 0.0;
                 profile.has_fractions |= value > 0.0 && value < 1.0;
-                if value > 0.0 {
-                    (logs, positives) = (logs + value.ln(), positives + 1.0);
-                }
             }
         }
-        Ok(Profile { typical: (logs / f64::max(positives, 1.0)).exp(), distinct: distinct.len(), ..profile })
+        Ok(self.summarised(Profile { distinct: distinct.len(), ..profile }))
+    }
+
+    /// Adds what shapes the models. That must not depend on people who are held out.
+    fn summarised(&self, profile: Profile) -> Profile {
+        /// Random designs differ by less than this many standard deviations between their alternatives.
+        const BALANCED: f64 = 0.5;
+        let of_alternative = |(alternative, formula): &(usize, Formula)| {
+            let values = formula.values(&self.split.training.rows_offering(Some(*alternative)));
+            values.into_iter().filter(|value| value.is_finite()).collect::<Vec<_>>()
+        };
+        let each: Vec<Vec<f64>> = self.each.iter().map(of_alternative).collect();
+        let mut values = each.concat();
+        values.sort_unstable_by(f64::total_cmp);
+        let centre = mean(values.iter().copied());
+        let deviation = mean(values.iter().map(|value| (value - centre).powi(2))).sqrt();
+        let is_near = |own: &Vec<f64>| (mean(own.iter().copied()) - centre).abs() <= BALANCED * deviation;
+        let end = |position: usize| values.get(position).copied().unwrap_or(0.0);
+        Profile {
+            typical: mean(values.iter().filter(|&&value| value > 0.0).map(|value| value.ln())).exp(),
+            range: [end(values.len() / 100), end(values.len().saturating_sub(1 + values.len() / 100))],
+            knots: round_knots(&values),
+            is_balanced: each.iter().all(is_near),
+            ..profile
+        }
+    }
+
+    /// Why it looks like an outcome of the choice, if it does.
+    pub fn telltale(&self) -> Option<Telltale> {
+        telltale::find(&self.split.training, &self.each)
     }
 
     fn is_level(&self) -> bool {
@@ -84,8 +122,9 @@ impl<'a> Formulas<'a> {
             })
     }
 
-    /// The categories, the commonest first. Every one that held-out people have must be among the training data.
-    pub fn categories(&self) -> Result<Vec<String>> {
+    /// The count and label of each category, the commonest first. If `is_complete`, every one that held-out people have must be among
+    /// the training data.
+    pub fn categories(&self, is_complete: bool) -> Result<Vec<(usize, String)>> {
         let mut totals = BTreeMap::<String, (usize, String)>::new();
         for (alternative, formula) in &self.each {
             formula.refuse_respelled(&self.split.everyone.rows_offering(Some(*alternative)))?;
@@ -105,7 +144,9 @@ impl<'a> Formulas<'a> {
                 ))
                 .with_help("group the values under [variables]"));
             }
-            if let Some((_, (_, label))) = all.iter().find(|(key, _)| !training.contains_key(*key)) {
+            if let Some((_, (_, label))) =
+                all.iter().find(|(key, _)| is_complete && !training.contains_key(*key))
+            {
                 let name = &self.split.everyone.alternatives()[*alternative];
                 let message =
                     format!("no training person who is offered `{name}` has the category \"{label}\"");
@@ -117,8 +158,14 @@ impl<'a> Formulas<'a> {
         }
         let mut categories: Vec<_> = totals.into_values().collect();
         categories.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
-        Ok(categories.into_iter().map(|(_, label)| label).collect())
+        Ok(categories)
     }
+}
+
+/// 0 for no values.
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / f64::max(count, 1.0)
 }
 
 impl Profile {
@@ -132,5 +179,25 @@ impl Profile {
     /// The same for dummies.
     pub fn suits_dummies(&self) -> bool {
         (3..MANY_VALUES).contains(&self.distinct)
+    }
+
+    /// The same for single and merged levels.
+    pub fn suits_levels(&self) -> bool {
+        (3..=MOST_LEVELS).contains(&self.distinct)
+    }
+
+    /// The same for pieces.
+    pub fn suits_pieces(&self) -> bool {
+        self.distinct >= SEVERAL_VALUES && !self.knots.is_empty()
+    }
+
+    /// Whether anything can be divided by it.
+    pub fn is_positive(&self) -> bool {
+        self.text.is_none() && !self.has_negatives && !self.has_zeros
+    }
+
+    /// Whether it is an amount such as income or distance, and no code.
+    pub fn suits_divisor(&self) -> bool {
+        self.is_positive() && self.distinct >= MANY_VALUES
     }
 }

@@ -1,6 +1,6 @@
 //! What a search has learnt from the outcomes that it has taken in.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,8 @@ use super::pareto::{self, Point};
 use crate::search::file::{Objective, Settings};
 use crate::search::result::Figures;
 use crate::search::screen::{Outcome, Score, Verdict};
-use crate::search::space::{Estimates, Space, Specification, key};
+use crate::search::space::{Estimates, Specification, Tier, key};
+use crate::spec::RuleKind;
 
 /// One model that was proposed. With its outcome it is a line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,9 @@ pub struct Trial {
     pub parent: Option<usize>,
     /// The number of outcomes that had been taken in when it was proposed.
     pub seen: usize,
+    /// Whether it leaves its parent behind, to begin a descent of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_restart: bool,
     pub outcome: Option<Outcome>,
 }
 
@@ -34,23 +38,40 @@ impl Trial {
         Some(self.score()?.figures.loss(settings.criterion()))
     }
 
-    /// The change in log-likelihood that a test expects of the neighbour in this position.
-    pub fn expected_gain(&self, neighbour: usize) -> Option<f64> {
-        self.score()?.expected_gains.iter().find(|(own, _)| *own == neighbour).map(|&(_, gain)| gain.into())
-    }
-
-    /// The start that its estimates give a related specification.
-    pub fn start_for(&self, space: &Space, child: &Specification) -> Option<Estimates> {
-        Some(space.inherit(&self.specification, &self.score()?.estimates, child))
+    /// What a job needs to start from its estimates.
+    pub fn as_parent(&self) -> Option<(Specification, Estimates)> {
+        Some((self.specification.clone(), self.score()?.estimates.clone()))
     }
 }
+
+/// The models of one rule and one tier, which are searched and paid for together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Track {
+    pub rule: RuleKind,
+    pub tier: Tier,
+}
+
+/// The number of a track's best models whose neighbours compete for the next fit.
+const PARENTS: usize = 6;
 
 /// All trials, and the best of those that have been taken in.
 #[derive(Debug, Default)]
 pub struct Archive {
     pub settings: Settings,
     pub trials: Vec<Trial>,
+    /// The [`key`] of each.
+    pub keys: Vec<u64>,
+    /// What the picks among many of each count as.
+    pub selection_costs: Vec<f64>,
     tried: HashSet<u64>,
+    /// The work that has been asked of each track.
+    pub spent: BTreeMap<Track, f64>,
+    /// For each trial, the restart that it descends from, or else 0.
+    origins: Vec<usize>,
+    /// For each descent, by its track and its origin, the best so far.
+    descents: BTreeMap<(Track, usize), usize>,
+    /// The best few of each track, the best first.
+    leaders: BTreeMap<Track, Vec<usize>>,
     /// The number of trials, from the first, that what follows reflects.
     pub seen: usize,
     /// Those with a score, the best information criterion first.
@@ -80,9 +101,41 @@ impl Archive {
         }
     }
 
-    pub fn push(&mut self, trial: Trial) {
-        self.tried.insert(key(&trial.specification));
+    pub fn push(&mut self, trial: Trial, work: f64, selection_cost: f64) {
+        self.selection_costs.push(selection_cost);
+        let (number, own) = (self.trials.len(), key(&trial.specification));
+        self.tried.insert(own);
+        self.keys.push(own);
+        self.origins.push(if trial.is_restart {
+            number
+        } else {
+            trial.parent.map_or(0, |parent| self.origins[parent])
+        });
+        *self.spent.entry(self.track(&trial.specification)).or_default() += work;
         self.trials.push(trial);
+    }
+
+    /// A regret model with nothing to compare is a logit, also in a search without that rule.
+    pub fn track(&self, specification: &Specification) -> Track {
+        let (rule, rules) = (specification.rule, &self.settings.rules);
+        Track { rule: if rules.contains(&rule) { rule } else { rules[0] }, tier: specification.tier() }
+    }
+
+    /// The best few of a track, the best first.
+    pub fn leaders(&self, track: Track) -> &[usize] {
+        self.leaders.get(&track).map_or(&[], Vec::as_slice)
+    }
+
+    /// The best of each of a track's descents, the latest first.
+    pub fn descents(&self, track: Track) -> impl Iterator<Item = usize> {
+        self.descents.range((track, 0)..=(track, usize::MAX)).rev().map(|(_, &best)| best)
+    }
+
+    /// The best of a track and of the cheaper ones under its rule, and its merit.
+    pub fn champion(&self, track: Track) -> Option<(usize, f64)> {
+        let tiers = Tier::ALL.into_iter().filter(|&tier| tier <= track.tier);
+        let firsts = tiers.filter_map(|tier| self.leaders(Track { tier, ..track }).first().copied());
+        firsts.map(|trial| (trial, self.merit(trial))).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     pub fn is_new(&self, key: u64) -> bool {
@@ -101,6 +154,11 @@ impl Archive {
         self.trials[trial].criterion(&self.settings)
     }
 
+    /// That with the cost of its picks among many, by which a guided search steers. It is infinite without a score.
+    pub fn merit(&self, trial: usize) -> f64 {
+        self.criterion(trial).map_or(f64::INFINITY, |criterion| criterion + self.selection_costs[trial])
+    }
+
     pub fn best(&self) -> Option<&Trial> {
         self.ranking.first().map(|&best| &self.trials[best])
     }
@@ -112,7 +170,7 @@ impl Archive {
         let (trial, criterion) = (&self.trials[number], self.criterion(number));
         let Some(score) = trial.score() else { return };
         // A search by the clock may propose a model again while it fills the gaps of a journal.
-        if !self.scored.insert(key(&trial.specification)) {
+        if !self.scored.insert(self.keys[number]) {
             return;
         }
         let point = self.point(number, &score.figures);
@@ -125,6 +183,15 @@ impl Archive {
         }
         let rank = self.ranking.partition_point(|&other| self.criterion(other) <= criterion);
         self.ranking.insert(rank, number);
+        let track = self.track(&trial.specification);
+        let rank = self.leaders(track).partition_point(|&other| self.merit(other) <= self.merit(number));
+        let leaders = self.leaders.entry(track).or_default();
+        leaders.insert(rank, number);
+        leaders.truncate(PARENTS);
+        let descent = (track, self.origins[number]);
+        if self.descents.get(&descent).is_none_or(|&best| self.merit(number) < self.merit(best)) {
+            self.descents.insert(descent, number);
+        }
         self.memory.push(point.clone());
         self.memory = pareto::select(std::mem::take(&mut self.memory), self.settings.memory);
         pareto::admit(&mut self.front, point);

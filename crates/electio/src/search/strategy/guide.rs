@@ -1,21 +1,20 @@
-//! Best-first moves: of the neighbours of the best models, fit the one with the best expected criterion.
+//! Best-first moves: of the neighbours of some models, fit the one with the best expected criterion.
 //!
 //! A change is judged by a test at the parent's estimates, and by what the same change did to other models.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
-use super::Proposal;
 use super::archive::Archive;
-use crate::search::screen::Verdict;
-use crate::search::space::{Space, Specification, key};
+use super::proposal::Proposal;
+use crate::search::screen::{Evaluator, Prospect, Verdict};
+use crate::search::space::{Change, Specification, Tier, key};
 
 /// A parent's distance from the best counts this many times as much as the expected change, which is less certain.
 const PARENT_WEIGHT: f64 = 2.0;
 /// What each earlier try adds to the expectation of a change that has not paid, so that others get a turn.
 const RETRY_PENALTY: f64 = 1.5;
-/// A combined move makes at most this many changes, each of which must be expected to gain clearly: this much.
-const MOST_COMBINED: usize = 4;
-const COMBINED_GAIN: f64 = 4.0;
+/// Each change of a combined move must be expected to gain this much.
+pub const COMBINED_GAIN: f64 = 2.0;
 /// The changes in the criterion that an abandoned fit and a failed one count as.
 const ABANDONED_LOSS: f64 = 60.0;
 const FAILED_LOSS: f64 = 600.0;
@@ -26,18 +25,22 @@ const EXPLORATION_BONUS: f64 = 3.0;
 const DAMPING: f64 = 3.0;
 /// One bad try may be due to its model, and only tempers a test. This many overrule it.
 const CONVINCING_TRIES: f64 = 2.0;
-/// Neighbours are dear to list and large to keep, so this many lists are kept for each current parent, and this many more.
-const KEPT_PER_PARENT: usize = 8;
-const KEPT_BESIDES: usize = 50;
+/// Steps are dear to list and large to keep, so the lists of this many parents are kept.
+const MOST_KEPT: usize = 200;
 
 /// A neighbour of a parent. Changes are in the information criterion, so that lower is better.
 #[derive(Debug)]
 struct Step {
-    to: Specification,
+    change: Change,
+    /// The keys of that, and of the neighbour.
+    change_key: u64,
     key: u64,
-    change: u64,
-    /// What its extra parameters cost.
+    /// The dearer of the parent's tier and the neighbour's.
+    tier: Tier,
+    work: f64,
+    /// What its extra parameters cost, and what all its picks among many count as.
     cost: f64,
+    selection_cost: f64,
     tested: Option<f64>,
 }
 
@@ -48,42 +51,67 @@ struct Effect {
     tries: f64,
 }
 
-/// The experience of a search with each change.
-#[derive(Debug)]
-pub struct Guide {
-    /// What one parameter adds to the criterion.
-    penalty: f64,
-    effects: HashMap<u64, Effect>,
-    /// The neighbours of recent parents.
-    steps: HashMap<usize, Vec<Step>>,
+/// The best next step from some models.
+#[derive(Clone, Copy, Debug)]
+pub struct Pick {
+    parent: usize,
+    list: List,
+    position: usize,
+    /// The [merit](Archive::merit) to expect, and whether a test or a try speaks for that.
+    pub expected: f64,
+    pub is_founded: bool,
+    pub work: f64,
 }
 
-impl Guide {
-    pub fn new(penalty: f64) -> Self {
-        Self { penalty, effects: HashMap::new(), steps: HashMap::new() }
+/// A parent's steps are listed in two parts, since a plain logit mostly needs only the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum List {
+    Terms,
+    Structure,
+}
+
+/// The experience of a search with each change.
+pub struct Guide<'a> {
+    evaluator: &'a Evaluator,
+    effects: HashMap<u64, Effect>,
+    /// The steps from recent parents, and the job for which each list was last read.
+    steps: HashMap<(usize, List), (Vec<Step>, usize)>,
+}
+
+fn lists(tier: Tier) -> &'static [List] {
+    if tier == Tier::Plain { &[List::Terms] } else { &[List::Terms, List::Structure] }
+}
+
+impl<'a> Guide<'a> {
+    pub fn new(evaluator: &'a Evaluator) -> Self {
+        Self { evaluator, effects: HashMap::default(), steps: HashMap::default() }
     }
 
-    /// Notes what a trial's change did to its parent.
+    /// Notes what a trial's change did to its parent. Between plain logits the tests miss nothing but failures.
     pub fn learn(&mut self, archive: &Archive, number: usize) {
         let trial = &archive.trials[number];
         let Some((parent, outcome)) = trial.parent.zip(trial.outcome.as_ref()) else { return };
         let (from, to) = (&archive.trials[parent].specification, &trial.specification);
         let effect = archive.criterion(number).zip(archive.criterion(parent)).map(|(new, old)| new - old);
-        let mut note = |change: u64, last: f64| {
-            let known = self.effects.entry(change).or_default();
+        let tier = from.tier().max(to.tier());
+        if tier == Tier::Plain && effect.is_some() {
+            return;
+        }
+        let mut note = |change: Change, last: f64| {
+            let known = self.effects.entry(key(&(change, tier))).or_default();
             *known = Effect { last, tries: known.tries + 1.0 };
         };
         let loss = if outcome.verdict == Verdict::Abandoned { ABANDONED_LOSS } else { FAILED_LOSS };
-        note(key(&from.change_to(to)), effect.unwrap_or(loss));
+        note(from.change_to(to), effect.unwrap_or(loss));
         if let Some(effect) = effect {
-            note(key(&to.change_to(from)), -effect);
+            note(to.change_to(from), -effect);
         }
     }
 
     /// The change in the criterion to expect of a step, on the optimistic side.
     fn expect(&self, step: &Step) -> f64 {
         let damped = |change: f64| if change > 0.0 { change.min(DAMPING * change.ln_1p()) } else { change };
-        let (expected, tries) = match (step.tested, self.effects.get(&step.change)) {
+        let (expected, tries) = match (step.tested, self.effects.get(&step.change_key)) {
             (None, None) => return UNTRIED_COST * step.cost - EXPLORATION_BONUS,
             (Some(tested), None) => (tested, 1.0),
             (Some(tested), Some(effect)) if effect.tries < CONVINCING_TRIES => {
@@ -96,61 +124,127 @@ impl Guide {
         tried + if expected > -RETRY_PENALTY { RETRY_PENALTY * (tries - 1.0) } else { 0.0 }
     }
 
-    fn expand(&mut self, space: &Space, archive: &Archive, parents: &[usize]) {
-        if self.steps.len() > KEPT_PER_PARENT * parents.len() + KEPT_BESIDES {
-            self.steps.retain(|parent, _| parents.contains(parent));
+    fn is_founded(&self, step: &Step) -> bool {
+        step.tested.is_some() || self.effects.contains_key(&step.change_key)
+    }
+
+    fn list(&self, archive: &Archive, parent: usize, list: List) -> Vec<Step> {
+        let (evaluator, trial) = (self.evaluator, &archive.trials[parent]);
+        let (space, from, Some(score)) = (&evaluator.space, &trial.specification, trial.score()) else {
+            return Vec::new();
+        };
+        let (size, rule) = (space.parameters(from) as f64, archive.track(from).rule);
+        let step = |(change, gain): Prospect| {
+            // A model under another rule is that rule's work, unless it is only a class.
+            let to = space.apply(from, &change).filter(|to| {
+                archive.track(to).rule == rule || !to.other_classes.is_empty() || change.rules.is_none()
+            })?;
+            let (cost, tier) =
+                (evaluator.penalty() * (space.parameters(&to) as f64 - size), from.tier().max(to.tier()));
+            let change = from.change_to(&to);
+            Some(Step {
+                change_key: key(&(&change, tier)),
+                key: key(&to),
+                work: space.work(&to),
+                selection_cost: evaluator.selection_cost(&to),
+                tested: gain.map(|gain| cost - 2.0 * gain),
+                change,
+                tier,
+                cost,
+            })
+        };
+        let prospects = match list {
+            List::Terms => evaluator.term_prospects(from, score),
+            List::Structure => evaluator.structural_prospects(from, score),
+        };
+        prospects.into_iter().filter_map(step).collect()
+    }
+
+    fn expand(&mut self, archive: &Archive, parents: &[usize], tier: Tier) {
+        let now = archive.trials.len();
+        if self.steps.len() > MOST_KEPT {
+            self.steps.retain(|_, (_, read)| *read + 1 >= now);
         }
-        for &parent in parents {
-            let trial = &archive.trials[parent];
-            self.steps.entry(parent).or_insert_with(|| {
-                let from = &trial.specification;
-                let size = space.parameters(from) as f64;
-                let step = |(position, to): (usize, Specification)| {
-                    let cost = self.penalty * (space.parameters(&to) as f64 - size);
-                    let tested = trial.expected_gain(position).map(|gain| cost - 2.0 * gain);
-                    Step { key: key(&to), change: key(&from.change_to(&to)), cost, tested, to }
-                };
-                space.neighbours(from).into_iter().enumerate().map(step).collect()
-            });
+        for key in parents.iter().flat_map(|&parent| lists(tier).iter().map(move |&list| (parent, list))) {
+            let steps =
+                self.steps.remove(&key).map_or_else(|| self.list(archive, key.0, key.1), |(known, _)| known);
+            self.steps.insert(key, (steps, now));
         }
     }
 
-    /// The new neighbour of any of `parents` with the best expected criterion.
-    pub fn step(&mut self, space: &Space, archive: &Archive, parents: &[usize]) -> Option<Proposal> {
-        self.expand(space, archive, parents);
-        let options = parents.iter().flat_map(|&parent| {
-            let (handicap, this) = (PARENT_WEIGHT * archive.criterion(parent).unwrap_or(0.0), &*self);
-            let new = this.steps[&parent].iter().filter(|step| archive.is_new(step.key));
-            new.map(move |step| (handicap + this.expect(step), parent, step))
+    /// The steps within a tier from a parent, each with the merit to expect. A step that makes more picks among many
+    /// than `best` has must be expected to pay for them, or the search would try noise until some of it fits.
+    fn options(
+        &self,
+        archive: &'a Archive,
+        parent: usize,
+        tier: Tier,
+        best: usize,
+    ) -> impl Iterator<Item = (Pick, &Step)> {
+        let (own, to_beat) = (archive.criterion(parent).unwrap_or(f64::INFINITY), archive.merit(best));
+        let allowed = archive.selection_costs[best];
+        let all = lists(tier).iter().flat_map(move |&list| {
+            self.steps[&(parent, list)].0.iter().enumerate().map(move |(at, step)| (list, at, step))
         });
-        let (_, parent, step) = options.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Proposal { specification: step.to.clone(), parent: Some(parent), is_step: true })
+        all.filter(move |(.., step)| step.tier == tier).filter_map(move |(list, position, step)| {
+            let (expected, is_founded) =
+                (own + self.expect(step) + step.selection_cost, self.is_founded(step));
+            let is_paid = step.selection_cost <= allowed || (is_founded && expected < to_beat);
+            is_paid.then_some((Pick { parent, list, position, expected, is_founded, work: step.work }, step))
+        })
     }
 
-    /// A parent with several good changes at once, each to other candidates.
-    pub fn combine(&mut self, space: &Space, archive: &Archive, parent: usize) -> Option<Proposal> {
-        self.expand(space, archive, &[parent]);
-        let is_known = |step: &&Step| step.tested.is_some() || self.effects.contains_key(&step.change);
-        let mut steps: Vec<(f64, &Step)> =
-            self.steps[&parent].iter().filter(is_known).map(|step| (self.expect(step), step)).collect();
-        steps.retain(|(expected, _)| *expected < -COMBINED_GAIN);
-        steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+    /// The new neighbour of any of `parents`, within a tier, with the best expected criterion.
+    pub fn pick(&mut self, archive: &Archive, parents: &[usize], tier: Tier) -> Option<Pick> {
+        self.expand(archive, parents, tier);
+        let best = parents.iter().copied().min_by(|&a, &b| archive.merit(a).total_cmp(&archive.merit(b)))?;
+        let new = parents
+            .iter()
+            .flat_map(|&parent| self.options(archive, parent, tier, best))
+            .filter(|(_, step)| archive.is_new(step.key));
+        let rank = |pick: &Pick| pick.expected + (PARENT_WEIGHT - 1.0) * archive.merit(pick.parent);
+        new.map(|(pick, _)| (rank(&pick), pick)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pick)| pick)
+    }
 
-        let from = &archive.trials[parent].specification;
-        let (mut to, mut touched, mut count) = (from.clone(), Vec::new(), 0);
-        for (_, step) in steps {
-            let change = from.change_to(&step.to);
-            let candidates: Vec<usize> =
-                change.removed.iter().chain(&change.added).map(|term| term.candidate).collect();
-            if count < MOST_COMBINED && !candidates.iter().any(|candidate| touched.contains(candidate)) {
-                to.terms.retain(|term| !change.removed.contains(&term));
-                to.terms.extend(change.added.into_iter().cloned());
-                to.rule = change.rules.map_or(to.rule, |[_, new]| new);
-                touched.extend(candidates);
-                count += 1;
+    /// The model of a pick. With `count` above 1 it is its parent with up to so many good changes at once, if that is new.
+    pub fn propose(&mut self, archive: &Archive, pick: Pick, tier: Tier, count: usize) -> Option<Proposal> {
+        self.expand(archive, &[pick.parent], tier);
+        let (from, step) = (
+            &archive.trials[pick.parent].specification,
+            &self.steps[&(pick.parent, pick.list)].0[pick.position],
+        );
+        let combined = (count > 1).then(|| self.combine(archive, pick.parent, tier, count)).flatten();
+        Some(Proposal::step(
+            combined.or_else(|| self.evaluator.space.apply(from, &step.change))?,
+            pick.parent,
+        ))
+    }
+
+    fn combine(&self, archive: &Archive, parent: usize, tier: Tier, most: usize) -> Option<Specification> {
+        let (space, to_beat) = (&self.evaluator.space, archive.merit(parent) - COMBINED_GAIN);
+        let mut good: Vec<_> = self
+            .options(archive, parent, tier, parent)
+            .filter(|(pick, _)| pick.is_founded && pick.expected < to_beat)
+            .collect();
+        good.sort_by(|a, b| a.0.expected.total_cmp(&b.0.expected));
+        let (mut to, mut made) = (archive.trials[parent].specification.clone(), Vec::<&Change>::new());
+        for change in good.into_iter().map(|(_, step)| &step.change) {
+            if made.len() < most && made.iter().all(|other| are_apart(change, other)) {
+                let Some(next) = space.apply(&to, change) else { continue };
+                to = next;
+                made.push(change);
             }
         }
-        let specification = space.settle(to).filter(|to| count > 1 && archive.is_new(key(to)))?;
-        Some(Proposal { specification, parent: Some(parent), is_step: true })
+        (made.len() > 1 && archive.is_new(key(&to))).then_some(to)
     }
+}
+
+/// Whether the gains of two changes may add up. Changes to one candidate mostly find the same thing, unless each has
+/// alternatives of its own.
+fn are_apart(first: &Change, second: &Change) -> bool {
+    let is_structural = |change: &Change| change.terms().next().is_none();
+    let are_near = first
+        .terms()
+        .any(|one| second.terms().any(|other| one.candidate == other.candidate && one.meets(other)));
+    !(are_near || (is_structural(first) && is_structural(second)))
 }

@@ -7,56 +7,33 @@ mod archive;
 mod guide;
 mod harmony;
 pub mod pareto;
+mod proposal;
+mod schedule;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use electio_numerics::sequence::derive_seed;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 pub use self::archive::{Archive, Trial};
 use self::guide::Guide;
 use self::harmony::Harmony;
-use super::file::{Method, Transform};
+use self::proposal::Proposal;
+use self::schedule::Schedule;
+use super::file::Method;
 use super::result::Ending;
 use super::screen::{Evaluator, Job, Outcome};
 use super::space::{Space, Specification, key};
-use crate::spec::RuleKind;
 
 /// The share of a run after which local search replaces improvisation.
 const CLOSING: f64 = 0.8;
 /// A step is given up if it cannot get within this of its parent's criterion.
 pub const CEILING_MARGIN: f64 = 100.0;
-/// The number of best models whose neighbours compete for the next fit.
-const PARENTS: usize = 8;
-/// Cumulative percentages of a guided search's moves that keep it varied: harmonies, steps from any member of the
-/// memory, and steps from the best under one rule. The rest start from the best of all.
-const BY_HARMONY: i32 = 15;
-const FROM_MEMORY: i32 = 25;
-const WITHIN_RULE: i32 = 50;
-/// The share of steps that try several changes at once, which saves fits while many changes pay.
-const COMBINED: f64 = 0.3;
-/// Beside guided moves a harmony only perturbs, so it draws at random as if there were this many candidates.
-const RANDOM_CANDIDATES: f64 = 4.0;
 /// A search ends when this many models in a row get no score.
 const MOST_UNSCORED: usize = 500;
-
-/// A model to try.
-#[derive(Clone)]
-pub struct Proposal {
-    specification: Specification,
-    parent: Option<usize>,
-    /// Whether it is of use only if it comes near its parent's criterion.
-    is_step: bool,
-}
-
-impl Proposal {
-    /// One that is no step.
-    fn new(specification: Specification, parent: Option<usize>) -> Self {
-        Self { specification, parent, is_step: false }
-    }
-}
+/// Even with time left, it ends when this many have not improved the front. More would only fill the memory and the disk.
+const MOST_IDLE: usize = 100_000;
 
 /// The answer to [`Search::ask`].
 #[derive(Debug)]
@@ -78,9 +55,10 @@ pub struct Budget {
 
 /// A search in progress.
 pub struct Search<'a> {
+    evaluator: &'a Evaluator,
     space: &'a Space,
     pub archive: Archive,
-    guide: Guide,
+    guide: Guide<'a>,
     /// The models that begin the first memory.
     opening: Vec<Specification>,
     /// The trials of an earlier run that are still to be reached.
@@ -98,11 +76,14 @@ impl<'a> Search<'a> {
     /// `starts` join the first memory, and `replay` has the finished trials of an earlier run, by number.
     pub fn new(evaluator: &'a Evaluator, starts: Vec<Specification>, replay: BTreeMap<usize, Trial>) -> Self {
         let Evaluator { space, settings, split, .. } = evaluator;
-        let customary = if settings.method == Method::Guided { customary(space) } else { Vec::new() };
+        // The models that an analyst would try first: under each rule the plain one, and the least.
+        let rules = space.rules.iter().filter(|_| settings.method == Method::Guided);
+        let customary = rules.flat_map(|&rule| [space.plain(rule, true), space.plain(rule, false)]).flatten();
         Self {
+            evaluator,
             space,
             archive: Archive::new(settings.clone(), split.training.weight_unit()),
-            guide: Guide::new(evaluator.penalty()),
+            guide: Guide::new(evaluator),
             opening: starts.into_iter().chain(customary).collect(),
             replay,
             needed: 0,
@@ -123,7 +104,7 @@ impl<'a> Search<'a> {
             let number = self.archive.trials.len();
             if let Some(trial) = self.replay.remove(&number) {
                 self.needed = self.needed.max(trial.seen);
-                self.archive.push(trial);
+                self.push(trial);
                 continue;
             }
             self.needed = self.needed.max((number + 1).saturating_sub(self.archive.settings.window));
@@ -153,13 +134,19 @@ impl<'a> Search<'a> {
     pub fn close(&mut self) {
         for (number, trial) in std::mem::take(&mut self.replay) {
             while self.archive.trials.len() < number {
-                self.archive.trials.push(Trial { outcome: None, ..trial.clone() });
+                self.push(Trial { outcome: None, parent: None, ..trial.clone() });
             }
-            self.archive.push(trial);
+            self.push(trial);
         }
         while self.archive.seen < self.archive.trials.len() {
             self.archive.advance();
         }
+    }
+
+    fn push(&mut self, trial: Trial) {
+        let selection_cost = self.evaluator.selection_cost(&trial.specification);
+        let work = self.space.work(&trial.specification);
+        self.archive.push(trial, work, selection_cost);
     }
 
     fn advance(&mut self) {
@@ -172,7 +159,8 @@ impl<'a> Search<'a> {
             Method::Harmony => true,
             Method::Random => false,
             Method::Guided => {
-                criterion.is_none() || self.archive.memory.iter().any(|member| member.id == number)
+                criterion.is_none()
+                    || self.archive.leaders(self.archive.track(&trial.specification)).first() == Some(&number)
             }
         };
         let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());
@@ -180,20 +168,30 @@ impl<'a> Search<'a> {
         self.pruned.extend(pruned.filter(|_| is_worthwhile).map(|pruned| Proposal::new(pruned, parent)));
     }
 
-    fn issue(&mut self, Proposal { specification, parent, is_step }: Proposal) -> Job {
-        let archive = &self.archive;
-        let start = parent.and_then(|parent| archive.trials[parent].start_for(self.space, &specification));
-        let own_rival = parent.filter(|_| is_step).and_then(|parent| archive.criterion(parent));
-        // With a second objective, any model may reach the front.
-        let is_by_criterion = archive.settings.objectives == [archive.settings.criterion()];
-        let last_in_memory =
-            archive.memory.last().filter(|_| is_by_criterion && archive.settings.method == Method::Guided);
-        let to_reach = own_rival.or(last_in_memory.map(|last| last.losses[0]));
-        let ceiling = to_reach.map(|criterion| criterion + CEILING_MARGIN);
-        let rival = own_rival.or_else(|| archive.best()?.criterion(&archive.settings));
-        let (number, seen) = (archive.trials.len(), archive.seen);
-        self.archive.push(Trial { specification: specification.clone(), parent, seen, outcome: None });
-        Job { number, specification, start, ceiling, rival }
+    fn issue(&mut self, Proposal { specification, parent, is_step, is_restart }: Proposal) -> Job {
+        let (archive, settings) = (&self.archive, &self.archive.settings);
+        let to_reach = parent.filter(|_| is_step).and_then(|parent| archive.criterion(parent));
+        let ceiling = to_reach
+            .or(parent.filter(|_| is_restart).and_then(|parent| archive.criterion(parent)))
+            .map(|criterion| criterion + CEILING_MARGIN);
+        // Each track builds on its own best, however far behind that is.
+        let to_beat = if settings.method == Method::Guided {
+            archive.leaders(archive.track(&specification))
+        } else {
+            &archive.ranking
+        };
+        let best = to_beat.first().and_then(|&best| archive.criterion(best)).filter(|_| !is_restart);
+        // A step counts if it beats its parent, unless that is of a cheaper tier.
+        let is_peer =
+            parent.is_some_and(|parent| archive.trials[parent].specification.tier() == specification.tier());
+        let rival = to_reach.filter(|_| is_peer).or(best);
+        let (number, seen, start) = (
+            archive.trials.len(),
+            archive.seen,
+            parent.and_then(|parent| archive.trials[parent].as_parent()),
+        );
+        self.push(Trial { specification: specification.clone(), parent, seen, is_restart, outcome: None });
+        Job { number, specification, parent: start, ceiling, rival }
     }
 
     /// How far the search has come, from 0 to 1, or why it is over.
@@ -202,6 +200,9 @@ impl<'a> Search<'a> {
         let expected = archive.ranking.len() + archive.trials.len() - archive.seen;
         let stall = (archive.seen - archive.improved) as f64 / archive.settings.patience as f64;
         match (budget.models, budget.time_gone) {
+            (None, _) if archive.seen - archive.improved >= MOST_IDLE.max(archive.settings.patience) => {
+                Err(Ending::Settled)
+            }
             _ if self.unscored >= MOST_UNSCORED => Err(Ending::Settled),
             (Some(models), _) if expected >= models => Err(Ending::Models),
             // The clock stays out of it, so that the same models are fitted for as long as the time lasts.
@@ -221,11 +222,25 @@ impl<'a> Search<'a> {
         if let Some(opening) = self.opening.iter().find(|one| self.archive.is_new(key(one))) {
             return Ok(Proposal::new(opening.clone(), None));
         }
-        let mut proposal = None;
-        if number >= self.first_memory() && self.archive.settings.method != Method::Random {
-            proposal = (self.next_pruned())
-                .or_else(|| self.guided(&mut random))
-                .or_else(|| self.harmonic(progress, &mut random));
+        let proposal = match self.archive.settings.method {
+            Method::Guided => self.next_pruned().or_else(|| {
+                Schedule {
+                    space: self.space,
+                    archive: &self.archive,
+                    guide: &mut self.guide,
+                    random: &mut random,
+                }
+                .next()
+            }),
+            Method::Harmony if number >= self.first_memory() => {
+                self.next_pruned().or_else(|| self.harmonic(progress, &mut random))
+            }
+            _ => None,
+        };
+        // Blind models are dear, and an outcome in flight may give a guided search something better to do.
+        if proposal.is_none() && self.archive.settings.method == Method::Guided && self.archive.seen < number
+        {
+            return Err(Ending::Exhausted);
         }
         let mut harmony = Harmony::new(self.space, &self.archive, &mut random);
         proposal.or_else(|| harmony.fresh()).or_else(|| self.sweep()).ok_or(Ending::Exhausted)
@@ -238,35 +253,10 @@ impl<'a> Search<'a> {
         self.pruned.front().cloned()
     }
 
-    fn guided(&mut self, random: &mut ChaCha8Rng) -> Option<Proposal> {
-        let archive = &self.archive;
-        if archive.settings.method != Method::Guided {
-            return None;
-        }
-        let ranked = archive.ranking.iter().copied();
-        let parents: Vec<usize> = match random.random_range(0..100) {
-            ..BY_HARMONY => return None,
-            BY_HARMONY..FROM_MEMORY => vec![archive.memory.choose(random)?.id],
-            // Each rule gets to build on its own best, which other decisions may suit.
-            FROM_MEMORY..WITHIN_RULE if self.space.rules.len() > 1 => {
-                let rule = *self.space.rules.choose(random)?;
-                let has_rule = |&trial: &usize| archive.trials[trial].specification.rule == rule;
-                ranked.filter(has_rule).take(PARENTS / 2).collect()
-            }
-            _ => ranked.take(PARENTS).collect(),
-        };
-        let leader = *parents.first()?;
-        let combined = random.random_bool(COMBINED).then(|| self.guide.combine(self.space, archive, leader));
-        combined.flatten().or_else(|| self.guide.step(self.space, archive, &parents))
-    }
-
     fn harmonic(&self, progress: f64, random: &mut ChaCha8Rng) -> Option<Proposal> {
         let settings = &self.archive.settings;
-        let [mut hmcr, par] = [settings.hmcr, settings.par]
+        let [hmcr, par] = [settings.hmcr, settings.par]
             .map(|[first, last]| (first + (last - first) * progress).clamp(0.0, 1.0));
-        if settings.method == Method::Guided {
-            hmcr = 1.0 - (1.0 - hmcr) * (RANDOM_CANDIDATES / self.space.candidates.len() as f64).min(1.0);
-        }
         let mut harmony = Harmony::new(self.space, &self.archive, random);
         let local = (progress > CLOSING).then(|| harmony.perturb());
         local.flatten().or_else(|| harmony.improvise(hmcr, par)).or_else(|| harmony.perturb())
@@ -274,36 +264,18 @@ impl<'a> Search<'a> {
 
     /// Any model that is next to a trial. When there is none, the whole space has been tried.
     fn sweep(&mut self) -> Option<Proposal> {
-        let mut options: Vec<Specification> = self.space.simplest().into_iter().collect();
-        loop {
-            let trial = self.archive.trials.get(self.swept);
-            options.extend(trial.iter().flat_map(|trial| self.space.neighbours(&trial.specification)));
-            if let Some(specification) = options.drain(..).find(|one| self.archive.is_new(key(one))) {
-                return Some(Proposal::new(specification, None));
-            }
-            trial?;
-            self.swept += 1;
+        let is_new = |one: &Specification| self.archive.is_new(key(one));
+        let mut found = self.space.simplest().filter(is_new);
+        while found.is_none() {
+            let from = &self.archive.trials.get(self.swept)?.specification;
+            found = self
+                .space
+                .changes(from)
+                .iter()
+                .filter_map(|change| self.space.apply(from, change))
+                .find(is_new);
+            self.swept += usize::from(found.is_none());
         }
+        found.map(|specification| Proposal::new(specification, None))
     }
-}
-
-/// The models that an analyst would try first: under each rule the plain and the least one, and the plain one
-/// with normal coefficients or, where a sign is declared, lognormal ones.
-fn customary(space: &Space) -> Vec<Specification> {
-    let mixed = |plain: &Specification, prefers_lognormal: bool| {
-        space.settle(plain.edited(|_, term| {
-            let options = &space.candidates[term.candidate].distributions;
-            let mut random =
-                options.iter().flatten().copied().filter(|_| term.transform != Transform::Dummies);
-            let lognormal = random.clone().find(|kind| prefers_lognormal && kind.is_lognormal());
-            Some(term.distributed(lognormal.or_else(|| random.next())))
-        }))
-    };
-    let of_rule = |&rule: &RuleKind| {
-        let plain = space.plain(rule, true);
-        let [normal, lognormal] =
-            [false, true].map(|prefers| plain.as_ref().and_then(|plain| mixed(plain, prefers)));
-        [plain, normal, lognormal, space.plain(rule, false)]
-    };
-    space.rules.iter().flat_map(of_rule).flatten().collect()
 }

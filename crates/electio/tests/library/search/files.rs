@@ -37,6 +37,14 @@ fn each_mistake_is_named_with_its_line() {
         ("transforms = 'dummies'", "values = 'noise_k'", "`transforms` has no effect"),
         ("coefficients = 'specific'\nrules = 'rrm'", "", "`rules` has no effect"),
         ("", "values = 'income'\nalternatives = []\nrequired = true", "`required` has no effect"),
+        ("groups.all = ['bus', 'car', 'rail']", "", "but not all"),
+        ("groups.public = ['bus', 'rial']", "", "did you mean `rail`"),
+        ("required_nests = ['public']", "", "there is no group `public`"),
+        ("classes = [0]", "", "1 or more"),
+        ("divisors = ['incme']", "", "names the unknown `incme`"),
+        ("", "values = 'cost_{alt}'\ndivisors = ['time']", "cannot be divided by `time`"),
+        ("", "values = 'cost_{alt}'\nknots = [5, 3]", "ascending order"),
+        ("", "values = 'cost_{alt}'\nknots = [5]\ntransforms = 'linear'", "`knots` has no effect"),
         ("", "values = 'region'\ndistributions = ['fixed', 'normal']", "`distributions` has no effect"),
     ];
     let table = data("logit", 40);

@@ -9,6 +9,9 @@ mod functions;
 #[path = "../../../examples/search_studies/recovery.rs"]
 mod recovery;
 mod results;
+#[path = "../../../examples/search_studies/rules.rs"]
+mod rules;
+mod shapes;
 mod space;
 mod studies;
 mod weights;

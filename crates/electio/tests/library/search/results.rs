@@ -2,15 +2,15 @@
 
 use electio::analysis::{PredictOptions, predict};
 use electio::search::{Ending, Objective};
-use electio::{SearchResult, SearchSpec, Spec, Stored, Table};
+use electio::{Fit, SearchResult, SearchSpec, Spec, Stored, Table};
 use serde_json::json;
 
 use super::{candidates, data, file, search};
 
-/// The MAE and log-likelihood of the recommended model for some people, and their number.
-fn score(result: &SearchResult, table: &Table, keep: &str) -> (Option<f64>, Option<f64>, usize) {
+/// The MAE and log-likelihood of a fit for some people, and their number.
+fn score(fit: &Fit, table: &Table, keep: &str) -> (Option<f64>, Option<f64>, usize) {
     let options = options!(PredictOptions { keep: Some(keep.to_owned()) });
-    let prediction = serde_json::to_value(predict(&result.fit, table, &options).unwrap()).unwrap();
+    let prediction = serde_json::to_value(predict(fit, table, &options).unwrap()).unwrap();
     let persons = prediction["persons"].as_u64().unwrap() as usize;
     (prediction["mae"].as_f64(), prediction["log_likelihood"].as_f64(), persons)
 }
@@ -38,14 +38,24 @@ fn each_member_refits_to_its_figures_and_none_beats_another() {
             result.front.iter().filter(|other| other.model != member.model).map(|other| other.scored.figures);
         assert!(others.into_iter().all(|other| other.bic > own.bic || other.mae > own.mae));
     }
-    let (recommended, keep) = (&result.recommended, result.fit.record.spec().unwrap().data.keep.unwrap());
-    let (mae, log_likelihood, persons) = score(&result, &table, &format!("person > 10 and not ({keep})"));
+    let (recommended, spec) =
+        (&result.recommended, Spec::parse(&result.recommended.model_text, "", "").unwrap());
+    let (fit, keep) =
+        (electio::estimate(&spec, &table, Default::default()).unwrap(), spec.data.keep.unwrap());
+    let (mae, log_likelihood, persons) = score(&fit, &table, &format!("person > 10 and not ({keep})"));
     assert_eq!(persons, 20);
     assert_close(mae, recommended.scored.figures.mae);
     assert_close(log_likelihood, recommended.scored.figures.validation_log_likelihood);
-    let (mae, log_likelihood, _) = score(&result, &table, "person <= 10");
+    let (mae, log_likelihood, _) = score(&fit, &table, "person <= 10");
     assert_close(mae, recommended.test_mae);
     assert_close(log_likelihood, recommended.test_log_likelihood);
+
+    let refit = result.refit.as_ref().unwrap();
+    let pooled =
+        electio::estimate(&Spec::parse(&refit.model_text, "", "").unwrap(), &table, Default::default())
+            .unwrap();
+    assert_eq!((pooled.persons, pooled.log_likelihood), (90, result.fit.log_likelihood));
+    assert_close(score(&result.fit, &table, "person <= 10").1, refit.test_log_likelihood);
     assert_eq!(SearchResult::from_json(&result.to_json(), "").unwrap().summary(), result.summary());
 }
 
@@ -69,7 +79,22 @@ fn a_share_is_exact_and_holds_without_a_person_column() {
     let mut keys = file(json!({ "validation": 0.25, "test": 0.1, "distributions": "fixed" }), candidates());
     keys["data"] = json!({ "choice": "choice" });
     let result = search(keys, &table, 12).unwrap();
-    assert_eq!((result.fit.tasks, result.persons.validation, result.persons.test), (260, 100, 40));
+    assert_eq!((result.fit.tasks, result.persons.validation, result.persons.test), (360, 100, 40));
+}
+
+#[test]
+fn the_last_fit_leaves_out_only_the_test_people_however_they_are_chosen() {
+    let table = data("logit", 50);
+    for (validation, test) in
+        [(json!("person > 40"), json!(0.2)), (json!(0.2), json!("person > 40")), (json!(0.2), json!(0.2))]
+    {
+        let settings = json!({ "validation": validation, "test": test, "distributions": "fixed" });
+        let result = search(file(settings, candidates()), &table, 5).unwrap();
+        let keep = result.fit.record.spec().unwrap().data.keep.unwrap();
+        let (_, log_likelihood, persons) = score(&result.fit, &table, &format!("not ({keep})"));
+        assert_eq!((result.fit.persons, persons), (40, 10));
+        assert_close(log_likelihood, result.refit.unwrap().test_log_likelihood);
+    }
 }
 
 #[test]
@@ -90,13 +115,30 @@ fn a_lucky_mae_is_not_paid_for() {
 #[test]
 fn a_real_gain_in_prediction_is_paid_for() {
     // Among the training people income has an effect, but those held out have incomes that it has never met.
-    let mut keys = file(json!({ "validation": "person > 200", "distributions": "fixed" }), candidates());
+    let mut keys = file(
+        json!({ "validation": "person > 200", "distributions": "fixed", "transforms": "linear", "divisors": false, "interactions": false }),
+        candidates(),
+    );
     keys["variables"] = json!({ "income": "income * (1 + 3 * (person > 200))" });
     keys["candidates"]["cost"] = json!({ "values": "cost_{alt}" });
     let result = search(keys, &data("characteristics and dummies", 400), 200).unwrap();
     assert!(result.front[0].scored.specification.contains("income"));
     assert_ne!(result.recommended, result.front[0]);
     assert!(result.reason.contains("predicts them worse"), "{}", result.reason);
+}
+
+#[test]
+fn no_gain_in_shares_outweighs_a_clear_loss_in_log_likelihood() {
+    // Among those held out the bus is slower than is recorded, so only a model that ignores time matches their shares.
+    let settings = json!({ "validation": "person > 200", "distributions": "fixed", "transforms": "linear", "front": 20 });
+    let time = json!({ "values": { "bus": "time_bus - 12 * (person > 200)", "car": "time_car", "rail": "time_rail" } });
+    let keys = file(settings, json!({ "time": time, "cost": { "values": "cost_{alt}" } }));
+    let result = search(keys, &data("logit", 400), 150).unwrap();
+    let [best, shares] =
+        [&result.recommended, result.front.last().unwrap()].map(|member| member.scored.figures);
+    assert!(shares.mae.unwrap() < best.mae.unwrap() - 3.0, "{shares:?} against {best:?}");
+    assert!(best.validation_log_likelihood >= result.front[0].scored.figures.validation_log_likelihood);
+    assert!(result.reason.contains("clearly loses in validation log-likelihood"), "{}", result.reason);
 }
 
 #[test]
@@ -143,8 +185,7 @@ fn model_files_seed_the_memory_and_serve_as_benchmarks() {
     let (known, foreign) =
         (write("known.toml", "c * log(cost_{alt})"), write("foreign.toml", "c * wait_{alt}"));
     let (table, transforms) = (data("mixed regret", 80), ["linear", "log"]);
-    let settings =
-        json!({ "start": [known], "benchmarks": [known, foreign], "transforms": transforms, "front": 1 });
+    let settings = json!({ "start": [known], "benchmarks": [known, foreign], "transforms": transforms, "front": 1, "coefficients": ["generic", "specific"] });
     // With these requirements the starting model has no simplification.
     let mut required = candidates();
     required["constants"] = json!({ "required": ["car"] });
@@ -162,5 +203,8 @@ fn model_files_seed_the_memory_and_serve_as_benchmarks() {
         refusal(json!({ "start": [foreign] }))
             .contains("`c * wait_bus` is not a coefficient times a candidate")
     );
-    assert!(refusal(json!({ "start": [known] })).contains("rules out this starting model"));
+    assert!(
+        refusal(json!({ "start": [known], "transforms": "linear" }))
+            .contains("rules out this starting model")
+    );
 }

@@ -7,9 +7,18 @@ use super::{data, file, search};
 
 /// Every model of a space that is fixed and linear, without constants, unless its candidates say otherwise.
 fn whole_space(rules: &[&str], mut candidates: Value) -> Vec<String> {
-    let settings = json!({
+    let mut settings = json!({
         "objectives": ["bic"], "method": "random", "rules": rules, "distributions": "fixed", "transforms": "linear",
+        "nests": false, "interactions": false,
     });
+    if candidates
+        .as_object()
+        .unwrap()
+        .values()
+        .any(|own| own["coefficients"].is_null() && own["alternatives"] != json!([]))
+    {
+        settings["coefficients"] = json!(["generic", "specific"]);
+    }
     candidates["constants"] = json!({ "alternatives": [] });
     let result = search(file(settings, candidates), &data("correlated normals", 60), usize::MAX).unwrap();
     assert_eq!((result.ending, result.models_failed), (Ending::Exhausted, 0));
@@ -86,24 +95,29 @@ fn interactions_can_be_open_or_required() {
 }
 
 #[test]
-fn box_cox_is_tried_by_default_only_where_it_makes_sense() {
+fn shapes_are_tried_by_default_only_where_it_makes_sense() {
     let candidates = json!({
         "constants": { "alternatives": [] },
         "time": generic("time", json!({})),
         "wait": generic("wait", json!({})),
         "noise_a": generic("noise_a", json!({})),
     });
-    let settings = json!({ "objectives": ["bic"], "distributions": "fixed", "method": "random" });
-    let history = search(file(settings, candidates), &data("logit", 100), 99).unwrap().history;
-    let mut models: Vec<_> = history.iter().map(|model| model.specification.as_str()).collect();
-    models.sort_unstable();
-    assert_eq!(models, ["box-cox(time), wait, noise_a", "time, wait, noise_a"]);
+    let settings =
+        json!({ "objectives": ["bic"], "distributions": "fixed", "method": "random", "nests": false });
+    let history = search(file(settings, candidates), &data("logit", 100), 1500).unwrap().history;
+    let is_tried = |form: &str| history.iter().any(|model| model.specification.contains(form));
+    assert!(
+        ["box-cox(time)", "log(time)", "time(..30)", "wait(10..)", "wait(5)", "noise_a(..0)"]
+            .into_iter()
+            .all(is_tried)
+    );
+    assert!(!["(wait)", "(noise_a)", "time(30)"].into_iter().any(is_tried));
 }
 
 #[test]
 fn no_model_has_a_coefficient_against_its_sign_or_held_at_zero_by_it() {
     let table = data("logit", 100);
-    let candidates = |required: bool| json!({ "time": generic("time", json!({})), "cost": { "values": "cost_{alt}", "sign": "positive", "required": required } });
+    let candidates = |required: bool| json!({ "time": generic("time", json!({})), "cost": { "values": "cost_{alt}", "sign": "positive", "required": required, "transforms": "linear", "together": true } });
     let result = search(file(json!({}), candidates(false)), &table, 30).unwrap();
     assert!(result.models_dropped.wrong_sign > 0);
     assert!(result.history.iter().all(|model| !model.specification.contains("cost")), "{:?}", result.history);

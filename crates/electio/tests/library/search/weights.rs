@@ -69,8 +69,6 @@ fn a_journal_with_the_weights_as_given_is_restated() {
             let deviance = -2.0 * figures["log_likelihood"].as_f64().unwrap();
             figures["bic"] = (figures["bic"].as_f64().unwrap() + deviance * (1.0 - 1.0 / 500.0)).into();
         }
-        let hints = line.pointer_mut("/outcome/verdict/scored/hints").and_then(Value::as_array_mut);
-        hints.into_iter().flatten().for_each(|hint| hint[1] = (hint[1].as_f64().unwrap() * 500.0).into());
         format!("{line}\n")
     };
     let old: String = std::fs::read_to_string(&path).unwrap().lines().map(as_released).collect();

@@ -1,13 +1,17 @@
-//! The figures of a search: its front, all its models, its progress and its decisions.
+//! The figures of a search: its front, all its models, its progress, its shapes and its decisions.
+
+use std::collections::HashMap;
 
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
-use crate::search::{Decision, Kind, Objective, Scored, SearchResult};
+use crate::search::{self, Decision, Kind, Objective, Scored, SearchResult};
 use crate::spec::Keyword;
 
 /// The decisions in one figure, and the number of figures.
 const DECISION_ROWS: usize = 18;
 const DECISION_FIGURES: usize = 2;
+/// The most models of one kind in a figure. Each carries its specification, and more would make a page of many megabytes.
+const MOST_OF_A_KIND: usize = 1500;
 
 /// Two objectives as the axes of a plot.
 #[derive(Clone, Copy)]
@@ -103,15 +107,36 @@ pub(super) fn front(search: &SearchResult) -> Figure {
     Figure::new("front", caption, plot)
 }
 
+/// The models to draw. Of many, those are an even sample of each kind and every one that set a record.
+fn shown(search: &SearchResult) -> Vec<&Scored> {
+    let (mut seen, mut records) =
+        (HashMap::<Kind, usize>::new(), vec![f64::INFINITY; search.objectives.len()]);
+    let counts = [Kind::Fixed, Kind::Mixed, Kind::Correlated, Kind::Classes]
+        .map(|kind| search.history.iter().filter(|model| model.kind == kind).count());
+    let is_shown = |model: &&Scored| {
+        let position = seen.entry(model.kind).and_modify(|count| *count += 1).or_default();
+        let mut is_shown = position.is_multiple_of(counts[model.kind as usize].div_ceil(MOST_OF_A_KIND));
+        for (record, &objective) in records.iter_mut().zip(&search.objectives) {
+            is_shown |= model.figures.loss(objective) < *record;
+            *record = record.min(model.figures.loss(objective));
+        }
+        is_shown
+    };
+    search.history.iter().filter(is_shown).collect()
+}
+
 pub(super) fn all_models(search: &SearchResult) -> Figure {
     let plane = Plane::new(search);
-    let mut plot = plane.plot(search.history.iter());
-    let size = if search.history.len() > 2000 { 2.0 } else { 3.0 };
-    for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2)] {
-        let models = search.history.iter().filter(|model| model.kind == kind);
+    let shown = shown(search);
+    let mut plot = plane.plot(shown.iter().copied());
+    let size = if shown.len() > 1000 { 2.0 } else { 3.0 };
+    for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2), (Kind::Classes, 3)] {
+        let models = shown.iter().copied().filter(|model| model.kind == kind);
         plane.series(&mut plot, kind.name(), Style { size, ..Style::series(series) }, models);
     }
-    let caption = format!("All {} models by their kind of coefficients, as screened.", search.history.len());
+    let (count, all) = (shown.len(), search.history.len());
+    let which = if count < all { format!("A sample of {count} of the {all}") } else { format!("All {all}") };
+    let caption = format!("{which} models by their kind of coefficients, as screened.");
     Figure::new("models", caption, plot)
 }
 
@@ -123,7 +148,7 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
         let mut plot =
             Plot::new(Axis::new("models tried", numbers).of_counts(), axis(objective, search.history.iter()));
         let dot = Style { size: 1.75, colour: "#b3b3b3", ..Style::series(0) };
-        plot.marks(dot, search.history.iter().map(|model| (point(model), String::new())));
+        plot.marks(dot, shown(search).into_iter().map(|model| (point(model), String::new())));
         plot.name_marks("a model", dot);
 
         let mut records: Vec<&Scored> = search.history.iter().collect();
@@ -137,6 +162,31 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
         Figure::new(name, format!("Progress in {}.", objective.label()), plot)
     };
     search.objectives.iter().map(figure).collect()
+}
+
+/// Each effect of the recommended model that is not a straight line.
+pub(super) fn shapes(search: &SearchResult) -> Vec<Figure> {
+    let figure = |(index, shape): (usize, &search::Shape)| {
+        let points = || shape.curves.iter().flat_map(|curve| &curve.points);
+        let (x, y) = (
+            Axis::new(&shape.variable, points().map(|point| point.0)),
+            Axis::new("utility", points().map(|point| point.1)),
+        );
+        let is_whole = points().all(|point| point.0.fract() == 0.0);
+        let mut plot = Plot::new(if is_whole { x.of_counts() } else { x }, y);
+        for (series, curve) in shape.curves.iter().enumerate() {
+            plot.line(Style::series(series), curve.points.iter().copied());
+            plot.name_line(&curve.label, Style::series(series));
+            let marks = curve.points.iter().filter(|_| shape.is_discrete);
+            plot.marks(Style::series(series), marks.map(|&point| (point, String::new())));
+        }
+        let caption = format!(
+            "The effect of {} for a typical person, over the middle 98% of its values.",
+            shape.variable
+        );
+        Figure::new(format!("shape-{}", index + 1), caption, plot)
+    };
+    search.shapes.iter().enumerate().map(figure).collect()
 }
 
 /// The commonest decisions, in columns.

@@ -4,7 +4,7 @@ mod figures;
 
 use super::{fit, formulas};
 use crate::report::{Cell, Grid, Report, Reported};
-use crate::search::SearchResult;
+use crate::search::{Objective, SearchResult};
 use crate::spec::Keyword;
 
 impl Reported for SearchResult {
@@ -17,6 +17,7 @@ impl Reported for SearchResult {
         "progress-mae",
         "progress-validation-ll",
         "decisions-#",
+        "shape-#",
         "estimates-#",
         "density-#",
         "nests-#",
@@ -24,6 +25,8 @@ impl Reported for SearchResult {
     const TABLES: &'static [&'static str] = &[
         "front",
         "specifications",
+        "rules",
+        "variables",
         "decisions",
         "estimates",
         "implied",
@@ -35,7 +38,14 @@ impl Reported for SearchResult {
     fn report(&self) -> Report {
         let mut report = Report::new("Specification search".to_owned(), self.overview().join(" "));
         let verdict = format!("Recommended: model {}", self.recommended.label());
-        let remarks = [vec![self.reason.clone()], self.notes.clone(), fit::remarks(&self.fit)].concat();
+        let sentence = self.rule_comparison.as_ref().map(|comparison| comparison.sentence.clone());
+        let remarks = [
+            vec![self.reason.clone()],
+            sentence.into_iter().collect(),
+            self.notes.clone(),
+            fit::remarks(&self.fit),
+        ]
+        .concat();
         report.verdict(self.fit.converged, &verdict, &remarks);
         report.pairs("key-figures", self.headline());
 
@@ -47,9 +57,21 @@ impl Reported for SearchResult {
             self.main_table(),
         );
         report.table("specifications", "Their terms.", self.specifications_table());
+        let criterion = Objective::criterion(&self.objectives).label();
+        report.table(
+            "rules",
+            format!("The best {criterion} under each rule, as more is allowed."),
+            self.rules_table(),
+        );
         report.heading("Progress");
         report.figures(figures::progress(self));
         report.heading("The recommended model");
+        report.table(
+            "variables",
+            format!("The model by variable. {}", self.fitted_to()),
+            self.effects_table(),
+        );
+        report.figures(figures::shapes(self));
         formulas::add(&mut report, &self.fit);
         fit::add_estimates(&mut report, &self.fit);
         fit::add_distributions(&mut report, &self.fit);
@@ -82,7 +104,7 @@ impl SearchResult {
 
     fn specifications_table(&self) -> Grid {
         let mut grid = Grid::new(["model", "specification"]);
-        for member in &self.front {
+        for member in self.members().filter(|member| member.scored.number > 0) {
             grid.push([Cell::from(member.label()), Cell::from(&member.scored.specification)]);
         }
         grid
