@@ -119,7 +119,7 @@ def test_a_search_gives_models_that_refit(space, frame):
     assert result.models_estimated == 10
     member = result.front[0]
     assert electio.estimate(Path("found", member.model), frame).bic == pytest.approx(member.bic)
-    assert result.fit.predict().persons == result.persons.training
+    assert result.fit.predict().persons == result.persons.training + result.persons.validation
     assert electio.load("found").front == pickle.loads(pickle.dumps(result)).front == result.front
     result.save("copy")
     assert Path("copy/report.html").exists()

@@ -11,7 +11,7 @@ use crate::spec::Keyword;
 const DECISION_ROWS: usize = 18;
 const DECISION_FIGURES: usize = 2;
 /// The most models of one kind in a figure. Each carries its specification, and more would make a page of many megabytes.
-const MOST_OF_A_KIND: usize = 1500;
+const MOST_OF_A_KIND: usize = 10_000;
 
 /// Two objectives as the axes of a plot.
 #[derive(Clone, Copy)]
@@ -129,7 +129,7 @@ pub(super) fn all_models(search: &SearchResult) -> Figure {
     let plane = Plane::new(search);
     let shown = shown(search);
     let mut plot = plane.plot(shown.iter().copied());
-    let size = if shown.len() > 1000 { 2.0 } else { 3.0 };
+    let size = if shown.len() > 2000 { 2.0 } else { 3.0 };
     for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2), (Kind::Classes, 3)] {
         let models = shown.iter().copied().filter(|model| model.kind == kind);
         plane.series(&mut plot, kind.name(), Style { size, ..Style::series(series) }, models);
