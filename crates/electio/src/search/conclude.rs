@@ -57,6 +57,7 @@ pub fn conclude<'a>(
             Err(error) => notes.insert(0, format!("The recommended model is fitted to the training people alone. With the validation people too: {}.", error.message())),
         }
     }
+    fit.add_partworths(|_| Some(evaluator.split.training.table().clone()));
     let history = history(evaluator, archive);
     let first = history.iter().enumerate().filter(|(_, model)| model.number <= search.first_memory());
     let first_front =
@@ -190,6 +191,14 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
     for (specification, cause) in &finalists.rejected {
         let number = finalists.number(archive, specification);
         notes.push(format!("Model {number} was dropped at full accuracy: {cause}."));
+    }
+    if let Some(lucky) = finalists.lucky(archive) {
+        let (number, name) =
+            (finalists.number(archive, &lucky.trial.specification), archive.settings.criterion().label());
+        notes.push(format!(
+            "Model {number} has {name} {:.1}, but is not on the front: its further knots gain no more than luck would.",
+            lucky.criterion
+        ));
     }
     let tried = archive.trials.len();
     if front.iter().any(|refit| refit.member.scored.number > tried) {

@@ -137,8 +137,34 @@ impl<'a> Finalists<'a> {
         models
     }
 
-    /// Those that are neither rejected nor beaten by a simplification that stands in for them.
+    /// Those that have not given way to a simplification, and do not lead by the luck of their knots.
     pub fn standing<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
+        let mut models = self.unbeaten(archive);
+        models.split_off(self.leader(&models, archive))
+    }
+
+    /// The model with the lowest criterion, if it has that only by the luck of its knots.
+    pub fn lucky<'b>(&'b self, archive: &'b Archive) -> Option<Measured<'b>> {
+        let models = self.unbeaten(archive);
+        (self.leader(&models, archive) > 0).then(|| models[0])
+    }
+
+    /// A criterion with the cost of knots. Among a dozen knots, one nearly always beats a line that is in truth straight.
+    fn merit(&self, model: Measured) -> f64 {
+        model.criterion + self.evaluator.knot_cost(&model.trial.specification)
+    }
+
+    /// The position of the best merit among models that are in the order of their criterion.
+    fn leader(&self, models: &[Measured], archive: &Archive) -> usize {
+        let Some(&first) = models.first().filter(|_| archive.settings.is_by_criterion()) else { return 0 };
+        let limit = self.merit(first);
+        let rivals =
+            models.iter().take_while(|model| model.criterion <= limit).map(|&model| self.merit(model));
+        rivals.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(position, _)| position)
+    }
+
+    /// Those that are neither rejected nor beaten by a simplification that stands in for them.
+    fn unbeaten<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
         let stands = |(model, key): &(Measured, u64)| {
             !self.is_rejected(&model.trial.specification)
                 && self.beaten.get(key).is_none_or(|simpler| self.is_rejected(simpler))
@@ -178,7 +204,8 @@ impl<'a> Finalists<'a> {
             let stands = |(model, key): &&(Measured<'b>, u64)| {
                 is_under(&model.trial.specification) && !self.beaten.get(key).is_some_and(is_under)
             };
-            models.iter().find(stands).map(|(model, _)| model.trial)
+            let own: Vec<Measured> = models.iter().filter(stands).map(|(model, _)| *model).collect();
+            own.get(self.leader(&own, archive)).map(|model| model.trial)
         };
         archive.settings.rules.iter().filter_map(champion).collect()
     }
@@ -305,13 +332,17 @@ impl<'a> Finalists<'a> {
             self.screened(archive).iter().map(|(model, key)| (*key, model.trial)).collect();
         let beats = |other: &Trial| {
             let other = Measured::screened(other, archive);
-            other.is_some_and(|other| other.criterion < own.criterion && other.covers(own, archive))
+            other.is_some_and(|other| {
+                other.criterion < own.criterion
+                    && self.merit(other) < self.merit(own)
+                    && other.covers(own, archive)
+            })
         };
-        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |best| best.criterion);
+        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |&best| self.merit(best));
         let is_new_best = |other: &Trial| {
             archive.settings.is_by_criterion()
                 && !known.contains_key(&key(&other.specification))
-                && other.criterion(&archive.settings).is_some_and(|criterion| criterion < best)
+                && Measured::screened(other, archive).is_some_and(|other| self.merit(other) < best)
         };
         let is_better =
             |other: &Trial| !self.is_rejected(&other.specification) && (beats(other) || is_new_best(other));

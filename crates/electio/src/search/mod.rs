@@ -80,7 +80,9 @@ pub(crate) fn run(
     if models == Some(0) {
         return Err(Error::input("a search needs at least one model").with_help("raise the number of models"));
     }
-    let evaluator = Arc::new(Evaluator::new(spec, table)?);
+    let mut evaluator = Evaluator::new(spec, table)?;
+    evaluator.deadline = time.and_then(|time| began.checked_add(time));
+    let evaluator = Arc::new(evaluator);
     let Evaluator { space, split, settings, .. } = &*evaluator;
     let starts = Problems::gather(
         settings.start.iter().map(|path| space.import(&split.adopt(path)?, &split.training)),

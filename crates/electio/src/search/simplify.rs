@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::screen::{Evaluator, Job, Prospect};
+use super::screen::{Evaluator, Job, Prospect, Wanted};
 use super::space::{Specification, key};
 use super::strategy::{CEILING_MARGIN, Trial};
 use crate::error::Result;
@@ -30,9 +30,9 @@ impl Evaluator {
                 if to.dimensions() < from.dimensions() { WALD_MARGIN_OF_SPREADS } else { WALD_MARGIN };
             (wald.unwrap_or(0.0) < margin * cost).then_some((wald.map_or(0.0, |wald| wald - cost), to))
         };
-        let prospects = trial
-            .score()
-            .map(|score| [self.term_prospects(from, score), self.structural_prospects(from, score)]);
+        let prospects = trial.score().map(|score| {
+            [self.term_prospects(from, score, Wanted::Simpler), self.structural_prospects(from, score)]
+        });
         let mut near: Vec<_> = prospects.into_iter().flatten().flatten().filter_map(tested).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());

@@ -79,7 +79,14 @@ fn in_words(space: &Space, term: &Term, suffix: Option<&str>) -> String {
             format!("is {}, {}", suffix.replace('.', ", "), kind.name())
         }
         Some(kind) => format!("{form}, {} {suffix}", kind.name()),
-        None if term.is(Transform::Dummies) => format!("is {suffix}"),
+        None if term.is(Transform::Dummies) => {
+            let categories = &space.candidates[term.candidate].categories;
+            let shift = |level: &String| {
+                Some(format!("is {level}, × {}", suffix.strip_prefix(&format!("{level}."))?))
+            };
+            let shifted = categories.get(1).filter(|_| !term.interactions.is_empty()).and_then(shift);
+            shifted.unwrap_or_else(|| format!("is {suffix}"))
+        }
         None => format!("{form}, × {suffix}"),
     }
 }

@@ -18,6 +18,7 @@ pub(super) use self::job::{Score, Verdict};
 use self::probes::Probes;
 pub(super) use self::prospects::Prospect;
 use self::prune::Significance;
+pub(super) use self::survey::Wanted;
 use super::file::{Method, Objective, SearchSpec, Settings};
 use super::result::Figures;
 use super::space::{Estimates, Place, Space, Specification, Term, Tier};
@@ -45,6 +46,8 @@ pub struct Evaluator {
     pub(super) space: Space,
     pub(super) split: Split,
     pub(super) settings: Settings,
+    /// When the search on this machine must end.
+    pub(super) deadline: Option<std::time::Instant>,
     draw_seed: u64,
     penalty: f64,
     /// The training and the validation people for plain logits, unless the data do not suit that.
@@ -72,6 +75,7 @@ impl Evaluator {
             space,
             split,
             settings,
+            deadline: None,
             draw_seed: search.draws.seed,
             penalty,
             columns,

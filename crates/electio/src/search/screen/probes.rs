@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::job::Score;
 use super::prune::Significance;
-use super::survey::{Survey, Tested};
+use super::survey::{Survey, Tested, Wanted};
 use crate::design::Design;
 use crate::fit::Tests;
 use crate::search::file::Transform;
@@ -152,7 +152,7 @@ impl Probes<'_> {
         let Some(survey) = Survey::new(evaluator, specification) else {
             return (basic.collect(), Vec::new());
         };
-        let mut surveyed = survey.term_changes();
+        let mut surveyed = survey.term_changes(Wanted::All);
         surveyed.retain(|(change, _)| needs_probe(change));
         // Candidates take turns, since the one that a plain logit misses most may be what mixing explains.
         let mut turns = vec![0; space.candidates.len()];

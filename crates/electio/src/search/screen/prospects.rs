@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::probes::is_testable;
-use super::survey::Survey;
+use super::survey::{Survey, Wanted};
 use super::{Evaluator, Score};
 use crate::search::file::Transform;
 use crate::search::space::{Bond, Change, Grouping, Specification, Term, Tier};
@@ -33,6 +33,11 @@ impl Evaluator {
             * (self.space.selections(&specification.terms, &[]) + specification.groupings.len()) as f64
     }
 
+    /// What its knots alone count as.
+    pub(in crate::search) fn knot_cost(&self, specification: &Specification) -> f64 {
+        SELECTION_COST * self.space.knots(&specification.terms) as f64
+    }
+
     /// About what a change of a specification adds to that.
     pub(super) fn surcharge(&self, from: &Specification, change: &Change) -> f64 {
         let [added, removed] =
@@ -41,9 +46,18 @@ impl Evaluator {
     }
 
     /// The changes to a model's terms.
-    pub(in crate::search) fn term_prospects(&self, from: &Specification, score: &Score) -> Vec<Prospect> {
+    pub(in crate::search) fn term_prospects(
+        &self,
+        from: &Specification,
+        score: &Score,
+        wanted: Wanted,
+    ) -> Vec<Prospect> {
         if let Some(survey) = (from.tier() == Tier::Plain).then(|| Survey::new(self, from)).flatten() {
-            return survey.term_changes().into_iter().map(|(change, gain)| (change, Some(gain))).collect();
+            return survey
+                .term_changes(wanted)
+                .into_iter()
+                .map(|(change, gain)| (change, Some(gain)))
+                .collect();
         }
         let structural = self.space.structural_changes(from);
         let basic = self.space.candidates.iter().flat_map(|own| self.space.basic_changes(from, own));

@@ -3,6 +3,8 @@
 //! Any piece or level, for any group, is a sum of segments or categories in single alternatives. So the derivatives are
 //! taken for those alone, and each change costs a few additions.
 
+use std::time::Instant;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -22,6 +24,14 @@ const SAME_GAIN: f64 = 1e-4;
 
 /// A change, and the gain in log-likelihood that a test expects of it.
 pub type Tested = (Change, f64);
+
+/// Which changes to test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    All,
+    /// Those that save parameters.
+    Simpler,
+}
 
 /// The plain logit with the terms of a specification.
 pub(super) struct Survey<'a> {
@@ -83,20 +93,23 @@ impl<'a> Survey<'a> {
     }
 
     /// The best changes to the terms of each candidate.
-    pub fn term_changes(&self) -> Vec<Tested> {
-        self.evaluator
-            .space
-            .candidates
-            .par_iter()
-            .with_max_len(1)
-            .flat_map_iter(|own| self.best(own, self.test(own)))
+    pub fn term_changes(&self, wanted: Wanted) -> Vec<Tested> {
+        // On large data a survey takes seconds, and what it finds after the deadline would never be fitted.
+        let is_late = || self.evaluator.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        let candidates = self.evaluator.space.candidates.par_iter().with_max_len(1);
+        candidates
+            .filter(|_| wanted == Wanted::Simpler || !is_late())
+            .flat_map_iter(|own| self.best(own, self.test(own, wanted)))
             .collect()
     }
 
-    fn test(&self, candidate: &Candidate) -> Vec<Tested> {
+    fn test(&self, candidate: &Candidate, wanted: Wanted) -> Vec<Tested> {
         let (space, from) = (&self.evaluator.space, self.specification);
         let mut changes = space.basic_changes(from, candidate);
         changes.append(&mut space.shaping_changes(from, candidate));
+        if wanted == Wanted::Simpler {
+            changes.retain(|change| self.evaluator.cost(from.gene(candidate.index), change) < 0.0);
+        }
         let mut basis = Basis {
             survey: self,
             regressors: Vec::new(),

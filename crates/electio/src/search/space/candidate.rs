@@ -20,7 +20,7 @@ pub struct Candidate {
     pub values: Vec<Option<Expr>>,
     /// Those alternatives.
     pub alternatives: Vec<usize>,
-    /// Its data for the first alternative that has any, which for a characteristic are those of all.
+    /// For a characteristic, the data of an alternative that hold for all, whichever are available.
     pub datum: Option<Expr>,
     /// Whether it differs between alternatives. If not, each of its forms enters at most J − 1.
     pub is_attribute: bool,

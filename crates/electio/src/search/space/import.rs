@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Form, Space, Specification, Term};
+use super::{Candidate, Form, Space, Specification, Term};
 use crate::description::find_alternative;
 use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
@@ -71,6 +71,14 @@ impl Space {
     }
 }
 
+/// A candidate's pieces, levels and ratios.
+fn parts_of(candidate: &Candidate) -> impl Iterator<Item = Form> {
+    let count = if candidate.transforms.contains(&Transform::Piecewise) { candidate.knots.len() } else { 0 };
+    let between = (1..count).flat_map(move |from| (from..count).map(move |to| (from..=to).collect()));
+    let between = between.map(|part| Form { part, ..Form::whole(Transform::Piecewise) });
+    candidate.forms().into_iter().filter(|form| !form.is_whole()).chain(between)
+}
+
 fn summands(expression: &Expr) -> Vec<&Expr> {
     match expression {
         Expr::Sum(terms) => terms.iter().flat_map(summands).collect(),
@@ -89,12 +97,16 @@ impl<'a> Importer<'a> {
             let coefficient = coefficients.next().filter(|_| coefficients.next().is_none())?;
             let data = product
                 .replace(&|part| (*part == Expr::name(&coefficient.name)).then_some(Expr::Number(1.0)));
-            let candidate = self.space.candidates.iter().position(|candidate| {
-                candidate.values[alternative]
-                    .as_ref()
-                    .is_some_and(|value| self.are_alike(&data, value, &rows))
+            let mut candidates = self.space.candidates.iter().filter(|own| own.values[alternative].is_some());
+            let is_alike = |own: &Candidate, form: Form| {
+                self.are_alike(&data, &self.space.data(own.index, form, alternative, ""), &rows)
+            };
+            let whole = candidates.clone().find(|own| is_alike(own, Form::LINEAR));
+            let (candidate, form) = whole.map(|own| (own, Form::whole(transform))).or_else(|| {
+                let mut parts = |own| parts_of(own).find(|&form| is_alike(own, form)).map(|form| (own, form));
+                candidates.find_map(&mut parts).filter(|_| transform == Transform::Linear)
             })?;
-            let term = self.space.candidates[candidate].term(&[], Form::whole(transform));
+            let term = candidate.term(&[], form);
             Some((coefficient.name.as_str(), self.with_settings(term, coefficient)?))
         })
     }

@@ -58,13 +58,19 @@ impl<'a> Keys<'a> {
                     attribute.levels.get(attribute.reference).into_iter().chain(attribute.estimated_levels());
                 Ok(levels.map(|level| (1, level.label.clone())).collect())
             }
-            None if has_categories => formulas.categories(has_dummies),
+            None if has_categories => formulas.categories(has_dummies).or_else(|error| {
+                // Levels that nobody asked for give way, if the numbers do not make categories.
+                transforms.retain(|&transform| transform != Transform::Levels);
+                let is_needed = has_dummies || freedom.transforms.is_some() || transforms.is_empty();
+                if is_needed { Err(error) } else { Ok(Vec::new()) }
+            }),
             None => Ok(Vec::new()),
         };
         let (counts, categories): (Vec<usize>, _) =
             categories.map_err(|error| self.locate(error, "values"))?.into_iter().unzip();
         let least = RARE * counts.iter().sum::<usize>() as f64;
         let telltale = formulas.telltale();
+        let datum = (!is_attribute).then(|| values[formulas.representative()?].clone()).flatten();
 
         if let Some(names) = &own.alternatives {
             let listed = self.find(names, "alternatives")?;
@@ -109,7 +115,7 @@ impl<'a> Keys<'a> {
             common: counts.partition_point(|&count| count as f64 >= least),
             knots: own.knots.clone().unwrap_or(profile.knots.clone()),
             sign: own.sign,
-            datum: self.values()?.into_iter().flatten().next(),
+            datum,
             values,
             alternatives,
             is_attribute,
@@ -145,12 +151,14 @@ impl<'a> Keys<'a> {
         let open = choose("interactions", &own.interactions, &general.interactions, |other| {
             !other.personal_values.is_empty()
         })?;
-        let divisors = choose("divisors", &own.divisors, &general.divisors, |other| {
-            !other.is_attribute && other.profile.suits_divisor()
+        let mut divisors = choose("divisors", &own.divisors, &general.divisors, |other| {
+            other.datum.is_some() && other.profile.suits_divisor()
         })?;
+        // A ratio is linear in the candidate.
+        divisors.retain(|_| own.divisors.is_some() || it.transforms.contains(&Transform::Linear));
         if let Some(&unfit) = divisors
             .iter()
-            .find(|&&d| all[d].is_attribute || !all[d].profile.is_positive() || d == 0 || d == self.index)
+            .find(|&&d| all[d].datum.is_none() || !all[d].profile.is_positive() || d == 0 || d == self.index)
         {
             let problem = format!("cannot be divided by `{}`", all[unfit].name);
             return Err(self.error(

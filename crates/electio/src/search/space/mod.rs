@@ -112,14 +112,17 @@ impl Space {
             own.personal_values =
                 own.covariates().iter().map(values).collect::<Result<_>>().unwrap_or_default();
         }
-        own.is_left_out = own.telltale.is_some() && own.fewest == 0 && !keys.is_exogenous;
+        // A sign or a designed attribute says that it is a cause.
+        let is_vouched_for =
+            own.fewest > 0 || keys.is_exogenous || own.sign.is_some() || own.attribute.is_some();
+        own.is_left_out = own.telltale.is_some() && !is_vouched_for;
     }
 
     /// Checks what a candidate's keys imply together, and for its partners in interactions.
     fn check(&self, candidate: &Candidate, split: &Split) -> Result<()> {
         let path = format!("candidates.{}", candidate.name);
         for partner in candidate.interactions.iter().map(|&partner| &self.candidates[partner]) {
-            if partner.is_attribute || partner.index == candidate.index || partner.index == 0 {
+            if partner.datum.is_none() || partner.index == candidate.index || partner.index == 0 {
                 let error =
                     Error::input(format!("`{}` cannot interact with `{}`", candidate.name, partner.name))
                         .with_help(
@@ -311,10 +314,6 @@ impl Space {
     pub fn selections(&self, terms: &[Term], known: &[Term]) -> usize {
         let of_term = |(position, term): (usize, &Term)| {
             let (own, earlier) = (&self.candidates[term.candidate], &terms[..position]);
-            let beside = earlier
-                .iter()
-                .filter(|other| other.candidate == term.candidate && other.alternatives == term.alternatives);
-            let knots = own.bends(term.form) & !beside.fold(0, |all, other| all | own.bends(other.form));
             let levels = if term.is(Transform::Levels) { own.runs(term.form.part) } else { 0 };
             let partners = if own.interactions.len() > 1 { term.interactions.len() } else { 0 };
             let is_group = own.is_grouped()
@@ -327,7 +326,20 @@ impl Space {
                 term.distribution.is_some() && !self.is_panel,
                 is_group && is_new(),
             ];
-            knots.count_ones() as usize + levels + partners + others.into_iter().filter(|&is| is).count()
+            levels + partners + others.into_iter().filter(|&is| is).count()
+        };
+        self.knots(terms) + terms.iter().enumerate().map(of_term).sum::<usize>()
+    }
+
+    /// The number of knots in some terms. Two pieces that meet share one.
+    pub fn knots(&self, terms: &[Term]) -> usize {
+        let of_term = |(position, term): (usize, &Term)| {
+            let own = &self.candidates[term.candidate];
+            let beside = terms[..position]
+                .iter()
+                .filter(|other| other.candidate == term.candidate && other.alternatives == term.alternatives);
+            (own.bends(term.form) & !beside.fold(0, |all, other| all | own.bends(other.form))).count_ones()
+                as usize
         };
         terms.iter().enumerate().map(of_term).sum()
     }

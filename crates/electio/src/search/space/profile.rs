@@ -1,6 +1,6 @@
 //! What the data say about a candidate: whether it is a characteristic, and which transforms suit it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::knots::round_knots;
 use super::telltale::{self, Telltale};
@@ -59,7 +59,6 @@ impl<'a> Formulas<'a> {
     pub fn profile(&self) -> Result<Profile> {
         let sample = &self.split.everyone;
         let mut profile = Profile { is_level: self.is_level(), ..Profile::default() };
-        let mut distinct = HashSet::new();
         for (alternative, formula) in &self.each {
             let rows = sample.rows_offering(Some(*alternative));
             for (&row, value) in rows.iter().zip(formula.values(&rows)) {
@@ -68,15 +67,13 @@ impl<'a> Formulas<'a> {
                         return Err(formula.explain(row));
                     }
                     profile.text.get_or_insert_with(|| formula.explain(row));
-                } else if distinct.len() < MOST_CATEGORIES {
-                    distinct.insert((value + 0.0).to_bits());
                 }
                 profile.has_negatives |= value < 0.0;
                 profile.has_zeros |= value == 0.0;
                 profile.has_fractions |= value > 0.0 && value < 1.0;
             }
         }
-        Ok(self.summarised(Profile { distinct: distinct.len(), ..profile }))
+        Ok(self.summarised(profile))
     }
 
     /// Adds what shapes the models. That must not depend on people who are held out.
@@ -97,6 +94,7 @@ impl<'a> Formulas<'a> {
         Profile {
             typical: mean(values.iter().filter(|&&value| value > 0.0).map(|value| value.ln())).exp(),
             range: [end(values.len() / 100), end(values.len().saturating_sub(1 + values.len() / 100))],
+            distinct: values.chunk_by(|a, b| a == b).take(MOST_CATEGORIES).count(),
             knots: round_knots(&values),
             is_balanced: each.iter().all(is_near),
             ..profile
@@ -106,6 +104,18 @@ impl<'a> Formulas<'a> {
     /// Why it looks like an outcome of the choice, if it does.
     pub fn telltale(&self) -> Option<Telltale> {
         telltale::find(&self.split.training, &self.each)
+    }
+
+    /// An alternative whose data are those of every other wherever that is offered. Its own may hold anything
+    /// where it is not.
+    pub fn representative(&self) -> Option<usize> {
+        let holds_for_all = |own: &Formula| {
+            self.each.iter().all(|(alternative, other)| {
+                let rows = self.split.everyone.rows_offering(Some(*alternative));
+                rows.into_iter().all(|row| own.cell(row).equals(&other.cell(row)))
+            })
+        };
+        self.each.iter().find(|(_, own)| holds_for_all(own)).map(|(alternative, _)| *alternative)
     }
 
     fn is_level(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Notices a candidate that looks like an outcome of the choice, such as the occupancy of the chosen car.
 //!
-//! A cause makes some choices rare. An outcome makes some impossible, and does so at nearly every value that it takes.
+//! A cause makes some choices rare, by degrees. An outcome makes some impossible from one value to the next, and does so
+//! at nearly every value that it takes.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,8 @@ use crate::spec::Formula;
 const RULED_OUT: f64 = 0.02;
 /// That is told from chance if at least this many choices were predicted.
 const LEAST_EXPECTED: f64 = 10.0;
+/// It is a cliff if the alternative is chosen at least this share as often at a neighbouring value.
+const BESIDE_A_CLIFF: f64 = 0.5;
 /// The share of the tasks in which an outcome rules something out.
 const MOST_TASKS: f64 = 0.9;
 
@@ -40,12 +43,23 @@ pub fn find(sample: &Sample, formulas: &[(usize, Formula)]) -> Option<Telltale> 
             let cell = cell(task);
             by_value.entry(cell.text.ok_or(cell.number.to_bits())).or_default().push(task);
         }
-        for tasks in by_value.values() {
-            let expected = rate * tasks.len() as f64;
-            if expected >= LEAST_EXPECTED && choices(tasks) <= RULED_OUT * expected {
+        let expected = |tasks: &[usize]| rate * tasks.len() as f64;
+        let mut values: Vec<&[usize]> = by_value.values().map(Vec::as_slice).collect();
+        values.retain(|tasks| expected(tasks) >= LEAST_EXPECTED);
+        values.sort_by(|a, b| cell(a[0]).number.total_cmp(&cell(b[0]).number));
+        let is_ruled_out = |tasks: &[usize]| choices(tasks) <= RULED_OUT * expected(tasks);
+        let runs: Vec<_> = values.chunk_by(|a, b| is_ruled_out(a) == is_ruled_out(b)).collect();
+        for (position, run) in runs.iter().enumerate().filter(|(_, run)| is_ruled_out(run[0])) {
+            let before = runs[..position].last().and_then(|run| run.last());
+            let after = runs.get(position + 1).and_then(|run| run.first());
+            let is_common = |tasks: &&[usize]| choices(tasks) >= BESIDE_A_CLIFF * expected(tasks);
+            if !before.into_iter().chain(after).any(is_common) {
+                continue;
+            }
+            for tasks in *run {
                 tasks.iter().for_each(|&task| is_told[task] = true);
-                if clearest.as_ref().is_none_or(|(most, ..)| expected > *most) {
-                    clearest = Some((expected, cell(tasks[0]).label(), *alternative));
+                if clearest.as_ref().is_none_or(|(most, ..)| expected(tasks) > *most) {
+                    clearest = Some((expected(tasks), cell(tasks[0]).label(), *alternative));
                 }
             }
         }

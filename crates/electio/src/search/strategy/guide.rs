@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::archive::Archive;
 use super::proposal::Proposal;
-use crate::search::screen::{Evaluator, Prospect, Verdict};
+use crate::search::screen::{Evaluator, Prospect, Verdict, Wanted};
 use crate::search::space::{Change, Specification, Tier, key};
 
 /// A parent's distance from the best counts this many times as much as the expected change, which is less certain.
@@ -154,7 +154,7 @@ impl<'a> Guide<'a> {
             })
         };
         let prospects = match list {
-            List::Terms => evaluator.term_prospects(from, score),
+            List::Terms => evaluator.term_prospects(from, score, Wanted::All),
             List::Structure => evaluator.structural_prospects(from, score),
         };
         prospects.into_iter().filter_map(step).collect()

@@ -163,6 +163,51 @@ fn an_outcome_of_the_choice_is_named_and_left_out() {
     assert!(with(json!({ "exogenous": true })).recommended.scored.specification.contains("seats"));
 }
 
+#[test]
+fn a_strong_cause_is_not_taken_for_an_outcome() {
+    let truth = json!({
+        "data": { "choice": "choice" },
+        "alternatives": { "bus": {}, "car": {}, "rail": {} },
+        "utility": { "bus": "k_bus + b_bus * band", "rail": "k_rail + b_rail * band" },
+        "coefficients": { "k_bus": { "start": 6 }, "b_bus": { "start": -2.5 }, "k_rail": { "start": -11 }, "b_rail": { "start": 2.5 } },
+        "simulate": { "persons": 3000, "tasks": 1, "columns": { "band": "levels(1, 2, 3, 4, 5, 6)" } },
+    });
+    let table = electio::simulate(&Spec::from_json(truth).unwrap(), None, 1).unwrap().table;
+    let mut keys = file(json!({ "objectives": ["bic"] }), json!({ "band": { "values": "band" } }));
+    keys["data"] = json!({ "choice": "choice" });
+    let result = search(keys, &table, 10).unwrap();
+    assert!(!result.notes.concat().contains("outcome"), "{:?}", result.notes);
+    assert!(result.recommended.scored.specification.contains("band"));
+}
+
+#[test]
+fn a_straight_line_is_not_bent_by_luck() {
+    let result = closed(json!({ "nests": false }), candidates(), &data("logit", 400), 300);
+    assert!(terms(&result).contains(&"time"), "{:?}", terms(&result));
+}
+
+#[test]
+fn a_divisor_is_not_read_from_an_unavailable_alternative() {
+    let mut keys = file(json!({ "objectives": ["bic"], "distributions": "fixed" }), candidates());
+    let has_bus = "(wait_bus < 12 or choice == 'bus')";
+    keys["alternatives"]["bus"] = json!({ "available": has_bus });
+    keys["candidates"]["income"]["values"] =
+        json!({ "bus": format!("income + 999 * (not {has_bus})"), "car": "income", "rail": "income" });
+    keys["candidates"]["cost"]["divisors"] = json!(["income"]);
+    let result = search(keys, &data("group, level and ratio", 400), 100).unwrap();
+    assert!(result.recommended.scored.specification.contains("cost/income"));
+    assert!(!result.fit.record.model.contains("999"), "{}", result.fit.record.model);
+}
+
+#[test]
+fn a_candidate_that_must_be_a_logarithm_is_no_ratio() {
+    let mut keys = candidates();
+    (keys["cost"]["transforms"], keys["income"]["values"]) = ("log".into(), "income + wait_bus / 100".into());
+    keys["cost"]["interactions"] = false.into();
+    let result = closed(json!({}), keys, &data("group, level and ratio", 200), 60);
+    assert!(result.history.iter().all(|model| !model.specification.contains("cost/")));
+}
+
 const CONJOINT: &str = r#"
     data = { choice = "choice", person = "person" }
     alternatives = { a = {}, b = {}, c = {}, none = { opt_out = true } }
@@ -202,6 +247,7 @@ fn attributes_enter_leave_and_vary_as_wholes_and_stay_attributes() {
     let result = run("").unwrap();
     assert_eq!(terms(&result), ["constants[none]", "brand~normal", "wifi", "price"]);
     assert_eq!(result.objectives[1], electio::search::Objective::ValidationLl);
+    assert_eq!(result.fit.partworths.as_ref().unwrap().attributes.len(), 3);
     let saved = result.fit.record.spec().unwrap();
     let [brand, wifi, price] = &saved.attributes[..] else { panic!("{}", result.fit.record.model) };
     assert!(price.is_price && wifi.label.as_deref() == Some("Wi-Fi") && brand.levels[1].label == "Bolt");

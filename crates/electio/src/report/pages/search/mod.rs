@@ -2,7 +2,7 @@
 
 mod figures;
 
-use super::{fit, formulas};
+use super::{conjoint, fit, formulas};
 use crate::report::{Cell, Grid, Report, Reported};
 use crate::search::{Objective, SearchResult};
 use crate::spec::Keyword;
@@ -21,6 +21,8 @@ impl Reported for SearchResult {
         "estimates-#",
         "density-#",
         "nests-#",
+        "partworths",
+        "importance",
     ];
     const TABLES: &'static [&'static str] = &[
         "front",
@@ -33,6 +35,8 @@ impl Reported for SearchResult {
         "classes",
         "distributions",
         "correlations",
+        "partworths",
+        "importance",
     ];
 
     fn report(&self) -> Report {
@@ -72,6 +76,7 @@ impl Reported for SearchResult {
             self.effects_table(),
         );
         report.figures(figures::shapes(self));
+        conjoint::add(&mut report, self.fit.partworths.as_ref());
         formulas::add(&mut report, &self.fit);
         fit::add_estimates(&mut report, &self.fit);
         fit::add_distributions(&mut report, &self.fit);
