@@ -154,7 +154,7 @@ impl Driver<'_> {
         let archive = &self.search.archive;
         let is_unlike = archive.best().is_some_and(|best| self.finalists.is_unlike(best));
         if is_unlike && self.began.elapsed() > time.mul_f64(REHEARSAL) {
-            self.finalists.secure_best(archive, self.watcher);
+            self.finalists.secure_best(archive, false, self.watcher);
         }
         let all: Duration =
             self.finalists.pending(archive).iter().map(|trial| self.finalists.duration(trial)).sum();

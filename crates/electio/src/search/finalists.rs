@@ -274,15 +274,15 @@ impl<'a> Finalists<'a> {
         self.work(trial) > COMPARABLE_WORK * self.most_work
     }
 
-    /// Checks and refits the essential models. Neither the clock nor the watcher stops that.
-    pub fn secure_best(&mut self, archive: &Archive, watcher: &dyn Progress) {
+    /// Checks and refits the best model and, if `with_rules`, the best under each rule. Neither the clock nor the watcher
+    /// stops that.
+    pub fn secure_best(&mut self, archive: &Archive, with_rules: bool, watcher: &dyn Progress) {
         let heading = "refitting the best model at full accuracy";
         let progress = Limited { watcher, heading, deadline: None, obeys: false };
         while self.rejected.len() < MOST_REJECTED {
             let first = self.finalists(archive).first().copied().filter(|best| self.refit_of(best).is_none());
-            let Some(best) = first.or_else(|| self.essential(archive).first().copied()).cloned() else {
-                return;
-            };
+            let other = || self.essential(archive).first().copied().filter(|_| with_rules);
+            let Some(best) = first.or_else(other).cloned() else { return };
             if self.advance(archive, &best, &progress).is_err() {
                 return;
             }
@@ -295,7 +295,7 @@ impl<'a> Finalists<'a> {
         let progress = Limited { watcher, heading, deadline, obeys: !watcher.is_cancelled() };
         loop {
             // A simplification of any finalist may be the new best.
-            self.secure_best(archive, watcher);
+            self.secure_best(archive, true, watcher);
             let pending = self.pending(archive);
             let next = if let Some(deadline) = deadline {
                 pending.iter().find(|trial| Instant::now() + self.duration(trial) < deadline)

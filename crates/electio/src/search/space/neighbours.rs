@@ -75,6 +75,12 @@ impl Space {
                 candidate.alternatives.iter().filter(|a| !entered.contains(a) && !candidate.together);
             absent.for_each(|&a| replace([&wholes[..], &[candidate.term(&[a], model.form)]].concat()));
         }
+        // Like coefficients for all alternatives but one are one coefficient for that one.
+        let absent: Vec<usize> =
+            candidate.alternatives.iter().copied().filter(|a| !entered.contains(a)).collect();
+        if !candidate.is_attribute && wholes.len() > 1 && absent.len() == 1 {
+            replace(vec![wholes[0].placed(absent)]);
+        }
         curves().for_each(|form| replace(wholes.iter().map(|term| term.formed(form)).collect()));
         for term in gene {
             let moved = placements(candidate, term).into_iter().map(|set| term.placed(set));
