@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::Term;
 use super::catalogue::Catalogue;
 use super::expansion::{Factor, values_by_alternative};
 use crate::error::Result;
@@ -66,6 +67,11 @@ impl Attribute {
     /// Whether it is a number, with one coefficient for each unit.
     pub fn is_amount(&self) -> bool {
         self.levels.is_empty()
+    }
+
+    /// Whether a term is one of those that its declaration adds.
+    pub(crate) fn owns(&self, term: &Term) -> bool {
+        matches!(term.coefficients[..], [k] if self.coefficients.contains(&k))
     }
 
     /// The part-worth of each level, or that of one unit of an amount.

@@ -150,16 +150,16 @@ impl<'a> Finalists<'a> {
     }
 
     /// A criterion with the cost of knots. Among a dozen knots, one nearly always beats a line that is in truth straight.
-    fn merit(&self, model: Measured) -> f64 {
+    fn with_knots(&self, model: Measured) -> f64 {
         model.criterion + self.evaluator.knot_cost(&model.trial.specification)
     }
 
-    /// The position of the best merit among models that are in the order of their criterion.
+    /// The position of the best such figure among models that are in the order of their criterion.
     fn leader(&self, models: &[Measured], archive: &Archive) -> usize {
         let Some(&first) = models.first().filter(|_| archive.settings.is_by_criterion()) else { return 0 };
-        let limit = self.merit(first);
+        let limit = self.with_knots(first);
         let rivals =
-            models.iter().take_while(|model| model.criterion <= limit).map(|&model| self.merit(model));
+            models.iter().take_while(|model| model.criterion <= limit).map(|&model| self.with_knots(model));
         rivals.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(position, _)| position)
     }
 
@@ -334,15 +334,15 @@ impl<'a> Finalists<'a> {
             let other = Measured::screened(other, archive);
             other.is_some_and(|other| {
                 other.criterion < own.criterion
-                    && self.merit(other) < self.merit(own)
+                    && self.with_knots(other) < self.with_knots(own)
                     && other.covers(own, archive)
             })
         };
-        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |&best| self.merit(best));
+        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |&best| self.with_knots(best));
         let is_new_best = |other: &Trial| {
             archive.settings.is_by_criterion()
                 && !known.contains_key(&key(&other.specification))
-                && Measured::screened(other, archive).is_some_and(|other| self.merit(other) < best)
+                && Measured::screened(other, archive).is_some_and(|other| self.with_knots(other) < best)
         };
         let is_better =
             |other: &Trial| !self.is_rejected(&other.specification) && (beats(other) || is_new_best(other));

@@ -145,11 +145,11 @@ impl<'a> Translator<'a> {
     /// The data of a term, with the products' column in the place of a level or amount that the model file fixes, as
     /// it does for a status quo. Such a number is known only by its place in the attribute's own term.
     fn unfixed(&mut self, term: &Term, alternative: usize) -> Result<Expr> {
-        let is_own = |own: &&Attribute| matches!(term.coefficients[..], [k] if own.coefficients.contains(&k));
-        let fixed = self.fitted.description.attributes.iter().find(is_own).and_then(|attribute| {
-            let values = written_out(&self.base.spec, attribute.values[alternative].as_ref()?, None);
-            values.names().is_empty().then_some((attribute, values))
-        });
+        let fixed =
+            self.fitted.description.attributes.iter().find(|own| own.owns(term)).and_then(|attribute| {
+                let values = written_out(&self.base.spec, attribute.values[alternative].as_ref()?, None);
+                values.names().is_empty().then_some((attribute, values))
+            });
         let Some((attribute, values)) = fixed else { return Ok(term.data.clone()) };
         let Some(place) = self.place([&attribute.name, &attribute.label])? else {
             return Ok(term.data.clone());

@@ -199,8 +199,7 @@ impl Study<'_> {
     /// Whether a term that is not the attribute's own, such as an interaction, or the scale reads its data too.
     fn has_other_terms(&self, attribute: &Attribute) -> bool {
         let (description, inputs) = (self.fitted.description, || Inputs::new(&self.fitted.spec, true));
-        let is_other =
-            |term: &&Term| !matches!(term.coefficients[..], [k] if attribute.coefficients.contains(&k));
+        let is_other = |term: &&Term| !attribute.owns(term);
         attribute.values.iter().enumerate().any(|(j, values)| {
             let own = inputs().with(values).columns;
             let beside = description.terms.iter().filter(|term| term.alternative.is_none_or(|own| own == j));

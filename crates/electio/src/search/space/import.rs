@@ -102,10 +102,12 @@ impl<'a> Importer<'a> {
                 self.are_alike(&data, &self.space.data(own.index, form, alternative, ""), &rows)
             };
             let whole = candidates.clone().find(|own| is_alike(own, Form::LINEAR));
-            let (candidate, form) = whole.map(|own| (own, Form::whole(transform))).or_else(|| {
-                let mut parts = |own| parts_of(own).find(|&form| is_alike(own, form)).map(|form| (own, form));
-                candidates.find_map(&mut parts).filter(|_| transform == Transform::Linear)
-            })?;
+            let (candidate, form) = match whole {
+                Some(own) => (own, Form::whole(transform)),
+                None if transform == Transform::Linear => candidates
+                    .find_map(|own| Some((own, parts_of(own).find(|&form| is_alike(own, form))?)))?,
+                None => return None,
+            };
             let term = candidate.term(&[], form);
             Some((coefficient.name.as_str(), self.with_settings(term, coefficient)?))
         })

@@ -48,6 +48,8 @@ impl Space {
         };
         let entered =
             Vec::from_iter(BTreeSet::from_iter(wholes.iter().flat_map(|term| term.alternatives.clone())));
+        let absent: Vec<usize> =
+            candidate.alternatives.iter().copied().filter(|a| !entered.contains(a)).collect();
         // An effect that is not monotone shows only as dummies, so a new candidate tries every transform.
         let models: Vec<Term> = match wholes.first() {
             Some(term) => vec![term.clone()],
@@ -71,13 +73,11 @@ impl Space {
             {
                 replace(candidate.divide(&set, sharing).into_iter().map(nearest).collect());
             }
-            let absent =
-                candidate.alternatives.iter().filter(|a| !entered.contains(a) && !candidate.together);
-            absent.for_each(|&a| replace([&wholes[..], &[candidate.term(&[a], model.form)]].concat()));
+            for &a in absent.iter().filter(|_| !candidate.together) {
+                replace([&wholes[..], &[candidate.term(&[a], model.form)]].concat());
+            }
         }
         // Like coefficients for all alternatives but one are one coefficient for that one.
-        let absent: Vec<usize> =
-            candidate.alternatives.iter().copied().filter(|a| !entered.contains(a)).collect();
         if !candidate.is_attribute && wholes.len() > 1 && absent.len() == 1 {
             replace(vec![wholes[0].placed(absent)]);
         }
