@@ -76,6 +76,10 @@ pub const RANDOM_COEFFICIENTS: Limit =
 pub const FUNCTION_COEFFICIENTS: Limit =
     Limit { max: 40, what: "coefficients inside one function", remedy: "fix some, or move them out of it" };
 
+/// The levels of an ordered answer.
+pub const ANSWER_LEVELS: Limit =
+    Limit { max: 50, what: "levels of an ordered answer", remedy: "merge some, or use family = \"normal\"" };
+
 /// The nests.
 pub const NESTS: Limit = Limit { max: 500, what: "nests", remedy: "merge some" };
 

@@ -132,6 +132,8 @@ pub(crate) struct Batch<'a, T> {
     pub alternatives: &'a [T],
     /// Likewise, its index among the panel's constants.
     pub constants: &'a [T],
+    /// Likewise, the label of its task's [`Stage`](crate::Stage). Empty if all ask for the best.
+    pub stages: &'a [T],
     /// For each cell, the factor and the data of each curve that is evaluated at each draw.
     pub data: &'a [T],
     /// Set if the tasks are one person's, whose batches then come in order.
@@ -173,8 +175,10 @@ impl<T> Batch<'_, T> {
 pub(crate) struct Data<'a> {
     pub panel: &'a Panel,
     pub differences: &'a [f64],
-    /// The alternatives, constants and data of a [`Batch`] for all tasks, each with the number that a cell has.
-    pub cells: [(&'a [f64], usize); 3],
+    /// The alternatives, constants, stages and data of a [`Batch`] for all tasks, each with the number that a cell has.
+    pub cells: [(&'a [f64], usize); 4],
+    /// Whether each batch is one task with its later stages, as draws for each task need.
+    pub is_by_task: bool,
 }
 
 impl Data<'_> {
@@ -184,9 +188,36 @@ impl Data<'_> {
     }
 }
 
+/// The people in the lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct Members<'a> {
+    pub panel: &'a Panel,
+    /// In descending order of their number of tasks.
+    pub people: &'a [usize],
+    /// Whether they are one person, with a draw in each lane.
+    pub are_draws: bool,
+}
+
+impl Members<'_> {
+    /// The most tasks of any of them. Here and below, later stages do not count.
+    #[inline(always)]
+    pub fn tasks(self) -> usize {
+        self.panel.tasks_of(self.people[0]).len() / (1 + self.panel.later_stages)
+    }
+
+    /// The index of a person's task of this number, if they have so many.
+    #[inline(always)]
+    pub fn task(self, person: usize, nth: usize) -> Option<usize> {
+        let (tasks, stages) = (self.panel.tasks_of(person), 1 + self.panel.later_stages);
+        (nth * stages < tasks.len()).then(|| tasks.start / stages + nth)
+    }
+}
+
 /// Hands out the tasks of a person, or of a block of people, in batches.
-pub(crate) trait Source {
+pub(crate) trait Source<'a> {
     type Datum: Datum;
+
+    fn members(&self) -> Members<'a>;
 
     /// The batch that begins at task `*next` (counted from 0), if there is one. Moves `next` past it.
     fn batch(&mut self, next: &mut usize) -> Option<Batch<'_, Self::Datum>>;
@@ -195,22 +226,29 @@ pub(crate) trait Source {
 /// One person, the same in every lane.
 pub(crate) struct Person<'a> {
     pub data: Data<'a>,
-    pub person: usize,
+    pub person: &'a usize,
 }
 
-impl Source for Person<'_> {
+impl<'a> Source<'a> for Person<'a> {
     type Datum = f64;
+
+    #[inline(always)]
+    fn members(&self) -> Members<'a> {
+        Members { panel: self.data.panel, people: std::slice::from_ref(self.person), are_draws: true }
+    }
 
     #[inline(always)]
     fn batch(&mut self, next: &mut usize) -> Option<Batch<'_, f64>> {
         let Data { panel, differences, .. } = self.data;
-        let tasks = panel.tasks_of(self.person);
+        let tasks = panel.tasks_of(*self.person);
         let first = tasks.start + *next;
         if first == tasks.end {
             return None;
         }
         let starts = &panel.task_starts[first..=tasks.end];
-        let count = if starts[starts.len() - 1] - starts[0] <= self.data.batch_rows() {
+        let count = if self.data.is_by_task {
+            1 + panel.later_stages
+        } else if starts[starts.len() - 1] - starts[0] <= self.data.batch_rows() {
             starts.len() - 1
         } else {
             starts.partition_point(|start| start - starts[0] < self.data.batch_rows())
@@ -218,7 +256,7 @@ impl Source for Person<'_> {
         *next += count;
         let (rows, first_row) = (starts[0]..starts[count], panel.task_starts[tasks.start]);
         let cells = rows.start + first..rows.end + first + count;
-        let [alternatives, constants, data] =
+        let [alternatives, constants, stages, data] =
             self.data.cells.map(|(all, width)| &all[cells.start * width..cells.end * width]);
         Some(Batch {
             x: &differences[rows.start * panel.columns..rows.end * panel.columns],
@@ -228,28 +266,33 @@ impl Source for Person<'_> {
             place: Some(Place { task: first, first_row, earlier_rows: rows.start - first_row }),
             alternatives,
             constants,
+            stages,
             data,
         })
     }
 }
 
 /// Up to sixteen people, one in each lane. Lanes that lack a task have one without rows, of probability 1.
-#[derive(Default)]
 pub(crate) struct Block<'a> {
-    data: Option<Data<'a>>,
+    data: Data<'a>,
     people: &'a [usize],
     /// The tasks that the buffers hold.
     held: Range<usize>,
     x: Vec<Lanes>,
     starts: Vec<usize>,
     present: Vec<Lanes>,
-    cells: [Vec<Lanes>; 3],
+    cells: [Vec<Lanes>; 4],
 }
 
 impl<'a> Block<'a> {
+    pub fn new(data: Data<'a>) -> Self {
+        let (people, held, x, starts, present, cells) = Default::default();
+        Self { data, people, held, x, starts, present, cells }
+    }
+
     /// Turns to other people, in descending order of their number of tasks.
-    pub fn set_people(&mut self, data: Data<'a>, people: &'a [usize]) {
-        (self.data, self.people, self.held) = (Some(data), people, 0..0);
+    pub fn set_people(&mut self, people: &'a [usize]) {
+        (self.people, self.held) = (people, 0..0);
     }
 
     /// Takes the people's tasks from number `first` on, as many as make a batch.
@@ -260,12 +303,17 @@ impl<'a> Block<'a> {
             buffer.clear();
         }
         self.held = first..first;
-        while self.held.end < tasks && self.present.len() < data.batch_rows() {
+        let (end, rows) = if data.is_by_task {
+            (first + 1 + data.panel.later_stages, usize::MAX)
+        } else {
+            (tasks, data.batch_rows())
+        };
+        while self.held.end < end && self.present.len() < rows {
             self.add_task(data);
         }
     }
 
-    fn add_task(&mut self, Data { panel, differences, cells }: Data) {
+    fn add_task(&mut self, Data { panel, differences, cells, .. }: Data) {
         let (columns, start) = (panel.columns, self.present.len());
         for (lane, &person) in (0..WIDTH).zip(self.people) {
             let tasks = panel.tasks_of(person);
@@ -282,7 +330,7 @@ impl<'a> Block<'a> {
             self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
             self.present[start..][..own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
             for ((to, (all, width)), absent) in
-                self.cells.iter_mut().zip(cells).zip([NO_LABEL, NO_LABEL, 0.0])
+                self.cells.iter_mut().zip(cells).zip([NO_LABEL, NO_LABEL, NO_LABEL, 0.0])
             {
                 if width > 0 {
                     to.resize((self.present.len() + self.starts.len()) * width, Lanes::splat(absent));
@@ -297,11 +345,16 @@ impl<'a> Block<'a> {
     }
 }
 
-impl Source for Block<'_> {
+impl<'a> Source<'a> for Block<'a> {
     type Datum = Lanes;
 
+    #[inline(always)]
+    fn members(&self) -> Members<'a> {
+        Members { panel: self.data.panel, people: self.people, are_draws: false }
+    }
+
     fn batch(&mut self, next: &mut usize) -> Option<Batch<'_, Lanes>> {
-        let data = self.data?;
+        let data = self.data;
         let tasks = data.panel.tasks_of(self.people[0]).len();
         if *next == tasks {
             return None;
@@ -311,7 +364,7 @@ impl Source for Block<'_> {
         }
         *next = self.held.end;
         let (Self { x, starts, present, cells, .. }, columns) = (&*self, data.panel.columns);
-        let [alternatives, constants, data] = cells;
-        Some(Batch { x, columns, starts, present, alternatives, constants, data, place: None })
+        let [alternatives, constants, stages, data] = cells;
+        Some(Batch { x, columns, starts, present, alternatives, constants, stages, data, place: None })
     }
 }

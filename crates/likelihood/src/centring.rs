@@ -62,7 +62,8 @@ pub(crate) fn centrings(model: &Model, panel: &Panel) -> Vec<Centring> {
         let curves: Vec<usize> = (0..panel.curves.len()).filter(is_alike).collect();
         let uses = model.terms.iter().flatten().filter(|&&factor| model.sources(factor).contains(&k)).count();
         let is_taken = centrings.iter().flat_map(|known| &known.curves).any(|own| curves.contains(own));
-        let is_alone = uses == curve.columns.len() * curves.len();
+        let is_alone = uses == curve.columns.len() * curves.len()
+            && model.outcomes.iter().all(|outcome| !outcome.coefficients().contains(&k));
         if !is_alone || is_taken || model.formula(k).is_some() {
             continue;
         }

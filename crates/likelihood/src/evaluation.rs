@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::batch::Block;
 use crate::derivatives::{Derivatives, Order, add_outer, packed, triangle, zero};
 use crate::integration::{DrawSet, Integral, Integrator, Request, memory_size};
-use crate::mixing::Classes;
+use crate::mixing::{Classes, Tasks};
 use crate::{Draws, Likelihood};
 
 /// The most parts that the people are split into. Each keeps a Hessian, so there are few, unless an integral makes
@@ -116,7 +116,7 @@ impl Likelihood<'_> {
         let (mut memory, per_block) = match draws {
             Draws::Adaptive(adaptive) => (
                 std::mem::take(&mut adaptive.memory),
-                self.model.classes.iter().map(|class| memory_size(class.dimensions())).sum(),
+                self.model.classes.iter().map(|class| memory_size(class.person_dimensions())).sum(),
             ),
             Draws::Fixed(_) => (Vec::new(), 0),
         };
@@ -130,10 +130,11 @@ impl Likelihood<'_> {
 
         let (differences, are_finite) = self.differences(parameters);
         let request = Request {
-            data: self.data(&differences),
+            data: self.data(&differences, Tasks::Apart),
             parameters,
             draws,
             order,
+            task_points: self.task_points,
             moments: wanted.individuals,
             keeps_draws: wanted.draws,
         };
@@ -198,10 +199,10 @@ impl Likelihood<'_> {
 
 impl<'a> Worker<'a> {
     fn new(likelihood: &Likelihood, request: Request<'a>) -> Self {
-        let conditionals = likelihood.conditionals(request.parameters);
+        let conditionals = likelihood.conditionals(request.parameters, Tasks::Apart);
         Self {
             request,
-            block: Block::default(),
+            block: Block::new(request.data),
             integrals: vec![Integral::default(); conditionals.len()],
             classes: Classes::new(likelihood.model, &conditionals),
             integrators: conditionals.into_iter().map(|own| Integrator::new(own, request.draws)).collect(),
@@ -227,7 +228,7 @@ impl<'a> Worker<'a> {
         zero(&mut self.score_products, if wanted.scores { triangle(size) } else { 0 });
         let (mut part, mut total) = (Part::default(), [Lanes::ZERO]);
         for people in people.chunks(WIDTH) {
-            self.block.set_people(request.data, people);
+            self.block.set_people(people);
             for (integrator, integral) in self.integrators.iter_mut().zip(&mut self.integrals) {
                 let dimensions = integrator.conditional.underlying.dimensions;
                 let own;

@@ -8,6 +8,7 @@
 //! | `mixing` | the coefficients at a draw, and the sum over latent classes |
 //! | `formula` | functions of those coefficients and of data |
 //! | `rule` | the probability of the person's choices at those coefficients |
+//! | `outcome` | that of their other answers |
 //!
 //! Every layer works on sixteen lanes. They hold draws of one person while an integral is taken, and sixteen
 //! people otherwise. Sums run in a fixed order, so the number of threads changes no digit.
@@ -24,6 +25,7 @@ mod integration;
 mod likelihood;
 mod mixing;
 mod model;
+mod outcome;
 mod panel;
 mod prediction;
 mod rule;
@@ -34,6 +36,9 @@ pub use evaluation::{Evaluation, Individual, Wanted};
 pub use formula::{Curve, CurveEvaluator, Formula};
 pub use integration::{AdaptiveDraws, Draws, FixedDraws};
 pub use likelihood::Likelihood;
-pub use model::{Class, Coefficient, Distribution, Link, Loading, Model, Nest, Nests, Regret, Rule, Setting};
-pub use panel::Panel;
+pub use model::{
+    Class, Coefficient, Distribution, Family, Link, Loading, Model, Nest, Nests, Outcome, Regret, Rule,
+    Setting,
+};
+pub use panel::{Answers, Panel, Stage};
 pub use prediction::{Prediction, PredictionOptions};

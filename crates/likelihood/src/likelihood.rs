@@ -8,7 +8,7 @@ use electio_numerics::lanes::Level;
 use crate::batch::{Data, NO_LABEL};
 use crate::centring::{Centring, centrings};
 use crate::formula::{CurveProgram, fill_columns};
-use crate::mixing::Conditional;
+use crate::mixing::{Conditional, Tasks};
 use crate::{Class, Curve, Model, Panel, Rule};
 
 /// The likelihood of a model on a panel. See [`Likelihood::evaluate`] and [`Likelihood::predict`].
@@ -23,6 +23,11 @@ pub struct Likelihood<'a> {
     /// A censored normal has a kink that no draw hits, so the Hessian on draws lacks curvature that the integral
     /// has. If this is above 0, that curvature is added over so many standard deviations to either side.
     pub kink_width: f64,
+    /// The points in each task for coefficients that are drawn anew there, if not as many as suit a person's draws: a
+    /// power of two.
+    pub task_points: Option<usize>,
+    /// Whether the answers to the outcomes count, if the panel has them. They do unless this is changed.
+    pub counts_answers: bool,
     /// The coefficients whose scale depends on a power.
     pub centrings: Vec<Centring>,
     /// The people with the most tasks first, so that those who share a block have about as many.
@@ -33,7 +38,7 @@ pub struct Likelihood<'a> {
     pub(crate) drawn_curves: Vec<(usize, CurveProgram)>,
     pub(crate) scale_columns: std::ops::Range<usize>,
     /// See [`Data::cells`].
-    cells: [Vec<f64>; 3],
+    cells: [Vec<f64>; 4],
 }
 
 impl<'a> Likelihood<'a> {
@@ -81,6 +86,9 @@ impl<'a> Likelihood<'a> {
                 alternative as f64
             }),
             labels(!panel.constants.is_empty(), &|alternative| constants[alternative]),
+            (panel.stages.iter().enumerate())
+                .flat_map(|(task, stage)| panel.cells_of(task).map(|_| stage.label()))
+                .collect(),
             (0..data.first().map_or(0, |own| own.len()))
                 .flat_map(|cell| data.iter().map(move |own| own[cell]))
                 .collect(),
@@ -90,6 +98,8 @@ impl<'a> Likelihood<'a> {
             panel,
             level: Level::new(),
             kink_width: 0.0,
+            task_points: None,
+            counts_answers: true,
             centrings,
             by_tasks,
             common_curves,
@@ -107,8 +117,8 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The work space of each class.
-    pub(crate) fn conditionals(&self, parameters: &[f64]) -> Vec<Conditional> {
-        self.model.classes.iter().map(|class| Conditional::new(self, class, parameters)).collect()
+    pub(crate) fn conditionals(&self, parameters: &[f64], tasks: Tasks) -> Vec<Conditional> {
+        self.model.classes.iter().map(|class| Conditional::new(self, class, parameters, tasks)).collect()
     }
 
     /// [`Panel::differences`] with the columns of the common curves, and whether those are finite.
@@ -122,13 +132,10 @@ impl<'a> Likelihood<'a> {
         (Cow::Owned(differences), are_finite)
     }
 
-    pub(crate) fn data<'b>(&'b self, differences: &'b [f64]) -> Data<'b> {
-        let width = self.cells[2].len() / self.panel.cell_count().max(1);
-        let widths = [usize::from(!self.cells[0].is_empty()), usize::from(!self.cells[1].is_empty()), width];
-        Data {
-            panel: self.panel,
-            differences,
-            cells: std::array::from_fn(|i| (&self.cells[i][..], widths[i])),
-        }
+    pub(crate) fn data<'b>(&'b self, differences: &'b [f64], tasks: Tasks) -> Data<'b> {
+        let cells = self.cells.each_ref().map(|own| (&own[..], own.len() / self.panel.cell_count().max(1)));
+        let is_by_task = tasks == Tasks::Apart
+            && self.model.classes.iter().any(|class| class.person_dimensions() < class.dimensions());
+        Data { panel: self.panel, differences, cells, is_by_task }
     }
 }

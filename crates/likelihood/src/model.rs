@@ -19,6 +19,37 @@ pub struct Model {
     pub classes: Vec<Class>,
     /// The nests, in a nested model.
     pub nests: Option<Nests>,
+    /// The answers besides the choices.
+    pub outcomes: Vec<Outcome>,
+}
+
+/// An ordered or normal answer. Its formulas read the data of its [`Answers`](crate::Answers).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    /// Its distribution.
+    pub family: Family,
+    /// Its mean, its spread, and then any thresholds: P(level ≤ k) = F((threshold k − mean) / spread).
+    pub formulas: Vec<Formula>,
+    /// Whether a person gives it once, and not in each task. It then holds no coefficient that is drawn for each task.
+    pub per_person: bool,
+}
+
+/// The distribution of an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// Ordered levels, with logistic errors.
+    OrderedLogit,
+    /// The same with normal errors.
+    OrderedProbit,
+    /// A normal number.
+    Normal,
+}
+
+impl Outcome {
+    /// The coefficients that it holds, in ascending order.
+    pub fn coefficients(&self) -> Vec<usize> {
+        Formula::Sum(self.formulas.clone()).coefficients()
+    }
 }
 
 /// A latent class. All classes list the same coefficients, and differ in the parameters behind them.
@@ -26,7 +57,7 @@ pub struct Model {
 pub struct Class {
     /// How members of the class decide.
     pub rule: Rule,
-    /// The coefficients. Those that no term, rule or nest of the class uses are ignored.
+    /// The coefficients. Those that no term, outcome, rule or nest of the class uses are ignored.
     pub coefficients: Vec<Coefficient>,
     /// The utility of membership, as loadings on the panel's characteristics. A constant loads on a
     /// characteristic that is 1.
@@ -56,6 +87,16 @@ pub struct Coefficient {
     ///
     /// The k-th random coefficient of a class, in the order of declaration, owns dimension k.
     pub spread: Vec<Loading>,
+    /// Whether it is drawn anew in each task. Those that it is correlated with must be too.
+    pub per_task: bool,
+}
+
+impl Coefficient {
+    /// One parameter for everyone.
+    pub fn point(location: usize) -> Self {
+        let (shifts, spread) = Default::default();
+        Self { distribution: Distribution::Point, location, shifts, spread, per_task: false }
+    }
 }
 
 /// The distribution of a coefficient over people. Each `sign` is 1 or -1.
@@ -158,6 +199,16 @@ impl Class {
     pub fn dimensions(&self) -> usize {
         self.coefficients.iter().flat_map(|c| &c.spread).map(|loading| loading.on + 1).max().unwrap_or(0)
     }
+
+    /// Whether a dimension is drawn anew in each task.
+    pub fn is_per_task(&self, dimension: usize) -> bool {
+        self.coefficients.iter().any(|own| own.per_task && own.spread.iter().any(|l| l.on == dimension))
+    }
+
+    /// The number of dimensions that are drawn once for a person.
+    pub fn person_dimensions(&self) -> usize {
+        (0..self.dimensions()).filter(|&dimension| !self.is_per_task(dimension)).count()
+    }
 }
 
 impl Model {
@@ -188,9 +239,10 @@ impl Model {
         self.formula(coefficient).map_or(vec![coefficient], Formula::coefficients)
     }
 
-    /// For each coefficient of a class, whether a term, a nest or its rule uses it.
+    /// For each coefficient of a class, whether a term, an outcome, a nest or its rule uses it.
     pub fn used(&self, class: &Class) -> Vec<bool> {
         let mut direct = self.terms.concat();
+        direct.extend(self.outcomes.iter().flat_map(Outcome::coefficients));
         if let Some(Nests { nests, links }) = &self.nests {
             direct.extend(
                 nests

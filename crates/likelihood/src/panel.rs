@@ -41,6 +41,39 @@ pub struct Panel {
     /// The curve that is no term, but multiplies every value before any nests do. It is the same for all alternatives
     /// of a task, its first column has no coefficient, and a row holds its own value and not a difference.
     pub scale: Option<usize>,
+    /// What each task asks for; empty if all ask for the best. A panel that has these cannot have nests, or be predicted.
+    pub stages: Vec<Stage>,
+    /// With rankings, so many tasks after the first make up each. They share their answers and the draws of a task.
+    pub later_stages: usize,
+    /// The data of each outcome of the model; empty for the choices alone.
+    pub answers: Vec<Answers>,
+}
+
+/// The data of an [`Outcome`](crate::Outcome), for each person or else for each task with its later stages.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answers {
+    /// The number, or the level counted from 0. It is not a number where there is no answer.
+    pub observed: Vec<f64>,
+    /// Each datum of its formulas.
+    pub data: Vec<Vec<f64>>,
+}
+
+/// What a task asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The best alternative, which is the reference.
+    Best,
+    /// The worst, which is the reference, and is chosen by −V.
+    Worst,
+    /// Both, as one choice among ordered pairs. The reference is the best, and the first row the worst.
+    Pair,
+}
+
+impl Stage {
+    /// What stands for it in a batch.
+    pub(crate) fn label(self) -> f64 {
+        f64::from(self as u8)
+    }
 }
 
 impl Panel {

@@ -3,6 +3,7 @@
 //! Nothing here knows about choices.
 
 pub mod lanes;
+pub mod lattice;
 pub mod linear;
 pub mod normal;
 pub mod sequence;

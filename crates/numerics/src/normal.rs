@@ -30,10 +30,15 @@ impl<S: Simd> Vector<S> {
         (self * -0.5).mul_add(self, -LN_SQRT_TAU).exp()
     }
 
-    /// The probability beyond |z|, by the rational approximation 5666 of Hart et al. (1968). The absolute
-    /// error is about 1e-16.
+    /// The probability beyond |z|. The absolute error is about 1e-16.
     #[inline(always)]
     pub fn normal_tail(self) -> Self {
+        (self * self * -0.5).exp() * self.scaled_normal_tail()
+    }
+
+    /// That probability times e^(z² / 2), by the rational approximation 5666 of Hart et al. (1968).
+    #[inline(always)]
+    pub fn scaled_normal_tail(self) -> Self {
         let z = self.abs();
         let above = z.polynomial([
             3.526_249_659_989_11e-2,
@@ -54,7 +59,7 @@ impl<S: Simd> Vector<S> {
             793.826_512_519_948,
             440.413_735_824_752,
         ]);
-        (z * z * -0.5).exp() * above / below
+        above / below
     }
 
     /// The standard normal distribution function.

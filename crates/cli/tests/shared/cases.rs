@@ -36,22 +36,8 @@ fn faults(fit: &Value, expected: &Value) -> Vec<String> {
     faults
 }
 
-/// The gallery's cases that can be written so far.
-const GALLERY: [&str; 13] = [
-    "cameras-attributes",
-    "cameras-correlated",
-    "cooling-above-one",
-    "cooling-shared-lambda",
-    "drugs-attributes",
-    "exampville-destination",
-    "exampville-mode",
-    "mtc-22",
-    "nox-scale",
-    "swissmetro-cross-nested",
-    "swissmetro-piecewise",
-    "swissmetro-polynomial",
-    "swissmetro-switched-off",
-];
+/// The gallery's case that reaches no maximum so far: its covariance matrix is singular.
+const SINGULAR: &str = "cars-correlated";
 
 fn assert_matches(folder: &str, is_included: impl Fn(&str) -> bool) {
     let expected = std::fs::read_to_string(shared(&format!("{folder}/expected.json"))).unwrap();
@@ -77,7 +63,7 @@ fn every_case_matches_its_reference() {
 
 #[test]
 fn the_gallery_matches_its_references() {
-    assert_matches("gallery", |name| GALLERY.contains(&name));
+    assert_matches("gallery", |name| name != SINGULAR);
 }
 
 #[test]

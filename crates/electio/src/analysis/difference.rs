@@ -43,7 +43,8 @@ pub(super) fn freeze_steps(base: &Applied, column: &str, notes: &mut Vec<String>
     let variables = spec.data.variables.iter_mut().filter(|(name, _)| used.contains(name));
     let expressions = (spec.utilities.iter_mut().chain(variables).map(|(_, expression)| expression))
         .chain(spec.classes.iter_mut().filter_map(|class| class.membership.as_mut()))
-        .chain(&mut spec.scale);
+        .chain(&mut spec.scale)
+        .chain(spec.outcomes.iter_mut().flat_map(|outcome| outcome.parts_mut()));
     let hold = |expression: &mut Expr| *expression = expression.replace(&freeze);
     expressions.for_each(hold);
     spec.declarations_mut().flat_map(|coefficient| &mut coefficient.covariates).for_each(hold);

@@ -14,8 +14,9 @@ use crate::description::find_alternative;
 use crate::design::Sample;
 use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, Quantity};
-use crate::prediction::{PredictionDraws, probabilities};
+use crate::prediction::{PredictionDraws, Series, answer_cells, expected_answers, probabilities, series};
 use crate::progress::Progress;
+use crate::spec::OutcomeSpec;
 
 /// The relative error of a forward difference that is too large to come from curvature.
 const KINK: f64 = 1e-3;
@@ -54,7 +55,10 @@ pub struct Effect {
     pub column: String,
     /// In long data, the alternative on whose rows it changes; `None` if it changes on all.
     pub of: Option<String>,
-    /// The alternative whose share responds.
+    /// The outcome that responds, if it is not the choice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    /// The alternative or the level whose share responds, or `mean` for a normal answer.
     pub alternative: String,
     /// Whether the change is in that alternative's own utility. If not, this is a cross effect.
     pub direct: bool,
@@ -94,6 +98,15 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
                 result.notes.extend((!result.notes.contains(&note)).then_some(note));
             }
             let response = Response::new(&difference, &sample, values);
+            result.effects.extend(
+                response
+                    .of_answers(&fitted, &base, &column, [draws, few])
+                    .into_iter()
+                    .filter(|_| of.is_none()),
+            );
+            if fitted.description.lacks_choice {
+                continue;
+            }
             let estimates =
                 (bases.as_ref().and_then(|bases| response.corrected_forward(fitted.theta, bases)))
                     .unwrap_or_else(|| response.central(fitted.theta, draws));
@@ -101,6 +114,7 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
             let effect = |(j, alternative): (usize, &String)| Effect {
                 column: column.clone(),
                 of: of.map(|of| names[of].clone()),
+                outcome: None,
                 alternative: alternative.clone(),
                 direct: of.is_none_or(|of| of == j)
                     && Inputs::new(&base.spec, false).with_utility(alternative).has_column(&column),
@@ -184,25 +198,81 @@ impl<'a> Response<'a> {
     /// The elasticity of each share, and then its marginal effect, from probabilities that are some steps apart.
     fn between(&self, below: &[f64], above: &[f64], steps: f64) -> Vec<f64> {
         let design = &self.difference.designs[0];
-        let mut sums = vec![[0.0; 3]; design.description.alternatives.len()];
-        for (weight, tasks) in design.people() {
-            for task in tasks {
-                let (x, factor) = self.tasks[task];
-                for (j, cell) in design.available(task).zip(design.cells_of(task)) {
-                    let [level, relative, marginal] = &mut sums[j];
-                    let slope = weight * (above[cell] - below[cell]) * factor;
-                    *level += weight * (above[cell] + below[cell]) / 2.0;
-                    *relative += slope * x;
-                    *marginal += slope;
-                }
-            }
-        }
+        let tasks = design.people().flat_map(|(weight, tasks)| tasks.map(move |task| (weight, task)));
+        let cells = tasks.flat_map(|(weight, task)| design.available(task).map(move |j| (j, weight, task)));
+        let sums = self.sums(design.description.alternatives.len(), cells, [below, above]);
         let total = design.total_weight();
-        let elasticities = sums.iter().map(|[level, relative, _]| relative / level);
+        let elasticities = sums.iter().map(|[level, relative, ..]| relative / level);
         elasticities
-            .chain(sums.iter().map(|[.., marginal]| marginal / total))
+            .chain(sums.iter().map(|[.., marginal, _]| marginal / total))
             .map(|value| value / steps)
             .collect()
+    }
+
+    /// For each of so many figures, the weighted sums of its level, its slope times the column, its slope, and 1. Each
+    /// cell comes with its figure, its weight and its task.
+    fn sums(
+        &self,
+        count: usize,
+        cells: impl Iterator<Item = (usize, f64, usize)>,
+        [below, above]: [&[f64]; 2],
+    ) -> Vec<[f64; 4]> {
+        let mut sums = vec![[0.0; 4]; count];
+        for ((j, weight, task), (below, above)) in
+            cells.zip(below.iter().zip(above)).filter(|(_, (own, _))| !own.is_nan())
+        {
+            let (x, factor) = self.tasks[task];
+            let slope = (above - below) * factor;
+            let terms = [(above + below) / 2.0, slope * x, slope, 1.0];
+            sums[j].iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
+        }
+        sums
+    }
+
+    /// The effects on the outcomes: on all if the model has no choice, and else on those that read the column themselves.
+    fn of_answers(
+        &self,
+        fitted: &Fitted,
+        base: &Applied,
+        column: &str,
+        [draws, few]: [PredictionDraws; 2],
+    ) -> Vec<Effect> {
+        let reads = |own: &OutcomeSpec| {
+            Inputs::new(&base.spec, false).with(own.parts().map(|(.., part)| part)).has_column(column)
+        };
+        let is_direct: Vec<bool> = base.spec.outcomes.iter().map(reads).collect();
+        if !is_direct.contains(&true) && !fitted.description.lacks_choice {
+            return Vec::new();
+        }
+        let (series, cells) = (series(fitted.description), answer_cells(&base.design));
+        let central = |theta: &[f64], draws: PredictionDraws| {
+            let [below, above] =
+                self.difference.designs.each_ref().map(|design| expected_answers(design, theta, draws));
+            let sums = self.sums(
+                series.len(),
+                cells.iter().map(|cell| (cell.series, cell.weight, cell.task)),
+                [&below, &above],
+            );
+            Vec::from_iter(sums.iter().flat_map(|[level, relative, marginal, total]| {
+                [relative / level / 2.0, marginal / total / 2.0]
+            }))
+        };
+        let responses =
+            fitted.uncertainty.quantities(&central(fitted.theta, draws), |theta| central(theta, few));
+        let effect = |(own, &[elasticity, marginal_effect]): (&Series, &[Quantity; 2])| {
+            let is_shown =
+                (is_direct[own.index] || fitted.description.lacks_choice) && elasticity.estimate.is_finite();
+            is_shown.then(|| Effect {
+                column: column.to_owned(),
+                of: None,
+                outcome: Some(own.outcome.to_owned()),
+                alternative: own.level.unwrap_or("mean").to_owned(),
+                direct: is_direct[own.index],
+                elasticity,
+                marginal_effect,
+            })
+        };
+        series.iter().zip(responses.as_chunks().0).filter_map(effect).collect()
     }
 
     fn central(&self, theta: &[f64], draws: PredictionDraws) -> Vec<f64> {

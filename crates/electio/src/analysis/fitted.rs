@@ -101,6 +101,17 @@ impl<'a> Fitted<'a> {
         }
     }
 
+    /// Refuses a model of outcomes alone, in which `purpose` has no meaning.
+    pub fn require_a_choice(&self, purpose: &str) -> Result<()> {
+        if !self.description.lacks_choice {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "{purpose} needs a choice among alternatives, but the model has only outcomes"
+        ))
+        .with_help("`predict`, `elasticities` and `derive` describe those"))
+    }
+
     /// The index of the coefficient `name`.
     pub fn coefficient(&self, name: &str) -> Result<usize> {
         let names = || self.description.coefficients.iter().map(|coefficient| &coefficient.name);
@@ -168,6 +179,13 @@ impl<'a> Fitted<'a> {
     /// fitted model, perhaps with other draws. Fails if there is no proper maximum.
     pub fn refit(&self, spec: &Spec, sample: &Sample, progress: &dyn Progress) -> Result<Vec<f64>> {
         let design = self.design(spec, sample)?;
+        if let Some(lacking) = (0..spec.outcomes.len()).find(|&index| design.answer_moments(index)[0] == 0.0)
+        {
+            return Err(Error::estimation(format!(
+                "there are no answers to `{}` to fit",
+                spec.outcomes[lacking].name
+            )));
+        }
         let maximum =
             Estimator::new(spec, sample, &design, progress)?.maximise(Effort::Local { from: self.theta })?;
         let fit = summarise(spec, sample, &design, maximum, self.fit.record.clone(), 0.0);
@@ -177,7 +195,7 @@ impl<'a> Fitted<'a> {
     /// Puts the fit on the data of its estimation, and refuses any others.
     pub fn on_own_data(&self, table: &Table) -> Result<(Applied, Integral)> {
         let applied = self.apply(self.spec.clone(), table, Choices::Required)?;
-        if self.fit.record.observations.are_same(&Observations::new(&applied.sample)) {
+        if self.fit.record.observations.are_same(&Observations::new(&self.spec, &applied.sample)) {
             // Another reader may round a number differently, so the likelihood decides and not the fingerprint.
             let integral = self.integral(&applied, true);
             let noise = if self.spec.draws.kind != DrawKind::Adaptive { 0.0 } else { integral.error };
@@ -196,10 +214,11 @@ impl<'a> Fitted<'a> {
         self.integral(applied, self.has_own_draws(applied))
     }
 
-    /// The same without each person's part, so that the fit may have it already.
-    pub fn total_log_likelihood(&self, applied: &Applied) -> Integral {
-        if !self.has_own_draws(applied) {
-            return self.integral(applied, false);
+    /// That of the choices alone or, if the model has none, of the answers. It lacks each person's part if the fit has it
+    /// already.
+    pub fn scored_log_likelihood(&self, applied: &Applied) -> Integral {
+        if !self.has_own_draws(applied) || self.fit.choices_alone.is_some() {
+            return self.scored(&applied.design, self.theta);
         }
         Integral {
             log_likelihood: self.fit.log_likelihood,
@@ -208,12 +227,18 @@ impl<'a> Fitted<'a> {
         }
     }
 
+    /// The same on new draws, at any parameters.
+    pub fn scored(&self, design: &Design, theta: &[f64]) -> Integral {
+        let integrate = if self.description.lacks_choice { Integral::new } else { Integral::of_choices };
+        integrate(design, theta, &self.spec.draws)
+    }
+
     /// Whether the fit has fixed draws, and the sample is that of its estimation.
     fn has_own_draws(&self, Applied { sample, .. }: &Applied) -> bool {
         self.fit.mixed
             && self.spec.draws.kind != DrawKind::Adaptive
             && sample.persons() == self.fit.persons
-            && self.fit.record.observations == Observations::new(sample)
+            && self.fit.record.observations == Observations::new(&self.spec, sample)
             && self.fit.has_fingerprint_of(&self.spec, sample.table())
     }
 
@@ -235,11 +260,18 @@ impl<'a> Fitted<'a> {
 }
 
 impl Applied {
-    /// Refuses data without choices, which `purpose` needs.
+    /// Whether the data hold choices or, if the model has none, answers.
+    pub fn is_observed(&self) -> bool {
+        if self.spec.data.lacks_choice { self.design.has_answers() } else { self.sample.choices().is_some() }
+    }
+
+    /// Refuses data without them, which `purpose` needs.
     pub fn require_choices(&self, purpose: &str) -> Result<()> {
-        self.sample.choices().map(drop).ok_or_else(|| {
-            Error::input(format!("{purpose} needs choices, but {} has none", self.sample.table().source()))
-                .with_help("use data with the model's column of choices")
+        let (what, source) =
+            (if self.spec.data.lacks_choice { "answers" } else { "choices" }, self.sample.table().source());
+        self.is_observed().then_some(()).ok_or_else(|| {
+            Error::input(format!("{purpose} needs {what}, but {source} has none"))
+                .with_help(format!("use data with the model's column of {what}"))
         })
     }
 }

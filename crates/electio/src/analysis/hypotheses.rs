@@ -122,6 +122,11 @@ pub(crate) fn refuse_different_units<'a>(mut models: impl Iterator<Item = (&'a s
 /// If a fit did not converge, if its table is not that of its estimation, or if the fits explain different choices.
 pub fn test(first: Tested, second: Tested, nested: bool) -> Result<PairTest> {
     let (one, other) = (Fitted::new(first.fit)?, Fitted::new(second.fit)?);
+    first
+        .fit
+        .record
+        .observations
+        .check_outcomes(&second.fit.record.observations, [first.name, second.name])?;
     if !first.fit.record.observations.are_same(&second.fit.record.observations) {
         return Err(Error::input(format!(
             "{} and {} explain different observations, so they cannot be tested",

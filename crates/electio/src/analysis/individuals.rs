@@ -43,7 +43,7 @@ pub struct Individuals {
     pub notes: Vec<String>,
 }
 
-/// One person, given their choices.
+/// One person, given their choices and answers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Person {
@@ -74,6 +74,7 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
     let applied = fitted.on(table, options.keep.as_deref())?;
     applied.require_choices("a result for each person")?;
     let (design, sample, integral) = (&applied.design, &applied.sample, fitted.log_likelihood(&applied));
+    let scored = fit.choices_alone.map(|_| fitted.scored(design, fitted.theta));
     let posteriors = prediction::posteriors(design, fitted.theta, fitted.spec.draws.seed);
 
     let (description, mut notes) = (fitted.description, applied.notes.clone());
@@ -83,13 +84,22 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
     notes.extend(wild.iter().map(|&k| {
         format!("`{}` is left out, since it is not known to have a mean.", description.coefficients[k].name)
     }));
+    notes.extend((0..description.coefficients.len()).filter(|&k| description.coefficients[k].per_task).map(
+        |k| {
+            format!(
+                "`{}` is left out with all that holds it, since it is drawn anew in each task.",
+                description.coefficients[k].name
+            )
+        },
+    ));
     let names = || varying.iter().map(|&k| &description.coefficients[k].name);
     let person = |(n, [classes, means, squares]): (usize, [Vec<f64>; 3])| Person {
         id: sample.person_id(n),
         tasks: sample.tasks_of(n).len(),
         weight: sample.weights()[n],
         log_likelihood: integral.persons[n],
-        mean_probability: (integral.persons[n] / sample.tasks_of(n).len() as f64).exp(),
+        mean_probability: (scored.as_ref().unwrap_or(&integral).persons[n] / sample.tasks_of(n).len() as f64)
+            .exp(),
         classes: named(
             description.classes.iter().map(|own| &own.name).filter(|_| description.classes.len() > 1),
             classes,
@@ -117,7 +127,10 @@ fn varying(description: &Description) -> Vec<usize> {
             description.classes.iter().all(|class| sources.iter().all(|&k| class.instances[k].is_some()));
         let differs = sources.iter().any(|&k| description.instances_of(k).count() > 1)
             || description.varies_in_a_class(k);
-        is_everywhere && differs && description.coefficients[k].role != Role::Membership
+        is_everywhere
+            && differs
+            && !description.varies_by_task(k)
+            && description.coefficients[k].role != Role::Membership
     };
     (0..description.coefficients.len()).filter(varies).collect()
 }

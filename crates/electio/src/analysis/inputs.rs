@@ -67,7 +67,7 @@ impl<'a> Inputs<'a> {
         self.with(own.into_iter().map(|(_, part)| part.for_alternative(alternative)))
     }
 
-    /// Adds those of all utilities, covariates and memberships, and of the scale.
+    /// Adds those of all utilities, covariates, memberships and outcomes, and of the scale.
     pub fn with_model(self, alternatives: &[String]) -> Self {
         let others = self.spec.common_expressions();
         alternatives.iter().fold(self, |inputs, alternative| inputs.with_utility(alternative)).with(others)

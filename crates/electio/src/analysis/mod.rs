@@ -22,6 +22,7 @@
 //! # Ok::<(), electio::Error>(())
 //! ```
 
+mod answers;
 mod bootstrap;
 mod derive;
 mod difference;
@@ -53,6 +54,7 @@ mod validate;
 mod weighted;
 mod wtp;
 
+pub use self::answers::{AnswerForecast, AnswerScore};
 pub use self::bootstrap::{
     Bootstrap, BootstrapExecutor, BootstrapJob, BootstrapOptions, BootstrapOutcome, BootstrapWorker,
     Resampled, Threads, bootstrap,

@@ -3,6 +3,7 @@
 use electio_table::{Column, Table};
 use serde::{Deserialize, Serialize};
 
+use super::answers::{AnswerForecast, Expected};
 use super::fitted::{Applied, Fitted};
 use super::range::Range;
 use super::scenario::Scenario;
@@ -42,6 +43,9 @@ pub struct Prediction {
     pub shares: Named,
     /// The shares with their errors.
     pub alternatives: Vec<Forecast>,
+    /// The forecasts of the outcomes whose columns the data have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outcomes: Vec<AnswerForecast>,
     /// The number of tasks.
     pub tasks: usize,
     /// The number of people.
@@ -63,7 +67,7 @@ pub struct Prediction {
     /// What to know about the figures.
     pub notes: Vec<String>,
     /// If asked for, a row for each task: `person`, `task`, any `choice`, and `p_NAME` for each alternative. With a
-    /// scenario, `base_NAME` follows.
+    /// scenario, `base_NAME` follows. Then come `p_OUTCOME.LEVEL` for each level, or `mean_OUTCOME`.
     #[serde(skip)]
     pub probabilities: Option<Table>,
 }
@@ -142,6 +146,13 @@ pub struct MarketCase {
 pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Prediction> {
     let fitted = Fitted::new(fit)?;
     let base = fitted.on(table, options.keep.as_deref())?;
+    for (is_asked, purpose) in [
+        (options.conditional, "a conditional prediction"),
+        (options.surplus.is_some(), "consumer surplus"),
+        (!options.scenario.withdraw.is_empty(), "a withdrawal"),
+    ] {
+        is_asked.then(|| fitted.require_a_choice(purpose)).transpose()?;
+    }
     check_conditional(&base, options)?;
     let scenario = (!options.scenario.is_empty()).then_some(&options.scenario);
     let changed = scenario.map(|scenario| scenario.apply(&fitted, &base)).transpose()?;
@@ -170,15 +181,16 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     }
     // Conditioning leaves few draws with any weight, so its slopes need them all.
     let few = if options.conditional { draws } else { draws.thinned(SLOPE_DRAWS, base.sample.persons()) };
-    let quantities = if options.shares_only {
+    let quantities = if options.shares_only || fitted.description.lacks_choice {
         values.iter().map(|&value| Quantity::new(value, [None; 2])).collect()
     } else {
         fitted.uncertainty.quantities(&values, |theta| forecaster.run(theta, few).0)
     };
-    let (names, width) = (base.sample.alternatives(), forecaster.width());
+    let (names, width) = (fitted.description.choice_set(), forecaster.width());
+    let expected = Expected::new(&forecaster.cases, fitted.theta, draws);
     let of = |case: usize, index: usize| quantities.get(case * width + index).copied();
 
-    let is_scored = changed.is_none() && base.sample.choices().is_some() && !options.shares_only;
+    let is_scored = changed.is_none() && base.is_observed() && !options.shares_only;
     let share_fit = is_scored.then(|| ShareFit::new(&base.design, &probabilities[0]));
     let forecast = |(j, name): (usize, &String)| Forecast {
         name: name.clone(),
@@ -192,17 +204,26 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     Ok(Prediction {
         shares: named(names, values),
         alternatives: names.iter().enumerate().map(forecast).collect(),
+        outcomes: expected.forecasts(&fitted, draws, !options.shares_only),
         tasks: base.sample.tasks(),
         persons: base.sample.persons(),
-        score: is_scored
-            .then(|| Score::new(&base.design, &probabilities[0], &fitted.total_log_likelihood(&base))),
+        score: is_scored.then(|| {
+            Score::new(
+                &base.design,
+                [&probabilities[0], &expected.values[0]],
+                &fitted.scored_log_likelihood(&base),
+            )
+        }),
         scenario: scenario.cloned(),
         surplus: options.surplus.clone().map(surplus),
         conditional: options.conditional,
         draws: fit.mixed.then_some(draws.count()),
         market: None,
         notes,
-        probabilities: options.probabilities.then(|| forecaster.table(&probabilities)).transpose()?,
+        probabilities: options
+            .probabilities
+            .then(|| forecaster.table(&probabilities, &expected))
+            .transpose()?,
     })
 }
 
@@ -253,7 +274,7 @@ impl Forecaster<'_> {
         ([values, changes].concat(), probabilities)
     }
 
-    fn table(&self, probabilities: &[Vec<f64>]) -> Result<Table> {
+    fn table(&self, probabilities: &[Vec<f64>], expected: &Expected) -> Result<Table> {
         let sample = &self.cases[self.cases.len() - 1].sample;
         let mut columns: Vec<_> =
             ["person", "task"].map(str::to_owned).into_iter().zip(sample.id_columns()).collect();
@@ -268,8 +289,9 @@ impl Forecaster<'_> {
             let mut values = vec![vec![0.0; tasks]; alternatives];
             case.design.cells().zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
             let column = |(name, values)| (format!("{prefix}_{name}"), Column::from_numbers(values));
-            columns.extend(sample.alternatives().iter().zip(values).map(column));
+            columns.extend(case.design.description.choice_set().iter().zip(values).map(column));
         }
+        columns.extend(expected.columns());
         Ok(Table::from_columns("probabilities", columns)?)
     }
 }

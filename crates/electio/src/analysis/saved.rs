@@ -43,7 +43,7 @@ impl Fit {
 
     /// Whether the columns that the model reads are those of the estimation.
     pub fn has_fingerprint_of(&self, spec: &Spec, table: &Table) -> bool {
-        let wanted = spec.data.wanted_columns(spec.expressions());
+        let wanted = spec.wanted_columns();
         fingerprint(table, wanted.as_deref()) == self.record.data_fingerprint
     }
 

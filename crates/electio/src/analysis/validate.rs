@@ -8,12 +8,13 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use super::answers::{AnswerScore, scores};
 use super::fitted::{Applied, Fitted};
 use super::roster::{Roster, Selection};
 use crate::design::Design;
 use crate::error::{Error, ErrorKind, Result};
-use crate::fit::Fit;
-use crate::prediction::{Integral, ShareFit, probabilities};
+use crate::fit::{Fit, number_or_nan};
+use crate::prediction::{Integral, ShareFit, answer_cells, expected_answers, probabilities, series};
 use crate::progress::{Headed, Progress, Silent};
 
 const DEFAULT_FOLDS: usize = 5;
@@ -45,24 +46,31 @@ impl Default for ValidateOptions<'_> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Score {
-    /// Their log-likelihood.
+    /// The log-likelihood of their choices alone or, if the model has none, of their answers.
     pub log_likelihood: f64,
     /// Its simulation error; 0 for a closed form.
     pub simulation_error: f64,
     /// The log-likelihood over the weighted number of tasks.
     pub log_likelihood_per_task: f64,
-    /// The mean absolute difference between predicted and observed shares, in percentage points.
+    /// The mean absolute difference between predicted and observed shares, in percentage points. Like the hit rate, it
+    /// is not a number if the model has no choice.
+    #[serde(deserialize_with = "number_or_nan")]
     pub mae: f64,
     /// Its standard error, from the sampling of people, if there are several.
     pub mae_std_error: Option<f64>,
     /// The MAE that the true model would have on average, from that sampling alone.
     pub mae_from_noise: Option<f64>,
     /// The share of tasks in which the likeliest alternative was chosen. Ties share the hit.
+    #[serde(deserialize_with = "number_or_nan")]
     pub hit_rate: f64,
+    /// The same for each outcome that has answers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<AnswerScore>,
 }
 
 impl Score {
-    pub(super) fn new(design: &Design, probabilities: &[f64], integral: &Integral) -> Self {
+    /// From the probability of each of the design's cells, and its expected answers.
+    pub(super) fn new(design: &Design, [probabilities, expected]: [&[f64]; 2], integral: &Integral) -> Self {
         let hit = |task: usize| {
             let all = &probabilities[design.cells_of(task)];
             let is_top = |p: &&f64| **p >= all[0] * (1.0 - 1e-12);
@@ -71,15 +79,17 @@ impl Score {
         };
         let hits = |(weight, tasks): (f64, std::ops::Range<usize>)| weight * tasks.map(hit).sum::<f64>();
         let (shares, total) = (ShareFit::new(design, probabilities), design.total_weight());
-        let has_several = design.counted_size()[0] > 1.0;
+        let of_choices = |value: f64| if design.description.lacks_choice { f64::NAN } else { value };
+        let has_several = design.counted_size()[0] > 1.0 && !design.description.lacks_choice;
         Self {
             log_likelihood: integral.log_likelihood,
             simulation_error: integral.error,
             log_likelihood_per_task: integral.log_likelihood / total,
-            mae: shares.mae,
+            mae: of_choices(shares.mae),
             mae_std_error: has_several.then_some(shares.mae_error),
             mae_from_noise: has_several.then_some(shares.mae_noise),
-            hit_rate: design.people().map(hits).sum::<f64>() / total,
+            hit_rate: of_choices(design.people().map(hits).sum::<f64>() / total),
+            answers: scores(design, expected),
         }
     }
 }
@@ -113,7 +123,8 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     let fitted = Fitted::new(fit)?;
     let applied = fitted.on(table, options.keep.as_deref())?;
     applied.require_choices("validation")?;
-    let is_own = fit.record.observations.are_same(&crate::fit::Observations::new(&applied.sample));
+    let is_own =
+        fit.record.observations.are_same(&crate::fit::Observations::new(&fitted.spec, &applied.sample));
     let draws = fitted.draws(None)?;
     // A fit does not store the sum of its weights.
     let own_weight = if is_own {
@@ -121,6 +132,10 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     } else {
         fitted.spec.data.weight.is_none().then_some(fit.tasks as f64)
     };
+    let own_log_likelihood = fit.choices_alone.map_or(fit.log_likelihood, |own| own.log_likelihood);
+    let of_choices = fit
+        .choices_alone
+        .map(|_| "The log-likelihoods are of the choices alone, predicted without the answers.".to_owned());
     let validation = |method: String, design: &Design, score: Score| {
         let [persons, tasks] = design.counted_size().map(|count| count.round() as usize);
         Validation {
@@ -129,16 +144,19 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
             tasks,
             score,
             folds: Vec::new(),
-            estimation_log_likelihood_per_task: own_weight.map(|weight| fit.log_likelihood / weight),
-            notes: applied.notes.clone(),
+            estimation_log_likelihood_per_task: own_weight.map(|weight| own_log_likelihood / weight),
+            notes: applied.notes.iter().chain(&of_choices).cloned().collect(),
         }
     };
     let predict = |design: &Design, theta: &[f64]| {
-        (probabilities(design, theta, draws), Integral::new(design, theta, &fitted.spec.draws))
+        (
+            [probabilities, expected_answers].map(|predict| predict(design, theta, draws)),
+            fitted.scored(design, theta),
+        )
     };
     if options.folds.is_none() && options.holdout.is_none() && !is_own {
         let (design, (predicted, integral)) = (&applied.design, predict(&applied.design, fitted.theta));
-        let score = Score::new(design, &predicted, &integral);
+        let score = Score::new(design, [&predicted[0], &predicted[1]], &integral);
         let mut validation = validation("the estimates of the fit".into(), design, score);
         validation.notes.extend(overlap(&fitted, &applied));
         return Ok(validation);
@@ -147,7 +165,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     let roster = Roster::new(&applied.sample)?;
     let (method, folds) = split(&roster, options)?;
     let (mut scores, mut all, mut everyone) = (Vec::new(), Vec::new(), Vec::new());
-    let mut sum = Integral::default();
+    let (mut sum, mut answers, series) = (Integral::default(), Vec::new(), series(fitted.description));
     for (index, fold) in folds.iter().enumerate() {
         let name = format!("fold {} of {}", index + 1, folds.len());
         let trained =
@@ -155,14 +173,20 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         let theta = trained.map_err(|error| without_fold(error, &name))?;
         let design = fitted.design_at(&applied.spec, &roster.sample(&fold.held_out), &theta)?;
         let (predicted, integral) = predict(&design, &theta);
-        scores.push(Score::new(&design, &predicted, &integral));
-        all.extend(predicted);
+        scores.push(Score::new(&design, [&predicted[0], &predicted[1]], &integral));
+        let [of_choices, of_answers] = predicted;
+        all.extend(of_choices);
+        let indices = answer_cells(&design).into_iter().map(|cell| series[cell.series].index);
+        answers.extend(indices.zip(of_answers));
         everyone.extend_from_slice(&fold.held_out);
         sum.log_likelihood += integral.log_likelihood;
         sum.error = sum.error.hypot(integral.error);
     }
     let design = fitted.design(&applied.spec, &roster.sample(&everyone))?;
-    let mut validation = validation(method, &design, Score::new(&design, &all, &sum));
+    // Cells run by outcome first, and then by person.
+    answers.sort_by_key(|&(outcome, _)| outcome);
+    let answers: Vec<f64> = answers.into_iter().map(|(_, expected)| expected).collect();
+    let mut validation = validation(method, &design, Score::new(&design, [&all, &answers], &sum));
     if folds.len() > 1 {
         validation.folds = scores;
         validation.notes.push(

@@ -65,8 +65,12 @@ impl Audit {
         let lengths = || (0..sample.persons()).map(|person| sample.tasks_of(person).len());
         (self.persons, self.tasks) = (sample.persons(), sample.tasks());
         self.tasks_per_person = [lengths().min(), lengths().max()].map(Option::unwrap_or_default);
-        self.alternatives = alternatives(sample);
         self.columns = columns::summarise(spec, sample);
+        self.warnings.extend(respelled_ids(&spec.data, sample.table()));
+        if spec.data.lacks_choice {
+            return;
+        }
+        self.alternatives = alternatives(sample);
         for AlternativeSummary { name, available, chosen, .. } in &self.alternatives {
             let remark = match chosen {
                 _ if *available == 0 => "is never available",
@@ -76,7 +80,6 @@ impl Audit {
             };
             self.warnings.push(format!("`{name}` {remark}"));
         }
-        self.warnings.extend(respelled_ids(&spec.data, sample.table()));
         let forced = (0..sample.tasks()).filter(|&task| sample.available(task).len() == 1).count();
         if forced > 0 {
             self.warnings

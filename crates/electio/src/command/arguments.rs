@@ -43,7 +43,7 @@ impl Arguments {
             search.data.wanted_columns(&search.all_expressions()?)
         } else {
             let spec = Spec::from_root(&self.document(0, "the model")?.root())?;
-            spec.data.wanted_columns(spec.expressions())
+            spec.wanted_columns()
         };
         Ok(columns.iter().map(|name| Table::is_wanted(name, wanted.as_deref())).collect())
     }

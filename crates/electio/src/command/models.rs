@@ -35,7 +35,7 @@ pub fn compare(request: &Request) -> Result<Answer> {
         by.iter().flat_map(|by| [Expr::name(by.trim())].into_iter().chain(Expr::parse(by))).collect();
     let contender = |(index, name)| {
         let spec = request.model(index)?;
-        let read = || spec.data.read_table(None, spec.expressions().chain(&groups));
+        let read = || spec.data.read_table(None, spec.expressions().chain(&groups).chain(&spec.observed()));
         Ok(Contender { name, table: request.table(index, &spec.data, read)?, spec })
     };
     let names: Vec<String> = request.get("names")?;

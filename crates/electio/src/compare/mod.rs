@@ -112,12 +112,16 @@ pub fn compare(contenders: &[Contender], rules: &[RuleKind], options: FitOptions
     };
     let samples = contenders.iter().map(sample).collect::<Result<Vec<_>>>()?;
     let named = || contenders.iter().map(|contender| contender.name.as_str()).zip(&samples);
-    refuse_different_choices(named().map(|(name, own)| (name, own.tasks(), Observations::new(own))))?;
+    let observed = named()
+        .zip(contenders)
+        .map(|((name, own), model)| (name, own.tasks(), Observations::new(&model.spec, own)));
+    refuse_different_choices(observed)?;
     refuse_different_units(named().map(|(name, own)| (name, own.weight_unit())))?;
     let mut models = Vec::new();
     for (contender, sample) in contenders.iter().zip(&samples) {
         let spec = &*sample.with_means(&contender.spec)?;
         let variants = match (contenders.len(), rules) {
+            (1, []) if spec.data.lacks_choice => fixed_and_mixed(spec, sample, &[RuleKind::Rum])?,
             (1, []) => fixed_and_mixed(spec, sample, &DEFAULT_RULES)?,
             (1, _) => fixed_and_mixed(spec, sample, rules)?,
             (_, []) => vec![(contender.name.clone(), spec.clone())],
@@ -189,9 +193,10 @@ fn refuse_different_choices<'a>(mut all: impl Iterator<Item = (&'a str, usize, O
     let Some((name, tasks, first)) = all.next() else {
         return Err(Error::input("there is no model to compare").with_help("name a model file"));
     };
-    let Some((other, other_tasks, _)) = all.find(|(.., other)| !first.are_same(other)) else {
+    let Some((other, other_tasks, observed)) = all.find(|(.., other)| !first.are_same(other)) else {
         return Ok(());
     };
+    first.check_outcomes(&observed, [name, other])?;
     Err(Error::input(format!(
         "{name} ({tasks} tasks) and {other} ({other_tasks} tasks) explain different observations, \
          so their fits cannot be ranked"

@@ -1,6 +1,6 @@
 //! One model under each rule, with and without random coefficients.
 
-use crate::description::{Parameter, Part, Role};
+use crate::description::{Description, Parameter, Part, Role};
 use crate::design::{Design, Sample};
 use crate::error::Result;
 use crate::prediction::Integral;
@@ -26,8 +26,20 @@ pub(super) fn fixed_and_mixed(
 ) -> Result<Vec<(String, Spec)>> {
     let mut mixed = spec.clone();
     let logit = spec.with_rule(RuleKind::Rum);
-    if !logit.is_mixed() {
-        let design = Design::new(&logit, sample)?;
+    let design =
+        (!logit.is_mixed() || !spec.outcomes.is_empty()).then(|| Design::new(&logit, sample)).transpose()?;
+    // A latent variable is no mixing that could be left out, and its loadings are no tastes.
+    let names = |all: fn(&Description) -> Vec<usize>| -> Vec<String> {
+        let of = |Design { description, .. }: &Design| {
+            Vec::from_iter(all(description).into_iter().map(|k| description.coefficients[k].declared.clone()))
+        };
+        design.iter().flat_map(of).collect()
+    };
+    let (latent, loadings) = (names(Description::latent_variables), names(Description::loadings));
+    let has_tastes = |spec: &Spec| {
+        spec.declarations().any(|own| own.distribution.is_some() && !latent.contains(&own.name))
+    };
+    if let Some(design) = design.as_ref().filter(|_| !has_tastes(&logit)) {
         let coefficients = design.description.coefficients.iter().enumerate();
         let slopes =
             coefficients.filter(|(k, own)| own.role == Role::Utility && !design.constants.contains(k));
@@ -35,16 +47,32 @@ pub(super) fn fixed_and_mixed(
             |&(k, _): &(usize, _)| design.description.terms.iter().any(|own| own.coefficients.contains(&k));
         let slopes: Vec<&String> = slopes.filter(in_terms).map(|(_, own)| &own.declared).collect();
         for coefficient in mixed.declarations_mut().filter(|coefficient| coefficient.fixed.is_empty()) {
-            if slopes.contains(&&coefficient.name) {
+            if slopes.contains(&&coefficient.name)
+                && !latent.contains(&coefficient.name)
+                && !loadings.contains(&coefficient.name)
+            {
                 coefficient.distribution = Some(DistributionKind::Normal);
             }
         }
     }
-    let mut variants = under_rules("", &without_draws(spec, sample), rules);
-    if mixed.is_mixed() {
+    let plain = if latent.is_empty() { without_draws(spec, sample) } else { with_only(spec, &latent) };
+    let mut variants = under_rules("", &plain, rules);
+    if has_tastes(&mixed) {
         variants.extend(under_rules("mixed ", &mixed, rules));
     }
     Ok(variants)
+}
+
+/// A model in which only the coefficients with these names stay random.
+fn with_only(spec: &Spec, names: &[String]) -> Spec {
+    let mut plain = spec.clone();
+    plain
+        .declarations_mut()
+        .filter(|own| !names.contains(&own.name))
+        .for_each(|own| *own = own.without_distribution());
+    plain.correlated.iter_mut().for_each(|block| block.retain(|name| names.contains(name)));
+    plain.correlated.retain(|block| block.len() > 1);
+    plain
 }
 
 /// A model without its spreads. What acts only through a draw, as `s` does in `m + s * z`, is then held at 0.

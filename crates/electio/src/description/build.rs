@@ -5,7 +5,8 @@ use super::expansion::{Expansion, Expansions, Target};
 use super::network::{DraftLink, Network};
 use super::parameters::Builder;
 use super::{
-    Attribute, Class, Coefficient, Description, Levels, Link, Loading, Nest, Role, Term, Vocabulary, checks,
+    Attribute, Class, Coefficient, Description, Levels, Link, Loading, Nest, Outcome, Role, Term, Vocabulary,
+    checks,
 };
 use crate::error::{Error, Problems, Result};
 use crate::spec::{Distribution, Expr, NestSpec, SizeCorrection, Spec};
@@ -65,17 +66,29 @@ impl Description {
                 level: item.level.clone(),
                 role: item.role,
                 distribution: item.spec.distribution.map(|kind| Distribution::new(kind, item.spec.sign)),
+                per_task: item.spec.per_task,
                 formula: item.formula.as_ref().map(|own| catalogue.nonlinear(own, &key)).transpose()?,
                 neutral: item.neutral,
                 is_linear: linear.contains(&index),
             })
         };
+        let mut outcomes = Vec::new();
+        for (index, outcome) in spec.outcomes.iter().enumerate() {
+            let mut written = Vec::new();
+            for (place, ..) in outcome.parts() {
+                let own = utilities.extract_if(.., |own| own.target == Target::Outcome(index, place));
+                written.push((place, terms(spec, own, &catalogue)?));
+            }
+            outcomes.push(Outcome::new(spec, outcome, written, (&catalogue, levels))?);
+        }
         let scale = terms(spec, utilities.pop_if(|own| own.target == Target::Scale), &catalogue)?.pop();
         let (nests, links) = nests(spec, &network, &catalogue);
         let attribute = |declared| Attribute::new(spec, declared, alternatives, &catalogue);
         let opt_outs: Vec<_> =
             (0..alternatives.len()).filter(|&j| spec.data.is_opt_out(&alternatives[j])).collect();
-        Ok(Self {
+        let description = Self {
+            lacks_choice: spec.data.lacks_choice,
+            outcomes,
             alternatives: alternatives.to_vec(),
             attributes: (0..spec.attributes.len()).map(attribute).collect::<Result<_>>()?,
             terms: terms(spec, utilities, &catalogue)?,
@@ -93,7 +106,9 @@ impl Description {
                 SizeCorrection::Value(value) => value,
             }),
             opt_outs,
-        })
+        };
+        problems.note(description.check_outcomes(spec));
+        Ok(description)
     }
 }
 

@@ -5,7 +5,7 @@ use super::network::Network;
 use super::{Levels, Nonlinear, Role, neutral};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
-use crate::spec::{CoefficientSpec, Expr, Function, NestSpec, RuleKind, Spec};
+use crate::spec::{CoefficientSpec, Expr, Function, NestSpec, OutcomeSpec, RuleKind, Spec};
 
 impl Role {
     pub(super) fn describe(self) -> &'static str {
@@ -13,6 +13,9 @@ impl Role {
             Self::Utility => "a coefficient in a utility",
             Self::Power => "an estimated Box-Cox power",
             Self::Scale => "a coefficient of the scale",
+            Self::Outcome => "a coefficient in an outcome",
+            Self::Threshold => "the threshold of an ordered answer",
+            Self::Deviation => "the standard deviation of a normal answer",
             Self::Share => "the share of an alternative in a nest",
             Self::Mu => "the scale of mu-rrm",
             Self::Gamma => "the regret weight of g-rrm",
@@ -40,7 +43,7 @@ pub(super) struct Item {
     pub classes: Vec<usize>,
 }
 
-/// The coefficients of the utilities, then of the rules and nests, then the derived ones, and last of class membership.
+/// The coefficients of the utilities, then of the rules, nests and outcomes, then the derived ones, and last of class membership.
 pub(super) struct Catalogue {
     pub items: Vec<Item>,
     /// The name and rule of each class.
@@ -79,7 +82,7 @@ impl Catalogue {
                 [first, second, ..] => {
                     return Err(two_roles(spec, &spec.declaration(declared).name, first, second));
                 }
-                [role @ (Role::Utility | Role::Power | Role::Scale)] => {
+                [role @ (Role::Utility | Role::Power | Role::Scale | Role::Outcome)] => {
                     let mut coefficient = spec.declaration(declared).clone();
                     coefficient.shared |= role == Role::Power || fixed_powers[declared];
                     let levels = levels_of(spec, declared, levels);
@@ -98,6 +101,9 @@ impl Catalogue {
             }
         }
         catalogue.add_network(spec, &usages, network, &everyone)?;
+        for (name, role, _) in spec.outcomes.iter().flat_map(|outcome| implied_by(outcome, levels)) {
+            catalogue.add_implied(spec, &usages, &name, role, &everyone)?;
+        }
         for (name, formula) in &expansions.derived {
             catalogue.first.push(Some(catalogue.items.len()));
             catalogue.add_derived(name, formula, Role::Utility)?;
@@ -267,13 +273,24 @@ impl Catalogue {
                 _ if name.ends_with(".lambda") => {
                     "only a nest of two or more members in [nests], which names no `lambda` of its own, has this"
                 }
-                _ => "use it in a utility, or remove it",
+                _ if spec.outcomes.is_empty() => "use it in a utility, or remove it",
+                _ => "use it in a utility or an outcome, or remove it",
             };
             let error =
                 Error::input(format!("the coefficient `{name}` is declared but never used")).with_help(help);
             problems.push(spec.at_coefficient(error, name));
         }
     }
+}
+
+/// The coefficients that an outcome has for want of expressions: each with its role, and its place among the parts.
+pub(super) fn implied_by(outcome: &OutcomeSpec, levels: &Levels) -> Vec<(String, Role, usize)> {
+    let name = &outcome.name;
+    if !outcome.is_ordered() {
+        return Vec::from_iter(outcome.spread.is_none().then(|| (format!("{name}.sd"), Role::Deviation, 1)));
+    }
+    let count = levels.get(&outcome.path()).filter(|_| outcome.thresholds.is_empty()).map_or(0, Vec::len);
+    (1..count).map(|k| (format!("{name}.threshold{k}"), Role::Threshold, 1 + k)).collect()
 }
 
 /// The levels that the declaration in this place has a coefficient for.
@@ -288,8 +305,9 @@ fn usages(spec: &Spec, Expansions { all: expansions, fixed_powers, derived }: &E
     let mut usages = vec![Usage::default(); fixed_powers.len()];
     let mut note = |declared: usize, role: Role, class: Option<usize>, value: Option<f64>| {
         let Some(Usage { roles, classes, neutral }) = usages.get_mut(declared) else { return };
-        // One that plays several parts in the values is an ordinary coefficient.
-        let is_in_values = |role: Role| matches!(role, Role::Utility | Role::Power | Role::Scale);
+        // One that plays several parts in the values, or one there and one in an outcome, is an ordinary coefficient.
+        let is_in_values =
+            |role: Role| matches!(role, Role::Utility | Role::Power | Role::Scale | Role::Outcome);
         match roles.iter_mut().find(|known| **known == role || (is_in_values(**known) && is_in_values(role)))
         {
             Some(known) if *known != role => *known = Role::Utility,
@@ -297,7 +315,8 @@ fn usages(spec: &Spec, Expansions { all: expansions, fixed_powers, derived }: &E
             None => roles.push(role),
         }
         classes.extend(class.filter(|class| !classes.contains(class)));
-        *neutral = neutral.or(value);
+        // Only the functions of utilities make a coefficient inner.
+        *neutral = neutral.or(value.filter(|_| role != Role::Outcome || *roles == [Role::Outcome]));
     };
     (0..fixed_powers.len())
         .filter(|&declared| fixed_powers[declared])
@@ -312,6 +331,7 @@ fn usages(spec: &Spec, Expansions { all: expansions, fixed_powers, derived }: &E
         let (role, class) = match expansion.target {
             Target::Membership(class) => (Role::Membership, Some(class)),
             Target::Scale => (Role::Scale, None),
+            Target::Outcome(..) => (Role::Outcome, None),
             _ => (Role::Utility, None),
         };
         for term in &expansion.products {

@@ -21,7 +21,7 @@ fn role(Item { spec, role, .. }: &Item) -> Result<()> {
     use DistributionKind::{Lognormal, Triangular, Uniform};
     let (name, what) = (&spec.name, role.describe());
     match (role, spec.distribution) {
-        (Role::Utility | Role::Scale, _) => Ok(()),
+        (Role::Utility | Role::Scale | Role::Outcome, _) => Ok(()),
         (Role::Mu, Some(other)) if !matches!(other, Triangular | Uniform | Lognormal) => Err(Error::input(
             format!("`{name}` must be above 0 for everyone, so it cannot be {}", other.name()),
         )

@@ -38,8 +38,11 @@ impl Mixing {
             .iter()
             .map(|&index| &items[index])
             .filter(|item| item.spec.can_correlate() && item.role != Role::Mu);
-        let all = spec.correlates_all.then(|| all.map(|item| item.name.clone()).collect());
-        for names in spec.correlated.iter().chain(&all) {
+        let drawn = |per_task| {
+            all.clone().filter(|item| item.spec.per_task == per_task).map(|item| item.name.clone()).collect()
+        };
+        let all = [false, true].map(drawn);
+        for names in spec.correlated.iter().chain(all.iter().filter(|_| spec.correlates_all)) {
             let mut block: Vec<usize> = Vec::new();
             for name in names {
                 for index in catalogue.named(spec, name, PATH)? {
@@ -69,6 +72,9 @@ fn check_member(item: &Item, first: &Item, is_repeated: bool) -> Result<()> {
         ),
         _ if is_repeated => {
             ("it is listed twice".to_owned(), "a coefficient belongs to one block; join the blocks")
+        }
+        _ if item.spec.per_task != first.spec.per_task => {
+            (format!("it is not drawn as often as `{}`", first.name), "give all of a block the same `per`")
         }
         _ if item.spec.shared != first.spec.shared || item.classes != first.classes => (
             format!("it does not belong to the same latent classes as `{}`", first.name),

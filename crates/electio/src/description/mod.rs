@@ -14,6 +14,7 @@ pub(crate) mod expansion;
 mod mixing;
 mod network;
 mod neutral;
+mod outcomes;
 mod parameters;
 mod queries;
 mod reported;
@@ -25,10 +26,12 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::attributes::Contrast;
 pub use self::attributes::{Attribute, Level};
 pub(crate) use self::expansion::find_alternative;
+pub use self::outcomes::Outcome;
 pub(crate) use self::reported::ReportedParameter;
 use crate::spec::{Distribution, Expr, RuleKind};
 
-/// For each coefficient that multiplies dummies, its levels other than the base.
+/// For each coefficient that multiplies dummies, its levels other than the base. Under `outcomes.NAME`, all those of
+/// an ordered answer.
 pub type Levels = BTreeMap<String, Vec<String>>;
 
 /// What a model learnt from the estimation data, and must reuse on other data.
@@ -36,7 +39,7 @@ pub type Levels = BTreeMap<String, Vec<String>>;
 pub struct Vocabulary {
     /// The alternatives.
     pub alternatives: Vec<String>,
-    /// The levels of dummies.
+    /// The levels of dummies and of ordered answers.
     pub levels: Levels,
     /// The products of coefficients that regret compares.
     pub compared: Vec<String>,
@@ -46,6 +49,9 @@ pub struct Vocabulary {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Description {
+    /// Whether there is no choice, but only outcomes. One alternative without terms then stands for each task.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_choice: bool,
     /// The name of each alternative.
     pub alternatives: Vec<String>,
     /// Those that are opt-outs.
@@ -56,7 +62,10 @@ pub struct Description {
     pub attributes: Vec<Attribute>,
     /// The terms of the utilities.
     pub terms: Vec<Term>,
-    /// The coefficients: of the utilities in the order of declaration, then of rules and nests, then the derived
+    /// The answers besides the choice.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outcomes: Vec<Outcome>,
+    /// The coefficients: those declared, in their order, then those of rules, nests and outcomes, then the derived
     /// ones, and last those of class membership.
     pub coefficients: Vec<Coefficient>,
     /// The copies of the coefficients that the latent classes use, in the same order.
@@ -79,7 +88,7 @@ pub struct Description {
     pub size_correction: Option<f64>,
 }
 
-/// One term of a utility: a product of coefficients times data.
+/// One term of a utility or an outcome: a product of coefficients times data.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Term {
     /// The alternative that has it; `None` for all.
@@ -120,6 +129,9 @@ pub struct Coefficient {
     pub role: Role,
     /// Its distribution over people, if it is random.
     pub distribution: Option<Distribution>,
+    /// Whether it is drawn anew in each task.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub per_task: bool,
     /// If it is derived, how. It then has no instances, and no distribution of its own.
     pub formula: Option<Nonlinear>,
     /// If it stands inside a function or is a share, the value at which it has the least effect there.
@@ -139,6 +151,12 @@ pub enum Role {
     Power,
     /// It stands in the scale alone.
     Scale,
+    /// It stands in outcomes alone.
+    Outcome,
+    /// A threshold of an ordered answer that has no expression for it.
+    Threshold,
+    /// The standard deviation of a normal answer, likewise.
+    Deviation,
     /// The scale of μ-regret.
     Mu,
     /// The weight of generalised regret.
@@ -208,7 +226,7 @@ pub enum Part {
     Shift,
     /// Its standard deviation or spread, if it is not correlated.
     Spread,
-    /// Its element on the diagonal of a Cholesky factor.
+    /// Its element on the diagonal of a Cholesky factor. If that alone is fixed, the value is the length of its row.
     Diagonal,
     /// An element to the left of that.
     OffDiagonal,

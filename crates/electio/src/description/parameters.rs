@@ -118,7 +118,9 @@ impl<'a> Builder<'a> {
         let (suffix, _) = Values::keys(item.spec.distribution);
         let name = if item.spec.distribution.is_some() { format!("{stem}.{suffix}") } else { stem.clone() };
         let values = given.get(&["", suffix], |values| values.location);
-        if matches!(item.role, Role::Mu | Role::Lambda) && !is_lognormal(item) && values.contains(&Some(0.0))
+        if matches!(item.role, Role::Mu | Role::Lambda | Role::Deviation)
+            && !is_lognormal(item)
+            && values.contains(&Some(0.0))
         {
             let error = Error::input(format!("`{name}` must be above 0"));
             return Err(if item.role == Role::Mu {
@@ -165,11 +167,9 @@ impl<'a> Builder<'a> {
         }
         let (_, Some(suffix)) = Values::keys(items[index].spec.distribution) else { return Ok(Vec::new()) };
         let [start, fixed] = given.get(&[suffix], |values| values.spread);
-        if fixed.is_some() && mixing.correlated[index] {
-            return Err(Error::input(format!(
-                "the {suffix} of `{name}` cannot be fixed, because it is correlated"
-            ))
-            .with_help("it is the length of a row of the Cholesky factor; take it out of `correlated`"));
+        if fixed == Some(0.0) && mixing.correlated[index] {
+            return Err(Error::input(format!("`{name}` has no spread, so it cannot be correlated"))
+                .with_help("take it out of `correlated`"));
         }
         let mut loadings = Vec::new();
         for (position, &on) in row.iter().enumerate() {
@@ -231,6 +231,7 @@ fn location_bounds(item: &Item) -> Result<(f64, f64)> {
     let spec = &item.spec;
     let (mut lower, mut upper) = match item.role {
         Role::Mu if !is_lognormal(item) => NOT_NEGATIVE,
+        Role::Deviation => NOT_NEGATIVE,
         Role::Gamma | Role::Share => (0.0, 1.0),
         Role::Lambda => (0.0, spec.upper.unwrap_or(1.0)),
         _ => FREE,

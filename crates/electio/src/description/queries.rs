@@ -22,6 +22,11 @@ impl Coefficient {
 }
 
 impl Description {
+    /// The alternatives that are chosen among: none in a model of outcomes alone.
+    pub fn choice_set(&self) -> &[String] {
+        if self.lacks_choice { &[] } else { &self.alternatives }
+    }
+
     /// Whether any coefficient is random.
     pub fn is_mixed(&self) -> bool {
         self.coefficients.iter().any(|coefficient| coefficient.distribution.is_some())
@@ -44,6 +49,11 @@ impl Description {
     pub fn varies_in_a_class(&self, coefficient: usize) -> bool {
         let mut instances = self.sources(coefficient).into_iter().flat_map(|k| self.instances_of(k));
         instances.any(|own| !own.spread.is_empty() || !own.shifts.is_empty())
+    }
+
+    /// Whether it, or one that it is made of, is drawn anew in each task.
+    pub fn varies_by_task(&self, coefficient: usize) -> bool {
+        self.sources(coefficient).into_iter().any(|k| self.coefficients[k].per_task)
     }
 
     /// The alternatives that are members of a nest itself, or of the root.
@@ -121,6 +131,13 @@ impl Description {
     /// The instances of a coefficient.
     pub fn instances_of(&self, coefficient: usize) -> impl Iterator<Item = &Instance> + Clone {
         self.instances.iter().filter(move |instance| instance.coefficient == coefficient)
+    }
+
+    /// The standard deviation of a correlated instance, if that is fixed while its correlations are estimated.
+    pub fn fixed_deviation(&self, instance: &Instance) -> Option<f64> {
+        let (diagonal, others) = instance.spread.split_last()?;
+        let is_free = others.iter().any(|loading| self.parameters[loading.parameter].fixed.is_none());
+        self.parameters[diagonal.parameter].fixed.filter(|_| is_free)
     }
 
     /// The first coefficient that plays this part, such as μ.

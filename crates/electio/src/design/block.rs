@@ -79,13 +79,11 @@ impl Block {
         }
     }
 
-    pub fn order(&mut self, sample: &Sample, references: &[u32], tasks: Range<usize>) {
+    pub fn order(&mut self, sample: &Sample, tasks: Range<usize>) {
         self.ordered.clear();
         for task in tasks {
-            let (first, available) = (self.ordered.len(), sample.available(task));
-            let reference = first + available.partition_point(|&alternative| alternative < references[task]);
-            self.ordered.push(reference);
-            self.ordered.extend((first..first + available.len()).filter(|&position| position != reference));
+            let first = self.ordered.len();
+            sample.panel_order(task).for_each(|place| self.ordered.push(first + place));
         }
     }
 

@@ -1,7 +1,8 @@
 //! A description as the kernel takes it: indices in place of names, and columns in place of terms.
 
 use electio_likelihood::{
-    Class, Coefficient, Distribution, Formula, Link, Loading, Model, Nest, Nests, Regret, Rule, Setting,
+    Class, Coefficient, Distribution, Formula, Link, Loading, Model, Nest, Nests, Outcome, Regret, Rule,
+    Setting,
 };
 
 use super::formula::translate;
@@ -11,7 +12,7 @@ use crate::spec::{DistributionKind, RuleKind};
 
 /// The kernel's coefficients are those of the description. Offsets take the place of the last ones, which belong to
 /// class membership.
-pub(super) fn model(description: &Description, layout: Layout<'_>) -> Model {
+pub(super) fn model(description: &Description, layout: Layout<'_>, outcomes: Vec<Outcome>) -> Model {
     let is_plain = |own: &&description::Coefficient| own.formula.is_none() && own.role != Role::Membership;
     let count = description.coefficients.iter().take_while(is_plain).count();
     let compared = layout.multiplicands.iter().filter(|own| description.compared.contains(&own.coefficients));
@@ -31,6 +32,7 @@ pub(super) fn model(description: &Description, layout: Layout<'_>) -> Model {
         classes: description.classes.iter().map(class).collect(),
         nests: (!description.nests.is_empty()).then(|| nests(description)),
         terms: layout.terms,
+        outcomes,
     }
 }
 
@@ -49,12 +51,7 @@ fn loading(&description::Loading { parameter, on }: &description::Loading) -> Lo
 fn coefficient(description: &Description, class: &description::Class, k: usize) -> Coefficient {
     let Some(instance) = class.instances[k].map(|index| &description.instances[index]) else {
         // The kernel ignores a coefficient that the class does not use.
-        return Coefficient {
-            distribution: Distribution::Point,
-            location: 0,
-            shifts: Vec::new(),
-            spread: Vec::new(),
-        };
+        return Coefficient::point(0);
     };
     let on_dimension = |own: &description::Loading| Loading {
         parameter: own.parameter,
@@ -69,6 +66,7 @@ fn coefficient(description: &Description, class: &description::Class, k: usize) 
         location: instance.location,
         shifts: instance.shifts.iter().map(loading).collect(),
         spread: instance.spread.iter().map(on_dimension).collect(),
+        per_task: description.coefficients[k].per_task,
     }
 }
 

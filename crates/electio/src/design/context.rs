@@ -1,17 +1,21 @@
 //! What every step of building a design reads.
 
-use super::sample::Sample;
+use super::outcomes::Readings;
+use super::sample::{Sample, Stages};
 use crate::description::Vocabulary;
 use crate::spec::{Scope, Spec};
 
 pub(super) struct Context<'a> {
     pub spec: &'a Spec,
     pub sample: &'a Sample,
+    /// Where the sample comes from, if its tasks are the stages of rankings.
+    pub stages: Option<&'a Stages>,
+    pub readings: Option<&'a Readings<'a>>,
     /// That of an earlier fit, in prediction.
     pub vocabulary: Option<&'a Vocabulary>,
     pub scope: Scope<'a>,
     /// In prediction, whether each alternative is ever available.
-    offered: Option<Vec<bool>>,
+    pub offered: Option<Vec<bool>>,
 }
 
 impl<'a> Context<'a> {
@@ -22,7 +26,7 @@ impl<'a> Context<'a> {
             sample.offer_alternative.iter().for_each(|&alternative| offered[alternative as usize] = true);
             offered
         });
-        Self { spec, sample, vocabulary, scope, offered }
+        Self { spec, sample, stages: None, readings: None, vocabulary, scope, offered }
     }
 
     /// Whether the data must have the columns of an alternative, or of all. New data may lack one that is not on offer.

@@ -106,7 +106,8 @@ impl Design {
             else {
                 continue;
             };
-            let (task, alternative) = self.cells().nth(cell)?;
+            let (task, alternative) = self.panel.cells().nth(cell)?;
+            let task = task / (1 + self.panel.later_stages);
             let term = terms
                 .iter()
                 .map(|&term| &description.terms[term])

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::categories::{Distinct, categories};
 use super::context::Context;
 use crate::description::Levels;
-use crate::description::expansion::{Coding, Expansion, Expansions};
+use crate::description::expansion::{Coding, Expansion, Expansions, Target};
 use crate::error::{Error, Result, listing};
 use crate::limits;
-use crate::spec::Cell;
 use crate::spec::expression::Code;
+use crate::spec::{Cell, Scope};
 
 /// The levels but the base: those of an earlier fit, or else those that occur.
 pub(super) fn levels(context: &Context<'_>, expansions: &Expansions) -> Result<Levels> {
@@ -31,7 +31,18 @@ pub(super) fn levels(context: &Context<'_>, expansions: &Expansions) -> Result<L
             found.map_err(|error| context.spec.data.origin.at_value(error, &usage.path))?,
         );
     }
+    context.readings.iter().for_each(|readings| readings.add_levels(context.vocabulary, &mut levels));
     Ok(levels)
+}
+
+/// The rows on which an expression counts, and the scope that they belong to; `None` if these data need not have it.
+fn rows_of<'a>(context: &Context<'a>, target: Target) -> Option<(Vec<u32>, Scope<'a>)> {
+    if let (Target::Outcome(index, _), Some(readings)) = (target, context.readings) {
+        return Some((readings.all[index].as_ref()?.telling_rows(), readings.scope));
+    }
+    context
+        .needs(target.alternative())
+        .then(|| (context.sample.rows_offering(target.alternative()), context.scope))
 }
 
 /// The categories that one coefficient meets.
@@ -72,9 +83,10 @@ fn usages<'a>(context: &Context<'a>, expansions: &[Expansion]) -> Result<BTreeMa
                     .origin
                     .at_value(error.with_help("make them alike, or use two coefficients"), path));
             }
-            if context.needs(target.alternative()) && matches!(split.coding, Coding::Categories { .. }) {
-                let rows = context.sample.rows_offering(target.alternative());
-                let column = context.scope.bind(&split.column, path)?;
+            if matches!(split.coding, Coding::Categories { .. })
+                && let Some((rows, scope)) = rows_of(context, *target)
+            {
+                let column = scope.bind(&split.column, path)?;
                 column.refuse_respelled(&rows)?;
                 usage.cells.extend(Distinct::new(&column, &rows)?.cells());
             }

@@ -2,13 +2,32 @@
 
 use electio_likelihood::Formula;
 
-use crate::description::{Description, Nonlinear};
+use crate::description::{Description, Nonlinear, Term};
 use crate::spec::{Expr, Function, Operator};
 
 /// The formula, and the expression of each of its data: the largest parts that hold no coefficient.
 pub(super) fn translate(description: &Description, function: &Nonlinear) -> (Formula, Vec<Expr>) {
     let mut translator = Translator { description, function, data: Vec::new() };
     (translator.formula(&function.expression), translator.data)
+}
+
+/// A formula for each sum of terms, and the data that they share, each with the key of its first term.
+pub(super) fn translate_sums<'a>(
+    description: &Description,
+    sums: impl Iterator<Item = &'a [Term]>,
+) -> (Vec<Formula>, Vec<(Expr, &'a str)>) {
+    let (mut data, mut keys) = (Vec::new(), Vec::new());
+    let mut product = |term: &'a Term| {
+        let plain = Nonlinear { expression: Expr::Number(1.0), coefficients: Vec::new(), key: String::new() };
+        let function = term.curve.as_ref().unwrap_or(&plain);
+        let mut translator = Translator { description, function, data: std::mem::take(&mut data) };
+        let factors = [translator.datum(&term.data), translator.formula(&function.expression)];
+        data = translator.data;
+        keys.resize(data.len(), term.key.as_str());
+        Formula::Product(term.coefficients.iter().copied().map(Formula::Coefficient).chain(factors).collect())
+    };
+    let formulas = sums.map(|terms| Formula::Sum(terms.iter().map(&mut product).collect())).collect();
+    (formulas, data.into_iter().zip(keys).collect())
 }
 
 struct Translator<'a> {

@@ -17,7 +17,7 @@ impl Sample {
             return Ok(Cow::Borrowed(spec));
         }
         let mut pinned = Spec { data: self.data_with_means(&spec.data)?, ..spec.clone() };
-        let Spec { data, attributes, utilities, coefficients, classes, scale, .. } = &mut pinned;
+        let Spec { data, attributes, utilities, coefficients, classes, scale, outcomes, .. } = &mut pinned;
         let in_utilities = utilities.iter_mut().map(|part| (format!("utility.{}", part.0), part));
         let in_attributes =
             attributes.iter_mut().flat_map(|own| std::iter::repeat(own.path()).zip(&mut own.values));
@@ -39,6 +39,10 @@ impl Sample {
                 .try_for_each(|own| self.pin(data, own, &[], &format!("classes.{index}.membership")))?;
         }
         scale.iter_mut().try_for_each(|own| self.pin(data, own, &[], "model.scale"))?;
+        for outcome in outcomes {
+            let path = outcome.path();
+            outcome.parts_mut().try_for_each(|own| self.pin(data, own, &[], &path))?;
+        }
         Ok(Cow::Owned(pinned))
     }
 

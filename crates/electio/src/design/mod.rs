@@ -2,7 +2,7 @@
 //!
 //! A [`Sample`] holds the observations, and is made once. A [`Design`] puts one model on it: `dummies` finds the
 //! levels that the description needs, `layout` gives each term a column, `pack` evaluates the data, `variation` shows
-//! what regret compares, and `compile` writes the model for the kernel.
+//! what regret compares, `outcomes` reads any other answers, and `compile` writes the model for the kernel.
 
 mod attributes;
 mod block;
@@ -14,17 +14,20 @@ mod dummies;
 mod formula;
 mod layout;
 mod means;
+mod outcomes;
 mod pack;
 mod sample;
 mod variation;
 
 use std::ops::Range;
 
-use electio_likelihood::{Model, Panel};
+use electio_likelihood::{Model, Panel, Stage};
 
 pub(crate) use self::categories::categories_on;
 use self::context::Context;
 use self::layout::Layout;
+use self::outcomes::Readings;
+use self::sample::Stages;
 pub use self::sample::{Choices, Sample, SampleOptions};
 pub(crate) use self::sample::{Groups, kept_table, refuse_mistyped, rows_in_use};
 use self::variation::Variation;
@@ -36,14 +39,17 @@ use crate::spec::{RuleKind, Spec};
 /// One model on one sample, in the user's units.
 ///
 /// A *cell* is an available alternative in a task. Cells run task by task, each with its chosen alternative first.
+/// They are those of the [first choices](Self::choices), which is all that is predicted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
     /// The model.
     pub description: Description,
     /// The same for the kernel.
     pub model: Model,
-    /// The data, packed for the kernel.
+    /// The data of the likelihood, packed for the kernel. Each stage of a ranking is a task here.
     pub panel: Panel,
+    /// With rankings: their first choices alone.
+    first_choices: Option<Panel>,
     /// The coefficients that are alternative-specific constants.
     pub constants: Vec<usize>,
     /// What must be reused on other data.
@@ -55,7 +61,7 @@ pub struct Design {
 impl Design {
     /// Checks the model against the sample and packs the data for estimation.
     pub fn new(spec: &Spec, sample: &Sample) -> Result<Self> {
-        Self::build(&Context::new(spec, sample, None))
+        Self::build(spec, sample, None)
     }
 
     /// The same model as an earlier design on other data, with the levels that logsums need.
@@ -68,7 +74,7 @@ impl Design {
                 "the data have the alternatives {ours}, but the fit has {theirs}"
             )));
         }
-        Self::build(&Context::new(spec, sample, Some(vocabulary)))
+        Self::build(spec, sample, Some(vocabulary))
     }
 
     /// A description of other alternatives than a fit's, whose terms read nothing but columns of the sample.
@@ -86,8 +92,14 @@ impl Design {
         )
     }
 
-    fn build(context: &Context<'_>) -> Result<Self> {
-        let (spec, sample) = (context.spec, context.sample);
+    fn build(spec: &Spec, sample: &Sample, vocabulary: Option<&Vocabulary>) -> Result<Self> {
+        let (stages, readings) = (sample.in_stages(spec), Readings::new(spec, sample, vocabulary)?);
+        let sample = stages.as_ref().map_or(sample, |own| &own.sample);
+        let context = &Context {
+            stages: stages.as_ref(),
+            readings: Some(&readings),
+            ..Context::new(spec, sample, vocabulary)
+        };
         let expansions = Expansions::new(spec, sample.alternatives())?;
         let levels = dummies::levels(context, &expansions)?;
         let mut in_model = Problems::default();
@@ -112,8 +124,10 @@ impl Design {
         let characteristics = problems.note(characteristics).unwrap_or_default();
         problems.note(in_model.finish());
         let packed = problems.note(pack::pack(sample, &layout, context.vocabulary.is_some()));
+        let outcomes = context.readings.and_then(|readings| problems.note(readings.pack(&draft)));
         problems.finish()?;
-        let (panel, variations) = packed.unwrap_or_default();
+        let ((panel, variations), (outcomes, answers)) =
+            (packed.unwrap_or_default(), outcomes.unwrap_or_default());
         check_scale(spec, sample, &panel)?;
 
         let description = Description { compared: compared(context, &draft, &layout, &variations)?, ..draft };
@@ -123,39 +137,59 @@ impl Design {
             let most = (0..panel.tasks()).map(|task| panel.cells_of(task).len()).max().unwrap_or(1);
             crate::limits::REGRET_COMPARISONS.check(most * (most - 1) / 2 * compared.len())?;
         }
+        let first_choices = |Stages { first, .. }: &Stages| {
+            let (panel, _) = pack::pack(first, &layout, context.vocabulary.is_some())?;
+            Ok::<_, Error>(Panel {
+                characteristics: characteristics.clone(),
+                answers: answers.clone(),
+                ..panel
+            })
+        };
         Ok(Self {
+            first_choices: context.stages.map(first_choices).transpose()?,
             constants: constants(&layout, &variations, description.coefficients.len()),
             curve_terms: layout.curves.iter().map(|curve| curve.terms.clone()).collect(),
-            model: compile::model(&description, layout),
-            panel: Panel { characteristics, ..panel },
+            model: compile::model(&description, layout, outcomes),
+            panel: Panel {
+                characteristics,
+                answers,
+                later_stages: context.stages.map_or(0, |own| own.later),
+                ..panel
+            },
             vocabulary: Vocabulary { alternatives: description.alternatives.clone(), levels, compared },
             description,
         })
     }
 
+    /// The panel with one choice for each task of the sample.
+    pub fn choices(&self) -> &Panel {
+        self.first_choices.as_ref().unwrap_or(&self.panel)
+    }
+
     /// The task and the alternative of each cell.
     pub fn cells(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.panel.cells()
+        self.choices().cells()
     }
 
     /// The cells of one task.
     pub fn cells_of(&self, task: usize) -> Range<usize> {
-        self.panel.cells_of(task)
+        self.choices().cells_of(task)
     }
 
     /// The alternative of each of those.
     pub fn available(&self, task: usize) -> impl Iterator<Item = usize> {
-        self.panel.available(task)
+        self.choices().available(task)
     }
 
     /// Each person's weight and tasks.
     pub fn people(&self) -> impl Iterator<Item = (f64, Range<usize>)> {
-        (0..self.panel.persons()).map(|person| (self.panel.weights[person], self.panel.tasks_of(person)))
+        (0..self.panel.persons()).map(|person| (self.panel.weights[person], self.choices().tasks_of(person)))
     }
 
     /// The same with each weight divided by `unit`.
     pub(crate) fn in_weights_of(mut self, unit: f64) -> Self {
-        self.panel.weights.iter_mut().for_each(|weight| *weight /= unit);
+        let first = self.first_choices.iter_mut().flat_map(|first| &mut first.weights);
+        self.panel.weights.iter_mut().chain(first).for_each(|weight| *weight /= unit);
         self
     }
 
@@ -171,8 +205,14 @@ impl Design {
 
     /// The log-likelihood of equal shares.
     pub fn null_log_likelihood(&self) -> f64 {
-        let equal_shares = |task: usize| -(self.cells_of(task).len() as f64).ln();
-        self.people().map(|(weight, tasks)| weight * tasks.map(equal_shares).sum::<f64>()).sum()
+        let panel = &self.panel;
+        let equal_shares = |task: usize| {
+            let count = panel.cells_of(task).len() as f64;
+            -(if panel.stages.get(task) == Some(&Stage::Pair) { count * (count - 1.0) } else { count }).ln()
+        };
+        let of_person =
+            |(n, weight): (usize, &f64)| weight * panel.tasks_of(n).map(equal_shares).sum::<f64>();
+        panel.weights.iter().enumerate().map(of_person).sum::<f64>() + self.null_of_answers()
     }
 
     /// The sum of the weights of all tasks.
@@ -185,7 +225,7 @@ impl Design {
         if self.panel.counts {
             [self.panel.weights.iter().sum(), self.total_weight()]
         } else {
-            [self.panel.persons() as f64, self.panel.tasks() as f64]
+            [self.panel.persons() as f64, self.choices().tasks() as f64]
         }
     }
 }

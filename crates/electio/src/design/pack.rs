@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use electio_likelihood::{Curve, Panel};
+use electio_likelihood::{Curve, Panel, Stage};
 use rayon::prelude::*;
 
 use super::block::Block;
@@ -45,7 +45,7 @@ pub(super) fn pack(
                 _ => Variation::of(multiplicand, layout, block, sample, tasks.clone()),
             };
             let variations = layout.multiplicands.iter().map(variation).collect();
-            block.order(sample, &panel.reference, tasks.clone());
+            block.order(sample, tasks.clone());
             let data = (0..layout.data).map(|index| block.ordered_datum(index)).collect();
             block.write(sample, tasks, differences, levels);
             Outcome { faults, variations, data }
@@ -75,12 +75,15 @@ pub(super) fn pack(
 
 /// The panel's indices, without numbers.
 fn frame(sample: &Sample, columns: usize) -> Panel {
-    let firsts = || (0..sample.tasks()).map(|task| sample.available(task)[0]).collect();
-    let reference: Vec<u32> = sample.choices().map_or_else(firsts, <[u32]>::to_vec);
+    let mut reference = Vec::with_capacity(sample.tasks());
     let mut row_alternative = Vec::with_capacity(sample.offer_row.len() - sample.tasks());
-    for (task, reference) in reference.iter().enumerate() {
-        row_alternative.extend(sample.available(task).iter().filter(|&alternative| alternative != reference));
+    for task in 0..sample.tasks() {
+        let available = sample.available(task);
+        let mut ordered = sample.panel_order(task).map(|place| available[place]);
+        reference.extend(ordered.next());
+        ordered.for_each(|own| row_alternative.push(own));
     }
+    let has_worst = sample.stages.iter().any(|(stage, _)| *stage != Stage::Best);
     Panel {
         alternatives: sample.alternatives().len(),
         columns,
@@ -90,6 +93,7 @@ fn frame(sample: &Sample, columns: usize) -> Panel {
         person_starts: sample.person_starts.clone(),
         weights: sample.weights().to_vec(),
         counts: sample.has_counts(),
+        stages: sample.stages.iter().filter(|_| has_worst).map(|(stage, _)| *stage).collect(),
         ..Panel::default()
     }
 }

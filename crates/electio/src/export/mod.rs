@@ -17,10 +17,10 @@ use std::path::Path;
 use self::code::Names;
 use self::database::Database;
 use self::model::Model;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fit::Fit;
 use crate::limits;
-use crate::spec::keywords;
+use crate::spec::{Spec, keywords};
 
 /// The draws for each person in a script, unless the user or the model file gives a number.
 const DEFAULT_DRAWS: usize = 1000;
@@ -65,6 +65,24 @@ struct Parts<'a> {
     draws: usize,
 }
 
+/// Refuses the parts of a model that no script is written for.
+fn refuse_unwritten(fit: &Fit, spec: &Spec) -> Result<()> {
+    let description = &fit.record.description;
+    let part = match () {
+        () if spec.data.is_ranked() => "rankings or worst choices",
+        () if !spec.outcomes.is_empty() => "outcomes",
+        () if description.coefficients.iter().any(|own| own.per_task) => {
+            "coefficients that are drawn for each task"
+        }
+        () if description.instances.iter().any(|own| description.fixed_deviation(own).is_some()) => {
+            "a correlated coefficient whose spread is fixed"
+        }
+        () => return Ok(()),
+    };
+    Err(Error::input(format!("a model with {part} cannot be exported"))
+        .with_help("its report gives the formulas"))
+}
+
 /// A script that reads the fit's data file and estimates the same model in `target`.
 ///
 /// # Errors
@@ -73,6 +91,7 @@ struct Parts<'a> {
 pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<String> {
     fit.ensure_converged()?;
     let spec = fit.record.spec()?;
+    refuse_unwritten(fit, &spec)?;
     let table = fit.read_data(options.data)?;
     let path = options.data.or(spec.data.path.as_deref()).expect("the data were read from one of these");
     let draws = options.draws.or(spec.draws.count.filter(|_| spec.draws.kind != Default::default()));

@@ -5,7 +5,7 @@ use super::local::Thoroughness;
 use super::maximum::Maximum;
 use super::problem::scales::Scales;
 use super::problem::{Problem, identification, origin};
-use super::{global, start};
+use super::{global, normalisation, start};
 use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -47,6 +47,7 @@ impl<'a> Estimator<'a> {
             problem.free_cholesky_signs();
         }
         identification::check(&problem)?;
+        normalisation::check(&problem)?;
         Ok(Self { design, problem })
     }
 

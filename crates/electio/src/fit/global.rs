@@ -8,6 +8,7 @@ use electio_numerics::sequence::derive_seed;
 use super::finding::{Finding, FindingKind::PerfectPrediction};
 use super::local::Thoroughness::Full;
 use super::maximum::Maximum;
+use super::orientation::oriented;
 use super::problem::Problem;
 use super::problem::axes::AxisRole;
 use super::problem::optimiser::{Control, Optimum, Rough};
@@ -99,6 +100,10 @@ fn mixed(problem: &Problem, starts: Option<usize>) -> Maximum {
         maximum = not_below(problem, maximum, &reduced, &contained, &best);
     }
     maximum = not_below(problem, maximum, &closed_form, &base, &best);
+    if let Some(turned) = oriented(problem.description, &maximum.theta).filter(|_| maximum.is_converged()) {
+        let rough = problem.approach(&turned, Control::ROUGH.holding(&best.held));
+        maximum = Maximum { starts: maximum.starts, ..Full.complete(problem, rough) };
+    }
 
     // Choices that are predicted perfectly stay so under mixing, where loose tolerances could hide it. But a
     // function of draws may be identified by their spread alone.
@@ -321,9 +326,11 @@ fn rough_optima(
     let mut optima: Vec<Optimum> = derived.iter().map(|start| optimise(start)).collect();
     optima.extend(revived(problem, &optima[0].theta).map(|start| optimise(&start)));
     // Functions and products of random coefficients, as in willingness-to-pay space, are known for local optima.
+    // Loadings are not, once they start where the answers put them.
+    let loadings = problem.description.loadings();
     let has_products = problem.description.has_functions()
         || plain_terms(problem.likelihood.model, problem.likelihood.panel)
-            .any(|(_, factors)| factors.len() > 1);
+            .any(|(_, factors)| factors.iter().filter(|k| !loadings.contains(k)).count() > 1);
     let is_latent = problem.classes() > 1;
     let usual = if is_latent { Some(MIXED_CLASS_STARTS) } else { has_products.then_some(PRODUCT_STARTS) };
     add_random_starts(problem, &mut optima, starts.or(usual), problem.draws.seed, &mut optimise);

@@ -13,6 +13,8 @@ mod implied;
 mod local;
 mod marginal;
 mod maximum;
+mod normalisation;
+mod orientation;
 mod partworths;
 mod plain;
 mod problem;
@@ -40,14 +42,17 @@ use self::problem::axes::axes;
 use self::problem::scales::Scales;
 pub use self::quantity::Quantity;
 pub use self::record::{Observations, Record, fingerprint};
+pub(crate) use self::result::number_or_nan;
 pub use self::result::{
-    ClassShare, Estimate, Fit, MarketShare, RandomCoefficient, Simulation, Solution, Starts,
+    AnswerShare, ChoicesAlone, ClassShare, Estimate, Fit, MarketShare, RandomCoefficient, Simulation,
+    Solution, Starts,
 };
 pub(crate) use self::significance::{ScoreTests, Tests, chi_squared_tail, wald};
 pub(crate) use self::summary::summarise;
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::Result;
 use crate::limits;
+use crate::prediction::Integral;
 use crate::progress::Progress;
 use crate::spec::Spec;
 
@@ -87,7 +92,12 @@ pub(crate) fn fit_sample(spec: &Spec, sample: &Sample, options: FitOptions) -> R
     let fit = summarise(spec, sample, design, maximum, record, began.elapsed().as_secs_f64());
     let entropy =
         (fit.classes.len() > 1).then(|| classes::entropy(design, &fit.solution.values, spec.draws.seed));
-    Ok(Fit { shares: fit.market_shares(spec, design), entropy: entropy.filter(|own| own.is_finite()), ..fit })
+    let (shares, answers) = (fit.market_shares(spec, design), fit.answer_shares(spec, design));
+    let is_joint = fit.converged && !spec.outcomes.is_empty() && !spec.data.lacks_choice;
+    let choices_alone = is_joint.then(|| Integral::of_choices(design, &fit.solution.values, &spec.draws));
+    let choices_alone = choices_alone
+        .map(|own| ChoicesAlone { log_likelihood: own.log_likelihood, simulation_error: own.error });
+    Ok(Fit { shares, answers, choices_alone, entropy: entropy.filter(|own| own.is_finite()), ..fit })
 }
 
 /// The natural size of a parameter, and the bounds within which it is estimated.

@@ -1,7 +1,9 @@
 //! What a fit remembers of its model and data, so that it can be repeated, applied and compared.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use electio_numerics::sequence::derive_seed;
 use electio_table::Table;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
@@ -9,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::description::{Description, Vocabulary};
 use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
-use crate::spec::Spec;
+use crate::spec::{OutcomeSpec, Spec};
 
 /// The origin of a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,15 +68,18 @@ pub struct Observations {
     /// The rows of the table, and a hash of those in use.
     table_rows: usize,
     rows: String,
+    /// A hash of the answers to the outcomes, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    answers: Option<String>,
 }
 
 impl Observations {
-    pub(crate) fn new(sample: &Sample) -> Self {
+    pub(crate) fn new(spec: &Spec, sample: &Sample) -> Self {
         let mut tallies = vec![[0u64; 2]; sample.alternatives().len()];
         let mut rows = 0u64;
         for person in 0..sample.persons() {
             // Sums of hashes are the same in any order.
-            let weight = electio_numerics::sequence::derive_seed(sample.weights()[person].to_bits(), 0) | 1;
+            let weight = derive_seed(sample.weights()[person].to_bits(), 0) | 1;
             for task in sample.tasks_of(person) {
                 let mut count = |alternative: u32, which: usize| {
                     let tally = &mut tallies[alternative as usize][which];
@@ -82,8 +87,16 @@ impl Observations {
                 };
                 sample.available(task).iter().for_each(|&alternative| count(alternative, 0));
                 sample.choices().iter().for_each(|choices| count(choices[task], 1));
+                if let Some(ranking) = sample.rankings().get(task) {
+                    // Each place in a ranking counts with a hash of its own.
+                    let later = ranking.later.iter().zip(2..).chain(ranking.worst.iter().zip([1]));
+                    for (&own, place) in later {
+                        let tally = &mut tallies[own as usize][1];
+                        *tally = tally.wrapping_add(derive_seed(weight, place));
+                    }
+                }
                 let first = sample.rows(task).iter().min().map_or(0, |&row| u64::from(row));
-                rows = rows.wrapping_add(electio_numerics::sequence::derive_seed(first, 0));
+                rows = rows.wrapping_add(derive_seed(first, 0));
             }
         }
         tallies.retain(|tally| tally[0] != 0);
@@ -94,14 +107,43 @@ impl Observations {
             tally: format!("{:016x}", tally.digest()),
             table_rows: sample.table().rows(),
             rows: format!("{rows:016x}"),
+            answers: (!spec.outcomes.is_empty()).then(|| format!("{:016x}", tally_of_answers(spec, sample))),
         }
     }
 
-    /// Whether two fits explain the same choices, so that their likelihoods can be ranked. Tables of different
+    /// Refuses to set two models with these names against each other if they explain different outcomes.
+    pub(crate) fn check_outcomes(&self, other: &Self, [first, second]: [&str; 2]) -> Result<()> {
+        if self.answers == other.answers {
+            return Ok(());
+        }
+        Err(Error::input(format!("{first} and {second} explain different outcomes, so their log-likelihoods do not compare"))
+            .with_help("give them the same [outcomes] and answers; or set the `choices alone` of a hybrid fit beside a plain one, or `validate` both"))
+    }
+
+    /// Whether two fits explain the same choices and answers, so that their likelihoods can be ranked. Tables of different
     /// lengths, such as a wide and a long one, are compared by their tallies alone.
     pub fn are_same(&self, other: &Self) -> bool {
-        self.tally == other.tally && (self.table_rows != other.table_rows || self.rows == other.rows)
+        self.tally == other.tally
+            && self.answers == other.answers
+            && (self.table_rows != other.table_rows || self.rows == other.rows)
     }
+}
+
+/// A hash of how often each level or number is given, in any order of the outcomes and of their levels.
+fn tally_of_answers(spec: &Spec, sample: &Sample) -> u64 {
+    let of_outcome = |outcome: &OutcomeSpec| {
+        let mut counts = BTreeMap::<u64, u64>::new();
+        // Answers that are at fault count as none. The fit names the fault.
+        sample
+            .answers(outcome)
+            .into_iter()
+            .flatten()
+            .for_each(|answer| *counts.entry(answer.to_bits()).or_insert(0) += 1);
+        let hash =
+            |(answer, count): (u64, u64)| derive_seed(if outcome.is_ordered() { 0 } else { !answer }, count);
+        derive_seed(counts.into_iter().map(hash).fold(0, u64::wrapping_add), 0)
+    };
+    spec.outcomes.iter().map(of_outcome).fold(0, u64::wrapping_add)
 }
 
 /// A hash of the values in the columns of `table` that `wanted` names, or in all of them. It is the same for the
@@ -131,9 +173,11 @@ impl Record {
     pub(super) fn new(spec: &Spec, sample: &Sample, design: &Design) -> Self {
         let mut portable = spec.clone();
         let data_path = portable.data.path.take().map(|path| std::path::absolute(&path).unwrap_or(path));
-        let wanted = spec.data.wanted_columns(spec.expressions());
-        let (data_fingerprint, observations) =
-            rayon::join(|| fingerprint(sample.table(), wanted.as_deref()), || Observations::new(sample));
+        let wanted = spec.wanted_columns();
+        let (data_fingerprint, observations) = rayon::join(
+            || fingerprint(sample.table(), wanted.as_deref()),
+            || Observations::new(spec, sample),
+        );
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             model: portable.to_toml(),

@@ -26,7 +26,10 @@ pub struct Fit {
     /// The root-mean-square error of that against the integral; 0 for a closed form.
     #[serde(deserialize_with = "number_or_nan")]
     pub simulation_error: f64,
-    /// The log-likelihood of equal shares.
+    /// With outcomes beside the choice, the log-likelihood above is that of both. Only this compares with a plain model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub choices_alone: Option<ChoicesAlone>,
+    /// The log-likelihood of equal shares. A normal answer has its own mean and standard deviation in it.
     pub null_log_likelihood: f64,
     /// 1 − (log-likelihood − parameters) / null log-likelihood.
     #[serde(deserialize_with = "number_or_nan")]
@@ -68,6 +71,9 @@ pub struct Fit {
     /// Observed against predicted shares, if the fit converged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shares: Option<Vec<MarketShare>>,
+    /// The same for the answers to the outcomes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<AnswerShare>,
     /// The part-worths of its attributes, once [`Fit::add_partworths`] has added them, as the commands do to a fit that
     /// they save.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,7 +98,7 @@ fn one() -> f64 {
 }
 
 /// JSON writes a number that is not finite as null.
-fn number_or_nan<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+pub(crate) fn number_or_nan<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or(f64::NAN))
 }
 
@@ -192,6 +198,28 @@ pub struct MarketShare {
     pub predicted: f64,
     /// The standard error of the difference between the two, from the sampling of people.
     pub std_error: f64,
+}
+
+/// The share of one level among the answers that were fitted, or the mean of a normal answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AnswerShare {
+    /// The outcome.
+    pub outcome: String,
+    /// The level; `None` for a mean.
+    pub level: Option<String>,
+    /// The weighted figure in the data.
+    pub observed: f64,
+    /// That of the model, for the same people.
+    pub predicted: f64,
+}
+
+/// The log-likelihood of the choices at the estimates, with latent variables drawn from their structural equations.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChoicesAlone {
+    /// Its value.
+    pub log_likelihood: f64,
+    /// Its simulation error.
+    pub simulation_error: f64,
 }
 
 /// The starts of a fit.

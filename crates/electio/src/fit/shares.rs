@@ -2,10 +2,12 @@
 
 use electio_table::Table;
 
-use super::result::{Fit, MarketShare};
+use super::result::{AnswerShare, Fit, MarketShare};
 use crate::design::{Design, Sample, SampleOptions};
 use crate::error::{Error, Result};
-use crate::prediction::{PredictionDraws, ShareFit, probabilities};
+use crate::prediction::{
+    PredictionDraws, Series, ShareFit, answer_cells, expected_answers, probabilities, series, series_means,
+};
 use crate::spec::{DrawKind, Spec};
 
 /// The draws of all people together, unless the model fixes its own. They give a share to about 0.0002, at a small part
@@ -19,16 +21,44 @@ impl Fit {
         Ok(Self { shares: self.market_shares(&spec, &self.rebuild(&spec, table)?.1), ..self.clone() })
     }
 
-    /// The shares in the design that was fitted. A fit that did not converge has none.
-    pub(super) fn market_shares(&self, spec: &Spec, design: &Design) -> Option<Vec<MarketShare>> {
+    fn draws_for_shares(&self, spec: &Spec) -> PredictionDraws {
+        let draws = PredictionDraws::of(&spec.draws);
+        if spec.draws.kind == DrawKind::Adaptive { draws.thinned(TOTAL_DRAWS, self.persons) } else { draws }
+    }
+
+    /// The answers in the design that was fitted. A fit that did not converge has none.
+    pub(super) fn answer_shares(&self, spec: &Spec, design: &Design) -> Vec<AnswerShare> {
         if !self.converged {
+            return Vec::new();
+        }
+        let (cells, expected) = (
+            answer_cells(design),
+            expected_answers(design, &self.solution.values, self.draws_for_shares(spec)),
+        );
+        let of_answered =
+            cells.iter().zip(expected).map(|(cell, own)| if cell.observed.is_nan() { f64::NAN } else { own });
+        let (observed, predicted) =
+            (series_means(&cells, cells.iter().map(|cell| cell.observed)), series_means(&cells, of_answered));
+        let share = |(j, Series { outcome, level, .. }): (usize, Series)| AnswerShare {
+            outcome: outcome.to_owned(),
+            level: level.map(str::to_owned),
+            observed: observed[j],
+            predicted: predicted[j],
+        };
+        series(&design.description)
+            .into_iter()
+            .enumerate()
+            .map(share)
+            .filter(|own| own.predicted.is_finite())
+            .collect()
+    }
+
+    /// The same for the shares of the alternatives.
+    pub(super) fn market_shares(&self, spec: &Spec, design: &Design) -> Option<Vec<MarketShare>> {
+        if !self.converged || spec.data.lacks_choice {
             return None;
         }
-        let mut draws = PredictionDraws::of(&spec.draws);
-        if spec.draws.kind == DrawKind::Adaptive {
-            draws = draws.thinned(TOTAL_DRAWS, self.persons);
-        }
-        let probabilities = probabilities(design, &self.solution.values, draws);
+        let probabilities = probabilities(design, &self.solution.values, self.draws_for_shares(spec));
         let ShareFit { observed, predicted, errors, .. } = ShareFit::new(design, &probabilities);
         let share = |(j, alternative): (usize, String)| MarketShare {
             alternative,

@@ -37,6 +37,8 @@ pub(super) struct Effect<'a> {
 
 /// The signed coefficients whose sign the maximum of the closed form leaves in doubt.
 pub(super) fn unconfirmed<'a>(problem: &Problem<'a>, closed: &Maximum) -> Vec<Signed<'a>> {
+    // Without its spread a latent variable has no effect to show.
+    let latent = problem.description.latent_variables();
     let signed = |p: usize| {
         let coefficient = problem.owner(p).filter(|own| own.location == p && !problem.axes[p].is_of_mu)?;
         let sign = problem.description.coefficient_of(&problem.parameters[p]).distribution?.only_sign()?;
@@ -45,7 +47,13 @@ pub(super) fn unconfirmed<'a>(problem: &Problem<'a>, closed: &Maximum) -> Vec<Si
     let is_confirmed = |signed: &Signed| {
         closed.t_ratio(signed.coefficient.location).is_some_and(|t| t * signed.sign > CONFIRMING_T)
     };
-    problem.free(|_| true).into_iter().filter_map(signed).filter(|signed| !is_confirmed(signed)).collect()
+    problem
+        .free(|_| true)
+        .into_iter()
+        .filter(|&p| !latent.contains(&problem.coefficient(p)))
+        .filter_map(signed)
+        .filter(|signed| !is_confirmed(signed))
+        .collect()
 }
 
 /// Puts the findings on the effects first. That of a coefficient which was switched off, and so is `held`, replaces the
@@ -72,7 +80,7 @@ impl<'a> Signed<'a> {
 
     /// Makes it 0 for everyone, and returns the parameters to hold for that; `None` if the user's bounds forbid it.
     pub fn switch_off(&self, problem: &Problem, theta: &mut [f64]) -> Option<Vec<usize>> {
-        let Coefficient { distribution, location, shifts, spread } = self.coefficient;
+        let Coefficient { distribution, location, shifts, spread, .. } = self.coefficient;
         let mut held: Vec<usize> = shifts.iter().chain(spread).map(|loading| loading.parameter).collect();
         // Without it, its dimension would only repeat the others of its block.
         held.extend(spread.last().into_iter().flat_map(|own| problem.cholesky_column(own.parameter)));

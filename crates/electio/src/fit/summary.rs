@@ -89,6 +89,8 @@ pub(crate) fn summarise(
         entropy: None,
         compared: design.vocabulary.compared.clone(),
         shares: None,
+        answers: Vec::new(),
+        choices_alone: None,
         partworths: None,
         findings: [findings, implied::high_lambdas(description, &theta)].concat(),
         starts,
@@ -123,6 +125,14 @@ fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -
                     at_bound,
                     ..Estimate::new(name, value, errors).within(parameter.lower, parameter.upper)
                 }
+            }
+            ReportedParameter::Deviation(own)
+                if own
+                    .spread
+                    .last()
+                    .is_some_and(|own| description.parameters[own.parameter].fixed.is_some()) =>
+            {
+                Estimate { fixed: true, ..Estimate::new(name, value, [None; 2]) }.within(0.0, f64::INFINITY)
             }
             ReportedParameter::Deviation(_) => {
                 Estimate { at_bound: value == 0.0, ..delta(name).within(0.0, f64::INFINITY) }

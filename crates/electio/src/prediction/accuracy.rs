@@ -1,6 +1,6 @@
 //! The error of a simulated log-likelihood, and how many draws each person needs.
 
-use electio_likelihood::{AdaptiveDraws, Draws, Evaluation, Likelihood, Panel, Wanted};
+use electio_likelihood::{AdaptiveDraws, Class, Draws, Evaluation, Likelihood, Model, Panel, Wanted};
 use electio_numerics::sequence::derive_seed;
 
 /// The most draws for the average person.
@@ -9,8 +9,31 @@ pub const MOST_MEAN_DRAWS: usize = 8192;
 const REPLICATES: usize = 3;
 /// The variance of these quasi-random estimates falls about as this power of the number of draws.
 const RATE: f64 = 1.25;
+/// The same for lattice rules, for which it is a cautious guess.
+const LATTICE_RATE: f64 = 5.0;
+/// The error that those aim for.
+const LATTICE_TARGET: f64 = 0.01;
 
-/// The default target for the error of the log-likelihood. Above 1,000 people it grows so that the work for
+/// Whether every class has so few dimensions, those of a task included, that lattice rules take the whole integral.
+pub(crate) fn is_on_lattices(model: &Model) -> bool {
+    model.classes.iter().all(|class| class.dimensions() <= AdaptiveDraws::LATTICE_DIMENSIONS)
+}
+
+/// The fewest draws that a person can have.
+pub(crate) fn fewest_draws(model: &Model) -> usize {
+    let is_line =
+        |class: &Class| class.person_dimensions() <= 1 && class.dimensions() <= class.person_dimensions() + 1;
+    if model.classes.iter().all(is_line) { AdaptiveDraws::FEWEST / 2 } else { AdaptiveDraws::FEWEST }
+}
+
+/// The error that a reported log-likelihood aims for by default. Lattice rules need a smooth integrand to do better.
+pub(crate) fn final_target(likelihood: &Likelihood, has_kinks: bool) -> f64 {
+    let Likelihood { model, panel, .. } = likelihood;
+    let mean_weight = panel.weights.iter().sum::<f64>() / panel.persons() as f64;
+    if is_on_lattices(model) && !has_kinks { LATTICE_TARGET * mean_weight } else { default_target(panel) }
+}
+
+/// The target for the error of a log-likelihood on quasi-random draws. Above 1,000 people it grows so that the work for
 /// each person stays level.
 pub(crate) fn default_target(panel: &Panel) -> f64 {
     let persons = panel.persons() as f64;
@@ -23,6 +46,7 @@ pub(crate) struct Sampler {
     pub draws: Draws,
     renewals: u64,
     seed: u64,
+    rate: f64,
     /// A guess at each person's part of the squared error last measured, steadier than their own few replicates give.
     shares: Vec<f64>,
 }
@@ -36,10 +60,11 @@ pub(crate) struct Integral {
 }
 
 impl Sampler {
-    pub fn new(persons: usize, count: usize, seed: u64) -> Self {
-        let count = count.next_power_of_two().clamp(AdaptiveDraws::FEWEST, AdaptiveDraws::MOST);
-        let draws = Draws::Adaptive(AdaptiveDraws::new(persons, count, derive_seed(seed, 0)));
-        Self { draws, renewals: 0, seed, shares: Vec::new() }
+    pub fn new(Likelihood { model, panel, .. }: &Likelihood, count: usize, seed: u64) -> Self {
+        let count = count.next_power_of_two().clamp(fewest_draws(model), AdaptiveDraws::MOST);
+        let draws = Draws::Adaptive(AdaptiveDraws::new(panel.persons(), count, derive_seed(seed, 0)));
+        let rate = if is_on_lattices(model) { LATTICE_RATE } else { RATE };
+        Self { draws, renewals: 0, seed, rate, shares: Vec::new() }
     }
 
     fn adaptive(&mut self) -> &mut AdaptiveDraws {
@@ -100,9 +125,9 @@ impl Sampler {
     /// Gives everyone at least `fewest` draws, and doubles those that buy the most accuracy for their cost until
     /// the error last measured should be `aim`. Returns whether anything changed.
     pub fn grow(&mut self, panel: &Panel, aim: f64, fewest: usize) -> bool {
-        let (shares, counts) = (self.shares.clone(), &mut self.adaptive().counts);
+        let (shares, rate, counts) = (self.shares.clone(), self.rate, &mut self.adaptive().counts);
         let before = counts.clone();
-        let share_at = |n: usize, count: usize| shares[n] * (before[n] as f64 / count as f64).powf(RATE);
+        let share_at = |n: usize, count: usize| shares[n] * (before[n] as f64 / count as f64).powf(rate);
         counts.iter_mut().for_each(|count| *count = fewest.min(MOST_MEAN_DRAWS).max(*count));
         let mut variance: f64 = counts.iter().enumerate().map(|(n, &count)| share_at(n, count)).sum();
         let mut room = (MOST_MEAN_DRAWS * counts.len()).saturating_sub(counts.iter().sum());

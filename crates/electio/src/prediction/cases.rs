@@ -46,13 +46,13 @@ impl Case<'_> {
 
     /// What multiplies the values of this task.
     pub fn scale(&self) -> f64 {
-        let panel = &self.design.panel;
+        let panel = self.design.choices();
         panel.scale.map_or(1.0, |index| self.curve(index, &panel.curves[index])[0])
     }
 
     /// What the terms in `columns` add to each available alternative, less what they add to the first.
     fn attribute(&self, columns: &[usize], values: &mut Vec<f64>) {
-        let panel = &self.design.panel;
+        let panel = self.design.choices();
         let value = |row: usize| {
             columns
                 .iter()
@@ -114,7 +114,7 @@ impl Case<'_> {
         scratch: &mut Vec<f64>,
         values: &mut Vec<f64>,
     ) {
-        let cells = self.design.panel.cells_of(self.task);
+        let cells = self.design.choices().cells_of(self.task);
         let count = cells.len();
         values.clear();
         values.resize(count, 0.0);
@@ -165,7 +165,7 @@ pub(crate) fn each_case(design: &Design, theta: &[f64], visit: impl FnMut(&Case)
 
 /// All cases or, for a rough figure, about `most` of each class.
 pub(crate) fn some_cases(design: &Design, theta: &[f64], most: Option<usize>, mut visit: impl FnMut(&Case)) {
-    let (likelihood, panel) = (Likelihood::new(&design.model, &design.panel), &design.panel);
+    let (likelihood, panel) = (Likelihood::new(&design.model, design.choices()), design.choices());
     let priors = likelihood.class_priors(theta);
     let evaluators =
         &RefCell::new(panel.curves.iter().map(|curve| CurveEvaluator::new(&curve.formula)).collect());

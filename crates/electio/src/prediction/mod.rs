@@ -3,6 +3,7 @@
 //! This is the one way to the kernel for everything but the fit itself.
 
 pub(crate) mod accuracy;
+mod answers;
 mod cases;
 mod domain;
 mod draws;
@@ -12,10 +13,13 @@ mod posterior;
 mod shares;
 mod slopes;
 
-use electio_likelihood::{Individual, Likelihood, PredictionOptions, Wanted};
+use electio_likelihood::{Individual, Likelihood, Prediction, PredictionOptions, Wanted};
 
 pub(crate) use self::accuracy::Integral;
 use self::accuracy::Sampler;
+pub(crate) use self::answers::{
+    AnswerCell, Series, answer_cells, answer_distributions, expected_answers, series, series_means,
+};
 pub(crate) use self::cases::{each_case, mean_slope, some_cases};
 pub(crate) use self::domain::check_domain;
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
@@ -41,6 +45,27 @@ pub(crate) struct Request<'a> {
     pub numeraire: Option<usize>,
 }
 
+impl<'a> Request<'a> {
+    fn options(self, design: &Design, draws: PredictionDraws) -> PredictionOptions<'a> {
+        let Self { conditional, classes, posteriors, first_choice, numeraire } = self;
+        let posteriors = posteriors.map_or(&[][..], |own| &own.people);
+        let numeraire = numeraire.and_then(|k| design.model.terms.iter().position(|term| *term == [k]));
+        PredictionOptions {
+            draws: draws.0,
+            conditional,
+            classes,
+            posteriors,
+            first_choice,
+            numeraire,
+            outcomes: false,
+        }
+    }
+}
+
+fn in_full(design: &Design, theta: &[f64], options: PredictionOptions) -> Prediction {
+    Likelihood::new(&design.model, design.choices()).predict(theta, options)
+}
+
 fn likelihood(design: &Design) -> Likelihood<'_> {
     Likelihood::new(&design.model, &design.panel)
 }
@@ -52,13 +77,7 @@ pub(crate) fn predict(
     draws: PredictionDraws,
     request: Request,
 ) -> [Vec<f64>; 2] {
-    let Request { conditional, classes, posteriors, first_choice, numeraire } = request;
-    let posteriors = posteriors.map_or(&[][..], |own| &own.people);
-    let numeraire = numeraire.and_then(|k| design.model.terms.iter().position(|term| *term == [k]));
-    let found = likelihood(design).predict(
-        theta,
-        PredictionOptions { draws: draws.0, conditional, classes, posteriors, first_choice, numeraire },
-    );
+    let found = in_full(design, theta, request.options(design, draws));
     [found.probabilities, found.surplus]
 }
 
@@ -79,8 +98,9 @@ pub(crate) fn posteriors(design: &Design, theta: &[f64], seed: u64) -> Vec<[Vec<
     /// The draws of all people together, and the fewest and the most of one.
     const DRAWS: [usize; 3] = [1 << 21, 256, 2048];
     let (persons, wanted) = (design.panel.persons(), Wanted { individuals: true, ..Wanted::VALUE });
-    let mut sampler = Sampler::new(persons, (DRAWS[0] / persons).clamp(DRAWS[1], DRAWS[2]), seed);
-    let individuals = sampler.fresh(&likelihood(design), theta, wanted).individuals;
+    let likelihood = likelihood(design);
+    let mut sampler = Sampler::new(&likelihood, (DRAWS[0] / persons).clamp(DRAWS[1], DRAWS[2]), seed);
+    let individuals = sampler.fresh(&likelihood, theta, wanted).individuals;
     individuals
         .into_iter()
         .map(|Individual { classes, means, squares, .. }| [classes, means, squares])

@@ -21,10 +21,8 @@ pub(crate) struct Conditioner<'a> {
 impl<'a> Conditioner<'a> {
     /// Learns where each person lies at the estimates `theta`, with so many draws for each.
     pub fn new(design: &'a Design, theta: &[f64], draws: usize, seed: u64) -> Self {
-        let (likelihood, mut sampler) = (
-            Likelihood::new(&design.model, &design.panel),
-            Sampler::new(design.panel.persons(), draws, seed),
-        );
+        let likelihood = Likelihood::new(&design.model, &design.panel);
+        let mut sampler = Sampler::new(&likelihood, draws, seed);
         sampler.fresh(&likelihood, theta, Wanted::VALUE);
         Self { likelihood, sampler }
     }

@@ -21,7 +21,7 @@ pub(crate) struct ShareFit {
 
 /// The share of each alternative.
 pub(crate) fn shares(design: &Design, probabilities: &[f64]) -> Vec<f64> {
-    let (panel, total) = (&design.panel, design.total_weight());
+    let (panel, total) = (design.choices(), design.total_weight());
     let mut shares = vec![0.0; panel.alternatives];
     for (person, weight) in panel.weights.iter().enumerate() {
         for task in panel.tasks_of(person) {
@@ -36,7 +36,7 @@ pub(crate) fn shares(design: &Design, probabilities: &[f64]) -> Vec<f64> {
 impl ShareFit {
     /// The shares of a design whose data hold choices, given the probability of each offer.
     pub fn new(design: &Design, probabilities: &[f64]) -> Self {
-        let panel = &design.panel;
+        let panel = design.choices();
         let mut chosen = vec![0.0; probabilities.len()];
         (0..panel.tasks()).for_each(|task| chosen[panel.cells_of(task).start] = 1.0);
         let (predicted, observed) = (shares(design, probabilities), shares(design, &chosen));

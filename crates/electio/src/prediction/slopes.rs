@@ -26,7 +26,8 @@ pub(super) struct ColumnSlopes {
 
 impl Slopes {
     /// Slopes of 0, to add differences to.
-    pub fn zero(Design { panel, .. }: &Design, coefficient: usize) -> Self {
+    pub fn zero(design: &Design, coefficient: usize) -> Self {
+        let panel = design.choices();
         let cells = panel.cell_count();
         let is_derivative = |column: &usize| {
             panel.curves.iter().any(|own| own.columns.contains(column) && own.columns.start != *column)
@@ -49,9 +50,7 @@ impl Slopes {
 
     /// Takes the central differences of a design with lower and one with higher data, in the cells that have a step.
     pub fn add_differences(&mut self, designs: &[Design; 2], steps: &[f64]) {
-        self.columns
-            .iter_mut()
-            .for_each(|column| column.add(designs.each_ref().map(|own| &own.panel), steps));
+        self.columns.iter_mut().for_each(|column| column.add(designs.each_ref().map(Design::choices), steps));
     }
 
     /// Keeps the cells in which a term of the coefficient moves or, if it multiplies none, a term that holds it. A
@@ -88,7 +87,7 @@ impl Slopes {
 
     /// The slopes in all that the coefficient multiplies; `None` if several columns leave that open.
     pub fn in_multiplicand(design: &Design, coefficient: usize, has_amounts: bool) -> Option<Self> {
-        let panel = &design.panel;
+        let panel = design.choices();
         let own =
             (0..design.model.terms.len()).filter(|&column| design.model.terms[column].contains(&coefficient));
         let mut columns: Vec<_> =

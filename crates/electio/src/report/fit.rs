@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::grid::{Cell, Grid, significant};
 use crate::fit::{Estimate, Fit};
-use crate::spec::{DataSpec, Keyword, RuleKind};
+use crate::spec::{BestWorst, DataSpec, Family, Keyword, RuleKind};
 
 impl Estimate {
     /// Why it has no errors, if the reason is its own.
@@ -64,7 +64,32 @@ impl Fit {
         };
         let count = self.record.description.classes.len();
         let classes = if count > 1 { format!(" with {count} latent classes") } else { String::new() };
-        let title = format!("{mixing}{nesting}{}{classes}", rules.join(" and "));
+        let mut title = format!("{mixing}{nesting}{}{classes}", rules.join(" and "));
+        let description = &self.record.description;
+        let (latent, outcomes) = (description.latent_variables(), description.outcomes.len());
+        if description.lacks_choice {
+            let families = BTreeSet::from_iter(description.outcomes.iter().map(|own| own.family));
+            let name = |family| match family {
+                Family::OrderedLogit => "ordered logit",
+                Family::OrderedProbit => "ordered probit",
+                Family::Normal => "normal regression",
+            };
+            title =
+                format!("{mixing}{}{classes}", Vec::from_iter(families.into_iter().map(name)).join(" and "));
+        } else if !latent.is_empty() {
+            let has_tastes = (0..description.coefficients.len())
+                .any(|k| description.coefficients[k].distribution.is_some() && !latent.contains(&k));
+            title = format!("hybrid choice: {}", if has_tastes { &title } else { &title[mixing.len()..] });
+        }
+        if outcomes > usize::from(description.lacks_choice) {
+            title += &format!(", with {outcomes} outcome{}", if outcomes == 1 { "" } else { "s" });
+        }
+        title += match self.record.spec() {
+            Ok(spec) if spec.best_worst == BestWorst::Paired => " of best-worst pairs",
+            Ok(spec) if spec.data.worst.is_some() => " of best and worst choices",
+            Ok(spec) if spec.data.is_ranked() => " of rankings",
+            _ => "",
+        };
         let first = title.chars().next().filter(char::is_ascii).map_or(0, char::len_utf8);
         title[..first].to_uppercase() + &title[first..]
     }
@@ -113,8 +138,15 @@ impl Fit {
 
     /// The log-likelihood with its simulation error.
     pub(crate) fn log_likelihood_text(&self) -> String {
-        let error = if self.mixed { format!(" ± {:.2}", self.simulation_error) } else { String::new() };
-        format!("{:.*}{error}", if self.mixed { 2 } else { 3 }, self.log_likelihood)
+        self.with_error(self.log_likelihood, self.simulation_error)
+    }
+
+    fn with_error(&self, value: f64, error: f64) -> String {
+        match error {
+            _ if !self.mixed => format!("{value:.3}"),
+            ..0.015 => format!("{value:.3} ± {:.3}", error.max(0.001)),
+            _ => format!("{value:.2} ± {error:.2}"),
+        }
     }
 
     /// The draws of a mixed model, in words.
@@ -139,6 +171,13 @@ impl Fit {
             ("BIC", format!("{:.2}", self.bic)),
             ("parameters", self.estimated_parameters.to_string()),
         ];
+        if let Some(own) = self.choices_alone {
+            let text = self.with_error(own.log_likelihood, own.simulation_error);
+            lines.insert(
+                1,
+                ("choices alone", format!("{text}; only this compares with a model without outcomes")),
+            );
+        }
         lines.extend(self.entropy.map(|entropy| ("entropy", format!("{entropy:.3}"))));
         lines.extend(self.draws_text().map(|draws| ("draws", draws)));
         if let Some(draws) = self.draws.as_ref().filter(|draws| draws.target_error.is_none()) {

@@ -61,7 +61,7 @@ fn rounded(x: f64, spread: f64) -> f64 {
 /// The table that `[simulate]` describes, without choices.
 pub(super) fn generate(spec: &Spec, random: &mut ChaCha8Rng) -> Result<Table> {
     let (data, recipes) = (&spec.data, &spec.simulate);
-    let (Some(persons), true) = (recipes.persons, data.lists_alternatives()) else {
+    let (Some(persons), true) = (recipes.persons, data.lists_alternatives() || data.lacks_choice) else {
         let error = Error::input(
             "data cannot be generated without `persons` under [simulate] and a list of [alternatives]",
         );
@@ -74,9 +74,14 @@ pub(super) fn generate(spec: &Spec, random: &mut ChaCha8Rng) -> Result<Table> {
     let rows_of_person = rows_of_task.saturating_mul(recipes.tasks.unwrap_or(1));
     let rows = rows_of_person.saturating_mul(persons);
     let names = |name: &String| {
-        let copies = if name.contains("{alt}") { &data.alternatives[..] } else { &data.alternatives[..1] };
-        let copies = copies.iter().filter(|own| !own.is_opt_out || !name.contains("{alt}"));
-        copies.map(|alternative| name.replace("{alt}", &alternative.name)).collect::<Vec<_>>()
+        if !name.contains("{alt}") {
+            return vec![name.clone()];
+        }
+        data.alternatives
+            .iter()
+            .filter(|own| !own.is_opt_out)
+            .map(|own| name.replace("{alt}", &own.name))
+            .collect()
     };
     let width = recipes.columns.iter().map(|(name, _)| names(name).len()).sum::<usize>() + 3;
     limits::SIMULATED_CELLS.check(rows.saturating_mul(width))?;

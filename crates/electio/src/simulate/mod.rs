@@ -1,13 +1,16 @@
-//! Choices drawn from a model with known parameters.
+//! Choices and other answers drawn from a model with known parameters.
 
+mod answers;
 mod columns;
+mod outcomes;
 
 use electio_numerics::sequence::{Sequence, derive_seed};
-use electio_table::{Column, Table};
-use rand::{RngExt, SeedableRng};
+use electio_table::Table;
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
+use self::answers::{Answers, pick};
 use crate::analysis::{Named, named};
 use crate::description::{Description, Parameter, Part, Role};
 use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
@@ -39,14 +42,22 @@ pub struct Simulated {
 /// # Errors
 /// If the model or the data are at fault, or a parameter has no value.
 pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulated> {
-    let Some(choice) = spec.data.choice.as_deref().filter(|choice| spec.data.variable(choice).is_none())
-    else {
+    let data = &spec.data;
+    let mut columns = data.choice.iter().chain(&data.later_choices).chain(&data.rank).chain(&data.worst);
+    if (data.choice.as_ref().or(data.rank.as_ref()).is_none() && !data.lacks_choice)
+        || columns.any(|name| data.variable(name).is_some())
+    {
         let error = Error::input("there is no column for the simulated choices");
-        return Err(spec
-            .data
+        return Err(data
             .origin
             .at_key(error.with_help("set `choice` under [data] to the name of a column"), "data"));
-    };
+    }
+    if let Some(own) = spec.outcomes.iter().find(|own| data.variable(own.column()).is_some()) {
+        let error = Error::input(format!("there is no column for the simulated answers to `{}`", own.name));
+        return Err(data
+            .origin
+            .at_key(error.with_help("set `observed` to the name of a column"), &own.path()));
+    }
     spec.refuse_idle_keys(&[spec])?;
     // The rows of the file would be used in place of the recipes.
     if spec.data.path.is_some() && spec.simulate.persons.is_none() {
@@ -67,24 +78,31 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     let classes: Vec<usize> =
         prediction::class_priors(&design, &truth).iter().map(|priors| pick(priors, &mut random)).collect();
     let draws = PredictionDraws::new(Sequence::Random, 1, derive_seed(seed, 1));
-    let [probabilities, _] =
-        prediction::predict(&design, &truth, draws, Request { classes: &classes, ..Request::default() });
-    if !probabilities.iter().all(|probability| probability.is_finite()) {
-        return Err(Error::input("the true values give probabilities that are not numbers")
-            .with_help("check that μ and each λ are above 0 for everyone"));
-    }
-    let draw = |task: usize| {
-        design.available(task).nth(pick(&probabilities[design.cells_of(task)], &mut random)).unwrap_or(0)
+    let predict = |design: &Design| {
+        let [probabilities, _] =
+            prediction::predict(design, &truth, draws, Request { classes: &classes, ..Request::default() });
+        if probabilities.iter().all(|probability| probability.is_finite()) {
+            return Ok(probabilities);
+        }
+        Err(Error::input("the true values give probabilities that are not numbers")
+            .with_help("check that μ and each λ are above 0 for everyone"))
     };
-    let chosen: Vec<usize> = (0..sample.tasks()).map(draw).collect();
+    let answers = Answers::draw(spec, (&sample, &design), predict, &mut random)?;
+
+    let distributions = prediction::answer_distributions(&design, &truth, draws, &classes);
+    let filled = answers.write(spec, &sample);
+    let filled = outcomes::write((spec, &sample, &design.description), &distributions, filled, &mut random)?;
 
     let mut counts = vec![0.0; sample.alternatives().len()];
-    chosen.iter().for_each(|&alternative| counts[alternative] += 1.0);
+    answers.choices.iter().for_each(|own| counts[own[0] as usize] += 1.0);
     Ok(Simulated {
-        table: with_choices(spec, &sample, choice, &chosen)?,
+        table: in_use(spec, sample.table(), filled)?,
         persons: sample.persons(),
         tasks: sample.tasks(),
-        shares: named(sample.alternatives(), counts.iter().map(|count| count / chosen.len() as f64)),
+        shares: named(
+            design.description.choice_set(),
+            counts.iter().map(|count| count / sample.tasks() as f64),
+        ),
         parameters: named(design.description.parameters.iter().map(|parameter| &parameter.name), truth),
     })
 }
@@ -97,38 +115,31 @@ fn truth(spec: &Spec, description: &Description) -> Result<Vec<f64>> {
         own.fixed.or(own.start).or(is_optional.then_some(0.0))
     };
     let all = description.parameters.iter();
-    all.clone().map(value).collect::<Option<_>>().ok_or_else(|| {
+    let mut truth: Vec<f64> = all.clone().map(value).collect::<Option<_>>().ok_or_else(|| {
         let missing = listing(all.filter(|own| value(own).is_none()).map(|own| &own.name));
         let error = Error::input(format!("there is no true value for {missing}"))
             .with_help("give each a `start`, such as b = { start = -1 } or b = { distribution = \"normal\", start = { mean = -1, sd = 0.5 } }");
         spec.data.origin.at_key(error, "coefficients")
-    })
-}
-
-/// An index, drawn with these probabilities.
-fn pick(probabilities: &[f64], random: &mut ChaCha8Rng) -> usize {
-    let mut rest: f64 = random.random();
-    let is_reached = |probability: &f64| {
-        rest -= probability;
-        rest < 0.0
-    };
-    probabilities.iter().position(is_reached).unwrap_or(probabilities.len() - 1)
-}
-
-/// The rows in use, with the choices in column `name`.
-fn with_choices(spec: &Spec, sample: &Sample, name: &str, chosen: &[usize]) -> Result<Table> {
-    let table = sample.table();
-    let code = |alternative: usize| {
-        spec.data.alternatives.get(alternative).map(|own| own.code.as_deref().unwrap_or(&own.name))
-    };
-    let mut cells = vec![Some("0"); table.rows()];
-    for (task, &alternative) in chosen.iter().enumerate().filter(|(_, own)| sample.rowless() != Some(**own)) {
-        let offer =
-            sample.available(task).iter().position(|&offered| offered as usize == alternative).unwrap_or(0);
-        cells[sample.rows(task)[offer] as usize] =
-            if spec.data.is_long() { Some("1") } else { code(alternative) };
+    })?;
+    for own in &description.instances {
+        let Some((deviation, (diagonal, others))) =
+            description.fixed_deviation(own).zip(own.spread.split_last())
+        else {
+            continue;
+        };
+        let explained: f64 = others.iter().map(|loading| truth[loading.parameter].powi(2)).sum();
+        if explained > deviation * deviation {
+            let error =
+                Error::input(format!("the `cholesky` row of `{}` is longer than its fixed spread", own.name));
+            return Err(spec.data.origin.at_key(error.with_help("shorten it"), "coefficients"));
+        }
+        truth[diagonal.parameter] = (deviation * deviation - explained).sqrt();
     }
-    let mut filled = table.with_column(name, Column::from_text(cells));
+    Ok(truth)
+}
+
+/// The rows in use of `filled`, which is `table` with the answers.
+fn in_use(spec: &Spec, table: &Table, mut filled: Table) -> Result<Table> {
     // Written as numbers, the ids `1.1` and `1.10` would become one.
     for id in spec.data.person.iter().chain(&spec.data.task) {
         if let Some(column) = table.column(id)? {

@@ -46,6 +46,11 @@ impl SpecBuilder {
         self.set("coefficients", name, json!({})).enter(name)
     }
 
+    /// Adds an outcome.
+    pub fn outcome(self, name: &str) -> Self {
+        self.set("outcomes", name, json!({})).enter(name)
+    }
+
     /// Adds a latent class.
     pub fn class(mut self, name: &str) -> Self {
         self = self.open("classes", json!([]));
@@ -55,7 +60,7 @@ impl SpecBuilder {
         self.enter(&place.to_string()).with("name", name)
     }
 
-    /// Sets a key of the alternative, attribute, coefficient, class or section of the last call.
+    /// Sets a key of the alternative, attribute, coefficient, outcome, class or section of the last call.
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
         let fault = match self.root.pointer_mut(&self.current).and_then(Value::as_object_mut) {

@@ -3,9 +3,19 @@
 use super::distribution::{DistributionKind, Sign};
 use super::document::Entry;
 use super::expression::Expr;
-use super::keyword::Keyword;
+use super::keyword::{Keyword, keywords};
 use super::write::{InlineTable, ToToml};
 use crate::error::{Problems, Result, did_you_mean};
+
+keywords! {
+    /// How often a coefficient is drawn, or an answer given.
+    pub enum Per as "unit" {
+        /// Once for a person.
+        Person = "person",
+        /// Anew in each task.
+        Task = "task",
+    }
+}
 
 /// Values for some of a coefficient's parameters: one `start` or `fixed`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +37,8 @@ pub struct CoefficientSpec {
     pub name: String,
     /// Its distribution, if it is random.
     pub distribution: Option<DistributionKind>,
+    /// Whether it is drawn anew in each task.
+    pub per_task: bool,
     /// Start values: none, one for all classes, or one for each.
     pub start: Vec<Values>,
     /// Values that are not estimated, in the same form.
@@ -43,8 +55,8 @@ pub struct CoefficientSpec {
     pub shared: bool,
 }
 
-pub(super) const KEYS: [&str; 8] =
-    ["distribution", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
+pub(super) const KEYS: [&str; 9] =
+    ["distribution", "per", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
 
 impl CoefficientSpec {
     /// A coefficient that is the same for everyone and has no settings.
@@ -86,7 +98,7 @@ impl CoefficientSpec {
             values.location.take_if(|value| self.sign.is_some_and(|sign| sign.factor() * *value < 0.0));
         }
         let sign = if sign.is_some() && self.has_fixed_location() { None } else { self.sign.or(sign) };
-        Self { distribution: None, sign, start, fixed, lower, upper, ..self.clone() }
+        Self { distribution: None, per_task: false, sign, start, fixed, lower, upper, ..self.clone() }
     }
 
     /// Reads the entries of a table of coefficients. TOML takes `nest.lambda = {}` for a table in a table.
@@ -131,6 +143,7 @@ impl CoefficientSpec {
         Ok(Self {
             name,
             distribution,
+            per_task: entry.optional("per", Entry::keyword)? == Some(Per::Task),
             start: entry.each_item("start", |item| Values::read(item, distribution))?,
             fixed: entry.each_item("fixed", |item| Values::read(item, distribution))?,
             sign: entry.optional("sign", Entry::keyword)?,
@@ -148,6 +161,7 @@ impl CoefficientSpec {
         };
         table
             .with("distribution", self.distribution.map(Keyword::name))
+            .with("per", self.per_task.then(|| Per::Task.name()))
             .with("sign", self.sign.map(Keyword::name))
             .with("covariates", (!self.covariates.is_empty()).then_some(&self.covariates))
             .with("start", by_class(&self.start))

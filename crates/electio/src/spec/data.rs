@@ -8,9 +8,13 @@ use electio_table::{FileFormat, ReadOptions, Table};
 use super::document::Entry;
 use super::expression::{ALTERNATIVE, Expr};
 use super::origin::Origin;
-use super::write::{InlineTable, ToToml, TomlWriter};
+use super::write::{InlineTable, ToToml, TomlWriter, label};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
+
+/// The variable that counts the choices of a ranking, and the column that holds it where it is not 1.
+pub(crate) const STAGE: &str = "stage";
+pub(crate) const STAGE_COLUMN: &str = "`stage`";
 
 /// One entry of `[alternatives]`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +38,14 @@ pub struct DataSpec {
     pub read: ReadOptions,
     /// The column with the chosen alternative's code or, in long data, 1 on the chosen row.
     pub choice: Option<String>,
+    /// The columns of the second and later choices, coded like the first.
+    pub later_choices: Vec<String>,
+    /// In place of those, the column with each alternative's rank. In wide data its name holds `{alt}`.
+    pub rank: Option<String>,
+    /// The column of the worst alternative, coded like the choice.
+    pub worst: Option<String>,
+    /// Whether the model explains outcomes alone. Each row is then a task without alternatives.
+    pub lacks_choice: bool,
     /// The column that identifies people.
     pub person: Option<String>,
     /// The column that identifies tasks, which makes the data long.
@@ -56,9 +68,11 @@ pub struct DataSpec {
     pub origin: Origin,
 }
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 16] = [
     "path",
     "choice",
+    "rank",
+    "worst",
     "person",
     "task",
     "alternative",
@@ -99,6 +113,11 @@ impl DataSpec {
             // `--data` may have put a file of another format in the place of the one that the keys are for.
             out.optional(key, value.filter(|_| self.suits_file(key)));
         }
+        match &self.later_choices[..] {
+            [] => out.optional("choice", self.choice.as_ref()),
+            later => out.set("choice", Vec::from_iter(self.choice.iter().chain(later))),
+        }
+        out.optional("rank", self.rank.as_ref());
         for (key, column) in self.columns() {
             out.optional(key, column.as_ref());
         }
@@ -107,12 +126,8 @@ impl DataSpec {
         out.optional("keep", self.keep.as_ref());
         out.section("alternatives");
         for alternative in &self.alternatives {
-            let code = alternative.code.as_ref().map(|code| match code.parse::<u64>() {
-                Ok(number) if number.to_string() == *code => number.to_toml(),
-                _ => code.to_toml(),
-            });
             let settings = InlineTable::default()
-                .with("code", code)
+                .with("code", alternative.code.as_deref().map(label))
                 .with("available", alternative.available.as_ref())
                 .with("opt_out", alternative.is_opt_out.then_some(true));
             out.set(&alternative.name, settings);
@@ -124,6 +139,11 @@ impl DataSpec {
     /// Whether there is a row for each alternative of a task.
     pub fn is_long(&self) -> bool {
         self.task.is_some()
+    }
+
+    /// Whether a task's answer may be more than one choice.
+    pub fn is_ranked(&self) -> bool {
+        !self.later_choices.is_empty() || self.rank.is_some() || self.worst.is_some()
     }
 
     /// Whether `[alternatives]` lists them all. If it has only opt-outs, the data name the others.
@@ -153,9 +173,11 @@ impl DataSpec {
         Some(self.weight_expression().filter(|_| !is_name).unwrap_or_else(|| Expr::name(text)))
     }
 
-    /// The definition of a variable.
+    /// The definition of a variable. Outside the likelihood, the [`STAGE`] of a ranking is the first.
     pub fn variable(&self, name: &str) -> Option<&Expr> {
-        self.variables.iter().find(|(other, _)| other == name).map(|(_, definition)| definition)
+        static FIRST: Expr = Expr::Number(1.0);
+        let own = self.variables.iter().find(|(other, _)| other == name).map(|(_, definition)| definition);
+        own.or((name == STAGE && self.is_ranked()).then_some(&FIRST))
     }
 
     /// Reads the columns that these sections and `expressions` use, from `path` or else from [`Self::path`].
@@ -185,6 +207,7 @@ impl DataSpec {
         for expression in own.chain(expressions) {
             names.extend(expression.names());
         }
+        names.extend(self.choice.iter().chain(&self.later_choices).chain(&self.rank).map(String::as_str));
         let mut wanted: Vec<String> = self.columns().iter().filter_map(|(_, name)| (*name).clone()).collect();
         for name in names {
             if !name.contains(ALTERNATIVE) {
@@ -214,7 +237,7 @@ impl DataSpec {
 
     fn columns(&self) -> [(&'static str, &Option<String>); 5] {
         [
-            ("choice", &self.choice),
+            ("worst", &self.worst),
             ("person", &self.person),
             ("task", &self.task),
             ("alternative", &self.alternative),
@@ -226,7 +249,8 @@ impl DataSpec {
 fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
     data.allow(&KEYS)?;
     let is_wrapping = |letter: char| letter == '`' || letter.is_whitespace();
-    let column = |key| data.optional(key, |entry| Ok(entry.label()?.trim_matches(is_wrapping).to_owned()));
+    let name = |entry: &Entry<'_>| Ok(entry.label()?.trim_matches(is_wrapping).to_owned());
+    let (column, mut choices) = (|key| data.optional(key, name), data.each_item("choice", name)?.into_iter());
     let path = data.optional("path", Entry::file_path)?;
     let mut read = ReadOptions::default();
     read.separator = data.optional("separator", character)?;
@@ -237,7 +261,10 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
     let spec = DataSpec {
         path,
         read,
-        choice: column("choice")?,
+        choice: choices.next(),
+        later_choices: choices.collect(),
+        rank: column("rank")?,
+        worst: column("worst")?,
         person: column("person")?,
         task: column("task")?,
         alternative: column("alternative")?,
@@ -249,6 +276,22 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
     };
     // Later the path may be that of `--data`, and a stored model has none.
     let mut problems = Problems::default();
+    if let Some(rank) = data.get("rank") {
+        let problem = match spec.rank.iter().any(|name| name.contains(ALTERNATIVE)) {
+            _ if spec.choice.is_some() || spec.worst.is_some() => {
+                Some(("ranks take the place of `choice` and `worst`", "keep one of the two forms"))
+            }
+            false if !spec.is_long() => Some((
+                "wide data have a column of ranks for each alternative",
+                "write rank = \"rank_{alt}\", or set `task` for long data",
+            )),
+            true if spec.is_long() => Some(("long data have one column of ranks", "name it without {alt}")),
+            _ => None,
+        };
+        problem
+            .into_iter()
+            .for_each(|(problem, help)| problems.push(rank.key_error(problem).with_help(help)));
+    }
     for key in KEYS.into_iter().filter(|key| data.get(key).is_some() && !spec.suits_file(key)) {
         problems.push(data.origin().idle_key(
             &format!("data.{key}"),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::coefficient::CoefficientSpec;
-use super::model::Spec;
+use super::model::{BestWorst, Spec};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
 
@@ -43,6 +43,18 @@ impl Spec {
             let error = Error::input("a model of one class has no membership")
                 .with_help("add another [[classes]] entry");
             problems.push(origin.at_key(error, "classes.0.membership"));
+        }
+        if self.best_worst == BestWorst::Paired
+            && (self.data.worst.is_none() || !self.data.later_choices.is_empty())
+        {
+            let error = Error::input("a pair is one best and one worst")
+                .with_help("set `worst` under [data], and one column as `choice`");
+            problems.push(origin.at_key(error, "model.best_worst"));
+        }
+        if self.data.is_ranked() && !self.nests.is_empty() {
+            let error = Error::input("with nests, a ranking is no run of independent choices")
+                .with_help("use error components in place of the nests, or the first choices alone");
+            problems.push(origin.at_key(error, "nests"));
         }
         problems.finish()
     }

@@ -53,11 +53,20 @@ impl<'a> IdleKeys<'a> {
         if coefficient.shared && classes < 2 {
             self.add(&format!("{table}.shared"), "without latent classes", "add two or more [[classes]]");
         }
+        if coefficient.per_task && distribution.is_none() {
+            self.add(
+                &format!("{table}.per"),
+                "on a coefficient that is not random",
+                "give it a `distribution`",
+            );
+        }
         let is_overruled = |(class, values): (usize, &Values)| {
             let rivals = if fixed.len() == start.len() { &fixed[class..=class] } else { &fixed[..] };
             let is_fixed =
                 |part: &str| !rivals.is_empty() && rivals.iter().all(|rival| parts(rival).contains(&part));
-            parts(values).into_iter().any(is_fixed)
+            // Beside a fixed spread, a row of a Cholesky factor still starts the correlations.
+            let is_row = |part: &&str| *part == ".spread" && values.cholesky.len() > 1;
+            parts(values).iter().filter(|part| !is_row(part)).any(|part| is_fixed(part))
         };
         if start.iter().enumerate().any(is_overruled) {
             self.add(
@@ -96,6 +105,7 @@ impl<'a> IdleKeys<'a> {
 fn parts(values: &Values) -> Vec<&str> {
     let spread = values.spread.is_some() || !values.cholesky.is_empty();
     let own = values.location.map(|_| ".location").into_iter().chain(spread.then_some(".spread"));
+    let own = own.chain((!values.cholesky.is_empty()).then_some(".cholesky"));
     own.chain(values.named.iter().map(|(name, _)| name.as_str())).collect()
 }
 
@@ -120,6 +130,9 @@ impl Spec {
             let keys =
                 [("linear", !self.linear.is_empty()), ("size_correction", self.size_correction.is_some())];
             idle.add_given("model", &keys, "without a regret rule", "set a `rule` such as \"rrm\"");
+        }
+        if self.data.lacks_choice {
+            self.add_keys_of_choices(&mut idle);
         }
         if self.rule != RuleKind::Rum && self.class_rules().iter().all(|(_, rule)| *rule != self.rule) {
             idle.add("model.rule", "while every class has another", "take `rule` out of a class");
@@ -153,6 +166,33 @@ impl Spec {
             );
         }
         idle.finish()
+    }
+
+    /// Notes the keys that describe a choice, in a model of outcomes alone.
+    fn add_keys_of_choices(&self, idle: &mut IdleKeys) {
+        let data = &self.data;
+        let keys = [
+            ("data.choice", data.choice.is_some()),
+            ("data.rank", data.rank.is_some()),
+            ("data.worst", data.worst.is_some()),
+            ("data.task", data.task.is_some()),
+            ("data.alternative", data.alternative.is_some()),
+            ("data.available", data.available.is_some()),
+            ("alternatives", !data.alternatives.is_empty()),
+            ("nests", !self.nests.is_empty()),
+            ("model.scale", self.scale.is_some()),
+            ("model.rule", self.rule != RuleKind::Rum),
+        ];
+        let of_classes =
+            self.classes.iter().enumerate().map(|(c, own)| (format!("classes.{c}.rule"), own.rule.is_some()));
+        for (path, _) in keys
+            .map(|(path, is_given)| (path.to_owned(), is_given))
+            .into_iter()
+            .chain(of_classes)
+            .filter(|key| key.1)
+        {
+            idle.add(&path, "in a model of outcomes alone", "add [utility] or [attributes]");
+        }
     }
 
     /// Whether a coefficient stands in an expression with dummies or is that of three levels, and so may be several.

@@ -12,8 +12,9 @@ use super::draws::DrawSpec;
 use super::expression::Expr;
 use super::keyword::{Keyword, keywords};
 use super::nests::NestSpec;
+use super::outcome::OutcomeSpec;
 use super::write::{InlineTable, TomlWriter};
-use crate::error::{Problems, Result};
+use crate::error::{Error, Problems, Result};
 
 keywords! {
     /// A decision rule.
@@ -41,6 +42,18 @@ impl RuleKind {
             Self::GRrm => Some("gamma"),
             Self::Rum | Self::Rrm | Self::PRrm => None,
         }
+    }
+}
+
+keywords! {
+    /// How the best and the worst of a task are chosen.
+    #[derive(Default)]
+    pub enum BestWorst as "kind of best-worst model" {
+        /// The best, and then the worst of the rest.
+        #[default]
+        Sequential = "sequential",
+        /// Both at once, among the ordered pairs.
+        Paired = "paired",
     }
 }
 
@@ -84,6 +97,8 @@ pub struct Spec {
     pub attributes: Vec<AttributeSpec>,
     /// The utility of each alternative named, and of [`ALL`](super::ALL).
     pub utilities: Vec<(String, Expr)>,
+    /// The answers besides the choice, or in its place.
+    pub outcomes: Vec<OutcomeSpec>,
     /// The coefficients, in the order of declaration.
     pub coefficients: Vec<CoefficientSpec>,
     /// The decision rule.
@@ -98,6 +113,8 @@ pub struct Spec {
     pub scale: Option<Expr>,
     /// The correction of regret for the size of the choice set.
     pub size_correction: Option<SizeCorrection>,
+    /// How the worst is chosen, if the data have it.
+    pub best_worst: BestWorst,
     /// The nests.
     pub nests: Vec<NestSpec>,
     /// The latent classes; none in an ordinary model.
@@ -108,12 +125,13 @@ pub struct Spec {
     pub simulate: SimulateSpec,
 }
 
-const SECTIONS: [&str; 11] = [
+const SECTIONS: [&str; 12] = [
     "data",
     "alternatives",
     "variables",
     "attributes",
     "utility",
+    "outcomes",
     "coefficients",
     "model",
     "nests",
@@ -151,6 +169,7 @@ impl Spec {
             data: problems.note(DataSpec::from_root(root)).unwrap_or_default(),
             attributes: problems.note(AttributeSpec::read_all(root)).unwrap_or_default(),
             utilities: problems.note(read_utilities(root)).unwrap_or_default(),
+            outcomes: problems.note(root.each_entry("outcomes", OutcomeSpec::read)).unwrap_or_default(),
             coefficients: problems
                 .note(root.optional("coefficients", coefficients))
                 .flatten()
@@ -161,12 +180,14 @@ impl Spec {
             simulate: problems.note(root.optional("simulate", read_simulate)).flatten().unwrap_or_default(),
             ..Self::default()
         };
+        spec.data.lacks_choice = spec.utilities.is_empty() && spec.attributes.is_empty();
         problems.note(root.optional("model", |model| spec.read_model(model)));
         problems.finish().map(|()| spec)
     }
 
     fn read_model(&mut self, model: &Entry<'_>) -> Result<()> {
-        model.allow(&["rule", "linear", "correlated", "scale", "size_correction"])?;
+        model.allow(&["rule", "linear", "correlated", "scale", "size_correction", "best_worst"])?;
+        self.best_worst = model.optional("best_worst", Entry::keyword)?.unwrap_or_default();
         self.rule = model.optional("rule", Entry::keyword)?.unwrap_or_default();
         self.linear = model.each_item("linear", Entry::text)?;
         self.scale = model.optional("scale", Entry::expression)?;
@@ -198,11 +219,13 @@ impl Spec {
         self.utilities.iter().for_each(|(name, utility)| out.expression(name, utility));
         out.section("coefficients");
         self.coefficients.iter().for_each(|own| out.set(&own.name, own.add_settings(InlineTable::default())));
+        self.outcomes.iter().for_each(|outcome| outcome.write(&mut out));
         out.section("model");
         out.optional("rule", (self.rule != RuleKind::Rum).then(|| self.rule.name()));
         out.optional("linear", (!self.linear.is_empty()).then_some(&self.linear));
         out.optional("correlated", (!self.correlated.is_empty()).then_some(&self.correlated));
         out.optional("correlated", self.correlates_all.then_some(true));
+        out.optional("best_worst", (self.best_worst == BestWorst::Paired).then(|| self.best_worst.name()));
         out.optional("scale", self.scale.as_ref());
         match self.size_correction {
             Some(SizeCorrection::Alternatives) => out.set("size_correction", true),
@@ -228,7 +251,17 @@ impl Spec {
 
     /// Reads the columns that the model uses, from `path` or else from the file that it names.
     pub fn read_data(&self, path: Option<&Path>) -> Result<Table> {
-        self.data.read_table(path, self.expressions())
+        self.data.read_table(path, self.expressions().chain(&self.observed()))
+    }
+
+    /// Every name that may be a column; `None` if that depends on alternatives that only the data name.
+    pub fn wanted_columns(&self) -> Option<Vec<String>> {
+        self.data.wanted_columns(self.expressions().chain(&self.observed()))
+    }
+
+    /// The columns of the outcomes.
+    pub(crate) fn observed(&self) -> Vec<Expr> {
+        self.outcomes.iter().map(|outcome| Expr::name(outcome.column())).collect()
     }
 
     /// Every expression outside `[data]`, `[alternatives]` and `[variables]`.
@@ -241,11 +274,12 @@ impl Spec {
         self.attributes.iter().flat_map(|attribute| &attribute.values).chain(&self.utilities)
     }
 
-    /// The expressions that belong to no alternative: covariates, memberships and the scale.
+    /// The expressions that belong to no alternative: covariates, memberships, the scale and those of the outcomes.
     pub(crate) fn common_expressions(&self) -> impl Iterator<Item = &Expr> {
         (self.declarations().flat_map(|coefficient| &coefficient.covariates))
             .chain(self.classes.iter().filter_map(|class| class.membership.as_ref()))
             .chain(&self.scale)
+            .chain(self.outcomes.iter().flat_map(|outcome| outcome.parts().map(|(.., own)| own)))
     }
 
     /// The declaration of a coefficient that expressions can name, which that of an attribute is not.
@@ -319,7 +353,9 @@ fn labels(list: &Entry<'_>) -> Result<Vec<String>> {
 
 fn read_utilities(root: &Entry<'_>) -> Result<Vec<(String, Expr)>> {
     let utilities = root.each_entry("utility", |entry| Ok((entry.key().to_owned(), entry.expression()?)))?;
-    if utilities.is_empty() && root.optional("attributes", Entry::entries)?.is_none_or(|all| all.is_empty()) {
+    let lacks =
+        |key: &str| Ok::<_, Error>(root.optional(key, Entry::entries)?.is_none_or(|all| all.is_empty()));
+    if utilities.is_empty() && lacks("attributes")? && lacks("outcomes")? {
         let help = "add [attributes], or [utility] with a line such as all = \"b_time * time\"";
         return Err(root.error("the model has no utilities").with_help(help));
     }

@@ -3,7 +3,7 @@
 use electio_table::Table;
 
 use super::coefficient::CoefficientSpec;
-use super::data::DataSpec;
+use super::data::{DataSpec, STAGE, STAGE_COLUMN};
 use super::expression::{
     ALTERNATIVE, Code, Expr, Formula, Function, Named, Node, Operator, as_number, misplaced, misplaced_text,
 };
@@ -140,6 +140,11 @@ impl<'a> Binder<'a, '_> {
             self.open.pop();
             let origin = &self.scope.data.origin;
             return node.map_err(|error| origin.at_value(error, &format!("variables.{name}")));
+        }
+        if name == STAGE && variable.is_none() && self.scope.data.is_ranked() {
+            let column = self.scope.table.column(STAGE_COLUMN).ok().flatten();
+            return Ok(column
+                .map_or(Node::Number(1.0), |column| Node::Column(Named { name: name.to_owned(), column })));
         }
         let error = match self.scope.table.column(name) {
             Ok(Some(column)) => return Ok(Node::Column(Named { name: name.to_owned(), column })),

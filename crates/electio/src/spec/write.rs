@@ -33,6 +33,14 @@ impl InlineTable {
     }
 }
 
+/// A code of the data: a number if it is a whole one, and else text.
+pub(super) fn label(code: &str) -> Value {
+    code.parse::<i64>()
+        .ok()
+        .filter(|number| number.to_string() == code)
+        .map_or_else(|| code.into(), Value::from)
+}
+
 /// A value as TOML text on one line.
 fn text(value: &Value) -> String {
     match value {
@@ -61,6 +69,11 @@ impl TomlWriter {
     /// Starts `[name]`. A section that gets no keys is left out.
     pub fn section(&mut self, name: &str) {
         self.pending = Some(format!("[{name}]"));
+    }
+
+    /// Starts `[section.name]`.
+    pub fn subsection(&mut self, section: &str, name: &str) {
+        self.section(&format!("{section}.{}", name.to_toml_key()));
     }
 
     /// Writes a header that stands even without keys, such as `[[classes]]`.

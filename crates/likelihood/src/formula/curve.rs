@@ -189,6 +189,7 @@ pub(crate) struct Expansion {
     present: Vec<Lanes>,
     alternatives: Vec<Lanes>,
     constants: Vec<Lanes>,
+    stages: Vec<Lanes>,
     /// Tasks × curves: the value in the reference alternative.
     references: Vec<Lanes>,
     /// 0, or not a number in the lanes in which a value is not finite.
@@ -250,6 +251,7 @@ impl Expansion {
             widen(s, batch.x, &mut self.x);
             widen(s, batch.alternatives, &mut self.alternatives);
             widen(s, batch.constants, &mut self.constants);
+            widen(s, batch.stages, &mut self.stages);
         }
         let (x, width) = (&mut self.x[..batch.x.len()], batch.data.len() / cells);
         let (references, mut fault) = (scratch(&mut self.references, batch.tasks() * count), 0.0.get(s));
@@ -288,6 +290,7 @@ impl Expansion {
             present: if T::RAGGED { batch.present } else { &self.present },
             alternatives: &self.alternatives[..batch.alternatives.len()],
             constants: &self.constants[..batch.constants.len()],
+            stages: &self.stages[..batch.stages.len()],
             data: &[],
             place: None,
         }

@@ -21,7 +21,7 @@ pub enum Formula {
     Coefficient(usize),
     /// Its distance from its current value: 0, with a derivative of 1. See [`Curve`].
     Offset(usize),
-    /// The element of [`Curve::data`] with this index.
+    /// The element of [`Curve::data`] or [`Answers::data`](crate::Answers::data) with this index.
     Datum(usize),
     /// A sum.
     Sum(Vec<Formula>),

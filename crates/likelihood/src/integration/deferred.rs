@@ -34,7 +34,8 @@ impl Deferred {
     #[simd]
     pub fn add<S: Simd>(&mut self, s: S, tasks: &Person, mut rows: &[Lanes], weight: &Lanes) {
         let panel = tasks.data.panel;
-        for (task, sums) in panel.tasks_of(tasks.person).zip(self.sums.chunks_exact_mut(stride(panel).max(1)))
+        for (task, sums) in
+            panel.tasks_of(*tasks.person).zip(self.sums.chunks_exact_mut(stride(panel).max(1)))
         {
             let own;
             (own, rows) = rows.split_at(panel.rows_of(task).len());

@@ -1,13 +1,17 @@
 //! The draws that an evaluation uses.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
-use electio_numerics::sequence::{MOST_POINTS, Points, Sequence};
+use electio_numerics::sequence::{MOST_POINTS, Points, Sequence, derive_seed};
 use fearless_simd_macros::simd;
 
 use crate::derivatives::fill;
+use crate::mixing::TaskDraws;
 
 /// The log-weight of a lane that holds no draw.
 const UNUSED: f64 = -1e300;
+
+/// The fewest and the most points in a task, unless it has no other draws.
+const TASK_POINTS: [usize; 2] = [16, 256];
 
 /// How to take the integral over random coefficients. A model without any ignores this.
 #[derive(Clone, Debug)]
@@ -34,7 +38,8 @@ pub struct FixedDraws {
 pub struct AdaptiveDraws {
     /// Different seeds give independent draws.
     pub seed: u64,
-    /// How many each person has: a power of two from [`Self::FEWEST`] to [`Self::MOST`].
+    /// How many each person has: a power of two up to [`Self::MOST`]. The fewest are [`Self::FEWEST`], or half as many if no
+    /// class has more than one dimension for a person.
     pub counts: Vec<usize>,
     /// Whether evaluations improve the proposals for later ones. It makes the value depend on what came before,
     /// so it should be off while the likelihood is maximised, and each such evaluation should have a new seed.
@@ -49,9 +54,30 @@ impl AdaptiveDraws {
     /// The most draws for a person.
     pub const MOST: usize = MOST_POINTS;
 
+    /// The most dimensions in which the draws are a lattice rule, whose error falls much faster.
+    pub const LATTICE_DIMENSIONS: usize = 2;
+
     /// The same number of draws for each person.
     pub fn new(persons: usize, count: usize, seed: u64) -> Self {
         Self { seed, counts: vec![count; persons], learns: false, memory: Vec::new() }
+    }
+}
+
+impl Draws {
+    /// The rule for the tasks of some people, who are drawn in so many `dimensions` themselves.
+    pub(crate) fn in_tasks(&self, people: &[usize], dimensions: usize, points: Option<usize>) -> TaskDraws {
+        let (seed, count) = match self {
+            Self::Fixed(fixed) => (fixed.seed, fixed.count),
+            Self::Adaptive(own) => (own.seed, people.iter().map(|&n| own.counts[n]).max().unwrap_or(WIDTH)),
+        };
+        let suited = match (self, dimensions) {
+            _ if count == 1 || dimensions == 0 => count,
+            // Beside a rule that is as accurate, both errors must fall together.
+            (Self::Adaptive(_), 1) => (count / 2).clamp(TASK_POINTS[0], TASK_POINTS[1]),
+            // Each of the person's draws has other points, so their errors average out.
+            _ => (2 * count.isqrt()).clamp(TASK_POINTS[0], TASK_POINTS[1]),
+        };
+        TaskDraws { seed: derive_seed(seed, u64::MAX), count: points.unwrap_or(suited.next_power_of_two()) }
     }
 }
 

@@ -89,7 +89,7 @@ impl Laplace {
         self.trial.clone_from(&self.mode);
         let (mut log_posterior, mut radius) = (f64::NEG_INFINITY.get(s), LONGEST_STEP.get(s));
         let mut length = 0.0.get(s);
-        class.inputs.is_gauss_newton = true;
+        class.set_gauss_newton(true);
         for attempt in 0..MOST_STEPS {
             let mut reached = class.run(s, block, &self.trial, Order::Hessian).get(s);
             for z in &self.trial {
@@ -135,7 +135,7 @@ impl Laplace {
                 trial.set(step.get(s).mul_add(share, mode.get(s)));
             }
         }
-        class.inputs.is_gauss_newton = false;
+        class.set_gauss_newton(false);
         self.log_posterior.set(log_posterior);
         for (stored, mode) in modes.iter_mut().zip(&self.mode) {
             stored.set(mode.get(s).abs().below(FARTHEST_MODE).select(mode.get(s), 0.0));

@@ -24,7 +24,7 @@ use self::sums::{Sums, store_means};
 use crate::Panel;
 use crate::batch::{Block, Data, Person};
 use crate::derivatives::{Derivatives, Order, add_outer, add_scaled, scratch, triangle, zero};
-use crate::mixing::Conditional;
+use crate::mixing::{Conditional, TaskDraws};
 
 /// Sums are rescaled when the log of a term exceeds that of their unit by this much: seldom, yet long before overflow.
 const HEADROOM: f64 = 50.0;
@@ -50,6 +50,7 @@ pub(crate) struct Request<'a> {
     pub parameters: &'a [f64],
     pub draws: &'a Draws,
     pub order: Order,
+    pub task_points: Option<usize>,
     pub moments: bool,
     pub keeps_draws: bool,
 }
@@ -60,6 +61,7 @@ pub(crate) struct Integrator {
     pub conditional: Conditional,
     points: Points,
     drawn: DrawSet,
+    task_draws: TaskDraws,
     /// For each draw, the log of its weight times the probability of the person's choices.
     log_terms: Vec<Lanes>,
     laplace: Laplace,
@@ -85,12 +87,13 @@ impl Integrator {
             reparameterisation: Reparameterisation::new(&conditional.underlying),
             sums: Sums::new(&conditional.underlying, deferred),
             mean_hessian: Derivatives::deferring(deferred),
+            proposal: Proposal::new(conditional.underlying.dimensions, seed),
             conditional,
             drawn: DrawSet::default(),
+            task_draws: TaskDraws::default(),
             log_terms: Vec::new(),
             laplace: Laplace::default(),
             adaptation: Adaptation::default(),
-            proposal: Proposal::default(),
             deferred: Deferred::default(),
             moments: Vec::new(),
         }
@@ -111,14 +114,20 @@ impl Integrator {
         let variables = self.conditional.underlying.len();
         zero(&mut into.moments, if request.moments { 2 * self.conditional.used.len() } else { 0 });
         self.conditional.underlying.set_people(s, data.panel, people, parameters);
-        if self.conditional.underlying.dimensions == 0 {
+        let dimensions = self.conditional.underlying.dimensions;
+        if self.conditional.within.is_some() {
+            // Modes only centre the draws, and need the fewest points.
+            let counted = if dimensions == 0 { people } else { &[] };
+            self.conditional.set_task_draws(draws.in_tasks(counted, dimensions, request.task_points));
+        }
+        if dimensions == 0 {
             into.log_likelihood = self.conditional.run(s, block, &[], order);
             std::mem::swap(&mut into.derivatives, &mut self.conditional.derivatives);
             let coefficients = self.conditional.inputs.coefficients();
             return add_moments(s, coefficients, &Lanes::splat(1.0), &mut into.moments);
         }
 
-        let mut memory = Memory::new(memory, self.conditional.underlying.dimensions);
+        let mut memory = Memory::new(memory, dimensions);
         let reparameterises = memory.is_some() && order > Order::Value;
         let learns = matches!(draws, Draws::Adaptive(adaptive) if adaptive.learns);
         if let Some(memory) = &mut memory {
@@ -150,7 +159,12 @@ impl Integrator {
             if !data.panel.characteristics.is_empty() {
                 self.conditional.underlying.set_people(s, data.panel, &[person], parameters);
             }
-            let log_sum = self.average(s, &mut Person { data, person }, order, reparameterises, lane, into);
+            self.task_draws = draws.in_tasks(&[person], dimensions, request.task_points);
+            let tasks = &mut Person { data, person: &person };
+            let log_sum = self.average(s, tasks, order, reparameterises, lane, into);
+            if let Some(variance) = self.proposal.lattice_variance() {
+                into.dispersion.0[lane] = variance;
+            }
             into.log_likelihood.0[lane] =
                 if memory.is_some() { self.proposal.correct(log_sum) } else { log_sum };
             if request.keeps_draws {
@@ -207,7 +221,10 @@ impl Integrator {
         let mut log_unit = f64::NEG_INFINITY;
         let draws = self.drawn.z.chunks_exact(self.conditional.underlying.dimensions);
         let log_terms = scratch(&mut self.log_terms, self.drawn.log_weights.len());
-        for ((z, log_weight), stored) in draws.zip(&self.drawn.log_weights).zip(log_terms) {
+        for (block, ((z, log_weight), stored)) in
+            draws.zip(&self.drawn.log_weights).zip(log_terms).enumerate()
+        {
+            self.conditional.set_task_draws(self.task_draws.of_block(block));
             let log_term = self.conditional.run(s, tasks, z, order).get(s) + log_weight.get(s);
             stored.set(log_term);
             if log_term.above(log_unit + HEADROOM).any() {

@@ -1,14 +1,16 @@
 //! Importance draws for one person: antithetic Sobol points with logistic tails, a defensive share from the prior
-//! (Hesterberg 1995), and a normal as control variate. "Importance sampling" in `docs/kernel.md` has the formulas.
+//! (Hesterberg 1995), and a normal as control variate. In one or two dimensions a lattice rule takes the place of both
+//! kinds of draws. "Importance sampling" in `docs/kernel.md` has the formulas.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector, WIDTH};
+use electio_numerics::lattice::{Lattices, shift};
 use electio_numerics::normal::LN_SQRT_TAU;
-use electio_numerics::sequence::Points;
+use electio_numerics::sequence::{Points, derive_seed};
 use fearless_simd_macros::simd;
 
 use super::adaptation::Adaptation;
-use super::draws::DrawSet;
-use crate::derivatives::{add_outer, triangle, zero};
+use super::draws::{AdaptiveDraws, DrawSet};
+use crate::derivatives::{add_outer, fill, triangle, zero};
 
 /// One defensive draw is added for this many others, if that fills a block.
 const DEFENSIVE_RATIO: usize = 4;
@@ -18,6 +20,13 @@ const MOST_LOG_CONTROL: f64 = 1.0;
 const MOST_REDUCTION: f64 = 0.7;
 /// Beyond this log-ratio of proposal to prior the defensive term is lost in rounding, and the ratio might overflow.
 const LARGEST_LOG_RATIO: f64 = 100.0;
+/// The fewest points of a lattice rule in each number of dimensions. Sobol points do better with fewer.
+const LATTICE_FROM: [usize; AdaptiveDraws::LATTICE_DIMENSIONS] = [16, 64];
+/// A lattice reaches this many standard deviations to either side, of the prior or the posterior, whichever is more.
+/// Each doubling of its points adds the second, so that what it cuts off stays below its error.
+const REACH: (f64, f64) = (5.2, 0.2);
+/// Its points are evenly spaced within about this many of the posterior's, and ever further apart beyond.
+const CORE: f64 = 2.0;
 
 /// The scale of the logistic tails. Wider ones make the integrand smoother at the faces of the unit cube, but
 /// waste a share of the draws that grows with each dimension.
@@ -32,9 +41,12 @@ pub(super) struct Proposal {
     centre: Vec<f64>,
     root: Vec<f64>,
     log_guess: f64,
+    seed: u64,
+    lattices: Lattices,
+    is_lattice: bool,
     points: Vec<Lanes>,
     defensive: DrawSet,
-    /// Each draw as t, the log of the logistic density there, and its weight in the integral of the control.
+    /// Each draw as t, the log of the density of t there, and its weight in the integral of the control.
     standard: Vec<Lanes>,
     log_densities: Vec<Lanes>,
     control_weights: Vec<Lanes>,
@@ -44,6 +56,10 @@ pub(super) struct Proposal {
 }
 
 impl Proposal {
+    pub fn new(dimensions: usize, seed: u64) -> Self {
+        Self { seed, lattices: Lattices::new(dimensions), ..Self::default() }
+    }
+
     /// Takes one lane of a block.
     #[inline(always)]
     pub fn take(&mut self, from: &Adaptation, lane: usize) {
@@ -58,7 +74,8 @@ impl Proposal {
     #[simd]
     pub fn draw<S: Simd>(&mut self, s: S, points: &Points, person: usize, count: usize, drawn: &mut DrawSet) {
         let dimensions = self.centre.len();
-        let defensive = count / DEFENSIVE_RATIO / WIDTH * WIDTH;
+        self.is_lattice = LATTICE_FROM.get(dimensions - 1).is_some_and(|&fewest| count >= fewest);
+        let defensive = if self.is_lattice { 0 } else { count / DEFENSIVE_RATIO / WIDTH * WIDTH };
         let blocks = (count + defensive) / WIDTH;
         for buffer in [&mut drawn.z, &mut self.standard] {
             buffer.resize(blocks * dimensions, Lanes::ZERO);
@@ -66,8 +83,12 @@ impl Proposal {
         for buffer in [&mut drawn.log_weights, &mut self.log_densities, &mut self.control_weights] {
             buffer.resize(blocks, Lanes::ZERO);
         }
-        points.fill(s, 2 * person, count / 2, &mut self.points);
-        self.place_antithetic_pairs(s, &mut drawn.z);
+        if self.is_lattice {
+            self.place_lattice(s, person, count, &mut drawn.z);
+        } else {
+            points.fill(s, 2 * person, count / 2, &mut self.points);
+            self.place_antithetic_pairs(s, &mut drawn.z);
+        }
         if defensive > 0 {
             self.defensive.fill(s, points, 2 * person + 1, defensive);
             drawn.z[count / WIDTH * dimensions..].copy_from_slice(&self.defensive.z);
@@ -76,6 +97,38 @@ impl Proposal {
             }
         }
         self.weigh(s, count, defensive, drawn);
+    }
+
+    /// Spreads a shifted lattice over a box of x, and takes t = a sinh(x / a) for the [`CORE`] a.
+    #[inline(always)]
+    fn place_lattice<S: Simd>(&mut self, s: S, person: usize, count: usize, z: &mut [Lanes]) {
+        let (dimensions, seed) = (self.centre.len(), derive_seed(self.seed, person as u64));
+        let lanes = Lanes(std::array::from_fn(|lane| lane as f64));
+        let reach = REACH.0 + REACH.1 * f64::from((count / LATTICE_FROM[dimensions - 1]).ilog2());
+        // These hold the volume of t that each point stands for, until the last step.
+        fill(s, &mut self.log_densities, 1.0);
+        for (d, &step) in self.lattices.steps(count).iter().enumerate() {
+            let half_width = (reach / CORE / self.root[triangle(d) + d].abs().min(1.0)).asinh();
+            let first = Lanes(lanes.0.map(|lane| (lane * step + shift(seed, d as u64)).fract()));
+            for (block, volume) in self.log_densities.iter_mut().enumerate() {
+                let v = first.get(s) + ((block * WIDTH) as f64 * step).fract();
+                let rising = (v.above(1.0).select(v - 1.5, v - 0.5) * (2.0 * half_width)).exp();
+                self.standard[block * dimensions + d].set((rising - rising.recip()) * (CORE / 2.0));
+                volume.set(volume.get(s) * (rising + rising.recip()) * (CORE * half_width));
+            }
+        }
+        let blocks = self.standard.chunks_exact(dimensions).zip(z.chunks_exact_mut(dimensions));
+        for ((standard, z), volume) in blocks.zip(&mut self.log_densities) {
+            volume.set(-volume.get(s).ln());
+            for (d, z) in z.iter_mut().enumerate() {
+                z.set(offset(s, &self.root, standard, d) + self.centre[d]);
+            }
+        }
+    }
+
+    /// After a lattice rule: a guess at the variance of the log of its integral, from how it integrates the control.
+    pub fn lattice_variance(&self) -> Option<f64> {
+        self.is_lattice.then(|| (1.0 - self.control_sum).powi(2))
     }
 
     /// Turns each block of points into a block of draws and its mirror image.
@@ -89,15 +142,12 @@ impl Proposal {
             for (d, u) in points.iter().enumerate() {
                 let u = u.get(s);
                 let t = (u / u.complement()).ln() * scale;
-                density *= u * u.complement();
+                density *= u * u.complement() * scale.recip();
                 standard[d].set(t);
                 standard[dimensions + d].set(-t);
             }
             for (d, &centre) in self.centre.iter().enumerate() {
-                let mut offset = 0.0.get(s);
-                for (e, t) in standard[..dimensions].iter().enumerate().skip(d) {
-                    offset = t.get(s).mul_add(self.root[triangle(e) + d], offset);
-                }
+                let offset = offset(s, &self.root, &standard[..dimensions], d);
                 z[d].set(offset + centre);
                 z[dimensions + d].set(-offset + centre);
             }
@@ -108,10 +158,10 @@ impl Proposal {
     /// Sets each draw's weight, and its weight in the integral of the control.
     #[inline(always)]
     fn weigh<S: Simd>(&mut self, s: S, count: usize, defensive: usize, drawn: &mut DrawSet) {
-        let (dimensions, scale) = (self.centre.len(), logistic_scale(self.centre.len()));
+        let dimensions = self.centre.len();
         let log_volume = (0..dimensions).map(|d| self.root[triangle(d) + d]).product::<f64>().ln();
         // The log of count × proposal / prior, but for the terms that depend on the draw.
-        let constant = dimensions as f64 * (LN_SQRT_TAU - scale.ln()) - log_volume + (count as f64).ln();
+        let constant = dimensions as f64 * LN_SQRT_TAU - log_volume + (count as f64).ln();
         let mut control_sum = 0.0.get(s);
         let draws = drawn.z.chunks_exact(dimensions).zip(self.standard.chunks_exact(dimensions));
         let weights = drawn.log_weights.iter_mut().zip(&mut self.control_weights);
@@ -129,7 +179,8 @@ impl Proposal {
     #[inline(always)]
     fn standardise<S: Simd>(&mut self, s: S, z: &[Lanes], block: usize) {
         let standard = &mut self.standard[block * z.len()..][..z.len()];
-        let (mut sum, mut product) = (0.0.get(s), 1.0.get(s));
+        let scale = logistic_scale(z.len());
+        let (mut sum, mut product) = ((-scale.ln() * z.len() as f64).get(s), 1.0.get(s));
         for d in (0..z.len()).rev() {
             let mut rest = z[d].get(s) - self.centre[d];
             for (e, t) in standard.iter().enumerate().skip(d + 1) {
@@ -137,7 +188,7 @@ impl Proposal {
             }
             let t = rest * self.root[triangle(d) + d].recip();
             standard[d].set(t);
-            let exponent = t.abs() * (-1.0 / logistic_scale(z.len()));
+            let exponent = t.abs() * (-1.0 / scale);
             sum += exponent;
             product *= exponent.exp() + 1.0;
         }
@@ -181,6 +232,16 @@ impl Proposal {
         }
         to.draws.0[lane] = 2.0 / squares.sum();
     }
+}
+
+/// Element d of root × t.
+#[inline(always)]
+fn offset<S: Simd>(s: S, root: &[f64], t: &[Lanes], d: usize) -> Vector<S> {
+    let mut sum = 0.0.get(s);
+    for (e, t) in t.iter().enumerate().skip(d) {
+        sum = t.get(s).mul_add(root[triangle(e) + d], sum);
+    }
+    sum
 }
 
 #[inline(always)]

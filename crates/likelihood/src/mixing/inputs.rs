@@ -1,4 +1,4 @@
-//! The inputs of a rule as a function of the underlying variables.
+//! The inputs of a rule or an outcome as a function of the underlying variables.
 //!
 //! Each coefficient follows from its own underlying variables, and each input is a formula in the coefficients: mostly
 //! one of them, or a product. One program finds the inputs, and joins the derivatives of both steps.
@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
+use fearless_simd_macros::simd;
 
 use crate::derivatives::{Chain, Order};
 use crate::formula::{Graph, Node, Program};
@@ -117,9 +118,22 @@ impl Inputs {
         &self.program.arguments()[self.transforms.len()..][..self.derived.len()]
     }
 
-    /// Sets the coefficients and the inputs, and what their derivatives up to `order` need.
+    /// The number of underlying variables up to the last that it reads.
     #[inline(always)]
+    pub fn variables(&self) -> usize {
+        self.transforms.last().map_or(0, |(.., own)| own.end)
+    }
+
+    /// Takes each datum that the formulas read.
+    #[inline(always)]
+    pub fn set_data<S: Simd>(&mut self, s: S, datum: impl Fn(usize) -> Lanes) {
+        self.program.set_data(s, 1, |index, _| datum(index));
+    }
+
+    /// Sets the coefficients and the inputs, and what their derivatives up to `order` need.
+    #[simd]
     pub fn set<S: Simd>(&mut self, s: S, underlying: &[Lanes], order: Order) {
+        let variables = self.variables();
         let Some(chain) = &mut self.chain else {
             for (value, variable) in self.values.iter_mut().zip(underlying) {
                 value.set(variable.get(s));
@@ -129,7 +143,7 @@ impl Inputs {
         let switch = self.transforms.len() + self.derived.len();
         let (coefficients, derivatives) = self.program.arguments_mut().split_at_mut(switch + 1);
         coefficients[switch].set(f64::from(!self.is_gauss_newton).get(s));
-        let (first, mut second) = derivatives.split_at_mut(underlying.len());
+        let (first, mut second) = derivatives.split_at_mut(variables);
         for (value, (distribution, kink_width, own)) in coefficients.iter_mut().zip(&self.transforms) {
             let (variables, first) = (&underlying[own.start..], &mut first[own.start..]);
             value.set(distribution.apply(s, *kink_width, variables, first, second));

@@ -2,10 +2,21 @@
 //!
 //! Each is u = (its location) + Σ (a scale) × z_d. The location of each variable and each estimated scale is a
 //! *slot*. Integrals are differentiated in the slots, and a last step goes from the slots to the parameters.
+//!
+//! To that integral, the estimated scale of a dimension that is drawn for each task is a variable of its own. Those come last.
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 
-use crate::{Coefficient, Loading, Panel};
+use crate::{Class, Coefficient, Loading, Panel};
+
+/// What becomes of the dimensions that are drawn for each task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tasks {
+    /// They have an integral of their own in each.
+    Apart,
+    /// They are drawn with the person's. That is right for what concerns one task at a time.
+    Together,
+}
 
 /// A parameter, times a characteristic or times 1, in a location.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +44,11 @@ pub(crate) struct Underlying {
     pub dimensions: usize,
     pub locations: Vec<Location>,
     pub scales: Vec<Scale>,
+    /// The same for the dimensions of a task.
+    pub task_dimensions: usize,
+    pub task_scales: Vec<Scale>,
+    /// For each dimension of the class, whether it is one of those, and its place among its kind.
+    places: Vec<(bool, usize)>,
     /// The location of each variable, for the people in the lanes.
     centres: Vec<Lanes>,
     /// Each variable at the last draw.
@@ -47,6 +63,17 @@ pub(crate) fn characteristic(panel: &Panel, characteristic: Option<usize>, peopl
 }
 
 impl Underlying {
+    /// The dimensions of a class, without variables.
+    pub fn new(class: &Class, tasks: Tasks) -> Self {
+        let (mut places, mut counts) = (Vec::new(), [0; 2]);
+        for dimension in 0..class.dimensions() {
+            let is_per_task = tasks == Tasks::Apart && class.is_per_task(dimension);
+            places.push((is_per_task, counts[usize::from(is_per_task)]));
+            counts[usize::from(is_per_task)] += 1;
+        }
+        Self { dimensions: counts[0], task_dimensions: counts[1], places, ..Self::default() }
+    }
+
     /// Adds the variables of a coefficient.
     pub fn push(&mut self, coefficient: &Coefficient, parameters: &[f64]) {
         let variable = self.len();
@@ -56,9 +83,11 @@ impl Underlying {
             self.locations.push(Location { parameter, characteristic: Some(on), ..plain });
         }
         let mut count = 1;
-        for &Loading { parameter, on: dimension } in &coefficient.spread {
-            let own_dimension = coefficient.spread[coefficient.spread.len() - 1].on;
-            self.scales.push(if coefficient.distribution.is_compound() {
+        for &Loading { parameter, on } in &coefficient.spread {
+            let (is_per_task, dimension) = self.places[on];
+            let (_, own_dimension) = self.places[coefficient.spread[coefficient.spread.len() - 1].on];
+            let scales = if is_per_task { &mut self.task_scales } else { &mut self.scales };
+            scales.push(if coefficient.distribution.is_compound() {
                 count = 3;
                 self.locations.push(Location { variable: variable + 1, parameter, ..plain });
                 Scale { variable: variable + 2, dimension, own_dimension, parameter: None, value: 1.0 }
@@ -69,6 +98,13 @@ impl Underlying {
         }
         self.centres.resize(variable + count, Lanes::ZERO);
         self.values.resize(variable + count, Lanes::ZERO);
+    }
+
+    /// Adds the variables that follow those of the coefficients.
+    pub fn push_task_scales(&mut self) {
+        for parameter in Vec::from_iter(self.task_scales.iter().filter_map(|scale| scale.parameter)) {
+            self.push(&Coefficient::point(parameter), &[]);
+        }
     }
 
     /// The number of variables.

@@ -31,6 +31,11 @@ impl LogProduct {
     }
 
     #[inline(always)]
+    pub fn divide_by_exp<S: Simd>(&mut self, value: Vector<S>) {
+        self.shift.increase(value);
+    }
+
+    #[inline(always)]
     pub fn ln<S: Simd>(&self, s: S) -> Vector<S> {
         let mantissa = self.mantissa.get(s);
         -self.exponent.get(s).mul_add(LN_2, mantissa.ln() + self.shift.get(s))

@@ -2,11 +2,13 @@
 //!
 //! Every rule ends in a logit over *values*, one for each row, with the reference alternative at 0. Utility
 //! gives the values directly. Regret and a scale each transform them, keep their Jacobian in the inputs, and add their
-//! own curvature once the logit has said how much each value matters. Nests take the logit's place in that.
+//! own curvature once the logit has said how much each value matters. Nests take the logit's place in that, and so
+//! do questions for the worst.
 //!
 //! The inputs are the multipliers of the columns, then the constants, then the rule's estimated shape parameter if it has one, and
 //! then the λ and the shares of the nests.
 
+mod best_worst;
 mod constants;
 mod logit;
 mod nested;
@@ -18,6 +20,7 @@ mod utility;
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;
 
+use self::best_worst::BestWorst;
 use self::constants::Constants;
 pub(crate) use self::logit::{LogProduct, Logit};
 use self::nested::Nesting;
@@ -44,6 +47,7 @@ pub(crate) struct Kernel {
     regret: Option<RegretStage>,
     scaling: Option<Scaling>,
     nesting: Option<Nesting>,
+    best_worst: Option<BestWorst>,
     /// The curves that are evaluated at each draw.
     pub curves: Option<Expansion>,
     pub logit: Logit,
@@ -80,6 +84,7 @@ impl Kernel {
         };
         let scaling = (!scale_columns.is_empty()).then(|| Scaling::new(scale_columns.clone()));
         let nesting = model.nests.as_ref().map(|nests| Nesting::new(nests, &mut inputs));
+        let best_worst = (!panel.stages.is_empty()).then(BestWorst::default);
         let offsets = |input: usize| inputs[input].iter().filter(|&&k| model.is_offset(k)).count();
         // The multipliers of a curve's derivatives are 0.
         let summed: Vec<usize> = linear.iter().copied().filter(|&column| offsets(column) == 0).collect();
@@ -91,12 +96,30 @@ impl Kernel {
         let utility = Utility::new(&summed, is_fixed);
         let flat = (0..inputs.len()).map(|input| inputs[input].is_empty() || offsets(input) > 1).collect();
         let (logit, rows, curves) = Default::default();
-        (Self { linear, utility, flat, constants, regret, scaling, nesting, curves, logit, rows }, inputs)
+        (
+            Self {
+                linear,
+                utility,
+                flat,
+                constants,
+                regret,
+                scaling,
+                nesting,
+                best_worst,
+                curves,
+                logit,
+                rows,
+            },
+            inputs,
+        )
     }
 
     /// Whether a row's derivative in an input is just its datum.
     pub fn is_plain_in(&self, input: usize) -> bool {
-        self.scaling.is_none() && self.nesting.is_none() && self.linear.binary_search(&input).is_ok()
+        self.scaling.is_none()
+            && self.nesting.is_none()
+            && self.best_worst.is_none()
+            && self.linear.binary_search(&input).is_ok()
     }
 
     /// Multiplies `probability` by that of the batch's reference alternatives, and adds the derivatives of its
@@ -131,7 +154,7 @@ impl Kernel {
         into: &mut Derivatives,
     ) {
         let is_curved = self.regret.is_some() || self.scaling.is_some();
-        let is_plain = !is_curved && self.nesting.is_none();
+        let is_plain = !is_curved && self.nesting.is_none() && self.best_worst.is_none();
         let values = scratch(&mut self.rows.values, batch.rows());
         self.utility.set(s, batch, inputs, values);
         if let Some(constants) = &self.constants {
@@ -152,10 +175,14 @@ impl Kernel {
             nesting.run(s, batch, inputs, &mut self.rows, &self.flat, into);
         }
         let values = &mut self.rows.values[..batch.rows()];
-        for (value, present) in values.iter_mut().zip(batch.present) {
-            value.set(present.get(s).above(0.0).select(value.get(s), ABSENT));
+        if let Some(best_worst) = &mut self.best_worst {
+            best_worst.probabilities(s, batch, values, probability);
+        } else {
+            for (value, present) in values.iter_mut().zip(batch.present) {
+                value.set(present.get(s).above(0.0).select(value.get(s), ABSENT));
+            }
+            self.logit.probabilities(s, batch, values, probability);
         }
-        self.logit.probabilities(s, batch, values, probability);
 
         if order == Order::Value {
             return;
@@ -166,7 +193,9 @@ impl Kernel {
             }
             return self.logit.differentiate(s, batch, batch.x, &self.flat[..batch.columns], into);
         }
-        if self.nesting.is_none() {
+        if let Some(best_worst) = &mut self.best_worst {
+            best_worst.differentiate(s, batch, &mut self.rows, &self.flat, into);
+        } else if self.nesting.is_none() {
             self.logit.differentiate(s, batch, &self.rows.jacobian, &self.flat, into);
             for (residual, p) in self.rows.residuals.iter_mut().zip(&self.logit.rows) {
                 residual.set(-p.get(s));

@@ -39,15 +39,14 @@ fn block_norm(matrix: &Matrix, rows: &[usize], columns: &[usize]) -> f64 {
 #[test]
 fn each_block_approaches_that_of_the_integral() {
     let mut mixed = 0;
-    for seed in 300..325 {
-        let Case { model, mut panel, theta } = case(seed, PERSONS, false);
+    for seed in 300..335 {
+        let case = case(seed, PERSONS, false).mild();
+        let Case { model, panel, theta } =
+            if seed < 325 { case.first_choices() } else { case.with_outcomes(seed) };
         if !model.is_mixed() {
             continue;
         }
         mixed += 1;
-        // The choices are noise; mild data keep the posteriors within reach of plain draws.
-        let factors = panel.curves.iter_mut().flat_map(|curve| &mut curve.factor);
-        panel.differences.iter_mut().chain(factors).for_each(|x| *x *= 0.5);
         let mut likelihood = Likelihood::new(&model, &panel);
         let plain = FixedDraws { sequence: Sequence::Sobol, count: 1 << 16, seed };
         let expected = likelihood.evaluate(&theta, &mut Draws::Fixed(plain), Wanted::HESSIAN).hessian;

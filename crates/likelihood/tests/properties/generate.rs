@@ -1,7 +1,7 @@
 //! Random models that combine features freely, with data to match.
 
 use electio_likelihood::{
-    Class, Coefficient, Curve, Distribution, Formula, Loading, Model, Panel, Regret, Rule, Setting,
+    Class, Coefficient, Curve, Distribution, Formula, Loading, Model, Panel, Regret, Rule, Setting, Stage,
 };
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -45,8 +45,7 @@ impl Generator {
     }
 
     fn point(&mut self, from: f64, to: f64) -> Coefficient {
-        let location = self.parameter(from, to);
-        Coefficient { distribution: Distribution::Point, location, shifts: Vec::new(), spread: Vec::new() }
+        Coefficient::point(self.parameter(from, to))
     }
 
     fn taste(&mut self, dimensions: &mut usize) -> Coefficient {
@@ -79,12 +78,7 @@ impl Generator {
     fn class(&mut self, attributes: &[Vec<usize>], power: usize, is_first: bool) -> Class {
         let mut dimensions = 0;
         let mut coefficients: Vec<Coefficient> = (0..TASTES).map(|_| self.taste(&mut dimensions)).collect();
-        coefficients.push(Coefficient {
-            distribution: Distribution::Point,
-            location: power,
-            shifts: vec![],
-            spread: vec![],
-        });
+        coefficients.push(Coefficient::point(power));
         coefficients.push(self.point(0.4, 0.95));
         coefficients.extend(LAMBDAS.map(|_| self.point(0.3, 1.2)));
         coefficients.extend(SHARES.map(|_| self.point(0.1, 0.4)));
@@ -182,7 +176,14 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
     let first_derived = LEADING.start + leading;
     let mut formulas = Formulas::new(seed, has_kinks);
     let terms = LEADING.take(leading).chain(0..TASTES).map(|k| vec![k]).collect();
-    let mut model = Model { parameters: 0, terms, derived: Vec::new(), classes: Vec::new(), nests: None };
+    let mut model = Model {
+        parameters: 0,
+        terms,
+        derived: Vec::new(),
+        classes: Vec::new(),
+        nests: None,
+        outcomes: Vec::new(),
+    };
     if has_products {
         model.terms.extend([vec![], vec![0, 1], vec![2, 0, 2]]);
     }
@@ -224,6 +225,13 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
         let Curve { factor, data, .. } = panel.curves.last_mut().unwrap();
         factor.fill(1.0);
         data[0] = tasks.iter().map(|&task| data[0][task]).collect();
+    }
+    if !has_nests && seed % 11 < 4 {
+        let kinds = [Stage::Best, Stage::Worst, Stage::Pair];
+        let stage = |task: usize| {
+            *kinds[..panel.cells_of(task).len().min(2) + 1].choose(&mut generator.random).unwrap()
+        };
+        panel.stages = (0..panel.tasks()).map(stage).collect();
     }
     if seed % 7 < 3 {
         panel.constants = (1..alternatives).rev().collect();

@@ -4,9 +4,10 @@ mod adaptive_hessian;
 mod formulas;
 mod generate;
 mod networks;
+mod outcomes;
 mod reference;
+mod within;
 
-use electio_likelihood::Distribution::Point;
 use electio_likelihood::{
     AdaptiveDraws, Class, Coefficient, Draws, Evaluation, FixedDraws, Likelihood, Model, Panel,
     PredictionOptions, Regret, Rule, Setting, Wanted,
@@ -31,6 +32,7 @@ fn options(draws: FixedDraws, conditional: bool) -> PredictionOptions<'static> {
         posteriors: &[],
         first_choice: false,
         numeraire: None,
+        outcomes: true,
     }
 }
 
@@ -46,11 +48,11 @@ fn assert_close(found: &[f64], expected: &[f64], tolerance: f64, seed: u64) {
 }
 
 #[test]
-fn likelihoods_and_predictions_match_the_reference_on_every_vector_width() {
+fn likelihoods_match_the_reference_on_every_vector_width() {
     for seed in 0..120 {
-        let Case { model, panel, theta } = case(seed, 19, true);
+        let case = case(seed, 19, true);
+        let Case { model, panel, theta } = if seed % 2 == 0 { case } else { case.with_outcomes(seed) };
         let persons = reference::persons(&model, &panel, &theta, fixed(seed));
-        let probabilities = reference::probabilities(&model, &panel, &theta, fixed(seed));
         let total: f64 = persons.iter().zip(&panel.weights).map(|(person, weight)| person * weight).sum();
         let mut likelihood = Likelihood::new(&model, &panel);
         for level in levels() {
@@ -62,12 +64,21 @@ fn likelihoods_and_predictions_match_the_reference_on_every_vector_width() {
                 assert_close(&found.persons, &persons, tolerance, seed);
                 assert_close(&[found.log_likelihood], &[total], tolerance, seed);
             }
-            assert_close(
-                &likelihood.predict(&theta, options(fixed(seed), false)).probabilities,
-                &probabilities,
-                2e-8,
-                seed,
-            );
+        }
+    }
+}
+
+#[test]
+fn predictions_match_the_reference_on_every_vector_width() {
+    for seed in 0..120 {
+        let Case { model, panel, theta } = case(seed, 9, true).first_choices().with_outcomes(seed);
+        let (choices, outcomes) = reference::predictions(&model, &panel, &theta, fixed(seed));
+        let mut likelihood = Likelihood::new(&model, &panel);
+        for level in levels() {
+            likelihood.level = level;
+            let found = likelihood.predict(&theta, options(fixed(seed), false));
+            assert_close(&found.probabilities, &choices, 2e-8, seed);
+            assert_close(&found.outcomes.concat(), &outcomes.concat(), 2e-8, seed);
         }
     }
 }
@@ -75,7 +86,7 @@ fn likelihoods_and_predictions_match_the_reference_on_every_vector_width() {
 #[test]
 fn conditional_predictions_multiply_up_to_the_likelihood() {
     for seed in 0..40 {
-        let Case { model, panel, theta } = case(seed, 10, true);
+        let Case { model, panel, theta } = case(seed, 10, true).first_choices();
         let likelihood = Likelihood::new(&model, &panel);
         let predicted = likelihood.predict(&theta, options(fixed(seed), true)).probabilities;
         let person = |n| panel.tasks_of(n).map(|task| predicted[panel.cells_of(task).start].ln()).sum();
@@ -87,8 +98,12 @@ fn conditional_predictions_multiply_up_to_the_likelihood() {
 #[test]
 fn derivatives_match_finite_differences_on_every_vector_width() {
     const STEP: f64 = 1e-7;
-    for seed in 200..280 {
-        let Case { model, panel, theta } = case(seed, 18, true);
+    for seed in 200..320 {
+        let Case { model, panel, theta } = match seed {
+            ..280 => case(seed, 18, true),
+            280..300 => case(seed, 18, true).with_outcomes(seed),
+            _ => case(seed, 3, false).with_task_draws(seed, 2).with_outcomes(seed),
+        };
         let mut likelihood = Likelihood::new(&model, &panel);
         let mut draws = Draws::Fixed(fixed(seed));
         let (mut gradient, mut hessian, mut scores) = (Vec::new(), Vec::new(), Vec::new());
@@ -119,11 +134,9 @@ fn derivatives_match_finite_differences_on_every_vector_width() {
 #[test]
 fn adaptive_draws_and_their_gradient_approach_the_integral() {
     let mut mixed = 0;
-    for seed in 300..325 {
-        let Case { model, mut panel, theta } = case(seed, 4, false);
-        // The choices are noise; mild data keep the posteriors within reach of plain draws.
-        let factors = panel.curves.iter_mut().flat_map(|curve| &mut curve.factor);
-        panel.differences.iter_mut().chain(factors).for_each(|x| *x *= 0.5);
+    for seed in 300..335 {
+        let case = case(seed, 4, false).mild();
+        let Case { model, panel, theta } = if seed < 325 { case } else { case.with_outcomes(seed) };
         mixed += usize::from(model.is_mixed());
         let mut likelihood = Likelihood::new(&model, &panel);
         let plain = FixedDraws { sequence: Sequence::Sobol, count: 1 << 16, seed };
@@ -160,15 +173,20 @@ fn the_derivative_of_regret_is_the_one_that_the_kernel_uses() {
     for (mu, gamma) in [(one, one), (shape, one), (one, shape), (Setting::Constant(Regret::PURE_MU), one)] {
         let regret =
             Regret { attributes: vec![vec![0]], mu, gamma, size_correction: None, opt_outs: Vec::new() };
-        let point = |location| Coefficient { distribution: Point, location, shifts: vec![], spread: vec![] };
-        let coefficients = vec![point(0), point(1)];
+        let coefficients = vec![Coefficient::point(0), Coefficient::point(1)];
         let class = Class { rule: Rule::Regret(regret.clone()), coefficients, membership: vec![] };
-        let model =
-            Model { parameters: 2, terms: vec![vec![0]], derived: vec![], classes: vec![class], nests: None };
+        let model = Model {
+            parameters: 2,
+            terms: vec![vec![0]],
+            derived: vec![],
+            classes: vec![class],
+            nests: None,
+            outcomes: vec![],
+        };
 
         let of_pair = |difference: f64| difference * regret.derivative(theta[0] * difference, &theta);
         let of_regret = x.map(|own| x.iter().map(|rival| of_pair(rival - own)).sum::<f64>());
-        let probabilities = reference::probabilities(&model, &panel, &theta, fixed(0));
+        let (probabilities, _) = reference::predictions(&model, &panel, &theta, fixed(0));
         let mean: f64 = probabilities.iter().zip(of_regret).map(|(p, own)| p * own).sum();
         let likelihood = Likelihood::new(&model, &panel);
         let found = likelihood.evaluate(&theta, &mut Draws::Fixed(fixed(0)), Wanted::SCORES);
@@ -179,7 +197,8 @@ fn the_derivative_of_regret_is_the_one_that_the_kernel_uses() {
 #[test]
 fn the_number_of_threads_changes_no_digit() {
     for seed in 400..410 {
-        let Case { model, panel, theta } = case(seed, 600, true);
+        let Case { model, panel, theta } =
+            case(seed, 600, true).with_task_draws(seed, usize::from(seed == 401)).with_outcomes(seed);
         let likelihood = Likelihood::new(&model, &panel);
         let [one, two, five] = [1, 2, 5].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -204,8 +223,10 @@ fn huge_utilities_and_extreme_mu_give_probabilities_that_sum_to_one() {
                 regret.mu = Setting::Constant([1e-6, 1e6][seed as usize % 2]);
             }
         }
-        let likelihood = Likelihood::new(&model, &panel);
-        let predicted = likelihood.predict(&theta, options(fixed(seed), false)).probabilities;
+        let (likelihood, first) =
+            (Likelihood::new(&model, &panel), Panel { stages: Vec::new(), ..panel.clone() });
+        let predicted =
+            Likelihood::new(&model, &first).predict(&theta, options(fixed(seed), false)).probabilities;
         let sums: Vec<f64> =
             (0..panel.tasks()).map(|task| predicted[panel.cells_of(task)].iter().sum()).collect();
         assert_close(&sums, &vec![1.0; sums.len()], 1e-12, seed);

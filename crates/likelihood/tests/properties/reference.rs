@@ -1,7 +1,7 @@
 //! The likelihood written straight from its formulas, one number at a time.
 
 use electio_likelihood::{
-    Class, Coefficient, Distribution, FixedDraws, Formula, Model, Nests, Panel, Rule, Setting,
+    Class, Coefficient, Distribution, Family, FixedDraws, Formula, Model, Nests, Panel, Rule, Setting, Stage,
 };
 use electio_numerics::lanes::{Level, WIDTH};
 use electio_numerics::sequence::Points;
@@ -130,7 +130,7 @@ fn nest(nests: &Nests, own: Option<usize>, beta: &[f64], values: &[(usize, f64)]
     (lambda * inclusive, (0..values.len()).map(of).collect())
 }
 
-/// The log-probability of each available alternative of a task.
+/// The log-probability of each possible answer to a task, the one that was given first.
 fn log_probabilities(model: &Model, panel: &Panel, class: &Class, beta: &[f64], task: usize) -> Vec<f64> {
     let mut terms = terms(model, panel, beta, task);
     let scale = panel.scale.map_or(1.0, |_| terms[0][panel.scale_columns().start]);
@@ -141,33 +141,98 @@ fn log_probabilities(model: &Model, panel: &Panel, class: &Class, beta: &[f64], 
         .collect();
     match &model.nests {
         Some(nests) => nest(nests, None, beta, &panel.available(task).zip(values).collect::<Vec<_>>()).1,
-        None => values.iter().map(|value| value - log_sum_exp(values.clone())).collect(),
+        None => {
+            let pairs = (0..values.len()).flat_map(|i| (0..values.len()).map(move |j| (i, j)));
+            let options: Vec<f64> = match panel.stages.get(task) {
+                None | Some(Stage::Best) => values,
+                Some(Stage::Worst) => values.iter().map(|value| -value).collect(),
+                Some(Stage::Pair) => {
+                    pairs.filter(|(i, j)| i != j).map(|(i, j)| values[i] - values[j]).collect()
+                }
+            };
+            options.iter().map(|value| value - log_sum_exp(options.clone())).collect()
+        }
     }
 }
 
-/// For each class and draw of a person: its log-weight, and the log-probabilities in each task.
-fn scenarios(
-    model: &Model,
+/// What an outcome's formulas come to for its answer in some place: the mean, the spread and the thresholds.
+fn inputs(model: &Model, panel: &Panel, beta: &[f64], outcome: usize, place: usize) -> Vec<f64> {
+    let data: Vec<f64> = panel.answers[outcome].data.iter().map(|datum| datum[place]).collect();
+    model.outcomes[outcome].formulas.iter().map(|formula| value(formula, beta, &data)).collect()
+}
+
+/// The probability or the density of an answer.
+fn density(family: Family, inputs: &[f64], answer: f64) -> f64 {
+    let standard = |x: f64| (x - inputs[0]) / inputs[1];
+    let cdf = match family {
+        Family::Normal => return normal::density(standard(answer)) / inputs[1],
+        Family::OrderedLogit => |x: f64| 1.0 / (1.0 + (-x).exp()),
+        Family::OrderedProbit => normal::cdf,
+    };
+    let ends = [&[f64::NEG_INFINITY], &inputs[2..], &[f64::INFINITY]].concat();
+    let (lower, upper) = (standard(ends[answer as usize]), standard(ends[answer as usize + 1]));
+    if lower > 0.0 { cdf(-lower) - cdf(-upper) } else { cdf(upper) - cdf(lower) }
+}
+
+/// The log-probability of the answers that a person gives once, or else of those of a task.
+fn answers(model: &Model, panel: &Panel, beta: &[f64], per_person: bool, place: usize) -> f64 {
+    let asked = (0..model.outcomes.len()).filter(|&own| model.outcomes[own].per_person == per_person);
+    let given = asked.map(|own| (own, panel.answers[own].observed[place])).filter(|(_, y)| !y.is_nan());
+    given
+        .map(|(own, y)| density(model.outcomes[own].family, &inputs(model, panel, beta, own, place), y).ln())
+        .sum()
+}
+
+/// A class and one draw of a person.
+struct Scenario<'a> {
+    log_weight: f64,
+    class: &'a Class,
+    /// For each point of a dense grid over the dimensions of a task: its log-weight, and the coefficients there.
+    grid: Vec<(f64, Vec<f64>)>,
+}
+
+/// The log-weight and the whole z of each point of that grid.
+fn grid(class: &Class, of_person: &[f64]) -> Vec<(f64, Vec<f64>)> {
+    const STEP: f64 = 0.1;
+    let (mut points, mut of_person) = (vec![(0.0, Vec::new())], of_person.iter());
+    for dimension in 0..class.dimensions() {
+        let values: Vec<(f64, f64)> = if class.is_per_task(dimension) {
+            (-60..=60).map(|i| f64::from(i) * STEP).map(|w| ((STEP * normal::density(w)).ln(), w)).collect()
+        } else {
+            vec![(0.0, *of_person.next().unwrap())]
+        };
+        let extended = |(weight, z): &(f64, Vec<f64>)| {
+            Vec::from_iter(values.iter().map(|&(own, w)| (weight + own, [&z[..], &[w]].concat())))
+        };
+        points = points.iter().flat_map(extended).collect();
+    }
+    points
+}
+
+fn scenarios<'a>(
+    model: &'a Model,
     panel: &Panel,
     theta: &[f64],
     fixed: FixedDraws,
     person: usize,
-) -> Vec<(f64, Vec<Vec<f64>>)> {
+) -> Vec<Scenario<'a>> {
     let traits: Vec<f64> = panel.characteristics.iter().map(|values| values[person]).collect();
     let membership =
         |class: &Class| class.membership.iter().map(|l| theta[l.parameter] * traits[l.on]).sum::<f64>();
     let mut scenarios = Vec::new();
     for class in &model.classes {
-        let draws = draws(fixed, person, class.dimensions());
+        let draws = draws(fixed, person, class.person_dimensions());
         let log_weight =
             membership(class) - log_sum_exp(model.classes.iter().map(membership)) - (draws.len() as f64).ln();
-        for z in draws {
+        let coefficients = |(weight, z): (f64, Vec<f64>)| {
             let mut beta: Vec<f64> =
                 class.coefficients.iter().map(|c| coefficient(c, theta, &traits, &z)).collect();
             beta.extend(model.derived.iter().map(|own| value(own, &beta, &[])).collect::<Vec<_>>());
-            let tasks =
-                panel.tasks_of(person).map(|task| log_probabilities(model, panel, class, &beta, task));
-            scenarios.push((log_weight, tasks.collect()));
+            (weight, beta)
+        };
+        for z in draws {
+            let grid = grid(class, &z).into_iter().map(coefficients).collect();
+            scenarios.push(Scenario { log_weight, class, grid });
         }
     }
     scenarios
@@ -175,26 +240,59 @@ fn scenarios(
 
 /// Each person's log-likelihood.
 pub fn persons(model: &Model, panel: &Panel, theta: &[f64], fixed: FixedDraws) -> Vec<f64> {
-    let person = |person| {
-        let scenarios = scenarios(model, panel, theta, fixed, person);
-        log_sum_exp(
-            scenarios.iter().map(|(weight, tasks)| weight + tasks.iter().map(|task| task[0]).sum::<f64>()),
-        )
+    let stages = 1 + panel.later_stages;
+    let at_draw = |person: usize, Scenario { log_weight, class, grid }: &Scenario| {
+        let task = |first: usize| {
+            log_sum_exp(grid.iter().map(|(weight, beta)| {
+                let choices =
+                    (first..first + stages).map(|own| log_probabilities(model, panel, class, beta, own)[0]);
+                weight + choices.sum::<f64>() + answers(model, panel, beta, false, first / stages)
+            }))
+        };
+        let tasks = panel.tasks_of(person).step_by(stages).map(task);
+        log_weight + tasks.sum::<f64>() + answers(model, panel, &grid[0].1, true, person)
     };
+    let person = |n| log_sum_exp(scenarios(model, panel, theta, fixed, n).iter().map(|own| at_draw(n, own)));
     (0..panel.persons()).map(person).collect()
 }
 
-/// The probability of each available alternative of each task.
-pub fn probabilities(model: &Model, panel: &Panel, theta: &[f64], fixed: FixedDraws) -> Vec<f64> {
-    let mut probabilities = Vec::new();
+/// The probability of each available alternative of each task, and the numbers that predict each outcome.
+pub fn predictions(
+    model: &Model,
+    panel: &Panel,
+    theta: &[f64],
+    fixed: FixedDraws,
+) -> (Vec<f64>, Vec<Vec<f64>>) {
+    let (mut choices, mut outcomes) = (Vec::new(), vec![Vec::new(); model.outcomes.len()]);
     for person in 0..panel.persons() {
         let scenarios = scenarios(model, panel, theta, fixed, person);
-        for (nth, task) in panel.tasks_of(person).enumerate() {
-            let mean = |j: usize| {
-                scenarios.iter().map(|(weight, tasks)| (weight + tasks[nth][j]).exp()).sum::<f64>()
-            };
-            probabilities.extend((0..panel.cells_of(task).len()).map(mean));
+        let mean = |numbers: &dyn Fn(&Class, &[f64]) -> Vec<f64>| {
+            let mut sums = Vec::new();
+            for Scenario { log_weight, class, grid } in &scenarios {
+                for (weight, beta) in grid {
+                    let own = numbers(class, beta);
+                    sums.resize(own.len(), 0.0);
+                    sums.iter_mut().zip(own).for_each(|(sum, x)| *sum += (log_weight + weight).exp() * x);
+                }
+            }
+            sums
+        };
+        for task in panel.tasks_of(person) {
+            let logs = |class: &Class, beta: &[f64]| log_probabilities(model, panel, class, beta, task);
+            choices.extend(mean(&|class, beta| logs(class, beta).into_iter().map(f64::exp).collect()));
+        }
+        for (index, outcome) in model.outcomes.iter().enumerate() {
+            for place in if outcome.per_person { person..person + 1 } else { panel.tasks_of(person) } {
+                outcomes[index].extend(mean(
+                    &|_, beta| match &inputs(model, panel, beta, index, place)[..] {
+                        [mean, spread] => vec![*mean, mean * mean + spread * spread],
+                        own => (0..own.len() - 1)
+                            .map(|level| density(outcome.family, own, level as f64))
+                            .collect(),
+                    },
+                ));
+            }
         }
     }
-    probabilities
+    (choices, outcomes)
 }

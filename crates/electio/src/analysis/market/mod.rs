@@ -124,6 +124,7 @@ pub fn market(fit: &Fit, table: &Table, products: &Table, options: &MarketOption
         notes.push("Regret compares products with each other alone, so making all of them better takes nothing from an opt-out.".into());
     }
     Ok(Prediction {
+        outcomes: Vec::new(),
         shares: overall.shares,
         alternatives: overall.alternatives,
         tasks: sample.persons(),

@@ -10,7 +10,7 @@ impl Expander<'_> {
     /// A factor that is not multiplied out: a curve if it reads data, and else a derived coefficient.
     pub(super) fn whole(&mut self, expression: &Expr) -> Result<Vec<Product>> {
         let function = self.function(expression)?;
-        if self.reads_data(&function) {
+        if self.reads_data(&function) || !self.derives {
             return Ok(vec![self.leaf(&function, |term| term.curve = Some(function.clone()))?]);
         }
         let name = if let Expr::Name(name) = expression { name.clone() } else { expression.to_string() };

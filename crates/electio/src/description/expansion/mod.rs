@@ -40,6 +40,8 @@ pub(crate) enum Target {
     Alternative(usize),
     Membership(usize),
     Scale,
+    /// An outcome, and the place among its mean, its spread and its thresholds.
+    Outcome(usize, usize),
 }
 
 impl Target {
@@ -57,7 +59,7 @@ pub(crate) struct Expansion {
     pub products: Vec<Product>,
 }
 
-/// The utilities, the membership formulas and the scale of a model, multiplied out.
+/// The utilities, the membership formulas, the scale and the outcomes of a model, multiplied out.
 pub(crate) struct Expansions {
     pub all: Vec<Expansion>,
     /// For each declared coefficient, whether it is a fixed power.
@@ -73,7 +75,8 @@ impl Expansions {
             spec.coefficients.iter().map(|own| own.name.as_str()).zip(spec.attributes.len()..).collect();
         let (variables, fixed_powers) =
             (spec.variables_with_coefficients()?, vec![false; spec.declaration_count()]);
-        let mut expander = Expander { spec, declared, variables, fixed_powers, derived: Vec::new(), size: 0 };
+        let mut expander =
+            Expander { spec, declared, variables, fixed_powers, derived: Vec::new(), derives: true, size: 0 };
         Ok(Self {
             all: expander.expand_all(alternatives)?,
             fixed_powers: expander.fixed_powers,
@@ -90,6 +93,8 @@ struct Expander<'a> {
     variables: HashMap<&'a str, Expr>,
     fixed_powers: Vec<bool>,
     derived: Vec<(String, Expr)>,
+    /// Whether a function of coefficients alone becomes a derived coefficient. In an outcome it is a curve.
+    derives: bool,
     /// The operations made so far.
     size: usize,
 }
@@ -131,6 +136,12 @@ impl<'a> Expander<'a> {
         }
         if let Some(scale) = &spec.scale {
             expansions.extend(problems.note(self.expand(scale, Target::Scale, "model.scale")));
+        }
+        self.derives = false;
+        for (index, outcome) in spec.outcomes.iter().enumerate() {
+            for (place, path, part) in outcome.parts() {
+                expansions.extend(problems.note(self.expand(part, Target::Outcome(index, place), &path)));
+            }
         }
         problems.finish().map(|()| expansions)
     }
@@ -220,7 +231,9 @@ impl<'a> Expander<'a> {
                 (Some(declared), _) => {
                     Ok(vec![self.leaf(expression, |term| term.factors.push(Factor { declared, level: 0 }))?])
                 }
-                (None, Some(definition)) if self.reads_data(definition) => self.terms(definition),
+                (None, Some(definition)) if self.reads_data(definition) || !self.derives => {
+                    self.terms(definition)
+                }
                 _ => self.whole(expression),
             },
             Expr::Negative(inner) => self.scaled(inner, &Expr::Number(-1.0), Operator::Multiply),

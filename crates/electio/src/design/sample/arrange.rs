@@ -21,11 +21,15 @@ pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -
     let is_empty = |column: &Formula<'_>| rows.iter().all(|&row| column.cell(row).is_missing());
     columns.choice.take_if(|column| options.choices != Choices::Required && is_empty(column));
     let mut arranger = Arranger { data, table, columns, rows, faults: BTreeMap::new() };
-    let sample = match arranger.columns.task.clone() {
+    let mut sample = match arranger.columns.task.clone() {
         Some(task) => arranger.long(&task, options)?,
         None => arranger.wide()?,
     };
+    let rows = std::mem::take(&mut arranger.rows);
     arranger.refuse_faults()?;
+    if data.is_ranked() {
+        sample.read_rankings(options.choices, &rows)?;
+    }
     if options.alternatives.as_ref().is_some_and(|known| *known != sample.alternatives) {
         return Err(Error::input("[alternatives] differs from the alternatives of the fit"));
     }
@@ -33,7 +37,9 @@ pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -
 }
 
 fn check_layout(data: &DataSpec, options: &SampleOptions) -> Result<()> {
-    let (key, problem, help) = if options.choices == Choices::Required && data.choice.is_none() {
+    let (key, problem, help) = if data.lacks_choice {
+        return Ok(());
+    } else if options.choices == Choices::Required && data.choice.is_none() && data.rank.is_none() {
         ("data", "the column of choices is not named", "set `choice` under [data]")
     } else if !data.is_long() && (data.alternative.is_some() || data.available.is_some()) {
         (

@@ -7,17 +7,22 @@ mod groups;
 mod long;
 mod opt_out;
 mod positions;
+mod rankings;
+mod stages;
 mod wide;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use electio_likelihood::Stage;
 use electio_table::{Column, Table};
 
 pub(crate) use self::alternatives::refuse_mistyped;
 pub(crate) use self::arrange::kept_table;
 pub(crate) use self::groups::Groups;
 pub(crate) use self::positions::rows_in_use;
+use self::rankings::Ranking;
+pub(super) use self::stages::Stages;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
 use crate::spec::{Cell, DataSpec, Expr, Formula, Scope};
@@ -61,7 +66,13 @@ pub struct Sample {
     pub(super) offer_row: Vec<u32>,
     /// The opt-out whose offers borrow a row, since long data have none for it.
     rowless: Option<u32>,
+    /// Whether choices and other answers were asked of the data.
+    reads: Choices,
     chosen: Option<Vec<u32>>,
+    /// The rest of each task's answer; empty unless the data hold rankings.
+    rankings: Vec<Ranking>,
+    /// If the tasks are the stages of rankings: what each asks for, and the worst of a pair.
+    pub(super) stages: Vec<(Stage, Option<u32>)>,
     weights: Vec<f64>,
 }
 
@@ -69,6 +80,7 @@ impl Sample {
     /// Selects, orders and checks the rows of `table`.
     pub fn new(data: &DataSpec, table: &Table, options: &SampleOptions) -> Result<Self> {
         let mut sample = arrange::arrange(data, table, options)?;
+        sample.reads = options.choices;
         sample.data = sample.data_with_means(data)?;
         sample.weights = sample.read_weights()?;
         Ok(sample)
@@ -90,7 +102,10 @@ impl Sample {
             offer_alternative: Vec::new(),
             offer_row: Vec::new(),
             rowless: None,
+            reads: Choices::Ignored,
             chosen: has_choices.then(Vec::new),
+            rankings: Vec::new(),
+            stages: Vec::new(),
             weights: Vec::new(),
         }
     }
@@ -99,12 +114,25 @@ impl Sample {
     pub(crate) fn push_person(&mut self, weight: f64, tasks: impl Iterator<Item = Vec<(u32, u32)>>) {
         for mut offers in tasks {
             offers.sort_unstable();
-            self.offer_alternative.extend(offers.iter().map(|(alternative, _)| alternative));
-            self.offer_row.extend(offers.iter().map(|(_, row)| row));
-            self.task_starts.push(self.offer_row.len());
+            self.push_task(&offers);
         }
+        self.close_person(weight);
+    }
+
+    fn push_task(&mut self, offers: &[(u32, u32)]) {
+        self.offer_alternative.extend(offers.iter().map(|(alternative, _)| alternative));
+        self.offer_row.extend(offers.iter().map(|(_, row)| row));
+        self.task_starts.push(self.offer_row.len());
+    }
+
+    fn close_person(&mut self, weight: f64) {
         self.person_starts.push(self.tasks());
         self.weights.push(weight);
+    }
+
+    fn without_people(&self) -> Self {
+        let empty = Self::empty(&self.data, &self.table, self.alternatives.clone(), self.chosen.is_some());
+        Self { rowless: self.rowless, reads: self.reads, ..empty }
     }
 
     fn read_weights(&self) -> Result<Vec<f64>> {
@@ -129,9 +157,7 @@ impl Sample {
     /// The given people, in the given order. One who is listed twice counts as two, as in a bootstrap.
     #[must_use]
     pub fn subset(&self, persons: &[usize]) -> Self {
-        let mut subset =
-            Self::empty(&self.data, &self.table, self.alternatives.clone(), self.chosen.is_some());
-        subset.rowless = self.rowless;
+        let mut subset = self.without_people();
         for &person in persons {
             for task in self.tasks_of(person) {
                 subset.offer_alternative.extend(self.available(task));
@@ -141,8 +167,8 @@ impl Sample {
             if let (Some(some), Some(all)) = (&mut subset.chosen, &self.chosen) {
                 some.extend(&all[self.tasks_of(person)]);
             }
-            subset.person_starts.push(subset.tasks());
-            subset.weights.push(self.weights[person]);
+            subset.rankings.extend_from_slice(self.rankings.get(self.tasks_of(person)).unwrap_or_default());
+            subset.close_person(self.weights[person]);
         }
         subset
     }
@@ -165,6 +191,22 @@ impl Sample {
     /// The data.
     pub fn table(&self) -> &Table {
         &self.table
+    }
+
+    pub(super) fn data(&self) -> &DataSpec {
+        &self.data
+    }
+
+    pub(super) fn reads(&self) -> Choices {
+        self.reads
+    }
+
+    /// The table rows of some tasks, each once.
+    pub(crate) fn distinct_rows(&self, tasks: Range<usize>) -> Vec<u32> {
+        let mut rows = self.offer_row[self.offers_of(tasks)].to_vec();
+        rows.sort_unstable();
+        rows.dedup();
+        rows
     }
 
     /// The columns and variables that expressions may use.
@@ -210,6 +252,21 @@ impl Sample {
     /// The chosen alternative of each task, if the data hold choices.
     pub fn choices(&self) -> Option<&[u32]> {
         self.chosen.as_deref()
+    }
+
+    /// The rest of each task's answer, if the data hold rankings.
+    pub(crate) fn rankings(&self) -> &[Ranking] {
+        &self.rankings
+    }
+
+    /// The places among a task's offers in the order of a panel: the reference, the worst of a pair, and the others.
+    pub(super) fn panel_order(&self, task: usize) -> impl Iterator<Item = usize> {
+        let available = self.available(task);
+        let place = |own: u32| available.partition_point(|&other| other < own);
+        let reference = self.chosen.as_ref().map_or(0, |all| place(all[task]));
+        let second = self.stages.get(task).and_then(|(_, worst)| worst.map(place));
+        let others = (0..available.len()).filter(move |&own| own != reference && Some(own) != second);
+        std::iter::once(reference).chain(second).chain(others)
     }
 
     /// The weight of each person.

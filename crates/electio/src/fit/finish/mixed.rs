@@ -1,13 +1,13 @@
 //! The maximum of the integral over random coefficients, on adaptive draws.
 
-use electio_likelihood::{Draws, Evaluation, Wanted};
+use electio_likelihood::{AdaptiveDraws, Draws, Evaluation, Wanted};
 use electio_numerics::linear::{inverse, submatrix, subvector};
 use electio_numerics::trust_region::Stop;
 
 use crate::fit::problem::Problem;
 use crate::fit::problem::axes::{AxisRole, Map};
 use crate::fit::problem::optimiser::{Control, Optimum};
-use crate::prediction::accuracy::{Integral, Sampler};
+use crate::prediction::accuracy::{Integral, Sampler, fewest_draws, is_on_lattices};
 
 /// The fewest draws for a person at the reported maximum.
 const FEWEST_FINAL_DRAWS: usize = 64;
@@ -61,8 +61,14 @@ pub(crate) fn refine(
     let description = problem.description;
     let has_modes = problem.has_functions_of_draws()
         || !(description.opt_outs.is_empty() || description.compared.is_empty());
-    let (mut aim, mut fewest) =
-        (FIRST_AIM * target, if has_modes { FEWEST_FOR_MODES } else { FEWEST_FINAL_DRAWS });
+    let mut fewest = match (is_on_lattices(likelihood.model), fewest_draws(likelihood.model)) {
+        // A lattice covers every mode, and what it misses between its points shows in the error.
+        (true, line) if line < AdaptiveDraws::FEWEST => line << usize::from(has_modes),
+        (true, _) => FEWEST_FINAL_DRAWS << usize::from(has_modes),
+        (false, _) if has_modes => FEWEST_FOR_MODES,
+        (false, _) => FEWEST_FINAL_DRAWS,
+    };
+    let mut aim = FIRST_AIM * target;
     let first = sampler.measure(likelihood, &theta, &[]);
     sampler.grow(likelihood.panel, aim, fewest);
 

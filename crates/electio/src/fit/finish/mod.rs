@@ -14,7 +14,7 @@ use super::problem::Problem;
 use super::problem::axes::{AxisRole, MU_LIMITS, MU_RANGE, Map};
 use super::problem::optimiser::{Control, Optimum, Rough};
 use super::result::Simulation;
-use crate::prediction::accuracy::default_target;
+use crate::prediction::accuracy::final_target;
 use crate::prediction::{fixed_draws, no_draws};
 use crate::spec::DrawKind;
 
@@ -61,7 +61,8 @@ pub(crate) fn mixed(problem: &Problem, rough: Rough) -> Maximum {
 
 fn in_given_order(problem: &Problem, Rough { optimum: ref rough, mut sampler }: Rough) -> Maximum {
     let (likelihood, weight, spec) = (&problem.likelihood, problem.scales.weight, &problem.draws);
-    let target = spec.target_error.unwrap_or_else(|| default_target(likelihood.panel));
+    let target =
+        spec.target_error.unwrap_or_else(|| final_target(likelihood, problem.has_kinks(&rough.theta)));
     let (mut optimum, mut draws, integral, error, counts);
     if let Some(fixed) = fixed_draws(spec) {
         draws = Draws::Fixed(fixed);

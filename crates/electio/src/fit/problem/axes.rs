@@ -22,6 +22,8 @@ const LEAST_GAMMA: f64 = 1e-9;
 pub(crate) const LEAST_LAMBDA: f64 = 1e-3;
 /// An estimated share stays this far from 0, where its derivatives are infinite.
 pub(crate) const LEAST_SHARE: f64 = 1e-6;
+/// The least distance between two thresholds, and the least standard deviation of a normal answer, in units.
+const LEAST_GAP: f64 = 1e-4;
 /// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ, λ and shares and −1 to 1 for a power.
 const SHARE_UNIT: f64 = 0.25;
 const POWER_UNIT: f64 = 0.5;
@@ -181,6 +183,13 @@ pub(crate) fn axes(
         }
     }
     (0..axes.len()).for_each(|p| bound_shape(model, parameters, &mut axes, p));
+    for (axis, _) in axes
+        .iter_mut()
+        .zip(parameters)
+        .filter(|(_, own)| description.coefficient_of(own).role == Role::Deviation)
+    {
+        axis.lower = axis.clamp(LEAST_GAP * axis.unit);
+    }
     axes.iter_mut().for_each(|axis| axis.range = [axis.lower, axis.upper]);
     axes
 }
@@ -211,6 +220,40 @@ fn bound_shape(model: &Model, parameters: &[Parameter], axes: &mut [Axis], p: us
     };
     let Axis { lower, upper, .. } = axes[p];
     (axes[p].lower, axes[p].upper) = (least.max(lower).min(upper), most.min(upper).max(lower));
+}
+
+/// The couplings that keep default thresholds in their order, and the rows of a Cholesky factor at a fixed length.
+pub(super) fn couple_neighbours(
+    description: &Description,
+    model: &Model,
+    parameters: &[Parameter],
+    axes: &mut [Axis],
+) -> Vec<Coupling> {
+    let mut couplings = Vec::new();
+    for class in &model.classes {
+        for outcome in &description.outcomes {
+            let own = outcome.thresholds.iter().flatten().flat_map(|term| &term.coefficients);
+            let own = own.filter(|&&k| description.coefficients[k].role == Role::Threshold);
+            for pair in Vec::from_iter(own.map(|&k| class.coefficients[k].location)).windows(2) {
+                let axis = &mut axes[pair[1]];
+                // A threshold that is shared, fixed or bounded keeps its own axis, and the likelihood keeps the order.
+                if parameters[pair[1]].fixed.is_none() && axis.range.iter().all(|end| end.is_infinite()) {
+                    axis.range[0] = LEAST_GAP * axis.unit;
+                    couplings.push(Coupling::Gap { lower: pair[0], upper: pair[1] });
+                }
+            }
+        }
+        for (diagonal, others) in class.coefficients.iter().filter_map(|own| own.spread.split_last()) {
+            let (diagonal, others) =
+                (diagonal.parameter, Vec::from_iter(others.iter().map(|own| own.parameter)));
+            let is_open = !others.is_empty() && others.iter().all(|&p| parameters[p].fixed.is_none());
+            let Some(length) = parameters[diagonal].fixed.filter(|_| is_open) else { continue };
+            others.iter().for_each(|&p| axes[p].unit = 1.0);
+            let row = Coupling::Row { length, diagonal, others };
+            couplings.extend((!couplings.contains(&row)).then_some(row));
+        }
+    }
+    couplings
 }
 
 /// The couplings of a model, in the order in which they apply. Sets the maps and ranges of their axes.

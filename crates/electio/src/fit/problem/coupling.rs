@@ -21,6 +21,17 @@ pub(crate) enum Coupling {
         most: f64,
         limit: Vec<(usize, f64)>,
     },
+    /// A threshold, which moves as its distance from the one below.
+    Gap {
+        lower: usize,
+        upper: usize,
+    },
+    /// A row of a Cholesky factor whose length is fixed. The other elements move as their ratios to the diagonal.
+    Row {
+        length: f64,
+        diagonal: usize,
+        others: Vec<usize>,
+    },
     /// A lognormal μ. Its log-mean moves as the median.
     LognormalMu {
         log_mean: usize,
@@ -61,6 +72,13 @@ impl Coupling {
                 });
                 values[*part] = (&values[*part] * &room).linear(1.0, *least);
             }
+            &Self::Gap { lower, upper } => values[upper] = &values[upper] + &values[lower],
+            Self::Row { length, diagonal, others } => {
+                let square =
+                    others.iter().fold(Jet::constant(1.0), |sum, &p| &sum + &(&values[p] * &values[p]));
+                values[*diagonal] = square.power(-0.5).linear(*length, 0.0);
+                others.iter().for_each(|&p| values[p] = &values[p] * &values[*diagonal]);
+            }
             &Self::LognormalMu { log_mean } => values[log_mean] = values[log_mean].ln(),
             Self::Truncated(truncated) => truncated.apply(values),
             Self::Power { power, origin, typical_log, scaled, logs } => {
@@ -78,6 +96,11 @@ impl Coupling {
             Self::Share { part, least, most, limit } => {
                 let room = limit.iter().fold(most - least, |sum, &(p, factor)| sum + values[p] * factor);
                 values[*part] = if room == 0.0 { 1.0 } else { (values[*part] - least) / room };
+            }
+            &Self::Gap { lower, upper } => values[upper] -= values[lower],
+            Self::Row { length, diagonal, others } => {
+                others.iter().for_each(|&p| values[p] /= values[*diagonal]);
+                values[*diagonal] = *length;
             }
             &Self::LognormalMu { log_mean } => values[log_mean] = values[log_mean].exp(),
             Self::Truncated(truncated) => truncated.undo(values),
@@ -158,6 +181,8 @@ mod tests {
             (Coupling::Truncated(truncated(1.0)), [0.4, 0.05, 0.1]),
             (Coupling::Truncated(truncated(1.0)), [0.4, 0.6, 0.1]),
             (Coupling::Truncated(truncated(-1.0)), [-0.4, 0.95, -0.2]),
+            (Coupling::Gap { lower: 0, upper: 2 }, [-0.4, 0.3, 0.8]),
+            (Coupling::Row { length: 2.0, diagonal: 2, others: vec![0, 1] }, [-0.4, 0.3, 2.0]),
             (box_cox, [-0.4, 0.3, 0.8]),
         ];
         for (coupling, point) in cases {

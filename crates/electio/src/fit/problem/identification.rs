@@ -81,7 +81,9 @@ fn dependent_locations(problem: &Problem) -> Vec<Vec<usize>> {
     };
     let mut locations = problem.free(|role| matches!(role, AxisRole::Location | AxisRole::LogLocation));
     locations.retain(|&p| {
-        !problem.is_inner(p) && terms_of(p).next().is_some() && !terms_of(p).any(meets_function)
+        let is_only_here =
+            !problem.is_inner(p) && !problem.description.is_in_outcomes(problem.coefficient(p));
+        is_only_here && terms_of(p).next().is_some() && !terms_of(p).any(meets_function)
     });
     let mut gram = Matrix::zeros(locations.len(), locations.len());
     for class in &model.classes {
@@ -139,6 +141,7 @@ fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
             && terms.next().is_none()
             && !is_compared(model, class, k)
             && !problem.is_inner(parameter)
+            && !problem.description.is_in_outcomes(k)
             && panel.curves.iter().all(|curve| !curve.columns.contains(&column));
         (is_simple && coefficient.distribution == Distribution::Normal && free.contains(&parameter))
             .then_some((parameter, column))
@@ -152,8 +155,8 @@ fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
         return Vec::new();
     }
     let mut gram = Matrix::zeros(spreads.len(), spreads.len());
-    for person in 0..panel.persons() {
-        let tasks = panel.tasks_of(person);
+    let stages = 1 + panel.later_stages;
+    let squares = |tasks: std::ops::Range<usize>| {
         let mut products = Matrix::zeros(spreads.len(), spreads.len());
         for row in panel.task_starts[tasks.start]..panel.task_starts[tasks.end] {
             let x = Column::from_iterator(
@@ -162,13 +165,22 @@ fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
             );
             products.ger(1.0, &x, &x, 1.0);
         }
-        gram += products.component_mul(&products);
+        products.component_mul(&products)
+    };
+    (0..panel.persons()).for_each(|person| gram += squares(panel.tasks_of(person)));
+    // A coefficient that is drawn for each task adds no covariance between tasks.
+    let per_task = |i: usize| class.coefficients[problem.axes[spreads[i].0].owner.1].per_task;
+    if (0..spreads.len()).any(per_task) {
+        let within: Matrix =
+            (0..panel.tasks()).step_by(stages).map(|first| squares(first..first + stages)).sum();
+        gram =
+            gram.map_with_location(|i, j, own| if per_task(i) || per_task(j) { within[(i, j)] } else { own });
     }
     dependent(&gram).into_iter().map(|group| group.into_iter().map(|i| spreads[i].0).collect()).collect()
 }
 
 /// The groups of linearly dependent vectors, given their inner products. A vector of zeros is a group of one.
-fn dependent(gram: &Matrix) -> Vec<Vec<usize>> {
+pub(crate) fn dependent(gram: &Matrix) -> Vec<Vec<usize>> {
     if !gram.iter().all(|x| x.is_finite()) {
         return Vec::new();
     }

@@ -5,6 +5,7 @@ pub(super) mod coordinates;
 pub(super) mod coupling;
 pub(super) mod identification;
 mod jet;
+mod measurement;
 mod nests;
 pub(super) mod optimiser;
 pub(super) mod origin;
@@ -18,7 +19,7 @@ use electio_likelihood::{
 };
 use electio_numerics::linear::Matrix;
 
-use self::axes::{Axis, AxisRole, axes, couple, is_compared};
+use self::axes::{Axis, AxisRole, axes, couple, couple_neighbours, is_compared};
 use self::coordinates::Coordinates;
 use self::coupling::Coupling;
 use self::scales::Scales;
@@ -68,6 +69,7 @@ impl<'a> Problem<'a> {
         let mut axes = axes(description, &likelihood, parameters, &scales);
         let mut couplings = couple(&likelihood, parameters, &scales, &mut axes);
         couplings.extend(nests::couple(description, model, parameters, &mut axes));
+        couplings.extend(couple_neighbours(description, model, parameters, &mut axes));
         Self {
             description,
             likelihood,
@@ -162,6 +164,11 @@ impl<'a> Problem<'a> {
     /// Whether a parameter belongs to a coefficient that [is inner](crate::description::Coefficient::is_inner).
     pub fn is_inner(&self, p: usize) -> bool {
         self.description.coefficient_of(&self.parameters[p]).is_inner()
+    }
+
+    /// The index of a parameter's coefficient in the description.
+    pub fn coefficient(&self, p: usize) -> usize {
+        self.description.instances[self.parameters[p].instance].coefficient
     }
 
     /// Whether a random coefficient stands inside a function. A person's posterior may then have several modes.

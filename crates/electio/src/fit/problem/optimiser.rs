@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use electio_likelihood::{AdaptiveDraws, Draws, Evaluation, Wanted};
+use electio_likelihood::{Draws, Evaluation, Wanted};
 use electio_numerics::linear::{Column, Matrix, inverse, raised, sandwich};
 use electio_numerics::trust_region::{self, Objective, Options, Quadratic, Stop};
 
@@ -35,7 +35,7 @@ pub(crate) struct Control<'a> {
     pub scores: bool,
     /// Give up when the log-likelihood cannot plausibly reach this.
     pub floor: f64,
-    /// The draws for each person, if the run makes its own.
+    /// The draws for each person, if the run makes its own; 0 for the fewest.
     pub draws: usize,
 }
 
@@ -50,7 +50,7 @@ impl Control<'_> {
     pub const NOISY: Self = Self::of(Options { tolerance: 0.004, noise: 0.5, radius: 0.5, evaluations: 60 });
 
     pub const fn of(options: Options) -> Self {
-        Self { held: &[], options, scores: false, floor: f64::NEG_INFINITY, draws: AdaptiveDraws::FEWEST }
+        Self { held: &[], options, scores: false, floor: f64::NEG_INFINITY, draws: 0 }
     }
 
     /// The same with another limit on evaluations.
@@ -232,7 +232,7 @@ impl Problem<'_> {
 
     /// New adaptive draws, `count` for each person.
     pub fn sampler(&self, count: usize) -> Sampler {
-        Sampler::new(self.likelihood.panel.persons(), count, self.draws.seed)
+        Sampler::new(&self.likelihood, count, self.draws.seed)
     }
 
     /// The estimated parameters that are at a bound or held at a special value. They have no standard errors.

@@ -5,6 +5,7 @@
 
 use electio_likelihood::{Curve, CurveEvaluator, Formula};
 
+use super::measurement;
 use crate::description::Description;
 use crate::design::Design;
 
@@ -22,11 +23,13 @@ const LEAST_VARIATION: f64 = 1e-12;
 /// Two values whose ratio is closer to 1 than this are not both worth trying.
 const SIMILAR: f64 = 0.6;
 
-/// The value of each coefficient that has a neutral one: the user's or else that. A random one has its median.
+/// The value of each coefficient that has a neutral one, or stands in an outcome: the user's or else that. A random one has
+/// its median.
 pub(crate) fn neutral(description: &Description) -> Vec<f64> {
     let value = |k: usize| {
         let (coefficient, instance) = (&description.coefficients[k], description.instances_of(k).next()?);
-        let (location, neutral) = (&description.parameters[instance.location], coefficient.neutral?);
+        let neutral = coefficient.neutral.or_else(|| description.is_in_outcomes(k).then_some(0.0))?;
+        let location = &description.parameters[instance.location];
         let given = location.fixed.or(location.start);
         Some(match (given, coefficient.distribution) {
             (Some(given), distribution) => distribution.map_or(given, |own| own.value_near(given, 0.0, 0.0)),
@@ -118,12 +121,22 @@ pub(crate) fn estimated(description: &Description) -> Vec<usize> {
         .collect()
 }
 
-/// The [`neutral`] values, with those changed that leave a function undefined or a coefficient without a slope.
+/// The [`neutral`] values, with those changed that leave a function undefined or a coefficient without a slope, and
+/// with those of outcomes where the answers put them.
 pub(crate) fn find(design: &Design) -> Vec<f64> {
     let (description, mut values) = (&design.description, neutral(&design.description));
     let has_start = |k: usize| {
         description.instances_of(k).any(|own| description.parameters[own.location].start.is_some())
     };
+    if !description.outcomes.is_empty() {
+        let is_open = |k: usize| {
+            let is_signed =
+                description.coefficients[k].distribution.is_some_and(|own| own.only_sign().is_some());
+            let mut locations = description.instances_of(k).map(|own| &description.parameters[own.location]);
+            !is_signed && locations.next().is_some_and(|own| own.fixed.or(own.start).is_none())
+        };
+        measurement::start(design, &mut values, is_open, |k| range(description, k));
+    }
     let open: Vec<usize> = estimated(description).into_iter().filter(|&k| !has_start(k)).collect();
     let mut least = if open.is_empty() { 0.0 } else { faults(design, &values) };
     // A change that mends nothing may be the first of several that do, as in a product of three zeros.

@@ -4,7 +4,7 @@ use electio_likelihood::{Distribution, Model};
 
 use super::Problem;
 use super::axes::AxisRole;
-use crate::description::Parameter;
+use crate::description::{Parameter, Part};
 
 /// A lognormal this many units in size is 0 for every purpose.
 pub(crate) const NEGLIGIBLE: f64 = 1e-9;
@@ -28,9 +28,18 @@ impl Reduced {
         reduced
     }
 
-    /// The model with every spread at 0.
+    /// The model with every spread at 0. A latent variable is then one number, so it and its loadings stay at their starts.
     pub fn without_spread(problem: &Problem) -> Self {
-        Self::with_values(problem, |_| true)
+        let mut reduced = Self::with_values(problem, |_| true);
+        let held = [problem.description.latent_variables(), problem.description.loadings()].concat();
+        for (p, own) in
+            reduced.parameters.iter_mut().enumerate().filter(|&(p, _)| held.contains(&problem.coefficient(p)))
+        {
+            let start =
+                if own.part == Part::Location { problem.scales.values[problem.coefficient(p)] } else { 0.0 };
+            own.fixed = own.fixed.or(own.start).or(Some(start));
+        }
+        reduced
     }
 
     /// The same, where censored and truncated normals keep their covariates and lose their cut; `None` if none has any.

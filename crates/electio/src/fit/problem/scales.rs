@@ -3,7 +3,7 @@
 use electio_likelihood::{Class, Coefficient, Distribution, Likelihood, Model, Panel, Rule, Wanted};
 use electio_numerics::linear::{Column, Matrix};
 
-use super::origin;
+use super::{measurement, origin};
 use crate::design::Design;
 use crate::prediction::no_draws;
 
@@ -25,16 +25,13 @@ pub(crate) struct Scales {
 /// A logit with a coefficient and a parameter of its own for each column. They follow the model's own, which only its
 /// curves read.
 pub(crate) fn linearised(model: &Model) -> Model {
-    let point = |location| Coefficient {
-        distribution: Distribution::Point,
-        location,
-        shifts: Vec::new(),
-        spread: Vec::new(),
-    };
     let (own, columns) = (&model.classes[0].coefficients, model.terms.len());
     let locations = own.iter().map(|own| own.location).chain(model.parameters..model.parameters + columns);
-    let class =
-        Class { rule: Rule::Utility, coefficients: locations.map(point).collect(), membership: Vec::new() };
+    let class = Class {
+        rule: Rule::Utility,
+        coefficients: locations.map(Coefficient::point).collect(),
+        membership: Vec::new(),
+    };
     let terms = (own.len()..own.len() + columns).map(|k| vec![k]).collect();
     Model {
         parameters: model.parameters + columns,
@@ -42,6 +39,7 @@ pub(crate) fn linearised(model: &Model) -> Model {
         derived: Vec::new(),
         classes: vec![class],
         nests: None,
+        outcomes: Vec::new(),
     }
 }
 
@@ -128,6 +126,7 @@ impl Scales {
             largest.filter(|size| *size > 0.0)
         };
         let mut units: Vec<Option<f64>> = (0..model.coefficients()).map(known).collect();
+        units.iter_mut().zip(measurement::units(design, values)).for_each(|(unit, own)| *unit = unit.or(own));
         resolve(plain_terms(model, panel), &covariance, &mut units, |_, terms| {
             let variance: f64 =
                 terms.iter().map(|&(column, others)| covariance[(column, column)] * others * others).sum();

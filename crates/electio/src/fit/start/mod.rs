@@ -66,7 +66,7 @@ pub(crate) fn given_start(problem: &Problem) -> Option<Vec<f64>> {
 
 /// A start for a mixed model, from the estimates of [`Reduced::without_spread`].
 pub(crate) fn start_from(problem: &Problem, closed: &[f64]) -> Vec<f64> {
-    let model = problem.likelihood.model;
+    let (model, latent) = (problem.likelihood.model, problem.description.latent_variables());
     let value = |p: usize| {
         let axis = &problem.axes[p];
         let coefficient = model.classes[axis.owner.0].coefficients.get(axis.owner.1);
@@ -84,6 +84,7 @@ pub(crate) fn start_from(problem: &Problem, closed: &[f64]) -> Vec<f64> {
             role if role.is_spread() => {
                 let derived = match problem.axes[location].role {
                     AxisRole::Mu => MODEST_SPREAD * closed[location].min(MIXED_MU.1),
+                    AxisRole::Location if latent.contains(&axis.owner.1) => axis.unit,
                     _ => distribution.map_or(0.0, |own| own.start_spread(closed[location], axis.unit)),
                 };
                 return given.filter(|start| *start > VANISHING * derived).unwrap_or(derived);

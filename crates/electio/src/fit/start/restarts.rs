@@ -6,6 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::{closed_form, neutral_start, start_from};
+use crate::description::Role;
 use crate::fit::problem::Problem;
 use crate::fit::problem::axes::AxisRole;
 use crate::fit::problem::optimiser::{Control, Optimum};
@@ -49,10 +50,16 @@ impl Scatter {
 
     /// Draws `parameters` of `theta` afresh, around their values in `centre`.
     pub fn redraw(&mut self, problem: &Problem, centre: &[f64], parameters: &[usize], theta: &mut [f64]) {
+        let mut of_thresholds = vec![None; problem.classes()];
         for &p in parameters {
             let (axis, z) = (&problem.axes[p], self.normal());
             let stray = STRAY_UNITS * axis.unit;
+            let is_threshold =
+                problem.description.coefficient_of(&problem.parameters[p]).role == Role::Threshold;
             let value = match axis.role {
+                // Thresholds must rise, and a spread stay above 0. So those that have no expression move together.
+                _ if is_threshold => centre[p] + stray * *of_thresholds[axis.owner.0].get_or_insert(z),
+                AxisRole::Location if problem.description.shapes_an_outcome(axis.owner.1) => centre[p],
                 AxisRole::Location => centre[p] * z.exp() + stray * self.normal(),
                 role if role.is_spread() => centre[p].abs().max(stray) * (STRAY_LOG_SPREAD * z).exp(),
                 AxisRole::Mu => (STRAY_LOG_MU * z).exp(),

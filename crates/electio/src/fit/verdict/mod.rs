@@ -12,6 +12,7 @@ use super::problem::Problem;
 use super::problem::axes::{AxisRole, LEAST_LAMBDA, LEAST_SHARE, MU_RANGE, Map, blocks};
 use super::problem::coupling::DEEPEST_CUT;
 use super::problem::optimiser::Optimum;
+use crate::description::Role;
 
 /// Classical and robust errors that differ by more than this factor are pointed out.
 const ERROR_RATIO: f64 = 10.0;
@@ -27,7 +28,9 @@ const ZERO_GAMMA: f64 = 1e-6;
 pub(crate) fn judge(problem: &Problem, optimum: &Optimum, draws: &mut Draws) -> Vec<Finding> {
     if optimum.stop == Stop::NotFinite {
         let message = "the log-likelihood or its derivatives are not finite at the start values".to_owned();
-        let remedy = if problem.description.has_functions() {
+        let remedy = if !problem.description.outcomes.is_empty() {
+            "give the outcomes' coefficients a `start` at which, for everyone, each spread is above 0 and the thresholds rise"
+        } else if problem.description.has_functions() {
             "check that each function is defined for every value that its random coefficients and covariates can give"
         } else {
             "remove extreme `start` and `fixed` values, and check the data for huge numbers"
@@ -113,7 +116,15 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
         AxisRole::LogLocation if axis.is_of_mu => (AxisRole::Mu, theta[p].exp()),
         role => (role, theta[p]),
     };
+    let owner = problem.description.coefficient_of(&problem.parameters[p]);
     let (kind, what, remedy) = match role {
+        _ if owner.role == Role::Threshold && axis.range[0] != axis.lower => {
+            (AtBound, "is at its limit, the threshold below it: the level between them is never given".into(), "merge that level with a neighbour, or share the thresholds between classes")
+        }
+        _ if owner.role == Role::Deviation && problem.parameters[p].lower == 0.0 && value == axis.lower => {
+            (AtBound, "is at its limit of 0: the rest of the model gives this answer exactly".into(), "measure the latent variable with more answers, or fix this at a plausible value")
+        }
+        AxisRole::Spread if value == 0.0 && owner.per_task => (ZeroSpread, "is 0: the data show no variation between a person's tasks".into(), "drop the coefficient's `distribution` and `per`"),
         AxisRole::Cholesky { .. } => return None,
         AxisRole::Spread if value > 0.0 && axis.is_of_mu && problem.axes[problem.owner(p)?.location].role != AxisRole::Mu => (
             MuAtEnd,
@@ -179,7 +190,7 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
     let is_cut_off =
         are_all(|own| matches!(own, Distribution::Censored { .. } | Distribution::Truncated { .. }));
     let multiplies_function = |p: usize| {
-        let k = problem.description.instances[problem.parameters[p].instance].coefficient;
+        let k = problem.coefficient(p);
         problem.description.terms.iter().any(|term| term.curve.is_some() && term.coefficients.contains(&k))
     };
     let rising = |why| format!("no finite estimate of {listed} exists: the likelihood keeps rising{why}");
@@ -198,6 +209,14 @@ pub(super) fn explain_fault(problem: &Problem, kind: FindingKind, mut parameters
             (
                 rising(" as a function approaches a limit, or is level there"),
                 "the data may want a sign or a shape that the function cannot take, or it may change no difference between alternatives; simplify it, or give these parameters bounds",
+            )
+        }
+        FindingKind::PerfectPrediction
+            if parameters.iter().any(|&p| problem.description.is_in_outcomes(problem.coefficient(p))) =>
+        {
+            (
+                rising(", since some answers are predicted perfectly"),
+                "look for a group that always gives the highest or the lowest answer, or for an answer that alone measures a latent variable; remove the term, or fix a parameter",
             )
         }
         FindingKind::PerfectPrediction if problem.classes() > 1 || problem.is_mixed() => (

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::iter::once;
 
-use super::{Tabulated, page, sample_text};
+use super::{Tabulated, answer_scores, page, sample_text};
 use crate::analysis::{Bootstrap, PairTest, Score, Validation};
 use crate::report::{Cell, Grid};
 
@@ -17,10 +17,10 @@ impl Tabulated for Validation {
                 ("log-likelihood", Cell::decimals(log_likelihood, 2)),
                 ("simulation error", Cell::decimals((simulation_error > 0.0).then_some(simulation_error), 2)),
                 ("per task", Cell::decimals(score.log_likelihood_per_task, 4)),
-                ("MAE", Cell::decimals(mae, 2)),
+                ("MAE", Cell::decimals(Some(mae).filter(|own| !own.is_nan()), 2)),
                 ("MAE s.e.", Cell::decimals(mae_std_error, 2)),
                 ("MAE from noise", Cell::decimals(mae_from_noise, 2)),
-                ("hit rate", Cell::percent(score.hit_rate)),
+                ("hit rate", Cell::percent(Some(score.hit_rate).filter(|own| !own.is_nan()))),
             ]
         }))
     }
@@ -34,7 +34,13 @@ impl fmt::Display for Validation {
             .map(|own| format!("In the estimation the log-likelihood per task is {own:.4}."));
         let mae = "MAE is in points of market share. The true model would have about the MAE from noise."
             .to_owned();
-        page(out, &title, self.table(), own.iter().chain([&mae]).chain(&self.notes))
+        let mae = (!self.score.mae.is_nan()).then_some(&mae);
+        page(out, &title, self.table(), own.iter().chain(mae).chain(&self.notes))?;
+        if self.score.answers.is_empty() {
+            Ok(())
+        } else {
+            write!(out, "\n{}", answer_scores(&self.score).to_text())
+        }
     }
 }
 

@@ -2,13 +2,17 @@
 
 use std::fmt;
 
-use super::{ERRORS, Tabulated, cells, log_likelihood_text, page, percent, sample_text};
+use super::{ERRORS, Tabulated, answer_scores, cells, log_likelihood_text, page, percent, sample_text};
 use crate::analysis::{Elasticities, Individuals, Person, Prediction, Quantity};
 use crate::report::{Cell, Grid, significant};
 
 impl Tabulated for Prediction {
     fn paper_tables(&self) -> Vec<(&'static str, Grid)> {
-        let Some(market) = &self.market else { return vec![("main", self.table())] };
+        let Some(market) = &self.market else {
+            let outcomes = (!self.alternatives.is_empty() && !self.outcomes.is_empty())
+                .then(|| ("outcomes", self.outcomes_table()));
+            return [("main", self.table())].into_iter().chain(outcomes).collect();
+        };
         let sweep = market.sweep.iter().map(|sweep| ("sweep", sweep.table(market.by.is_some())));
         [("shares", market.table(&self.alternatives, false))].into_iter().chain(sweep).collect()
     }
@@ -16,6 +20,9 @@ impl Tabulated for Prediction {
     fn table(&self) -> Grid {
         if let Some(market) = &self.market {
             return market.table(&self.alternatives, true);
+        }
+        if self.alternatives.is_empty() {
+            return self.outcomes_table();
         }
         let first: &[&str] =
             if self.scenario.is_some() { &["base", "scenario", "change"] } else { &["observed", "share"] };
@@ -26,6 +33,27 @@ impl Tabulated for Prediction {
                 None => (vec![own.observed], own.share),
             };
             grid.push_named(&[&own.name], before.into_iter().map(percent).chain(cells(&last, percent)));
+        }
+        grid.without_empty_columns()
+    }
+}
+
+impl Prediction {
+    fn outcomes_table(&self) -> Grid {
+        let first: &[&str] = if self.scenario.is_some() {
+            &["base", "scenario", "change"]
+        } else {
+            &["observed", "predicted"]
+        };
+        let mut grid = Grid::new([&["outcome", "level"], first, &ERRORS].concat());
+        for own in &self.outcomes {
+            let (before, last) = match own.base.zip(own.change) {
+                Some((base, change)) => (vec![Some(base.estimate), Some(own.predicted.estimate)], change),
+                None => (vec![own.observed], own.predicted),
+            };
+            let cell: fn(Option<f64>) -> Cell = if own.level.is_some() { percent } else { Cell::significant };
+            let names = [own.outcome.as_str(), own.level.as_deref().unwrap_or("mean")];
+            grid.push_named(&names, before.into_iter().map(cell).chain(cells(&last, cell)));
         }
         grid.without_empty_columns()
     }
@@ -45,19 +73,29 @@ impl fmt::Display for Prediction {
             return market.write(out, self);
         }
         let given = if self.conditional { ", given each person's earlier choices" } else { "" };
-        let mut title = format!("Market shares in {}{given}", sample_text(self.tasks, self.persons));
+        let what = if self.alternatives.is_empty() { "Answers" } else { "Market shares" };
+        let mut title = format!("{what} in {}{given}", sample_text(self.tasks, self.persons));
         let mut lines = Vec::new();
         if let Some(scenario) = &self.scenario {
             let withdrawn = scenario.withdraw.iter().map(|name| format!("{name} is withdrawn"));
             let changes: Vec<String> = scenario.set.iter().cloned().chain(withdrawn).collect();
             title += &format!("\nScenario: {}", changes.join("; "));
-            lines.push("The change, its error and its interval are in percentage points.".to_owned());
+            lines.push(
+                "The change in a share, its error and its interval are in percentage points.".to_owned(),
+            );
         }
         if let Some(score) = &self.score {
+            let of = if self.alternatives.is_empty() || self.outcomes.is_empty() {
+                ""
+            } else {
+                ", of the choices alone"
+            };
             lines.push(format!(
-                "Log-likelihood  {}",
+                "Log-likelihood  {}{of}",
                 log_likelihood_text(score.log_likelihood, score.simulation_error)
             ));
+        }
+        if let Some(score) = self.score.as_ref().filter(|_| !self.alternatives.is_empty()) {
             let error = score.mae_std_error.map(|error| format!(" (s.e. {error:.2})")).unwrap_or_default();
             lines.push(format!("MAE of shares   {:.2} points{error}", score.mae));
             lines.push(format!("Hit rate        {:.1}%", 100.0 * score.hit_rate));
@@ -73,7 +111,10 @@ impl fmt::Display for Prediction {
                 surplus.coefficient
             ));
         }
-        page(out, &title, self.table(), lines.iter().chain(&self.notes))
+        page(out, &title, self.table(), lines.iter().chain(&self.notes))?;
+        let scores = self.score.iter().filter(|_| self.alternatives.is_empty()).map(answer_scores);
+        let further = self.paper_tables().into_iter().skip(1).map(|(_, grid)| grid).chain(scores);
+        further.into_iter().try_for_each(|grid| write!(out, "\n{}", grid.to_text()))
     }
 }
 
@@ -84,8 +125,14 @@ impl Tabulated for Elasticities {
         let mut grid = Grid::new([&first[..], &ERRORS, &last].concat());
         for effect in &self.effects {
             let of = effect.of.as_ref().map_or(Cell::Empty, Cell::from);
-            let kind = if effect.direct { "direct" } else { "cross" };
-            let labels = [Cell::from(&effect.column), of, Cell::from(&effect.alternative), kind.into()];
+            let kind = match (effect.direct, &effect.outcome) {
+                (true, _) => "direct",
+                (false, None) => "cross",
+                (false, Some(_)) => "indirect",
+            };
+            let figure =
+                effect.outcome.iter().chain([&effect.alternative]).cloned().collect::<Vec<_>>().join(": ");
+            let labels = [Cell::from(&effect.column), of, figure.into(), kind.into()];
             let marginal = cells(&effect.marginal_effect, Cell::significant).into_iter().take(2);
             let elasticity = cells(&effect.elasticity, |value| Cell::decimals(value, 3));
             grid.push(labels.into_iter().chain(elasticity).chain(marginal));
@@ -96,9 +143,14 @@ impl Tabulated for Elasticities {
 
 impl fmt::Display for Elasticities {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = if self.effects.iter().any(|own| own.outcome.is_some()) {
+            "shares and means"
+        } else {
+            "market shares"
+        };
         let title =
-            "Elasticities of market shares, and their change (as a fraction) for each unit of a column";
-        page(out, title, self.table(), &self.notes)
+            format!("Elasticities of {what}, and their change (as a fraction) for each unit of a column");
+        page(out, &title, self.table(), &self.notes)
     }
 }
 

@@ -11,7 +11,7 @@ use std::fmt;
 pub(super) use self::checks::tests_table;
 use super::formats::TableFormat;
 use super::grid::{Cell, Grid};
-use crate::analysis::Quantity;
+use crate::analysis::{Quantity, Score};
 
 /// The result of an analysis: text, and one table.
 pub trait Tabulated: fmt::Display {
@@ -45,6 +45,18 @@ fn percent(share: Option<f64>) -> Cell {
     share.map_or(Cell::Empty, |share| {
         Cell::Number(share, format!("{}%", Cell::decimals(100.0 * share, 2).text()))
     })
+}
+
+/// How well each outcome is predicted.
+fn answer_scores(score: &Score) -> Grid {
+    Grid::of_records(score.answers.iter().map(|own| {
+        [
+            ("outcome", Cell::from(&own.outcome)),
+            ("MAE of shares", Cell::decimals(own.mae, 2)),
+            ("hit rate", Cell::percent(own.hit_rate)),
+            ("RMS error", Cell::significant(own.rmse)),
+        ]
+    }))
 }
 
 /// A title, a table, and sentences below it.

@@ -1,11 +1,11 @@
 //! The report of a fit.
 
-use super::{conjoint, formulas, nesting, regret};
+use super::{conjoint, formulas, nesting, outcomes, regret};
 use crate::description::{Description, Instance, Part, ReportedParameter};
 use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
 use crate::report::fit::{IMPLIED, parameters_table};
 use crate::report::page::Figure;
-use crate::report::plot::{Axis, Plot, Point, Shape, Style};
+use crate::report::plot::{Axis, Plot, Point, Style};
 use crate::report::{Cell, Grid, Report, Reported};
 
 /// Estimates share an axis if their sizes differ by less than this factor.
@@ -14,8 +14,16 @@ const SAME_SCALE: f64 = 12.0;
 const SMOOTHING: usize = 5;
 
 impl Reported for Fit {
-    const FIGURES: &'static [&'static str] =
-        &["estimates-#", "density-#", "nests-#", "regret-function", "shares", "partworths", "importance"];
+    const FIGURES: &'static [&'static str] = &[
+        "estimates-#",
+        "density-#",
+        "nests-#",
+        "regret-function",
+        "shares",
+        "answers",
+        "partworths",
+        "importance",
+    ];
     const TABLES: &'static [&'static str] = &[
         "estimates",
         "implied",
@@ -24,6 +32,7 @@ impl Reported for Fit {
         "correlations",
         "measures",
         "shares",
+        "answers",
         "by-class",
         "partworths",
         "importance",
@@ -38,7 +47,10 @@ impl Reported for Fit {
             ("adjusted ρ²", format!("{:.4}", self.adjusted_rho_squared).replace('-', "−")),
             ("parameters", self.estimated_parameters.to_string()),
         ];
-        report.pairs("key-figures", headline);
+        let alone = self
+            .choices_alone
+            .map(|own| ("choices alone", format!("{:.2}", own.log_likelihood).replace('-', "−")));
+        report.pairs("key-figures", headline.into_iter().chain(alone));
         conjoint::add(&mut report, self.partworths.as_ref());
         report.heading("Model");
         formulas::add(&mut report, self);
@@ -48,6 +60,8 @@ impl Reported for Fit {
         add_distributions(&mut report, self);
         report.heading("Market shares");
         add_shares(&mut report, self);
+        report.heading("Answers");
+        outcomes::add(&mut report, self);
         report.heading("To repeat it");
         add_record(&mut report, self);
         report
@@ -231,16 +245,7 @@ fn shares_figure(shares: &[MarketShare]) -> Figure {
         shown.truncate(MOST_ROWS);
         caption += &format!(" Only the {MOST_ROWS} most chosen alternatives are drawn.");
     }
-    let values = shown.iter().flat_map(|share| [0.0, 100.0 * share.observed, 100.0 * share.predicted]);
-    let mut plot =
-        Plot::of_rows(Axis::new("share of choices (%)", values), shown.iter().map(|s| &s.alternative));
-    let observed = Style::bars(5);
-    let predicted = Style { shape: Shape::Diamond, ..Style::series(6) };
-    for (row, share) in (0..).map(f64::from).zip(shown) {
-        plot.bar(observed, (100.0 * share.observed, row));
-        plot.marks(predicted, [((100.0 * share.predicted, row), String::new())]);
-    }
-    plot.name_marks("observed", observed);
-    plot.name_marks("predicted", predicted);
-    Figure::new("shares", caption, plot)
+    let rows: Vec<_> =
+        shown.iter().map(|own| (own.alternative.clone(), [own.observed, own.predicted])).collect();
+    Figure::new("shares", caption, outcomes::shares_plot("share of choices (%)", &rows))
 }

@@ -9,7 +9,7 @@ use crate::error::listing;
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
-use crate::spec::{ALL, CoefficientSpec, Distribution, Expr, Keyword, RuleKind, Spec};
+use crate::spec::{ALL, BestWorst, CoefficientSpec, Distribution, Expr, Family, Keyword, RuleKind, Spec};
 
 /// What sets the coefficient of an attribute apart from data of the same name.
 const BETA: &str = "β_";
@@ -19,7 +19,6 @@ const BETA: &str = "β_";
 pub(super) fn add(report: &mut Report, fit: &Fit) {
     let Ok(spec) = fit.record.spec() else { return };
     let description = &fit.record.description;
-    let rules: BTreeSet<RuleKind> = description.classes.iter().map(|class| class.rule).collect();
 
     let every = if description.opt_outs.is_empty() {
         "every alternative"
@@ -53,6 +52,17 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     if fit.mixed {
         report.paragraph(mixing(&spec, description, &draw));
     }
+    if !description.lacks_choice {
+        add_choice(report, &spec, fit);
+    }
+    add_outcomes(report, &spec, description);
+    add_membership(report, &spec, description);
+}
+
+/// The way from the utilities to the probability of a choice.
+fn add_choice(report: &mut Report, spec: &Spec, fit: &Fit) {
+    let description = &fit.record.description;
+    let rules: BTreeSet<RuleKind> = description.classes.iter().map(|class| class.rule).collect();
     for &rule in rules.iter().filter(|&&rule| rule != RuleKind::Rum) {
         add_regret(report, rule, fit);
     }
@@ -79,6 +89,47 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     } else {
         add_nests(report, description, weight("i"));
     }
+    if spec.data.rank.is_some() || !spec.data.later_choices.is_empty() {
+        report.paragraph("Each later rank is such a choice among the alternatives that are left.");
+    }
+    if spec.best_worst == BestWorst::Paired {
+        report.paragraph("The best and the worst are one such choice among ordered pairs, whose value is the best's less the worst's.");
+    } else if spec.data.worst.is_some() {
+        report.paragraph("The worst is such a choice among the alternatives that are left, with the sign of each value reversed.");
+    }
+}
+
+fn add_outcomes(report: &mut Report, spec: &Spec, description: &Description) {
+    for (declared, outcome) in spec.outcomes.iter().zip(&description.outcomes) {
+        let written = |own: Option<&Expr>, terms: &[Term]| match (own, terms) {
+            (Some(own), _) => typeset(own),
+            (None, [only]) if !only.coefficients.is_empty() => description.product_name(&only.coefficients),
+            (None, _) => terms.len().to_string(),
+        };
+        let (mean, spread) = (
+            written(declared.mean.as_ref(), &outcome.mean),
+            written(declared.spread.as_ref(), &outcome.spread),
+        );
+        let law = if outcome.family == Family::OrderedLogit { "logistic" } else { "normal" };
+        let once = if outcome.per_person { ", once for each person" } else { "" };
+        let error = if spread == "1" { "ε".to_owned() } else { format!("({spread}) · ε") };
+        let star = if outcome.levels.is_empty() { "" } else { "*" };
+        let thresholds = outcome
+            .thresholds
+            .iter()
+            .enumerate()
+            .map(|(k, terms)| written(declared.thresholds.get(k), terms));
+        let cuts =
+            format!(", cut into {} at {}", outcome.levels.join(", "), Vec::from_iter(thresholds).join("; "));
+        let cuts = if outcome.levels.is_empty() { "" } else { &cuts };
+        report.add(formula([Markup::text(format!(
+            "{}{star} = {mean} + {error}, with a standard {law} ε{once}{cuts}",
+            outcome.name
+        ))]));
+    }
+}
+
+fn add_membership(report: &mut Report, spec: &Spec, description: &Description) {
     if !spec.classes.is_empty() {
         report.paragraph("A person belongs to one class for all tasks, with a logit probability in:");
     }
@@ -156,8 +207,16 @@ fn mixing(spec: &Spec, description: &Description, draw: &str) -> String {
         blocks.entry(first.coefficient).or_default().insert(&description.coefficient_of(own).name);
     }
     let sentence = |block| format!(" Those of {} are correlated.", Vec::from_iter(block).join(", "));
+    let per_task = Vec::from_iter(
+        description.coefficients.iter().filter(|own| own.per_task).map(|own| own.name.as_str()),
+    );
+    let but = if per_task.is_empty() {
+        String::new()
+    } else {
+        format!(", but {} anew in each task", per_task.join(", "))
+    };
     format!(
-        "Each random coefficient is drawn once for each {unit}; {draw} is standard normal.{}",
+        "Each random coefficient is drawn once for each {unit}{but}; {draw} is standard normal.{}",
         blocks.into_values().map(sentence).collect::<String>()
     )
 }

@@ -5,6 +5,7 @@ mod conjoint;
 mod fit;
 mod formulas;
 mod nesting;
+mod outcomes;
 mod regret;
 mod search;
 

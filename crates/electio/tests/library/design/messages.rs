@@ -61,7 +61,7 @@ fn undefined_settings_are_refused() {
     let cases = [
         ("distribution = 'uniform'", block, "cannot be correlated"),
         ("", block, "not random"),
-        ("distribution = 'normal', fixed = { sd = 1 }", block, "cannot be fixed"),
+        ("distribution = 'normal', fixed = { sd = 0 }", block, "has no spread"),
         ("distribution = 'normal', start = { cholesky = [1, 2] }", block, "must have length 1"),
         ("distribution = 'normal', shared = true", &format!("{block}\n{classes}"), "same latent classes"),
         (normal, "[model]\ncorrelated = [['b', 'c'], ['b']]", "listed twice"),

@@ -21,8 +21,13 @@ const NAMES: [&str; 3] = ["a", "b", "c"];
 
 /// Mixed μ-RRM with a normal and a lognormal coefficient and a constant. The parameters are those of [`TRUTH`].
 fn reference_model() -> Model {
-    let coefficient =
-        |distribution, location, spread| Coefficient { distribution, location, shifts: vec![], spread };
+    let coefficient = |distribution, location, spread| Coefficient {
+        distribution,
+        location,
+        shifts: vec![],
+        spread,
+        per_task: false,
+    };
     let coefficients = vec![
         coefficient(Distribution::Normal, 0, vec![Loading { parameter: 1, on: 0 }]),
         coefficient(Distribution::Lognormal { sign: 1.0 }, 2, vec![Loading { parameter: 3, on: 1 }]),
@@ -44,6 +49,7 @@ fn reference_model() -> Model {
         derived: vec![],
         classes,
         nests: None,
+        outcomes: vec![],
     }
 }
 
@@ -87,7 +93,7 @@ fn mixed_regret() {
 
     // A single draw for each person is that person's coefficients.
     let tastes = FixedDraws { sequence: Sequence::Random, count: 1, seed: 1 };
-    let probabilities = reference::probabilities(&reference_model(), &panel, &TRUTH, tastes);
+    let (probabilities, _) = reference::predictions(&reference_model(), &panel, &TRUTH, tastes);
     let mut random = ChaCha8Rng::seed_from_u64(2);
     let choices = (0..panel.tasks()).map(|task| {
         let mut left: f64 = random.random();

@@ -3,13 +3,17 @@
 mod by_hand;
 mod compare;
 mod functions;
+mod hybrid;
 mod independent_recovery;
 mod invariance;
 mod nests;
+mod outcomes;
+mod rankings;
 mod recovery;
 mod signs;
 mod study;
 mod verdicts;
+mod within;
 
 use electio::fit::Estimate;
 use electio::{Column, Fit, Result, Spec, Table};
