@@ -8,11 +8,13 @@ import tempfile
 from pathlib import Path
 
 from harness import electio, print_table
-from workloads import Workload
+from workloads import HYBRID, WITHIN, Workload
 
 MODELS = {
     "mixed logit": Workload(persons=400, tasks=8, alternatives=3, attributes=4, random=2),
     "mixed regret": Workload(persons=400, tasks=8, alternatives=3, attributes=4, random=2, rule="rrm"),
+    "two latent variables and two random coefficients": HYBRID,
+    "three coefficients between people and two within": WITHIN,
 }
 ACCEPTED = (0.92, 0.98)
 
@@ -23,7 +25,8 @@ def coverage(workload: Workload, panels: int, folder: Path) -> tuple[float, floa
     for seed in range(1, panels + 1):
         truth, model = workload.write(folder, seed)
         values = electio("simulate", truth, "--json").result["parameters"]
-        for found in electio("estimate", model, "--seed", seed, "--json").result["parameters"]:
+        parameters = electio("estimate", model, "--seed", seed, "--json").result["parameters"]
+        for found in (own for own in parameters if not own["fixed"]):
             for kind, hits in covered.items():
                 # A parameter at a bound has no interval, which counts as a miss.
                 hits.append(abs(found["estimate"] - values[found["name"]]) <= 1.959964 * (found[kind] or 0))

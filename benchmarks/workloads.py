@@ -89,6 +89,45 @@ _BY_CLASS = ("b6 = { start = [-2, 0.5] }", "b7 = { start = [0.3, 1.5] }")
 _TWO_MORE = {"x6": "normal(0, 1)", "x7": "normal(0, 1)"}
 _POSITIVE = {"x5": "uniform(0.2, 5)"}
 
+_ITEMS = {"green": {"a": 1.2, "b": -0.9, "c": 1.0}, "thrift": {"d": 0.8, "e": 1.1, "f": -1.3}}
+_LOADINGS = [(item, latent, loading) for latent, own in _ITEMS.items() for item, loading in own.items()]
+_LATENT = 'distribution = "normal", fixed = { mean = 0, sd = 1 }, covariates = ["old"], start = { old = 0.5 }'
+
+HYBRID = Workload(
+    persons=500,
+    tasks=6,
+    alternatives=3,
+    attributes=4,
+    random=2,
+    utility="{} + g * green * (alt == 1) + h * thrift * x3",
+    coefficients=(
+        *(f"{latent} = {{ {_LATENT} }}" for latent in _ITEMS),
+        "g = { start = 0.7 }",
+        "h = { start = -0.4 }",
+        *(f"l_{item} = {{ start = {loading} }}" for item, _, loading in _LOADINGS),
+        *(f"{item}.threshold{k} = {{ start = {1.2 * k - 2.4:.1f} }}" for item, *_ in _LOADINGS for k in (1, 2, 3)),
+    ),
+    sections="\n".join(
+        f'[outcomes.{item}]\nfamily = "ordered-logit"\nmean = "l_{item} * {latent}"\n'
+        'levels = [1, 2, 3, 4]\nper = "person"'
+        for item, latent, _ in _LOADINGS
+    ),
+    columns={"old": "bernoulli(0.5) per person"},
+)
+"""Two attitudes with three ordered items each, beside two random coefficients."""
+
+WITHIN = Workload(
+    persons=300,
+    tasks=8,
+    alternatives=3,
+    attributes=4,
+    utility="{} + w0 * x0 + w1 * x1",
+    coefficients=tuple(
+        f'w{k} = {{ distribution = "normal", per = "task", fixed = 0, start = {{ sd = 0.9 }} }}' for k in range(2)
+    ),
+)
+"""Three coefficients that vary between people, two of which vary within them too."""
+
 FEATURES = {
     "mixed logit": Workload(),
     "lognormal": _distributed("lognormal", "log_mean", "log_sd"),

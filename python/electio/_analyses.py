@@ -34,10 +34,12 @@ class _Scored(Analysis):
     log_likelihood: float
     simulation_error: float
     log_likelihood_per_task: float
-    mae: float
+    mae: float | None
     mae_std_error: float | None
     mae_from_noise: float | None
-    hit_rate: float
+    hit_rate: float | None
+    answers: Records[Record]
+    _lists: tuple[str, ...] = ("answers",)
 
 
 class Prediction(_Scored, command="predict"):
@@ -45,12 +47,14 @@ class Prediction(_Scored, command="predict"):
 
     shares: Record
     alternatives: Records[Record]
+    outcomes: Records[Record]
     scenario: Record | None
     surplus: Record | None
     conditional: bool
     draws: int | None
     market: Record | None
     _optional = ("market",)
+    _lists = ("answers", "outcomes")
 
     @property
     def probabilities(self) -> pandas.DataFrame | None:

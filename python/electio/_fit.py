@@ -67,6 +67,7 @@ class Fit(_Estimated, command="estimate"):
     mixed: bool
     log_likelihood: float
     simulation_error: float
+    choices_alone: Record | None
     bic: float
     aic: float
     tasks: int
@@ -83,20 +84,15 @@ class Fit(_Estimated, command="estimate"):
     classes: Records[Record]
     entropy: float | None
     compared: list[str]
-    shares: Records[Record]
+    shares: Records[Record] | None
+    answers: Records[Record]
     findings: Records[Finding]
     starts: Record
     draws: Record | None
     solution: Record
     record: Record
-    _optional: tuple[str, ...] = ("entropy",)
-
-    @cached_property
-    def _fields(self) -> Record:
-        fields = super()._fields
-        # The JSON leaves this list out if it is empty.
-        dict.setdefault(fields, "implied", Records())
-        return fields
+    _optional: tuple[str, ...] = ("entropy", "choices_alone", "shares")
+    _lists = ("implied", "answers")
 
     def _analyse(
         self,
@@ -340,7 +336,7 @@ class ComparedFit(Fit):
     within_error: bool
     relative_time: float
     criteria: Record | None
-    _optional = ("entropy", "criteria")
+    _optional = (*Fit._optional, "criteria")
 
 
 class Comparison(_Estimated, command="compare"):

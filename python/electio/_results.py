@@ -32,8 +32,9 @@ KINDS: dict[str, Any] = {}
 class Result:
     """The keys of the command's `--json` as attributes, its text as `str`, and its tables as data frames."""
 
-    # The keys that the JSON leaves out where they are None.
+    # The keys that the JSON leaves out where they are None, and where they are empty.
     _optional: tuple[str, ...] = ()
+    _lists: tuple[str, ...] = ()
 
     def __init__(self, answer: dict[str, Any], table: Table | None = None) -> None:
         self._answer, self._table = answer, table
@@ -43,7 +44,7 @@ class Result:
 
     @cached_property
     def _fields(self) -> Record:
-        fields: Record = wrap(dict.fromkeys(self._optional) | self.to_dict())
+        fields: Record = wrap(dict.fromkeys(self._optional) | {name: [] for name in self._lists} | self.to_dict())
         return fields
 
     @property

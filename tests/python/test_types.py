@@ -25,7 +25,7 @@ def conforms(value, declared):
 
 def mismatches(kind, fields):
     declared = typing.get_type_hints(kind, vars(electio) | RECORDS)
-    declared.pop("_optional", None)
+    declared = {name: own for name, own in declared.items() if not name.startswith("_")}
     computed = {name for name in ("models", "fit") if name in vars(kind)}
     wrong = {name for name in declared if name in fields and not conforms(fields[name], declared[name])}
     return wrong | (set(declared) | computed) ^ set(fields)

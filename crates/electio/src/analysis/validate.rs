@@ -189,6 +189,8 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     let mut validation = validation(method, &design, Score::new(&design, [&all, &answers], &sum));
     if folds.len() > 1 {
         validation.folds = scores;
+    }
+    if folds.len() > 1 && !fitted.description.lacks_choice {
         validation.notes.push(
             "Over all folds the errors in shares cancel, since everyone is also in the other fits; read the MAE of each fold."
                 .into(),

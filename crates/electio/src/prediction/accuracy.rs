@@ -14,9 +14,13 @@ const LATTICE_RATE: f64 = 5.0;
 /// The error that those aim for.
 const LATTICE_TARGET: f64 = 0.01;
 
-/// Whether every class has so few dimensions, those of a task included, that lattice rules take the whole integral.
+/// Whether lattice rules take the whole integral, that of a task included. In two dimensions they need more points than a
+/// plain mixed model does for the usual target, so it gets them only if it asks for more.
 pub(crate) fn is_on_lattices(model: &Model) -> bool {
-    model.classes.iter().all(|class| class.dimensions() <= AdaptiveDraws::LATTICE_DIMENSIONS)
+    let is_plain = model.outcomes.is_empty()
+        && model.classes.iter().all(|own| own.person_dimensions() == own.dimensions());
+    let most = if is_plain { 1 } else { AdaptiveDraws::LATTICE_DIMENSIONS };
+    model.classes.iter().all(|class| class.dimensions() <= most)
 }
 
 /// The fewest draws that a person can have.

@@ -10,7 +10,7 @@ use crate::mixing::TaskDraws;
 /// The log-weight of a lane that holds no draw.
 const UNUSED: f64 = -1e300;
 
-/// The fewest and the most points in a task, unless it has no other draws.
+/// The usual fewest and the most points in a task, unless it has no other draws.
 const TASK_POINTS: [usize; 2] = [16, 256];
 
 /// How to take the integral over random coefficients. A model without any ignores this.
@@ -73,7 +73,7 @@ impl Draws {
         let suited = match (self, dimensions) {
             _ if count == 1 || dimensions == 0 => count,
             // Beside a rule that is as accurate, both errors must fall together.
-            (Self::Adaptive(_), 1) => (count / 2).clamp(TASK_POINTS[0], TASK_POINTS[1]),
+            (Self::Adaptive(_), 1) => (count / 2).min(TASK_POINTS[1]),
             // Each of the person's draws has other points, so their errors average out.
             _ => (2 * count.isqrt()).clamp(TASK_POINTS[0], TASK_POINTS[1]),
         };

@@ -21,7 +21,7 @@ const MOST_REDUCTION: f64 = 0.7;
 /// Beyond this log-ratio of proposal to prior the defensive term is lost in rounding, and the ratio might overflow.
 const LARGEST_LOG_RATIO: f64 = 100.0;
 /// The fewest points of a lattice rule in each number of dimensions. Sobol points do better with fewer.
-const LATTICE_FROM: [usize; AdaptiveDraws::LATTICE_DIMENSIONS] = [16, 64];
+const LATTICE_FROM: [usize; AdaptiveDraws::LATTICE_DIMENSIONS] = [16, 128];
 /// A lattice reaches this many standard deviations to either side, of the prior or the posterior, whichever is more.
 /// Each doubling of its points adds the second, so that what it cuts off stays below its error.
 const REACH: (f64, f64) = (5.2, 0.2);

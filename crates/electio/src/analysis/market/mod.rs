@@ -1,11 +1,12 @@
 //! A market simulator: the shares of products that a user types, over the people of a sample.
 //!
-//! `templates` gives each product a utility, `products` and `sweep` read what was typed, `shelf` makes a design of it
-//! all, and `shares` evaluates that.
+//! `templates` gives each product a utility, `products` and `sweep` read what was typed, `stock` puts it on the
+//! `shelf`, which makes a design of it all, and `shares` evaluates that.
 
 mod products;
 mod shares;
 mod shelf;
+mod stock;
 mod sweep;
 mod templates;
 
@@ -13,22 +14,17 @@ use std::sync::Arc;
 
 use electio_table::Table;
 
-use self::products::{Domain, Product, column_like};
 use self::shares::{Cell, Simulator};
 use self::shelf::{Kind, Shelf};
-use self::sweep::Plan;
-use self::templates::{Translator, feature_name};
+use self::stock::{Order, stock};
 use super::fitted::{Applied, Fitted};
 use super::inputs::{Inputs, contains};
 use super::named;
 use super::predict::{Forecast, Market, MarketCase, Prediction, Sweep};
 use super::range::Range;
-use crate::description::find_alternative;
 use crate::design::Groups;
-use crate::error::{Error, Result, listing};
+use crate::error::{Error, Result};
 use crate::fit::{Fit, Quantity};
-use crate::limits;
-use crate::spec::Expr;
 
 /// How to simulate a market.
 #[derive(Clone, Debug, Default)]
@@ -60,13 +56,20 @@ pub struct MarketOptions {
 /// As for [`predict`](super::predict), and if the products lack a column or hold a value that the model cannot take.
 pub fn market(fit: &Fit, table: &Table, products: &Table, options: &MarketOptions) -> Result<Prediction> {
     let fitted = Fitted::new(fit)?;
+    fitted.require_a_choice("a market")?;
     fitted.draws(options.draws)?;
     let base = fitted.on(table, options.keep.as_deref())?;
     if options.conditional {
         base.require_choices("a conditional prediction")?;
     }
     let (sample, mut notes) = (&base.sample, base.notes.clone());
-    let (shelf, plan) = stock(&fitted, &base, products, options, &mut notes)?;
+    let order = Order {
+        products,
+        withdrawn: &options.withdraw,
+        sweep: options.sweep.as_deref(),
+        of: options.of.as_deref(),
+    };
+    let (shelf, plan) = stock(&fitted, &base, order, &mut notes)?;
     let groups = options
         .by
         .as_ref()
@@ -168,120 +171,6 @@ fn check_groups(
     }
     let is_read = columns.iter().any(|column| contains(&shelf.personal, column));
     Ok((!is_read).then(|| format!("The model does not read `{by}`, so the groups differ only through other columns. For more, {help}.")))
-}
-
-/// Reads the products, and adds the opt-outs and the versions of a sweep.
-fn stock(
-    fitted: &Fitted,
-    base: &Applied,
-    table: &Table,
-    options: &MarketOptions,
-    notes: &mut Vec<String>,
-) -> Result<(Shelf, Option<Plan>)> {
-    let (description, mut translator) = (fitted.description, Translator::new(fitted, base, table));
-    let (rows, mut items): (Vec<usize>, Vec<Product>) =
-        products::read(&mut translator, table, description, notes)?.into_iter().unzip();
-    let first =
-        (0..description.alternatives.len()).find(|own| !description.opt_outs.contains(own)).unwrap_or(0);
-    let scale = description.scale.as_ref().map(|own| translator.function(own, first)).transpose()?;
-    let opt_outs = offered_opt_outs(fitted, &options.withdraw)?;
-    let opt_outs =
-        opt_outs.into_iter().map(|own| Ok((own, translator.of(own)?))).collect::<Result<Vec<_>>>()?;
-    let characteristics = translator.characteristics()?;
-    let unused = products::unused(table, &translator, &items);
-    notes.extend((!unused.is_empty()).then(|| {
-        format!(
-            "The model does not read {} of the products.",
-            listing(unused.iter().map(|own| format!("`{own}`")))
-        )
-    }));
-
-    let domain = |(&place, feature): (&usize, _)| Ok((place, Domain::of(feature, base)?));
-    let domains = translator.features.iter().map(domain).collect::<Result<Vec<_>>>()?;
-    // A column that an opt-out or the scale reads describes the whole market.
-    let common: Vec<&str> = (opt_outs.iter().flat_map(|(_, own)| own.expressions()))
-        .chain(scale.iter().map(|own| &own.expression))
-        .flat_map(Expr::names)
-        .collect();
-    for (place, domain) in &domains {
-        let (name, header) = (feature_name(*place), &table.names()[*place]);
-        let is_common = common.contains(&name.as_str());
-        for (item, &row) in items.iter_mut().zip(&rows) {
-            let is_read =
-                is_common || item.template.expressions().any(|own| own.names().contains(&name.as_str()));
-            let cell = is_read.then(|| domain.cell(header, item.cells[*place].as_deref(), notes));
-            item.cells[*place] = cell.transpose().map_err(|error| error.with_place(table.locate(row)))?;
-        }
-        let other = items.iter().position(|own| is_common && own.cells[*place] != items[0].cells[*place]);
-        if let Some(other) = other {
-            return Err(Error::input(format!(
-                "the products differ in `{header}`, which describes the whole market"
-            ))
-            .with_place(table.locate(rows[other]))
-            .with_help("give them all the same value; --sweep varies it"));
-        }
-    }
-    let plan = options
-        .sweep
-        .as_ref()
-        .map(|text| sweep::plan(text, options.of.as_deref(), (table, &items), &domains, notes))
-        .transpose()?;
-    if options.of.is_some() && plan.is_none() {
-        return Err(Error::input("a product is named, but nothing to vary in it")
-            .with_help("add a sweep, such as --sweep price"));
-    }
-    for (own, template) in &opt_outs {
-        let (name, cells) = (description.alternatives[*own].clone(), items[0].cells.clone());
-        items.push(Product { name, alternative: Some(*own), template: template.clone(), cells });
-    }
-    if items.len() < 2 {
-        return Err(Error::input("one product has the whole market, since there is no opt-out")
-            .with_help("add a rival, or today's choice"));
-    }
-
-    let mut markets = vec![Vec::from_iter(0..items.len())];
-    if let Some(plan) = &plan {
-        let mut changed = vec![plan.product];
-        if common.contains(&feature_name(plan.column).as_str()) {
-            limits::PRODUCTS.check(items.len() * plan.versions.len())?;
-            changed.clone_from(&markets[0]);
-            let header = &table.names()[plan.column];
-            notes.push(format!(
-                "`{header}` describes the whole market, so the sweep changes it for every product."
-            ));
-        }
-        for (_, cell) in &plan.versions {
-            let mut market = markets[0].clone();
-            for &item in &changed {
-                let mut version = items[item].clone();
-                version.cells[plan.column] = Some(cell.clone());
-                market[item] = items.len();
-                items.push(version);
-            }
-            markets.push(market);
-        }
-    }
-    let column = |(&place, feature): (&usize, _)| {
-        let cells: Vec<Option<&str>> = items.iter().map(|item| item.cells[place].as_deref()).collect();
-        (feature_name(place), column_like(feature, base, &cells))
-    };
-    let columns = translator.features.iter().map(column).collect();
-    Ok((Shelf { items, markets, columns, personal: translator.personal, scale, characteristics }, plan))
-}
-
-fn offered_opt_outs(Fitted { description, .. }: &Fitted, withdrawn: &[String]) -> Result<Vec<usize>> {
-    let mut offered = description.opt_outs.clone();
-    for name in withdrawn {
-        let found = find_alternative(name, &description.alternatives)
-            .ok()
-            .filter(|own| description.opt_outs.contains(own));
-        let found = found.ok_or_else(|| {
-            Error::input(format!("`{name}` is not an opt-out of the model"))
-                .with_help("to withdraw a product, take its row out of the table")
-        })?;
-        offered.retain(|own| *own != found);
-    }
-    Ok(offered)
 }
 
 /// Everyone, or one group.

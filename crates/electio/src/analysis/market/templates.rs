@@ -172,7 +172,7 @@ impl<'a> Translator<'a> {
         alternative: usize,
     ) -> Result<Expr> {
         let (description, spec) = (self.fitted.description, &self.base.spec);
-        let mut whole = self.with_alternative(&written_out(spec, expression, None), alternative);
+        let mut whole = written_out(spec, expression, None);
         for attribute in &description.attributes {
             let values = attribute.values[alternative].as_ref().map(|own| written_out(spec, own, None));
             let Some(values) = values.filter(|own| !own.names().is_empty()) else { continue };
@@ -190,6 +190,8 @@ impl<'a> Translator<'a> {
             whole = whole.replace(&|part| (*part == values).then(|| Expr::name(feature_name(place))));
             self.add_feature(place, Some(attribute), (alternative, values), false);
         }
+        // An attribute may be the column of alternatives itself, as the items of a MaxDiff study are. So it came first.
+        whole = self.with_alternative(&whole, alternative);
         let is_data = |name: &&str| {
             !name.starts_with('`')
                 && function.is_none_or(|own| description.coefficient_in(own, name).is_none())

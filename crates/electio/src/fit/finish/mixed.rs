@@ -64,7 +64,7 @@ pub(crate) fn refine(
     let mut fewest = match (is_on_lattices(likelihood.model), fewest_draws(likelihood.model)) {
         // A lattice covers every mode, and what it misses between its points shows in the error.
         (true, line) if line < AdaptiveDraws::FEWEST => line << usize::from(has_modes),
-        (true, _) => FEWEST_FINAL_DRAWS << usize::from(has_modes),
+        (true, _) => 2 * FEWEST_FINAL_DRAWS,
         (false, _) if has_modes => FEWEST_FOR_MODES,
         (false, _) => FEWEST_FINAL_DRAWS,
     };

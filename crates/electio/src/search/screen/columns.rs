@@ -53,10 +53,12 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Whether a sample is small and dense enough.
+    /// Whether a sample is small and dense enough, and has one choice in each task.
     pub fn suit(sample: &Sample) -> bool {
         let cells = sample.alternatives().len() * sample.tasks();
-        cells <= MOST_CELLS && sample.rows_offering(None).len() as f64 >= LEAST_OFFERED * cells as f64
+        sample.rankings().is_empty()
+            && cells <= MOST_CELLS
+            && sample.rows_offering(None).len() as f64 >= LEAST_OFFERED * cells as f64
     }
 
     pub fn new(sample: &Sample, weight_unit: f64) -> Self {

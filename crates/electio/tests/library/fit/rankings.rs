@@ -1,6 +1,6 @@
 //! Rankings and best-worst choices.
 
-use electio::analysis::{PredictOptions, predict};
+use electio::analysis::{MarketOptions, PredictOptions, market, predict};
 
 use super::recovery::recover_in;
 use super::*;
@@ -113,4 +113,18 @@ fn tasks_are_counted_once_and_first_choices_are_predicted() {
     let shares = |fit: &Fit, table: &Table| predict(fit, table, &PredictOptions::default()).unwrap().shares;
     assert_eq!(shares(&whole, &table), shares(&first, &table));
     assert!(!whole.record.observations.are_same(&first.record.observations));
+}
+
+#[test]
+fn the_items_of_a_maxdiff_study_can_be_put_on_one_shelf() {
+    let spec = spec(
+        "data = { person = 'person', task = 'task', alternative = 'item', choice = 'best', worst = 'worst' }
+        attributes = { item = { levels = ['price', 'speed', 'comfort', 'safety', 'frequency', 'wifi', 'staff'] } }",
+    );
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/priorities.csv");
+    let survey = spec.read_data(Some(path.as_ref())).unwrap();
+    let fit = fit(&spec, &survey);
+    let shares =
+        market(&fit, &survey, &table("item\nprice\nwifi"), &MarketOptions::default()).unwrap().alternatives;
+    assert_close(shares[0].share.estimate, 1.0 / (1.0 + get(&fit, "item.wifi").estimate.exp()), 1e-9);
 }
