@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import answers
 import search_runs
 import search_trees
 from harness import HERE, ROOT, Bench, Rows, Run, electio, peer, print_table, program, run, script
@@ -250,6 +251,7 @@ TABLES: dict[str, tuple[Callable[[Bench], Rows], list[str]]] = {
     "sizes": (sizes, ["size", *BOTH, "MB", "simulation error"]),
     "commands": (commands, ["command", *BOTH]),
     "cases": (cases, ["case", *BOTH, "Biogeme's process from our estimates, s"]),
+    "answers": (answers.timed, answers.HEADER),
     "search": (search_runs.timed, search_runs.HEADER),
     "executors": (executors, ["executor", "task, bytes", *OVERHEADS, "shortest fit for 100 workers, s"]),
     "search-methods": (search_runs.methods, search_runs.HEADER),
