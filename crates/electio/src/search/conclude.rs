@@ -32,6 +32,20 @@ pub fn conclude<'a>(
     if front.is_empty() {
         return Err(nothing_found(archive, finalists, ending));
     }
+    if std::env::var_os("TRACE").is_some() {
+        let b = archive
+            .ranking
+            .iter()
+            .copied()
+            .min_by(|&a, &b| archive.merit(a).total_cmp(&archive.merit(b)))
+            .unwrap();
+        eprintln!(
+            "MERIT {:.1} bic {:.1} at {b} {}",
+            archive.merit(b),
+            archive.criterion(b).unwrap(),
+            evaluator.space.describe(&archive.trials[b].specification)
+        );
+    } // TRACE
     let (chosen, reason) = recommend(&front, settings, evaluator.split.validation.as_ref());
     let reported = reported(archive, finalists, &trials);
     let reason = no_effects(evaluator, &reported, &front[chosen]).unwrap_or_default() + &reason;
@@ -196,7 +210,7 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
         let (number, name) =
             (finalists.number(archive, &lucky.trial.specification), archive.settings.criterion().label());
         notes.push(format!(
-            "Model {number} has {name} {:.1}, but is not on the front: its further knots gain no more than luck would.",
+            "Model {number} has {name} {:.1}, but is not on the front: it gains no more than luck would by its further knots or groups, or it lacks a constant.",
             lucky.criterion
         ));
     }

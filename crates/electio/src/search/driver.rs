@@ -9,6 +9,7 @@ use super::finalists::Finalists;
 use super::journal::Journal;
 use super::result::Ending;
 use super::screen::Job;
+use super::space::Tier;
 use super::strategy::{Answer, Budget, Search};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -145,7 +146,8 @@ impl Driver<'_> {
         let rate = self.finished as f64 / self.began.elapsed().as_secs_f64();
         let criterion = archive.settings.criterion().label();
         let best = archive.best().and_then(|best| best.criterion(&archive.settings));
-        let best = best.map(|best| format!(", best {criterion} {best:.1}, front of {}", archive.front.len()));
+        let front = archive.pool(Tier::Mixed).front.len();
+        let best = best.map(|best| format!(", best {criterion} {best:.1}, front of {front}"));
         format!("{} models, {rate:.1} a second{}", archive.ranking.len(), best.unwrap_or_default())
     }
 

@@ -137,29 +137,29 @@ impl<'a> Finalists<'a> {
         models
     }
 
-    /// Those that have not given way to a simplification, and do not lead by the luck of their knots.
+    /// Those that have not given way to a simplification, and do not lead by luck.
     pub fn standing<'b>(&'b self, archive: &'b Archive) -> Vec<Measured<'b>> {
         let mut models = self.unbeaten(archive);
         models.split_off(self.leader(&models, archive))
     }
 
-    /// The model with the lowest criterion, if it has that only by the luck of its knots.
+    /// The model with the lowest criterion, if it has that only by luck.
     pub fn lucky<'b>(&'b self, archive: &'b Archive) -> Option<Measured<'b>> {
         let models = self.unbeaten(archive);
         (self.leader(&models, archive) > 0).then(|| models[0])
     }
 
-    /// A criterion with the cost of knots. Among a dozen knots, one nearly always beats a line that is in truth straight.
-    fn with_knots(&self, model: Measured) -> f64 {
-        model.criterion + self.evaluator.knot_cost(&model.trial.specification)
+    /// A criterion less what luck gave it. Among a dozen knots, say, one nearly always beats a line that is in truth straight.
+    fn without_luck(&self, model: Measured) -> f64 {
+        model.criterion + self.evaluator.luck_cost(&model.trial.specification)
     }
 
     /// The position of the best such figure among models that are in the order of their criterion.
     fn leader(&self, models: &[Measured], archive: &Archive) -> usize {
         let Some(&first) = models.first().filter(|_| archive.settings.is_by_criterion()) else { return 0 };
-        let limit = self.with_knots(first);
+        let limit = self.without_luck(first);
         let rivals =
-            models.iter().take_while(|model| model.criterion <= limit).map(|&model| self.with_knots(model));
+            models.iter().take_while(|model| model.criterion <= limit).map(|&model| self.without_luck(model));
         rivals.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(position, _)| position)
     }
 
@@ -321,6 +321,14 @@ impl<'a> Finalists<'a> {
         } else {
             self.check(archive, trial, progress)?;
         }
+        if std::env::var_os("TRACE").is_some() {
+            eprintln!(
+                "FIN {:.2} refit={} {}",
+                began.elapsed().as_secs_f64(),
+                self.refits.contains_key(&own),
+                self.evaluator.space.describe(&trial.specification)
+            );
+        } // TRACE
         self.seconds += began.elapsed().as_secs_f64();
         Ok(())
     }
@@ -334,15 +342,15 @@ impl<'a> Finalists<'a> {
             let other = Measured::screened(other, archive);
             other.is_some_and(|other| {
                 other.criterion < own.criterion
-                    && self.with_knots(other) < self.with_knots(own)
+                    && self.without_luck(other) < self.without_luck(own)
                     && other.covers(own, archive)
             })
         };
-        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |&best| self.with_knots(best));
+        let best = self.standing(archive).first().map_or(f64::NEG_INFINITY, |&best| self.without_luck(best));
         let is_new_best = |other: &Trial| {
             archive.settings.is_by_criterion()
                 && !known.contains_key(&key(&other.specification))
-                && Measured::screened(other, archive).is_some_and(|other| self.with_knots(other) < best)
+                && Measured::screened(other, archive).is_some_and(|other| self.without_luck(other) < best)
         };
         let is_better =
             |other: &Trial| !self.is_rejected(&other.specification) && (beats(other) || is_new_best(other));

@@ -193,7 +193,7 @@ fn read_trial(line: &[u8], space: &Space) -> Option<(usize, Trial)> {
     let (outcome, specification) = (trial.outcome.as_ref()?, &trial.specification);
     let is_settled = |one: &Specification| space.settle(one.clone()).as_ref() == Some(one);
     let is_sound = trial.seen <= outcome.number
-        && trial.parent.is_none_or(|parent| parent < trial.seen)
+        && trial.parent.is_none_or(|parent| parent < outcome.number)
         && trial.score().is_none_or(|score| score.estimates.fit(specification))
         && outcome.pruned.iter().chain([specification]).all(is_settled);
     is_sound.then_some((outcome.number, trial))

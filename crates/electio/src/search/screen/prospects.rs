@@ -29,13 +29,19 @@ impl Evaluator {
 
     /// What a specification's picks among many count as. Its nests and error components are such picks too.
     pub(in crate::search) fn selection_cost(&self, specification: &Specification) -> f64 {
-        SELECTION_COST
-            * (self.space.selections(&specification.terms, &[]) + specification.groupings.len()) as f64
+        let picks = self.space.selections(&specification.terms, &[]) + specification.groupings.len();
+        SELECTION_COST * picks as f64 + self.constants_cost(specification)
     }
 
-    /// What its knots alone count as.
-    pub(in crate::search) fn knot_cost(&self, specification: &Specification) -> f64 {
-        SELECTION_COST * self.space.knots(&specification.terms) as f64
+    /// The part of that which also counts on the front.
+    pub(in crate::search) fn luck_cost(&self, specification: &Specification) -> f64 {
+        SELECTION_COST * self.space.long_shots(&specification.terms) as f64
+            + self.constants_cost(specification)
+    }
+
+    /// A piece that takes the place of a constant is no saving that a reader would accept, so it earns nothing.
+    fn constants_cost(&self, specification: &Specification) -> f64 {
+        (self.penalty() + SELECTION_COST) * self.space.displaced_constants(specification) as f64
     }
 
     /// About what a change of a specification adds to that.

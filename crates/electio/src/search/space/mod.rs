@@ -12,6 +12,7 @@ mod knots;
 mod model;
 mod names;
 mod neighbours;
+mod picks;
 mod profile;
 mod specification;
 mod structure;
@@ -203,12 +204,13 @@ impl Space {
     /// The one form that all equivalent specifications share, or `None` if the search file forbids them.
     pub fn settle(&self, mut specification: Specification) -> Option<Specification> {
         let Specification { terms, groupings, .. } = &mut specification;
-        terms.sort_unstable();
         for term in terms.iter_mut() {
             let is_forced = self.candidates.get(term.candidate)?.correlated == Some(true);
+            self.choose_side(term);
             term.correlated = (term.correlated || is_forced)
                 && term.distribution.is_some_and(DistributionKind::can_correlate);
         }
+        terms.sort_unstable();
         if terms.iter().filter(|term| term.correlated).count() < 2 {
             terms.iter_mut().for_each(|term| term.correlated = false);
         }
@@ -244,6 +246,21 @@ impl Space {
         }
         rules.sort_unstable();
         (specification.rule, specification.other_classes) = (rules.remove(0), rules);
+    }
+
+    /// A fixed coefficient of a characteristic makes the same model for a group as for all the others, so it gets the fewer.
+    fn choose_side(&self, term: &mut Term) {
+        let (own, count) = (&self.candidates[term.candidate], self.alternatives.len());
+        let is_free = own.is_grouped()
+            && own.groups.is_none()
+            && own.sharings.contains(&Sharing::Specific)
+            && (own.most + 1, own.alternatives.len(), own.fewest) == (count, count, 0)
+            && !own.together
+            && own.sign.is_none();
+        let is_larger = 2 * term.alternatives.len() + usize::from(term.alternatives.contains(&0)) > count;
+        if is_free && is_larger && term.distribution.is_none() {
+            term.alternatives = (0..count).filter(|a| !term.alternatives.contains(a)).collect();
+        }
     }
 
     /// J − 1 fixed coefficients of a characteristic make the same model whichever alternative is the base.
@@ -307,40 +324,5 @@ impl Space {
             + specification.groupings.len()
             + rules.iter().filter(|rule| rule.shape().is_some()).count()
             + specification.other_classes.len()
-    }
-
-    /// The number of picks among many that some terms stand for: knots, levels, groups, partners and, without a panel, spreads. Each was the best of
-    /// several, so it fits better than its parameters account for. A group that is among `known` terms is no new pick.
-    pub fn selections(&self, terms: &[Term], known: &[Term]) -> usize {
-        let of_term = |(position, term): (usize, &Term)| {
-            let (own, earlier) = (&self.candidates[term.candidate], &terms[..position]);
-            let levels = if term.is(Transform::Levels) { own.runs(term.form.part) } else { 0 };
-            let partners = if own.interactions.len() > 1 { term.interactions.len() } else { 0 };
-            let is_group = own.is_grouped()
-                && own.groups.is_none()
-                && term.is_generic()
-                && term.alternatives != own.alternatives;
-            let is_new = || earlier.iter().chain(known).all(|other| other.alternatives != term.alternatives);
-            let others = [
-                term.form.divisor.is_some(),
-                term.distribution.is_some() && !self.is_panel,
-                is_group && is_new(),
-            ];
-            levels + partners + others.into_iter().filter(|&is| is).count()
-        };
-        self.knots(terms) + terms.iter().enumerate().map(of_term).sum::<usize>()
-    }
-
-    /// The number of knots in some terms. Two pieces that meet share one.
-    pub fn knots(&self, terms: &[Term]) -> usize {
-        let of_term = |(position, term): (usize, &Term)| {
-            let own = &self.candidates[term.candidate];
-            let beside = terms[..position]
-                .iter()
-                .filter(|other| other.candidate == term.candidate && other.alternatives == term.alternatives);
-            (own.bends(term.form) & !beside.fold(0, |all, other| all | own.bends(other.form))).count_ones()
-                as usize
-        };
-        terms.iter().enumerate().map(of_term).sum()
     }
 }

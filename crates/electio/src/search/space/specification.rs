@@ -101,6 +101,11 @@ pub enum Tier {
 
 impl Tier {
     pub const ALL: [Self; 3] = [Self::Plain, Self::Closed, Self::Mixed];
+
+    /// The one before it.
+    pub fn cheaper(self) -> Option<Self> {
+        Self::ALL.into_iter().rfind(|&other| other < self)
+    }
 }
 
 /// A model, as the decisions that make it. [`Space::settle`](super::Space::settle) gives equal models one form.

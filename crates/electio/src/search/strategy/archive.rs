@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::backlog::Backlog;
 use super::pareto::{self, Point};
-use crate::search::file::{Objective, Settings};
+use crate::search::file::{Method, Objective, Settings};
 use crate::search::result::Figures;
 use crate::search::screen::{Outcome, Score, Verdict};
 use crate::search::space::{Estimates, Specification, Tier, key};
@@ -17,7 +18,7 @@ pub struct Trial {
     pub specification: Specification,
     /// The trial that it was derived from.
     pub parent: Option<usize>,
-    /// The number of outcomes that had been taken in when it was proposed.
+    /// The outcomes of all trials before this one had been taken in when it was proposed.
     pub seen: usize,
     /// Whether it leaves its parent behind, to begin a descent of its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -54,6 +55,14 @@ pub struct Track {
 /// The number of a track's best models whose neighbours compete for the next fit.
 const PARENTS: usize = 6;
 
+/// The best of the models up to a tier, in all objectives.
+#[derive(Debug, Default)]
+pub struct Pool {
+    pub front: Vec<Point>,
+    /// The harmony memory, the best first.
+    pub memory: Vec<Point>,
+}
+
 /// All trials, and the best of those that have been taken in.
 #[derive(Debug, Default)]
 pub struct Archive {
@@ -72,13 +81,14 @@ pub struct Archive {
     descents: BTreeMap<(Track, usize), usize>,
     /// The best few of each track, the best first.
     leaders: BTreeMap<Track, Vec<usize>>,
-    /// The number of trials, from the first, that what follows reflects.
+    /// The number of trials in each tier.
+    counts: [usize; 3],
+    /// The trials that have not been taken in, and the number of the others.
+    pub backlog: Backlog,
     pub seen: usize,
     /// Those with a score, the best information criterion first.
     pub ranking: Vec<usize>,
-    pub front: Vec<Point>,
-    /// The harmony memory, the best first.
-    pub memory: Vec<Point>,
+    pools: [Pool; 3],
     /// The value of `seen` when the front last improved by more than noise.
     pub improved: usize,
     scored: HashSet<u64>,
@@ -112,7 +122,27 @@ impl Archive {
             trial.parent.map_or(0, |parent| self.origins[parent])
         });
         *self.spent.entry(self.track(&trial.specification)).or_default() += work;
+        let tier = trial.specification.tier();
+        self.counts[tier as usize] += 1;
+        // The other methods know no tiers.
+        let queue = if self.settings.method == Method::Guided { tier } else { Tier::Mixed };
+        self.backlog.push(number, queue, work, self.settings.window);
         self.trials.push(trial);
+    }
+
+    /// The number of trials up to a tier.
+    pub fn count(&self, ceiling: Tier) -> usize {
+        self.counts[..=ceiling as usize].iter().sum()
+    }
+
+    pub fn pool(&self, ceiling: Tier) -> &Pool {
+        &self.pools[ceiling as usize]
+    }
+
+    /// Whether the search of a tier may try a model of another. It leaves a cheaper tier to its own search, once that
+    /// has a model to start from, since anything handed down would change that search's path.
+    pub fn may_try(&self, tier: Tier, model: Tier) -> bool {
+        model == tier || (model < tier && self.leaders.keys().all(|track| track.tier != model))
     }
 
     /// A regret model with nothing to compare is a logit, also in a search without that rule.
@@ -163,9 +193,9 @@ impl Archive {
         self.ranking.first().map(|&best| &self.trials[best])
     }
 
-    /// Takes in the next trial.
-    pub fn advance(&mut self) {
-        let number = self.seen;
+    /// Takes in a trial of the backlog.
+    pub fn advance(&mut self, number: usize) {
+        self.backlog.remove(number);
         self.seen += 1;
         let (trial, criterion) = (&self.trials[number], self.criterion(number));
         let Some(score) = trial.score() else { return };
@@ -178,7 +208,7 @@ impl Archive {
             let mut losses = member.losses.iter().zip(&point.losses).zip(&self.settings.objectives);
             losses.all(|((own, new), &objective)| *own <= new + self.negligible(objective))
         };
-        if !self.front.iter().any(is_as_good) {
+        if !self.pool(Tier::Mixed).front.iter().any(is_as_good) {
             self.improved = self.seen;
         }
         let rank = self.ranking.partition_point(|&other| self.criterion(other) <= criterion);
@@ -192,8 +222,10 @@ impl Archive {
         if self.descents.get(&descent).is_none_or(|&best| self.merit(number) < self.merit(best)) {
             self.descents.insert(descent, number);
         }
-        self.memory.push(point.clone());
-        self.memory = pareto::select(std::mem::take(&mut self.memory), self.settings.memory);
-        pareto::admit(&mut self.front, point);
+        for Pool { front, memory } in &mut self.pools[track.tier as usize..] {
+            memory.push(point.clone());
+            *memory = pareto::select(std::mem::take(memory), self.settings.memory);
+            pareto::admit(front, point.clone());
+        }
     }
 }

@@ -35,8 +35,9 @@ struct Step {
     /// The keys of that, and of the neighbour.
     change_key: u64,
     key: u64,
-    /// The dearer of the parent's tier and the neighbour's.
+    /// The dearer of the parent's tier and the neighbour's, and the neighbour's own.
     tier: Tier,
+    own_tier: Tier,
     work: f64,
     /// What its extra parameters cost, and what all its picks among many count as.
     cost: f64,
@@ -148,6 +149,7 @@ impl<'a> Guide<'a> {
                 work: space.work(&to),
                 selection_cost: evaluator.selection_cost(&to),
                 tested: gain.map(|gain| cost - 2.0 * gain),
+                own_tier: to.tier(),
                 change,
                 tier,
                 cost,
@@ -186,7 +188,8 @@ impl<'a> Guide<'a> {
         let all = lists(tier).iter().flat_map(move |&list| {
             self.steps[&(parent, list)].0.iter().enumerate().map(move |(at, step)| (list, at, step))
         });
-        all.filter(move |(.., step)| step.tier == tier).filter_map(move |(list, position, step)| {
+        let open = all.filter(move |(.., step)| step.tier == tier && archive.may_try(tier, step.own_tier));
+        open.filter_map(move |(list, position, step)| {
             let (expected, is_founded) =
                 (own + self.expect(step) + step.selection_cost, self.is_founded(step));
             let is_paid = step.selection_cost <= allowed || (is_founded && expected < to_beat);
@@ -235,7 +238,7 @@ impl<'a> Guide<'a> {
                 made.push(change);
             }
         }
-        (made.len() > 1 && archive.is_new(key(&to))).then_some(to)
+        (made.len() > 1 && archive.may_try(tier, to.tier()) && archive.is_new(key(&to))).then_some(to)
     }
 }
 

@@ -1,14 +1,15 @@
 //! The moves of the multi-objective global-best harmony search (Beeramoole et al. 2022), and the other random moves.
 
-use rand::RngExt;
+use electio_numerics::sequence::derive_seed;
 use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::archive::{Archive, Track};
 use super::pareto::Point;
 use super::proposal::Proposal;
 use crate::search::file::{Method, Sharing, Transform};
-use crate::search::space::{Change, Space, Specification, Term, Tier, key};
+use crate::search::space::{Change, Form, Space, Specification, Term, Tier, key};
 
 /// Random proposals are drawn this many times before it is concluded that none is new.
 const ATTEMPTS: usize = 30;
@@ -35,19 +36,29 @@ const REMIXING: f64 = 0.7;
 /// The chance of a decision that nothing speaks for or against.
 const EVEN: f64 = 0.5;
 
+/// The random numbers for the next job up to a tier. Dearer jobs do not move them on.
+pub fn stream(archive: &Archive, ceiling: Tier) -> ChaCha8Rng {
+    let mut random =
+        ChaCha8Rng::seed_from_u64(derive_seed(archive.settings.seed, archive.count(ceiling) as u64));
+    random.set_stream(Tier::Mixed as u64 - ceiling as u64);
+    random
+}
+
 /// The source of random proposals for one job.
 pub struct Harmony<'a> {
     space: &'a Space,
     archive: &'a Archive,
+    /// The dearest tier that it draws from. It does not even look at dearer options, so they change no draw.
+    ceiling: Tier,
     random: &'a mut ChaCha8Rng,
     /// The usual share of random coefficients in a random gene.
     mixing: f64,
 }
 
 impl<'a> Harmony<'a> {
-    pub fn new(space: &'a Space, archive: &'a Archive, random: &'a mut ChaCha8Rng) -> Self {
+    pub fn new(space: &'a Space, archive: &'a Archive, ceiling: Tier, random: &'a mut ChaCha8Rng) -> Self {
         let mixing = if archive.settings.method == Method::Guided { GUIDED_MIXING } else { MIXING };
-        Self { space, archive, random, mixing }
+        Self { space, archive, ceiling, random, mixing }
     }
 
     fn first_new(&mut self, mut draw: impl FnMut(&mut Self) -> Option<Proposal>) -> Option<Proposal> {
@@ -90,17 +101,20 @@ impl<'a> Harmony<'a> {
         let sharings: Vec<_> = candidate.sharings.iter().filter(|&&one| one != Sharing::Grouped).collect();
         let sharing = **sharings.choose(random).unwrap_or(&&candidate.sharings[0]);
         let forms: Vec<_> = candidate.transforms.iter().map(|&one| candidate.first_form(one)).collect();
-        let wholes: Vec<_> = forms.iter().filter(|form| form.is_whole()).collect();
+        let is_open = |form: &&Form| self.ceiling > Tier::Plain || form.transform != Transform::BoxCox;
+        let wholes: Vec<_> = forms.iter().filter(|form| form.is_whole()).filter(is_open).collect();
         let form = **wholes.choose(random).unwrap_or(&&forms[0]);
         let interacting = INTERACTING / candidate.interactions.len().max(1) as f64;
         let mut gene = candidate.gene(&alternatives, sharing);
         for term in &mut gene {
             term.form = form;
             if form.transform != Transform::Dummies || candidate.attribute.is_some() {
-                let distribution =
-                    candidate.distributions[1..].choose(random).filter(|_| random.random_bool(mixing));
-                term.distribution = distribution.copied().unwrap_or(term.distribution);
-                term.correlated = candidate.correlated != Some(false) && random.random_bool(correlation);
+                if self.ceiling == Tier::Mixed {
+                    let distribution =
+                        candidate.distributions[1..].choose(random).filter(|_| random.random_bool(mixing));
+                    term.distribution = distribution.copied().unwrap_or(term.distribution);
+                    term.correlated = candidate.correlated != Some(false) && random.random_bool(correlation);
+                }
                 let joins = |partner: &usize| {
                     candidate.required_interactions.contains(partner) || random.random_bool(interacting)
                 };
@@ -118,9 +132,9 @@ impl<'a> Harmony<'a> {
     /// A new harmony. Each candidate's decisions come from the memory at the rate `hmcr`, and else at random. At
     /// the rate `par` their pitch is adjusted to that of a harmony on the front, and one decision is perturbed.
     pub fn improvise(&mut self, hmcr: f64, par: f64) -> Option<Proposal> {
+        let pool = self.archive.pool(self.ceiling);
         self.first_new(|this| {
-            let ((recalled, harmony), (leader, best)) =
-                (this.pick(&this.archive.memory)?, this.pick(&this.archive.front)?);
+            let ((recalled, harmony), (leader, best)) = (this.pick(&pool.memory)?, this.pick(&pool.front)?);
             let mut source = || if this.random.random_bool(par) { best } else { harmony };
             let mut new = source().with_terms([]);
             let sources: Vec<_> = this.space.candidates.iter().map(|_| source()).collect();
@@ -132,7 +146,7 @@ impl<'a> Harmony<'a> {
                     this.gene(candidate, this.mixing, EVEN)
                 });
             }
-            if !this.random.random_bool(hmcr) {
+            if this.ceiling > Tier::Plain && !this.random.random_bool(hmcr) {
                 new.rule = *this.space.rules.choose(this.random)?;
             }
             let mut new = this.space.settle(new)?;
@@ -147,7 +161,7 @@ impl<'a> Harmony<'a> {
     /// The local search: a random member of the front with one decision changed.
     pub fn perturb(&mut self) -> Option<Proposal> {
         self.first_new(|this| {
-            let (member, specification) = this.pick(&this.archive.front)?;
+            let (member, specification) = this.pick(&this.archive.pool(this.ceiling).front)?;
             Some(Proposal::new(specification.changed(&this.change(specification)?), Some(member)))
         })
     }
@@ -169,6 +183,7 @@ impl<'a> Harmony<'a> {
                 || space.selections(&change.added, &from.terms)
                     <= space.selections(&change.removed, &from.terms)
         });
+        changes.retain(|change| from.changed(change).tier() <= self.ceiling);
         changes.choose(self.random).cloned()
     }
 

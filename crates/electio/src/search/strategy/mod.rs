@@ -1,9 +1,11 @@
 //! The state machine of a search: it is asked for jobs and told their outcomes, and fits nothing.
 //!
-//! Job i is a function of the seed, the earlier jobs and the outcomes of jobs up to i − window. So the order in
+//! Job i is a function of the seed, the earlier jobs and the outcomes that have left the backlog. So the order in
 //! which outcomes arrive changes nothing, and workers need not wait for each other.
 
 mod archive;
+mod backlog;
+mod grafts;
 mod guide;
 mod harmony;
 pub mod pareto;
@@ -12,19 +14,17 @@ mod schedule;
 
 use std::collections::{BTreeMap, VecDeque};
 
-use electio_numerics::sequence::derive_seed;
-use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 pub use self::archive::{Archive, Trial};
 use self::guide::Guide;
-use self::harmony::Harmony;
+use self::harmony::{Harmony, stream};
 use self::proposal::Proposal;
 use self::schedule::Schedule;
 use super::file::Method;
 use super::result::Ending;
 use super::screen::{Evaluator, Job, Outcome};
-use super::space::{Space, Specification, key};
+use super::space::{Space, Specification, Tier, key};
 
 /// The share of a run after which local search replaces improvisation.
 const CLOSING: f64 = 0.8;
@@ -63,7 +63,7 @@ pub struct Search<'a> {
     opening: Vec<Specification>,
     /// The trials of an earlier run that are still to be reached.
     replay: BTreeMap<usize, Trial>,
-    /// The outcomes to take in before the next proposal.
+    /// The outcomes of all jobs before this one are taken in before the next proposal.
     needed: usize,
     /// Pruned models that wait for their refit.
     pruned: VecDeque<Proposal>,
@@ -102,23 +102,29 @@ impl<'a> Search<'a> {
     pub fn ask(&mut self, budget: Budget) -> Answer {
         loop {
             let number = self.archive.trials.len();
+            self.needed = self.needed.max(self.replay.get(&number).map_or(0, |trial| trial.seen));
+            let is_in_flight = |archive: &Archive, job: usize| archive.trials[job].outcome.is_none();
+            while let Some(due) = self.archive.backlog.due(self.needed) {
+                if is_in_flight(&self.archive, due) {
+                    return Answer::Wait;
+                }
+                self.advance(due);
+            }
             if let Some(trial) = self.replay.remove(&number) {
-                self.needed = self.needed.max(trial.seen);
                 self.push(trial);
                 continue;
             }
-            self.needed = self.needed.max((number + 1).saturating_sub(self.archive.settings.window));
-            while self.archive.seen < self.needed {
-                if self.archive.trials[self.archive.seen].outcome.is_none() {
-                    return Answer::Wait;
-                }
-                self.advance();
+            let archive = &self.archive;
+            if archive.backlog.numbers().filter(|&job| is_in_flight(archive, job)).count()
+                >= archive.settings.window
+            {
+                return Answer::Wait;
             }
             match self.propose(budget) {
                 Ok(proposal) => return Answer::Fit(Box::new(self.issue(proposal))),
-                Err(ending) if self.archive.seen == number => return Answer::Over(ending),
+                Err(ending) if self.first_unseen() == number => return Answer::Over(ending),
                 // A model in flight may yet give a reason to go on.
-                Err(_) => self.needed = self.archive.seen + 1,
+                Err(_) => self.needed = self.first_unseen() + 1,
             }
         }
     }
@@ -138,8 +144,8 @@ impl<'a> Search<'a> {
             }
             self.push(trial);
         }
-        while self.archive.seen < self.archive.trials.len() {
-            self.archive.advance();
+        for number in Vec::from_iter(self.archive.backlog.numbers()) {
+            self.archive.advance(number);
         }
     }
 
@@ -149,23 +155,28 @@ impl<'a> Search<'a> {
         self.archive.push(trial, work, selection_cost);
     }
 
-    fn advance(&mut self) {
-        let number = self.archive.seen;
-        self.archive.advance();
+    /// The first job whose outcome has not been taken in, which may be the next.
+    fn first_unseen(&self) -> usize {
+        self.archive.backlog.numbers().next().unwrap_or(self.archive.trials.len())
+    }
+
+    fn advance(&mut self, number: usize) {
+        self.archive.advance(number);
         self.guide.learn(&self.archive, number);
         let (trial, criterion) = (&self.archive.trials[number], self.archive.criterion(number));
         self.unscored = if criterion.is_some() { 0 } else { self.unscored + 1 };
-        let is_worthwhile = match self.archive.settings.method {
+        let is_worthwhile = |pruned: &Specification| match self.archive.settings.method {
             Method::Harmony => true,
             Method::Random => false,
             Method::Guided => {
-                criterion.is_none()
-                    || self.archive.leaders(self.archive.track(&trial.specification)).first() == Some(&number)
+                let track = self.archive.track(&trial.specification);
+                self.archive.may_try(track.tier, pruned.tier())
+                    && (criterion.is_none() || self.archive.leaders(track).first() == Some(&number))
             }
         };
         let pruned = trial.outcome.as_ref().and_then(|outcome| outcome.pruned.clone());
         let parent = if criterion.is_some() { Some(number) } else { trial.parent };
-        self.pruned.extend(pruned.filter(|_| is_worthwhile).map(|pruned| Proposal::new(pruned, parent)));
+        self.pruned.extend(pruned.filter(is_worthwhile).map(|pruned| Proposal::new(pruned, parent)));
     }
 
     fn issue(&mut self, Proposal { specification, parent, is_step, is_restart }: Proposal) -> Job {
@@ -187,7 +198,7 @@ impl<'a> Search<'a> {
         let rival = to_reach.filter(|_| is_peer).or(best);
         let (number, seen, start) = (
             archive.trials.len(),
-            archive.seen,
+            self.first_unseen(),
             parent.and_then(|parent| archive.trials[parent].as_parent()),
         );
         self.push(Trial { specification: specification.clone(), parent, seen, is_restart, outcome: None });
@@ -197,7 +208,7 @@ impl<'a> Search<'a> {
     /// How far the search has come, from 0 to 1, or why it is over.
     fn progress(&self, budget: Budget) -> Result<f64, Ending> {
         let archive = &self.archive;
-        let expected = archive.ranking.len() + archive.trials.len() - archive.seen;
+        let expected = archive.ranking.len() + archive.backlog.numbers().len();
         let stall = (archive.seen - archive.improved) as f64 / archive.settings.patience as f64;
         match (budget.models, budget.time_gone) {
             (None, _) if archive.seen - archive.improved >= MOST_IDLE.max(archive.settings.patience) => {
@@ -218,19 +229,13 @@ impl<'a> Search<'a> {
     fn propose(&mut self, budget: Budget) -> Result<Proposal, Ending> {
         let progress = self.progress(budget)?;
         let number = self.archive.trials.len();
-        let mut random = ChaCha8Rng::seed_from_u64(derive_seed(self.archive.settings.seed, number as u64));
+        let mut random = stream(&self.archive, Tier::Mixed);
         if let Some(opening) = self.opening.iter().find(|one| self.archive.is_new(key(one))) {
             return Ok(Proposal::new(opening.clone(), None));
         }
         let proposal = match self.archive.settings.method {
             Method::Guided => self.next_pruned().or_else(|| {
-                Schedule {
-                    space: self.space,
-                    archive: &self.archive,
-                    guide: &mut self.guide,
-                    random: &mut random,
-                }
-                .next()
+                Schedule { space: self.space, archive: &self.archive, guide: &mut self.guide }.next()
             }),
             Method::Harmony if number >= self.first_memory() => {
                 self.next_pruned().or_else(|| self.harmonic(progress, &mut random))
@@ -238,11 +243,13 @@ impl<'a> Search<'a> {
             _ => None,
         };
         // Blind models are dear, and an outcome in flight may give a guided search something better to do.
-        if proposal.is_none() && self.archive.settings.method == Method::Guided && self.archive.seen < number
+        if proposal.is_none()
+            && self.archive.settings.method == Method::Guided
+            && self.first_unseen() < number
         {
             return Err(Ending::Exhausted);
         }
-        let mut harmony = Harmony::new(self.space, &self.archive, &mut random);
+        let mut harmony = Harmony::new(self.space, &self.archive, Tier::Mixed, &mut random);
         proposal.or_else(|| harmony.fresh()).or_else(|| self.sweep()).ok_or(Ending::Exhausted)
     }
 
@@ -257,7 +264,7 @@ impl<'a> Search<'a> {
         let settings = &self.archive.settings;
         let [hmcr, par] = [settings.hmcr, settings.par]
             .map(|[first, last]| (first + (last - first) * progress).clamp(0.0, 1.0));
-        let mut harmony = Harmony::new(self.space, &self.archive, random);
+        let mut harmony = Harmony::new(self.space, &self.archive, Tier::Mixed, random);
         let local = (progress > CLOSING).then(|| harmony.perturb());
         local.flatten().or_else(|| harmony.improvise(hmcr, par)).or_else(|| harmony.perturb())
     }
