@@ -210,7 +210,7 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
         let (number, name) =
             (finalists.number(archive, &lucky.trial.specification), archive.settings.criterion().label());
         notes.push(format!(
-            "Model {number} has {name} {:.1}, but is not on the front: it gains no more than luck would by its further knots or groups, or it lacks a constant.",
+            "Model {number} has {name} {:.1}, but is not on the front: it gains no more than luck would by its further knots, levels, groups or partners, or it lacks a constant.",
             lucky.criterion
         ));
     }

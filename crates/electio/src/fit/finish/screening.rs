@@ -44,6 +44,12 @@ pub(crate) fn finish(problem: &Problem, mut rough: Rough, floors: Floors) -> Max
     }
     if problem.is_mixed() {
         allow_for_noise(problem, &mut rough.optimum);
+        // A verdict and a second run cost several times the first, which only a contender is worth.
+        let reach =
+            rough.optimum.log_likelihood() + rough.optimum.predicted_improvement * problem.scales.weight;
+        if rough.optimum.stop == Stop::Stalled && reach < floors.refined && floors.continued.is_finite() {
+            return Maximum::new(problem, &rough.optimum, Vec::new());
+        }
     }
     let findings = judge(problem, &rough.optimum, &mut rough.sampler.draws);
     let mut maximum = Maximum::new(problem, &rough.optimum, findings);

@@ -192,8 +192,12 @@ impl Evaluator {
                 Some(failure) if failure.kind != FindingKind::NoMaximum => {
                     Verdict::Unidentified(failure.message)
                 }
-                // Inherited values can be worse than none.
-                Some(_) if start.is_some() && specification.other_classes.is_empty() => {
+                // Inherited values can be worse than none. A mixed step is one of many, and not worth a second fit.
+                Some(_)
+                    if start.is_some()
+                        && specification.other_classes.is_empty()
+                        && (job.ceiling.is_none() || specification.tier() != Tier::Mixed) =>
+                {
                     return self.screen_design(job, None, progress);
                 }
                 Some(failure) => Verdict::Failed(failure.message),

@@ -120,7 +120,8 @@ impl Evaluator {
         )
     }
 
-    /// Whether a term's coefficient lacks its declared sign for any training person.
+    /// Whether a term's coefficient lacks its declared sign for any training person, or with its covariates at 0, where the
+    /// model file bounds it.
     pub(super) fn is_against_sign(&self, term: &Term, place: &Place, theta: &[f64]) -> bool {
         let Some(sign) = self.space.candidates[term.candidate].sign else { return false };
         let covariates =
@@ -129,8 +130,8 @@ impl Evaluator {
             covariates().zip(&place.shifts).map(|(values, &p)| values[person] * theta[p]).sum::<f64>()
         };
         let is_against = |&p: &usize| {
-            (0..covariates().next().map_or(1, Vec::len))
-                .any(|person| sign.factor() * (theta[p] + shift(person)) <= 0.0)
+            let shifts = (0..covariates().next().map_or(0, Vec::len)).map(shift);
+            shifts.chain([0.0]).any(|shift| sign.factor() * (theta[p] + shift) <= 0.0)
         };
         place.locations.iter().any(is_against)
     }

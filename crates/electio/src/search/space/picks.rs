@@ -3,37 +3,54 @@
 use super::{Space, Specification, Term};
 use crate::search::file::{Sharing, Transform};
 
-/// Up to this many alternatives there are no more groups than a candidate has knots.
-const FEW_GROUPS: usize = 4;
+/// A pick among so few options, or a group among so few alternatives, is no long shot.
+const FEW: usize = 4;
+
+/// Some picks of one kind, and whether they are among many options.
+type Picks = (usize, bool);
 
 impl Space {
     /// The picks in some terms: knots, levels, groups, partners and, without a panel, spreads. A group that is among
     /// `known` terms is no new pick.
     pub fn selections(&self, terms: &[Term], known: &[Term]) -> usize {
+        self.picks(terms, known).map(|(count, _)| count).sum()
+    }
+
+    /// Those among so many options that luck alone often offers one that pays.
+    pub fn long_shots(&self, terms: &[Term]) -> usize {
+        self.picks(terms, &[]).filter(|&(_, is_long)| is_long).map(|(count, _)| count).sum()
+    }
+
+    fn picks<'a>(&'a self, terms: &'a [Term], known: &'a [Term]) -> impl Iterator<Item = Picks> {
         let of_term = |term: &Term| {
             let own = &self.candidates[term.candidate];
             let levels = if term.is(Transform::Levels) { own.runs(term.form.part) } else { 0 };
             let partners = if own.interactions.len() > 1 { term.interactions.len() } else { 0 };
-            let is_lone_spread = term.distribution.is_some() && !self.is_panel;
-            levels + partners + usize::from(term.form.divisor.is_some()) + usize::from(is_lone_spread)
+            [
+                (levels, own.categories.len() > FEW),
+                (partners, own.interactions.len() > FEW),
+                (usize::from(term.form.divisor.is_some()), own.divisors.len() > FEW),
+                (usize::from(term.distribution.is_some() && !self.is_panel), false),
+            ]
         };
-        let groups = self.free_groups(terms, known).map(|term| self.group_picks(term));
-        self.knots(terms) + terms.iter().map(of_term).chain(groups).sum::<usize>()
+        // All alternatives but one is among a few such groups. Any other group is among dozens, and counts twice.
+        let of_group = |term: &Term| {
+            let count = self.candidates[term.candidate].alternatives.len();
+            if count > FEW && term.alternatives.len() + 1 < count { (2, true) } else { (1, false) }
+        };
+        let groups = self.free_groups(terms, known).map(of_group);
+        terms.iter().flat_map(of_term).chain(groups).chain([(self.knots(terms), true)])
     }
 
-    /// Those of which luck alone nearly always offers one that pays: knots, and groups that are one of dozens.
-    pub fn long_shots(&self, terms: &[Term]) -> usize {
-        let groups = self.free_groups(terms, &[]).map(|term| self.group_picks(term));
-        self.knots(terms) + groups.filter(|&picks| picks > 1).sum::<usize>()
-    }
-
-    /// The constants that labelled alternatives lack, if the model has pieces or levels that could stand in for them.
+    /// The gaps in the constants of labelled alternatives, if some of them have pieces or levels that could stand in.
+    /// To have no constants at all is a choice that can be defended.
     pub fn displaced_constants(&self, specification: &Specification) -> usize {
-        let constants = &self.candidates[0];
-        let is_customary =
-            self.groups.is_labelled && !constants.together && constants.sharings == [Sharing::Specific];
-        let has_parts = specification.terms.iter().any(|term| !term.form.part.is_empty());
-        if is_customary && has_parts { constants.most.saturating_sub(specification.gene(0).len()) } else { 0 }
+        let (constants, present) = (&self.candidates[0], specification.gene(0).len());
+        let is_customary = self.groups.is_labelled && constants.sharings == [Sharing::Specific];
+        let may_stand_in =
+            |term: &Term| !term.form.part.is_empty() && term.alternatives.len() < self.alternatives.len();
+        let has_gaps = is_customary && present > 0 && specification.terms.iter().any(may_stand_in);
+        if has_gaps { constants.most.saturating_sub(present) } else { 0 }
     }
 
     /// The first term for each group that the search file does not name.
@@ -47,12 +64,6 @@ impl Space {
                 && terms[..position].iter().chain(known).all(|other| other.alternatives != term.alternatives)
         };
         terms.iter().enumerate().filter(is_first).map(|(_, term)| term)
-    }
-
-    /// All alternatives but one is among a few such groups, and any other group among dozens.
-    fn group_picks(&self, term: &Term) -> usize {
-        let count = self.candidates[term.candidate].alternatives.len();
-        if count > FEW_GROUPS && term.alternatives.len() + 1 < count { 2 } else { 1 }
     }
 
     /// The number of knots in some terms. Two pieces that meet share one.

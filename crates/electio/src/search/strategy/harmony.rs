@@ -10,6 +10,7 @@ use super::pareto::Point;
 use super::proposal::Proposal;
 use crate::search::file::{Method, Sharing, Transform};
 use crate::search::space::{Change, Form, Space, Specification, Term, Tier, key};
+use crate::spec::RuleKind;
 
 /// Random proposals are drawn this many times before it is concluded that none is new.
 const ATTEMPTS: usize = 30;
@@ -76,7 +77,8 @@ impl<'a> Harmony<'a> {
             let correlation = f64::from(this.random.random_range(0..3u8)) / 2.0;
             let terms =
                 (0..this.space.candidates.len()).flat_map(|c| this.gene(c, mixing, correlation)).collect();
-            Some(Proposal::new(Specification::new(*this.space.rules.choose(this.random)?, terms), None))
+            let rules = if this.ceiling == Tier::Plain { &[RuleKind::Rum] } else { &this.space.rules[..] };
+            Some(Proposal::new(Specification::new(*rules.choose(this.random)?, terms), None))
         })
     }
 

@@ -218,7 +218,12 @@ impl Schedule<'_, '_> {
         if track.tier != Tier::Plain && restarts.count() >= RESTARTS_IN_FLIGHT {
             return None;
         }
-        let restart = Harmony::new(self.space, archive, track.tier, random).restart(track);
+        let mut harmony = Harmony::new(self.space, archive, track.tier, random);
+        // Plain logits are cheap enough to start blindly, when every restart near the best has been tried.
+        let restart = harmony.restart(track).or_else(|| {
+            let blind = (track.tier == Tier::Plain).then(|| harmony.fresh())??;
+            Some(Proposal { is_restart: true, ..blind })
+        });
         restart.filter(|new| archive.may_try(track.tier, new.specification.tier()))
     }
 

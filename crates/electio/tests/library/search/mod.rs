@@ -14,6 +14,7 @@ mod rules;
 mod shapes;
 mod space;
 mod studies;
+mod tiers;
 mod weights;
 
 use electio::{Result, SearchOptions, SearchResult, SearchSpec, Table};

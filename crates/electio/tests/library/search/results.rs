@@ -149,8 +149,11 @@ fn every_method_and_objective_ends_by_itself() {
         ("harmony", json!(["validation-ll"])),
         ("random", json!(["mae"])),
     ] {
-        let settings =
-            json!({ "method": method, "objectives": objectives, "patience": 40, "distributions": "fixed" });
+        // With pieces or levels, the front may leave out a model that leads by luck.
+        let settings = json!({
+            "method": method, "objectives": objectives, "patience": 40, "distributions": "fixed",
+            "transforms": ["linear", "log", "box-cox", "dummies"],
+        });
         let result = electio::search(
             &SearchSpec::from_json(file(settings, candidates())).unwrap(),
             &table,

@@ -54,6 +54,38 @@ fn a_group_a_level_and_a_ratio_are_found() {
 }
 
 #[test]
+fn beside_a_level_that_could_stand_in_for_one_the_constants_are_complete() {
+    // Rail and bus have the same constant in truth, so the lowest BIC would drop one.
+    let mut keys = candidates();
+    keys["region"]["transforms"] = "levels".into();
+    keys["constants"] = json!({ "required": ["car"] });
+    let result = closed(json!({}), keys, &data("characteristics and dummies", 400), 200);
+    assert_eq!(terms(&result).iter().filter(|term| term.starts_with("constants")).count(), 2);
+}
+
+#[test]
+fn a_characteristic_enters_the_smaller_of_two_sides() {
+    let result = closed(json!({}), candidates(), &data("characteristics and dummies", 200), 200);
+    let terms = result.history.iter().flat_map(|model| model.specification.split(", "));
+    let own: Vec<&str> =
+        terms.filter(|term| term.contains("income[") || term.starts_with("region")).collect();
+    assert!(own.contains(&"income[car]"), "{own:?}");
+    assert!(own.iter().all(|term| !term.split('[').next_back().unwrap().contains('+')), "{own:?}");
+}
+
+#[test]
+fn a_shifted_coefficient_keeps_its_sign_where_the_model_file_bounds_it() {
+    // The shift is far from 0 for everyone, so the coefficient of cost at 0 would be positive.
+    let keys = json!({
+        "time": { "values": "time_{alt}", "required": true },
+        "cost": { "values": "cost_{alt}", "sign": "negative", "interactions": ["thrift"] },
+        "thrift": { "values": "50 - income", "alternatives": [] },
+    });
+    let result = closed(json!({}), keys, &data("interaction", 300), 150);
+    assert!(result.notes.iter().all(|note| !note.contains("was dropped")), "{:?}", result.notes);
+}
+
+#[test]
 fn screening_on_columns_agrees_with_the_full_fit() {
     let mut keys = file(json!({ "distributions": "fixed", "nests": false, "front": 20 }), candidates());
     keys["alternatives"]["rail"] = json!({ "available": "wait_rail < 30 or choice == 'rail'" });
