@@ -82,6 +82,13 @@ impl Space {
             replace(vec![wholes[0].placed(absent)]);
         }
         curves().for_each(|form| replace(wholes.iter().map(|term| term.formed(form)).collect()));
+        // A plain logit bends where people differ, so its tests never straighten a piece that has become random.
+        for term in gene.iter().filter(|term| term.is(Transform::Piecewise) && term.distribution.is_some()) {
+            let is_beside =
+                |other: &&Term| other.is(Transform::Piecewise) && other.alternatives == term.alternatives;
+            let pieces: Vec<Term> = gene.iter().filter(is_beside).cloned().collect();
+            changes.extend(curves().map(|form| Change::of_terms(pieces.clone(), vec![term.formed(form)])));
+        }
         for term in gene {
             let moved = placements(candidate, term).into_iter().map(|set| term.placed(set));
             let shifted = candidate

@@ -28,12 +28,13 @@ impl Space {
             let partners = if own.interactions.len() > 1 { term.interactions.len() } else { 0 };
             [
                 (levels, own.categories.len() > FEW),
-                (partners, own.interactions.len() > FEW),
+                // With many partners for each of several attributes, a pair is among dozens, and counts twice.
+                if own.interactions.len() > FEW { (2 * partners, true) } else { (partners, false) },
                 (usize::from(term.form.divisor.is_some()), own.divisors.len() > FEW),
                 (usize::from(term.distribution.is_some() && !self.is_panel), false),
             ]
         };
-        // All alternatives but one is among a few such groups. Any other group is among dozens, and counts twice.
+        // All alternatives but one is among a few such groups. Any other is among dozens too.
         let of_group = |term: &Term| {
             let count = self.candidates[term.candidate].alternatives.len();
             if count > FEW && term.alternatives.len() + 1 < count { (2, true) } else { (1, false) }
