@@ -15,9 +15,12 @@ from harness import HERE, Bench, Rows, electio
 
 CASES = {"mtc": "chose >= 0", "optima": "Choice != -1 and not (CarAvail == 3 and Choice == 1)"}
 """Each search file, and its rows."""
-HEADER = ["data", "split", "linear logit", "search", "LightGBM", "share of the gap closed", "parameters"]
+HEADER = ["data", "split", "linear logit", "search", "stumps", "LightGBM", "share of the gap closed", "parameters"]
 TEST_SHARE = 0.3
 FOLDS = 5
+LEAVES = (4, 8, 16)
+STUMPS = (2,)
+"""Trees with one split each add up to a model without interactions."""
 UNAVAILABLE = -30.0
 """The utility that trees start from for an alternative that is not offered."""
 
@@ -43,7 +46,7 @@ def tasks(search: dict[str, Any], data: Any) -> tuple[Any, Any, Any, Any]:
     return features, marks.fillna(0).to_numpy().argmax(axis=1), marks.notna().to_numpy(), by_task.first()
 
 
-def trees(search: dict[str, Any], data: Any) -> float:
+def trees(search: dict[str, Any], data: Any, sizes: tuple[int, ...]) -> float:
     """The test log-likelihood. Cross-validation by person chooses the size and the number of the trees."""
     import lightgbm
 
@@ -58,7 +61,7 @@ def trees(search: dict[str, Any], data: Any) -> float:
         return lightgbm.Dataset(features[~is_test], chosen[~is_test], init_score=start[~is_test])
 
     tried = []
-    for leaves in (4, 8, 16):
+    for leaves in sizes:
         settings = {**common, "num_leaves": leaves, "verbose": -1, "seed": 1}
         stopping = [lightgbm.early_stopping(50, verbose=False)]
         losses = lightgbm.cv(settings, training(), 3000, folds, callbacks=stopping)["valid multi_logloss-mean"]
@@ -117,6 +120,8 @@ def predictions(bench: Bench) -> Rows:
             budget = "--time", bench.search_seconds
             result = electio("search", folder / "search.toml", "--out", folder / "out", "--json", *budget).result
             best, linear = result["recommended"], result["benchmarks"][0]["test_log_likelihood"]
-            ours, theirs = best["test_log_likelihood"], trees(search, data)
+            ours = best["test_log_likelihood"]
+            stumps, theirs = (trees(search, data, sizes) for sizes in (STUMPS, LEAVES))
             closed = f"{(ours - linear) / (theirs - linear):.0%}" if theirs > linear else "no gap"
-            yield [case, split, *(f"{value:,.1f}" for value in (linear, ours, theirs)), closed, best["parameters"]]
+            figures = (f"{value:,.1f}" for value in (linear, ours, stumps, theirs))
+            yield [case, split, *figures, closed, best["parameters"]]

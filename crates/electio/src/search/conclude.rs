@@ -32,20 +32,6 @@ pub fn conclude<'a>(
     if front.is_empty() {
         return Err(nothing_found(archive, finalists, ending));
     }
-    if std::env::var_os("TRACE").is_some() {
-        let b = archive
-            .ranking
-            .iter()
-            .copied()
-            .min_by(|&a, &b| archive.merit(a).total_cmp(&archive.merit(b)))
-            .unwrap();
-        eprintln!(
-            "MERIT {:.1} bic {:.1} at {b} {}",
-            archive.merit(b),
-            archive.criterion(b).unwrap(),
-            evaluator.space.describe(&archive.trials[b].specification)
-        );
-    } // TRACE
     let (chosen, reason) = recommend(&front, settings, evaluator.split.validation.as_ref());
     let reported = reported(archive, finalists, &trials);
     let reason = no_effects(evaluator, &reported, &front[chosen]).unwrap_or_default() + &reason;

@@ -321,14 +321,6 @@ impl<'a> Finalists<'a> {
         } else {
             self.check(archive, trial, progress)?;
         }
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!(
-                "FIN {:.2} refit={} {}",
-                began.elapsed().as_secs_f64(),
-                self.refits.contains_key(&own),
-                self.evaluator.space.describe(&trial.specification)
-            );
-        } // TRACE
         self.seconds += began.elapsed().as_secs_f64();
         Ok(())
     }

@@ -89,22 +89,7 @@ impl Evaluator {
     /// Only if `progress` cancels the work; a model that cannot be fitted is an outcome like any other.
     pub fn run(&self, job: &Job, progress: &dyn Progress) -> Result<Outcome> {
         // One model must not end a long search, and every resume of it.
-        let began = std::time::Instant::now(); // TRACE
         let screened = catch_unwind(AssertUnwindSafe(|| self.screen(job, progress)));
-        if std::env::var_os("TRACE").is_some() && job.specification.tier() != Tier::Plain {
-            eprintln!(
-                "JOB {} {:.3} {:?} {} {}",
-                job.number,
-                began.elapsed().as_secs_f64(),
-                job.specification.tier(),
-                match &screened {
-                    Ok(Ok((Verdict::Scored(s), _))) => format!("{:.0}", s.figures.bic),
-                    Ok(Ok((v, _))) => format!("{v:?}").chars().take(50).collect::<String>().replace(' ', "_"),
-                    _ => "err".into(),
-                },
-                self.space.describe(&job.specification)
-            );
-        } // TRACE
         let (verdict, pruned) = match screened {
             _ if progress.is_cancelled() => return Err(Error::interrupted()),
             Ok(Ok(screened)) => screened,

@@ -6,6 +6,9 @@
 
 use crate::search::space::Tier;
 
+/// With this window a fit is taken to last while as much cheaper work is done. A wider one stands for more workers.
+const USUAL_WINDOW: f64 = 8.0;
+
 #[derive(Debug)]
 struct Entry {
     number: usize,
@@ -28,7 +31,7 @@ impl Backlog {
                 earlier.work -= work;
             }
         }
-        self.0.push(Entry { number, tier, jobs: window - 1, work });
+        self.0.push(Entry { number, tier, jobs: window - 1, work: work * window as f64 / USUAL_WINDOW });
     }
 
     /// The first that is due. All before job `needed` are.

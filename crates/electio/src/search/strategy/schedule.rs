@@ -26,7 +26,8 @@ const NOMINAL_PROMISE: f64 = 5.0;
 const DISCOUNT: f64 = 0.03;
 /// A tier's work as a multiple of that of the cheaper ones, if its lead is above some figure. A slim lead may go with
 /// their next restart.
-const SHARES: [(f64, f64); 4] = [(OUT_OF_REACH, 250.0), (15.0, 1.0), (0.0, 0.1), (f64::NEG_INFINITY, 0.02)];
+const SHARES: [(f64, f64); 5] =
+    [(OUT_OF_REACH, 250.0), (40.0, 8.0), (15.0, 1.0), (0.0, 0.1), (f64::NEG_INFINITY, 0.02)];
 /// It follows its promises beyond that, for this further share and this many fits.
 const PROMISED_SHARE: f64 = 0.05;
 const FREE_FITS: f64 = 20.0;
