@@ -196,7 +196,7 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
         let (number, name) =
             (finalists.number(archive, &lucky.trial.specification), archive.settings.criterion().label());
         notes.push(format!(
-            "Model {number} has {name} {:.1}, but is not on the front: its further knots gain no more than luck would.",
+            "Model {number} has {name} {:.1}, but is not on the front: it gains no more than luck would by its further knots, levels, groups or partners, or it lacks a constant.",
             lucky.criterion
         ));
     }
