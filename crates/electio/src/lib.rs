@@ -54,7 +54,7 @@ pub mod internals {
     pub use crate::spec::Scope;
 }
 
-pub use check::{AlternativeSummary, Audit, ColumnSummary, check};
+pub use check::{AlternativeSummary, Audit, ColumnSummary, OutcomeSummary, check};
 pub use compare::{
     ClassCriteria, ComparedFit, Comparison, ComparisonKind, Contender, GroupTest, SwaitLouviere, compare,
     compare_classes, compare_groups,

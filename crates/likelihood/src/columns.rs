@@ -170,9 +170,9 @@ impl Logit<'_> {
         }
     }
 
-    /// The predicted and the observed weight of the choices of each alternative that is ever offered.
-    pub fn choices(&self) -> Vec<[f64; 2]> {
-        let Offers { available, chosen, weights, .. } = self.offers;
+    /// The predicted and the observed choices of each alternative that is ever offered, under these weights.
+    pub fn choices(&self, weights: &TaskValues) -> Vec<[f64; 2]> {
+        let Offers { available, chosen, .. } = self.offers;
         let total = |values: &[Lanes]| numbers(values).zip(numbers(&weights.0)).map(|(x, w)| x * w).sum();
         let offered = (0..chosen.len()).filter(|&j| numbers(&available[j].0).any(|is| is > 0.0));
         offered.map(|j| [total(&self.probabilities[j]), total(&chosen[j].0)]).collect()

@@ -132,7 +132,7 @@ pub fn test(first: Tested, second: Tested, nested: bool) -> Result<PairTest> {
             "{} and {} explain different observations, so they cannot be tested",
             first.name, second.name
         ))
-        .with_help("give the models the same data, `keep`, `weight` and availability"));
+        .with_help("give the models the same data, `keep`, `weight`, availability, rankings and outcomes"));
     }
     let sides = [(first, one.on_own_data(first.table)?), (second, other.on_own_data(second.table)?)];
     let [first, second] = sides.each_ref().map(|(Tested { name, fit, .. }, (applied, integral))| Evidence {
@@ -290,10 +290,10 @@ impl Vuong {
 /// Pairs of people who share a task, if the samples have their tasks on the same rows.
 fn links_by_row(first: &Sample, second: &Sample) -> Option<Vec<(usize, usize)>> {
     let tasks = |sample: &Sample| {
-        let choices = sample.choices().unwrap_or_default();
+        let chosen = |task: usize| sample.choices().map_or(0, |all| all[task]);
         let all = (0..sample.persons()).flat_map(|n| sample.tasks_of(n).map(move |task| (n, task)));
         let mut tasks: Vec<_> =
-            all.map(|(n, task)| (sample.rows(task).iter().min().copied(), choices[task], n)).collect();
+            all.map(|(n, task)| (sample.rows(task).iter().min().copied(), chosen(task), n)).collect();
         tasks.sort_unstable();
         tasks
     };

@@ -6,6 +6,7 @@ use electio_table::Table;
 use serde::Serialize;
 
 pub use self::columns::ColumnSummary;
+use crate::description::Outcome;
 use crate::design::{Choices, Design, Sample, SampleOptions};
 use crate::error::{Error, Problems, Result};
 use crate::fit::Estimator;
@@ -28,6 +29,9 @@ pub struct Audit {
     pub parameters: Option<usize>,
     /// How often each alternative is available and chosen.
     pub alternatives: Vec<AlternativeSummary>,
+    /// What each outcome takes for an answer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outcomes: Vec<OutcomeSummary>,
     /// The columns and variables that the model reads.
     pub columns: Vec<ColumnSummary>,
     /// What is allowed, but may be a mistake.
@@ -49,6 +53,20 @@ pub struct AlternativeSummary {
     pub chosen: Option<usize>,
     /// The people with several tasks who choose it in every one.
     pub always_chosen_by: Option<usize>,
+}
+
+/// The answers to one outcome.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct OutcomeSummary {
+    /// Its name.
+    pub name: String,
+    /// How many were given.
+    pub answers: usize,
+    /// Its levels in their order, if it is ordered.
+    pub levels: Vec<String>,
+    /// The lowest and the highest answer, if it is normal.
+    pub range: Option<[f64; 2]>,
 }
 
 fn as_text<S: serde::Serializer>(problems: &[Error], to: S) -> Result<S::Ok, S::Error> {
@@ -100,6 +118,7 @@ pub fn check(spec: &Spec, table: &Table) -> Audit {
             if let Some((design, spec)) = problems.note(built) {
                 audit.parameters =
                     Some(design.description.parameters.iter().filter(|own| own.fixed.is_none()).count());
+                audit.outcomes = outcomes(&design);
                 problems.note(Estimator::new(&spec, &sample, &design, &Silent).map(drop));
             }
         }
@@ -133,6 +152,20 @@ fn respelled_ids(data: &DataSpec, table: &Table) -> impl Iterator<Item = String>
             ids.label(other)
         ))
     })
+}
+
+fn outcomes(design: &Design) -> Vec<OutcomeSummary> {
+    let summary = |(index, outcome): (usize, &Outcome)| {
+        let given = || design.answers(index).map(|(_, answer)| answer).filter(|answer| !answer.is_nan());
+        let range = given().reduce(f64::min).zip(given().reduce(f64::max)).map(<[f64; 2]>::from);
+        OutcomeSummary {
+            name: outcome.name.clone(),
+            answers: given().count(),
+            levels: outcome.levels.clone(),
+            range: range.filter(|_| outcome.levels.is_empty()),
+        }
+    };
+    design.description.outcomes.iter().enumerate().map(summary).collect()
 }
 
 fn alternatives(sample: &Sample) -> Vec<AlternativeSummary> {

@@ -201,7 +201,7 @@ fn refuse_different_choices<'a>(mut all: impl Iterator<Item = (&'a str, usize, O
         "{name} ({tasks} tasks) and {other} ({other_tasks} tasks) explain different observations, \
          so their fits cannot be ranked"
     ))
-    .with_help("give the files the same data, `keep`, `weight` and availability"))
+    .with_help("give the files the same data, `keep`, `weight`, availability, rankings and outcomes"))
 }
 
 impl Comparison {

@@ -50,6 +50,12 @@ pub struct GroupTest {
 pub fn compare_groups(contender: &Contender, by: &str, options: FitOptions) -> Result<Comparison> {
     let Contender { spec, table, .. } = contender;
     spec.refuse_idle_keys(&[spec])?;
+    if spec.data.lacks_choice {
+        return Err(Error::input(
+            "the test of groups is one of the scale of choices, and this model has none",
+        )
+        .with_help("add terms for the group to the outcomes, and `test` that model against this one"));
+    }
     let sample = Sample::new(&spec.data, table, &SampleOptions::default())?;
     let (spec, expression) = (&*sample.with_means(spec)?, sample.expression(by)?);
     let labels = labels(spec, &sample, &expression)?;

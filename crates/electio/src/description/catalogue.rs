@@ -361,5 +361,10 @@ fn is_plain_box_cox(spec: &Spec, curve: &Expr) -> bool {
 
 fn two_roles(spec: &Spec, name: &str, first: Role, second: Role) -> Error {
     let error = Error::input(format!("`{name}` is both {} and {}", first.describe(), second.describe()));
-    spec.at_coefficient(error.with_help("give the first use a coefficient with another name"), name)
+    let is_random = spec.coefficient(name).is_some_and(|own| own.distribution.is_some());
+    let help = match is_random && [first, second].contains(&Role::Membership) {
+        true => "membership cannot read a random coefficient or a latent variable; use its covariates there",
+        false => "give the first use a coefficient with another name",
+    };
+    spec.at_coefficient(error.with_help(help), name)
 }

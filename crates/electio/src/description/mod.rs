@@ -11,6 +11,7 @@ mod build;
 mod catalogue;
 mod checks;
 pub(crate) mod expansion;
+mod latent;
 mod mixing;
 mod network;
 mod neutral;

@@ -1,4 +1,4 @@
-//! The answers that a model explains besides its choices, and the latent variables that they measure.
+//! The answers that a model explains besides its choices.
 
 use serde::Serialize;
 
@@ -127,47 +127,5 @@ impl Description {
             .flat_map(|outcome| outcome.parts().skip(1))
             .flatten()
             .any(|term| term.holds(coefficient))
-    }
-
-    /// The latent variables: the random coefficients in the mean of an outcome that act through other coefficients, or on
-    /// more than that one outcome.
-    pub fn latent_variables(&self) -> Vec<usize> {
-        let is_latent = |&k: &usize| {
-            let measures =
-                self.outcomes.iter().filter(|own| own.mean.iter().any(|term| term.holds(k))).count();
-            let is_in_utility = self.terms.iter().any(|term| self.term_reads(term, k));
-            let is_loaded =
-                self.all_terms().any(|term| term.coefficients.contains(&k) && term.coefficients.len() > 1);
-            self.coefficients[k].distribution.is_some()
-                && measures > 0
-                && (measures > 1 || is_in_utility || is_loaded)
-        };
-        (0..if self.outcomes.is_empty() { 0 } else { self.coefficients.len() }).filter(is_latent).collect()
-    }
-
-    /// Whether a term holds a coefficient, or a derived one that is made of it.
-    pub(crate) fn term_reads(&self, term: &Term, coefficient: usize) -> bool {
-        term.holds(coefficient) || term.coefficients.iter().any(|&k| self.sources(k).contains(&coefficient))
-    }
-
-    /// The loadings: the coefficients that do nothing but multiply latent variables, or each other.
-    pub(crate) fn loadings(&self) -> Vec<usize> {
-        let mut known = self.latent_variables();
-        let latent = known.len();
-        if latent == 0 {
-            return known;
-        }
-        loop {
-            let only_multiplies = |&k: &usize| {
-                let mut terms = self.all_terms().filter(|term| self.term_reads(term, k)).peekable();
-                !known.contains(&k)
-                    && self.coefficients[k].formula.is_none()
-                    && terms.peek().is_some()
-                    && terms.all(|term| term.coefficients.iter().any(|factor| known.contains(factor)))
-            };
-            let Some(next) = (0..self.coefficients.len()).find(only_multiplies) else { break };
-            known.push(next);
-        }
-        known.split_off(latent)
     }
 }

@@ -93,7 +93,8 @@ impl Design {
     }
 
     fn build(spec: &Spec, sample: &Sample, vocabulary: Option<&Vocabulary>) -> Result<Self> {
-        let (stages, readings) = (sample.in_stages(spec), Readings::new(spec, sample, vocabulary)?);
+        let stages = sample.in_stages(spec.best_worst, spec.expressions_and_variables());
+        let readings = Readings::new(spec, sample, vocabulary)?;
         let sample = stages.as_ref().map_or(sample, |own| &own.sample);
         let context = &Context {
             stages: stages.as_ref(),

@@ -21,7 +21,11 @@ const COLLINEAR: f64 = 1e-11;
 
 /// The choices of a sample, as a plain logit reads them.
 #[derive(Clone, Debug)]
-pub(crate) struct PlainSample(Offers);
+pub(crate) struct PlainSample {
+    offers: Offers,
+    /// The weights of the tasks that count in shares: of a ranking, its first stage.
+    first_choices: TaskValues,
+}
 
 /// Why a plain logit has no maximum. Each has the position of a regressor to blame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +50,8 @@ pub(crate) struct PlainTests<'a> {
 }
 
 impl PlainSample {
-    /// `weight_unit` is the weight that stands for one person.
-    pub fn new(sample: &Sample, weight_unit: f64) -> Self {
+    /// `weight_unit` is the weight that stands for one person. Each answer is a run of so many `stages` among the tasks.
+    pub fn new(sample: &Sample, weight_unit: f64, stages: usize) -> Self {
         let marking = |is_marked: &dyn Fn(usize, u32) -> bool| {
             let of = |alternative: u32| {
                 let marks = (0..sample.tasks()).map(|task| f64::from(is_marked(task, alternative)));
@@ -58,12 +62,15 @@ impl PlainSample {
         let persons: Vec<_> = (0..sample.persons()).map(|person| sample.tasks_of(person)).collect();
         let weights = persons.iter().zip(sample.weights());
         let weights = weights.flat_map(|(tasks, weight)| tasks.clone().map(move |_| weight / weight_unit));
-        Self(Offers {
+        let mut weights: Vec<f64> = weights.collect();
+        let offers = Offers {
             available: marking(&|task, one| sample.available(task).binary_search(&one).is_ok()),
             chosen: marking(&|task, one| sample.choices().is_some_and(|chosen| chosen[task] == one)),
-            weights: TaskValues::new(&weights.collect::<Vec<_>>()),
+            weights: TaskValues::new(&weights),
             persons,
-        })
+        };
+        weights.chunks_mut(stages).for_each(|answer| answer[1..].fill(0.0));
+        Self { offers, first_choices: TaskValues::new(&weights) }
     }
 
     /// Maximises the likelihood, which is concave. `near` is a related model and its coefficients: the first step is
@@ -78,7 +85,7 @@ impl PlainSample {
         let (mut before, mut reached, mut predicted) = (theta.scale(0.0), f64::NEG_INFINITY, f64::INFINITY);
         let mut suspect = 0;
         for _ in 0..MOST_EVALUATIONS {
-            let logit = self.0.logit(regressors, theta.as_slice());
+            let logit = self.offers.logit(regressors, theta.as_slice());
             let moments = (logit.log_likelihood > reached - TOLERANCE).then(|| logit.moments(regressors, 0));
             let inverted = moments.and_then(|moments| Some((covariance(&moments).ok()?, moments.score)));
             let Some((covariance, score)) = inverted else {
@@ -118,7 +125,7 @@ impl PlainSample {
         for (other, value) in others.iter().zip(values) {
             known[all.iter().position(|own| own == other).unwrap_or_default()] += value;
         }
-        let (moments, count) = (self.0.logit(others, values).moments(&all, 0), regressors.len());
+        let (moments, count) = (self.offers.logit(others, values).moments(&all, 0), regressors.len());
         let covariance = covariance(&Moments {
             information: moments.information.view((0, 0), (count, count)).into_owned(),
             ..moments.clone()
@@ -129,20 +136,15 @@ impl PlainSample {
 
     /// The log-likelihood at given coefficients, and the mean absolute error of the shares in percentage points.
     pub fn predict(&self, regressors: &[Regressor], coefficients: &[f64]) -> [f64; 2] {
-        let logit = self.0.logit(regressors, coefficients);
-        let choices = logit.choices();
+        let logit = self.offers.logit(regressors, coefficients);
+        let choices = logit.choices(&self.first_choices);
         let total: f64 = choices.iter().map(|[_, observed]| observed).sum();
         let error: f64 = choices.iter().map(|[predicted, observed]| (predicted - observed).abs()).sum();
         [logit.log_likelihood, 100.0 * error / total / choices.len() as f64]
     }
 
-    /// The regressor that is 1 for some alternatives.
-    pub fn indicator(&self, alternatives: &[usize]) -> Regressor {
-        alternatives.iter().map(|&alternative| (alternative, self.0.available[alternative].clone())).collect()
-    }
-
     pub fn tests(&self, regressors: Vec<Regressor>, fit: PlainFit) -> PlainTests<'_> {
-        PlainTests { logit: self.0.logit(&regressors, &fit.coefficients), regressors, fit }
+        PlainTests { logit: self.offers.logit(&regressors, &fit.coefficients), regressors, fit }
     }
 }
 

@@ -19,6 +19,18 @@ impl Audit {
         grid.without_empty_columns()
     }
 
+    /// What each outcome takes for an answer. A code for "don't know" shows here, as a level or an end of the range.
+    pub fn outcomes_grid(&self) -> Grid {
+        let mut grid = Grid::new(["outcome", "answers", "levels", "min", "max"]);
+        for own in &self.outcomes {
+            let levels =
+                if own.levels.is_empty() { Cell::Empty } else { own.levels.join(" < ").as_str().into() };
+            let range = [0, 1].map(|end| Cell::significant(own.range.map(|range| range[end])));
+            grid.push([own.name.as_str().into(), Cell::count(own.answers), levels].into_iter().chain(range));
+        }
+        grid.without_empty_columns()
+    }
+
     /// The range and the gaps of each column.
     pub fn columns_grid(&self) -> Grid {
         let mut grid = Grid::new(["column", "rows used", "missing", "min", "mean", "max", "text"]);
@@ -42,8 +54,9 @@ impl fmt::Display for Audit {
                 self.tasks, self.persons, self.rows
             )?;
         }
-        for grid in
-            [self.alternatives_grid(), self.columns_grid()].iter().filter(|grid| !grid.rows.is_empty())
+        for grid in [self.alternatives_grid(), self.outcomes_grid(), self.columns_grid()]
+            .iter()
+            .filter(|grid| !grid.rows.is_empty())
         {
             writeln!(f, "{}", grid.to_text())?;
         }

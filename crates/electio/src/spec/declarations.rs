@@ -52,9 +52,7 @@ impl Spec {
             problems.push(origin.at_key(error, "model.best_worst"));
         }
         if self.data.is_ranked() && !self.nests.is_empty() {
-            let error = Error::input("with nests, a ranking is no run of independent choices")
-                .with_help("use error components in place of the nests, or the first choices alone");
-            problems.push(origin.at_key(error, "nests"));
+            problems.push(origin.at_key(nests_in_rankings(), "nests"));
         }
         problems.finish()
     }
@@ -85,4 +83,10 @@ impl Spec {
     pub(crate) fn at_coefficient(&self, error: Error, name: &str) -> Error {
         self.data.origin.at_key(error, &self.path_of(name))
     }
+}
+
+/// Why rankings take no nests.
+pub(crate) fn nests_in_rankings() -> Error {
+    Error::input("with nests, a ranking is no run of independent choices")
+        .with_help("use error components in place of the nests, or the first choices alone")
 }

@@ -25,6 +25,7 @@ pub use builder::SpecBuilder;
 pub use coefficient::{CoefficientSpec, Per, Values};
 pub use data::{AlternativeSpec, DataSpec};
 pub(crate) use data::{STAGE, STAGE_COLUMN};
+pub(crate) use declarations::nests_in_rankings;
 pub use distribution::{Distribution, DistributionKind, Sign};
 pub(crate) use document::{Document, Entry};
 pub use draws::{DrawKind, DrawSpec};

@@ -6,6 +6,9 @@ use crate::error::{Error, Problems, Result};
 use crate::spec::expression::number_text;
 use crate::spec::{Cell, Expr, Formula};
 
+const OPT_OUT_NEEDS_ROWS: &str =
+    "give the opt-out a row in each task, so that it can be marked or ranked like the others";
+
 /// The rest of one task's answer.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ranking {
@@ -102,7 +105,13 @@ impl Sample {
                 name(*own),
                 number_text(*rank)
             );
-            return Err(self.fault(task, &problem, "ranks count from 1 for the best, without gaps; for a best and a worst, set `choice` and `worst`"));
+            let help = match self.rowless {
+                Some(_) => OPT_OUT_NEEDS_ROWS,
+                None => {
+                    "ranks count from 1 for the best, without gaps; for a best and a worst, set `choice` and `worst`"
+                }
+            };
+            return Err(self.fault(task, &problem, help));
         }
         let opt_out = self.rowless.filter(|own| ranks.is_empty() && self.available(task).contains(own));
         let order: Vec<u32> = ranks.into_iter().map(|(_, own)| own).chain(opt_out).collect();
@@ -128,7 +137,7 @@ impl Sample {
         for (place, name, key) in later.chain(self.data.worst.iter().map(|name| (None, name, "data.worst"))) {
             let formula = self.scope().bind(&Expr::name(name), key)?;
             let answers = if self.data.is_long() {
-                self.marked(&formula, name, rows)?
+                self.marked(&formula, name, rows, first)?
             } else {
                 self.named(&formula, name)?
             };
@@ -175,7 +184,13 @@ impl Sample {
     }
 
     /// In long data, the alternative that a column marks in each task, if any.
-    fn marked(&self, formula: &Formula<'_>, name: &str, rows: &[u32]) -> Result<Vec<Option<u32>>> {
+    fn marked(
+        &self,
+        formula: &Formula<'_>,
+        name: &str,
+        rows: &[u32],
+        first: &[u32],
+    ) -> Result<Vec<Option<u32>>> {
         let mut is_offered = vec![false; self.table.rows()];
         self.offer_row.iter().for_each(|&row| is_offered[row as usize] = true);
         for &row in rows {
@@ -195,6 +210,16 @@ impl Sample {
             let mut marks =
                 offers.filter(|(own, row)| self.rowless != Some(**own) && formula.cell(**row).number == 1.0);
             match (marks.next(), marks.next()) {
+                // Whoever opts out may well be asked no more.
+                (None, _)
+                    if self
+                        .rowless
+                        .is_some_and(|own| own != first[task] && self.available(task).contains(&own)) =>
+                {
+                    let problem =
+                        format!("marks no row in `{name}`, which may mean the opt-out or no answer");
+                    Err(self.fault(task, &problem, OPT_OUT_NEEDS_ROWS))
+                }
                 (only, None) => Ok(only.map(|(own, _)| *own)),
                 _ => Err(self.fault(
                     task,

@@ -5,10 +5,10 @@ use electio_table::Column;
 
 use super::Sample;
 use super::rankings::Ranking;
-use crate::spec::{BestWorst, STAGE, STAGE_COLUMN, Spec};
+use crate::spec::{BestWorst, Expr, STAGE, STAGE_COLUMN};
 
 /// A sample with a task for each stage of each ranking.
-pub(in crate::design) struct Stages {
+pub(crate) struct Stages {
     pub sample: Sample,
     /// The stages after the first. Every ranking has so many: a shorter one ends in stages with one alternative.
     pub later: usize,
@@ -20,11 +20,15 @@ pub(in crate::design) struct Stages {
 type Step = (usize, u32, Stage);
 
 impl Sample {
-    /// `None` if there is nothing but first choices.
-    pub(in crate::design) fn in_stages(&self, spec: &Spec) -> Option<Stages> {
+    /// `None` if there is nothing but first choices. `expressions` are all that will be read from the result.
+    pub(crate) fn in_stages<'e>(
+        &self,
+        best_worst: BestWorst,
+        expressions: impl IntoIterator<Item = &'e Expr>,
+    ) -> Option<Stages> {
         let chosen = self.chosen.as_ref().filter(|_| !self.rankings.is_empty())?;
         let steps: Vec<_> =
-            (0..self.tasks()).map(|task| self.steps(task, chosen[task], spec.best_worst)).collect();
+            (0..self.tasks()).map(|task| self.steps(task, chosen[task], best_worst)).collect();
         let count = steps.iter().map(Vec::len).max()?;
         let (mut sample, mut numbers) = (self.without_people(), Vec::new());
         for person in 0..self.persons() {
@@ -46,7 +50,7 @@ impl Sample {
             }
             sample.close_person(self.weights[person]);
         }
-        if spec.expressions_and_variables().any(|own| own.names().contains(&STAGE)) {
+        if expressions.into_iter().any(|own| own.names().contains(&STAGE)) {
             let rows: Vec<usize> = sample.offer_row.iter().map(|&row| row as usize).collect();
             sample.table =
                 self.table.select_rows(&rows).with_column(STAGE_COLUMN, Column::from_numbers(numbers));
@@ -56,6 +60,11 @@ impl Sample {
             (0..sample.tasks()).step_by(count).flat_map(|task| sample.rows(task)).copied().collect();
         let first = Self { table: sample.table.clone(), offer_row, rankings: Vec::new(), ..self.clone() };
         Some(Stages { sample, later: count - 1, first })
+    }
+
+    /// What a task's utilities are multiplied by: −1 in a stage that asks for the worst.
+    pub(crate) fn direction(&self, task: usize) -> f64 {
+        if self.stages.get(task).is_some_and(|(stage, _)| *stage == Stage::Worst) { -1.0 } else { 1.0 }
     }
 
     /// The answers of a task in their order. The last alternative that is left is no choice.

@@ -22,6 +22,8 @@ const ROUND: Control = Control { scores: true, ..Control::NOISY.within(25) };
 const FIRST_AIM: f64 = 6.0;
 const TIGHTENING: f64 = 0.6;
 const LAST_AIM: f64 = 0.5;
+/// With an error below this share of the target, it is not for want of draws that a round fails.
+const EXACT: f64 = 1e-2;
 /// The most improvement that a step may predict at a maximum: that of a fifth of a standard error. Once the rounds are
 /// used up, two thirds of one will do, since a last step follows.
 const TOLERANCE: f64 = 0.02;
@@ -99,7 +101,8 @@ pub(crate) fn refine(
             }
         } else {
             let measurement = sampler.measure(likelihood, &optimum.theta, &[&check]);
-            (aim, fewest) = ((TIGHTENING * aim.min(measurement.error)).max(LAST_AIM * target), 2 * fewest);
+            aim = (TIGHTENING * aim.min(measurement.error)).max(LAST_AIM * target);
+            fewest <<= usize::from(measurement.error > EXACT * target);
             sampler.grow(likelihood.panel, aim, fewest);
         }
         theta = problem.safe_step(&optimum, &rough.held);

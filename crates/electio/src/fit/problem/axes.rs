@@ -24,6 +24,8 @@ pub(crate) const LEAST_LAMBDA: f64 = 1e-3;
 pub(crate) const LEAST_SHARE: f64 = 1e-6;
 /// The least distance between two thresholds, and the least standard deviation of a normal answer, in units.
 const LEAST_GAP: f64 = 1e-4;
+/// The least error of an answer that measures a latent variable. Below it the derivatives of the integral cancel to noise.
+const LEAST_ERROR: f64 = 0.02;
 /// The units of shape parameters, which no data scale: a quarter of the usual range, 0 to 1 for γ, λ and shares and −1 to 1 for a power.
 const SHARE_UNIT: f64 = 0.25;
 const POWER_UNIT: f64 = 0.5;
@@ -183,12 +185,16 @@ pub(crate) fn axes(
         }
     }
     (0..axes.len()).for_each(|p| bound_shape(model, parameters, &mut axes, p));
-    for (axis, _) in axes
-        .iter_mut()
-        .zip(parameters)
-        .filter(|(_, own)| description.coefficient_of(own).role == Role::Deviation)
-    {
-        axis.lower = axis.clamp(LEAST_GAP * axis.unit);
+    let latent = description.latent_variables();
+    let is_in_item = |k: usize| {
+        let mut items = description.outcomes.iter().filter(|own| own.per_person && own.holds(k));
+        items.any(|own| latent.iter().any(|&variable| own.holds(variable)))
+    };
+    for (axis, own) in axes.iter_mut().zip(parameters) {
+        if description.coefficient_of(own).role == Role::Deviation {
+            axis.lower =
+                axis.clamp(axis.unit * if is_in_item(axis.owner.1) { LEAST_ERROR } else { LEAST_GAP });
+        }
     }
     axes.iter_mut().for_each(|axis| axis.range = [axis.lower, axis.upper]);
     axes

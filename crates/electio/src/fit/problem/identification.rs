@@ -12,7 +12,7 @@ use crate::error::{Error, Problems, Result};
 use crate::fit::finding::list;
 
 /// Below this an eigenvalue of a correlation matrix is rounding error.
-const SINGULAR: f64 = 1e-12;
+pub(crate) const SINGULAR: f64 = 1e-12;
 /// Below this so is an element of the projection on its null space.
 const LINKED: f64 = 1e-8;
 
@@ -184,24 +184,30 @@ pub(crate) fn dependent(gram: &Matrix) -> Vec<Vec<usize>> {
     if !gram.iter().all(|x| x.is_finite()) {
         return Vec::new();
     }
-    let size = gram.nrows();
-    let (zeros, others): (Vec<usize>, Vec<usize>) = (0..size).partition(|&i| gram[(i, i)] <= 0.0);
-    let correlation = Matrix::from_fn(others.len(), others.len(), |i, j| {
-        let (i, j) = (others[i], others[j]);
-        gram[(i, j)] / (gram[(i, i)].sqrt() * gram[(j, j)].sqrt())
-    });
-    // Two vectors are in one group if the projection on the null space links them.
-    let mut projection = Matrix::zeros(others.len(), others.len());
-    for (_, vector) in eigen(&correlation).iter().filter(|(value, _)| *value < SINGULAR) {
-        projection.ger(1.0, vector, vector, 1.0);
-    }
+    let zeros = (0..gram.nrows()).filter(|&i| gram[(i, i)] <= 0.0).map(|i| vec![i]);
+    let null = eigen(&cosines(gram, gram)).into_iter().filter(|(value, _)| *value < SINGULAR);
+    zeros.chain(linked(&Vec::from_iter(null.map(|(_, vector)| vector)), LINKED)).collect()
+}
+
+/// Inner products, with each vector in units of its length by `lengths`. A vector of zeros stands apart, with a length of 1.
+pub(crate) fn cosines(gram: &Matrix, lengths: &Matrix) -> Matrix {
+    Matrix::from_fn(gram.nrows(), gram.ncols(), |i, j| match lengths[(i, i)].min(lengths[(j, j)]) > 0.0 {
+        true => gram[(i, j)] / (lengths[(i, i)].sqrt() * lengths[(j, j)].sqrt()),
+        false => f64::from(i == j),
+    })
+}
+
+/// The groups of coordinates that the projection on some orthonormal directions links by more than `least`.
+pub(crate) fn linked(directions: &[Column], least: f64) -> Vec<Vec<usize>> {
+    let size = directions.first().map_or(0, Column::len);
+    let mut projection = Matrix::zeros(size, size);
+    directions.iter().for_each(|own| projection.ger(1.0, own, own, 1.0));
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for i in (0..others.len()).filter(|&i| projection[(i, i)] > LINKED) {
+    for i in (0..size).filter(|&i| projection[(i, i)] > least) {
         let (linked, apart): (Vec<_>, Vec<_>) =
-            groups.into_iter().partition(|group| group.iter().any(|&j| projection[(i, j)].abs() > LINKED));
+            groups.into_iter().partition(|group| group.iter().any(|&j| projection[(i, j)].abs() > least));
         groups = apart;
         groups.push(linked.into_iter().flatten().chain([i]).collect());
     }
-    let groups = groups.into_iter().map(|group| group.into_iter().map(|i| others[i]).collect());
-    zeros.into_iter().map(|i| vec![i]).chain(groups).collect()
+    groups
 }

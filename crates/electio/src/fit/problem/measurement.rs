@@ -8,7 +8,7 @@ use electio_likelihood::{Curve, CurveEvaluator};
 use electio_numerics::linear::{Column, Matrix, eigen, solve};
 use electio_numerics::normal;
 
-use crate::description::{Description, Outcome, Role, Term};
+use crate::description::{Outcome, Role, Term};
 use crate::design::Design;
 use crate::spec::Family;
 
@@ -30,6 +30,9 @@ const RIDGE: f64 = 1e-6;
 
 const MEAN: usize = 0;
 const SPREAD: usize = 1;
+
+/// A coefficient whose start is to be found, and its range.
+type Open = (usize, [f64; 2]);
 
 /// One formula of an outcome, on some of its answers.
 struct Part {
@@ -193,8 +196,8 @@ struct Start<'a> {
     design: &'a Design,
     parts: Vec<Vec<Part>>,
     targets: Vec<Vec<Target>>,
-    /// The coefficients that are fitted to the targets, with their ranges.
-    levels: Vec<(usize, [f64; 2])>,
+    /// The coefficients that are fitted to the targets.
+    levels: Vec<Open>,
 }
 
 impl Start<'_> {
@@ -251,38 +254,67 @@ impl Start<'_> {
         (square, matrix, gradient)
     }
 
-    /// Sets the `open` loadings of the outcomes on one latent variable.
-    fn load(&mut self, latent: usize, open: &[(usize, [f64; 2])], values: &mut [f64]) {
-        let Description { outcomes, parameters, .. } = &self.design.description;
-        let is_measure = |&index: &usize| outcomes[index].mean.iter().any(|term| term.holds(latent));
-        let measures: Vec<usize> = (0..outcomes.len()).filter(is_measure).collect();
-        let mut items = Vec::new();
-        for (&index, correlation) in measures.iter().zip(correlations(self.design, &measures)) {
-            let unit = if outcomes[index].family == Family::OrderedLogit { LOGISTIC_SD } else { 1.0 };
-            let effect = correlation * unit * self.parts[index][SPREAD].at(values).mean(&[]) / unexplained();
-            let at = self.parts[index][MEAN].at(values);
-            let with_factor =
-                |&(k, range): &(usize, [f64; 2])| (k, range, at.mean(&[k.min(latent), k.max(latent)]));
-            let loading = open.iter().map(with_factor).find(|&(.., factor)| factor.is_normal());
-            items.push((effect, at.mean(&[latent]), loading));
+    /// Sets the `open` loadings of the outcomes on one latent variable, and its scale if that is a coefficient.
+    fn load(&mut self, latent: usize, open: &[Open], values: &mut [f64]) {
+        let description = &self.design.description;
+        let (scale, loadings): (Vec<Open>, Vec<Open>) =
+            open.iter().partition(|&&(k, _)| description.scale_of(latent) == Some(k));
+        scale.iter().for_each(|&(k, _)| values[k] = 1.0);
+        let items = self.items(latent, &loadings, values);
+
+        // A loading that is a number gives the variable its size and its direction.
+        let anchored = items.iter().find(|own| own.slope.is_normal()).map(|own| own.effect / own.slope);
+        let direction = anchored
+            .or_else(|| items.iter().find_map(Item::direction_within_bounds))
+            .or_else(|| items.iter().find_map(|own| Some(own.effect * own.loading?.1)));
+        let parameter = description.instances_of(latent).next().and_then(|own| own.spread.last());
+        let parameter = parameter.map(|own| &description.parameters[own.parameter]);
+        let given = parameter.and_then(|own| own.fixed.or(own.start)).filter(|size| *size > 0.0);
+        let mut spread = given.or(anchored.map(f64::abs)).unwrap_or(1.0);
+        for &(k, [least, most]) in &scale {
+            values[k] = anchored.map_or(1.0, |size| size.abs() / spread).clamp(least, most);
+            spread *= values[k];
         }
-        // A loading that is given, or else has only one sign, says which way the variable points.
-        let anchor =
-            items.iter().find(|(_, slope, _)| slope.is_normal()).map(|(effect, slope, _)| effect / slope);
-        let signed = items.iter().find_map(|&(effect, _, loading)| {
-            let (_, [least, most], factor) = loading?;
-            (least >= 0.0 || most <= 0.0).then_some(effect * factor * if most <= 0.0 { -1.0 } else { 1.0 })
-        });
-        let first = items.iter().find_map(|&(effect, _, loading)| Some(effect * loading?.2));
-        let own = self.design.description.instances_of(latent).next().and_then(|own| own.spread.last());
-        let given = own.and_then(|own| parameters[own.parameter].fixed.or(parameters[own.parameter].start));
-        let size = given.filter(|size| *size > 0.0).or(anchor.map(f64::abs)).unwrap_or(1.0);
-        let spread = size.copysign(anchor.or(signed).or(first).unwrap_or(1.0));
-        for (effect, slope, loading) in items {
-            if let Some((k, [least, most], factor)) = loading.filter(|_| slope == 0.0 && effect.is_finite()) {
-                values[k] = (effect / spread / factor).clamp(least, most);
+        let spread = spread.copysign(direction.unwrap_or(1.0));
+        for item in items.iter().filter(|own| own.slope == 0.0 && own.effect.is_finite()) {
+            if let Some(((k, [least, most]), factor)) = item.loading {
+                values[k] = (item.effect / spread / factor).clamp(least, most);
             }
         }
+    }
+
+    /// The outcomes that measure a latent variable.
+    fn items(&mut self, latent: usize, loadings: &[Open], values: &[f64]) -> Vec<Item> {
+        let outcomes = &self.design.description.outcomes;
+        let is_measure = |&index: &usize| outcomes[index].mean.iter().any(|term| term.holds(latent));
+        let measures: Vec<usize> = (0..outcomes.len()).filter(is_measure).collect();
+        let item = |(&index, correlation): (&usize, f64)| {
+            let unit = if outcomes[index].family == Family::OrderedLogit { LOGISTIC_SD } else { 1.0 };
+            let effect = correlation * unit * self.parts[index][SPREAD].at(values).mean(&[]) / unexplained();
+            let mean = self.parts[index][MEAN].at(values);
+            let with_factor = |&own: &Open| (own, mean.mean(&[own.0.min(latent), own.0.max(latent)]));
+            let loading = loadings.iter().map(with_factor).find(|(_, factor)| factor.is_normal());
+            Item { effect, slope: mean.mean(&[latent]), loading }
+        };
+        measures.iter().zip(correlations(self.design, &measures)).map(item).collect()
+    }
+}
+
+/// An outcome that measures a latent variable.
+struct Item {
+    /// What one standard deviation of the variable should add to its mean.
+    effect: f64,
+    /// What one unit adds as the values stand.
+    slope: f64,
+    /// Its loading, if that has no value yet, and what else multiplies the two.
+    loading: Option<(Open, f64)>,
+}
+
+impl Item {
+    /// The way that the variable must point, if this loading can have only one sign.
+    fn direction_within_bounds(&self) -> Option<f64> {
+        let ((_, [least, most]), factor) = self.loading?;
+        (least >= 0.0 || most <= 0.0).then_some(self.effect * factor * if most <= 0.0 { -1.0 } else { 1.0 })
     }
 }
 

@@ -122,7 +122,7 @@ fn explain_pinned(problem: &Problem, p: usize, theta: &[f64]) -> Option<Finding>
             (AtBound, "is at its limit, the threshold below it: the level between them is never given".into(), "merge that level with a neighbour, or share the thresholds between classes")
         }
         _ if owner.role == Role::Deviation && problem.parameters[p].lower == 0.0 && value == axis.lower => {
-            (AtBound, "is at its limit of 0: the rest of the model gives this answer exactly".into(), "measure the latent variable with more answers, or fix this at a plausible value")
+            (AtBound, "is at its limit, which is nearly 0: the rest of the model gives this answer exactly".into(), "measure the latent variable with more answers, or fix this at a plausible value")
         }
         AxisRole::Spread if value == 0.0 && owner.per_task => (ZeroSpread, "is 0: the data show no variation between a person's tasks".into(), "drop the coefficient's `distribution` and `per`"),
         AxisRole::Cholesky { .. } => return None,

@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use crate::design::Sample;
 use crate::fit::{PlainSample, Regressor, TaskValues};
-use crate::search::file::Transform;
+use crate::search::file::{SearchSpec, Transform};
 use crate::search::space::{Form, Part, Space, Term};
+use crate::spec::BestWorst;
 
 /// The most alternatives × tasks. The tests of one candidate hold some dozens of numbers for each.
 const MOST_CELLS: usize = 1 << 22;
@@ -53,15 +54,20 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Whether a sample is small and dense enough, and has one choice in each task.
+    /// Whether a sample is small and dense enough.
     pub fn suit(sample: &Sample) -> bool {
         let cells = sample.alternatives().len() * sample.tasks();
-        sample.rankings().is_empty()
-            && cells <= MOST_CELLS
+        let answers = sample.rankings().iter().map(|own| 1 + own.later.len() + own.worst.iter().len());
+        cells * answers.max().unwrap_or(1) <= MOST_CELLS
             && sample.rows_offering(None).len() as f64 >= LEAST_OFFERED * cells as f64
     }
 
-    pub fn new(sample: &Sample, weight_unit: f64) -> Self {
+    /// Each stage of a ranking becomes a task.
+    pub fn new(search: &SearchSpec, sample: &Sample, weight_unit: f64) -> Self {
+        let (sample, stages) = match sample.in_stages(BestWorst::default(), search.expressions()) {
+            Some(stages) => (stages.sample, 1 + stages.later),
+            None => (sample.clone(), 1),
+        };
         let mut offers = vec![(Vec::new(), Vec::new()); sample.alternatives().len()];
         for task in 0..sample.tasks() {
             for (&alternative, &row) in sample.available(task).iter().zip(sample.rows(task)) {
@@ -70,8 +76,8 @@ impl Columns {
             }
         }
         Self {
-            plain: PlainSample::new(sample, weight_unit),
-            sample: sample.clone(),
+            plain: PlainSample::new(&sample, weight_unit, stages),
+            sample,
             offers,
             kept: RwLock::default(),
         }
@@ -95,6 +101,20 @@ impl Columns {
             .collect()
     }
 
+    /// The regressor of a constant that some alternatives share.
+    pub fn indicator(&self, alternatives: &[usize]) -> Regressor {
+        alternatives.iter().map(|&own| (own, self.spread(own, std::iter::repeat(1.0)))).collect()
+    }
+
+    /// The values of an alternative's offers, among all tasks and in the direction of each.
+    fn spread(&self, alternative: usize, values: impl IntoIterator<Item = f64>) -> TaskValues {
+        let mut all = vec![0.0; self.sample.tasks()];
+        for (&task, value) in self.offers[alternative].0.iter().zip(values) {
+            all[task] = self.sample.direction(task) * value;
+        }
+        TaskValues::new(&all)
+    }
+
     fn column(&self, space: &Space, feature: Feature, alternative: usize) -> TaskValues {
         let key = (feature, alternative);
         if let Some(known) = self.kept.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
@@ -105,12 +125,11 @@ impl Columns {
             data = data.times(space.candidates[partner].covariates().swap_remove(which));
         }
         let formula = self.sample.scope().bind(&data, "").expect("the space has checked its candidates");
-        let ((tasks, rows), mut values) = (&self.offers[alternative], vec![0.0; self.sample.tasks()]);
-        tasks.iter().zip(formula.values(rows)).for_each(|(&task, value)| values[task] = value);
+        let values = self.spread(alternative, formula.values(&self.offers[alternative].1));
         let mut kept = self.kept.write().unwrap_or_else(PoisonError::into_inner);
-        if kept.len() * values.len() > MOST_KEPT {
+        if kept.len() * self.sample.tasks() > MOST_KEPT {
             kept.clear();
         }
-        kept.entry(key).or_insert(TaskValues::new(&values)).clone()
+        kept.entry(key).or_insert(values).clone()
     }
 }

@@ -215,9 +215,8 @@ impl<'a> Survey<'a> {
         let (nests, components): (Vec<&Grouping>, Vec<&Grouping>) =
             all.into_iter().partition(|own| own.bond == Bond::Nest);
         let members: Vec<&[usize]> = nests.iter().map(|own| &own.alternatives[..]).collect();
-        let of_component = |own: &'g Grouping| {
-            (own, self.tests.gain_if_random(&self.columns.plain.indicator(&own.alternatives)))
-        };
+        let of_component =
+            |own: &'g Grouping| (own, self.tests.gain_if_random(&self.columns.indicator(&own.alternatives)));
         nests
             .into_iter()
             .zip(self.tests.gains_of_nests(&members))

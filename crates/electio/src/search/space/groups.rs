@@ -9,6 +9,7 @@ use crate::description::find_alternative;
 use crate::design::Sample;
 use crate::error::{Error, Problems, Result};
 use crate::search::file::{GroupingKeys, SearchSpec};
+use crate::spec::nests_in_rankings;
 
 /// Up to this many alternatives, every group is tried. Beyond it groups start as pairs, and grow one by one.
 const FEW_ALTERNATIVES: usize = 6;
@@ -59,7 +60,13 @@ impl Groups {
         // An error component is a random constant of a group, so what forbids random coefficients forbids it too.
         let may_mix =
             settings.freedom.distributions.as_ref().is_none_or(|list| list.iter().any(Option::is_some));
-        groups.add_bond(search, Bond::Nest, ("nests", &settings.nests), true)?;
+        let may_nest = !search.data.is_ranked();
+        if !may_nest && (settings.nests.is_open == Some(true) || !settings.nests.required.is_empty()) {
+            let key =
+                if settings.nests.required.is_empty() { "search.nests" } else { "search.required_nests" };
+            return Err(search.data.origin.at_value(nests_in_rankings(), key));
+        }
+        groups.add_bond(search, Bond::Nest, ("nests", &settings.nests), may_nest)?;
         groups.add_bond(
             search,
             Bond::ErrorComponent,

@@ -6,6 +6,7 @@ mod executors;
 mod files;
 mod front;
 mod functions;
+mod rankings;
 #[path = "../../../examples/search_studies/recovery.rs"]
 mod recovery;
 mod results;
