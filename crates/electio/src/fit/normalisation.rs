@@ -55,7 +55,8 @@ pub(super) fn check(problem: &Problem) -> Result<()> {
     };
     let few = Draws::Fixed(FixedDraws { sequence: Sequence::Sobol, count: WIDTH, seed: 0 });
     Problems::refuse(in_outcomes(dependent(&products(few))).flat_map(|group| explain(problem, &group)))?;
-    if !problem.is_mixed() {
+    // Latent classes are all but alike at this point, which noise would pass off as no difference.
+    if !problem.is_mixed() || problem.classes() > 1 {
         return Ok(());
     }
     let (persons, fewest) = (problem.likelihood.panel.persons(), fewest_draws(problem.likelihood.model));

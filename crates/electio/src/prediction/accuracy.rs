@@ -23,6 +23,11 @@ pub(crate) fn is_on_lattices(model: &Model) -> bool {
     model.classes.iter().all(|class| class.dimensions() <= most)
 }
 
+/// Whether people vary in one dimension, which a lattice rule covers, and their tasks in more.
+pub(crate) fn has_tasks_on_a_line(model: &Model) -> bool {
+    model.classes.iter().all(|class| class.person_dimensions() == 1 && class.dimensions() > 1)
+}
+
 /// The fewest draws that a person can have.
 pub(crate) fn fewest_draws(model: &Model) -> usize {
     let is_line =

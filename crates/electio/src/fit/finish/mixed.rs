@@ -7,7 +7,7 @@ use electio_numerics::trust_region::Stop;
 use crate::fit::problem::Problem;
 use crate::fit::problem::axes::{AxisRole, Map};
 use crate::fit::problem::optimiser::{Control, Optimum};
-use crate::prediction::accuracy::{Integral, Sampler, fewest_draws, is_on_lattices};
+use crate::prediction::accuracy::{Integral, Sampler, fewest_draws, has_tasks_on_a_line, is_on_lattices};
 
 /// The fewest draws for a person at the reported maximum.
 const FEWEST_FINAL_DRAWS: usize = 64;
@@ -22,8 +22,6 @@ const ROUND: Control = Control { scores: true, ..Control::NOISY.within(25) };
 const FIRST_AIM: f64 = 6.0;
 const TIGHTENING: f64 = 0.6;
 const LAST_AIM: f64 = 0.5;
-/// With an error below this share of the target, it is not for want of draws that a round fails.
-const EXACT: f64 = 1e-2;
 /// The most improvement that a step may predict at a maximum: that of a fifth of a standard error. Once the rounds are
 /// used up, two thirds of one will do, since a last step follows.
 const TOLERANCE: f64 = 0.02;
@@ -67,7 +65,7 @@ pub(crate) fn refine(
         // A lattice covers every mode, and what it misses between its points shows in the error.
         (true, line) if line < AdaptiveDraws::FEWEST => line << usize::from(has_modes),
         (true, _) => 2 * FEWEST_FINAL_DRAWS,
-        (false, _) if has_modes => FEWEST_FOR_MODES,
+        (false, _) if has_modes && !has_tasks_on_a_line(likelihood.model) => FEWEST_FOR_MODES,
         (false, _) => FEWEST_FINAL_DRAWS,
     };
     let mut aim = FIRST_AIM * target;
@@ -101,8 +99,7 @@ pub(crate) fn refine(
             }
         } else {
             let measurement = sampler.measure(likelihood, &optimum.theta, &[&check]);
-            aim = (TIGHTENING * aim.min(measurement.error)).max(LAST_AIM * target);
-            fewest <<= usize::from(measurement.error > EXACT * target);
+            (aim, fewest) = ((TIGHTENING * aim.min(measurement.error)).max(LAST_AIM * target), 2 * fewest);
             sampler.grow(likelihood.panel, aim, fewest);
         }
         theta = problem.safe_step(&optimum, &rough.held);

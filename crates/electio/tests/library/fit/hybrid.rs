@@ -157,6 +157,41 @@ fn a_structural_equation_may_be_written_out() {
     let (short, long) = (fit(&one_attitude(), &table), fit(&hybrid(UTILITY, written, &ITEMS), &table));
     assert_close(long.log_likelihood, short.log_likelihood, 0.01);
     assert_close(get(&long, "b_old").estimate, get(&short, "green.old").estimate, 1e-3);
+
+    // With a scale of its own, and a loading of 1 on an item that points against the others.
+    let scaled = format!(
+        "s = {{}}\nj_a = {{}}\n{}\n[outcomes.j]\nfamily = 'normal'\nper = 'person'\nmean = 'j_a + green'",
+        written.replace("+ error", "+ s * error")
+    );
+    let anchored = fit(&hybrid(UTILITY, &scaled, &[ITEMS[0], ITEMS[2]]), &table);
+    assert_close(anchored.log_likelihood, short.log_likelihood, 0.01);
+    assert_close(get(&anchored, "s").estimate.abs(), -get(&short, "j_l").estimate, 1e-3);
+}
+
+#[test]
+fn too_few_answers_for_a_latent_variable_are_named_before_the_fit() {
+    let (table, declared) = (data(&one_attitude()), format!("{FIXED}\n{GREEN}"));
+    assert_refused(
+        attempt(&hybrid(LINEAR, &declared, &ITEMS[..1]), &table),
+        &["`i_l`", "`i.sd`", "not identified"],
+    );
+    let without_covariate =
+        format!("{FIXED}\ngreen = {{ distribution = 'normal', fixed = {{ mean = 0, sd = 1 }} }}");
+    assert_refused(
+        attempt(&hybrid(LINEAR, &without_covariate, &ITEMS[..2]), &table),
+        &["`j_l`", "three answers"],
+    );
+    assert!(fit(&hybrid(LINEAR, &without_covariate, &ITEMS), &table).converged);
+}
+
+#[test]
+fn an_answer_without_error_ends_at_its_bound() {
+    let table = data(&one_attitude());
+    let (j, k) = (numbers(&table, "j"), numbers(&table, "k"));
+    // Its correlations with the other two are higher than one common cause allows.
+    let table = changed(&table, "i", |row, i| 0.3 * i + k[row] - j[row]);
+    let fit = fit(&one_attitude(), &table);
+    assert!(fit.converged && get(&fit, "i.sd").at_bound, "{fit}");
 }
 
 #[test]

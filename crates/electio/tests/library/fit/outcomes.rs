@@ -1,7 +1,7 @@
 //! Ordered and normal answers without a choice.
 
 use electio::analysis::{
-    ElasticityOptions, PredictOptions, ValidateOptions, elasticities, predict, validate,
+    ElasticityOptions, PredictOptions, Tested, ValidateOptions, elasticities, predict, test, validate,
 };
 use electio_numerics::normal;
 
@@ -191,4 +191,31 @@ fn an_outcome_without_a_scale_or_a_location_is_named_before_the_fit() {
             attempt(&of_y(&format!("family = 'ordered-logit'\n{keys}"), coefficients), &table).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_logit_and_a_probit_can_be_tested_against_each_other() {
+    let table = data(&ordered_logit());
+    let probit = of_y("family = 'ordered-probit'\nmean = 'b * x'", "b = {}");
+    let fits = [fit(&ordered_logit(), &table), fit(&probit, &table)];
+    let [first, second] =
+        [("logit", &fits[0]), ("probit", &fits[1])].map(|(name, fit)| Tested { name, fit, table: &table });
+    assert!(test(first, second, false).unwrap().vuong.is_some());
+}
+
+#[test]
+fn a_scenario_in_which_thresholds_cross_is_refused() {
+    let table = data(&ordered_logit());
+    let keys = "family = 'ordered-logit'\nmean = '0'\nthresholds = ['t', 'u - 0.1 * x', 'v']";
+    let fit = fit(&of_y(keys, "t = {}\nu = {}\nv = {}"), &table);
+    let mut options = PredictOptions::default();
+    options.scenario.set = vec!["x = 10 * x".into()];
+    assert_refused(predict(&fit, &table, &options), &["row", "the thresholds of `y` do not rise"]);
+}
+
+#[test]
+fn a_check_lists_the_levels_that_it_found() {
+    let table = changed(&data(&ordered_logit()), "y", |row, y| if row % 50 == 0 { 9.0 } else { y });
+    let audit = electio::check(&of_y("family = 'ordered-logit'\nmean = 'b * x'", "b = {}"), &table);
+    assert!(audit.to_string().contains("1 < 2 < 3 < 4 < 9"), "{audit}");
 }
