@@ -182,6 +182,7 @@ def init(
     data: Any,
     *,
     choice: str | None = None,
+    chosen: object = None,
     person: str | None = None,
     no_person: bool = False,
     task: str | None = None,
@@ -200,12 +201,13 @@ def init(
 ) -> Draft:
     """Draft a first model and search for a table.
 
-    The layout is recognised. If that leaves something open, the error asks for one of the keywords, which are
-    the options of `electio init`. `alternatives` maps each name to its code in the column of choices.
+    Each reading that the table allows is tried. If none clearly wins, the error lists the options of `electio init`
+    for each, which are the keywords here. `alternatives` maps each name to its code in the column of choices.
     """
     codes = alternatives if isinstance(alternatives, Mapping) else {x: x for x in listed(alternatives)}
     options: dict[str, Any] = {
         "alternatives": [(name, str(code)) for name, code in codes.items()],
+        "chosen": None if chosen is None else str(chosen),
         "out": out,
     }
     options.update(choice=choice, person=person, no_person=no_person, task=task, alternative=alternative)

@@ -184,6 +184,7 @@ class Draft(Result):
 
     persons: int
     tasks: int
+    doubts: list[str]
     assumptions: list[str]
     attributes: list[str]
     characteristics: list[str]

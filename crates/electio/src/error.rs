@@ -36,6 +36,7 @@ struct Details {
     /// Whether it arose in reading or arranging data, which the keys under `[data]` govern.
     concerns_data: bool,
     nothing_compared: bool,
+    answers: Vec<Vec<String>>,
     others: Vec<Error>,
 }
 
@@ -144,6 +145,16 @@ impl Error {
     /// Whether `init` met this in reading or arranging the data, so that a remedy speaks of keys under `[data]`.
     pub fn concerns_data(&self) -> bool {
         self.0.concerns_data
+    }
+
+    pub(crate) fn with_answers(mut self, answers: Vec<Vec<String>>) -> Self {
+        self.0.answers = answers;
+        self
+    }
+
+    /// If this is a question of `init`, the command-line options of each answer that it numbers.
+    pub fn answers(&self) -> &[Vec<String>] {
+        &self.0.answers
     }
 
     /// Whether this is the refusal of a regret model that is only a logit.

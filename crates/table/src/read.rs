@@ -16,7 +16,7 @@ pub struct ReadOptions {
     pub separator: Option<char>,
     /// The decimal mark: `.` or `,`.
     pub decimal: Option<char>,
-    /// The encoding of a text file without a byte-order mark. UTF-8 if unset.
+    /// The encoding of a text file without a byte-order mark. If unset, what is not UTF-8 is Windows-1252.
     pub encoding: Option<String>,
     /// The line or spreadsheet row that holds the column names, counted from 1.
     pub header_row: Option<usize>,
@@ -47,6 +47,12 @@ pub enum FileFormat {
     Parquet,
     /// Stata.
     Stata,
+    /// SPSS.
+    Spss,
+    /// One data frame of R.
+    Rds,
+    /// One of the others, in a gzip or zip file.
+    Compressed,
 }
 
 impl FileFormat {
@@ -56,12 +62,15 @@ impl FileFormat {
             "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Self::Workbook,
             "parquet" | "pq" => Self::Parquet,
             "dta" => Self::Stata,
+            "sav" | "zsav" => Self::Spss,
+            "rds" => Self::Rds,
+            "gz" | "zip" => Self::Compressed,
             _ => Self::Text,
         }
     }
 }
 
-fn extension(path: &Path) -> String {
+pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -88,41 +97,49 @@ impl Table {
     /// If `wanted` is given, only the columns that it names, in any letter case, are parsed and stored.
     pub fn read(path: &Path, options: &ReadOptions, wanted: Option<&[String]>) -> Result<Self, TableError> {
         let source = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-        let request = Request { source: &source, options, wanted };
-        let unreadable = |error| unreadable(path, &error);
-        let refuse =
-            |what: &str, help: &str| Err(TableError::new(format!("{what} cannot be read"), help).at(&source));
-        let mut file = File::open(path).map_err(unreadable)?;
-        match (extension(path).as_str(), FileFormat::of(path)) {
-            ("sav" | "zsav" | "por", _) => refuse(
-                "SPSS files",
-                "in SPSS, use File > Save As and choose Stata (.dta), which keeps value labels",
-            ),
-            ("rds" | "rda" | "rdata", _) => refuse("R's own files", "save the data frame with `write.csv`"),
-            ("sas7bdat" | "feather" | "json" | "numbers", _) => {
-                refuse("files of this format", "export the data as CSV")
-            }
-            ("zip" | "gz" | "bz2" | "xz" | "zst" | "7z", _) => {
-                refuse("compressed files", "unpack the file first")
-            }
-            #[cfg(feature = "formats")]
-            (_, FileFormat::Workbook) => formats::guarded(&request, || formats::excel::read(path, &request)),
-            #[cfg(feature = "formats")]
-            (_, FileFormat::Parquet) => formats::guarded(&request, || formats::parquet::read(file, &request)),
-            #[cfg(feature = "formats")]
-            (_, FileFormat::Stata) => formats::guarded(&request, || formats::stata::read(file, &request)),
-            #[cfg(not(feature = "formats"))]
-            (_, FileFormat::Workbook | FileFormat::Parquet | FileFormat::Stata) => refuse(
-                "in this build, files of this format",
-                "turn on the cargo feature `formats` of electio-table",
-            ),
-            (_, FileFormat::Text) if path.is_file() => delimited::read(file, &request),
-            // A pipe cannot be read twice.
-            (_, FileFormat::Text) => {
-                let mut bytes = Vec::new();
-                file.read_to_end(&mut bytes).map_err(unreadable)?;
-                delimited::read(io::Cursor::new(bytes), &request)
-            }
+        read_file(path, &Request { source: &source, options, wanted })
+    }
+}
+
+fn read_file(path: &Path, request: &Request) -> Result<Table, TableError> {
+    let unreadable = |error| unreadable(path, &error);
+    let refuse = |what: &str, help: &str| {
+        Err(TableError::new(format!("{what} cannot be read"), help).at(request.source))
+    };
+    let mut file = File::open(path).map_err(unreadable)?;
+    match (extension(path).as_str(), FileFormat::of(path)) {
+        ("rda" | "rdata", _) => refuse("R's workspaces", "save the data frame with `saveRDS` or `write.csv`"),
+        ("por" | "sas7bdat" | "feather" | "json" | "numbers", _) => {
+            refuse("files of this format", "export the data as CSV")
         }
+        ("bz2" | "xz" | "zst" | "7z" | "tar" | "tgz", _) => {
+            refuse("files packed in this way", "unpack the file first")
+        }
+        (_, FileFormat::Text) if path.is_file() => delimited::read(file, request),
+        // A pipe cannot be read twice.
+        (_, FileFormat::Text) => {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).map_err(unreadable)?;
+            delimited::read(io::Cursor::new(bytes), request)
+        }
+        #[cfg(feature = "formats")]
+        (_, FileFormat::Workbook) => formats::guarded(request, || formats::excel::read(path, request)),
+        #[cfg(feature = "formats")]
+        (_, FileFormat::Parquet) => formats::guarded(request, || formats::parquet::read(file, request)),
+        #[cfg(feature = "formats")]
+        (_, FileFormat::Stata) => formats::guarded(request, || formats::stata::read(file, request)),
+        #[cfg(feature = "formats")]
+        (_, FileFormat::Spss) => formats::guarded(request, || formats::spss::read(file, request)),
+        #[cfg(feature = "formats")]
+        (_, FileFormat::Rds) => formats::guarded(request, || formats::rds::read(file, request)),
+        #[cfg(feature = "formats")]
+        (_, FileFormat::Compressed) => {
+            read_file(formats::guarded(request, || formats::compressed::unpack(file, path))?.path(), request)
+        }
+        #[cfg(not(feature = "formats"))]
+        _ => refuse(
+            "in this build, files of this format",
+            "turn on the cargo feature `formats` of electio-table",
+        ),
     }
 }

@@ -1,22 +1,27 @@
 //! `electio init`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use clap::Parser;
+use electio::command::Answer;
 use electio::{Error, Result, command};
 use serde::Serialize;
 
 use crate::common::{Common, run, show};
+use crate::terminal;
 
 /// Write a first model file and search file for your data
 ///
-/// The layout is recognised from the table. If that leaves something open, you are asked for one of the options.
+/// Each reading that the table allows is tried. If none clearly wins, you are asked: in a terminal by a prompt, and
+/// otherwise with the options for each.
 /// No file is ever overwritten.
 #[derive(clap::Args, Serialize)]
 #[command(
     after_help = "Examples:\n  electio init trips.csv\n  electio init trips.xlsx --choice mode --alternatives train=1,car=2 --out trips"
 )]
 pub struct Init {
-    /// The data file: delimited text, Excel, Parquet or Stata
+    /// The data file: delimited text, Excel, Parquet, Stata, SPSS or R, or one of them in .gz or .zip
     #[serde(skip)]
     data: PathBuf,
 
@@ -36,12 +41,16 @@ pub struct Init {
     reading: Reading,
 }
 
-#[derive(clap::Args, Serialize)]
+#[derive(Parser, Serialize)]
 #[command(next_help_heading = "Layout")]
 struct Layout {
     /// The column of choices
     #[arg(long, value_name = "COLUMN")]
     choice: Option<String>,
+
+    /// Long data: the value that marks the chosen row, if it is not 1
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    chosen: Option<String>,
 
     /// The column of people's ids
     #[arg(long, value_name = "COLUMN")]
@@ -87,7 +96,7 @@ struct Reading {
     #[arg(long, value_name = "CHARACTER")]
     decimal: Option<char>,
 
-    /// The encoding, such as windows-1252
+    /// The encoding, such as shift_jis
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
 
@@ -102,9 +111,20 @@ fn pair(text: &str) -> Result<(String, String), std::convert::Infallible> {
 }
 
 impl Init {
-    pub fn run(self) -> Result<()> {
+    fn draft(&self) -> Result<Answer> {
         let common = Common { data: Some(self.data.clone()), out: Some(self.out.clone()), json: self.json };
-        let mut answer = run("init", common.request(&self)).map_err(with_options)?;
+        run("init", common.request(self)).map_err(with_options)
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        let is_attended = io::stdin().is_terminal() && io::stderr().is_terminal() && !self.json;
+        let mut answer = match self.draft() {
+            Err(question) if is_attended && !question.answers().is_empty() => {
+                self.layout = Layout { keep: self.layout.keep.take(), ..ask(&question)? };
+                self.draft()?
+            }
+            other => other?,
+        };
         let [model, search] = command::DRAFT_FILES.map(|name| {
             let path = self.out.join(name);
             let path = path.strip_prefix(".").unwrap_or(&path).display().to_string();
@@ -117,6 +137,17 @@ impl Init {
         }
         show(answer)
     }
+}
+
+/// Puts a question at the terminal, and gives the layout of the answer.
+fn ask(question: &Error) -> Result<Layout> {
+    terminal::remark(format_args!("{question}\nType the number of the right reading, or nothing to stop:"));
+    let reply = io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default();
+    let options =
+        reply.trim().parse().ok().and_then(|number: usize| question.answers().get(number.checked_sub(1)?));
+    let options = options.ok_or_else(|| Error::input("no reading was picked, so nothing was written"))?;
+    Layout::try_parse_from(["init"].into_iter().chain(options.iter().map(String::as_str)))
+        .map_err(|error| Error::input(error.to_string()))
 }
 
 /// There is no file yet in which to set the key that a remedy names.

@@ -6,6 +6,7 @@ mod desk;
 mod example;
 mod first_steps;
 mod folders;
+mod layouts;
 #[cfg(unix)]
 mod manual;
 mod nothing_lost;

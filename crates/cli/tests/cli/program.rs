@@ -45,3 +45,17 @@ pub fn failure(command: &mut Command, status: i32) -> String {
     assert_eq!(output.status.code(), Some(status), "{command:?}: {message}");
     message
 }
+
+/// The options of each answer to a question of `init`.
+pub fn answers(question: &str) -> Vec<Vec<String>> {
+    let words = |options: &str| {
+        let parts = options.split('\'').zip([false, true].into_iter().cycle());
+        let words = parts.flat_map(|(part, is_quoted)| part.split(move |letter| letter == ' ' && !is_quoted));
+        words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    };
+    question
+        .lines()
+        .filter_map(|line| line.split_once(". pass "))
+        .map(|(_, options)| words(options))
+        .collect()
+}

@@ -159,6 +159,7 @@ pub fn init(request: &Request) -> Result<Answer> {
         path,
         read,
         choice: request.get("choice")?,
+        chosen: request.get("chosen")?,
         person: request.get("person")?,
         no_person: request.get("no_person")?,
         task: request.get("task")?,

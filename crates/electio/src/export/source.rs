@@ -20,6 +20,10 @@ pub(super) fn reading(path: &Path, options: &ReadOptions, target: Target) -> Res
         return Err(Error::input(format!("a script for Apollo cannot read .{extension} files"))
             .with_help("save the workbook as .xlsx, and name that with --data"));
     }
+    if matches!(FileFormat::of(path), FileFormat::Spss | FileFormat::Rds | FileFormat::Compressed) {
+        return Err(Error::input(format!("a script cannot read .{extension} files"))
+            .with_help("save or unpack the data as CSV, and name that with --data"));
+    }
     Ok(Reading { format: FileFormat::of(path), options: options.settled(path)? })
 }
 
@@ -41,6 +45,9 @@ impl Reading {
             }
             FileFormat::Parquet => "read_parquet(DATA)".to_owned(),
             FileFormat::Stata => "read_stata(DATA)".to_owned(),
+            FileFormat::Spss | FileFormat::Rds | FileFormat::Compressed => {
+                unreachable!("`reading` refuses it")
+            }
         };
         let decimal = quoted(&decimal.unwrap_or('.').to_string());
         format!("DECIMAL = {decimal}\ntable = data_rows({call}, count={})\n", table.rows())

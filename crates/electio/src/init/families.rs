@@ -1,114 +1,128 @@
-//! Columns of wide data whose names differ only in the alternative: `time_bus` and `time_car`, or `TT1` and `TT2`.
+//! Columns of wide data whose names differ only in a *tag* for the alternative: `time_bus` and `time_car`, or `TT1` and `TT2`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::field::Field;
-use super::names::{ALTERNATIVE, ATTRIBUTE, AVAILABLE};
+use super::names::{AVAILABLE, Words, burden, is_variant, words};
 
-/// The words of a name before and after the alternative.
-type Pattern = (Vec<String>, Vec<String>);
+/// The most words in a tag that is found among the names, and in one that is known.
+const TAG_WORDS: [usize; 2] = [2, 5];
 
-/// One attribute of wide data.
-pub(super) struct Family<'f, 'a> {
-    pattern: Pattern,
-    /// Each alternative that has it, and its column.
-    pub members: Vec<(usize, &'f Field<'a>)>,
-    /// Whether one column is enough to show it.
-    may_be_alone: bool,
-}
-
-impl<'a> Family<'_, 'a> {
-    /// The column of an alternative, if it has the attribute.
-    pub fn column(&self, alternative: usize) -> Option<&Field<'a>> {
-        self.members.iter().find(|member| member.0 == alternative).map(|member| member.1)
-    }
-
+/// What may be an attribute.
+#[derive(Clone)]
+pub(super) struct Family<'a> {
     /// The words that the names share.
-    pub fn stem(&self) -> Vec<String> {
-        let (before, after) = &self.pattern;
-        [&before[..before.len() - usize::from(self.is_announced())], after].concat()
+    pub stem: Vec<String>,
+    /// The column of each alternative. Long data have one for all.
+    pub columns: Vec<Option<&'a Field<'a>>>,
+}
+
+impl<'a> Family<'a> {
+    pub fn column(&self, alternative: usize) -> Option<&'a Field<'a>> {
+        self.columns[alternative.min(self.columns.len() - 1)]
     }
 
-    /// Whether a word such as `alt` stands before the alternative.
-    fn is_announced(&self) -> bool {
-        self.pattern.0.last().is_some_and(|word| ALTERNATIVE.has(word))
+    pub fn members(&self) -> impl Iterator<Item = &'a Field<'a>> {
+        self.columns.iter().flatten().copied()
     }
 
-    /// The tags of the columns that fit the pattern but are not members.
-    pub fn strangers(&self, fields: &[&Field]) -> Vec<String> {
-        let (before, after) = &self.pattern;
-        let others = fields.iter().filter(|field| self.members.iter().all(|(_, own)| own.name != field.name));
-        let tags = others.filter_map(|field| field.words.strip_prefix(&before[..])?.strip_suffix(&after[..]));
-        tags.filter(|tag| tag.len() == 1).map(|tag| tag[0].clone()).collect()
+    /// Whether its columns hold 0 and 1, and the number of 1s in every row passes a test.
+    pub fn has_ones(&self, test: impl Fn(f64) -> bool) -> bool {
+        let mut rows = 0..self.members().next().map_or(0, |field| field.codes.len() as u32);
+        self.members().all(Field::is_binary)
+            && rows.all(|row| test(self.members().map(|own| own.at(row)).sum()))
     }
 }
 
-/// Each way in which `tag` stands in a name, and whether it stands there as whole words.
-fn patterns(name: &[String], tag: &[String]) -> Vec<(Pattern, bool)> {
-    let places = (0..name.len()).filter(|&at| !tag.is_empty() && name[at..].starts_with(tag));
-    let mut found: Vec<_> =
-        places.map(|at| ((name[..at].to_vec(), name[at + tag.len()..].to_vec()), true)).collect();
-    let (name, tag) = (name.concat(), tag.concat());
-    if found.is_empty() && tag.len() > 1 && tag.parse::<u64>().is_err() {
-        found.extend(name.strip_suffix(&tag).map(|stem| ((vec![stem.to_owned()], Vec::new()), false)));
-        found.extend(name.strip_prefix(&tag).map(|stem| ((Vec::new(), vec![stem.to_owned()]), false)));
+/// The families that these tags make. If a name holds several, as `x1_2` does, the first or the last counts.
+pub(super) fn families<'a>(fields: &[&'a Field<'a>], tags: &[String], is_last: bool) -> Vec<Family<'a>> {
+    let (count, mut tags) = (tags.len(), tags.iter().map(|tag| words(tag).concat()).collect::<Vec<_>>());
+    // `income_1` and `income_2` are no attribute of two alternatives if the numbers go on.
+    let beyond =
+        tags.iter().filter_map(|tag| tag.parse::<u32>().ok()).max().map(|last| [0, last.saturating_add(1)]);
+    tags.extend(beyond.into_iter().flatten().map(|number| number.to_string()));
+    let mut found = BTreeMap::<_, (Vec<_>, bool)>::new();
+    for &field in fields {
+        let places = tags.iter().enumerate().flat_map(|(index, tag)| {
+            places(&field.words, tag).into_iter().map(move |(clarity, place, stem)| {
+                ((clarity, tag.len(), if is_last { place } else { -place }, Reverse(index)), stem)
+            })
+        });
+        if let Some(((clarity, .., Reverse(index)), mut stem)) = places.max() {
+            stem.retain(|word| !Words("alt option").has(word));
+            let (columns, is_clear) = found.entry(stem).or_insert((vec![None; tags.len()], false));
+            *is_clear |= clarity > 0 || columns.iter().any(Option::is_some);
+            columns[index].get_or_insert(field);
+        }
+    }
+    found.retain(|_, (columns, is_clear)| *is_clear && columns.drain(count..).all(|own| own.is_none()));
+    found.into_iter().map(|(stem, (columns, _))| Family { stem, columns }).collect()
+}
+
+/// Where a name holds a tag: how clearly, at which place, and the words that are left.
+fn places(name: &[String], tag: &str) -> Vec<(u8, isize, Vec<String>)> {
+    let (mut found, is_number) = (Vec::new(), tag.parse::<u32>().is_ok());
+    for (start, word) in name.iter().enumerate().filter(|_| !tag.is_empty()) {
+        let mut add = |clarity, half: isize, rest: &str, end: usize| {
+            found.push((
+                clarity,
+                2 * start as isize + half,
+                [&name[..start], &words(rest), &name[end..]].concat(),
+            ));
+        };
+        let mut ends = start + 1..=name.len().min(start + if is_number { 1 } else { TAG_WORDS[1] });
+        if let Some(end) = ends.find(|&end| name[start..end].concat() == tag) {
+            add(2, 0, "", end);
+        } else if is_variant(word, tag) {
+            add(1, 0, "", start + 1);
+        } else {
+            word.strip_prefix(tag).into_iter().for_each(|rest| add(0, 0, rest, start + 1));
+            word.strip_suffix(tag).into_iter().for_each(|rest| add(0, 1, rest, start + 1));
+        }
     }
     found
 }
 
-/// Sorts columns into families, given what stands for each alternative in their names. No column is in two.
-pub(super) fn families<'f, 'a>(fields: &[&'f Field<'a>], tags: &[Vec<String>]) -> Vec<Family<'f, 'a>> {
-    let mut groups: BTreeMap<Pattern, Family> = BTreeMap::new();
-    for (alternative, tag) in tags.iter().enumerate() {
-        // A lone `q1` or `card` says too little about alternative 1 or `car`.
-        let is_word = tag.concat().chars().filter(|letter| letter.is_alphabetic()).count() > 1;
-        for &field in fields {
-            for (pattern, is_whole) in patterns(&field.words, tag) {
-                let new = Family { pattern, members: Vec::new(), may_be_alone: is_whole && is_word };
-                let family = groups.entry(new.pattern.clone()).or_insert(new);
-                if family.column(alternative).is_none() {
-                    family.members.push((alternative, field));
-                }
+/// The columns in families of two or more.
+pub(super) fn covered<'a>(families: &[Family<'a>]) -> BTreeSet<&'a str> {
+    families
+        .iter()
+        .filter(|own| own.members().count() > 1)
+        .flat_map(Family::members)
+        .map(|own| own.name)
+        .collect()
+}
+
+/// The sets of tags in which some names differ, first those of costs or times and of the most columns.
+pub(super) fn tag_sets(fields: &[&Field]) -> Vec<Vec<String>> {
+    let mut by_stem = BTreeMap::<_, BTreeSet<String>>::new();
+    for name in fields.iter().map(|field| &field.words) {
+        for (start, length) in (0..name.len()).flat_map(|start| (1..=TAG_WORDS[0]).map(move |n| (start, n))) {
+            let Some(tag) = name.get(start..start + length).filter(|_| length < name.len()) else { continue };
+            if burden(tag).is_none() && !AVAILABLE.occur_in(tag) {
+                by_stem.entry((&name[..start], &name[start + length..])).or_default().insert(tag.join("_"));
             }
         }
     }
-    let mut all: Vec<_> = groups.into_values().collect();
-    // `x1_2` is the first attribute of the second alternative, but `alt1_x2` is the reverse.
-    all.sort_by_key(|family| {
-        (!family.is_announced(), usize::MAX - family.members.len(), family.pattern.1.len())
-    });
-    let mut used = HashSet::new();
-    let mut kept = Vec::new();
-    for family in all {
-        let is_free = family.members.iter().all(|(_, field)| !used.contains(field.name));
-        let is_telling = family.may_be_alone || family.is_announced() || AVAILABLE.occur_in(&family.stem());
-        if is_free && (family.members.len() > 1 || is_telling) {
-            used.extend(family.members.iter().map(|(_, field)| field.name));
-            kept.push(family);
-        }
-    }
-    kept.sort_by_key(|family| fields.iter().position(|field| field.name == family.members[0].1.name));
-    kept
+    let sets: BTreeSet<Vec<String>> = by_stem.into_values().map(Vec::from_iter).collect();
+    let mut sets: Vec<_> = sets.into_iter().filter(|tags| tags.len() > 1).collect();
+    sets.iter_mut().for_each(|tags| tags.sort_by_key(|tag| tag.parse::<u32>().ok()));
+    // `Envir01` and `Mobil01` are numbered questions, and no attribute `01`.
+    let is_named =
+        |own: &Family| own.stem.is_empty() || own.stem.iter().any(|word| word.parse::<u32>().is_err());
+    let weight = |tags: &Vec<String>| {
+        let found: Vec<_> = families(fields, tags, true)
+            .into_iter()
+            .filter(|own| own.members().count() > 1 && is_named(own))
+            .collect();
+        (found.iter().any(|own| burden(&own.stem).is_some()), covered(&found).len())
+    };
+    sets.sort_by_cached_key(|tags| (Reverse(weight(tags)), tags.concat().len()));
+    sets
 }
 
-/// What seems to stand for the alternatives in the names, in the order of the columns. About `count` are expected.
-pub(super) fn tags(fields: &[&Field], count: usize) -> Vec<String> {
-    // For each side of a name, the tags that go with each remainder.
-    let mut sets: BTreeMap<(bool, &[String]), Vec<String>> = BTreeMap::new();
-    for field in fields {
-        for (front, back) in (1..field.words.len()).map(|at| field.words.split_at(at)) {
-            sets.entry((true, front)).or_default().push(back.join("_"));
-            sets.entry((false, back)).or_default().push(front.join("_"));
-        }
-    }
-    let is_attribute = |tag: &String| tag.split('_').any(|word| ATTRIBUTE.has(word) || AVAILABLE.has(word));
-    sets.retain(|_, set| set.len() > 1 && !set.iter().any(is_attribute));
-    let support =
-        |set: &[String]| sets.values().filter(|other| other.iter().all(|tag| set.contains(tag))).count();
-    let is_near = |set: &[String]| set.len().abs_diff(count) <= 2;
-    // Columns of availability often come in another order than the attributes.
-    let rank = |&(&(is_last, rest), set): &(&(bool, &[String]), &Vec<String>)| {
-        (support(set), set.len(), !AVAILABLE.occur_in(rest), is_last)
-    };
-    sets.iter().filter(|(_, set)| is_near(set)).max_by_key(rank).map_or(Vec::new(), |(_, set)| set.clone())
+/// Whether a tag only numbers or letters an alternative.
+pub(super) fn is_position(tag: &str) -> bool {
+    tag.parse::<u32>().is_ok() || tag.len() == 1
 }

@@ -1,18 +1,21 @@
-//! A column with its distinct values counted.
+//! Columns with their distinct values counted, in an order that does not depend on that of the file.
 
 use electio_table::{Column, Table};
 use indexmap::{IndexMap, IndexSet};
 
 use super::names::words;
 use crate::error::{Error, Result, listing};
-use crate::spec::{Expr, Function};
+use crate::spec::{Cell, Expr, Function};
 
-/// The level of a missing cell.
-const MISSING: u32 = u32::MAX;
+/// The code of a missing cell.
+pub(super) const MISSING: u32 = u32::MAX;
+
+type Hasher = foldhash::fast::RandomState;
 
 /// One distinct value.
-pub(super) struct Level {
-    pub first_row: usize,
+pub(super) struct Level<'a> {
+    pub cell: Cell<'a>,
+    pub code: u32,
     pub count: usize,
 }
 
@@ -21,30 +24,38 @@ pub(super) struct Field<'a> {
     pub name: &'a str,
     pub words: Vec<String>,
     pub column: &'a Column,
-    pub levels: Vec<Level>,
-    /// The level of each row.
+    /// By number, and then by text.
+    pub levels: Vec<Level<'a>>,
+    /// The code of each row's level.
     pub codes: Vec<u32>,
 }
 
+impl Level<'_> {
+    /// As an expression writes it.
+    pub fn literal(&self) -> Expr {
+        self.cell.text.map_or(Expr::number(self.cell.number), |text| Expr::Text(text.to_owned()))
+    }
+}
+
 impl<'a> Field<'a> {
-    pub fn new(name: &'a str, column: &'a Column) -> Self {
-        let mut levels = IndexMap::new();
+    fn new(name: &'a str, column: &'a Column) -> Self {
+        let mut levels = IndexMap::<_, _, Hasher>::default();
         let mut code = |row: usize| {
             let number = column.numbers()[row] + 0.0;
             // Different ids share a number if they are this long, or spelled like `1.1` and `1.10`.
-            let key = if number.abs() < 9e15 && !column.is_respelled(row) {
-                Ok(number.to_bits())
-            } else {
-                Err(column.ids().label(row).to_lowercase())
-            };
-            let entry = levels.entry(key);
-            let code = entry.index();
-            entry.or_insert(Level { first_row: row, count: 0 }).count += 1;
-            code as u32
+            let is_plain = number.abs() < 9e15 && !column.is_respelled(row);
+            let key =
+                if is_plain { Ok(number.to_bits()) } else { Err(column.ids().label(row).to_lowercase()) };
+            let code = levels.len() as u32;
+            let level = levels.entry(key).or_insert(Level { cell: Cell::of(column, row), code, count: 0 });
+            level.count += 1;
+            level.code
         };
         let codes =
             (0..column.len()).map(|row| if column.is_missing(row) { MISSING } else { code(row) }).collect();
-        Self { name, words: words(name), column, levels: levels.into_values().collect(), codes }
+        let mut levels: Vec<Level> = levels.into_values().collect();
+        levels.sort_by(|a, b| a.cell.number.total_cmp(&b.cell.number).then(a.cell.text.cmp(&b.cell.text)));
+        Self { name, words: words(name), column, levels, codes }
     }
 
     pub fn expression(&self) -> Expr {
@@ -56,88 +67,61 @@ impl<'a> Field<'a> {
         Expr::Not(Box::new(Expr::Call(Function::Missing, vec![self.expression()])))
     }
 
-    /// One of its values, as an expression writes it.
-    pub fn literal(&self, level: &Level) -> Expr {
-        let text = self.column.text(level.first_row);
-        text.map_or(Expr::Number(self.number(level)), |text| Expr::Text(text.to_owned()))
-    }
-
-    pub fn label(&self, level: &Level) -> String {
-        self.column.label(level.first_row)
-    }
-
-    pub fn number(&self, level: &Level) -> f64 {
-        self.column.numbers()[level.first_row]
+    pub fn at(&self, row: u32) -> f64 {
+        self.column.numbers()[row as usize]
     }
 
     pub fn has_gaps(&self) -> bool {
         self.codes.contains(&MISSING)
     }
 
-    /// The number of cells, but for missing ones, whose number passes a test.
-    fn count(&self, test: impl Fn(f64) -> bool) -> usize {
-        self.levels.iter().filter(|level| test(self.number(level))).map(|level| level.count).sum()
-    }
-
     /// Whether it holds only 0 and 1.
     pub fn is_binary(&self) -> bool {
-        self.count(|x| x != 0.0 && x != 1.0) == 0
+        self.levels.iter().all(|level| level.cell.number == 0.0 || level.cell.number == 1.0)
     }
 
-    /// Whether it does but for a few cells, which may be mistakes.
-    pub fn is_mostly_binary(&self) -> bool {
-        50 * self.count(|x| x != 0.0 && x != 1.0) <= self.codes.len()
-    }
-
-    /// Whether most of its cells are words. A few among numbers are mistakes, not categories.
-    pub fn is_text(&self) -> bool {
-        self.count(f64::is_nan) > self.count(|x| !x.is_nan())
-    }
-
-    /// Whether its values could be ids: words or whole numbers.
+    /// Whether its values could be ids or codes: words or whole numbers.
     pub fn is_discrete(&self) -> bool {
-        self.levels.iter().map(|level| self.number(level)).all(|x| x.is_nan() || x.fract() == 0.0)
+        self.levels.iter().all(|level| level.cell.number.is_nan() || level.cell.number.fract() == 0.0)
     }
 
-    /// Whether it counts the rows.
-    pub fn is_counter(&self) -> bool {
-        self.column.numbers().windows(2).all(|pair| pair[1] == pair[0] + 1.0)
+    /// Whether its values are 0 or 1 and the numbers that follow.
+    pub fn is_numbering(&self) -> bool {
+        is_numbering(&self.levels.iter().collect::<Vec<_>>())
     }
 
-    /// The number of stretches of equal cells.
-    pub fn runs(&self) -> usize {
-        self.codes.chunk_by(|a, b| a == b).count()
-    }
-
-    /// Whether all rows of a group have the same cell.
+    /// Whether all rows of a group that have a value have the same.
     pub fn is_constant_in(&self, groups: &Groups) -> bool {
         let (mut seen, mut cells) = (vec![None; groups.count], groups.of_row.iter().zip(&self.codes));
-        cells.all(|(&group, code)| seen[group as usize].get_or_insert(code) == &code)
+        cells.all(|(&group, code)| *code == MISSING || seen[group as usize].get_or_insert(code) == &code)
+    }
+
+    /// Whether no two rows of a group have the same value.
+    pub fn is_distinct_in(&self, groups: &Groups) -> bool {
+        let mut seen = IndexSet::<_, Hasher>::default();
+        groups.of_row.iter().zip(&self.codes).all(|key| *key.1 == MISSING || seen.insert(key))
     }
 }
 
-/// A partition of the rows.
+/// Whether sorted levels are 0 or 1 and the numbers that follow.
+pub(super) fn is_numbering(levels: &[&Level]) -> bool {
+    [0, 1]
+        .into_iter()
+        .any(|first| levels.iter().zip(first..).all(|(level, n)| level.cell.number == f64::from(n)))
+}
+
+/// A partition of the rows. Equal partitions have equal numbers.
+#[derive(Clone, PartialEq)]
 pub(super) struct Groups {
     pub count: usize,
     pub of_row: Vec<u32>,
 }
 
 impl Groups {
-    /// Each row alone.
-    pub fn single(rows: usize) -> Self {
-        Self { count: rows, of_row: (0..rows as u32).collect() }
-    }
-
-    /// All rows together.
-    pub fn whole(rows: usize) -> Self {
-        Self { count: 1, of_row: vec![0; rows] }
-    }
-
-    /// These groups, split by a column.
-    pub fn split(&self, field: &Field) -> Self {
-        let mut known = IndexSet::new();
-        let of_row =
-            self.of_row.iter().zip(&field.codes).map(|key| known.insert_full(key).0 as u32).collect();
+    /// The rows that have equal keys.
+    pub fn by<K: std::hash::Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Self {
+        let mut known = IndexSet::<_, Hasher>::default();
+        let of_row = keys.into_iter().map(|key| known.insert_full(key).0 as u32).collect();
         Self { count: known.len(), of_row }
     }
 
@@ -149,7 +133,7 @@ impl Groups {
     }
 }
 
-/// The columns of a table.
+/// The columns of a table, by name.
 pub(super) struct Fields<'a> {
     pub table: &'a Table,
     pub all: Vec<Field<'a>>,
@@ -166,32 +150,25 @@ impl<'a> Fields<'a> {
                 Err(error) => faulty.push((name.as_str(), Error::from(error).concerning_data())),
             }
         }
+        all.sort_by(|a, b| (&a.words, a.name).cmp(&(&b.words, b.name)));
         Self { table, all, faulty }
     }
 
-    /// The column that the user named.
-    pub fn named(&self, name: &str) -> Result<&Field<'a>> {
-        let column = self.table.column(name).map_err(|error| Error::from(error).concerning_data())?;
-        let found =
-            self.all.iter().find(|field| column.is_some_and(|column| std::ptr::eq(column, field.column)));
-        found.ok_or_else(|| {
+    /// The column that the user named, or else all that pass a test.
+    pub fn given(&self, name: Option<&String>, test: impl Fn(&Field) -> bool) -> Result<Vec<&Field<'a>>> {
+        let Some(name) = name else { return Ok(self.that(test)) };
+        let unknown = || {
             Error::input(format!("{} has no column `{name}`", self.table.source()))
                 .with_help(format!("its columns are {}", listing(self.table.names())))
                 .with_suggestion(name, self.table.names())
-        })
+        };
+        let column = self.table.column(name).map_err(|error| Error::from(error).concerning_data())?;
+        let found = self.that(|field| column.is_some_and(|column| std::ptr::eq(column, field.column)));
+        if found.is_empty() { Err(unknown()) } else { Ok(found) }
     }
 
     /// The columns that pass a test.
     pub fn that(&self, test: impl Fn(&Field) -> bool) -> Vec<&Field<'a>> {
         self.all.iter().filter(|field| test(field)).collect()
     }
-}
-
-/// A question that an option answers, with the columns that are likely answers.
-pub(super) fn question(text: impl Into<String>, option: &str, likely: &[&Field]) -> Error {
-    let help = match likely {
-        [] => format!("pass {option}"),
-        _ => format!("pass {option}; it may be {}", listing(likely.iter().map(|field| field.name))),
-    };
-    Error::input(text).with_help(help)
 }

@@ -1,29 +1,39 @@
 //! The text of the model file and of the search file.
 
-use super::plan::{Candidate, Plan};
-use crate::spec::{ALL, Expr, InlineTable, Spec, TomlWriter};
+use std::collections::HashSet;
 
-fn opening(title: &str, plan: &Plan) -> TomlWriter {
-    let mut out = TomlWriter::default();
+use toml_writer::ToTomlKey;
+
+use super::characteristics::Characteristic;
+use super::names::{Burden, identifier, unique};
+use super::trial::{CLEAR_T, Trial, burden_of, t_ratio};
+use crate::spec::{ALL, AttributeSpec, InlineTable, Sign, TomlWriter};
+
+fn opening(title: &str, trial: &Trial) -> TomlWriter {
+    let (mut out, reading) = (TomlWriter::default(), &trial.reading);
     out.comment(title);
     out.comment("`electio init` wrote this file. Check what it assumed:");
-    plan.assumptions.iter().for_each(|sentence| out.comment(&format!("- {sentence}")));
-    plan.left_out.iter().for_each(|column| out.comment(&format!("- Left out {column}.")));
-    plan.data.write(&mut out);
+    reading
+        .doubts
+        .iter()
+        .chain(&reading.assumptions)
+        .for_each(|sentence| out.comment(&format!("- {sentence}")));
+    reading.data.write(&mut out);
     out
 }
 
-pub(super) fn model(plan: &Plan, spec: &Spec) -> String {
-    let mut out = opening("A first model, for `electio estimate` and `electio compare`.", plan);
+pub(super) fn model(trial: &Trial) -> String {
+    let (mut out, spec) =
+        (opening("A first model, for `electio estimate` and `electio compare`.", trial), &trial.spec);
+    out.header("[attributes]");
+    out.comment("One without `levels` is an amount. distribution = \"normal\" lets it vary between people.");
+    spec.attributes.iter().for_each(|attribute| attribute.write(&mut out));
     out.header("[utility]");
-    out.comment("A line for each alternative; `all` is added to every one.");
-    if let Some(Candidate { name, values }) = plan.characteristics.first() {
-        let term = Expr::name(format!("b_{name}")).times(values[0].1.clone());
-        out.comment(&format!("A characteristic, as in {term}, goes in some alternatives but not in all."));
-    }
+    out.comment(
+        "Further terms of each alternative, such as b_income * income. Declare their coefficients below.",
+    );
     spec.utilities.iter().for_each(|(name, utility)| out.expression(name, utility));
     out.header("[coefficients]");
-    out.comment("Declare each one. { distribution = \"normal\" } lets it vary between people.");
     spec.coefficients.iter().for_each(|coefficient| out.set(&coefficient.name, InlineTable::default()));
     out.header("[model]");
     out.comment("For regret: rrm, mu-rrm, p-rrm or g-rrm.");
@@ -31,33 +41,51 @@ pub(super) fn model(plan: &Plan, spec: &Spec) -> String {
     out.finish()
 }
 
-pub(super) fn search(plan: &Plan) -> String {
-    let mut out = opening("A search for a specification, for `electio search`.", plan);
+pub(super) fn search(trial: &Trial, characteristics: &[Characteristic]) -> String {
+    let mut out = opening("A search for a specification, for `electio search`.", trial);
     out.header("[search]");
     out.comment("The share of people held out to judge predictions.");
     out.set("validation", 0.2);
     out.comment("Add \"mu-rrm\" to try regret too.");
     out.set("rules", vec!["rum"]);
-    for (index, Candidate { name, values }) in plan.attributes.iter().chain(&plan.characteristics).enumerate()
-    {
-        out.header(&format!("[candidates.{}]", toml_writer::ToTomlKey::to_toml_key(name.as_str())));
-        if index == plan.attributes.len() {
-            out.comment("From here on, characteristics. Delete those that should not explain the choice.");
-            out.comment(
-                "Numbers count as amounts; for a category that is coded as a number, write \"x == 2\".",
-            );
-        } else if index == 0 {
-            out.comment(
-                "Attributes. Add what you know: sign = \"negative\" for a price, or required = true.",
-            );
-        }
-        match &values[..] {
-            [(key, shared)] if key == ALL => out.set("values", shared),
-            _ => {
-                let add = |table: InlineTable, (name, value): &(String, _)| table.with(name, Some(value));
-                out.set("values", values.iter().fold(InlineTable::default(), add));
-            }
-        }
+    let all: Vec<&AttributeSpec> = trial.spec.attributes.iter().chain(&trial.overlapping).collect();
+    // More of a time can be welcome, as with a warranty.
+    let is_negative = |own: &AttributeSpec| match burden_of(own) {
+        Some(Burden::Time) => t_ratio(&trial.fit, own) < CLEAR_T,
+        other => other.is_some(),
+    };
+    // Part-worths need the price beside the levels. Other amounts are candidates, which may take any shape.
+    let has_levels = all.iter().any(|own| !own.levels.is_empty());
+    let (whole, amounts): (Vec<&AttributeSpec>, Vec<_>) =
+        all.iter().partition(|own| !own.levels.is_empty() || (own.is_price && has_levels));
+    out.section("attributes");
+    for mut attribute in whole.into_iter().cloned() {
+        attribute.coefficient.sign = is_negative(&attribute).then_some(Sign::Negative);
+        attribute.write(&mut out);
     }
-    out.finish()
+    for attribute in amounts {
+        out.header(&format!("[candidates.{}]", attribute.name().to_toml_key()));
+        match &attribute.values[..] {
+            [(key, shared)] if key == ALL => out.set("values", shared),
+            each => out.set(
+                "values",
+                each.iter().fold(InlineTable::default(), |table, (key, own)| table.with(key, Some(own))),
+            ),
+        }
+        out.optional("sign", is_negative(attribute).then_some("negative"));
+    }
+    let mut taken: HashSet<String> =
+        all.iter().map(|own| own.name()).chain(["constants"]).map(str::to_owned).collect();
+    let mut text = out.finish();
+    for Characteristic { field, categories, objection } in characteristics {
+        let mut out = TomlWriter::default();
+        out.header(&format!("[candidates.{}]", unique(&identifier(&field.words), &mut taken).to_toml_key()));
+        out.set("values", field.expression());
+        out.optional("transforms", categories.filter(|&count| count > 2).map(|_| ["levels"]));
+        let (entry, mut aside) = (out.finish(), TomlWriter::default());
+        let reason = objection.as_ref().map(|reason| format!("Left out: {reason}."));
+        reason.iter().map(String::as_str).chain(entry.lines()).for_each(|line| aside.comment(line));
+        text += &format!("\n{}", if reason.is_some() { aside.finish() } else { entry });
+    }
+    text
 }

@@ -1,31 +1,36 @@
 //! From a table to a first model file and search file.
 //!
-//! `roles`, `long` and `wide` recognise the layout from the names and contents of the columns, and fill in a
-//! `plan`. `trial` fits it and takes out what cannot be estimated, and `files` writes it. What the data leave
-//! open becomes a question that one of the [`InitOptions`] answers.
+//! `long` and `wide` list the readings that the counts of the table allow. `trial` fits each, with the `attributes`
+//! that it implies, and `verdict` takes the one that clearly wins. Names only break ties. Otherwise the error is a
+//! question, with the [`InitOptions`] for each reading that is left.
 
+mod attributes;
+mod characteristics;
 mod families;
 mod field;
 mod files;
 mod long;
 mod names;
-mod plan;
-mod roles;
+mod person;
+mod reading;
 mod trial;
+mod verdict;
 mod wide;
 
 use std::fmt;
 use std::path::PathBuf;
 
-use electio_table::{Column, ReadOptions, Table};
+use electio_table::{ReadOptions, Table};
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use self::field::Fields;
-use self::plan::{Candidate, Plan};
-use crate::design::{Sample, SampleOptions};
+use self::names::Burden;
+pub use self::reading::LeftOut;
+use self::trial::{CLEAR_T, Trial, burden_of, t_ratio};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::spec::{DataSpec, Expr, Scope};
+use crate::spec::{DataSpec, Expr};
 
 /// What the user knows about a table. The rest is recognised.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +42,8 @@ pub struct InitOptions {
     pub read: ReadOptions,
     /// The column of choices.
     pub choice: Option<String>,
+    /// In long data, the value that marks the chosen row.
+    pub chosen: Option<String>,
     /// The column of people's ids.
     pub person: Option<String>,
     /// Whether each task is from a different person.
@@ -53,15 +60,6 @@ pub struct InitOptions {
     pub keep: Option<Expr>,
 }
 
-/// A column or term that the files do not use.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct LeftOut {
-    /// Its name.
-    pub name: String,
-    /// Why it is not used.
-    pub reason: String,
-}
-
 /// A model file and a search file for a table. Its fields are the keys of `electio init --json`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -70,6 +68,8 @@ pub struct Draft {
     pub persons: usize,
     /// The number of tasks.
     pub tasks: usize,
+    /// What the user should check first, in sentences.
+    pub doubts: Vec<String>,
     /// What was taken for what, in sentences.
     pub assumptions: Vec<String>,
     /// What differs between alternatives. Both files use these.
@@ -90,89 +90,95 @@ pub struct Draft {
 /// With a question, if the table leaves its layout open; and if its choices are at fault.
 pub fn init(table: &Table, options: &InitOptions, progress: &dyn Progress) -> Result<Draft> {
     let InitOptions { path, read, keep, .. } = options.clone();
-    let mut plan = Plan { data: DataSpec { path, read, keep, ..DataSpec::default() }, ..Plan::default() };
-    let kept = crate::design::kept_table(&plan.data, table).map_err(Error::concerning_data)?;
-    let mut options = options.clone();
-    let extended = with_plain_choice(&mut plan, &kept, &mut options)?;
-    recognise(&mut plan, &Fields::new(&extended), &options)?;
-    let sample = Sample::new(&plan.data, table, &SampleOptions::default()).map_err(Error::concerning_data)?;
-    let spec = trial::first_model(&mut plan, &sample, progress)?;
-    let names =
-        |candidates: &[Candidate]| candidates.iter().map(|candidate| candidate.name.clone()).collect();
+    let data = DataSpec { path, read, keep, ..DataSpec::default() };
+    let kept = crate::design::kept_table(&data, table).map_err(Error::concerning_data)?;
+    let fields = Fields::new(&kept);
+    let mut trial = verdict::settle(&fields, &data, options, progress)?;
+    trial.drop_overlaps()?;
+    review(&mut trial);
+    let characteristics = characteristics::all(&trial);
+    let (model, search) = (files::model(&trial), files::search(&trial, &characteristics));
+    let Trial { mut reading, sample, spec, .. } = trial;
+    characteristics
+        .iter()
+        .for_each(|own| own.objection.iter().for_each(|why| reading.leave_out(own.field.name, why)));
+    let usable = characteristics.iter().filter(|own| own.objection.is_none());
     Ok(Draft {
         persons: sample.persons(),
         tasks: sample.tasks(),
-        attributes: names(&plan.attributes),
-        characteristics: names(&plan.characteristics),
-        model: files::model(&plan, &spec),
-        search: files::search(&plan),
-        assumptions: plan.assumptions,
-        left_out: plan.left_out,
+        doubts: reading.doubts,
+        assumptions: reading.assumptions,
+        attributes: spec.attributes.iter().map(|own| own.name().to_owned()).collect(),
+        characteristics: usable.map(|own| names::identifier(&own.field.words)).collect(),
+        left_out: reading.left_out,
+        model,
+        search,
     })
 }
 
-/// Settles the column of choices in `options`. One that must be derived becomes a variable, and a column of the table
-/// returned.
-fn with_plain_choice(plan: &mut Plan, table: &Table, options: &mut InitOptions) -> Result<Table> {
-    let fields = Fields::new(table);
-    let derived = match roles::choice(&fields, options) {
-        Ok(choice) => {
-            options.choice = Some(choice.name.to_owned());
-            if options.wide { None } else { roles::marks(&fields, choice, options)? }
+/// Marks the price if it is plain, and notes what is odd about the first model.
+fn review(trial: &mut Trial) {
+    let Trial { reading, spec, fit, explains, .. } = trial;
+    for (name, error) in &reading.fields.faulty {
+        reading.leave_out(name, reading::reason(error));
+    }
+    reading.doubts.extend((!*explains).then(|| "No attribute explains the choices.".to_owned()));
+    for own in &spec.attributes {
+        if burden_of(own).is_some() && t_ratio(fit, own) >= CLEAR_T {
+            reading
+                .doubts
+                .push(format!("`{}` comes out positive, although it looks like a cost or time.", own.name()));
         }
-        Err(error) => {
-            let (sum, codes) =
-                roles::indicators(&fields).filter(|_| options.choice.is_none()).ok_or(error)?;
-            if options.alternatives.is_empty() {
-                options.alternatives = codes;
-            }
-            Some(sum)
-        }
-    };
-    let Some(definition) = derived else {
-        plan.assume(format!("`{}` holds the choice.", options.choice.as_deref().unwrap_or_default()));
-        return Ok(table.clone());
-    };
-    let name = plan::unique("chosen", &mut table.names().iter().map(|name| name.to_lowercase()).collect());
-    let values = Scope::new(table, &plan.data).bind(&definition, "")?.column();
-    plan.assume(format!("The choice is `{definition}`."));
-    plan.data.variables.push((name.clone(), definition));
-    options.choice = Some(name.clone());
-    Ok(table.with_column(name, Column::from_numbers(values)))
+    }
+    let coded =
+        spec.attributes.iter().filter(|own| own.levels.len() > 2 && own.levels[0].code.parse::<u8>().is_ok());
+    let coded: Vec<&str> = coded.map(|own| own.name()).collect();
+    let doubt =
+        format!("The numbers in {} are taken for levels; delete `levels` for an amount.", brief(&coded));
+    reading.doubts.extend((!coded.is_empty()).then_some(doubt));
+    let mut costs = spec.attributes.iter_mut().filter(|own| burden_of(own) == Some(Burden::Cost));
+    if let (Some(price), None) = (costs.next(), costs.next()) {
+        price.is_price = t_ratio(fit, price) < 0.0;
+    }
 }
 
-fn recognise(plan: &mut Plan, fields: &Fields, options: &InitOptions) -> Result<()> {
-    let choice = roles::choice(fields, options)?;
-    if choice.levels.len() < 2 {
-        return Err(Error::input(format!("column `{}` does not hold two different choices", choice.name))
-            .with_help("name the column of choices with --choice COLUMN"));
-    }
-    plan.data.choice = Some(choice.name.to_owned());
-    let is_wide = options.wide || !options.alternatives.is_empty();
-    match if is_wide { None } else { long::tasks(fields, choice, options)? } {
-        Some(tasks) => long::describe(plan, fields, &tasks, options)?,
-        None => wide::describe(plan, fields, choice, options)?,
-    }
-    fields.faulty.iter().for_each(|(name, error)| plan.leave_out_for(name, error));
-    plan.tell_names_apart();
-    Ok(())
-}
-
-impl fmt::Display for LeftOut {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.name, self.reason)
-    }
+/// The first few of some names.
+fn brief(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 6;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }
 
 impl fmt::Display for Draft {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} tasks of {} people. Assumed:", self.tasks, self.persons)?;
+        let mut by_reason = IndexMap::<&str, Vec<&str>>::new();
+        for own in
+            self.left_out.iter().filter(|own| self.doubts.iter().all(|doubt| !doubt.contains(&own.reason)))
+        {
+            let reason = if own.reason.ends_with("has no value") { "empty cells" } else { &own.reason };
+            by_reason.entry(reason).or_default().push(&own.name);
+        }
         let lists =
             [("Attributes", &self.attributes), ("Characteristics, for the search", &self.characteristics)];
-        let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-        let lines = (self.assumptions.iter().cloned())
-            .chain(lists.map(|(title, names)| format!("{title}: {}.", names.join(", "))))
-            .chain(self.left_out.iter().map(|column| format!("Left out {column}.")));
-        lines.into_iter().try_for_each(|line| writeln!(f, "  {}", line.replace(char::is_control, " ")))
+        let lists = lists
+            .iter()
+            .filter(|own| !own.1.is_empty())
+            .map(|(title, names)| format!("{title}: {}.", brief(names)));
+        let sections = [
+            ("Check these first:".to_owned(), self.doubts.clone()),
+            (
+                format!("{} tasks of {} people. Assumed:", self.tasks, self.persons),
+                self.assumptions.iter().cloned().chain(lists).collect(),
+            ),
+            (
+                "Left out:".to_owned(),
+                by_reason.iter().map(|(reason, names)| format!("{}: {reason}.", brief(names))).collect(),
+            ),
+        ];
+        for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
+            writeln!(f, "{title}")?;
+            lines.iter().try_for_each(|line| writeln!(f, "  {}", line.replace(char::is_control, " ")))?;
+        }
+        Ok(())
     }
 }

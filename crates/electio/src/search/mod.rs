@@ -44,6 +44,7 @@ pub use self::result::{
     Scored, SearchResult, Shape,
 };
 pub use self::screen::{Evaluator, Job, Outcome};
+pub(crate) use self::space::telltale::find as telltale;
 pub use self::split::SplitSizes;
 use self::strategy::Search;
 use crate::error::{Error, ErrorKind, Problems, Result};

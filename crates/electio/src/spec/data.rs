@@ -202,8 +202,9 @@ impl DataSpec {
 
     /// Whether a key of `[data]` can have an effect on a file of the format of [`Self::path`].
     fn suits_file(&self, key: &str) -> bool {
-        use FileFormat::{Stata, Text, Workbook};
+        use FileFormat::{Compressed, Stata, Text, Workbook};
         self.path.as_deref().map(FileFormat::of).is_none_or(|format| match key {
+            _ if format == Compressed => true,
             "sheet" => format == Workbook,
             "separator" => format == Text,
             "encoding" => matches!(format, Text | Stata),

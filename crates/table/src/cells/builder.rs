@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::decimal::{Convention, Evidence};
 use super::number::{EXACT_LIMIT, parse_long_fraction, parse_plain};
-use super::{composed, is_missing, trim, truth_value, undecodable};
+use super::{composed, decode, is_missing, trim, truth_value, undecodable, units};
 use crate::Column;
 use crate::column::{Fault, NO_TEXT};
 use crate::spellings::{Spelling, Spellings, is_padded, is_shortest};
@@ -122,7 +122,7 @@ impl Builder {
             return self.push_coded(number, code);
         }
         let row = self.rows();
-        self.push_cell(&String::from_utf8_lossy(cell));
+        self.push_cell(&decode(cell));
         let (number, code) = (self.numbers[row], *self.codes.get(row).unwrap_or(&NO_TEXT));
         let is_word = (number.is_nan() || code != NO_TEXT) && !cell.first().is_some_and(u8::is_ascii_digit);
         if self.familiar.len() < FAMILIAR_CELLS && is_word {
@@ -174,10 +174,35 @@ impl Builder {
         self.evidence.correction(self.convention)
     }
 
+    /// Gives the cells their numbers if all but zeros have the same unit. They keep their text, as labels.
+    fn read_units(&mut self) -> Option<Fault> {
+        let (amounts, convention) = units::strip(self.dictionary.iter(), self.convention)?;
+        let code =
+            |row: usize| self.codes.get(row).map(|&code| code as usize).filter(|&code| code < amounts.len());
+        if (0..self.rows()).any(|row| self.numbers[row].abs() > 0.0) {
+            return None;
+        }
+        let read = |convention| {
+            let mut evidence = Evidence::default();
+            let numbers =
+                amounts.iter().enumerate().map(|(code, amount)| evidence.read(amount, convention, code));
+            (numbers.collect::<Option<Vec<f64>>>(), evidence, convention)
+        };
+        let first = read(convention);
+        let (numbers, evidence, convention) = first.1.correction(convention).map_or(first, read);
+        let numbers = numbers?;
+        for (row, number) in self.numbers.iter_mut().enumerate() {
+            *number = code(row).map_or(*number, |code| numbers[code]);
+        }
+        let fault = evidence.fault(convention)?;
+        Some(Fault { row: (0..self.rows()).find(|&row| code(row) == fault.row), ..fault })
+    }
+
     pub fn finish(mut self) -> Column {
+        let ambiguity = self.read_units();
         let words = Vec::from_iter(self.dictionary);
         // Two different labels can be garbled alike, so they must not be used.
-        let fault = self.evidence.fault(self.convention).or_else(|| {
+        let fault = self.evidence.fault(self.convention).or(ambiguity).or_else(|| {
             let code = words.iter().position(|word| word.contains(char::REPLACEMENT_CHARACTER))?;
             let row = self.codes.iter().position(|&other| other as usize == code);
             Some(Fault { row, error: undecodable(&words[code]) })

@@ -3,6 +3,7 @@
 mod builder;
 mod decimal;
 mod number;
+mod units;
 
 pub(crate) use builder::Builder;
 pub(crate) use decimal::Convention;
@@ -10,6 +11,7 @@ pub(crate) use number::{Mark, is_number};
 
 use std::borrow::Cow;
 
+use encoding_rs::WINDOWS_1252;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{Column, TableError};
@@ -23,6 +25,11 @@ pub(crate) fn gather(decimal: Option<Mark>, fill: impl Fn(&mut Builder)) -> Colu
     };
     let builder = build(decimal.map_or(Convention::Likely(Mark::Point), Convention::Stated));
     builder.correction().map_or(builder, build).finish()
+}
+
+/// Bytes that are not UTF-8 are taken for Windows-1252, as Excel saves them in much of Europe.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
 }
 
 /// The cell without the spaces around it. A quote that follows a space is not seen as one by the CSV

@@ -3,7 +3,7 @@
 use super::open_quote;
 use super::records::Records;
 use crate::TableError;
-use crate::cells::{Convention, Mark, trim};
+use crate::cells::{Convention, Mark, decode, trim};
 use crate::header::{self, PREVIEW_ROWS, PreviewRow};
 use crate::read::Request;
 
@@ -43,7 +43,7 @@ impl<'a> Preview<'a> {
             let advanced = records.advance();
             preview.open_quote = advanced.is_err().then_some(skipped + records.line);
             let Ok(true) = advanced else { break };
-            let cells = records.cells().map(|cell| trim(&String::from_utf8_lossy(cell)).to_owned()).collect();
+            let cells = records.cells().map(|cell| trim(&decode(cell)).to_owned()).collect();
             preview.rows.push(PreviewRow { number: skipped + records.line, cells });
             preview.rests.push((records.rest, skipped + records.line_breaks));
         }
@@ -70,10 +70,11 @@ fn names(rows: &[PreviewRow]) -> Vec<String> {
     while names.last().is_some_and(String::is_empty) && is_unused(names.len() - 1) {
         names.pop();
     }
-    // R's `write.table` numbers the rows and gives that column no header cell.
-    let is_numbered = data.iter().zip(1..).all(|(row, number): (_, usize)| {
-        row.cells.len() == names.len() + 1 && row.cells[0].parse() == Ok(number)
-    });
+    // R's `write.table` names the rows and gives that column no header cell. A subset's numbers have gaps.
+    let number =
+        |row: &PreviewRow| row.cells[0].parse::<u64>().ok().filter(|_| row.cells.len() == names.len() + 1);
+    let numbers: Option<Vec<u64>> = data.iter().map(number).collect();
+    let is_numbered = numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
     if is_numbered && !is_unused(names.len()) && data.len() > 1 {
         names.insert(0, String::new());
     }

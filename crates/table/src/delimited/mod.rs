@@ -7,7 +7,7 @@ mod text;
 
 use std::io::{Read, Seek};
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 use crate::read::{Request, unreadable};
 use crate::table::Places;
@@ -48,7 +48,8 @@ pub(crate) fn read(mut file: impl Read + Seek, request: &Request) -> Result<Tabl
 
 /// The options that say all that [`read`] works out.
 pub(crate) fn settle(bytes: &[u8], request: &Request) -> Result<ReadOptions, TableError> {
-    let label = request.options.encoding.as_deref();
+    let label =
+        request.options.encoding.as_deref().or(str::from_utf8(bytes).err().map(|_| WINDOWS_1252.name()));
     let text = Text::open(bytes, request)?;
     let layout = Layout::of(text.lines(), request)?;
     let body = &text.lines()[layout.body_start..];

@@ -2,7 +2,7 @@
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
-use crate::cells::trim;
+use crate::cells::{decode, trim};
 
 /// A quote opened in the current record is never properly closed.
 pub(super) struct OpenQuote;
@@ -160,7 +160,7 @@ impl<'a> Records<'a> {
 
 #[inline]
 pub(super) fn is_blank(cell: &[u8]) -> bool {
-    !cell.first().is_some_and(u8::is_ascii_alphanumeric) && trim(&String::from_utf8_lossy(cell)).is_empty()
+    !cell.first().is_some_and(u8::is_ascii_alphanumeric) && trim(&decode(cell)).is_empty()
 }
 
 /// The top bit of each of the word's bytes that equals `byte`.

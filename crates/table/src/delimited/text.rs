@@ -7,6 +7,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::encoding;
 use crate::TableError;
+use crate::cells::decode;
 use crate::header::PREVIEW_ROWS;
 use crate::read::{Request, unreadable};
 
@@ -16,7 +17,7 @@ const WINDOW_BYTES: usize = 1 << 22;
 const MOST_ZERO_BYTES: usize = 2;
 const PROBE_BYTES: usize = 4096;
 
-/// Text in UTF-8 whose lines end in a line feed. Bytes that cannot be decoded are an error only in a column that is used.
+/// Text whose lines end in a line feed. It is UTF-8 but for cells in Windows-1252, which are decoded where they are used.
 pub(super) struct Text<'a, R> {
     reader: DecodeReaderBytes<R, Vec<u8>>,
     source: &'a str,
@@ -51,8 +52,7 @@ impl<'a, R: Read> Text<'a, R> {
             text.advance(0, text.bytes.len())?;
         }
         if !text.bytes.trim_ascii_end().contains(&b'\n') {
-            text.bytes =
-                String::from_utf8_lossy(&text.bytes).replace("\r\n", "\n").replace('\r', "\n").into();
+            text.bytes = decode(&text.bytes).replace("\r\n", "\n").replace('\r', "\n").into();
         }
         Ok(text)
     }

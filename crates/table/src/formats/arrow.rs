@@ -11,9 +11,8 @@ use arrow_array::{Array, ArrayRef, RecordBatchReader, downcast_integer_array};
 use arrow_schema::{ArrowError, DataType};
 use rayon::prelude::*;
 
-use super::widen;
+use super::{unusable, widen};
 use crate::cells::{self, Builder, Mark};
-use crate::column::Fault;
 use crate::table::Places;
 use crate::{Column, Table, TableError};
 
@@ -63,11 +62,7 @@ fn column(arrays: &[ArrayRef], rows: usize, decimal: Option<Mark>) -> Column {
                 push(builder, 0..array.len());
             }
         }),
-        Err(data_type) => {
-            let message = format!("values of type {data_type} cannot be used in a model");
-            let error = TableError::new(message, "convert the column to numbers or text");
-            Column { fault: Some(Fault { row: None, error }), ..Column::default() }
-        }
+        Err(data_type) => unusable(format_args!("values of type {data_type}")),
     }
 }
 
@@ -94,6 +89,14 @@ fn pusher(array: &dyn Array) -> Option<Pusher<'_>> {
         DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale),
         DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale),
         DataType::Decimal256(_, scale) => decimals::<Decimal256Type>(array, *scale),
+        // A UUID.
+        DataType::FixedSizeBinary(16) => each(array.as_fixed_size_binary(), |to, bytes| {
+            let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+            to.push_labelled(
+                f64::NAN,
+                &[0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-"),
+            );
+        }),
         DataType::Dictionary(..) => categories(array)?,
         _ => downcast_integer_array!(
             array => each(array, |to, value| to.push_integer(value.into())),

@@ -1,8 +1,10 @@
 //! Excel and OpenDocument workbooks.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 
-use calamine::{Data, Range, Reader, SheetType, SheetVisible, open_workbook_auto};
+use calamine::{Data, Range, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto};
 
 use super::damaged;
 use crate::cells::{self, Builder, Mark, trim};
@@ -49,13 +51,13 @@ fn sheet(path: &Path, wanted: Option<&str>) -> Result<Range<Data>, TableError> {
     if let Some(wanted) = wanted {
         let exact = sheets.iter().find(|sheet| sheet.name == wanted);
         return match exact.or_else(|| sheets.iter().find(|sheet| folded(&sheet.name) == folded(wanted))) {
-            Some(sheet) => workbook.worksheet_range(&sheet.name).map_err(damaged),
+            Some(sheet) => cells_of(&mut workbook, &sheet.name),
             None => Err(TableError::new(format!("there is no sheet named `{wanted}`"), help)),
         };
     }
     let mut found = Range::empty();
     for sheet in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let range = workbook.worksheet_range(&sheet.name).map_err(damaged)?;
+        let range = cells_of(&mut workbook, &sheet.name)?;
         if found.is_empty() {
             found = range;
         } else if !range.is_empty() {
@@ -63,6 +65,24 @@ fn sheet(path: &Path, wanted: Option<&str>) -> Result<Range<Data>, TableError> {
         }
     }
     Ok(found)
+}
+
+/// A cell that is merged down over several rows counts in each. One merged across is a heading, and stays single.
+fn cells_of(workbook: &mut Sheets<BufReader<File>>, name: &str) -> Result<Range<Data>, TableError> {
+    let mut range = workbook.worksheet_range(name).map_err(damaged)?;
+    let merged = match workbook {
+        _ if !range.rows().flatten().any(is_blank) => Vec::new(),
+        Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(name).map_err(damaged)?,
+        Sheets::Xls(book) => book.merge_cells_by_sheet_name(name).map_err(damaged)?,
+        _ => Vec::new(),
+    };
+    let last_row = range.end().map_or(0, |(row, _)| row);
+    for area in merged.iter().filter(|area| area.start.1 == area.end.1) {
+        let Some(value) = range.get_value(area.start).cloned() else { continue };
+        (area.start.0..=area.end.0.min(last_row))
+            .for_each(|row| range.set_value((row, area.start.1), value.clone()));
+    }
+    Ok(range)
 }
 
 fn is_blank(cell: &Data) -> bool {

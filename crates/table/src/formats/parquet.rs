@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 
 use super::{arrow, damaged};
 use crate::cells::Mark;
@@ -15,7 +15,9 @@ const BATCH_ROWS: usize = 1 << 16;
 
 pub(crate) fn read(file: File, request: &Request) -> Result<Table, TableError> {
     let decimal = Mark::from_option(request.options.decimal)?;
-    let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(damaged)?;
+    // The writer's own schema may hold types that Arrow lacks, such as the 128-bit integers of Polars.
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file, options).map_err(damaged)?;
     let names: Vec<String> = builder.schema().fields().iter().map(|field| field.name().clone()).collect();
     let wanted = (0..names.len()).filter(|&index| request.wants(&names[index]));
     let projection = ProjectionMask::roots(builder.parquet_schema(), wanted);

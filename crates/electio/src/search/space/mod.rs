@@ -15,7 +15,7 @@ mod neighbours;
 mod profile;
 mod specification;
 mod structure;
-mod telltale;
+pub(super) mod telltale;
 
 use std::collections::HashSet;
 

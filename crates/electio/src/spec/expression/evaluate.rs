@@ -148,7 +148,8 @@ impl Named<'_> {
         if cell.is_missing() {
             let test = super::Expr::Call(Function::Missing, vec![super::Expr::name(name)]);
             return Error::input(format!("{place}: column `{name}` has no value")).with_column_help(format!(
-                "fill in the cell, or drop such rows with keep = \"not {test}\" under [data]"
+                "fill in the cell, also if it only repeats the one above; for \"none of these\", set `opt_out = true` under \
+                 [alternatives]. Only if such rows hold no choice that you need, set keep = \"not {test}\" under [data]"
             ));
         }
         Error::input(format!(

@@ -1,0 +1,228 @@
+//! Sorts the families of a reading into availability, the marks of an opt-out, and attributes.
+
+use std::collections::HashSet;
+
+use super::families::{Family, is_position};
+use super::field::{Field, Groups, Level, MISSING, is_numbering};
+use super::names::{
+    self, AVAILABLE, COUNT, DISTANCE, NONE, burden, identifier, is_identifier, unique, words,
+};
+use super::reading::Reading;
+use crate::design::{Sample, SampleOptions};
+use crate::error::{Error, Result, listing};
+use crate::spec::expression::ALTERNATIVE;
+use crate::spec::{ALL, AlternativeSpec, AttributeSpec, CoefficientSpec, Expr, LevelSpec, Operator};
+
+/// An alternative that would be chosen this often where a column is 0, but never is, is unavailable there.
+const CONVINCING_CHOICES: usize = 12;
+/// The most levels that are numbered, and that are words.
+pub(super) const MOST_LEVELS: [usize; 2] = [12, 30];
+
+pub(super) fn sample(reading: &Reading) -> Result<Sample> {
+    Sample::new(&reading.data, reading.fields.table, &SampleOptions::default())
+        .map_err(Error::concerning_data)
+}
+
+/// Sets the availability, from columns whose 0 rules an alternative out or, in wide data, from attributes that are empty.
+pub(super) fn find_availability(reading: &mut Reading) -> Result<()> {
+    let sample = sample(reading)?;
+    let (offered, mut chosen) = (sample.rows_by_alternative(), vec![Vec::new(); sample.alternatives().len()]);
+    for (task, &own) in sample.choices().unwrap_or_default().iter().enumerate() {
+        chosen[own as usize]
+            .extend((sample.rowless() != Some(own as usize)).then(|| sample.row_of(task, own as usize)));
+    }
+    let is_flag = |field: &Field, offered: &[u32], chosen: &[u32]| {
+        let ones = |rows: &[u32]| rows.iter().filter(|&&row| field.at(row) == 1.0).count();
+        let (open, slips) = (ones(offered), chosen.len() - ones(chosen));
+        let is_convincing = slips == 0 && (offered.len() - open) * chosen.len() >= CONVINCING_CHOICES * open;
+        // A copy of the choice rules out everything else.
+        let is_copy = open <= chosen.len();
+        field.is_binary()
+            && !is_copy
+            && (is_convincing || (AVAILABLE.occur_in(&field.words) && 50 * slips <= chosen.len()))
+    };
+    let either = |a, b| Expr::binary(Operator::Or, a, b);
+    let mut families = std::mem::take(&mut reading.families);
+    if reading.data.is_long() {
+        let mut columns =
+            families.iter().flat_map(Family::members).filter(|own| own.is_binary() && !own.has_gaps());
+        reading.data.available =
+            columns.find(|own| is_flag(own, &offered.concat(), &chosen.concat())).map(Field::expression);
+    }
+    for (index, alternative) in
+        reading.data.alternatives.iter_mut().enumerate().filter(|_| reading.data.task.is_none())
+    {
+        let columns = || families.iter().filter_map(|family| family.column(index));
+        let flags = columns().filter(|own| !own.has_gaps() && is_flag(own, &offered[index], &chosen[index]));
+        let is_telling = |own: &&Field| {
+            own.has_gaps() && chosen[index].iter().all(|&row| own.codes[row as usize] != MISSING)
+        };
+        let shared =
+            || families.iter().filter(|own| own.members().count() > 1).filter_map(|own| own.column(index));
+        let present =
+            shared().filter(|_| shared().all(|own| is_telling(&own))).map(Field::is_present).reduce(either);
+        alternative.available =
+            flags.min_by_key(|own| !AVAILABLE.occur_in(&own.words)).map(Field::expression).or(present);
+    }
+    let rules =
+        reading.data.alternatives.iter().flat_map(|own| &own.available).chain(&reading.data.available);
+    let rules: Vec<String> = rules.map(|rule| format!("`{rule}`")).collect();
+    reading
+        .assumptions
+        .extend((!rules.is_empty()).then(|| format!("Availability is given by {}.", listing(rules))));
+    let unused = reading.unused();
+    families.retain(|family| family.members().all(|own| unused.iter().any(|other| other.name == own.name)));
+    reading.families = families;
+    Ok(())
+}
+
+/// Keeps the families that describe alternatives. The columns of the others may still describe people.
+pub(super) fn select(reading: &mut Reading, sample: &Sample) {
+    let person = reading.fields.all.iter().find(|field| Some(field.name) == reading.data.person.as_deref());
+    let persons = person.map(|field| Groups::by(&field.codes));
+    let varies =
+        |family: &Family| persons.iter().any(|own| family.members().any(|field| !field.is_constant_in(own)));
+    let (is_panel, is_long) = (reading.families.iter().any(varies), reading.data.is_long());
+    let (rows, mut families) = (sample.rows_by_alternative(), std::mem::take(&mut reading.families));
+    families.retain(|family| {
+        let is_shared = family.members().count() > 1 && !family.has_ones(|ones| ones <= 1.0);
+        let is_counter = |own: &Field| own.levels.len() == own.codes.len() && own.is_discrete();
+        let reason = if is_identifier(&family.stem) || (is_long && family.members().all(is_counter)) {
+            "likely an id"
+        } else if names::REPORT.occur_in(&family.stem) {
+            "perhaps an outcome of the choice"
+        } else if (0..rows.len())
+            .all(|own| sample.rowless() == Some(own) || values(family, own, &rows[own]).len() <= 1)
+            && (!is_long || reading.data.alternative.is_some())
+        {
+            "fixed for each alternative, as a constant is"
+        } else {
+            return is_long
+                || burden(&family.stem).is_some()
+                || if is_panel { varies(family) } else { is_shared };
+        };
+        family.members().for_each(|field| reading.leave_out(field.name, reason));
+        false
+    });
+    families.sort_by_key(|family| burden(&family.stem).is_none());
+    reading.families = families;
+}
+
+/// Marks as an opt-out each alternative whose attributes are all empty, 0, or a level of its own.
+pub(super) fn find_opt_outs(reading: &mut Reading, sample: &Sample) {
+    let (rows, names) = (sample.rows_by_alternative(), sample.alternatives());
+    let is_blank = |family: &Family, own: usize| match values(family, own, &rows[own])[..] {
+        [] => true,
+        [only] if only.cell.number.is_nan() => (0..rows.len()).all(|other| {
+            other == own || values(family, other, &rows[other]).iter().all(|it| !it.cell.equals(&only.cell))
+        }),
+        [only] => only.cell.number <= 0.0,
+        _ => false,
+    };
+    let is_bare = |own: &usize| {
+        !reading.families.is_empty() && reading.families.iter().all(|family| is_blank(family, *own))
+    };
+    let is_named = !reading.data.is_long() || reading.data.alternative.is_some();
+    for own in (0..names.len())
+        .filter(is_bare)
+        .filter(|&own| is_named && sample.rowless() != Some(own))
+        .collect::<Vec<_>>()
+    {
+        let name = &names[own];
+        let is_opt_out = reading.data.is_long() || is_position(name) || NONE.occur_in(&words(name));
+        match reading.data.alternatives.iter_mut().find(|listed| listed.name == *name) {
+            Some(listed) => listed.is_opt_out = is_opt_out,
+            None => reading.data.alternatives.push(AlternativeSpec {
+                name: name.clone(),
+                is_opt_out,
+                ..Default::default()
+            }),
+        }
+        let role = if is_opt_out { "is taken for \"none of these\"" } else { "gets only a constant" };
+        reading.doubts.push(format!("Alternative `{name}` has no attributes, and {role}."));
+    }
+}
+
+/// The levels of an alternative's column on some rows.
+fn values<'a>(family: &Family<'a>, alternative: usize, rows: &[u32]) -> Vec<&'a Level<'a>> {
+    family.column(alternative).map_or(Vec::new(), |field| values_of(field, rows))
+}
+
+pub(super) fn values_of<'a>(field: &'a Field<'a>, rows: &[u32]) -> Vec<&'a Level<'a>> {
+    let codes: HashSet<u32, foldhash::fast::RandomState> =
+        rows.iter().map(|&row| field.codes[row as usize]).collect();
+    field.levels.iter().filter(|level| codes.contains(&level.code)).collect()
+}
+
+/// Whether sorted values are categories: mostly words, labelled codes, or small codes that are not plainly amounts.
+pub(super) fn are_categories(name: &[String], values: &[&Level]) -> bool {
+    let count = |is_word: bool| {
+        values.iter().filter(|own| own.cell.number.is_nan() == is_word).map(|own| own.count).sum::<usize>()
+    };
+    let is_measured = burden(name).is_some() || DISTANCE.occur_in(name);
+    let is_amount =
+        COUNT.occur_in(name) || (is_measured && (values.len() > 5 || values[0].cell.number == 0.0));
+    let is_dummy = values.iter().all(|own| own.cell.number == 0.0 || own.cell.number == 1.0);
+    let is_coded = values.len() <= MOST_LEVELS[0] && is_numbering(values) && !is_dummy;
+    count(true) > count(false)
+        || (is_coded && (!is_amount || values.iter().all(|own| own.cell.text.is_some())))
+}
+
+/// Each family as an entry of `[attributes]`, for the alternatives in which it has values.
+pub(super) fn declare(reading: &mut Reading, sample: &Sample) -> Vec<AttributeSpec> {
+    let (rows, opt_outs, names) = (sample.rows_by_alternative(), sample.opt_outs(), sample.alternatives());
+    let products: Vec<usize> =
+        (0..names.len()).filter(|&own| !opt_outs[own] && !rows[own].is_empty()).collect();
+    let (mut found, mut taken) = (Vec::new(), HashSet::from(["constants", "mu", "gamma"].map(String::from)));
+    for family in reading.families.clone() {
+        let mut all: Vec<&Level> =
+            products.iter().flat_map(|&own| values(&family, own, &rows[own])).collect();
+        all.sort_by(|a, b| a.cell.number.total_cmp(&b.cell.number).then(a.cell.text.cmp(&b.cell.text)));
+        all.dedup_by(|a, b| a.cell.equals(&b.cell));
+        let name = unique(&identifier(&family.stem), &mut taken);
+        let is_levels = !all.is_empty() && are_categories(&family.stem, &all);
+        if all.is_empty() || (is_levels && all.len() > MOST_LEVELS[1]) {
+            reading.leave_out(&name, if is_levels { "text with many values" } else { "empty" });
+            continue;
+        }
+        let level = |own: &&Level| LevelSpec { code: own.cell.label(), label: own.cell.label() };
+        let has_values = |own: &&usize| !values(&family, **own, &rows[**own]).is_empty();
+        let columns = products
+            .iter()
+            .filter(has_values)
+            .filter_map(|&own| Some((&names[own], family.column(own)?.name)));
+        let columns: Vec<_> = columns.collect();
+        let values = match template(&columns).filter(|_| columns.len() == products.len()) {
+            Some(shared) => vec![(ALL.to_owned(), Expr::name(shared))],
+            None => columns.iter().map(|(own, column)| (own.to_string(), Expr::name(*column))).collect(),
+        };
+        let levels = all.iter().filter(|_| is_levels).map(level).collect();
+        let (label, reference, coding, is_price) = Default::default();
+        found.push(AttributeSpec {
+            coefficient: CoefficientSpec::new(&name),
+            values,
+            levels,
+            label,
+            reference,
+            coding,
+            is_price,
+        });
+    }
+    found
+}
+
+/// The one name, perhaps with `{alt}`, that gives each alternative's column.
+pub(super) fn template(columns: &[(&String, &str)]) -> Option<String> {
+    let (alternative, first) = columns.first()?;
+    let places = first
+        .to_ascii_lowercase()
+        .match_indices(&alternative.to_ascii_lowercase())
+        .map(|own| own.0)
+        .collect::<Vec<_>>();
+    let forms =
+        places.iter().map(|&at| format!("{}{ALTERNATIVE}{}", &first[..at], &first[at + alternative.len()..]));
+    let fits = |form: &String| {
+        columns.iter().all(|(own, column)| form.replace(ALTERNATIVE, own).eq_ignore_ascii_case(column))
+    };
+    [first.to_string()].into_iter().chain(forms).find(fits)
+}

@@ -1,0 +1,30 @@
+//! Numbers that are written with a unit, such as `40%`, `$2.50`, `2,50 €` and `15 min`.
+
+use super::decimal::Convention;
+use super::number::Mark;
+
+const SYMBOLS: &str = "%$€£¥₹₩";
+
+/// The words without the unit that they all have, and the convention to read them with. One word alone is a label.
+pub(super) fn strip<'a>(
+    mut words: impl ExactSizeIterator<Item = &'a String>,
+    convention: Convention,
+) -> Option<(Vec<String>, Convention)> {
+    let (first, unit) = split(words.next()?).filter(|_| words.len() > 0)?;
+    let others = words.map(|word| split(word).filter(|(_, own)| *own == unit).map(|(amount, _)| amount));
+    let amounts = [Some(first)].into_iter().chain(others).collect::<Option<_>>()?;
+    // Whoever writes `$1,200` among decimal points means thousands.
+    let is_english = matches!(unit, ["$" | "£", ""]) && convention == Convention::Likely(Mark::Point);
+    Some((amounts, if is_english { Convention::Stated(Mark::Point) } else { convention }))
+}
+
+/// A cell's signed amount, and what stands before and after it: a symbol, or else a word behind a space.
+fn split(cell: &str) -> Option<(String, [&str; 2])> {
+    let (sign, unsigned) = cell.strip_prefix('-').map_or(("", cell), |rest| ("-", rest));
+    let rest = unsigned.trim_start_matches(|letter| SYMBOLS.contains(letter));
+    let (amount, after) = rest.split_at(rest.rfind(|letter: char| letter.is_ascii_digit())? + 1);
+    let unit = [&unsigned[..unsigned.len() - rest.len()], after.trim_start()];
+    let is_word = after.starts_with(char::is_whitespace) && unit[1].chars().all(char::is_alphabetic);
+    let is_unit = unit != ["", ""] && (is_word || SYMBOLS.contains(unit[1]));
+    is_unit.then(|| (format!("{sign}{}", amount.trim_start()), unit))
+}
