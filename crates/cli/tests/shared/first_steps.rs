@@ -3,27 +3,181 @@
 use std::fs;
 use std::path::Path;
 
-use crate::program::{electio, failure, json, number, text};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+
+use crate::program::{answers, electio, failure, json, number};
 use crate::shared;
 
 type Rows = Vec<Vec<String>>;
 
+/// Each table's right reading: whether it may take a question, its people, its attributes, and the log-likelihood of a
+/// logit with those and constants.
+const READINGS: &[(&str, bool, usize, &str, f64)] = &[
+    (
+        "data/cars_us.csv",
+        false,
+        384,
+        "accel_time op_cost price american bev100 bev150 bev75 bev_fastcharge chinese hev japanese phev10 phev20 phev40 phev_fastcharge skorean",
+        -4616.952,
+    ),
+    ("data/electricity.csv", false, 361, "cl loc pf seas tod wk", -4957.402),
+    ("data/fishing.csv", false, 1182, "price catch", -1230.784),
+    ("data/heating.csv", false, 900, "ic oc", -1008.229),
+    ("data/shopping.csv", false, 1074, "tt fsg fso", -2300.228),
+    ("data/swissmetro.csv", false, 1191, "co tt he seats", -8882.408),
+    ("data/swissmetro_split.csv", false, 1155, "co tt he seats", -8639.306),
+    ("data/vot_netherlands.csv", false, 106, "tc tt", -1114.298),
+    ("gallery/data/cameras.csv", false, 332, "price brand pixels swivel video wifi zoom", -6500.396),
+    ("gallery/data/cooling.csv", false, 250, "ich och", -194.274),
+    ("gallery/data/drugs.csv", false, 1000, "price brand char country side_effects", 0.0),
+    ("gallery/data/games.csv", false, 91, "own", 0.0),
+    ("gallery/data/mtc.csv", false, 5029, "ovtt totcost tottime", -3633.732),
+    ("gallery/data/nox.csv", false, 0, "kcost vcost", 0.0),
+    ("gallery/data/optima.csv", false, 0, "", 0.0),
+    ("gallery/data/swiss_route.csv", false, 388, "tc tt ch hw", -1665.546),
+    ("faults/censored-normal/d.csv", false, 150, "x0_a x1_a", -896.187),
+    ("faults/dotted-ids/ids.csv", false, 40, "cost headway time", -211.532),
+    ("faults/error-components/d.csv", false, 400, "x", -2857.578),
+    ("faults/init/dummies-as-attribute.csv", true, 500, "", -661.784),
+    ("faults/init/ids-as-alternatives.csv", false, 400, "distance", -440.755),
+    ("faults/init/none-without-row.csv", false, 120, "price powertrain", -856.853),
+    ("faults/init/numbered-attributes.csv", false, 400, "x1 x2 z", -189.531),
+    ("faults/init/optout-missing.csv", false, 120, "price powertrain", -856.286),
+    ("faults/init/ranks.csv", false, 150, "own", -414.830),
+    ("faults/keep-in-long-data/d.csv", false, 3000, "x", -2273.222),
+    ("faults/lognormal-to-zero/d.csv", false, 150, "x0_a x1_a", -896.187),
+    ("faults/negative-prices/d.csv", false, 3000, "cost", -1186.724),
+    ("faults/order-of-coefficients/d.csv", false, 300, "x0_a x1_a x2_a x3_a x4_a", -3095.403),
+    ("faults/runaway-class/wide.csv", false, 400, "cost time", -802.197),
+    ("faults/sampled-twice/data.csv", false, 300, "dist lnsize q", -504.851),
+    ("faults/truncated-normal/d.csv", false, 150, "x0_a x1_a", -896.187),
+    ("faults/weighted-wtp/d.csv", false, 20000, "c t", -9989.640),
+];
+
+/// The tables of the folder `data`.
 fn tables() -> Vec<String> {
-    let entries = fs::read_dir(shared("data")).unwrap().map(|entry| entry.unwrap().path());
-    let tables: Vec<_> = entries.map(|path| path.to_str().unwrap().to_owned()).collect();
-    assert!(tables.len() >= 8);
-    tables
+    READINGS.iter().filter(|own| own.0.starts_with("data/")).map(|own| shared(own.0)).collect()
 }
 
-/// Runs `init`, takes the answer that it offers if it asks, and returns the model file.
-fn init(table: &str, out: &Path) -> String {
+/// Runs `init`, and takes its first answer if it asks. Gives its result, and whether it asked.
+fn draft(table: &str, out: &Path) -> (Value, bool) {
     let arguments = ["init", table, "--out", out.to_str().unwrap()];
-    if !electio(&arguments).output().unwrap().status.success() {
-        let question = failure(&mut electio(&arguments), 2);
-        let answer = question.split("pass ").nth(1).and_then(|rest| rest.lines().next());
-        text(&[&arguments[..], &answer.expect(&question).split(' ').collect::<Vec<_>>()].concat());
+    let output = electio(&arguments).arg("--json").output().unwrap();
+    if output.status.success() {
+        return (serde_json::from_slice(&output.stdout).unwrap(), false);
     }
+    let question = String::from_utf8(output.stderr).unwrap();
+    let answer = answers(&question).into_iter().next().expect(&question);
+    (json(&arguments.into_iter().chain(answer.iter().map(String::as_str)).collect::<Vec<_>>()), true)
+}
+
+/// The model file that `init` writes.
+fn init(table: &str, out: &Path) -> String {
+    draft(table, out);
     out.join("model.toml").to_str().unwrap().to_owned()
+}
+
+/// The table with its rows and its columns in a random order.
+fn shuffled(clean: &str, seed: u64) -> String {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut rows: Vec<Vec<&str>> = clean.lines().map(|line| line.split(',').collect()).collect();
+    let mut order: Vec<usize> = (0..rows[0].len()).collect();
+    rows[1..].shuffle(&mut random);
+    order.shuffle(&mut random);
+    rows.iter()
+        .map(|row| order.iter().map(|&index| row[index]).collect::<Vec<_>>().join(",") + "\n")
+        .collect()
+}
+
+#[test]
+fn every_table_is_read_rightly_in_any_order_of_rows_and_columns() {
+    let mut faults = Vec::new();
+    for &(name, may_ask, persons, attributes, log_likelihood) in READINGS {
+        let (folder, clean) = (tempfile::tempdir().unwrap(), fs::read_to_string(shared(name)).unwrap());
+        for (order, text) in [clean.clone(), shuffled(&clean, 1), shuffled(&clean, 2)].into_iter().enumerate()
+        {
+            let (table, out) = (folder.path().join("table.csv"), folder.path().join(order.to_string()));
+            fs::write(&table, text).unwrap();
+            let (draft, has_asked) = draft(table.to_str().unwrap(), &out);
+            let found =
+                number(&json(&["estimate", out.join("model.toml").to_str().unwrap()])["log_likelihood"]);
+            let is_right = draft["persons"] == persons
+                && draft["attributes"] == json!(attributes.split_whitespace().collect::<Vec<_>>())
+                && (found - log_likelihood).abs() < 1e-3;
+            if !is_right || (has_asked && !may_ask) {
+                faults.push(format!(
+                    "{name} {order}: asked {has_asked}, {} people, {}, {found:.3}",
+                    draft["persons"], draft["attributes"]
+                ));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn tables_without_attributes_or_choices_get_no_model() {
+    for name in ["households", "persons", "skims", "tours", "zones"] {
+        let (table, folder) =
+            (shared(&format!("gallery/data/exampville/{name}.csv")), tempfile::tempdir().unwrap());
+        let question = failure(electio(&["init", &table, "--out"]).arg(folder.path()), 2);
+        assert!(question.contains("--choice"), "{question}");
+    }
+}
+
+#[test]
+fn ordinary_files_of_other_programs_are_read() {
+    let files = [
+        "x_merged.xlsx",
+        "t_R.txt",
+        "latin_varlabel.dta",
+        "p_polars128_unused.parquet",
+        "p_uuid.parquet",
+        "../stata-labels/encode_yesno.dta",
+    ];
+    for file in files.map(|name| shared(&format!("faults/files/{name}"))) {
+        let folder = tempfile::tempdir().unwrap();
+        let given = json(&["estimate", &shared("faults/files/m.toml"), "--data", &file]);
+        let drafted = json(&["estimate", &init(&file, folder.path())]);
+        for (fit, log_likelihood) in [(given, -278.767), (drafted, -278.194)] {
+            assert!(
+                (number(&fit["log_likelihood"]) - log_likelihood).abs() < 1e-3 && fit["persons"] == 50,
+                "{file}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_search_is_offered_signs_and_no_outcomes() {
+    let cases = [
+        ("mtc", "ivtt ovtt totcost tottime", "vocc hhid wkzone wgt"),
+        ("optima", "cost time", "ReportedDuration InVehicleTime Mobil11 Weight"),
+        ("cameras", "price", "task"),
+        ("drugs", "price", "second_pref third_pref worst attitude_quality"),
+    ];
+    for (name, burdens, outcomes) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        let (draft, _) = draft(&shared(&format!("gallery/data/{name}.csv")), folder.path());
+        let lines: Vec<&str> =
+            draft["search"].as_str().unwrap().lines().filter(|line| !line.starts_with('#')).collect();
+        for burden in burdens.split(' ') {
+            let start = lines.iter().position(|line| {
+                *line == format!("[candidates.{burden}]") || line.starts_with(&format!("{burden} = "))
+            });
+            assert!(
+                lines[start.expect(burden)..].iter().take(3).any(|line| line.contains("sign = \"negative\"")),
+                "{burden}"
+            );
+        }
+        assert!(
+            outcomes.split(' ').all(|outcome| !lines.contains(&&*format!("values = \"{outcome}\""))),
+            "{name}"
+        );
+    }
 }
 
 fn joined(rows: &Rows, separator: &str) -> String {

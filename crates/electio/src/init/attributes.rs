@@ -58,9 +58,13 @@ pub(super) fn find_availability(reading: &mut Reading) -> Result<()> {
             own.has_gaps() && chosen[index].iter().all(|&row| own.codes[row as usize] != MISSING)
         };
         let shared =
-            || families.iter().filter(|own| own.members().count() > 1).filter_map(|own| own.column(index));
-        let present =
-            shared().filter(|_| shared().all(|own| is_telling(&own))).map(Field::is_present).reduce(either);
+            families.iter().filter(|own| own.members().count() > 1).filter_map(|own| own.column(index));
+        let (telling, others): (Vec<_>, Vec<_>) = shared.partition(is_telling);
+        let present = telling
+            .iter()
+            .filter(|_| telling.len() >= others.len())
+            .map(|own| own.is_present())
+            .reduce(either);
         alternative.available =
             flags.min_by_key(|own| !AVAILABLE.occur_in(&own.words)).map(Field::expression).or(present);
     }
@@ -84,8 +88,12 @@ pub(super) fn select(reading: &mut Reading, sample: &Sample) {
         |family: &Family| persons.iter().any(|own| family.members().any(|field| !field.is_constant_in(own)));
     let (is_panel, is_long) = (reading.families.iter().any(varies), reading.data.is_long());
     let (rows, mut families) = (sample.rows_by_alternative(), std::mem::take(&mut reading.families));
+    let choices = Groups::by(&reading.choice.codes);
     families.retain(|family| {
-        let is_shared = family.members().count() > 1 && !family.has_ones(|ones| ones <= 1.0);
+        // Without a panel, only their form tells the dummies of a category, or numbered questions, from an attribute.
+        let is_shared = family.members().count() > 1
+            && !family.has_ones(|ones| ones <= 1.0)
+            && !names::ITEM.has(&family.stem.concat());
         let is_counter = |own: &Field| own.levels.len() == own.codes.len() && own.is_discrete();
         let reason = if is_identifier(&family.stem) || (is_long && family.members().all(is_counter)) {
             "likely an id"
@@ -96,6 +104,8 @@ pub(super) fn select(reading: &mut Reading, sample: &Sample) {
             && (!is_long || reading.data.alternative.is_some())
         {
             "fixed for each alternative, as a constant is"
+        } else if family.members().all(|own| own.is_constant_in(&choices)) {
+            "a copy of the choice"
         } else {
             return is_long
                 || burden(&family.stem).is_some()

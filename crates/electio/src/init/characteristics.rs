@@ -4,6 +4,7 @@ use super::attributes::{MOST_LEVELS, are_categories, values_of};
 use super::families::Family;
 use super::field::{Field, Level};
 use super::names::{CHOICE, LATER, PLACE, REPORT, WEIGHT, burden, is_identifier};
+use super::person::name_rank;
 use super::reading::reason;
 use super::trial::Trial;
 use crate::search::telltale;
@@ -51,9 +52,12 @@ fn objection(
     let is_item =
         is_numbered(field) && categories.is_some() && trial.reading.fields.that(is_numbered).len() > 2;
     let is_many = values.len() > MOST_LEVELS[0];
-    let is_key = is_many
-        && field.is_discrete()
-        && (PLACE.occur_in(name) || field.is_numbering() && values.len() >= sample.persons().min(150));
+    let steps = || values.windows(2).map(|pair| pair[1].cell.number - pair[0].cell.number);
+    let least = steps().fold(f64::INFINITY, f64::min);
+    let steps = steps().filter(|&step| step == least).count();
+    let is_serial = 10 * values.len() > 9 * sample.persons() && 2 * steps > values.len();
+    let is_key =
+        is_many && field.is_discrete() && (PLACE.occur_in(name) || is_serial || name_rank(field) > 0);
     let has_negative_code = |first: &Level, rest: &[&Level]| {
         [-1.0, -9.0, -99.0, -999.0].contains(&first.cell.number) && rest[0].cell.number >= 0.0
     };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::field::Field;
-use super::names::{AVAILABLE, Words, burden, is_variant, words};
+use super::names::{AVAILABLE, Words, burden, identifier, is_variant, words};
 
 /// The most words in a tag that is found among the names, and in one that is known.
 const TAG_WORDS: [usize; 2] = [2, 5];
@@ -100,17 +100,30 @@ pub(super) fn tag_sets(fields: &[&Field]) -> Vec<Vec<String>> {
     for name in fields.iter().map(|field| &field.words) {
         for (start, length) in (0..name.len()).flat_map(|start| (1..=TAG_WORDS[0]).map(move |n| (start, n))) {
             let Some(tag) = name.get(start..start + length).filter(|_| length < name.len()) else { continue };
-            if burden(tag).is_none() && !AVAILABLE.occur_in(tag) {
-                by_stem.entry((&name[..start], &name[start + length..])).or_default().insert(tag.join("_"));
+            if (length == 1 || tag[0].parse::<u32>().is_err())
+                && burden(tag).is_none()
+                && !AVAILABLE.occur_in(tag)
+            {
+                by_stem.entry((&name[..start], &name[start + length..])).or_default().insert(identifier(tag));
             }
         }
     }
     let sets: BTreeSet<Vec<String>> = by_stem.into_values().map(Vec::from_iter).collect();
-    let mut sets: Vec<_> = sets.into_iter().filter(|tags| tags.len() > 1).collect();
-    sets.iter_mut().for_each(|tags| tags.sort_by_key(|tag| tag.parse::<u32>().ok()));
+    // The 32 and 41 of `heinz32` and `heinz41` number no alternatives.
+    let is_scattered =
+        |tags: &[String]| tags.iter().any(|tag| tag.parse().is_ok_and(|n: usize| n > tags.len() + 1));
+    let mut sets: Vec<_> = sets.into_iter().filter(|tags| tags.len() > 1 && !is_scattered(tags)).collect();
+    // Codes most often follow the order of the columns.
+    let place = |tag: &String| {
+        fields
+            .iter()
+            .filter(|own| !is_position(tag) && own.words.concat().contains(&tag.replace('_', "")))
+            .map(|own| own.place)
+            .min()
+    };
+    sets.iter_mut().for_each(|tags| tags.sort_by_cached_key(|tag| (place(tag), tag.parse::<u32>().ok())));
     // `Envir01` and `Mobil01` are numbered questions, and no attribute `01`.
-    let is_named =
-        |own: &Family| own.stem.is_empty() || own.stem.iter().any(|word| word.parse::<u32>().is_err());
+    let is_named = |own: &Family| own.stem.first().is_none_or(|word| word.parse::<u32>().is_err());
     let weight = |tags: &Vec<String>| {
         let found: Vec<_> = families(fields, tags, true)
             .into_iter()

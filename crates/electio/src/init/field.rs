@@ -22,6 +22,8 @@ pub(super) struct Level<'a> {
 /// A column that has a name and can be read.
 pub(super) struct Field<'a> {
     pub name: &'a str,
+    /// Its place among the columns of the file.
+    pub place: usize,
     pub words: Vec<String>,
     pub column: &'a Column,
     /// By number, and then by text.
@@ -38,7 +40,7 @@ impl Level<'_> {
 }
 
 impl<'a> Field<'a> {
-    fn new(name: &'a str, column: &'a Column) -> Self {
+    fn new(name: &'a str, place: usize, column: &'a Column) -> Self {
         let mut levels = IndexMap::<_, _, Hasher>::default();
         let mut code = |row: usize| {
             let number = column.numbers()[row] + 0.0;
@@ -55,7 +57,7 @@ impl<'a> Field<'a> {
             (0..column.len()).map(|row| if column.is_missing(row) { MISSING } else { code(row) }).collect();
         let mut levels: Vec<Level> = levels.into_values().collect();
         levels.sort_by(|a, b| a.cell.number.total_cmp(&b.cell.number).then(a.cell.text.cmp(&b.cell.text)));
-        Self { name, words: words(name), column, levels, codes }
+        Self { name, place, words: words(name), column, levels, codes }
     }
 
     pub fn expression(&self) -> Expr {
@@ -144,9 +146,9 @@ pub(super) struct Fields<'a> {
 impl<'a> Fields<'a> {
     pub fn new(table: &'a Table) -> Self {
         let (mut all, mut faulty) = (Vec::new(), Vec::new());
-        for name in table.names().iter().filter(|name| !name.is_empty()) {
+        for (place, name) in table.names().iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             match table.column(name) {
-                Ok(column) => all.extend(column.map(|column| Field::new(name, column))),
+                Ok(column) => all.extend(column.map(|column| Field::new(name, place, column))),
                 Err(error) => faulty.push((name.as_str(), Error::from(error).concerning_data())),
             }
         }

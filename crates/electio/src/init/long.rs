@@ -38,7 +38,7 @@ pub(super) fn groupings<'a>(fields: &'a Fields<'a>, options: &InitOptions) -> Re
     let mut owners =
         fields.given(options.person.as_ref(), |field| is_key(field) && field.levels.len() > 2)?;
     owners.sort_by_cached_key(|own| {
-        Reverse((person::name_rank(own), person::traits(fields, own), own.levels.len()))
+        Reverse((person::name_rank(own).max(1), person::traits(fields, own), own.levels.len()))
     });
     let owners = [None].into_iter().chain(owners.into_iter().take(MOST_OWNERS).map(Some));
     let pairs: Vec<_> = owners.flat_map(|within| tasks.iter().map(move |&task| (within, task))).collect();
@@ -62,11 +62,10 @@ pub(super) fn groupings<'a>(fields: &'a Fields<'a>, options: &InitOptions) -> Re
     Ok(found)
 }
 
-/// The readings of one column of choices. `is_named` allows tasks without a chosen row, which any rare 1 would give.
+/// The readings of one column of choices.
 pub(super) fn readings<'a>(
     plain: &Reading<'a>,
     groupings: &[Tasks<'a>],
-    is_named: bool,
     options: &InitOptions,
 ) -> Result<Vec<Reading<'a>>> {
     let choice = plain.choice;
@@ -85,17 +84,18 @@ pub(super) fn readings<'a>(
         let others = choice.levels.iter().filter(|own| own.code != mark.code && own.cell.number != 0.0);
         let is_flag =
             choice.levels.len() <= 2 || 50 * others.map(|own| own.count).sum::<usize>() < choice.codes.len();
-        let least = if is_named && choice.is_binary() { 0.25 } else { 1.0 - FAULTY };
-        let unmarked = |tasks: &Tasks| {
+        let least = if choice.levels.len() <= 2 { 0.25 } else { 1.0 - FAULTY };
+        // The tasks and marks that do not pair off, and the tasks without a mark.
+        let faults = |tasks: &Tasks| {
             let (count, marks) = (tasks.groups.count as f64, mark.count as f64);
             let sizes =
                 (marks >= least * count).then(|| tasks.groups.sizes(|row| choice.codes[row] == mark.code))?;
             let [none, one] = [0, 1].map(|marks| sizes.iter().filter(|&&size| size == marks).count());
-            (one as f64 >= (1.0 - FAULTY) * marks && is_flag).then_some(none)
+            (one as f64 >= (1.0 - FAULTY) * marks && is_flag)
+                .then_some((tasks.groups.count - one + mark.count - one, none))
         };
-        let best =
-            groupings.iter().filter_map(|tasks| Some((unmarked(tasks)?, tasks))).min_by_key(|own| own.0);
-        if let Some((unmarked, tasks)) = best {
+        let best = groupings.iter().filter_map(|tasks| Some((faults(tasks)?, tasks))).min_by_key(|own| own.0);
+        if let Some(((_, unmarked), tasks)) = best {
             found.extend(by_mark(plain, tasks, mark, unmarked, options)?);
         }
     }

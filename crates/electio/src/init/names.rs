@@ -59,6 +59,7 @@ pub(super) const AVAILABLE: Words = Words("av avl avail");
 pub(super) const WEIGHT: Words = Words("weight weights wt wgt");
 pub(super) const PLACE: Words = Words("zone taz zip postcode origin dest destination code");
 pub(super) const REPORT: Words = Words("attitude reported actual certainty satisfaction");
+pub(super) const ITEM: Words = Words("q item");
 pub(super) const COUNT: Words = Words("n nb num numb number size change transfers rooms cars children years");
 pub(super) const DISTANCE: Words = Words("dist km miles");
 const COST: Words = Words("cost price fare fee toll tc invc prix preis kosten prijs precio");

@@ -2,7 +2,7 @@
 
 use super::InitOptions;
 use super::field::{Field, Fields, Groups};
-use super::names::{PERSON, PERSONAL, UNIT};
+use super::names::{PERSON, PERSONAL, TASK, UNIT};
 use super::reading::Reading;
 use crate::error::Result;
 
@@ -13,6 +13,7 @@ const LEAST_PERSONS: usize = 15;
 pub(super) fn name_rank(field: &Field) -> u8 {
     match field.words.last().map_or("", String::as_str) {
         _ if PERSON.make(&field.words) => 3,
+        _ if TASK.make(&field.words) => 0,
         last if UNIT.make(&field.words) || (UNIT.has(last) && last != "id") => 2,
         last => u8::from(last.ends_with("id")),
     }
@@ -81,10 +82,22 @@ fn candidates<'a>(reading: &Reading<'a>) -> Vec<Option<&'a Field<'a>>> {
         sizes.sort_unstable();
         let is_balanced =
             sizes[sizes.len() / 4] == sizes[3 * sizes.len() / 4] && 2 * sizes.len() <= tasks.count;
-        usize::from(is_balanced) + traits(fields, field).min(2) / (2 - usize::from(is_balanced))
+        let (groups, is_panel) = (Groups::by(&field.codes), 2 * sizes.len() <= tasks.count);
+        let has_counter = fields.all.iter().any(|own| {
+            own.levels.len() > 2 && own.levels.len() <= sizes[sizes.len() - 1] && own.is_distinct_in(&groups)
+        });
+        let is_text = field.levels[0].cell.number.is_nan();
+        let signs = [
+            is_balanced,
+            is_panel && has_counter,
+            is_panel && is_text,
+            traits(fields, field) > 0,
+            is_panel && !personal.is_empty(),
+        ];
+        signs.into_iter().filter(|&is| is).count()
     };
     found.retain(|field| evidence(field) > 0 || name_rank(field) > 0);
-    match found.iter().filter(|field| evidence(field) == 2).collect::<Vec<_>>()[..] {
+    match found.iter().filter(|field| evidence(field) > 1).collect::<Vec<_>>()[..] {
         [only] => vec![Some(only)],
         _ => found.into_iter().take(2).map(Some).chain([None]).collect(),
     }

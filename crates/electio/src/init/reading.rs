@@ -32,7 +32,7 @@ pub(super) struct Reading<'a> {
     pub options: Vec<String>,
     /// Whether the names of the columns spell out the choices.
     pub is_literal: bool,
-    /// Whether it stands for more readings than could be tried.
+    /// Whether the user must confirm it, however well it fits.
     pub is_guess: bool,
     pub doubts: Vec<String>,
     pub assumptions: Vec<String>,

@@ -1,8 +1,8 @@
 //! Fits a first model to a reading, without what the data cannot estimate, and measures how well it holds up.
 
 use super::attributes;
-use super::families::is_position;
-use super::names::{Burden, burden, identifier, unique, words};
+use super::families::{covered, is_position};
+use super::names::{Burden, CHOICE, burden, identifier, unique, words};
 use super::reading::{Reading, reason};
 use crate::design::Sample;
 use crate::error::{Error, Result};
@@ -25,7 +25,7 @@ pub(super) struct Trial<'a> {
     pub fit: Fit,
     /// Costs and times that the model lacks because they overlap with others. A search may still prefer them.
     pub overlapping: Vec<AttributeSpec>,
-    /// Whether the attributes add more to the constants than chance does once in a thousand times.
+    /// Whether the attributes add more to the constants than chance does. An unnamed column is one of many tried, so it needs more.
     pub explains: bool,
     /// The log-likelihood above that of the market shares, less one for each parameter.
     pub score: f64,
@@ -85,12 +85,14 @@ impl<'a> Trial<'a> {
         for (name, error) in refused {
             reading.doubts.push(format!("Left out {name}: {}.", reason(&error)));
             reading.leave_out(&name, reason(&error));
+            // A model that has lost its price to a few empty cells would mislead.
+            reading.is_guess |= error.column_help().is_some() && burden(&words(&name)).is_some();
         }
         let (floor, fixed) =
             null.map_or((fit.null_log_likelihood, 0), |own| (own.log_likelihood, own.estimated_parameters));
         let free = fit.estimated_parameters.saturating_sub(fixed).max(1);
-        let explains =
-            crate::fit::chi_squared_tail((2.0 * (fit.log_likelihood - floor)).max(0.0), free) < 1e-3;
+        let explains = crate::fit::chi_squared_tail((2.0 * (fit.log_likelihood - floor)).max(0.0), free)
+            < if CHOICE.occur_in(&reading.choice.words) { 1e-3 } else { 1e-5 };
         let of_share = |count: usize| count as f64 * f64::ln(count.max(1) as f64 / sample.tasks() as f64);
         let score = fit.log_likelihood
             - choice_counts(&sample).into_iter().map(of_share).sum::<f64>()
@@ -107,7 +109,8 @@ impl<'a> Trial<'a> {
         let is_numbered = self.sample.alternatives().iter().filter(|name| is_position(name)).count() > 1;
         let is_rich = attributes.len() > 1 || attributes.iter().any(|own| own.levels.is_empty());
         let is_plain = reading.data.is_long() || if is_numbered { is_rich } else { reading.is_literal };
-        self.explains && (is_plain || self.burden_t < -CLEAR_T)
+        let is_compared = reading.data.is_long() || !covered(&reading.families).is_empty();
+        self.explains && ((is_plain && is_compared) || self.burden_t < -CLEAR_T)
     }
 
     /// Takes out each cost or time that comes out positive beside another of its kind, as a part does beside its total.

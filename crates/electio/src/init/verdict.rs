@@ -55,20 +55,17 @@ pub(super) fn settle<'a>(
     {
         return Err(fault.clone());
     }
-    let mut trials = tried(readings(fields, &named, data, options)?, progress)?;
+    let mut trials = tried(readings(fields, &named, data, options)?, options, progress)?;
     let is_found = |trials: &[(Reading, Trial)]| trials.iter().any(|(_, trial)| trial.is_convincing());
     let is_overruled = !is_found(&trials) && !named.is_empty();
     if !is_found(&trials) {
-        let is_likely = |own: &Reading| standing(own.choice) > 0 || own.is_literal || own.data.is_long();
-        let (likely, unlikely) = readings(fields, &others, data, options)?.into_iter().partition(is_likely);
-        trials.extend(tried(likely, progress)?);
-        trials.extend(tried(if is_found(&trials) { Vec::new() } else { unlikely }, progress)?);
+        trials.extend(tried(readings(fields, &others, data, options)?, options, progress)?);
     }
     let is_stated = options.choice.is_some()
         && (options.wide || options.task.is_some() || !options.alternatives.is_empty());
     let contenders = contenders(trials, is_stated);
-    let is_clear = matches!(&contenders[..], [(reading, trial)] if is_stated
-        || (trial.is_convincing() && trial.burden_t < CLEAR_T && !reading.is_guess && !is_overruled));
+    let is_clear = matches!(&contenders[..], [(_, trial)] if is_stated
+        || (trial.is_convincing() && trial.burden_t < CLEAR_T && !trial.reading.is_guess && !is_overruled));
     let mut finals = Vec::new();
     for (reading, _) in contenders.iter().take(MOST_OFFERED) {
         for own in person::readings(reading, options)? {
@@ -93,10 +90,20 @@ fn readings<'a>(
     let groupings =
         if is_wide || columns.is_empty() { Vec::new() } else { long::groupings(fields, options)? };
     let (tag_sets, mut found) = (families::tag_sets(&fields.that(|_| !columns.is_empty())), Vec::new());
+    let attributes = tag_sets
+        .first()
+        .map(|tags| families::families(&fields.that(|_| true), tags, true))
+        .unwrap_or_default();
+    let attributes = families::covered(
+        &attributes.into_iter().filter(|own| !own.has_ones(|ones| ones == 1.0)).collect::<Vec<_>>(),
+    );
     for &choice in columns.iter().filter(|field| !field.levels.is_empty()) {
         let (plain, is_named) =
             (Reading::new(fields, choice, data), standing(choice) > 0 || options.choice.is_some());
-        let mut own = long::readings(&plain, &groupings, is_named, options)?;
+        let mut own = long::readings(&plain, &groupings, options)?;
+        // Any rare 1 would mark at most one row of a task.
+        own.iter_mut()
+            .for_each(|reading| reading.is_guess = !is_named && !reading.data.alternatives.is_empty());
         own.retain(|_| is_named || !ALTERNATIVE.make(&choice.words) || choice.is_binary());
         if let Some(task) = options.task.as_ref().filter(|_| own.is_empty() && options.choice.is_some()) {
             return Err(Error::input(format!(
@@ -105,7 +112,11 @@ fn readings<'a>(
             ))
             .with_help("name the person with --person if task numbers restart, or the mark with --chosen"));
         }
-        if own.is_empty() && options.task.is_none() && choice.levels.len() > 1 {
+        if own.is_empty()
+            && options.task.is_none()
+            && choice.levels.len() > 1
+            && (is_named || !attributes.contains(choice.name))
+        {
             crate::limits::ALTERNATIVES.check(choice.levels.len())?;
             let labels: Vec<_> = choice
                 .levels
@@ -120,7 +131,6 @@ fn readings<'a>(
             )?;
             own = wide::readings(&plain, &tag_sets, options);
             own.retain(|reading| is_named || !families::covered(&reading.families).is_empty());
-            own.iter_mut().for_each(|reading| reading.is_guess |= !is_named && !reading.is_literal);
         }
         found.extend(own);
     }
@@ -131,7 +141,14 @@ fn readings<'a>(
     let names = |own: &Reading<'a>| {
         own.families.iter().map(|it| it.members().map(|own| own.name).collect()).collect::<Vec<Vec<_>>>()
     };
-    found.sort_by_key(|own| std::cmp::Reverse((standing(own.choice), own.data.is_long(), own.is_literal)));
+    found.sort_by_key(|own| {
+        std::cmp::Reverse((
+            standing(own.choice),
+            own.data.is_long(),
+            own.is_literal,
+            own.data.alternatives.iter().filter(|it| families::is_position(&it.name)).count() > 1,
+        ))
+    });
     found.retain(|own| seen.insert((own.options.clone(), names(own))));
     let is_cut = found.len() > MOST_READINGS;
     found.truncate(MOST_READINGS);
@@ -140,10 +157,16 @@ fn readings<'a>(
 }
 
 /// Each reading that can be fitted, with its trial. If the names vouch for one and none can, its fault is the error.
-fn tried<'a>(readings: Vec<Reading<'a>>, progress: &dyn Progress) -> Result<Vec<(Reading<'a>, Trial<'a>)>> {
+fn tried<'a>(
+    readings: Vec<Reading<'a>>,
+    options: &InitOptions,
+    progress: &dyn Progress,
+) -> Result<Vec<(Reading<'a>, Trial<'a>)>> {
     progress.update(&format!("trying {} readings", readings.len()));
-    let trials: Vec<_> =
-        readings.par_iter().map(|own| Trial::run(own.clone(), MOST_TASKS, progress)).collect();
+    let trials: Vec<_> = readings
+        .par_iter()
+        .map(|own| Trial::run(person::readings(own, options)?.remove(0), MOST_TASKS, progress))
+        .collect();
     let has_failed = !trials.iter().flatten().any(|own| own.explains && standing(own.reading.choice) > 0);
     let is_vouched_for = |own: &Reading| {
         readings.len() == 1 || (standing(own.choice) > 0 && (own.is_literal || own.data.is_long()))
@@ -170,6 +193,13 @@ fn contenders<'a>(mut all: Vec<(Reading<'a>, Trial<'a>)>, is_stated: bool) -> Ve
         is_stated
             || !trial.spec.attributes.is_empty()
             || own.data.alternatives.iter().all(|it| it.code.is_none())
+    });
+    let explains = all.iter().any(|(_, trial)| trial.explains);
+    all.retain(|(own, trial)| {
+        trial.explains
+            || !explains
+            || trial.spec.attributes.is_empty()
+            || standing(own.choice) == 2 && found[0]
     });
     all.sort_by(|a, b| merit(&b.1).total_cmp(&merit(&a.1)));
     let mut left: Vec<(Reading, Trial)> = Vec::new();

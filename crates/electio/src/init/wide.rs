@@ -12,7 +12,7 @@ use crate::spec::{ALL, AlternativeSpec, Expr};
 /// Up to so many labelled alternatives are tried in every order.
 const MOST_PERMUTED: usize = 5;
 /// So many sets of tags are tried.
-const MOST_SETS: usize = 3;
+const MOST_SETS: usize = 4;
 
 /// Each alternative's tag, which is empty if it has none, and its code.
 type Matches = Vec<(String, String)>;
@@ -26,10 +26,14 @@ pub(super) fn readings<'a>(
     if let Some(reading) = by_marks(plain, tag_sets) {
         return vec![reading];
     }
-    let both_ends =
-        |matches: &Matches| [true, false].map(|is_last| by_codes(plain, matches, is_last, options));
+    let both_ends = |matches: &Matches| {
+        let mut pair = Vec::from([true, false].map(|is_last| by_codes(plain, matches, is_last, options)));
+        let most = pair.iter().map(|own| covered(&own.families).len()).max();
+        pair.retain(|own| Some(covered(&own.families).len()) == most);
+        pair
+    };
     if !options.alternatives.is_empty() {
-        return both_ends(&options.alternatives).into();
+        return both_ends(&options.alternatives);
     }
     let mut levels: Vec<&Level> = plain.choice.levels.iter().collect();
     // A negative code beside two others stands for no answer.
@@ -40,10 +44,13 @@ pub(super) fn readings<'a>(
         tags.iter().zip(&levels).map(|(tag, level)| (tag.clone(), level.cell.label())).collect()
     };
     let spelled = spellings(&levels).into_iter().rev().map(|tags| both_ends(&matched(&tags)));
-    let coverage = |pair: &[Reading; 2]| pair.iter().map(|own| covered(&own.families).len()).max();
-    let mut found: Vec<_> = spelled.max_by_key(coverage).into_iter().flatten().collect();
+
+    let mut found = spelled.max_by_key(|pair| covered(&pair[0].families).len()).unwrap_or_default();
     let known = covered(&found[0].families);
-    found.iter_mut().for_each(|own| own.is_literal = !known.is_empty());
+    // The codes 0, 1 and 2 beside the tags 1 and 2 may as well count from 0.
+    let is_shifted = levels[0].cell.number == 0.0
+        && found[0].families.iter().all(|own| own.columns.len() < levels.len() || own.columns[0].is_none());
+    found.iter_mut().for_each(|own| own.is_literal = !known.is_empty() && !is_shifted);
     let has_all = |own: &Reading| own.families.iter().any(|family| family.members().count() == levels.len());
     let is_numbered = levels.iter().all(|level| !level.cell.number.is_nan());
     let is_settled = !is_numbered || found.iter().any(has_all);

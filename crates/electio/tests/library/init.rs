@@ -144,41 +144,55 @@ fn empty_attributes_mean_unavailable_and_empty_choices_are_dropped() {
 }
 
 #[test]
-fn codes_that_the_names_do_not_explain_are_asked_for() {
+fn the_fit_shows_which_code_is_which_alternative() {
     let numbered = "id,choice,av2,t1,t2,t3,c1,c2,c3,age";
-    for (header, codes, answer) in
-        [(PLAIN, ["1", "2", "3"], "bus=1,car=2,rail=3"), (numbered, ["0", "1", "2"], "1=0,2=1,3=2")]
-    {
-        let data = wide(header, coded(codes));
-        assert_refused(
-            init(&data, &InitOptions::default()),
-            &["which code", &format!("--alternatives {answer}")],
-        );
-        let pairs = answer.split(',').filter_map(|pair| pair.split_once('='));
-        let alternatives = pairs.map(|(name, code)| (name.to_owned(), code.to_owned())).collect();
-        assert_recognised(&data, &options!(InitOptions { alternatives }));
+    for (header, codes) in [(PLAIN, ["1", "2", "3"]), (PLAIN, ["3", "1", "2"]), (numbered, ["0", "1", "2"])] {
+        assert_recognised(&wide(header, coded(codes)), &InitOptions::default());
+    }
+    let unnamed = wide("nr,v7,av2,t1,t2,t3,c1,c2,c3,age", coded(["1", "2", "3"]));
+    assert_recognised(&unnamed, &InitOptions::default());
+}
+
+#[test]
+fn copies_of_the_choice_are_neither_attributes_nor_availability() {
+    for (copies, codes) in [
+        ("q1,q2,q3", ["1,1,2,3", "2,3,1,2", "3,2,3,1"]),
+        ("Ch_bus,Ch_car,Ch_rail", ["1,1,0,0", "2,0,1,0", "3,0,0,1"]),
+    ] {
+        let header = PLAIN.replace("choice", &format!("choice,{copies}"));
+        assert_recognised(&wide(&header, coded(codes)), &InitOptions::default());
     }
 }
 
 #[test]
-fn numbered_questions_are_not_taken_for_the_attributes() {
-    let header = PLAIN.replace("choice", "choice,q1,q2,q3");
-    let data = wide(&header, coded(["1,1,2,3", "2,3,1,2", "3,2,3,1"]));
-    assert_refused(init(&data, &InitOptions::default()), &["--alternatives bus=1,car=2,rail=3"]);
+fn a_tie_is_a_question_whose_answers_have_been_tried() {
+    // Nothing says whether more of `x` is better, and so whether 0 stands for A.
+    let line = |task: &Task| format!("\n{},{},{}", u8::from(task.chosen == 0), task.times[0], task.times[2]);
+    let data = "choice,x_a,x_b".to_owned() + &tasks().0.iter().map(line).collect::<String>();
+    let question = init(&data, &InitOptions::default()).unwrap_err();
+    let mut offered: Vec<_> = question.answers().iter().map(|options| options.join(" ")).collect();
+    offered.sort();
+    let options = |codes: &str| format!("--choice choice --alternatives {codes} --no-person");
+    assert_eq!(offered, [options("a=0,b=1"), options("b=0,a=1")]);
+    let alternatives = [("a", "1"), ("b", "0")].map(|(name, code)| (name.to_owned(), code.to_owned())).into();
+    let draft = init(&data, &options!(InitOptions { choice: Some("choice".into()), alternatives })).unwrap();
+    assert!(
+        electio::estimate(&spec(&draft.model), &table(&data), Default::default()).unwrap().parameters[0]
+            .estimate
+            < 0.0
+    );
 }
 
 #[test]
-fn unclear_choices_and_people_are_asked_for() {
-    let data = wide("nr,v7,av2,t1,t2,t3,c1,c2,c3,age", coded(["1", "2", "3"]));
-    let mut options = InitOptions::default();
-    assert_refused(init(&data, &options), &["holds the choice?", "--choice", "v7"]);
-    options.choice = Some("V7".into());
-    assert_refused(init(&data, &options), &["identifies people?", "--person", "nr"]);
-    assert_eq!(
-        init(&data, &options!(InitOptions { no_person: true, ..options.clone() })).unwrap().persons,
-        300
-    );
-    assert_recognised(&data, &options!(InitOptions { person: Some("nr".into()), ..options }));
+fn parts_of_a_time_and_other_words_for_a_mode_go_to_their_alternative() {
+    let header = "id,choice,av_drive,dur_pt_int_walking,dur_driving,dur_walking,cost_transit,cost_driving,cost_walking,age";
+    let draft = init(&wide(header, coded(["pt", "drive", "walk"])), &InitOptions::default()).unwrap();
+    for part in
+        ["pt = \"dur_pt_int_walking\"", "pt = \"cost_transit\"", "walk = \"dur_walking\"", "price = true"]
+    {
+        assert!(draft.model.contains(part), "{part}: {}", draft.model);
+    }
+    assert_eq!(draft.search.matches("sign = \"negative\"").count(), 3, "{}", draft.search);
 }
 
 #[test]
@@ -212,7 +226,7 @@ fn long_layouts() {
         assert_recognised(&data, &InitOptions::default());
     }
     let unnumbered = long("choice", |task, mode| Some(mark(task, mode).to_string()));
-    assert_refused(init(&unnumbered, &InitOptions::default()), &["numbers the tasks?", "--task", "--wide"]);
+    assert_refused(init(&unnumbered, &InitOptions::default()), &["numbers the tasks", "--task"]);
 }
 
 #[test]
@@ -228,8 +242,8 @@ fn what_cannot_be_estimated_is_left_out_with_its_reason() {
     });
     let draft = assert_recognised(&data, &InitOptions::default());
     let reasons = [
-        ("time", "not identified"),
-        ("leak", "perfectly"),
+        ("seconds", "not identified"),
+        ("leak", "copy of the choice"),
         ("notes", "text"),
         ("seats", "\"?\""),
         ("weight", "weights"),

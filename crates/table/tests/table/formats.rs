@@ -1,5 +1,6 @@
-//! Excel, Parquet and Stata files, written by fixtures/generate.py, and Arrow batches.
+//! Binary files, written by fixtures/generate.py and generate.R, and Arrow batches.
 
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -7,6 +8,17 @@ use arrow_array::types::Int8Type;
 use arrow_array::{ArrayRef, DictionaryArray, RecordBatch, RecordBatchIterator};
 
 use super::*;
+
+const FILES: [&str; 8] = [
+    "trips.xlsx",
+    "trips.parquet",
+    "trips-114.dta",
+    "trips-118.dta",
+    "trips.sav",
+    "trips.rds",
+    "trips.csv.gz",
+    "trips.zip",
+];
 
 fn bytes(name: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/table/fixtures").join(name)).unwrap()
@@ -19,7 +31,7 @@ fn fixture(name: &str) -> Table {
 #[test]
 fn every_format_gives_the_clean_table_whole_or_in_part() {
     let wanted = ["ID", "mode", "cost", "chosen", "day"].map(String::from);
-    for name in ["trips.xlsx", "trips.parquet", "trips-114.dta", "trips-118.dta"] {
+    for name in FILES {
         assert_clean(&fixture(name));
         let options = ReadOptions::default();
         let part = read_file(name, &bytes(name), &options, Some(&wanted)).unwrap();
@@ -31,7 +43,7 @@ fn every_format_gives_the_clean_table_whole_or_in_part() {
 
 #[test]
 fn a_file_cut_short_is_refused() {
-    for name in ["trips.xlsx", "trips.parquet", "trips-114.dta", "trips-118.dta"] {
+    for name in FILES {
         let bytes = bytes(name);
         for length in [0, 10, bytes.len() / 2, bytes.len() - 30] {
             assert_fails(
@@ -96,4 +108,35 @@ fn stata_values_have_number_and_label() {
         assert_eq!(labels(&table, "level"), ["1", "2", "high", "high"]);
         assert_eq!(labels(&table, "essay"), labels(&table, "mode"));
     }
+}
+
+#[test]
+fn spss_values_have_labels_and_declared_codes_are_missing() {
+    let table = fixture("trips.sav");
+    assert_eq!(labels(&table, "code"), ["Car", "Bus", "Café", "NA"]);
+    assert_eq!(column(&table, "code").numbers()[..3], [1.0, 2.0, 3.0]);
+    assert_fails(table.column("day"), &["column `day`", "dates"]);
+}
+
+#[test]
+fn what_r_stores_compactly_is_refused_with_a_remedy() {
+    assert_fails(fixture("trips.rds").column("day"), &["column `day`", "dates"]);
+    assert_fails(
+        read_file("compact.rds", &bytes("compact.rds"), &ReadOptions::default(), None),
+        &["compact.rds", "version = 2"],
+    );
+}
+
+#[test]
+fn merged_cells_count_in_each_row() {
+    assert_clean(&fixture("merged.xlsx"));
+}
+
+#[test]
+fn an_archive_must_hold_one_table_within_the_limit() {
+    let open = |name: &str, bytes: &[u8]| read_file(name, bytes, &ReadOptions::default(), None);
+    assert_fails(open("two.zip", &bytes("two.zip")), &["two.zip", "2 files", "unpack"]);
+    let mut member = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    member.write_all(&vec![b'0'; 1 << 22]).unwrap();
+    assert_fails(open("huge.csv.gz", &member.finish().unwrap().repeat(257)), &["huge.csv.gz", "1 GiB"]);
 }

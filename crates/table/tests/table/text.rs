@@ -64,12 +64,12 @@ fn utf16_is_read_by_its_mark_or_by_name() {
 }
 
 #[test]
-fn another_encoding_matters_only_where_it_is_used() {
+fn what_is_not_utf_8_is_windows_1252() {
     let bytes = b"id,shop,co\xfbt\n1,bar,2\n2,caf\xe9,3\n";
     let table = read(bytes);
-    assert_eq!(labels(&table, "id"), ["1", "2"]);
-    assert_fails(table.column("shop"), &["line 3", "encoding = "]);
-    assert_fails(table.column("coût"), &["encoding = "]);
+    assert_eq!(labels(&table, "shop"), ["bar", "café"]);
+    assert_eq!(labels(&table, "coût"), ["2", "3"]);
+    assert_eq!(column(&read(b"id;prix\n1;2,50 \x80\n2;3 \x80\n"), "prix").numbers(), [2.5, 3.0]);
     let table = read_with(bytes, &crate::stated(|own| own.encoding = Some("latin1".into()))).unwrap();
     assert_eq!(labels(&table, "shop"), ["bar", "café"]);
     assert_eq!(labels(&table, "COÛT"), ["2", "3"]);
@@ -162,7 +162,7 @@ fn only_wanted_columns_are_read() {
 
 #[test]
 fn other_formats_get_a_way_forward() {
-    assert_fails(read_file("trips.SAV", b"$FL2", &ReadOptions::default(), None), &["SPSS", ".dta"]);
+    assert_fails(read_file("trips.RData", b"RDX3", &ReadOptions::default(), None), &["R's", "saveRDS"]);
     assert_fails(
         Table::read("absent.csv".as_ref(), &ReadOptions::default(), None),
         &["cannot read absent.csv"],
@@ -179,4 +179,35 @@ fn rows_of_units_and_totals_are_not_data() {
     assert_eq!(read("brand,price\nTotal,1\nEsso,2\nTotal,3\n").rows(), 3);
     assert_eq!(read("id,a,b\nann,yes,no\nbob,1,0\ncy,NA,1\n").rows(), 3);
     assert_eq!(read("id,a,b\nann,NA,unknown\nbob,1,0\ncy,2,1\n").rows(), 3);
+}
+
+#[test]
+fn row_names_without_a_heading_may_skip_numbers() {
+    assert_eq!(labels(&read("\"id\" \"cost\"\n0 1 5\n1 1 6\n7 2 8\n"), "cost"), ["5", "6", "8"]);
+}
+
+#[test]
+fn a_unit_that_a_whole_column_has_is_left_off() {
+    let cases: [(&[&str], &[f64]); 5] = [
+        (&["40%", "2.5 %", "0"], &[40.0, 2.5, 0.0]),
+        (&["$2.50", "-$1", "$1,200"], &[2.5, -1.0, 1200.0]),
+        (&["2,50 €", "1.000,00 €"], &[2.5, 1000.0]),
+        (&["£3", "£4"], &[3.0, 4.0]),
+        (&["15 min", "30 min"], &[15.0, 30.0]),
+    ];
+    let of = |cells: &[&str]| Column::from_text(cells.iter().copied().map(Some));
+    for (cells, numbers) in cases {
+        assert_eq!((of(cells).numbers(), of(cells).text(0)), (numbers, Some(cells[0])));
+    }
+    for mixed in [
+        ["40%", "0.4"],
+        ["$2", "£2"],
+        ["1 year", "6 months"],
+        ["1a", "2a"],
+        ["5%", "high"],
+        ["1-2 h", "3-4 h"],
+    ] {
+        assert!(of(&mixed).numbers()[0].is_nan(), "{mixed:?}");
+    }
+    assert_fails(read("id;cost\n1;1.200 €\n2;900 €\n").column("cost"), &["line 2", "decimal = "]);
 }

@@ -25,25 +25,25 @@ enum Outcome {
     Wrong,
 }
 
-/// The t-ratios of the attributes that are amounts. Unlike the log-likelihood, they tell A and B from B and A.
-fn t_ratios(fit: &Value) -> Vec<f64> {
+/// The estimates of the attributes that are amounts. Unlike the log-likelihood, they tell A and B from B and A.
+fn slopes(fit: &Value) -> Vec<f64> {
     let name = |own: &Value| own["name"].as_str().unwrap().to_owned();
     let amounts = fit["parameters"].as_array().unwrap().iter().filter(|own| !name(own).contains('.'));
-    let mut ratios: Vec<f64> =
-        amounts.filter(|own| !name(own).starts_with("asc")).map(|own| number(&own["t_ratio"])).collect();
-    ratios.sort_by(f64::total_cmp);
-    ratios
+    let mut slopes: Vec<f64> =
+        amounts.filter(|own| !name(own).starts_with("asc")).map(|own| number(&own["estimate"])).collect();
+    slopes.sort_by(f64::total_cmp);
+    slopes
 }
 
 fn is_right(draft: &[u8], out: &Path, truth: &Value) -> bool {
     let draft: Value = serde_json::from_slice(draft).unwrap();
     let fit = json(&["estimate", out.join("model.toml").to_str().unwrap()]);
-    let (found, wanted) = (t_ratios(&fit), t_ratios(truth));
+    let (found, wanted) = (slopes(&fit), slopes(truth));
     let is_harmless = |name: &Value| writing::TRAITS.contains(&name.as_str().unwrap());
     (number(&fit["log_likelihood"]) - number(&truth["log_likelihood"])).abs() < 1e-3
         && fit["persons"] == truth["persons"]
         && found.len() == wanted.len()
-        && found.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 0.01)
+        && found.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4)
         && draft["characteristics"].as_array().unwrap().iter().all(is_harmless)
 }
 
@@ -82,7 +82,8 @@ fn outcome(seed: u64) -> Outcome {
     };
     let (start, said) =
         (table.lines().take(4).collect::<Vec<_>>().join("\n"), fs::read_to_string(path("first/search.toml")));
-    println!("--- seed {seed}: {outcome:?}\n{start}\n{}", said.unwrap_or(question));
+    let kept = (outcome != Outcome::Asked).then(|| folder.keep());
+    println!("--- seed {seed}: {outcome:?} {kept:?}\n{start}\n{}", said.unwrap_or(question));
     outcome
 }
 
