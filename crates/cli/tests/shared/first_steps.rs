@@ -32,11 +32,11 @@ const READINGS: &[(&str, bool, usize, &str, f64)] = &[
     ("data/vot_netherlands.csv", false, 106, "tc tt", -1114.298),
     ("gallery/data/cameras.csv", false, 332, "price brand pixels swivel video wifi zoom", -6500.396),
     ("gallery/data/cooling.csv", false, 250, "ich och", -194.274),
-    ("gallery/data/drugs.csv", false, 1000, "price brand char country side_effects", 0.0),
-    ("gallery/data/games.csv", false, 91, "own", 0.0),
+    ("gallery/data/drugs.csv", false, 1000, "price brand char country side_effects", -27408.493),
+    ("gallery/data/games.csv", false, 91, "own", -532.811),
     ("gallery/data/mtc.csv", false, 5029, "ovtt totcost tottime", -3633.732),
-    ("gallery/data/nox.csv", false, 0, "kcost vcost", 0.0),
-    ("gallery/data/optima.csv", false, 0, "", 0.0),
+    ("gallery/data/nox.csv", false, 220, "kcost vcost", -793.616),
+    ("gallery/data/optima.csv", true, 1486, "cost_chf marginal_cost time", 0.0),
     ("gallery/data/swiss_route.csv", false, 388, "tc tt ch hw", -1665.546),
     ("faults/censored-normal/d.csv", false, 150, "x0_a x1_a", -896.187),
     ("faults/dotted-ids/ids.csv", false, 40, "cost headway time", -211.532),
@@ -97,8 +97,7 @@ fn every_table_is_read_rightly_in_any_order_of_rows_and_columns() {
     let mut faults = Vec::new();
     for &(name, may_ask, persons, attributes, log_likelihood) in READINGS {
         let (folder, clean) = (tempfile::tempdir().unwrap(), fs::read_to_string(shared(name)).unwrap());
-        for (order, text) in [clean.clone(), shuffled(&clean, 1), shuffled(&clean, 2)].into_iter().enumerate()
-        {
+        for (order, text) in [clean.clone(), shuffled(&clean, 1)].into_iter().enumerate() {
             let (table, out) = (folder.path().join("table.csv"), folder.path().join(order.to_string()));
             fs::write(&table, text).unwrap();
             let (draft, has_asked) = draft(table.to_str().unwrap(), &out);

@@ -5,7 +5,7 @@ use super::code::{Names, block, joined, number, operand, quoted};
 use super::expression::{Translator, distinct};
 use super::source::Reading;
 use crate::design::Sample;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::spec::{Cell, DataSpec, Expr};
 
 pub(super) struct Database<'a> {
@@ -176,6 +176,11 @@ impl<'a> Database<'a> {
     fn is_chosen(&mut self, data: &DataSpec, index: usize) -> Result<String> {
         let column = data.choice.as_deref().unwrap_or_default();
         if data.is_long() {
+            let cells = self.cells(column, self.sample.rows_offering(None).into_iter())?;
+            if cells.iter().any(|cell| cell.number != 0.0 && cell.number != 1.0) {
+                return Err(Error::input(format!("a script cannot read the codes in `{column}`"))
+                    .with_help("mark the chosen row of each task with 1, and the others with 0"));
+            }
             return self.translator.condition(&Expr::name(column));
         }
         let choices = self.sample.choices().unwrap_or_default().iter().enumerate();

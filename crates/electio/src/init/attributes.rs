@@ -24,8 +24,7 @@ pub(super) fn sample(reading: &Reading) -> Result<Sample> {
 }
 
 /// Sets the availability, from columns whose 0 rules an alternative out or, in wide data, from attributes that are empty.
-pub(super) fn find_availability(reading: &mut Reading) -> Result<()> {
-    let sample = sample(reading)?;
+pub(super) fn find_availability(reading: &mut Reading, sample: &Sample) {
     let (offered, mut chosen) = (sample.rows_by_alternative(), vec![Vec::new(); sample.alternatives().len()]);
     for (task, &own) in sample.choices().unwrap_or_default().iter().enumerate() {
         chosen[own as usize]
@@ -70,14 +69,20 @@ pub(super) fn find_availability(reading: &mut Reading) -> Result<()> {
     }
     let rules =
         reading.data.alternatives.iter().flat_map(|own| &own.available).chain(&reading.data.available);
-    let rules: Vec<String> = rules.map(|rule| format!("`{rule}`")).collect();
+    let mut rules: Vec<String> = rules
+        .map(
+            |rule| {
+                if matches!(rule, Expr::Name(_)) { format!("`{rule}`") } else { "empty attributes".into() }
+            },
+        )
+        .collect();
+    rules.dedup();
     reading
         .assumptions
         .extend((!rules.is_empty()).then(|| format!("Availability is given by {}.", listing(rules))));
     let unused = reading.unused();
     families.retain(|family| family.members().all(|own| unused.iter().any(|other| other.name == own.name)));
     reading.families = families;
-    Ok(())
 }
 
 /// Keeps the families that describe alternatives. The columns of the others may still describe people.
@@ -195,6 +200,9 @@ pub(super) fn declare(reading: &mut Reading, sample: &Sample) -> Vec<AttributeSp
             reading.leave_out(&name, if is_levels { "text with many values" } else { "empty" });
             continue;
         }
+        // `high_fee` may be a dummy, which says nothing of the direction.
+        let is_amount = !is_levels && all.iter().any(|own| ![-1.0, 0.0, 1.0].contains(&own.cell.number));
+        reading.burdens.extend(burden(&family.stem).filter(|_| is_amount).map(|kind| (name.clone(), kind)));
         let level = |own: &&Level| LevelSpec { code: own.cell.label(), label: own.cell.label() };
         let has_values = |own: &&usize| !values(&family, **own, &rows[**own]).is_empty();
         let columns = products
@@ -222,7 +230,7 @@ pub(super) fn declare(reading: &mut Reading, sample: &Sample) -> Vec<AttributeSp
 }
 
 /// The one name, perhaps with `{alt}`, that gives each alternative's column.
-pub(super) fn template(columns: &[(&String, &str)]) -> Option<String> {
+fn template(columns: &[(&String, &str)]) -> Option<String> {
     let (alternative, first) = columns.first()?;
     let places = first
         .to_ascii_lowercase()

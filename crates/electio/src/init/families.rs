@@ -100,10 +100,7 @@ pub(super) fn tag_sets(fields: &[&Field]) -> Vec<Vec<String>> {
     for name in fields.iter().map(|field| &field.words) {
         for (start, length) in (0..name.len()).flat_map(|start| (1..=TAG_WORDS[0]).map(move |n| (start, n))) {
             let Some(tag) = name.get(start..start + length).filter(|_| length < name.len()) else { continue };
-            if (length == 1 || tag[0].parse::<u32>().is_err())
-                && burden(tag).is_none()
-                && !AVAILABLE.occur_in(tag)
-            {
+            if length == 1 || tag[0].parse::<u32>().is_err() {
                 by_stem.entry((&name[..start], &name[start + length..])).or_default().insert(identifier(tag));
             }
         }
@@ -112,7 +109,12 @@ pub(super) fn tag_sets(fields: &[&Field]) -> Vec<Vec<String>> {
     // The 32 and 41 of `heinz32` and `heinz41` number no alternatives.
     let is_scattered =
         |tags: &[String]| tags.iter().any(|tag| tag.parse().is_ok_and(|n: usize| n > tags.len() + 1));
-    let mut sets: Vec<_> = sets.into_iter().filter(|tags| tags.len() > 1 && !is_scattered(tags)).collect();
+    let is_attribute = |tag: &&String| burden(&words(tag)).is_some() || AVAILABLE.occur_in(&words(tag));
+    let are_attributes = |tags: &[String]| 3 * tags.iter().filter(is_attribute).count() >= tags.len();
+    let mut sets: Vec<_> = sets
+        .into_iter()
+        .filter(|tags| tags.len() > 1 && !is_scattered(tags) && !are_attributes(tags))
+        .collect();
     // Codes most often follow the order of the columns.
     let place = |tag: &String| {
         fields

@@ -6,7 +6,7 @@ use toml_writer::ToTomlKey;
 
 use super::characteristics::Characteristic;
 use super::names::{Burden, identifier, unique};
-use super::trial::{CLEAR_T, Trial, burden_of, t_ratio};
+use super::trial::{CLEAR_T, Trial, t_ratio};
 use crate::spec::{ALL, AttributeSpec, InlineTable, Sign, TomlWriter};
 
 fn opening(title: &str, trial: &Trial) -> TomlWriter {
@@ -50,7 +50,7 @@ pub(super) fn search(trial: &Trial, characteristics: &[Characteristic]) -> Strin
     out.set("rules", vec!["rum"]);
     let all: Vec<&AttributeSpec> = trial.spec.attributes.iter().chain(&trial.overlapping).collect();
     // More of a time can be welcome, as with a warranty.
-    let is_negative = |own: &AttributeSpec| match burden_of(own) {
+    let is_negative = |own: &AttributeSpec| match trial.reading.burden(own) {
         Some(Burden::Time) => t_ratio(&trial.fit, own) < CLEAR_T,
         other => other.is_some(),
     };

@@ -66,6 +66,7 @@ pub(super) fn groupings<'a>(fields: &'a Fields<'a>, options: &InitOptions) -> Re
 pub(super) fn readings<'a>(
     plain: &Reading<'a>,
     groupings: &[Tasks<'a>],
+    is_named: bool,
     options: &InitOptions,
 ) -> Result<Vec<Reading<'a>>> {
     let choice = plain.choice;
@@ -80,10 +81,12 @@ pub(super) fn readings<'a>(
             return Ok(vec![reading]);
         }
     }
+    let is_order = is_named && choice.levels.len() > 2 && choice.is_numbering() && !has(0.0);
     for mark in choice.levels.iter().filter(is_mark) {
         let others = choice.levels.iter().filter(|own| own.code != mark.code && own.cell.number != 0.0);
-        let is_flag =
-            choice.levels.len() <= 2 || 50 * others.map(|own| own.count).sum::<usize>() < choice.codes.len();
+        let is_flag = choice.levels.len() <= 2
+            || is_best_worst(choice)
+            || 50 * others.map(|own| own.count).sum::<usize>() < choice.codes.len();
         let least = if choice.levels.len() <= 2 { 0.25 } else { 1.0 - FAULTY };
         // The tasks and marks that do not pair off, and the tasks without a mark.
         let faults = |tasks: &Tasks| {
@@ -91,15 +94,23 @@ pub(super) fn readings<'a>(
             let sizes =
                 (marks >= least * count).then(|| tasks.groups.sizes(|row| choice.codes[row] == mark.code))?;
             let [none, one] = [0, 1].map(|marks| sizes.iter().filter(|&&size| size == marks).count());
-            (one as f64 >= (1.0 - FAULTY) * marks && is_flag)
-                .then_some((tasks.groups.count - one + mark.count - one, none))
+            (one as f64 >= (1.0 - FAULTY) * marks
+                && (is_flag || (is_order && choice.is_distinct_in(&tasks.groups))))
+            .then_some((tasks.groups.count - one + mark.count - one, none))
         };
         let best = groupings.iter().filter_map(|tasks| Some((faults(tasks)?, tasks))).min_by_key(|own| own.0);
         if let Some(((_, unmarked), tasks)) = best {
-            found.extend(by_mark(plain, tasks, mark, unmarked, options)?);
+            // Any rare 1 marks at most one row of a task, so an opt-out without a row needs a telling name.
+            let plain = Reading { is_guess: !is_named && unmarked > 0, ..plain.clone() };
+            found.extend(by_mark(&plain, tasks, mark, unmarked, options)?);
         }
     }
     Ok(found)
+}
+
+/// Whether a column has 1 for the best, -1 for the worst, and else 0.
+fn is_best_worst(choice: &Field) -> bool {
+    choice.levels.iter().map(|level| level.cell.number).eq([-1.0, 0.0, 1.0])
 }
 
 /// The reading in which one value marks the chosen row.
@@ -118,7 +129,19 @@ fn by_mark<'a>(
     }
     let (mut reading, label) = (plain.clone(), mark.cell.label());
     reading.option("choice", Some(choice.name));
-    if choice.levels.len() == 1 {
+    if choice.levels.len() > 2
+        && choice.levels[0].cell.number == 1.0
+        && choice.is_distinct_in(&tasks.groups)
+        && options.chosen.is_none()
+    {
+        reading.data.rank = reading.data.choice.take();
+        reading.doubts.push(format!("`{}` is taken for ranks, with 1 for the best.", choice.name));
+        return Ok(Some(laid_out(reading, tasks, alternative, 0)));
+    } else if is_best_worst(choice) {
+        let is = |value| Expr::binary(Operator::Equal, choice.expression(), Expr::number(value));
+        (reading.data.choice, reading.data.worst) =
+            (reading.define("best", is(1.0)), reading.define("worst", is(-1.0)));
+    } else if choice.levels.len() == 1 {
         reading.data.choice = reading.define("chosen", choice.is_present());
     } else if mark.cell.number != 1.0 || choice.levels.iter().all(|own| own.cell.number != 0.0) {
         reading.option("chosen", Some(&label));
@@ -169,7 +192,10 @@ fn by_code<'a>(plain: &Reading<'a>, tasks: &Tasks<'a>, options: &InitOptions) ->
             reading
                 .assumptions
                 .push(format!("`{}` holds the choice, as the code of the alternative.", choice.name));
-            return Ok(Some(laid_out(reading, tasks, Some(alternative), missed().count())));
+            let mut reading = laid_out(reading, tasks, Some(alternative), missed().count());
+            let code = missed().next().map(|own| own.cell.label()).filter(|code| code != "none");
+            reading.data.alternatives.iter_mut().for_each(|opt_out| opt_out.code.clone_from(&code));
+            return Ok(Some(reading));
         }
     }
     Ok(None)

@@ -1,10 +1,12 @@
 //! From a table to a first model file and search file.
 //!
-//! `long` and `wide` list the readings that the counts of the table allow. `trial` fits each, with the `attributes`
+//! For each of the `candidates` for the choice, `long` and `wide` list the readings that the counts of the table allow. `trial` fits each, with the `attributes`
 //! that it implies, and `verdict` takes the one that clearly wins. Names only break ties. Otherwise the error is a
 //! question, with the [`InitOptions`] for each reading that is left.
 
+mod answers;
 mod attributes;
+mod candidates;
 mod characteristics;
 mod families;
 mod field;
@@ -27,7 +29,7 @@ use serde::Serialize;
 use self::field::Fields;
 use self::names::Burden;
 pub use self::reading::LeftOut;
-use self::trial::{CLEAR_T, Trial, burden_of, t_ratio};
+use self::trial::{CLEAR_T, Trial, t_ratio};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::spec::{DataSpec, Expr};
@@ -124,7 +126,7 @@ fn review(trial: &mut Trial) {
     }
     reading.doubts.extend((!*explains).then(|| "No attribute explains the choices.".to_owned()));
     for own in &spec.attributes {
-        if burden_of(own).is_some() && t_ratio(fit, own) >= CLEAR_T {
+        if reading.burden(own).is_some() && t_ratio(fit, own) >= CLEAR_T {
             reading
                 .doubts
                 .push(format!("`{}` comes out positive, although it looks like a cost or time.", own.name()));
@@ -136,7 +138,7 @@ fn review(trial: &mut Trial) {
     let doubt =
         format!("The numbers in {} are taken for levels; delete `levels` for an amount.", brief(&coded));
     reading.doubts.extend((!coded.is_empty()).then_some(doubt));
-    let mut costs = spec.attributes.iter_mut().filter(|own| burden_of(own) == Some(Burden::Cost));
+    let mut costs = spec.attributes.iter_mut().filter(|own| reading.burden(own) == Some(Burden::Cost));
     if let (Some(price), None) = (costs.next(), costs.next()) {
         price.is_price = t_ratio(fit, price) < 0.0;
     }

@@ -47,6 +47,11 @@ pub(super) fn readings<'a>(reading: &Reading<'a>, options: &InitOptions) -> Resu
     Ok(found.into_iter().map(with).collect())
 }
 
+/// Whether each person of a panel always has the same value in the column that is taken for the choice.
+pub(super) fn is_trait(reading: &Reading) -> bool {
+    matches!(candidates(reading)[..], [Some(person)] if reading.choice.is_constant_in(&Groups::by(&person.codes)))
+}
+
 fn candidates<'a>(reading: &Reading<'a>) -> Vec<Option<&'a Field<'a>>> {
     let (fields, tasks) = (reading.fields, &reading.tasks);
     let members = || reading.families.iter().flat_map(|family| family.members());

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::families::Family;
 use super::field::{Field, Fields, Groups};
-use super::names::unique;
+use super::names::{Burden, unique};
 use crate::error::Error;
-use crate::spec::{DataSpec, Expr, Operator};
+use crate::spec::expression::ALTERNATIVE;
+use crate::spec::{AttributeSpec, DataSpec, Expr, Operator};
 
 /// A column or term that the files do not use.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -28,6 +29,8 @@ pub(super) struct Reading<'a> {
     pub data: DataSpec,
     pub tasks: Arc<Groups>,
     pub families: Vec<Family<'a>>,
+    /// The attributes that are amounts of money or time.
+    pub burdens: Vec<(String, Burden)>,
     /// The options of `init` that select it.
     pub options: Vec<String>,
     /// Whether the names of the columns spell out the choices.
@@ -44,13 +47,15 @@ impl<'a> Reading<'a> {
     pub fn new(fields: &'a Fields<'a>, choice: &'a Field<'a>, data: &DataSpec) -> Self {
         let data = DataSpec { choice: Some(choice.name.to_owned()), ..data.clone() };
         let tasks = Arc::new(Groups::by(0..fields.table.rows()));
-        let (families, options, is_literal, is_guess, doubts, assumptions, left_out) = Default::default();
+        let (families, burdens, options, is_literal, is_guess, doubts, assumptions, left_out) =
+            Default::default();
         Self {
             fields,
             choice,
             data,
             tasks,
             families,
+            burdens,
             options,
             is_literal,
             is_guess,
@@ -58,6 +63,10 @@ impl<'a> Reading<'a> {
             assumptions,
             left_out,
         }
+    }
+
+    pub fn burden(&self, attribute: &AttributeSpec) -> Option<Burden> {
+        self.burdens.iter().find(|(name, _)| name == attribute.name()).map(|(_, kind)| *kind)
     }
 
     pub fn option(&mut self, name: &str, value: Option<&str>) {
@@ -85,14 +94,22 @@ impl<'a> Reading<'a> {
     /// The columns that have no part in the layout.
     pub fn unused(&self) -> Vec<&'a Field<'a>> {
         let data = &self.data;
-        let keys = [&data.choice, &data.person, &data.task, &data.alternative];
+        let keys = [&data.choice, &data.person, &data.task, &data.alternative, &data.rank, &data.worst];
         let rules = data.alternatives.iter().flat_map(|own| &own.available).chain(&data.available);
         let rules = rules.filter(|rule| matches!(rule, Expr::Name(_)));
-        let mut taken: Vec<&str> = keys.into_iter().flatten().map(String::as_str).collect();
+        let mut taken: Vec<&str> =
+            keys.into_iter().flatten().chain(&data.later_choices).map(String::as_str).collect();
         taken.extend(
             data.variables.iter().map(|(_, definition)| definition).chain(rules).flat_map(Expr::names),
         );
-        self.fields.that(|field| !taken.contains(&field.name))
+        let is_rank = |name: &str| {
+            data.rank.iter().any(|rank| {
+                data.alternatives
+                    .iter()
+                    .any(|own| rank.replace(ALTERNATIVE, &own.name).eq_ignore_ascii_case(name))
+            })
+        };
+        self.fields.that(|field| !taken.contains(&field.name) && !is_rank(field.name))
     }
 
     pub fn leave_out(&mut self, name: &str, reason: impl Into<String>) {

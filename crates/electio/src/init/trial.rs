@@ -1,11 +1,11 @@
 //! Fits a first model to a reading, without what the data cannot estimate, and measures how well it holds up.
 
-use super::attributes;
 use super::families::{covered, is_position};
-use super::names::{Burden, CHOICE, burden, identifier, unique, words};
+use super::names::{CHOICE, burden, identifier, unique, words};
 use super::reading::{Reading, reason};
+use super::{answers, attributes};
 use crate::design::Sample;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, FitOptions, fit_sample};
 use crate::progress::{Progress, Silent};
 use crate::spec::{ALL, AttributeSpec, CoefficientSpec, Expr, Spec};
@@ -40,11 +40,6 @@ enum Term {
     Constant(String, String),
 }
 
-/// Whether an attribute is an amount of money or time.
-pub(super) fn burden_of(attribute: &AttributeSpec) -> Option<Burden> {
-    burden(&words(attribute.name())).filter(|_| attribute.levels.is_empty())
-}
-
 /// The t-ratio of an attribute that is an amount.
 pub(super) fn t_ratio(fit: &Fit, attribute: &AttributeSpec) -> f64 {
     fit.parameters.iter().find(|own| own.name == attribute.name()).and_then(|own| own.t_ratio).unwrap_or(0.0)
@@ -53,7 +48,9 @@ pub(super) fn t_ratio(fit: &Fit, attribute: &AttributeSpec) -> f64 {
 impl<'a> Trial<'a> {
     /// Fits a reading on about `most_tasks` of its tasks.
     pub fn run(mut reading: Reading<'a>, most_tasks: usize, progress: &dyn Progress) -> Result<Self> {
-        attributes::find_availability(&mut reading)?;
+        let sample = attributes::sample(&reading)?;
+        answers::find_later(&mut reading, sample.alternatives().len());
+        attributes::find_availability(&mut reading, &sample);
         let sample = attributes::sample(&reading)?;
         attributes::select(&mut reading, &sample);
         attributes::find_opt_outs(&mut reading, &sample);
@@ -94,47 +91,105 @@ impl<'a> Trial<'a> {
         let explains = crate::fit::chi_squared_tail((2.0 * (fit.log_likelihood - floor)).max(0.0), free)
             < if CHOICE.occur_in(&reading.choice.words) { 1e-3 } else { 1e-5 };
         let of_share = |count: usize| count as f64 * f64::ln(count.max(1) as f64 / sample.tasks() as f64);
+        // The later stages of a ranking count by their gain alone.
+        let later = fit.null_log_likelihood
+            + (0..sample.tasks()).map(|task| (sample.available(task).len() as f64).ln()).sum::<f64>();
         let score = fit.log_likelihood
+            - later
             - choice_counts(&sample).into_iter().map(of_share).sum::<f64>()
             - fit.estimated_parameters as f64;
-        let burdens = spec.attributes.iter().filter(|own| burden_of(own).is_some());
+        let burdens = spec.attributes.iter().filter(|own| reading.burden(own).is_some());
         let burden_t = burdens.map(|own| t_ratio(&fit, own).clamp(-2.0 * CLEAR_T, 1.5 * CLEAR_T)).sum();
         Ok(Self { reading, sample, spec, fit, overlapping: Vec::new(), explains, score, burden_t })
     }
 
     /// Whether the evidence could carry the reading. Answers to a questionnaire explain choices too, so names that do
-    /// not spell out the choices need a cost or time that deters, and numbered ones more than one set of small codes.
+    /// not spell out the choices need a cost or time that deters, or availability, and numbered ones more than one set of small codes.
     pub fn is_convincing(&self) -> bool {
         let (reading, attributes) = (&self.reading, &self.spec.attributes);
         let is_numbered = self.sample.alternatives().iter().filter(|name| is_position(name)).count() > 1;
-        let is_rich = attributes.len() > 1 || attributes.iter().any(|own| own.levels.is_empty());
+        let is_rich = attributes.len() > 1
+            || (reading.is_literal && attributes.iter().any(|own| own.levels.is_empty()));
         let is_plain = reading.data.is_long() || if is_numbered { is_rich } else { reading.is_literal };
         let is_compared = reading.data.is_long() || !covered(&reading.families).is_empty();
-        self.explains && ((is_plain && is_compared) || self.burden_t < -CLEAR_T)
+        self.explains
+            && ((is_plain && is_compared)
+                || self.burden_t < -CLEAR_T
+                || (is_compared && self.has_availability()))
     }
 
-    /// Takes out each cost or time that comes out positive beside another of its kind, as a part does beside its total.
+    /// The places of the named alternatives that have no attributes.
+    pub fn bare(&self) -> Vec<usize> {
+        let has_none = |own: &usize| self.reading.families.iter().all(|family| family.column(*own).is_none());
+        (0..self.sample.alternatives().len()).filter(has_none).collect()
+    }
+
+    /// Whether the best score can tell which code is which mode. In observed trips all times and costs grow with the
+    /// distance, so a wrong match can fit better than the right one, if a mode lacks them or their signs are mixed.
+    pub fn is_score_telling(&self) -> bool {
+        let (reading, names) = (&self.reading, self.sample.alternatives());
+        let is_positive =
+            |own: &AttributeSpec| reading.burden(own).is_some() && t_ratio(&self.fit, own) >= CLEAR_T;
+        reading.is_literal
+            || reading.data.is_long()
+            || names.iter().filter(|name| is_position(name)).count() > 1
+            || self.has_availability()
+            || (self.bare().is_empty() && !self.spec.attributes.iter().any(is_positive))
+    }
+
+    fn has_availability(&self) -> bool {
+        (0..self.sample.tasks())
+            .any(|task| self.sample.available(task).len() < self.sample.alternatives().len())
+    }
+
+    /// Mends each cost or time that comes out positive beside others of its kind, as a part does beside its total.
+    /// Those of single alternatives go if that is enough, and else it goes itself.
     pub fn drop_overlaps(&mut self) -> Result<()> {
-        loop {
-            let (all, t) = (&self.spec.attributes, |own: &AttributeSpec| t_ratio(&self.fit, own));
-            let has = |own: &AttributeSpec, key: &String| {
-                key == ALL || own.values.iter().any(|it| it.0 == ALL || it.0 == *key)
+        while let Some((part, others)) = self.worst_overlap() {
+            let without = |names: &[String]| {
+                let (gone, attributes) = self
+                    .spec
+                    .attributes
+                    .iter()
+                    .cloned()
+                    .partition(|own| names.iter().any(|it| it == own.name()));
+                let spec = Spec { attributes, ..self.spec.clone() };
+                fit_sample(&spec, &self.sample, QUIET).map(|fit| (spec, fit, gone))
             };
-            let overlaps = |own: &AttributeSpec, other: &AttributeSpec| {
-                burden_of(own) == burden_of(other)
-                    && t(other) < 0.0
-                    && own.values.iter().any(|(key, _)| has(other, key))
-            };
-            let is_part = |own: &AttributeSpec| {
-                burden_of(own).is_some() && t(own) >= CLEAR_T && all.iter().any(|it| overlaps(own, it))
-            };
-            let Some(index) = all.iter().rposition(is_part) else { return Ok(()) };
-            let part = self.spec.attributes.remove(index);
-            let doubt = "comes out positive beside the others of its kind, so only the search has it";
-            self.reading.doubts.push(format!("`{}` {doubt}.", part.name()));
-            self.overlapping.push(part);
-            self.fit = fit_sample(&self.spec, &self.sample, QUIET)?;
+            let mended = without(&others).ok().filter(|(_, fit, _)| t_ratio(fit, &part) < 0.0);
+            let gone: Vec<AttributeSpec>;
+            (self.spec, self.fit, gone) = mended.map_or_else(|| without(&[part.name().to_owned()]), Ok)?;
+            let names = listing(gone.iter().map(AttributeSpec::name));
+            self.reading.doubts.push(format!(
+                "Only the search has {names}: with all such columns, `{}` comes out positive.",
+                part.name()
+            ));
+            self.overlapping.extend(gone);
         }
+        Ok(())
+    }
+
+    /// The most positive such attribute, and the others of its kind that single alternatives have.
+    fn worst_overlap(&self) -> Option<(AttributeSpec, Vec<String>)> {
+        let (all, t) = (&self.spec.attributes, |own: &AttributeSpec| t_ratio(&self.fit, own));
+        let shares = |a: &AttributeSpec, b: &AttributeSpec| {
+            a.values
+                .iter()
+                .any(|(own, _)| b.values.iter().any(|(other, _)| own == ALL || other == ALL || own == other))
+        };
+        let overlaps = |a: &AttributeSpec, b: &AttributeSpec| {
+            self.reading.burden(a).is_some()
+                && self.reading.burden(a) == self.reading.burden(b)
+                && t(b) < 0.0
+                && shares(a, b)
+        };
+        let parts =
+            all.iter().filter(|own| t(own) >= CLEAR_T && all.iter().any(|other| overlaps(own, other)));
+        let part = parts.max_by(|a, b| t(a).total_cmp(&t(b)))?;
+        let singles = all
+            .iter()
+            .filter(|own| overlaps(part, own) && matches!(&own.values[..], [(key, _)] if key != ALL));
+        Some((part.clone(), singles.map(|own| own.name().to_owned()).collect()))
     }
 }
 

@@ -2,38 +2,23 @@
 
 use rayon::prelude::*;
 
-use super::field::{Field, Fields};
-use super::names::{ALTERNATIVE, ANSWER, AVAILABLE, CHOICE, LATER, is_identifier};
+use super::candidates::{self, standing};
+use super::field::Fields;
 use super::reading::Reading;
-use super::trial::{CLEAR_T, Trial, burden_of, t_ratio};
-use super::{InitOptions, families, long, person, wide};
-use crate::design::refuse_mistyped;
+use super::trial::{CLEAR_T, Trial, t_ratio};
+use super::{InitOptions, person};
 use crate::error::{Error, Result, listing};
 use crate::progress::Progress;
 use crate::spec::DataSpec;
 
 /// A reading wins if its score is this much higher. Names that spell out the choices are worth as much.
 const MARGIN: f64 = 5.0;
-/// Rival readings are compared on so many tasks, and so many are tried.
-const MOST_TASKS: usize = 4000;
-const MOST_READINGS: usize = 400;
-/// A column with more values than this holds no choices, unless its name says so.
-const MOST_CODES: usize = 30;
+/// If they do not, it must also be this share higher: with similar alternatives, a wrong match can fit a little better.
+const RELATIVE_MARGIN: f64 = 0.15;
+/// Rival readings are compared on so many tasks.
+const MOST_TASKS: usize = 2500;
 /// A question offers so many layouts.
 const MOST_OFFERED: usize = 3;
-
-/// How far a name speaks of choices: 2 if it says just that, and 1 if it hints at them.
-fn standing(field: &Field) -> u8 {
-    let name = &field.words;
-    let is_other = is_identifier(name)
-        || super::names::TASK.occur_in(name)
-        || LATER.iter().any(|own| own.occur_in(name));
-    if CHOICE.has(&name.concat()) {
-        2
-    } else {
-        u8::from((CHOICE.occur_in(name) || ANSWER.occur_in(name)) && !is_other)
-    }
-}
 
 /// The trial of the right reading, on all tasks.
 pub(super) fn settle<'a>(
@@ -42,30 +27,18 @@ pub(super) fn settle<'a>(
     options: &InitOptions,
     progress: &dyn Progress,
 ) -> Result<Trial<'a>> {
-    let is_possible = |field: &Field| {
-        let is_other =
-            is_identifier(&field.words) || AVAILABLE.occur_in(&field.words) || field.words == ["option"];
-        standing(field) > 0 || (field.levels.len() <= MOST_CODES && field.is_discrete() && !is_other)
-    };
-    let columns = fields.given(options.choice.as_ref(), is_possible)?;
-    let (named, others): (Vec<_>, Vec<_>) =
-        columns.iter().partition(|own| standing(own) == 2 || options.choice.is_some());
-    if let Some((_, fault)) =
-        fields.faulty.iter().find(|own| named.is_empty() && CHOICE.has(&own.0.to_lowercase()))
-    {
-        return Err(fault.clone());
-    }
-    let mut trials = tried(readings(fields, &named, data, options)?, options, progress)?;
+    let (named, others) = candidates::columns(fields, options)?;
+    let mut trials = tried(candidates::readings(fields, &named, data, options)?, options, progress)?;
     let is_found = |trials: &[(Reading, Trial)]| trials.iter().any(|(_, trial)| trial.is_convincing());
     let is_overruled = !is_found(&trials) && !named.is_empty();
     if !is_found(&trials) {
-        trials.extend(tried(readings(fields, &others, data, options)?, options, progress)?);
+        trials.extend(tried(candidates::readings(fields, &others, data, options)?, options, progress)?);
     }
     let is_stated = options.choice.is_some()
         && (options.wide || options.task.is_some() || !options.alternatives.is_empty());
     let contenders = contenders(trials, is_stated);
     let is_clear = matches!(&contenders[..], [(_, trial)] if is_stated
-        || (trial.is_convincing() && trial.burden_t < CLEAR_T && !trial.reading.is_guess && !is_overruled));
+        || (trial.is_convincing() && trial.is_score_telling() && trial.burden_t < CLEAR_T && !trial.reading.is_guess && !is_overruled));
     let mut finals = Vec::new();
     for (reading, _) in contenders.iter().take(MOST_OFFERED) {
         for own in person::readings(reading, options)? {
@@ -77,83 +50,6 @@ pub(super) fn settle<'a>(
     } else {
         Err(question(fields, &finals, is_clear))
     }
-}
-
-/// The readings of some columns of choices. Counts that show long data are better evidence than any fit of wide data.
-fn readings<'a>(
-    fields: &'a Fields<'a>,
-    columns: &[&'a Field<'a>],
-    data: &DataSpec,
-    options: &InitOptions,
-) -> Result<Vec<Reading<'a>>> {
-    let is_wide = options.wide || !options.alternatives.is_empty();
-    let groupings =
-        if is_wide || columns.is_empty() { Vec::new() } else { long::groupings(fields, options)? };
-    let (tag_sets, mut found) = (families::tag_sets(&fields.that(|_| !columns.is_empty())), Vec::new());
-    let attributes = tag_sets
-        .first()
-        .map(|tags| families::families(&fields.that(|_| true), tags, true))
-        .unwrap_or_default();
-    let attributes = families::covered(
-        &attributes.into_iter().filter(|own| !own.has_ones(|ones| ones == 1.0)).collect::<Vec<_>>(),
-    );
-    for &choice in columns.iter().filter(|field| !field.levels.is_empty()) {
-        let (plain, is_named) =
-            (Reading::new(fields, choice, data), standing(choice) > 0 || options.choice.is_some());
-        let mut own = long::readings(&plain, &groupings, options)?;
-        // Any rare 1 would mark at most one row of a task.
-        own.iter_mut()
-            .for_each(|reading| reading.is_guess = !is_named && !reading.data.alternatives.is_empty());
-        own.retain(|_| is_named || !ALTERNATIVE.make(&choice.words) || choice.is_binary());
-        if let Some(task) = options.task.as_ref().filter(|_| own.is_empty() && options.choice.is_some()) {
-            return Err(Error::input(format!(
-                "the tasks in `{task}` do not have one chosen row each in `{}`",
-                choice.name
-            ))
-            .with_help("name the person with --person if task numbers restart, or the mark with --chosen"));
-        }
-        if own.is_empty()
-            && options.task.is_none()
-            && choice.levels.len() > 1
-            && (is_named || !attributes.contains(choice.name))
-        {
-            crate::limits::ALTERNATIVES.check(choice.levels.len())?;
-            let labels: Vec<_> = choice
-                .levels
-                .iter()
-                .map(|own| own.cell.label())
-                .filter(|_| is_named && options.alternatives.is_empty())
-                .collect();
-            refuse_mistyped(
-                &labels,
-                &format!(" in column `{}`", choice.name),
-                "list them with --alternatives",
-            )?;
-            own = wide::readings(&plain, &tag_sets, options);
-            own.retain(|reading| is_named || !families::covered(&reading.families).is_empty());
-        }
-        found.extend(own);
-    }
-    if found.iter().any(|own| own.data.is_long() && standing(own.choice) > 0) {
-        found.retain(|own| own.data.is_long());
-    }
-    let mut seen = std::collections::HashSet::new();
-    let names = |own: &Reading<'a>| {
-        own.families.iter().map(|it| it.members().map(|own| own.name).collect()).collect::<Vec<Vec<_>>>()
-    };
-    found.sort_by_key(|own| {
-        std::cmp::Reverse((
-            standing(own.choice),
-            own.data.is_long(),
-            own.is_literal,
-            own.data.alternatives.iter().filter(|it| families::is_position(&it.name)).count() > 1,
-        ))
-    });
-    found.retain(|own| seen.insert((own.options.clone(), names(own))));
-    let is_cut = found.len() > MOST_READINGS;
-    found.truncate(MOST_READINGS);
-    found.iter_mut().for_each(|own| own.is_guess |= !own.is_literal && !own.data.is_long() && is_cut);
-    Ok(found)
 }
 
 /// Each reading that can be fitted, with its trial. If the names vouch for one and none can, its fault is the error.
@@ -183,11 +79,15 @@ fn tried<'a>(
 /// The readings that the evidence leaves standing, the likeliest first.
 fn contenders<'a>(mut all: Vec<(Reading<'a>, Trial<'a>)>, is_stated: bool) -> Vec<(Reading<'a>, Trial<'a>)> {
     let merit = |own: &Trial| own.score + if own.reading.is_literal { MARGIN + 1.0 } else { 0.0 };
-    // A reading whose column is plainly named stays even if only another column's is convincing.
-    let is_found =
-        |least: u8| all.iter().any(|(own, trial)| trial.is_convincing() && standing(own.choice) >= least);
-    let found = [0, 0, 2].map(is_found);
-    all.retain(|(own, trial)| trial.is_convincing() || !found[usize::from(standing(own.choice))]);
+    // An unconvincing reading stays if it fits better than all convincing ones, or only its column is plainly named.
+    let convincing = || all.iter().map(|(_, trial)| trial).filter(|trial| trial.is_convincing());
+    let (bar, is_named) =
+        (convincing().map(merit).reduce(f64::max), convincing().any(|own| standing(own.reading.choice) == 2));
+    let is_vouched_for = |own: &Reading| standing(own.choice) == 2 && !is_named;
+    let is_better = |trial: &Trial| {
+        bar.is_none_or(|bar| standing(trial.reading.choice) > 0 && trial.explains && merit(trial) > bar)
+    };
+    all.retain(|(own, trial)| trial.is_convincing() || is_better(trial) || is_vouched_for(own));
     // Without attributes, only the labels as they are make sense.
     all.retain(|(own, trial)| {
         is_stated
@@ -199,20 +99,24 @@ fn contenders<'a>(mut all: Vec<(Reading<'a>, Trial<'a>)>, is_stated: bool) -> Ve
         trial.explains
             || !explains
             || trial.spec.attributes.is_empty()
-            || standing(own.choice) == 2 && found[0]
+            || (is_vouched_for(own) && bar.is_some())
     });
     all.sort_by(|a, b| merit(&b.1).total_cmp(&merit(&a.1)));
+    let is_open = all.first().is_some_and(|(_, best)| !best.is_score_telling());
     let mut left: Vec<(Reading, Trial)> = Vec::new();
     for (reading, trial) in all {
         let beats = |(other, better): &(Reading, Trial)| {
             let is_comparable =
                 other.choice.name == reading.choice.name || standing(other.choice) > standing(reading.choice);
+            let is_rival =
+                !trial.spec.attributes.is_empty() && (better.is_convincing() || !trial.is_convincing());
+            let margin = if other.is_literal { MARGIN } else { MARGIN.max(RELATIVE_MARGIN * better.score) };
             let estimates = |own: &Trial| {
                 own.spec.attributes.iter().map(|it| (1e3 * t_ratio(&own.fit, it)).round()).sum::<f64>()
             };
             let is_same = (better.score - trial.score).abs() < 1e-3
                 && (estimates(better) - estimates(&trial)).abs() < 5.0;
-            (is_comparable && !trial.spec.attributes.is_empty() && merit(better) > merit(&trial) + MARGIN)
+            (is_comparable && !is_open && is_rival && merit(better) > merit(&trial) + margin)
                 || other.options == reading.options
                 || (is_same && trial.explains)
         };
@@ -222,6 +126,13 @@ fn contenders<'a>(mut all: Vec<(Reading<'a>, Trial<'a>)>, is_stated: bool) -> Ve
     }
     if left.iter().any(|(_, trial)| trial.burden_t < -CLEAR_T) {
         left.retain(|(_, trial)| trial.burden_t < CLEAR_T);
+    }
+    if is_open {
+        // A code for all other modes comes first or last.
+        let is_inside = |own: &Trial| {
+            own.bare().iter().any(|&place| place > 0 && place + 1 < own.sample.alternatives().len())
+        };
+        left.sort_by_key(|(_, trial)| (is_inside(trial), trial.burden_t.round() as i64));
     }
     left.sort_by_key(|(own, _)| std::cmp::Reverse(standing(own.choice)));
     left.truncate(if is_stated && left.iter().all(|(_, trial)| !trial.explains) { 1 } else { usize::MAX });
@@ -245,8 +156,11 @@ fn question(fields: &Fields, trials: &[Trial], is_layout_clear: bool) -> Error {
     };
     let mut lines = Vec::new();
     for (trial, number) in trials.iter().zip(1..) {
-        let burdens =
-            trial.spec.attributes.iter().filter(|own| burden_of(own).is_some() || trial.burden_t == 0.0);
+        let burdens = trial
+            .spec
+            .attributes
+            .iter()
+            .filter(|own| trial.reading.burden(own).is_some() || trial.burden_t == 0.0);
         let sign = |own| {
             format!(
                 "{} {}",

@@ -1,12 +1,14 @@
 //! Lists the readings with a row for each task: the ways in which the choices can match tags in the names of columns.
 
 use super::InitOptions;
-use super::families::{covered, families, is_position};
+use super::families::{Family, covered, families, is_position};
 use super::field::Level;
 use super::names::{identifier, words};
 use super::reading::Reading;
-use crate::error::listing;
-use crate::spec::expression::Code;
+use crate::design::refuse_mistyped;
+use crate::error::{Result, listing};
+use crate::limits;
+use crate::spec::expression::{ALTERNATIVE, Code};
 use crate::spec::{ALL, AlternativeSpec, Expr};
 
 /// Up to so many labelled alternatives are tried in every order.
@@ -22,10 +24,12 @@ pub(super) fn readings<'a>(
     plain: &Reading<'a>,
     tag_sets: &[Vec<String>],
     options: &InitOptions,
-) -> Vec<Reading<'a>> {
-    if let Some(reading) = by_marks(plain, tag_sets) {
-        return vec![reading];
+) -> Result<Vec<Reading<'a>>> {
+    let own_columns = by_own_columns(plain, tag_sets).filter(|_| options.alternatives.is_empty());
+    if own_columns.as_ref().is_some_and(|own| own.data.rank.is_none() || options.wide) {
+        return Ok(Vec::from_iter(own_columns));
     }
+    limits::ALTERNATIVES.check(plain.choice.levels.len())?;
     let both_ends = |matches: &Matches| {
         let mut pair = Vec::from([true, false].map(|is_last| by_codes(plain, matches, is_last, options)));
         let most = pair.iter().map(|own| covered(&own.families).len()).max();
@@ -33,9 +37,15 @@ pub(super) fn readings<'a>(
         pair
     };
     if !options.alternatives.is_empty() {
-        return both_ends(&options.alternatives);
+        return Ok(both_ends(&options.alternatives));
     }
     let mut levels: Vec<&Level> = plain.choice.levels.iter().collect();
+    let labels: Vec<String> = levels.iter().map(|level| level.cell.label()).collect();
+    refuse_mistyped(
+        &labels,
+        &format!(" in column `{}`", plain.choice.name),
+        "list them with --alternatives",
+    )?;
     // A negative code beside two others stands for no answer.
     levels.drain(
         ..levels.iter().filter(|own| own.cell.number < 0.0).count().min(levels.len().saturating_sub(2)),
@@ -68,7 +78,7 @@ pub(super) fn readings<'a>(
             orders.iter().flat_map(|order| both_ends(&matched(order))).map(|own| Reading { is_guess, ..own }),
         );
     }
-    found
+    Ok(found.into_iter().chain(own_columns).collect())
 }
 
 /// The tags that the choices themselves spell: their labels, what sets those apart, their numbers, and A, B, C for 1, 2, 3.
@@ -149,40 +159,65 @@ fn by_codes<'a>(plain: &Reading<'a>, matches: &Matches, is_last: bool, options: 
     laid_out(reading, &matches, is_last)
 }
 
-/// The reading in which each alternative has a column with 1 where it is chosen, if the column of choices is one of them.
-fn by_marks<'a>(plain: &Reading<'a>, tag_sets: &[Vec<String>]) -> Option<Reading<'a>> {
-    let columns = plain.fields.that(|field| plain.choice.is_binary() && field.is_binary());
-    let (tags, marks) = tag_sets.iter().find_map(|tags| {
-        let mut own =
+/// The reading in which each alternative has a column with its rank, or with 1 where it is chosen, if the column of
+/// choices is one of them.
+fn by_own_columns<'a>(plain: &Reading<'a>, tag_sets: &[Vec<String>]) -> Option<Reading<'a>> {
+    let columns =
+        plain.fields.that(|field| field.is_discrete() && field.is_binary() == plain.choice.is_binary());
+    let are_ranks = |family: &Family, row: u32| {
+        let ranks = || family.members().map(|field| field.at(row)).filter(|rank| !rank.is_nan());
+        (1..=ranks().count().max(1)).all(|due| ranks().any(|rank| rank == due as f64))
+    };
+    let (tags, family) = tag_sets.iter().find_map(|tags| {
+        let mut whole =
             families(&columns, tags, true).into_iter().filter(|own| own.members().count() == tags.len());
-        let marks = own.find(|own| own.members().any(|field| field.name == plain.choice.name))?;
-        marks.has_ones(|ones| ones == 1.0).then_some((tags, marks))
+        let own = whole.find(|own| own.members().any(|field| field.name == plain.choice.name))?;
+        let is_answer = own.has_ones(|ones| ones == 1.0)
+            || (0..plain.choice.codes.len() as u32).all(|row| are_ranks(&own, row));
+        is_answer.then_some((tags, own))
     })?;
-    let mut reading = Reading { choice: marks.column(0)?, is_literal: true, ..plain.clone() };
-    let terms =
-        marks.members().zip(1..).map(|(field, code)| Expr::Number(code.into()).times(field.expression()));
-    reading.data.choice = reading.define("chosen", Expr::sum(terms.collect()));
+    let mut reading =
+        Reading { choice: family.members().min_by_key(|own| &own.words)?, is_literal: true, ..plain.clone() };
+    let names = listing(family.members().map(|own| own.name));
+    let matches: Matches = if plain.choice.is_binary() {
+        let terms = family
+            .members()
+            .zip(1..)
+            .map(|(field, code)| Expr::Number(code.into()).times(field.expression()));
+        reading.data.choice = reading.define("chosen", Expr::sum(terms.collect()));
+        reading.assumptions.push(format!("{names} mark the choice."));
+        tags.iter().zip(1..).map(|(tag, code)| (tag.clone(), format!("{code}"))).collect()
+    } else {
+        // The tags as the columns spell them, which is what `{alt}` stands for.
+        let columns: Vec<&str> = family.members().map(|own| own.name).collect();
+        let cuts = || (0..columns[0].len()).filter_map(|at| columns[0].split_at_checked(at));
+        let before = cuts().map(|own| own.0).rfind(|part| columns.iter().all(|own| own.starts_with(part)))?;
+        let after = cuts()
+            .map(|own| own.1)
+            .find(|part| columns.iter().all(|own| own.ends_with(part)))
+            .unwrap_or_default();
+        let tags = columns.iter().map(|own| own.strip_prefix(before)?.strip_suffix(after).map(str::to_owned));
+        let (tags, rank) = (tags.collect::<Option<Vec<_>>>()?, format!("{before}{ALTERNATIVE}{after}"));
+        (reading.data.choice, reading.data.rank) = (None, Some(rank));
+        reading.doubts.push(format!("{names} are taken for ranks, with 1 for the best."));
+        tags.iter().map(|tag| (tag.clone(), tag.clone())).collect()
+    };
     reading.option("choice", Some(reading.choice.name));
     reading.option("wide", None);
-    reading.assumptions.push(format!("{} mark the choice.", listing(marks.members().map(|own| own.name))));
-    Some(laid_out(
-        reading,
-        &tags.iter().zip(1..).map(|(tag, code)| (tag.clone(), format!("{code}"))).collect(),
-        true,
-    ))
+    Some(laid_out(reading, &matches, true))
 }
 
 /// Adds the alternatives and their families.
 fn laid_out<'a>(mut reading: Reading<'a>, matches: &Matches, is_last: bool) -> Reading<'a> {
-    let (tags, mut described): (Vec<_>, Vec<_>) =
-        (matches.iter().map(|(tag, _)| tag.clone()).collect(), Vec::new());
-    reading.families = families(&reading.unused(), &tags, is_last);
+    let mut described = Vec::new();
     for (tag, code) in matches {
         let name = if tag.eq_ignore_ascii_case(ALL) { format!("{tag}_") } else { tag.clone() };
         let code = (*code != name).then(|| code.clone());
         described.push(code.as_ref().map_or(name.clone(), |code| format!("{name} (code {code})")));
         reading.data.alternatives.push(AlternativeSpec { name, code, ..AlternativeSpec::default() });
     }
+    reading.families =
+        families(&reading.unused(), &matches.iter().map(|own| own.0.clone()).collect::<Vec<_>>(), is_last);
     reading.assumptions.push(format!("The data are wide, and the alternatives are {}.", listing(described)));
     reading
 }

@@ -262,3 +262,52 @@ fn faulty_rows_are_named_and_can_be_dropped() {
     assert_refused(init(&data, &InitOptions::default()), &["row 301", "not available"]);
     assert_recognised(&data, &options!(InitOptions { keep: Some(Expr::parse("id <= 60").unwrap()) }));
 }
+
+#[test]
+fn the_chosen_code_may_stand_on_the_first_row_alone() {
+    let data = long("id,task,alt,choice", |task, mode| {
+        let code = if mode == 0 { task.chosen + 1 } else { 0 };
+        offered(task, mode).then(|| format!("{},{},{},{code}", task.person, task.row, mode + 1))
+    });
+    let draft = assert_recognised(&data, &InitOptions::default());
+    let slip = data.replacen("\n1,0,3,0,", "\n1,0,3,2,", 1);
+    assert_refused(
+        electio::estimate(&spec(&draft.model), &table(&slip), Default::default()),
+        &["must be 1 or 0"],
+    );
+}
+
+#[test]
+fn rankings_and_worst_answers_are_found() {
+    let rank = |chosen: usize, mode: usize| (mode + 3 - chosen) % 3 + 1;
+    let marks = |chosen, mode| [1, 3].map(|place| u8::from(rank(chosen, mode) == place));
+    let start = |task: &Task, mode: usize| format!("{},{},{}", task.person, task.row, MODES[mode]);
+    let header = |answers: &str| PLAIN.replace("choice,av_car", &format!("{answers},licence"));
+    let cases = [
+        (
+            long("id,task,alt,rank", |task, mode| {
+                Some(format!("{},{}", start(task, mode), rank(task.chosen, mode)))
+            }),
+            "rank = \"rank\"",
+        ),
+        (
+            long("id,task,alt,best,worst", |task, mode| {
+                let [best, worst] = marks(task.chosen, mode);
+                Some(format!("{},{best},{worst}", start(task, mode)))
+            }),
+            "worst = \"worst\"",
+        ),
+        (
+            wide(&header("Rank.Bus,Rank.Car,Rank.Rail"), coded(["1,2,3", "3,1,2", "2,3,1"])),
+            "rank = \"Rank.{alt}\"",
+        ),
+        (
+            wide(&header("first,second"), coded(["bus,car", "car,rail", "rail,bus"])),
+            "choice = [\"first\", \"second\"]",
+        ),
+    ];
+    for (data, key) in cases {
+        let draft = init(&data, &InitOptions::default()).unwrap_or_else(|error| panic!("{key}: {error}"));
+        assert!(draft.model.contains(key) && draft.attributes == ["cost", "time"], "{}", draft.model);
+    }
+}

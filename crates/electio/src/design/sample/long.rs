@@ -21,7 +21,10 @@ impl Arranger<'_> {
         let same_task = |&a: &usize, &b: &usize| (persons[a], tasks[a]) == (persons[b], tasks[b]);
         let (alternatives, alternative) = self.row_alternatives(order.chunk_by(same_task), options)?;
         let available = self.available_rows(&alternative, alternatives.names.len())?;
-        let marked = self.columns.choice.as_ref().map(|choice| self.marks(choice, &available)).transpose()?;
+        let by_code =
+            |choice| self.marks_by_code(choice, order.chunk_by(same_task), &alternatives, &alternative);
+        let marks = |choice| self.marks(choice, &available).or_else(|error| by_code(choice).ok_or(error));
+        let marked = self.columns.choice.as_ref().map(marks).transpose()?;
         let rowless = self.rowless_opt_out(&alternatives.names, &alternative)?;
         rowless.map_or(Ok(()), |opt_out| self.refuse_dropped_choices(&alternatives, opt_out))?;
         let offers_opt_out = rowless.map(|own| self.opt_out_offers(&alternatives.names, own)).transpose()?;
@@ -149,6 +152,31 @@ impl Arranger<'_> {
             "if it names the chosen alternative, add chosen = \"CHOICE == ALT\" under [variables] and use that; \
              if there is one row per task, remove `task`",
         ))
+    }
+
+    /// The same if every task has the chosen code on the row of its first alternative and nowhere else, as ChoiceModelR
+    /// lays data out. A slip among marks of 1 and 0 never has that form.
+    fn marks_by_code<'t>(
+        &self,
+        choice: &Formula<'_>,
+        tasks: impl Iterator<Item = &'t [usize]>,
+        alternatives: &Alternatives,
+        alternative: &[u32],
+    ) -> Option<Vec<bool>> {
+        let (mut marks, cell) =
+            (vec![false; self.rows.len()], |position: usize| choice.cell(self.rows[position]));
+        for task in tasks {
+            let first = task.iter().min_by_key(|&&position| alternative[position])?;
+            let filled =
+                task.iter().filter(|&&position| !cell(position).is_missing() && cell(position).number != 0.0);
+            let chosen = alternatives.position(&cell(*first)).filter(|_| filled.eq([first]))?;
+            match task.iter().find(|&&position| alternative[position] == chosen) {
+                Some(&position) => marks[position] = true,
+                None if self.data.is_opt_out(&alternatives.names[chosen as usize]) => {}
+                None => return None,
+            }
+        }
+        self.columns.alternative.is_some().then_some(marks)
     }
 
     fn marked_row(&mut self, task: &[usize], marked: &[bool]) -> Option<usize> {
