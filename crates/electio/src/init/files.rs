@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use toml_writer::ToTomlKey;
 
 use super::characteristics::Characteristic;
+use super::families::is_position;
 use super::names::{Burden, identifier, unique};
 use super::trial::{CLEAR_T, Trial, t_ratio};
 use crate::spec::{ALL, AttributeSpec, InlineTable, Sign, TomlWriter};
@@ -54,10 +55,11 @@ pub(super) fn search(trial: &Trial, characteristics: &[Characteristic]) -> Strin
         Some(Burden::Time) => t_ratio(&trial.fit, own) < CLEAR_T,
         other => other.is_some(),
     };
-    // Part-worths need the price beside the levels. Other amounts are candidates, which may take any shape.
+    // Part-worths need the price, and in a conjoint study every attribute. Other amounts are candidates, which may take any shape.
     let has_levels = all.iter().any(|own| !own.levels.is_empty());
+    let is_unlabelled = trial.sample.alternatives().iter().filter(|name| is_position(name)).count() > 1;
     let (whole, amounts): (Vec<&AttributeSpec>, Vec<_>) =
-        all.iter().partition(|own| !own.levels.is_empty() || (own.is_price && has_levels));
+        all.iter().partition(|own| !own.levels.is_empty() || (has_levels && (own.is_price || is_unlabelled)));
     out.section("attributes");
     for mut attribute in whole.into_iter().cloned() {
         attribute.coefficient.sign = is_negative(&attribute).then_some(Sign::Negative);

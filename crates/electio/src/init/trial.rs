@@ -82,8 +82,9 @@ impl<'a> Trial<'a> {
         for (name, error) in refused {
             reading.doubts.push(format!("Left out {name}: {}.", reason(&error)));
             reading.leave_out(&name, reason(&error));
-            // A model that has lost its price to a few empty cells would mislead.
-            reading.is_guess |= error.column_help().is_some() && burden(&words(&name)).is_some();
+            // A model that has lost its price to a few faulty cells would mislead.
+            reading.is_guess |=
+                error.message().starts_with(sample.table().source()) && burden(&words(&name)).is_some();
         }
         let (floor, fixed) =
             null.map_or((fit.null_log_likelihood, 0), |own| (own.log_likelihood, own.estimated_parameters));

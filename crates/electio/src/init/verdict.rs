@@ -31,11 +31,11 @@ pub(super) fn settle<'a>(
     let mut trials = tried(candidates::readings(fields, &named, data, options)?, options, progress)?;
     let is_found = |trials: &[(Reading, Trial)]| trials.iter().any(|(_, trial)| trial.is_convincing());
     let is_overruled = !is_found(&trials) && !named.is_empty();
-    if !is_found(&trials) {
+    let is_stated =
+        named.len() == 1 && (options.wide || options.task.is_some() || !options.alternatives.is_empty());
+    if !is_found(&trials) && !is_stated {
         trials.extend(tried(candidates::readings(fields, &others, data, options)?, options, progress)?);
     }
-    let is_stated = options.choice.is_some()
-        && (options.wide || options.task.is_some() || !options.alternatives.is_empty());
     let contenders = contenders(trials, is_stated);
     let is_clear = matches!(&contenders[..], [(_, trial)] if is_stated
         || (trial.is_convincing() && trial.is_score_telling() && trial.burden_t < CLEAR_T && !trial.reading.is_guess && !is_overruled));
@@ -184,6 +184,9 @@ fn question(fields: &Fields, trials: &[Trial], is_layout_clear: bool) -> Error {
             trial.sample.persons(),
             finding.trim_end_matches("; ")
         ));
+        let losses =
+            trial.reading.doubts.iter().filter(|own| trial.reading.is_guess && own.starts_with("Left out"));
+        lines.extend(losses.take(2).map(|doubt| format!("   {}", doubt.replace(char::is_control, " "))));
     }
     lines.push(
         "For another reading, name the column of choices with --choice. Long data need --task, a column that"

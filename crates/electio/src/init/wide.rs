@@ -26,7 +26,11 @@ pub(super) fn readings<'a>(
     options: &InitOptions,
 ) -> Result<Vec<Reading<'a>>> {
     let own_columns = by_own_columns(plain, tag_sets).filter(|_| options.alternatives.is_empty());
-    if own_columns.as_ref().is_some_and(|own| own.data.rank.is_none() || options.wide) {
+    // `choice1` and `choice2` may be the ranks of two alternatives, or the first two choices.
+    if own_columns
+        .as_ref()
+        .is_some_and(|own| own.data.rank.is_none() || options.wide || own.data.alternatives[0].name != "1")
+    {
         return Ok(Vec::from_iter(own_columns));
     }
     limits::ALTERNATIVES.check(plain.choice.levels.len())?;

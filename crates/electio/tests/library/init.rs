@@ -173,7 +173,7 @@ fn a_tie_is_a_question_whose_answers_have_been_tried() {
     let mut offered: Vec<_> = question.answers().iter().map(|options| options.join(" ")).collect();
     offered.sort();
     let options = |codes: &str| format!("--choice choice --alternatives {codes} --no-person");
-    assert_eq!(offered, [options("a=0,b=1"), options("b=0,a=1")]);
+    assert_eq!(offered, [options("0,1"), options("a=0,b=1"), options("b=0,a=1")]);
     let alternatives = [("a", "1"), ("b", "0")].map(|(name, code)| (name.to_owned(), code.to_owned())).into();
     let draft = init(&data, &options!(InitOptions { choice: Some("choice".into()), alternatives })).unwrap();
     assert!(
@@ -309,5 +309,13 @@ fn rankings_and_worst_answers_are_found() {
     for (data, key) in cases {
         let draft = init(&data, &InitOptions::default()).unwrap_or_else(|error| panic!("{key}: {error}"));
         assert!(draft.model.contains(key) && draft.attributes == ["cost", "time"], "{}", draft.model);
+    }
+}
+
+#[test]
+fn a_cost_that_one_cell_spoils_is_not_dropped_without_asking() {
+    for cell in ["", "?"] {
+        let data = wide(PLAIN, coded(MODES)) + &format!("\n60,bus,1,9,9,9,{cell},1,1,20");
+        assert_refused(init(&data, &InitOptions::default()), &["Left out cost", "row 301", "`cost_bus`"]);
     }
 }

@@ -88,9 +88,11 @@ fn people<'a>(study: &Study, random: &mut Random) -> Vec<Column<'a>> {
     columns
 }
 
+type Spelling = fn(f64) -> String;
+
 /// Each attribute's name, and how its values are written.
-fn attributes(study: &Study, random: &mut Random) -> Vec<(&'static str, fn(f64) -> String)> {
-    let of = |kind: &Kind| -> (_, fn(f64) -> String) {
+fn attributes(study: &Study, random: &mut Random) -> Vec<(&'static str, Spelling)> {
+    let of = |kind: &Kind| -> (_, Spelling) {
         let is_dressed = random.random_bool(0.25);
         match kind {
             Kind::Cost if is_dressed => (any("price cost fee", random), |x| format!("${x:.2}")),
