@@ -185,6 +185,7 @@ class Draft(Result):
 
     persons: int
     tasks: int
+    doubts: list[str]
     assumptions: list[str]
     attributes: list[str]
     characteristics: list[str]

@@ -16,7 +16,7 @@ mod picks;
 mod profile;
 mod specification;
 mod structure;
-mod telltale;
+pub(super) mod telltale;
 
 use std::collections::HashSet;
 
