@@ -2,7 +2,7 @@
 
 use super::attributes::{MOST_LEVELS, are_categories, values_of};
 use super::families::Family;
-use super::field::{Field, Level};
+use super::field::{Field, Groups, Level};
 use super::names::{CHOICE, LATER, PLACE, REPORT, WEIGHT, burden, is_identifier};
 use super::person::name_rank;
 use super::reading::reason;
@@ -68,14 +68,16 @@ fn objection(
         )
         .is_some()
     };
+    let chosen = || {
+        let each = sample.choices().into_iter().flatten().zip(0..);
+        each.map(|(&own, task)| (own as usize, sample.row_of(task, own as usize)))
+    };
     let is_copy_of = |family: &Family| {
-        let mut chosen = sample
-            .choices()
-            .into_iter()
-            .flatten()
-            .zip(0..)
-            .map(|(&own, task)| (own as usize, sample.row_of(task, own as usize)));
-        chosen.all(|(own, row)| family.column(own).is_none_or(|column| column.at(row) == field.at(row)))
+        chosen().all(|(own, row)| family.column(own).is_none_or(|column| column.at(row) == field.at(row)))
+    };
+    let is_recoding = || {
+        Groups::by(chosen().map(|(own, row)| (own, field.codes[row as usize]))).count
+            == Groups::by(chosen().map(|own| own.0)).count
     };
     let is_gap =
         |row: &&u32| formula.cell(**row).is_missing() || (categories.is_none() && field.at(**row).is_nan());
@@ -91,6 +93,7 @@ fn objection(
         _ if CHOICE.occur_in(name)
             || LATER[3].occur_in(name)
             || REPORT.occur_in(name)
+            || is_recoding()
             || is_told()
             || trial.reading.families.iter().any(is_copy_of) =>
         {

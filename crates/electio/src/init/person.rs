@@ -82,6 +82,15 @@ fn candidates<'a>(reading: &Reading<'a>) -> Vec<Option<&'a Field<'a>>> {
     if let Some(named) = found.first().filter(|field| name_rank(field) > 1) {
         return vec![Some(*named).filter(|field| field.levels.len() < tasks.count)];
     }
+    // People's tasks mostly follow each other.
+    let mut order: Vec<u32> = (0..fields.table.rows() as u32).collect();
+    for task in fields.that(|field| Some(field.name) == reading.data.task.as_deref()) {
+        order.sort_by(|&a, &b| task.at(a).total_cmp(&task.at(b)));
+    }
+    let is_unbroken = |field: &Field| {
+        order.chunk_by(|&a, &b| field.codes[a as usize] == field.codes[b as usize]).count()
+            == field.levels.len()
+    };
     let evidence = |field: &Field| {
         let mut sizes: Vec<usize> = field.levels.iter().map(|level| level.count).collect();
         sizes.sort_unstable();
@@ -101,7 +110,7 @@ fn candidates<'a>(reading: &Reading<'a>) -> Vec<Option<&'a Field<'a>>> {
         ];
         signs.into_iter().filter(|&is| is).count()
     };
-    found.retain(|field| evidence(field) > 0 || name_rank(field) > 0);
+    found.retain(|field| evidence(field) > 0 || is_unbroken(field) || name_rank(field) > 0);
     match found.iter().filter(|field| evidence(field) > 1).collect::<Vec<_>>()[..] {
         [only] => vec![Some(only)],
         _ => found.into_iter().take(2).map(Some).chain([None]).collect(),

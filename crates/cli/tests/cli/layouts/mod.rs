@@ -1,6 +1,6 @@
 //! Simulated choices in random layouts. `init` must write the right model, or ask a question that leads to it.
 //!
-//! `LAYOUTS=1000 cargo test --test cli layouts -- --nocapture` tries a thousand tables, and prints the counts.
+//! `LAYOUTS=1000 cargo test --workspace no_layout -- --nocapture` tries a thousand tables, and prints the counts.
 
 mod study;
 mod writing;
