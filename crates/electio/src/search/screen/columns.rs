@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::design::Sample;
 use crate::fit::{PlainSample, Regressor, TaskValues};
-use crate::search::file::{SearchSpec, Transform};
+use crate::search::file::Transform;
 use crate::search::space::{Form, Part, Space, Term};
 use crate::spec::BestWorst;
 
@@ -63,8 +63,8 @@ impl Columns {
     }
 
     /// Each stage of a ranking becomes a task.
-    pub fn new(search: &SearchSpec, sample: &Sample, weight_unit: f64) -> Self {
-        let (sample, stages) = match sample.in_stages(BestWorst::default(), search.expressions()) {
+    pub fn new(sample: &Sample, weight_unit: f64) -> Self {
+        let (sample, stages) = match sample.in_stages(BestWorst::default(), []) {
             Some(stages) => (stages.sample, 1 + stages.later),
             None => (sample.clone(), 1),
         };

@@ -67,7 +67,7 @@ impl Evaluator {
         }
         let penalty = Figures::new(0.0, 1, &split.training, None).loss(settings.criterion());
         let in_columns = |sample| {
-            Columns::suit(&split.training).then(|| Columns::new(search, sample, split.training.weight_unit()))
+            Columns::suit(&split.training).then(|| Columns::new(sample, split.training.weight_unit()))
         };
         let (columns, validation_columns) =
             (in_columns(&split.training), split.validation.as_ref().and_then(in_columns));

@@ -120,8 +120,7 @@ impl Evaluator {
         )
     }
 
-    /// Whether a term's coefficient lacks its declared sign for any training person, or with its covariates at 0, where the
-    /// model file bounds it.
+    /// Whether a term's coefficient lacks its declared sign for any training person.
     pub(super) fn is_against_sign(&self, term: &Term, place: &Place, theta: &[f64]) -> bool {
         let Some(sign) = self.space.candidates[term.candidate].sign else { return false };
         let covariates =
@@ -130,8 +129,8 @@ impl Evaluator {
             covariates().zip(&place.shifts).map(|(values, &p)| values[person] * theta[p]).sum::<f64>()
         };
         let is_against = |&p: &usize| {
-            let shifts = (0..covariates().next().map_or(0, Vec::len)).map(shift);
-            shifts.chain([0.0]).any(|shift| sign.factor() * (theta[p] + shift) <= 0.0)
+            let mut shifts = (0..covariates().next().map_or(1, Vec::len)).map(shift);
+            shifts.any(|shift| sign.factor() * (theta[p] + shift) <= 0.0)
         };
         place.locations.iter().any(is_against)
     }

@@ -39,9 +39,11 @@ impl Evaluator {
             + self.constants_cost(specification)
     }
 
-    /// A piece that takes the place of a constant is no saving that a reader would accept, so it earns nothing.
+    /// A term in the place of a constant is a pick among many. A piece there is no saving that a reader would accept, so it
+    /// earns nothing.
     fn constants_cost(&self, specification: &Specification) -> f64 {
-        (self.penalty() + SELECTION_COST) * self.space.displaced_constants(specification) as f64
+        let saving = if self.space.has_pieces_for_constants(specification) { self.penalty() } else { 0.0 };
+        (saving + SELECTION_COST) * self.space.displaced_constants(specification) as f64
     }
 
     /// About what a change of a specification adds to that.

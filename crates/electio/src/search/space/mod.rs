@@ -31,7 +31,7 @@ use super::file::{SearchSpec, Sharing, Transform};
 use super::split::Split;
 use crate::design::Design;
 use crate::error::{Error, Problems, Result};
-use crate::spec::{DataSpec, DistributionKind, DrawSpec, Expr, RuleKind};
+use crate::spec::{DataSpec, DistributionKind, DrawSpec, Expr, RuleKind, STAGE};
 
 /// The candidates and rules of a search.
 #[derive(Clone, Debug)]
@@ -53,6 +53,7 @@ pub struct Space {
 
 impl Space {
     pub(super) fn new(search: &SearchSpec, split: &Split) -> Result<Self> {
+        refuse_stage(search)?;
         let keys: Vec<Keys> =
             (0..search.candidates.len()).map(|index| Keys::new(search, split, index)).collect();
         let candidates = Problems::gather(keys.iter().map(Keys::candidate))?;
@@ -325,4 +326,17 @@ impl Space {
             + rules.iter().filter(|rule| rule.shape().is_some()).count()
             + specification.other_classes.len()
     }
+}
+
+/// Candidates are profiled on first choices, where `stage` would pass for a constant.
+fn refuse_stage(search: &SearchSpec) -> Result<()> {
+    let variables = &search.data.variables;
+    let mut expressions = search.expressions().chain(variables.iter().map(|(_, value)| value));
+    let is_own = variables.iter().any(|(name, _)| name == STAGE);
+    if !search.data.is_ranked() || is_own || !expressions.any(|own| own.names().contains(&STAGE)) {
+        return Ok(());
+    }
+    let error = Error::input("a search takes the stages of a ranking alike, so it cannot read `stage`")
+        .with_help("search without it, and then add it to the recommended model");
+    Err(search.data.origin.at_key(error, "candidates"))
 }

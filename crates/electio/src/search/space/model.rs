@@ -154,9 +154,14 @@ impl Space {
     /// Declares a term's coefficient as `name`, and adds the term to the utilities. Any `power` is declared elsewhere.
     pub fn add_term(&self, spec: &mut Spec, term: &Term, [name, power]: [&str; 2], start: Vec<Values>) {
         let Candidate { sign, attribute, .. } = &self.candidates[term.candidate];
+        let takes_sign = match term.distribution {
+            Some(kind) if !kind.has_signed_mean() => !kind.is_lognormal(),
+            // It would bound the coefficient where its covariates are 0, as no one's year of birth is.
+            _ => term.interactions.is_empty(),
+        };
         let coefficient = CoefficientSpec {
             distribution: term.distribution,
-            sign: sign.filter(|_| term.distribution.is_none_or(|kind| !kind.is_lognormal())),
+            sign: sign.filter(|_| takes_sign),
             covariates: self.covariates(term),
             start,
             ..CoefficientSpec::new(name)

@@ -30,7 +30,8 @@ impl Space {
                 (levels, own.categories.len() > FEW),
                 // With many partners for each of several attributes, a pair is among dozens, and counts twice.
                 if own.interactions.len() > FEW { (2 * partners, true) } else { (partners, false) },
-                (usize::from(term.form.divisor.is_some()), own.divisors.len() > FEW),
+                // A divisor takes no parameter, so that any gain at all would pay for it.
+                (usize::from(term.form.divisor.is_some()), true),
                 (usize::from(term.distribution.is_some() && !self.is_panel), false),
             ]
         };
@@ -43,15 +44,30 @@ impl Space {
         terms.iter().flat_map(of_term).chain(groups).chain([(self.knots(terms), true)])
     }
 
-    /// The gaps in the constants of labelled alternatives, if some of them have pieces or levels that could stand in.
-    /// To have no constants at all is a choice that can be defended.
+    /// The gaps in the constants of labelled alternatives, if anything else sets some of them apart. Any such term whose data
+    /// are not 0 on average can stand in for a constant, and so pass for an effect.
     pub fn displaced_constants(&self, specification: &Specification) -> usize {
-        let (constants, present) = (&self.candidates[0], specification.gene(0).len());
+        let constants = &self.candidates[0];
         let is_customary = self.groups.is_labelled && constants.sharings == [Sharing::Specific];
         let may_stand_in =
-            |term: &Term| !term.form.part.is_empty() && term.alternatives.len() < self.alternatives.len();
-        let has_gaps = is_customary && present > 0 && specification.terms.iter().any(may_stand_in);
-        if has_gaps { constants.most.saturating_sub(present) } else { 0 }
+            self.partial_terms(specification).next().is_some() || !specification.groupings.is_empty();
+        let gaps = constants.most.saturating_sub(specification.gene(0).len());
+        if is_customary && may_stand_in { gaps } else { 0 }
+    }
+
+    /// Whether a model has some constants, and pieces or levels that could be any others in all but name.
+    pub fn has_pieces_for_constants(&self, specification: &Specification) -> bool {
+        !specification.gene(0).is_empty()
+            && self.partial_terms(specification).any(|term| !term.form.part.is_empty())
+    }
+
+    /// The terms, other than constants, that leave some alternatives out.
+    fn partial_terms<'a>(
+        &self,
+        specification: &'a Specification,
+    ) -> impl Iterator<Item = &'a Term> + use<'a> {
+        let count = self.alternatives.len();
+        specification.terms.iter().filter(move |term| term.candidate > 0 && term.alternatives.len() < count)
     }
 
     /// The first term for each group that the search file does not name.

@@ -171,16 +171,14 @@ fn a_structural_equation_may_be_written_out() {
 #[test]
 fn too_few_answers_for_a_latent_variable_are_named_before_the_fit() {
     let (table, declared) = (data(&one_attitude()), format!("{FIXED}\n{GREEN}"));
-    assert_refused(
-        attempt(&hybrid(LINEAR, &declared, &ITEMS[..1]), &table),
-        &["`i_l`", "`i.sd`", "not identified"],
-    );
     let without_covariate =
         format!("{FIXED}\ngreen = {{ distribution = 'normal', fixed = {{ mean = 0, sd = 1 }} }}");
-    assert_refused(
-        attempt(&hybrid(LINEAR, &without_covariate, &ITEMS[..2]), &table),
-        &["`j_l`", "three answers"],
-    );
+    for (declared, items, named) in
+        [(&declared, &ITEMS[..1], "`i.sd`"), (&without_covariate, &ITEMS[..2], "`j_l`")]
+    {
+        let error = attempt(&hybrid(LINEAR, declared, items), &table).unwrap_err().to_string();
+        assert!(error.contains(named) && error.contains("needs three answers"), "{error}");
+    }
     assert!(fit(&hybrid(LINEAR, &without_covariate, &ITEMS), &table).converged);
 }
 

@@ -215,7 +215,7 @@ fn a_scenario_in_which_thresholds_cross_is_refused() {
 
 #[test]
 fn a_check_lists_the_levels_that_it_found() {
-    let table = changed(&data(&ordered_logit()), "y", |row, y| if row % 50 == 0 { 9.0 } else { y });
+    let table = changed(&data(&ordered_logit()), "y", |row, y| if row % 50 == 0 { 5.0 } else { y });
     let audit = electio::check(&of_y("family = 'ordered-logit'\nmean = 'b * x'", "b = {}"), &table);
-    assert!(audit.to_string().contains("1 < 2 < 3 < 4 < 9"), "{audit}");
+    assert!(audit.to_string().contains("1 < 2 < 3 < 4 < 5"), "{audit}");
 }

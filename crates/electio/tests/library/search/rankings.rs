@@ -59,3 +59,12 @@ fn nests_are_refused() {
     let error = search(file_with(&keys, json!({ "nests": true })), &answers(&keys), 10).unwrap_err();
     assert!(error.to_string().contains("no run of independent choices"), "{error}");
 }
+
+#[test]
+fn a_candidate_that_reads_the_stage_is_refused() {
+    let keys = json!({ "person": "person", "rank": "rank_{alt}" });
+    let mut file = file_with(&keys, json!({}));
+    file["candidates"]["late"] = json!({ "values": "time_{alt} * (stage > 1)" });
+    let error = search(file, &answers(&keys), 10).unwrap_err();
+    assert!(error.to_string().contains("cannot read `stage`"), "{error}");
+}

@@ -74,7 +74,7 @@ fn a_characteristic_enters_the_smaller_of_two_sides() {
 }
 
 #[test]
-fn a_shifted_coefficient_keeps_its_sign_where_the_model_file_bounds_it() {
+fn an_interaction_is_found_wherever_its_partner_has_its_origin() {
     // The shift is far from 0 for everyone, so the coefficient of cost at 0 would be positive.
     let keys = json!({
         "time": { "values": "time_{alt}", "required": true },
@@ -83,6 +83,18 @@ fn a_shifted_coefficient_keeps_its_sign_where_the_model_file_bounds_it() {
     });
     let result = closed(json!({}), keys, &data("interaction", 300), 150);
     assert!(result.notes.iter().all(|note| !note.contains("was dropped")), "{:?}", result.notes);
+    assert!(terms(&result).contains(&"cost:thrift"), "{:?}", terms(&result));
+}
+
+#[test]
+fn noise_does_not_take_the_place_of_a_constant() {
+    let mut keys = candidates();
+    for letter in 'k'..='t' {
+        keys[format!("age_{letter}")] = json!({ "values": format!("40 + 3 * noise_{letter}") });
+    }
+    let result = closed(json!({ "interactions": false, "divisors": false }), keys, &data("regret", 300), 300);
+    assert!(terms(&result).iter().all(|term| !term.contains("age_")), "{:?}", terms(&result));
+    assert!(terms(&result).iter().any(|term| term.starts_with("constants")), "{:?}", terms(&result));
 }
 
 #[test]
