@@ -1,88 +1,24 @@
-//! Sorts the families of a reading into availability, the marks of an opt-out, and attributes.
+//! Sorts the families of a reading into the marks of an opt-out and attributes.
 
 use std::collections::HashSet;
 
 use super::families::{Family, is_position};
-use super::field::{Field, Groups, Level, MISSING, is_numbering};
+use super::field::{Field, Groups, Level, is_numbering};
 use super::names::{
-    self, AVAILABLE, COUNT, DISTANCE, NONE, burden, identifier, is_identifier, unique, words,
+    self, COUNT, DISTANCE, NONE, burden, identifier, is_identifier, unique, words,
 };
 use super::reading::Reading;
 use crate::design::{Sample, SampleOptions};
-use crate::error::{Error, Result, listing};
+use crate::error::{Error, Result};
 use crate::spec::expression::ALTERNATIVE;
-use crate::spec::{ALL, AlternativeSpec, AttributeSpec, CoefficientSpec, Expr, LevelSpec, Operator};
+use crate::spec::{ALL, AlternativeSpec, AttributeSpec, CoefficientSpec, Expr, LevelSpec};
 
-/// An alternative that would be chosen this often where a column is 0, but never is, is unavailable there.
-const CONVINCING_CHOICES: usize = 12;
 /// The most levels that are numbered, and that are words.
 pub(super) const MOST_LEVELS: [usize; 2] = [12, 30];
 
 pub(super) fn sample(reading: &Reading) -> Result<Sample> {
     Sample::new(&reading.data, reading.fields.table, &SampleOptions::default())
         .map_err(Error::concerning_data)
-}
-
-/// Sets the availability, from columns whose 0 rules an alternative out or, in wide data, from attributes that are empty.
-pub(super) fn find_availability(reading: &mut Reading, sample: &Sample) {
-    let (offered, mut chosen) = (sample.rows_by_alternative(), vec![Vec::new(); sample.alternatives().len()]);
-    for (task, &own) in sample.choices().unwrap_or_default().iter().enumerate() {
-        chosen[own as usize]
-            .extend((sample.rowless() != Some(own as usize)).then(|| sample.row_of(task, own as usize)));
-    }
-    let is_flag = |field: &Field, offered: &[u32], chosen: &[u32]| {
-        let ones = |rows: &[u32]| rows.iter().filter(|&&row| field.at(row) == 1.0).count();
-        let (open, slips) = (ones(offered), chosen.len() - ones(chosen));
-        let is_convincing = slips == 0 && (offered.len() - open) * chosen.len() >= CONVINCING_CHOICES * open;
-        // A copy of the choice rules out everything else.
-        let is_copy = open <= chosen.len();
-        field.is_binary()
-            && !is_copy
-            && (is_convincing || (AVAILABLE.occur_in(&field.words) && 50 * slips <= chosen.len()))
-    };
-    let either = |a, b| Expr::binary(Operator::Or, a, b);
-    let mut families = std::mem::take(&mut reading.families);
-    if reading.data.is_long() {
-        let mut columns =
-            families.iter().flat_map(Family::members).filter(|own| own.is_binary() && !own.has_gaps());
-        reading.data.available =
-            columns.find(|own| is_flag(own, &offered.concat(), &chosen.concat())).map(Field::expression);
-    }
-    for (index, alternative) in
-        reading.data.alternatives.iter_mut().enumerate().filter(|_| reading.data.task.is_none())
-    {
-        let columns = || families.iter().filter_map(|family| family.column(index));
-        let flags = columns().filter(|own| !own.has_gaps() && is_flag(own, &offered[index], &chosen[index]));
-        let is_telling = |own: &&Field| {
-            own.has_gaps() && chosen[index].iter().all(|&row| own.codes[row as usize] != MISSING)
-        };
-        let shared =
-            families.iter().filter(|own| own.members().count() > 1).filter_map(|own| own.column(index));
-        let (telling, others): (Vec<_>, Vec<_>) = shared.partition(is_telling);
-        let present = telling
-            .iter()
-            .filter(|_| telling.len() >= others.len())
-            .map(|own| own.is_present())
-            .reduce(either);
-        alternative.available =
-            flags.min_by_key(|own| !AVAILABLE.occur_in(&own.words)).map(Field::expression).or(present);
-    }
-    let rules =
-        reading.data.alternatives.iter().flat_map(|own| &own.available).chain(&reading.data.available);
-    let mut rules: Vec<String> = rules
-        .map(
-            |rule| {
-                if matches!(rule, Expr::Name(_)) { format!("`{rule}`") } else { "empty attributes".into() }
-            },
-        )
-        .collect();
-    rules.dedup();
-    reading
-        .assumptions
-        .extend((!rules.is_empty()).then(|| format!("Availability is given by {}.", listing(rules))));
-    let unused = reading.unused();
-    families.retain(|family| family.members().all(|own| unused.iter().any(|other| other.name == own.name)));
-    reading.families = families;
 }
 
 /// Keeps the families that describe alternatives. The columns of the others may still describe people.
@@ -100,9 +36,14 @@ pub(super) fn select(reading: &mut Reading, sample: &Sample) {
             && !family.has_ones(|ones| ones <= 1.0)
             && !names::ITEM.has(&family.stem.concat());
         let is_counter = |own: &Field| own.levels.len() == own.codes.len() && own.is_discrete();
-        let reason = if is_identifier(&family.stem) || (is_long && family.members().all(is_counter)) {
+        // A name alone removes no cost or time, and no column whose few values do not count up as ids do.
+        let is_label = |own: &Field| own.levels.len() > MOST_LEVELS[0] || own.is_numbering();
+        let is_burden = burden(&family.stem).is_some();
+        let is_id = !is_burden && is_identifier(&family.stem) && family.members().all(is_label);
+        let is_report = names::REPORT.occur_in(&family.stem);
+        let reason = if is_id || (is_long && family.members().all(is_counter)) {
             "likely an id"
-        } else if names::REPORT.occur_in(&family.stem) {
+        } else if is_report && !(is_burden && (is_long || is_shared)) {
             "perhaps an outcome of the choice"
         } else if (0..rows.len())
             .all(|own| sample.rowless() == Some(own) || values(family, own, &rows[own]).len() <= 1)
@@ -112,9 +53,12 @@ pub(super) fn select(reading: &mut Reading, sample: &Sample) {
         } else if family.members().all(|own| own.is_constant_in(&choices)) {
             "a copy of the choice"
         } else {
-            return is_long
-                || burden(&family.stem).is_some()
-                || if is_panel { varies(family) } else { is_shared };
+            let is_kept = is_long || is_burden || if is_panel { varies(family) } else { is_shared };
+            if is_kept && (is_report || names::JUDGED.occur_in(&family.stem)) {
+                let name = identifier(&family.stem);
+                reading.doubts.push(format!("`{name}` is taken for an attribute; delete it if it follows from the choice."));
+            }
+            return is_kept;
         };
         family.members().for_each(|field| reading.leave_out(field.name, reason));
         false
@@ -155,7 +99,16 @@ pub(super) fn find_opt_outs(reading: &mut Reading, sample: &Sample) {
         }
         let role = if is_opt_out { "is taken for \"none of these\"" } else { "gets only a constant" };
         reading.doubts.push(format!("Alternative `{name}` has no attributes, and {role}."));
+        // pandas numbers repeated names from the second on, as `time`, `time.1` and `time.2`.
+        let is_untagged = |field: &&Field| reading.families.iter().any(|own| own.members().count() > 1 && own.stem == field.words);
+        let untagged: Vec<&str> = reading.unused().into_iter().filter(is_untagged).map(|own| own.name).collect();
+        if let [first, ..] = untagged[..] {
+            reading.is_guess = true;
+            reading.doubts.push(format!("Left out `{first}`: if it belongs to an alternative, name it as that one's others."));
+        }
     }
+    // Several are more likely the grades of an answer, such as "probably A" and "surely A".
+    reading.is_guess |= reading.data.alternatives.iter().filter(|own| own.is_opt_out).count() > 1;
 }
 
 /// The levels of an alternative's column on some rows.
@@ -175,12 +128,22 @@ pub(super) fn are_categories(name: &[String], values: &[&Level]) -> bool {
         values.iter().filter(|own| own.cell.number.is_nan() == is_word).map(|own| own.count).sum::<usize>()
     };
     let is_measured = burden(name).is_some() || DISTANCE.occur_in(name);
-    let is_amount =
-        COUNT.occur_in(name) || (is_measured && (values.len() > 5 || values[0].cell.number == 0.0));
+    let is_rated = values.len() <= 5 && values[0].cell.number == 1.0 && is_numbering(values);
+    let is_amount = COUNT.occur_in(name) || (is_measured && !is_rated);
+    let is_small = |own: &&Level| own.cell.number.fract() == 0.0 && (0.0..=MOST_LEVELS[0] as f64).contains(&own.cell.number);
     let is_dummy = values.iter().all(|own| own.cell.number == 0.0 || own.cell.number == 1.0);
-    let is_coded = values.len() <= MOST_LEVELS[0] && is_numbering(values) && !is_dummy;
+    let is_coded = values.len() <= MOST_LEVELS[0] && values.iter().all(is_small) && !is_dummy;
     count(true) > count(false)
-        || (is_coded && (!is_amount || values.iter().all(|own| own.cell.text.is_some())))
+        || (is_coded && (!is_amount || (is_numbering(values) && values.iter().all(|own| own.cell.text.is_some()))))
+}
+
+/// The value at either end of sorted ones that looks like a code for no answer, such as -99 or 999.
+pub(super) fn code_for_no_answer(values: &[&Level]) -> Option<f64> {
+    let numbers: Vec<f64> = values.iter().map(|own| own.cell.number).filter(|own| !own.is_nan()).collect();
+    let [first, second, .., before_last, last] = numbers[..] else { return None };
+    let is_low = [-1.0, -9.0, -99.0, -999.0].contains(&first) && second >= 0.0;
+    let is_high = [99.0, 999.0, 9999.0].contains(&last) && before_last < last / 3.0;
+    is_low.then_some(first).or(is_high.then_some(last))
 }
 
 /// Each family as an entry of `[attributes]`, for the alternatives in which it has values.
@@ -203,6 +166,10 @@ pub(super) fn declare(reading: &mut Reading, sample: &Sample) -> Vec<AttributeSp
         // `high_fee` may be a dummy, which says nothing of the direction.
         let is_amount = !is_levels && all.iter().any(|own| ![-1.0, 0.0, 1.0].contains(&own.cell.number));
         reading.burdens.extend(burden(&family.stem).filter(|_| is_amount).map(|kind| (name.clone(), kind)));
+        if let Some(code) = code_for_no_answer(&all).filter(|_| !is_levels) {
+            reading.is_guess |= code != -1.0 || all.len() > MOST_LEVELS[0];
+            reading.doubts.push(format!("In `{name}`, {code} is taken for an amount; if it means no answer, drop those rows with --keep."));
+        }
         let level = |own: &&Level| LevelSpec { code: own.cell.label(), label: own.cell.label() };
         let has_values = |own: &&usize| !values(&family, **own, &rows[**own]).is_empty();
         let columns = products

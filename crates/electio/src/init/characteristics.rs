@@ -1,6 +1,6 @@
 //! The columns that are the same for all alternatives, which the search may use unless there is a reason against.
 
-use super::attributes::{MOST_LEVELS, are_categories, values_of};
+use super::attributes::{MOST_LEVELS, are_categories, code_for_no_answer, values_of};
 use super::families::Family;
 use super::field::{Field, Groups, Level};
 use super::names::{CHOICE, LATER, PLACE, REPORT, WEIGHT, burden, is_identifier};
@@ -24,9 +24,11 @@ pub(super) fn all<'a>(trial: &Trial<'a>) -> Vec<Characteristic<'a>> {
     fields.retain(|own| reading.left_out.iter().all(|it| it.name != own.name));
     let describe = |&field: &&'a Field<'a>| {
         let values = values_of(field, &rows);
-        // A few negative codes for no answer are further categories.
-        let given =
-            &values[values.iter().filter(|own| own.cell.number < 0.0 && field.is_discrete()).count()..];
+        // A few codes for no answer are further categories.
+        let is_code = |own: &&Level| {
+            field.is_discrete() && (own.cell.number < 0.0 || [97.0, 98.0, 99.0, 999.0].contains(&own.cell.number))
+        };
+        let given: &Vec<&Level> = &values.iter().copied().filter(|own| !is_code(own)).collect();
         let is_coded =
             given.len() > 1 && are_categories(&field.words, given) && values.len() - given.len() <= 2;
         let categories = is_coded.then_some(values.len());
@@ -58,9 +60,6 @@ fn objection(
     let is_serial = 10 * values.len() > 9 * sample.persons() && 2 * steps > values.len();
     let is_key =
         is_many && field.is_discrete() && (PLACE.occur_in(name) || is_serial || name_rank(field) > 0);
-    let has_negative_code = |first: &Level, rest: &[&Level]| {
-        [-1.0, -9.0, -99.0, -999.0].contains(&first.cell.number) && rest[0].cell.number >= 0.0
-    };
     let is_told = || {
         telltale(
             sample,
@@ -103,8 +102,8 @@ fn objection(
         _ if burden(name).is_some() && is_many => {
             "a cost or time of no one alternative, so perhaps of the chosen one"
         }
-        [first, rest @ ..] if categories.is_none() && has_negative_code(first, rest) => {
-            "one negative value, likely a code for no answer"
+        _ if categories.is_none() && code_for_no_answer(values).is_some() => {
+            "one value stands apart, likely a code for no answer"
         }
         _ => return None,
     };

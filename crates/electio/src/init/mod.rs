@@ -6,6 +6,7 @@
 
 mod answers;
 mod attributes;
+mod availability;
 mod candidates;
 mod characteristics;
 mod families;
@@ -121,9 +122,6 @@ pub fn init(table: &Table, options: &InitOptions, progress: &dyn Progress) -> Re
 /// Marks the price if it is plain, and notes what is odd about the first model.
 fn review(trial: &mut Trial) {
     let Trial { reading, spec, fit, explains, .. } = trial;
-    for (name, error) in &reading.fields.faulty {
-        reading.leave_out(name, reading::reason(error));
-    }
     reading.doubts.extend((!*explains).then(|| "No attribute explains the choices.".to_owned()));
     for own in &spec.attributes {
         if reading.burden(own).is_some() && t_ratio(fit, own) >= CLEAR_T {

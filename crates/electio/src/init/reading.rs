@@ -96,7 +96,7 @@ impl<'a> Reading<'a> {
         let data = &self.data;
         let keys = [&data.choice, &data.person, &data.task, &data.alternative, &data.rank, &data.worst];
         let rules = data.alternatives.iter().flat_map(|own| &own.available).chain(&data.available);
-        let rules = rules.filter(|rule| matches!(rule, Expr::Name(_)));
+        let rules = rules.filter(|rule| is_flag(rule));
         let mut taken: Vec<&str> =
             keys.into_iter().flatten().chain(&data.later_choices).map(String::as_str).collect();
         taken.extend(
@@ -115,6 +115,11 @@ impl<'a> Reading<'a> {
     pub fn leave_out(&mut self, name: &str, reason: impl Into<String>) {
         self.left_out.push(LeftOut { name: name.to_owned(), reason: reason.into() });
     }
+}
+
+/// Whether a rule of availability reads a column that is there for this purpose alone.
+pub(super) fn is_flag(rule: &Expr) -> bool {
+    matches!(rule, Expr::Name(_) | Expr::Binary(Operator::Equal, ..))
 }
 
 /// An error as the reason for leaving a column out.

@@ -3,7 +3,7 @@
 use super::families::{covered, is_position};
 use super::names::{CHOICE, burden, identifier, unique, words};
 use super::reading::{Reading, reason};
-use super::{answers, attributes};
+use super::{answers, attributes, availability};
 use crate::design::Sample;
 use crate::error::{Error, Result, listing};
 use crate::fit::{Fit, FitOptions, fit_sample};
@@ -50,7 +50,7 @@ impl<'a> Trial<'a> {
     pub fn run(mut reading: Reading<'a>, most_tasks: usize, progress: &dyn Progress) -> Result<Self> {
         let sample = attributes::sample(&reading)?;
         answers::find_later(&mut reading, sample.alternatives().len());
-        attributes::find_availability(&mut reading, &sample);
+        availability::find(&mut reading, &sample);
         let sample = attributes::sample(&reading)?;
         attributes::select(&mut reading, &sample);
         attributes::find_opt_outs(&mut reading, &sample);
@@ -79,7 +79,10 @@ impl<'a> Trial<'a> {
                 first.unwrap_or_else(|| if progress.is_cancelled() { Error::interrupted() } else { bare() })
             );
         };
-        for (name, error) in refused {
+        // What cannot be read may be the very price.
+        reading.is_guess |= !reading.fields.faulty.is_empty();
+        let unreadable = reading.fields.faulty.iter().map(|(name, error)| ((*name).to_owned(), error.clone()));
+        for (name, error) in unreadable.chain(refused) {
             reading.doubts.push(format!("Left out {name}: {}.", reason(&error)));
             reading.leave_out(&name, reason(&error));
             // A model that has lost its price to a few faulty cells would mislead.

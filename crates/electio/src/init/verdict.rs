@@ -184,9 +184,8 @@ fn question(fields: &Fields, trials: &[Trial], is_layout_clear: bool) -> Error {
             trial.sample.persons(),
             finding.trim_end_matches("; ")
         ));
-        let losses =
-            trial.reading.doubts.iter().filter(|own| trial.reading.is_guess && own.starts_with("Left out"));
-        lines.extend(losses.take(2).map(|doubt| format!("   {}", doubt.replace(char::is_control, " "))));
+        let doubts = trial.reading.doubts.iter().filter(|_| trial.reading.is_guess);
+        lines.extend(doubts.take(4).map(|doubt| format!("   {}", doubt.replace(char::is_control, " "))));
     }
     lines.push(
         "For another reading, name the column of choices with --choice. Long data need --task, a column that"

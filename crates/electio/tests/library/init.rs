@@ -319,3 +319,63 @@ fn a_cost_that_one_cell_spoils_is_not_dropped_without_asking() {
         assert_refused(init(&data, &InitOptions::default()), &["Left out cost", "row 301", "`cost_bus`"]);
     }
 }
+
+/// The plain table, with each line's cells changed.
+fn edited(header: &str, edit: impl Fn(&mut Vec<String>)) -> String {
+    let line = |line: &str| {
+        let mut cells = line.split(',').map(str::to_owned).collect();
+        edit(&mut cells);
+        format!("\n{}", cells.join(","))
+    };
+    header.to_owned() + &wide(PLAIN, coded(MODES)).lines().skip(1).map(line).collect::<String>()
+}
+
+#[test]
+fn availability_is_found_in_any_coding() {
+    for (name, [closed, open]) in [("av_car", ["2", "1"]), ("car_da", ["Nein", "Ja"]), ("car_unavailable", ["1", "0"])] {
+        let recode = |cells: &mut Vec<String>| cells[2] = (if cells[2] == "1" { open } else { closed }).to_owned();
+        assert_recognised(&edited(&PLAIN.replace("av_car", name), recode), &InitOptions::default());
+    }
+    for blank in ["0", "-1"] {
+        let data = edited(&PLAIN.replace("av_car,", ""), |cells| {
+            if cells.remove(2) == "0" {
+                (cells[3], cells[6]) = (blank.to_owned(), blank.to_owned());
+            }
+        });
+        assert_recognised(&data, &InitOptions::default());
+    }
+    let row = |task: &Task, mode: usize| {
+        let values = if offered(task, mode) { format!("{},{}", task.times[mode], task.costs[mode]) } else { ",".into() };
+        format!("\n{},{},{},{},{values},{}", task.person, task.row, MODES[mode], u8::from(task.chosen == mode), task.age)
+    };
+    let rows: String = tasks().0.iter().flat_map(|task| (0..3).map(move |mode| row(task, mode))).collect();
+    assert_recognised(&format!("id,task,alt,choice,time,cost,age{rows}"), &InitOptions::default());
+}
+
+#[test]
+fn a_name_alone_removes_no_cost_or_time() {
+    let header = PLAIN.replace("cost_", "actual_cost_").replace("time_", "reported_time_");
+    assert_recognised(&wide(&header, coded(MODES)), &InitOptions::default());
+}
+
+#[test]
+fn what_may_be_misread_is_a_question_that_names_the_cause() {
+    let euros = edited(PLAIN, |cells| {
+        (6..9).for_each(|at| cells[at] = format!("{:.3} €", cells[at].parse::<f64>().unwrap()));
+    });
+    assert_refused(init(&euros, &InitOptions::default()), &["Left out cost_bus", "could be"]);
+    let unanswered = wide(PLAIN, coded(MODES)) + "\n60,car,1,-99,9,9,1,1,1,20";
+    assert_refused(init(&unanswered, &InitOptions::default()), &["`time`, -99", "--keep"]);
+    let repeated = wide("id,choice,av.1,time,time.1,time.2,cost,cost.1,cost.2,age", coded(["0", "1", "2"]));
+    assert_refused(init(&repeated, &InitOptions::default()), &["Left out `cost`"]);
+}
+
+#[test]
+fn small_codes_are_levels_although_some_are_skipped() {
+    let data = long("id,task,alt,choice,brand", |task, mode| {
+        let (mark, brand) = (u8::from(task.chosen == mode), [1, 2, 4][(task.row / 2 + mode * task.row) % 3]);
+        offered(task, mode).then(|| format!("{},{},{},{mark},{brand}", task.person, task.row, MODES[mode]))
+    });
+    let draft = init(&data, &InitOptions::default()).unwrap();
+    assert!(draft.model.contains("levels = [1, 2, 4]"), "{}", draft.model);
+}

@@ -5,17 +5,24 @@ use super::number::Mark;
 
 const SYMBOLS: &str = "%$€£¥₹₩";
 
-/// The words without the unit that they all have, and the convention to read them with. One word alone is a label.
+/// The words without the unit that they all have, and the convention to read them with.
 pub(super) fn strip<'a>(
-    mut words: impl ExactSizeIterator<Item = &'a String>,
+    mut words: impl Iterator<Item = &'a String>,
     convention: Convention,
 ) -> Option<(Vec<String>, Convention)> {
-    let (first, unit) = split(words.next()?).filter(|_| words.len() > 0)?;
+    let (first, unit) = split(words.next()?)?;
     let others = words.map(|word| split(word).filter(|(_, own)| *own == unit).map(|(amount, _)| amount));
-    let amounts = [Some(first)].into_iter().chain(others).collect::<Option<_>>()?;
-    // Whoever writes `$1,200` among decimal points means thousands.
-    let is_english = matches!(unit, ["$" | "£", ""]) && convention == Convention::Likely(Mark::Point);
-    Some((amounts, if is_english { Convention::Stated(Mark::Point) } else { convention }))
+    let amounts: Vec<String> = [Some(first)].into_iter().chain(others).collect::<Option<_>>()?;
+    // Such cells were typed for people, so `1.200 €` may stand among numbers that a program wrote with points.
+    // But whoever writes `$1,200` there means thousands.
+    let could_be_grouped = |amount: &String| amount.rsplit_once('.').is_some_and(|(_, end)| end.len() == 3);
+    let is_english = matches!(unit, ["$" | "£", ""]) && !amounts.iter().any(could_be_grouped);
+    let convention = match convention {
+        Convention::Likely(Mark::Point) if is_english => Convention::Stated(Mark::Point),
+        Convention::Likely(Mark::Point) => Convention::Tentative(Mark::Point),
+        other => other,
+    };
+    Some((amounts, convention))
 }
 
 /// A cell's signed amount, and what stands before and after it: a symbol, or else a word behind a space.

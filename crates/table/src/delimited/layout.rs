@@ -30,6 +30,8 @@ struct Preview<'a> {
     rests: Vec<(&'a [u8], usize)>,
     /// The line of a quote that is not closed.
     open_quote: Option<usize>,
+    /// Whether the first name is in quotes, as programs write it and people do not.
+    is_quoted: bool,
 }
 
 impl<'a> Preview<'a> {
@@ -38,7 +40,8 @@ impl<'a> Preview<'a> {
         let skipped = header_row.map_or(0, |row| row.saturating_sub(1));
         let start: usize = text.split_inclusive(|&byte| byte == b'\n').take(skipped).map(<[u8]>::len).sum();
         let mut records = Records::new(&text[start..], separator);
-        let mut preview = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None };
+        let is_quoted = text[start..].starts_with(b"\"");
+        let mut preview = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None, is_quoted };
         while preview.rows.len() < PREVIEW_ROWS {
             let advanced = records.advance();
             preview.open_quote = advanced.is_err().then_some(skipped + records.line);
@@ -53,7 +56,7 @@ impl<'a> Preview<'a> {
     /// How well the separator explains the file: the rows that have a cell for each name, then the names.
     fn score(&self, header_row: Option<usize>) -> Option<(usize, usize)> {
         let header = header::find(&self.rows, header_row).ok()?;
-        let width = names(&self.rows[header..]).len();
+        let width = names(&self.rows[header..], self.is_quoted).len();
         let fitting = self.rows[header..].iter().filter(|row| fits(row, width)).count();
         (width > 1).then_some((fitting, width))
     }
@@ -64,17 +67,20 @@ fn fits(row: &PreviewRow, width: usize) -> bool {
 }
 
 /// The names in the first of `rows`, lined up with the cells of the others.
-fn names(rows: &[PreviewRow]) -> Vec<String> {
+fn names(rows: &[PreviewRow], is_quoted: bool) -> Vec<String> {
     let (mut names, data) = (rows[0].cells.clone(), &rows[1..]);
     let is_unused = |index: usize| data.iter().all(|row| row.cells.get(index).is_none_or(String::is_empty));
     while names.last().is_some_and(String::is_empty) && is_unused(names.len() - 1) {
         names.pop();
     }
-    // R's `write.table` names the rows and gives that column no header cell. A subset's numbers have gaps.
+    // R's `write.table` names the rows and gives that column no header cell. A subset's numbers have gaps, but
+    // so have the ids below a typed header that lacks its last name.
     let number =
         |row: &PreviewRow| row.cells[0].parse::<u64>().ok().filter(|_| row.cells.len() == names.len() + 1);
     let numbers: Option<Vec<u64>> = data.iter().map(number).collect();
-    let is_numbered = numbers.is_some_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
+    let is_numbered = numbers.is_some_and(|numbers| {
+        if is_quoted { numbers.is_sorted_by(|a, b| a < b) } else { numbers.into_iter().eq(1..=data.len() as u64) }
+    });
     if is_numbered && !is_unused(names.len()) && data.len() > 1 {
         names.insert(0, String::new());
     }
@@ -121,7 +127,7 @@ impl Layout {
         Ok(Self {
             separator: preview.separator,
             convention,
-            names: names(&preview.rows[header..]),
+            names: names(&preview.rows[header..], preview.is_quoted),
             body_start: text.len() - body.len(),
             line_breaks,
             preview: preview.rows.split_off(header + 1),

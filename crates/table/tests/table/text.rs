@@ -184,11 +184,14 @@ fn rows_of_units_and_totals_are_not_data() {
 #[test]
 fn row_names_without_a_heading_may_skip_numbers() {
     assert_eq!(labels(&read("\"id\" \"cost\"\n0 1 5\n1 1 6\n7 2 8\n"), "cost"), ["5", "6", "8"]);
+    let typed = read_file("ids.csv", b"id,cost\n2,1,5\n3,1,6\n7,2,8\n", &ReadOptions::default(), None);
+    assert_fails(typed, &["line 2"]);
 }
 
 #[test]
 fn a_unit_that_a_whole_column_has_is_left_off() {
-    let cases: [(&[&str], &[f64]); 5] = [
+    let cases: [(&[&str], &[f64]); 6] = [
+        (&["20%", "20%"], &[20.0, 20.0]),
         (&["40%", "2.5 %", "0"], &[40.0, 2.5, 0.0]),
         (&["$2.50", "-$1", "$1,200"], &[2.5, -1.0, 1200.0]),
         (&["2,50 €", "1.000,00 €"], &[2.5, 1000.0]),
@@ -209,5 +212,7 @@ fn a_unit_that_a_whole_column_has_is_left_off() {
     ] {
         assert!(of(&mixed).numbers()[0].is_nan(), "{mixed:?}");
     }
-    assert_fails(read("id;cost\n1;1.200 €\n2;900 €\n").column("cost"), &["line 2", "decimal = "]);
+    for text in ["id;cost\n1;1.200 €\n2;900 €\n", "id,cost\n1,1.200 €\n2,900 €\n", "id,cost\n1,$4.000\n2,$500\n"] {
+        assert_fails(read(text).column("cost"), &["line 2", "decimal = "]);
+    }
 }

@@ -84,7 +84,7 @@ fn a_candidate_that_stands_in_for_a_constant_does_not_beat_the_constants() {
         assert!(result.reason.starts_with("Nothing beats the constants"), "{noise}: {}", result.reason);
         found.push(result.recommended.scored.specification);
     }
-    assert!(found.iter().any(|model| model.contains("size")), "{found:?}");
+    assert!(found.iter().all(|model| !model.contains("size")), "{found:?}");
 }
 
 /// Delivers the first model in time for it to be refitted, and the better second one when the time is up.

@@ -78,7 +78,7 @@ fn an_interaction_is_found_wherever_its_partner_has_its_origin() {
     // The shift is far from 0 for everyone, so the coefficient of cost at 0 would be positive.
     let keys = json!({
         "time": { "values": "time_{alt}", "required": true },
-        "cost": { "values": "cost_{alt}", "sign": "negative", "interactions": ["thrift"] },
+        "cost": { "values": "cost_{alt}", "sign": "negative", "transforms": "linear", "interactions": ["thrift"] },
         "thrift": { "values": "50 - income", "alternatives": [] },
     });
     let result = closed(json!({}), keys, &data("interaction", 300), 150);
