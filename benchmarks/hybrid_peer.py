@@ -66,6 +66,8 @@ def main() -> None:
         mean = beta(f"a_{item}") + beta(f"l_{item}", 0.5 * sign) * latent
         joint = joint * answer(item, mean, beta(f"s_{item}", 1, 0.1), thresholds)
     quiet = {"save_iterations": False, "generate_html": False, "generate_yaml": False, "parameters": Parameters()}
+    # With 1,000 draws the peer's Hessian needs 88 GB, so it is spared its standard errors.
+    quiet["calculating_second_derivatives"] = "never"
     began = time.perf_counter()
     model = BIOGEME(
         database, expressions.log(expressions.MonteCarlo(joint)), number_of_draws=int(draws), seed=1, **quiet

@@ -17,6 +17,7 @@ from statistics import median
 from typing import Any
 
 import answers
+import regions
 import search_runs
 import search_trees
 from harness import HERE, ROOT, Bench, Rows, Run, electio, peer, print_table, program, run, script
@@ -252,6 +253,8 @@ TABLES: dict[str, tuple[Callable[[Bench], Rows], list[str]]] = {
     "commands": (commands, ["command", *BOTH]),
     "cases": (cases, ["case", *BOTH, "Biogeme's process from our estimates, s"]),
     "answers": (answers.timed, answers.HEADER),
+    "larch": (regions.beside_larch, regions.PEER_HEADER),
+    "zones": (regions.many_zones, regions.SIZE_HEADER),
     "search": (search_runs.timed, search_runs.HEADER),
     "executors": (executors, ["executor", "task, bytes", *OVERHEADS, "shortest fit for 100 workers, s"]),
     "search-methods": (search_runs.methods, search_runs.HEADER),

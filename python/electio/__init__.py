@@ -5,7 +5,7 @@
 >>> fit.predict(set="cost_car = cost_car * 1.2").table
 
 A model is the path of a model file, its text, or a dict of its shape. `data` is a pandas, Polars or Arrow
-table, or the path of a file; it replaces the file that the model names. These keywords are common:
+table, or the path of a file; it replaces the file that the model names. `Tables` holds several. These keywords are common:
 
 - `out`: a folder for the files that the command line's `--out` writes.
 - `threads`: their number; by default one for each core. It does not change a result.
@@ -29,6 +29,7 @@ from ._analyses import (
 from ._commands import check, compare, estimate, init, load, rank, search, simulate
 from ._errors import ElectioError, EstimationError, FileError, InputError, SearchInterrupted, WorkerError
 from ._fit import ComparedFit, Comparison, Fit, SearchResult
+from ._frames import Tables
 from ._native import VERSION
 from ._records import Record, Records
 from ._results import Audit, Draft, Report, Result, Simulated
@@ -62,6 +63,7 @@ __all__ = [
     "SearchInterrupted",
     "SearchResult",
     "Simulated",
+    "Tables",
     "Validation",
     "WorkerError",
     "Wtp",

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from . import _native
 from ._errors import EstimationError, InputError, SearchInterrupted
 from ._fit import Comparison, Fit, SearchResult
-from ._frames import Frame, as_source
+from ._frames import Data, Source, as_data, as_source
 from ._results import KINDS, Audit, Draft, Result, Simulated
-from ._tasks import Data, Path, Progress, encode, listed, run, thread_count
+from ._tasks import Path, Progress, encode, listed, run, thread_count
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,17 +21,15 @@ Model: TypeAlias = Path | Mapping[str, Any]
 _Checked = TypeVar("_Checked", bound=Result)
 
 
-def _data_for(command: str, model: Model, source: Frame | str | None, threads: int | None) -> Data:
+def _data_for(command: str, model: Model, source: Source, threads: int | None) -> Data:
     """A path as it is, and of a frame the columns that the model reads."""
-    if not isinstance(source, Frame):
-        return source
-    options = encode({"specs": [model]})
-    return source.convert(thread_count(threads), lambda names: _native.wanted(command, options, names))
+    return as_data(
+        source, thread_count(threads), lambda names: _native.wanted(command, encode({"specs": [model]}), names)
+    )
 
 
 def _whole(data: Any, threads: int | None) -> Data:
-    source = as_source(data)
-    return source.convert(thread_count(threads)) if isinstance(source, Frame) else source
+    return as_data(as_source(data), thread_count(threads))
 
 
 def _converged(result: _Checked) -> _Checked:

@@ -21,11 +21,11 @@ from ._analyses import (
     Wtp,
 )
 from ._errors import InputError
-from ._frames import Frame, as_source, pandas_module
+from ._frames import Data, Frame, Source, Tables, as_data, as_source, pandas_module
 from ._native import Table
 from ._records import Estimate, Finding, RandomCoefficient, Record, Records
 from ._results import Reported
-from ._tasks import Data, Path, Progress, listed, run, thread_count
+from ._tasks import Path, Progress, listed, run, thread_count
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -38,19 +38,16 @@ class _Estimated(Reported):
 
     def __init__(self, answer: dict[str, Any], table: Table | None = None, source: object = None) -> None:
         super().__init__(answer, table)
-        self._frame = source if isinstance(source, Frame) else None
+        self._frame = source if isinstance(source, Frame | Tables) else None
 
     def _data(self, data: Any, threads: int | None) -> Data:
-        threads = thread_count(threads)
-        if data is None:
-            return None if self._frame is None else (self._frame.convert(threads),)
-        source = as_source(data)
-        return source.convert(threads) if isinstance(source, Frame) else source
+        source = self._frame if data is None else as_source(data)
+        return as_data(source, thread_count(threads), is_own=data is None)
 
     def _data_to_save(self) -> list[Data]:
         return [self._data(None, None)]
 
-    def _inner_fit(self, fields: dict[str, Any]) -> tuple[dict[str, Any], None, Frame | None]:
+    def _inner_fit(self, fields: dict[str, Any]) -> tuple[dict[str, Any], None, Source]:
         text = json.dumps({"format_version": self.format_version, **fields})
         return {"kind": "estimate", "json": text}, None, self._frame
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._errors import InputError
 from ._native import Table
@@ -44,7 +44,7 @@ class Frame:
             self._select = type(self._data).select
             self._names = self._data.column_names
 
-    def convert(self, threads: int | None, wanted: Callable[[list[str]], list[bool]] | None = None) -> Table:
+    def convert(self, threads: int | None, wanted: Wanted = None) -> Table:
         """Copy the columns that `wanted` marks, or all of them."""
         marks = wanted(self._names) if wanted else [True] * len(self._names)
         # Without a column there would be no rows, and that would hide the real mistake.
@@ -54,18 +54,49 @@ class Frame:
         return Table.from_arrow(selected.__arrow_c_stream__(), unread, threads)
 
 
-def as_source(data: Any) -> Frame | str | None:
-    """The `data` argument as a frame or a path."""
-    if data is None:
-        return None
+class Tables:
+    """The `data` of a model with `[[data.join]]`: its main table, and joined ones by name.
+
+    Each is a frame or a path. One that is left out is read from the file that the model names.
+
+    >>> electio.estimate("destination.toml", data=electio.Tables(trips, zones=zones, skims="skims.parquet"))
+    """
+
+    def __init__(self, main: Any = None, /, **joined: Any) -> None:
+        self._main = as_source(main)
+        self._joined = {name: as_source(table) for name, table in joined.items() if table is not None}
+
+
+Source: TypeAlias = Frame | Tables | str | None
+Wanted: TypeAlias = Callable[[list[str]], list[bool]] | None
+# A table in a tuple is a fit's own, and is checked against the fit. A list holds the parts of `Tables`.
+Data: TypeAlias = Table | tuple[Table] | str | list[Any] | None
+
+
+def as_source(data: Any) -> Source:
+    """The `data` argument as frames or paths."""
+    if data is None or isinstance(data, Tables):
+        return data
     return os.fsdecode(data) if isinstance(data, str | os.PathLike) else Frame(data)
+
+
+def as_data(source: Source, threads: int | None, wanted: Wanted = None, *, is_own: bool = False) -> Data:
+    """Paths as they are, and of frames the wanted columns. A fit knows its own paths, so those are left out."""
+    if isinstance(source, Tables):
+        joined = [(name, as_data(part, threads, wanted, is_own=is_own)) for name, part in source._joined.items()]
+        return [as_data(source._main, threads, wanted, is_own=is_own), [pair for pair in joined if pair[1] is not None]]
+    if not isinstance(source, Frame):
+        return None if is_own else source
+    table = source.convert(threads, wanted)
+    return (table,) if is_own else table
 
 
 def _from_columns(columns: Mapping[str, Any]) -> Any:
     try:
         return pandas_module().DataFrame(dict(columns))
     except ValueError as error:
-        raise InputError(f"`data` is not a dict of columns: {error}") from error
+        remedy = "for several tables, pass electio.Tables(main, name=frame)"
+        raise InputError(f"`data` is not a dict of columns: {error}\n  help: {remedy}") from error
 
 
 def _as_arrow(data: Any) -> Any:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._frames import pandas_module, to_pandas
+from ._frames import Data, pandas_module, to_pandas
 from ._native import Table
 from ._records import Record, Records, wrap
-from ._tasks import Data, Path, run
+from ._tasks import Path, run
 
 if TYPE_CHECKING:
     import pandas

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._cluster import Dispatcher, as_executor
 from ._errors import ElectioError, InputError, SearchInterrupted
+from ._frames import Data
 from ._native import Table, Task
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 
 Path: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = bool | Callable[[str], object]
-# A table in a tuple is a fit's own, and is checked against the fit.
-Data: TypeAlias = Table | tuple[Table] | str | None
 
 _TICK_MILLISECONDS = 50
 _MOST_THREADS = 1024

@@ -18,6 +18,10 @@ pub struct Common {
     #[arg(long, value_name = "FILE")]
     pub data: Option<PathBuf>,
 
+    /// Read this file for a table of [[data.join]]
+    #[arg(long, value_name = "NAME=FILE", value_parser = named_file)]
+    pub join: Vec<(String, PathBuf)>,
+
     /// Save the results in this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -25,6 +29,17 @@ pub struct Common {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+/// Reads `NAME=FILE`.
+pub fn named_file(text: &str) -> std::result::Result<(String, PathBuf), &'static str> {
+    let (name, file) = text.split_once('=').ok_or("write NAME=FILE, as in skims=future.csv")?;
+    Ok((name.trim().to_owned(), file.trim().into()))
+}
+
+/// The files as data by name.
+pub fn named_data(files: &[(String, PathBuf)]) -> Vec<(String, Data)> {
+    files.iter().map(|(name, file)| (name.clone(), Data::File(file.clone()))).collect()
 }
 
 impl Common {
@@ -35,7 +50,8 @@ impl Common {
         };
         let form = if self.json { Form::Json } else { Form::Text };
         let mut request = Request::new(Arguments(arguments), form, Arc::new(Status::new()));
-        request.data.push(self.data.clone().map(Data::File));
+        let main = self.data.clone().map(|path| Box::new(Data::File(path)));
+        request.data.push(Some(Data::Several(main, named_data(&self.join))));
         request.out.clone_from(&self.out);
         request
     }

@@ -117,7 +117,14 @@ pub const SIMULATED_CELLS: Limit = Limit {
 pub const ROWS: Limit =
     Limit { max: u32::MAX as usize, what: "rows of data", remedy: "estimate on a sample of the people" };
 
-/// The memory of the packed data: 8 bytes for each term, task and available alternative.
+/// The tasks times the alternatives of a joined table.
+pub const JOINED_ROWS: Limit = Limit {
+    max: u32::MAX as usize - 1,
+    what: "pairs of a task and an alternative",
+    remedy: "estimate on a file with fewer tasks",
+};
+
+/// The memory of the packed data: at most 8 bytes for each term, task and available alternative.
 pub const DESIGN_GIB: Limit = Limit {
     max: 16,
     what: "GiB of memory needed for the model's data",

@@ -1,11 +1,13 @@
 //! Tasks as the rules read them: a few at a time, of one person or of sixteen.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use electio_numerics::lanes::{Lanes, Load, Simd, WIDTH};
 
-use crate::Panel;
 use crate::derivatives::add_scaled;
+use crate::storage::interleave;
+use crate::{CellValues, Panel};
 
 /// A batch ends once it has this many rows, so that its work space stays in the first-level cache.
 const BATCH_ROWS: usize = 48;
@@ -175,13 +177,67 @@ impl<T> Batch<'_, T> {
 pub(crate) struct Data<'a> {
     pub panel: &'a Panel,
     pub differences: &'a [f64],
-    /// The alternatives, constants, stages and data of a [`Batch`] for all tasks, each with the number that a cell has.
+    /// Whether the rows of `differences` are whole, although the panel may be compact.
+    pub has_all_columns: bool,
+    /// What makes up the alternatives, constants, stages and data of a [`Batch`].
+    pub fields: &'a [Vec<Cow<'a, CellValues>>; 4],
+    /// Unless the panel is compact, those written out for all tasks; each with the number that a cell has.
     pub cells: [(&'a [f64], usize); 4],
     /// Whether each batch is one task with its later stages, as draws for each task need.
     pub is_by_task: bool,
 }
 
-impl Data<'_> {
+/// The rows and the cells of a run of tasks, as in [`Data`].
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    x: &'a [f64],
+    cells: [(&'a [f64], usize); 4],
+}
+
+/// Where the tasks of a compact panel are written out.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Buffers {
+    held: Range<usize>,
+    x: Vec<f64>,
+    cells: [Vec<f64>; 4],
+}
+
+impl Buffers {
+    fn hold(&mut self, data: &Data, tasks: Range<usize>) {
+        let panel = data.panel;
+        if !data.has_all_columns {
+            self.x.clear();
+            self.x
+                .resize((panel.task_starts[tasks.end] - panel.task_starts[tasks.start]) * panel.columns, 0.0);
+            panel.write_rows(tasks.clone(), &mut self.x);
+        }
+        data.fields
+            .iter()
+            .zip(&mut self.cells)
+            .for_each(|(own, out)| interleave(own, panel, tasks.clone(), out));
+        self.held = tasks;
+    }
+}
+
+impl<'a> Data<'a> {
+    #[inline(always)]
+    fn run(&self, tasks: Range<usize>, buffers: &'a mut Buffers) -> Run<'a> {
+        let (panel, cells) = (self.panel, self.panel.cells_of_all(tasks.clone()));
+        let (rows, differences) =
+            (panel.task_starts[tasks.start]..panel.task_starts[tasks.end], self.differences);
+        let whole = || &differences[rows.start * panel.columns..rows.end * panel.columns];
+        if panel.compact.is_none() {
+            let cells = self.cells.map(|(all, width)| (&all[cells.start * width..cells.end * width], width));
+            return Run { x: whole(), cells };
+        }
+        if buffers.held != tasks {
+            buffers.hold(self, tasks);
+        }
+        let (Buffers { x, cells, .. }, widths) = (&*buffers, self.cells.map(|(_, width)| width));
+        let cells = std::array::from_fn(|kind| (&cells[kind][..], widths[kind]));
+        Run { x: if self.has_all_columns { whole() } else { x }, cells }
+    }
+
     #[inline(always)]
     fn batch_rows(&self) -> usize {
         BATCH_ROWS.max(TASKS_WITH_CONSTANTS * self.panel.constants.len())
@@ -227,6 +283,14 @@ pub(crate) trait Source<'a> {
 pub(crate) struct Person<'a> {
     pub data: Data<'a>,
     pub person: &'a usize,
+    run: Run<'a>,
+}
+
+impl<'a> Person<'a> {
+    #[inline(always)]
+    pub fn new(data: Data<'a>, person: &'a usize, buffers: &'a mut Buffers) -> Self {
+        Self { data, person, run: data.run(data.panel.tasks_of(*person), buffers) }
+    }
 }
 
 impl<'a> Source<'a> for Person<'a> {
@@ -239,7 +303,7 @@ impl<'a> Source<'a> for Person<'a> {
 
     #[inline(always)]
     fn batch(&mut self, next: &mut usize) -> Option<Batch<'_, f64>> {
-        let Data { panel, differences, .. } = self.data;
+        let panel = self.data.panel;
         let tasks = panel.tasks_of(*self.person);
         let first = tasks.start + *next;
         if first == tasks.end {
@@ -254,16 +318,17 @@ impl<'a> Source<'a> for Person<'a> {
             starts.partition_point(|start| start - starts[0] < self.data.batch_rows())
         };
         *next += count;
-        let (rows, first_row) = (starts[0]..starts[count], panel.task_starts[tasks.start]);
-        let cells = rows.start + first..rows.end + first + count;
+        let first_row = panel.task_starts[tasks.start];
+        let rows = starts[0] - first_row..starts[count] - first_row;
+        let cells = rows.start + first - tasks.start..rows.end + *next;
         let [alternatives, constants, stages, data] =
-            self.data.cells.map(|(all, width)| &all[cells.start * width..cells.end * width]);
+            self.run.cells.map(|(all, width)| &all[cells.start * width..cells.end * width]);
         Some(Batch {
-            x: &differences[rows.start * panel.columns..rows.end * panel.columns],
+            x: &self.run.x[rows.start * panel.columns..rows.end * panel.columns],
             columns: panel.columns,
             starts: &starts[..=count],
             present: &[],
-            place: Some(Place { task: first, first_row, earlier_rows: rows.start - first_row }),
+            place: Some(Place { task: first, first_row, earlier_rows: rows.start }),
             alternatives,
             constants,
             stages,
@@ -282,12 +347,13 @@ pub(crate) struct Block<'a> {
     starts: Vec<usize>,
     present: Vec<Lanes>,
     cells: [Vec<Lanes>; 4],
+    buffers: Buffers,
 }
 
 impl<'a> Block<'a> {
     pub fn new(data: Data<'a>) -> Self {
-        let (people, held, x, starts, present, cells) = Default::default();
-        Self { data, people, held, x, starts, present, cells }
+        let (people, held, x, starts, present, cells, buffers) = Default::default();
+        Self { data, people, held, x, starts, present, cells, buffers }
     }
 
     /// Turns to other people, in descending order of their number of tasks.
@@ -313,8 +379,8 @@ impl<'a> Block<'a> {
         }
     }
 
-    fn add_task(&mut self, Data { panel, differences, cells, .. }: Data) {
-        let (columns, start) = (panel.columns, self.present.len());
+    fn add_task(&mut self, data: Data) {
+        let (panel, columns, start) = (data.panel, data.panel.columns, self.present.len());
         for (lane, &person) in (0..WIDTH).zip(self.people) {
             let tasks = panel.tasks_of(person);
             let task = tasks.start + self.held.end;
@@ -326,15 +392,14 @@ impl<'a> Block<'a> {
                 self.present.resize(start + own.len(), Lanes::ZERO);
                 self.x.resize(self.present.len() * columns, Lanes::ZERO);
             }
-            let values = &differences[own.start * columns..own.end * columns];
+            let Run { x: values, cells } = data.run(task..task + 1, &mut self.buffers);
             self.x[start * columns..].iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
             self.present[start..][..own.len()].iter_mut().for_each(|to| to.0[lane] = 1.0);
-            for ((to, (all, width)), absent) in
+            for ((to, (values, width)), absent) in
                 self.cells.iter_mut().zip(cells).zip([NO_LABEL, NO_LABEL, NO_LABEL, 0.0])
             {
                 if width > 0 {
                     to.resize((self.present.len() + self.starts.len()) * width, Lanes::splat(absent));
-                    let values = &all[(own.start + task) * width..(own.end + task + 1) * width];
                     let to = &mut to[(start + self.held.len()) * width..];
                     to.iter_mut().zip(values).for_each(|(to, &value)| to.0[lane] = value);
                 }

@@ -41,12 +41,12 @@ fn power_of(curve: &Curve) -> Option<usize> {
 }
 
 /// ln x in the cells in which a transform has a value.
-fn logs(curve: &Curve) -> impl Iterator<Item = f64> + Clone {
+fn logs<'a>(curve: &'a Curve, panel: &'a Panel) -> impl Iterator<Item = f64> + Clone {
     let is_log = matches!(curve.formula, Formula::BoxCox(_));
     curve.data[0]
-        .iter()
-        .filter(|datum| **datum != 0.0)
-        .map(move |&datum| if is_log { datum } else { datum.abs().ln() })
+        .iter(panel)
+        .filter(|datum| *datum != 0.0)
+        .map(move |datum| if is_log { datum } else { datum.abs().ln() })
 }
 
 pub(crate) fn centrings(model: &Model, panel: &Panel) -> Vec<Centring> {
@@ -67,7 +67,7 @@ pub(crate) fn centrings(model: &Model, panel: &Panel) -> Vec<Centring> {
         if !is_alone || is_taken || model.formula(k).is_some() {
             continue;
         }
-        let logs = curves.iter().flat_map(|&index| logs(&panel.curves[index]));
+        let logs = curves.iter().flat_map(|&index| logs(&panel.curves[index], panel));
         let typical_log = logs.clone().sum::<f64>() / logs.count().max(1) as f64;
         let power = model.classes[0].coefficients[coefficient].location;
         let mut centring =

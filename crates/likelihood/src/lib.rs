@@ -29,11 +29,12 @@ mod outcome;
 mod panel;
 mod prediction;
 mod rule;
+mod storage;
 
 pub use centring::Centring;
 pub use columns::{Logit, Moments, Offers, Regressor, TaskValues};
 pub use evaluation::{Evaluation, Individual, Wanted};
-pub use formula::{Curve, CurveEvaluator, Formula};
+pub use formula::{Curve, CurveData, CurveEvaluator, Formula};
 pub use integration::{AdaptiveDraws, Draws, FixedDraws};
 pub use likelihood::Likelihood;
 pub use model::{
@@ -42,3 +43,4 @@ pub use model::{
 };
 pub use panel::{Answers, Panel, Stage};
 pub use prediction::{Prediction, PredictionOptions};
+pub use storage::{CellValues, Compact};

@@ -9,7 +9,8 @@ use crate::batch::{Data, NO_LABEL};
 use crate::centring::{Centring, centrings};
 use crate::formula::{CurveProgram, fill_columns};
 use crate::mixing::{Conditional, Tasks};
-use crate::{Class, Curve, Model, Panel, Rule};
+use crate::storage::interleave;
+use crate::{CellValues, Class, Curve, Model, Panel, Rule};
 
 /// The likelihood of a model on a panel. See [`Likelihood::evaluate`] and [`Likelihood::predict`].
 #[derive(Clone, Debug)]
@@ -37,7 +38,8 @@ pub struct Likelihood<'a> {
     /// The others, which are evaluated at each draw.
     pub(crate) drawn_curves: Vec<(usize, CurveProgram)>,
     pub(crate) scale_columns: std::ops::Range<usize>,
-    /// See [`Data::cells`].
+    /// See [`Data::fields`] and [`Data::cells`].
+    fields: [Vec<Cow<'a, CellValues>>; 4],
     cells: [Vec<f64>; 4],
 }
 
@@ -69,30 +71,34 @@ impl<'a> Likelihood<'a> {
 
         let mut constants = vec![NO_LABEL; panel.alternatives];
         panel.constants.iter().enumerate().for_each(|(index, &own)| constants[own] = index as f64);
-        let labels = |is_needed: bool, label: &dyn Fn(usize) -> f64| {
-            if is_needed {
-                panel.cells().map(|(_, alternative)| label(alternative)).collect()
-            } else {
-                Vec::new()
-            }
+        let labels = |is_needed: bool, values: Vec<f64>| {
+            Vec::from_iter(
+                is_needed.then(|| Cow::Owned(CellValues::ByAlternative { values, groups: [].into() })),
+            )
         };
-        let drawn = drawn_curves.iter().map(|&(index, _)| &panel.curves[index]);
-        let data: Vec<&Vec<f64>> =
-            drawn.flat_map(|curve| std::iter::once(&curve.factor).chain(&curve.data)).collect();
         let has_opt_outs =
             |class: &Class| matches!(&class.rule, Rule::Regret(own) if !own.opt_outs.is_empty());
-        let cells = [
-            labels(model.nests.is_some() || model.classes.iter().any(has_opt_outs), &|alternative| {
-                alternative as f64
-            }),
-            labels(!panel.constants.is_empty(), &|alternative| constants[alternative]),
-            (panel.stages.iter().enumerate())
-                .flat_map(|(task, stage)| panel.cells_of(task).map(|_| stage.label()))
-                .collect(),
-            (0..data.first().map_or(0, |own| own.len()))
-                .flat_map(|cell| data.iter().map(move |own| own[cell]))
+        let stages =
+            CellValues::ByTask { values: panel.stages.iter().map(|own| own.label()).collect(), only: None };
+        let drawn = drawn_curves.iter().map(|&(index, _)| &panel.curves[index]);
+        let fields = [
+            labels(
+                model.nests.is_some() || model.classes.iter().any(has_opt_outs),
+                (0..panel.alternatives).map(|alternative| alternative as f64).collect(),
+            ),
+            labels(!panel.constants.is_empty(), constants),
+            Vec::from_iter((!panel.stages.is_empty()).then_some(Cow::Owned(stages))),
+            drawn
+                .flat_map(|curve| std::iter::once(&curve.factor).chain(&curve.data))
+                .map(Cow::Borrowed)
                 .collect(),
         ];
+        let mut cells: [Vec<f64>; 4] = Default::default();
+        for (own, out) in
+            fields.iter().zip(&mut cells).filter(|(own, _)| panel.compact.is_none() && !own.is_empty())
+        {
+            interleave(own, panel, 0..panel.tasks(), out);
+        }
         Self {
             model,
             panel,
@@ -105,6 +111,7 @@ impl<'a> Likelihood<'a> {
             common_curves,
             drawn_curves,
             scale_columns: panel.scale_columns(),
+            fields,
             cells,
         }
     }
@@ -133,9 +140,10 @@ impl<'a> Likelihood<'a> {
     }
 
     pub(crate) fn data<'b>(&'b self, differences: &'b [f64], tasks: Tasks) -> Data<'b> {
-        let cells = self.cells.each_ref().map(|own| (&own[..], own.len() / self.panel.cell_count().max(1)));
+        let cells = std::array::from_fn(|kind| (&self.cells[kind][..], self.fields[kind].len()));
+        let has_all_columns = self.panel.compact.is_none() || !self.common_curves.is_empty();
         let is_by_task = tasks == Tasks::Apart
             && self.model.classes.iter().any(|class| class.person_dimensions() < class.dimensions());
-        Data { panel: self.panel, differences, cells, is_by_task }
+        Data { panel: self.panel, differences, has_all_columns, fields: &self.fields, cells, is_by_task }
     }
 }

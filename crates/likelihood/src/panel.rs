@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::Curve;
+use crate::{Compact, Curve};
+
+/// About so many cells make one of [`Panel::pieces`].
+const PIECE_CELLS: usize = 4096;
 
 /// The numbers that a likelihood reads, in the user's units.
 ///
@@ -20,6 +23,8 @@ pub struct Panel {
     pub constants: Vec<usize>,
     /// Rows × columns, row by row. The columns of a [`Curve`] hold 0.
     pub differences: Vec<f64>,
+    /// If set, those rows have only some of the columns.
+    pub compact: Option<Compact>,
     /// Tasks × columns: the reference alternative's own values. Only logsums need them; else empty.
     pub levels: Vec<f64>,
     /// The alternative of each row.
@@ -145,5 +150,17 @@ impl Panel {
     #[inline]
     pub fn cells_of(&self, task: usize) -> Range<usize> {
         self.task_starts[task] + task..self.task_starts[task + 1] + task + 1
+    }
+
+    /// The same for a run of tasks.
+    #[inline]
+    pub fn cells_of_all(&self, tasks: Range<usize>) -> Range<usize> {
+        self.task_starts[tasks.start] + tasks.start..self.task_starts[tasks.end] + tasks.end
+    }
+
+    /// All tasks, in runs whose cells fit in the cache.
+    pub fn pieces(&self) -> impl Iterator<Item = Range<usize>> + Clone + use<> {
+        let (tasks, step) = (self.tasks(), (PIECE_CELLS * self.tasks() / self.cell_count().max(1)).max(1));
+        (0..tasks).step_by(step).map(move |first| first..tasks.min(first + step))
     }
 }

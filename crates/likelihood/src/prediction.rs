@@ -6,7 +6,7 @@ use electio_numerics::sequence::Points;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::batch::{Batch, Data, Datum, Person, Source};
+use crate::batch::{Batch, Buffers, Data, Datum, Person, Source};
 use crate::derivatives::{Derivatives, Order, zero};
 use crate::integration::DrawSet;
 use crate::mixing::{Classes, Conditional, Tasks};
@@ -64,6 +64,7 @@ struct Predictor<'a> {
     points: Vec<Points>,
     classes: Classes,
     drawn: DrawSet,
+    buffers: Buffers,
     /// One person's weighted sums: the probability of each task's reference, that of each row, and each surplus.
     sums: [Vec<Lanes>; 3],
     /// The same for each outcome.
@@ -94,7 +95,7 @@ impl Likelihood<'_> {
             let classes = Classes::new(self.model, &conditionals);
             let points = |class: &Conditional| Points::new(sequence, class.underlying.dimensions, seed);
             let points = conditionals.iter().map(points).collect();
-            let (drawn, sums, answers, units) = Default::default();
+            let (drawn, buffers, sums, answers, units) = Default::default();
             Predictor {
                 data,
                 parameters,
@@ -103,6 +104,7 @@ impl Likelihood<'_> {
                 points,
                 classes,
                 drawn,
+                buffers,
                 sums,
                 answers,
                 task_points,
@@ -252,7 +254,7 @@ impl Predictor<'_> {
     #[simd]
     fn add_answers<S: Simd>(&mut self, s: S, person: usize, class: usize, weight: Lanes) {
         let (class, members) =
-            (&mut self.conditionals[class], Person { data: self.data, person: &person }.members());
+            (&mut self.conditionals[class], Person::new(self.data, &person, &mut self.buffers).members());
         for occasion in [Occasion::Once].into_iter().chain((0..members.tasks()).map(Occasion::Task)) {
             let points = if let Occasion::Task(nth) = occasion {
                 class.start_task(members, nth, Order::Value)
@@ -276,7 +278,7 @@ impl Predictor<'_> {
     fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
         let class = &mut self.conditionals[class];
         let PredictionOptions { conditional, numeraire, first_choice, .. } = self.options;
-        let (mut source, mut next) = (Person { data: self.data, person: &person }, 0);
+        let (mut source, mut next) = (Person::new(self.data, &person, &mut self.buffers), 0);
         let (members, panel, mut log_posterior) = (source.members(), self.data.panel, log_weight.get(s));
         let (mut probability, mut of_draw) = (LogProduct::ONE, log_posterior.exp());
         let ([references, others, surpluses], mut first_row) = (&mut self.sums, 0);

@@ -9,6 +9,7 @@ use electio::command::{self, Answer, Arguments, Data, Form, Request};
 use electio::{Progress, Result};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 
 use crate::remote::Remote;
 use crate::table::Table;
@@ -61,10 +62,16 @@ impl Progress for Link {
     }
 }
 
-/// A table, a fit's own table in a tuple, or a path.
+/// A table, a fit's own table in a tuple, a path, or a list of the main table and of the others with their names.
 fn as_data(object: Bound<'_, PyAny>) -> PyResult<Data> {
     if let Ok(table) = object.cast::<Table>() {
         Ok(Data::Frame(table.get().0.clone()))
+    } else if let Ok(list) = object.cast::<PyList>() {
+        let (main, joined): (Option<Bound<'_, PyAny>>, Vec<(String, Bound<'_, PyAny>)>) =
+            list.to_tuple().extract()?;
+        let joined =
+            joined.into_iter().map(|(name, data)| Ok((name, as_data(data)?))).collect::<PyResult<_>>()?;
+        Ok(Data::Several(main.map(as_data).transpose()?.map(Box::new), joined))
     } else if let Ok((own,)) = object.extract::<(Bound<'_, Table>,)>() {
         Ok(Data::Own(own.get().0.clone()))
     } else {

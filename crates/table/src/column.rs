@@ -30,7 +30,7 @@ pub struct Column {
 }
 
 /// Whether a column's texts are labels that its file attaches to numbers, as Stata does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ValueLabels {
     /// They are not: a cell's number is what its text spells.
     #[default]
@@ -162,12 +162,26 @@ impl Column {
         self.codes.get(row).copied().unwrap_or(NO_TEXT)
     }
 
-    /// The given rows in the given order.
+    /// A column of single cells of others, each given by its row.
+    pub fn from_cells<'a>(cells: impl IntoIterator<Item = (&'a Self, usize)>) -> Self {
+        let (mut builder, mut value_labels) =
+            (Builder::new(Convention::Stated(Mark::Point)), ValueLabels::None);
+        for (column, row) in cells {
+            value_labels = value_labels.max(column.value_labels);
+            match column.text(row) {
+                Some(text) => builder.push_labelled(column.numbers[row], text),
+                None => builder.push_number(column.numbers[row]),
+            }
+        }
+        Self { value_labels, ..builder.finish() }
+    }
+
+    /// The given rows in the given order. One past the end is missing.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
         let coded = if self.codes.is_empty() { &[] } else { rows };
         Self {
-            numbers: rows.iter().map(|&row| self.numbers[row]).collect(),
+            numbers: rows.iter().map(|&row| self.numbers.get(row).copied().unwrap_or(f64::NAN)).collect(),
             codes: coded.iter().map(|&row| self.code(row)).collect(),
             words: self.words.clone(),
             value_labels: self.value_labels,

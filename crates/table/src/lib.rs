@@ -11,6 +11,7 @@ mod export;
 #[cfg(feature = "formats")]
 mod formats;
 mod header;
+mod join;
 mod read;
 mod spellings;
 mod table;
@@ -18,5 +19,6 @@ mod wire;
 
 pub use column::{Column, ValueLabels};
 pub use error::TableError;
+pub use join::{Grain, Link, MAIN, NO_ROW, View};
 pub use read::{FileFormat, ReadOptions};
 pub use table::Table;

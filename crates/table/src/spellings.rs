@@ -99,7 +99,8 @@ impl Spellings {
 
     /// Those of the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let end = rows.iter().max().filter(|_| !self.is_empty()).map_or(0, |last| last + 1);
+        let end = self.rows.last().map_or(0, |&last| last as usize + 1).max(self.decimals.len());
+        let end = rows.iter().max().map_or(0, |last| last.saturating_add(1).min(end));
         let (all, mut selected): (Vec<_>, _) = (self.iter().take(end).collect(), Self::default());
         for (position, &row) in rows.iter().enumerate() {
             if let Some(&Some(spelling)) = all.get(row) {

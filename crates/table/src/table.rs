@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::cells::{composed, undecodable};
-use crate::{Column, TableError};
+use crate::join::{Joined, Linked};
+use crate::{Column, TableError, View};
 
 /// A data set. Cloning it copies no cells.
 #[derive(Clone, Debug)]
@@ -14,6 +15,9 @@ pub struct Table {
     pub(crate) names: Vec<String>,
     pub(crate) slots: Vec<Slot>,
     pub(crate) places: Arc<Places>,
+    /// The tables that wait to be joined to this one, by name.
+    pub(crate) companions: Vec<(String, Table)>,
+    pub(crate) joined: Option<Joined>,
 }
 
 /// What stands behind a column's name.
@@ -22,6 +26,8 @@ pub(crate) enum Slot {
     Ready(Arc<Column>),
     Faulty(TableError),
     Unread,
+    #[serde(skip)]
+    Linked(Arc<Linked>),
 }
 
 /// Each row's line or row number in the source, counted from 1.
@@ -34,6 +40,10 @@ pub(crate) struct Places {
 impl Places {
     pub fn counting(rows: usize) -> Self {
         Self { are_lines: false, numbers: (1..=u32::MAX).take(rows).collect() }
+    }
+
+    pub fn locate(&self, source: &str, row: usize) -> String {
+        format!("{source}, {} {}", if self.are_lines { "line" } else { "row" }, self.numbers[row])
     }
 }
 
@@ -65,13 +75,16 @@ impl Table {
         places: Places,
         columns: impl IntoIterator<Item = (String, Option<Column>)>,
     ) -> Self {
-        let places = Arc::new(places);
-        let mut table = Self { source: source.to_owned(), names: Vec::new(), slots: Vec::new(), places };
+        let mut table = Self::plain(source.to_owned(), Vec::new(), Vec::new(), Arc::new(places));
         for (name, column) in columns {
             table.slots.push(column.map_or(Slot::Unread, |column| table.slot(&name, column)));
             table.names.push(composed(name.trim()).into_owned());
         }
         table
+    }
+
+    pub(crate) fn plain(source: String, names: Vec<String>, slots: Vec<Slot>, places: Arc<Places>) -> Self {
+        Self { source, names, slots, places, companions: Vec::new(), joined: None }
     }
 
     fn slot(&self, name: &str, mut column: Column) -> Slot {
@@ -82,7 +95,7 @@ impl Table {
 
     /// The number of rows, without title, header and empty rows.
     pub fn rows(&self) -> usize {
-        self.places.numbers.len()
+        self.places.numbers.len() * self.width()
     }
 
     /// The names of all columns, read or not, in the source's order. An unnamed column has an empty name.
@@ -97,8 +110,7 @@ impl Table {
 
     /// Where a row stands in the source, such as `trips.csv, line 17` or `trips.dta, row 17`.
     pub fn locate(&self, row: usize) -> String {
-        let unit = if self.places.are_lines { "line" } else { "row" };
-        format!("{}, {unit} {}", self.source, self.places.numbers[row])
+        self.places.locate(&self.source, row / self.width())
     }
 
     /// The column of exactly this name, else the one whose name differs only in letter case.
@@ -106,8 +118,17 @@ impl Table {
     /// Fails if several columns fit, or if the column's cells are ambiguous or of no usable type.
     pub fn column(&self, name: &str) -> Result<Option<&Column>, TableError> {
         match self.position(name)?.map(|index| &self.slots[index]) {
+            Some(Slot::Linked(linked)) => Ok(Some(linked.whole(self))),
+            _ => Ok(self.view(name)?.map(|view| view.column)),
+        }
+    }
+
+    /// The same where it is stored. Unlike [`column`](Self::column), this never copies that of a joined table.
+    pub fn view(&self, name: &str) -> Result<Option<View<'_>>, TableError> {
+        match self.position(name)?.map(|index| &self.slots[index]) {
             None => Ok(None),
-            Some(Slot::Ready(column)) => Ok(Some(column)),
+            Some(Slot::Ready(column)) => Ok(Some(View::of(column))),
+            Some(Slot::Linked(linked)) => Ok(Some(linked.view(self.width()))),
             Some(Slot::Faulty(error)) => Err(error.clone()),
             Some(Slot::Unread) => {
                 let message = format!("column `{name}` was not read");
@@ -176,19 +197,28 @@ impl Table {
         self
     }
 
-    /// The given rows in the given order. They keep their places in the source.
+    /// The given rows in the given order. They keep their places in the source, and joined columns become their own.
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let select = |slot: &Slot| match slot {
             Slot::Ready(column) => Slot::Ready(Arc::new(column.select(rows))),
+            Slot::Linked(linked) => Slot::Ready(Arc::new(linked.select(rows.iter().copied(), self.width()))),
             other => other.clone(),
         };
-        let numbers = rows.iter().map(|&row| self.places.numbers[row]).collect();
-        Self {
-            source: self.source.clone(),
-            names: self.names.clone(),
-            slots: self.slots.iter().map(select).collect(),
-            places: Arc::new(Places { are_lines: self.places.are_lines, numbers }),
-        }
+        let numbers = rows.iter().map(|&row| self.places.numbers[row / self.width()]).collect();
+        let places = Arc::new(Places { are_lines: self.places.are_lines, numbers });
+        let table = Self::plain(
+            self.source.clone(),
+            self.names.clone(),
+            self.slots.iter().map(select).collect(),
+            places,
+        );
+        Self { companions: self.companions.clone(), ..table }
+    }
+
+    /// This table under another name for messages.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<String>) -> Self {
+        Self { source: source.into(), ..self }
     }
 }
 

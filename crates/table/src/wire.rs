@@ -4,20 +4,28 @@ use crate::column::NO_TEXT;
 use crate::table::Slot;
 use crate::{Table, TableError};
 
-const SIGNATURE: &str = "electio table 3";
+const SIGNATURE: &str = "electio table 4";
 
 impl Table {
-    /// Everything in the table, bit for bit, for [`from_bytes`](Self::from_bytes).
+    /// Everything in the table, bit for bit, for [`from_bytes`](Self::from_bytes). A joined one goes as its parts.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Self { source, names, slots, places } = self;
-        postcard::to_allocvec(&(SIGNATURE, source, names, slots, places)).expect("every list has a length")
+        let Self { source, names, slots, places, companions, .. } = self.unjoined();
+        let companions: Vec<_> = companions.iter().map(|(name, table)| (name, table.to_bytes())).collect();
+        postcard::to_allocvec(&(SIGNATURE, source, names, slots, places, companions))
+            .expect("every list has a length")
     }
 
     /// The table that [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, TableError> {
         let table = match postcard::take_from_bytes(bytes) {
-            Ok(((SIGNATURE, source, names, slots, places), [])) => {
-                Some(Self { source, names, slots, places })
+            Ok(((SIGNATURE, source, names, slots, places, companions), [])) => {
+                let companions: Vec<(String, &[u8])> = companions;
+                let companions =
+                    companions.into_iter().map(|(name, bytes)| Ok((name, Self::from_bytes(bytes)?)));
+                Some(Self {
+                    companions: companions.collect::<Result<_, _>>()?,
+                    ..Self::plain(source, names, slots, places)
+                })
             }
             _ => None,
         };

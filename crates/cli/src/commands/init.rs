@@ -112,7 +112,12 @@ fn pair(text: &str) -> Result<(String, String), std::convert::Infallible> {
 
 impl Init {
     fn draft(&self) -> Result<Answer> {
-        let common = Common { data: Some(self.data.clone()), out: Some(self.out.clone()), json: self.json };
+        let common = Common {
+            data: Some(self.data.clone()),
+            join: Vec::new(),
+            out: Some(self.out.clone()),
+            json: self.json,
+        };
         run("init", common.request(self)).map_err(with_options)
     }
 

@@ -91,7 +91,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        let common = Common { data: self.data, out: self.out, json: false };
+        let common = Common { data: self.data, join: Vec::new(), out: self.out, json: false };
         let mut request = common.request(&json!({ "to": self.to, "draws": self.draws }));
         request.fits.push(Saved::load(&self.result)?.into_fit(self.model.as_deref())?);
         let answer = run("export", request)?;

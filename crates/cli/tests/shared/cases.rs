@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::program::{json, number};
-use crate::{case, exampville, shared};
+use crate::{case, shared};
 
 /// How a fit differs from its reference.
 fn faults(fit: &Value, expected: &Value) -> Vec<String> {
@@ -44,13 +44,7 @@ fn assert_matches(folder: &str, is_included: impl Fn(&str) -> bool) {
     let expected: Value = serde_json::from_str(&expected).unwrap();
     let mut all = Vec::new();
     for (name, expected) in expected.as_object().unwrap().iter().filter(|(name, _)| is_included(name)) {
-        let scratch = tempfile::tempdir().unwrap();
-        let model = if name.starts_with("exampville") {
-            exampville::joined(name, scratch.path())
-        } else {
-            shared(&format!("{folder}/{name}.toml")).into()
-        };
-        let fit = json(&["estimate", model.to_str().unwrap()]);
+        let fit = json(&["estimate", &shared(&format!("{folder}/{name}.toml"))]);
         all.extend(faults(&fit, expected).into_iter().map(|fault| format!("{name}: {fault}")));
     }
     assert!(all.is_empty(), "{all:#?}");
@@ -80,4 +74,10 @@ fn swissmetro_gives_six_converged_models() {
         );
         assert!((number(&model["log_likelihood"]) - expected).abs() < if i > 2 { 0.7 } else { 0.01 });
     }
+}
+
+#[test]
+fn a_zone_may_be_sampled_twice() {
+    let fit = json(&["estimate", &shared("faults/sampled-twice/model.toml")]);
+    assert!((number(&fit["log_likelihood"]) + 504.905).abs() < 1e-3, "{}", fit["log_likelihood"]);
 }

@@ -2,7 +2,6 @@
 
 mod analysis;
 mod cases;
-mod exampville;
 mod figures;
 mod first_steps;
 mod meaning;

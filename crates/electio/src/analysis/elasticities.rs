@@ -156,7 +156,7 @@ fn columns(base: &Applied, wanted: &[String]) -> Result<Vec<String>> {
 /// The alternatives whose rows change in turn. `None` is all rows, for a column with one value in each task.
 fn row_groups(base: &Applied, values: &[f64], wanted: &[String]) -> Result<Vec<Option<usize>>> {
     let (sample, names) = (&base.sample, base.sample.alternatives());
-    if !wanted.is_empty() && !base.spec.data.is_long() {
+    if !wanted.is_empty() && !base.spec.data.has_offer_rows() {
         return Err(Error::input("only long data have rows of one alternative")
             .with_help("name that alternative's column"));
     }

@@ -7,7 +7,7 @@ use electio_table::Table;
 use super::range::Range;
 use super::uncertainty::Uncertainty;
 use crate::description::{Description, ReportedParameter, Role};
-use crate::design::{Choices, Design, Sample, SampleOptions};
+use crate::design::{Choices, Design, Sample, SampleOptions, joined};
 use crate::error::{Error, Result, listing};
 use crate::fit::{Effort, Estimator, Fit, Observations, summarise};
 use crate::limits;
@@ -131,6 +131,7 @@ impl<'a> Fitted<'a> {
     /// Puts the fit on the rows of `table` that `keep`, or else the model's own filter, selects.
     pub fn on(&self, table: &Table, keep: Option<&str>) -> Result<Applied> {
         let (mut spec, mut notes) = (self.spec.clone(), Vec::new());
+        let table = &*joined(&spec.data, table)?;
         let scope = Scope::new(table, &self.spec.data);
         if let Some(keep) = keep {
             spec.data.keep = Some(Expr::parse(keep)?);

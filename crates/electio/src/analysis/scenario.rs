@@ -94,6 +94,8 @@ impl Assignment {
         let (data, target) = (&spec.data, &self.target);
         let ids = [&data.person, &data.task, &data.alternative].into_iter().flatten();
         let layout = Inputs::new(spec, true).with(ids.map(Expr::name));
+        let keys = data.joins.iter().flat_map(|join| join.on.iter().map(|(_, ours)| ours));
+        let keys = Inputs::new(spec, true).with(keys.map(Expr::name));
         let available = |one: &AlternativeSpec| Some(one.available.as_ref()?.for_alternative(&one.name));
         let inputs = (Inputs::new(spec, true).with_model(alternatives))
             .with(data.alternatives.iter().filter_map(available))
@@ -103,6 +105,11 @@ impl Assignment {
         let reads = |inputs: &Inputs| inputs.has_column(target) || inputs.variables.contains(target);
         let problem = if reads(&layout) {
             format!("`{target}` identifies people, tasks or alternatives, and cannot be set")
+        } else if reads(&keys) {
+            let problem = format!("`{target}` finds the rows of a joined table, and cannot be set");
+            return Err(
+                Error::input(problem).with_help("change it in a copy of its file, and predict on that")
+            );
         } else if holders.contains_key(target.as_str()) || spec.coefficient(target).is_some() {
             format!("`{target}` is or holds a coefficient, and a scenario changes only data")
         } else if reads(&inputs) {

@@ -180,7 +180,7 @@ impl<'a> Usage<'a> {
     fn is_shared(&self, applied: &Applied, column: &str) -> bool {
         let mut readers = (0..self.description.alternatives.len())
             .filter(|&j| contains(&self.reads(Some(j), false), column));
-        (!applied.spec.data.is_long() && readers.nth(1).is_some()) || is_trait(applied, column)
+        (!applied.spec.data.has_offer_rows() && readers.nth(1).is_some()) || is_trait(applied, column)
     }
 
     /// −1 if it multiplies minus its attribute wherever it stands, and else 1.
@@ -215,7 +215,7 @@ impl<'a> Usage<'a> {
     /// For each alternative, the column of the data that is its attribute, if it has the coefficient. `None` if
     /// the attribute is not one column, as for a constant, a dummy or a sum.
     pub fn attributes(&self, applied: &Applied) -> Option<Vec<Option<String>>> {
-        let present = |column: &String| matches!(applied.sample.table().column(column), Ok(Some(_)));
+        let present = |column: &String| matches!(applied.sample.table().view(column), Ok(Some(_)));
         let of = |j: usize| {
             let has_term = self.own.iter().any(|term| term.alternative.is_none_or(|own| own == j));
             has_term.then(|| self.reads(Some(j), false)).filter(|columns| columns.iter().all(present))
@@ -259,7 +259,7 @@ fn data_of(term: &Term) -> impl Iterator<Item = &Expr> {
 
 /// Whether a column holds more than 1 and 0, which only say to whom a term applies.
 pub(super) fn is_amount(applied: &Applied, column: &str) -> bool {
-    let found = applied.sample.table().column(column).ok().flatten();
+    let found = applied.sample.table().view(column).ok().flatten().map(|view| view.column);
     found.is_some_and(|found| found.numbers().iter().any(|&x| x.is_finite() && x != 0.0 && x != 1.0))
 }
 
@@ -272,7 +272,7 @@ fn is_trait(Applied { spec, sample, .. }: &Applied, column: &str) -> bool {
         let first = all.next();
         all.all(|value| Some(value) == first)
     };
-    if spec.data.is_long() {
+    if spec.data.has_offer_rows() {
         (0..sample.tasks()).all(|task| is_constant(task..task + 1))
     } else {
         sample.persons() < sample.tasks() && (0..sample.persons()).all(|n| is_constant(sample.tasks_of(n)))

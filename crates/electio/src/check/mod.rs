@@ -7,7 +7,7 @@ use serde::Serialize;
 
 pub use self::columns::ColumnSummary;
 use crate::description::Outcome;
-use crate::design::{Choices, Design, Sample, SampleOptions};
+use crate::design::{Choices, Design, Sample, SampleOptions, joined};
 use crate::error::{Error, Problems, Result};
 use crate::fit::Estimator;
 use crate::progress::Silent;
@@ -88,6 +88,13 @@ impl Audit {
         if spec.data.lacks_choice {
             return;
         }
+        let dropped = sample.dropped_tasks();
+        self.warnings.extend(
+            (dropped > 0).then(|| format!("{dropped} tasks chose a dropped alternative, and are left out")),
+        );
+        let repeats =
+            "some tasks have an alternative twice, which is right only if you sampled with replacement";
+        self.warnings.extend(sample.has_repeats().then(|| repeats.to_owned()));
         self.alternatives = alternatives(sample);
         for AlternativeSummary { name, available, chosen, .. } in &self.alternatives {
             let remark = match chosen {
@@ -111,7 +118,8 @@ pub fn check(spec: &Spec, table: &Table) -> Audit {
     let mut problems = Problems::default();
     let mut audit = Audit { rows: table.rows(), ..Audit::default() };
     problems.note(spec.refuse_idle_keys(&[spec]));
-    match best_sample(&spec.data, table, &mut problems) {
+    let table = problems.note(joined(&spec.data, table));
+    match table.as_ref().and_then(|table| best_sample(&spec.data, table, &mut problems)) {
         Some(sample) => {
             audit.describe(spec, &sample);
             let built = sample.with_means(spec).and_then(|spec| Ok((Design::new(&spec, &sample)?, spec)));
@@ -122,7 +130,7 @@ pub fn check(spec: &Spec, table: &Table) -> Audit {
                 problems.note(Estimator::new(&spec, &sample, &design, &Silent).map(drop));
             }
         }
-        None => columns::check_names(spec, table, &mut problems),
+        None => table.iter().for_each(|table| columns::check_names(spec, table, &mut problems)),
     }
     audit.problems = problems.finish().err().map_or(Vec::new(), Error::into_problems);
     audit
@@ -141,7 +149,7 @@ fn best_sample(data: &DataSpec, table: &Table, problems: &mut Problems) -> Optio
 /// A remark on each column of ids that has one number in several spellings.
 fn respelled_ids(data: &DataSpec, table: &Table) -> impl Iterator<Item = String> {
     data.person.iter().chain(&data.task).filter_map(|name| {
-        let column = table.column(name).ok()?.filter(|_| data.variable(name).is_none())?;
+        let column = table.view(name).ok()?.filter(|_| data.variable(name).is_none())?.column;
         let (ids, numbers) = (column.ids(), column.numbers());
         let first = (0..ids.len()).find(|&row| ids.text(row) != column.text(row))?;
         let other = (first..ids.len())

@@ -22,7 +22,8 @@ fn deliver<T: Analysis>(
     fits: &[&Fit],
     work: impl FnOnce() -> Result<T>,
 ) -> Result<Answer> {
-    let folder = request.folder_for(&T::output(), fits.iter().flat_map(|fit| &fit.record.data_path))?;
+    let folder =
+        request.folder_for(&T::output(), fits.iter().flat_map(|fit| fit.record.paths().flatten()))?;
     Ok(Answer::analysis(request.form, &work()?, None, folder))
 }
 
@@ -63,6 +64,7 @@ fn market(request: &Request, products: &Data) -> Result<Answer> {
     let products = match products {
         Data::File(path) => Table::read(path, &ReadOptions::default(), None)?,
         Data::Frame(table) | Data::Own(table) => table.clone(),
+        Data::Several(..) => return Err(Error::input("the products must be one table")),
     };
     analyse(request, |fit, table| analysis::market(fit, table, &products, &options))
 }
@@ -85,7 +87,7 @@ pub fn predict(request: &Request) -> Result<Answer> {
     };
     let fit = request.fit(0)?;
     let table = request.table_of(0, &fit)?;
-    let folder = request.folder_for(&Prediction::output(), &fit.record.data_path)?;
+    let folder = request.folder_for(&Prediction::output(), fit.record.paths().flatten())?;
     let prediction = analysis::predict(&fit, &table, &options)?;
     Ok(Answer::analysis(request.form, &prediction, prediction.probabilities.clone(), folder))
 }

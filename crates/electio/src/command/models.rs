@@ -18,8 +18,8 @@ fn fit_options(request: &Request) -> Result<FitOptions<'_>> {
 
 pub fn estimate(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
-    let folder = request.folder_for(&Fit::output(), &spec.data.path)?;
-    let table = request.table(0, &spec.data, || spec.read_data(None))?;
+    let folder = request.folder_for(&Fit::output(), spec.data.paths())?;
+    let table = request.table(0, &spec.data, spec.wanted_columns())?;
     let mut fit = crate::fit::estimate(&spec, &table, fit_options(request)?)?;
     fit.add_partworths(|_| folder.is_some().then_some(table));
     Ok(Answer::fit(request.form, &fit).saving(folder, |to| fit.save_with_report(to)))
@@ -35,12 +35,12 @@ pub fn compare(request: &Request) -> Result<Answer> {
         by.iter().flat_map(|by| [Expr::name(by.trim())].into_iter().chain(Expr::parse(by))).collect();
     let contender = |(index, name)| {
         let spec = request.model(index)?;
-        let read = || spec.data.read_table(None, spec.expressions().chain(&groups).chain(&spec.observed()));
-        Ok(Contender { name, table: request.table(index, &spec.data, read)?, spec })
+        let wanted = spec.data.wanted_columns(spec.expressions().chain(&groups).chain(&spec.observed()));
+        Ok(Contender { name, table: request.table(index, &spec.data, wanted)?, spec })
     };
     let names: Vec<String> = request.get("names")?;
     let contenders = names.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
-    let data = contenders.iter().flat_map(|contender| &contender.spec.data.path);
+    let data = contenders.iter().flat_map(|contender| contender.spec.data.paths());
     let folder = request.folder_for(&Comparison::output(), data)?;
     let options = fit_options(request)?;
     let comparison = match (&contenders[..], classes, by) {
@@ -83,7 +83,7 @@ pub fn search(request: &Request) -> Result<Answer> {
     let mut spec = request.files.first().map_or_else(given, SearchSpec::read)?;
     spec.seed = request.get::<Option<u64>>("seed")?.unwrap_or(spec.seed);
     request.redirect(0, &mut spec.data);
-    let table = request.table(0, &spec.data, || spec.read_data(None))?;
+    let table = request.table(0, &spec.data, spec.data.wanted_columns(&spec.all_expressions()?))?;
     let folder = request.folder(&request.files)?;
     let mut executor = request.cluster.as_ref().map(|cluster| cluster.for_search(&spec, &table));
     let options = SearchOptions {
@@ -104,12 +104,9 @@ fn duration(seconds: f64) -> Result<Duration> {
 pub fn simulate(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
     let is_generated = request.given(0).is_none() && spec.simulate.persons.is_some();
-    let path = spec.data.path.as_ref().filter(|_| !is_generated);
-    let folder = request.folder(path)?;
-    let table = match request.given(0) {
-        Some(Data::Frame(table) | Data::Own(table)) => Some(table.clone()),
-        _ => path.map(|path| Table::read(path, &spec.data.read, None)).transpose()?,
-    };
+    let folder = request.folder(spec.data.paths().filter(|_| !is_generated))?;
+    let has_table = !is_generated && (request.given(0).is_some() || spec.data.path.is_some());
+    let table = has_table.then(|| request.table(0, &spec.data, None)).transpose()?;
     let simulated = crate::simulate::simulate(&spec, table.as_ref(), spec.draws.seed)?;
     let tasks = format!("{} simulated tasks", simulated.tasks);
     let text = format!("{tasks} of {} people\n", simulated.persons);
@@ -124,8 +121,8 @@ pub fn simulate(request: &Request) -> Result<Answer> {
 
 pub fn check(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
-    let folder = request.folder_for(&audit_output(), &spec.data.path)?;
-    let audit = crate::check::check(&spec, &request.table(0, &spec.data, || spec.read_data(None))?);
+    let folder = request.folder_for(&audit_output(), spec.data.paths())?;
+    let audit = crate::check::check(&spec, &request.table(0, &spec.data, spec.wanted_columns())?);
     // An object lists the problems, which a terminal shows as the error.
     let listed = audit.problems.iter().filter(|_| request.form == Form::Object);
     let problems: String = listed.map(|problem| format!("\n{problem}\n")).collect();
@@ -153,7 +150,7 @@ pub fn init(request: &Request) -> Result<Answer> {
         (Some(Data::File(file)), Some(home)) => (table_in(file)?, Some(home.path_to(file)?)),
         (Some(Data::File(file)), None) => (table_in(file)?, std::path::absolute(file).ok()),
         (Some(Data::Frame(table) | Data::Own(table)), _) => (table.clone(), None),
-        (None, _) => return Err(Error::input("`init` needs a data frame or the path of a data file")),
+        _ => return Err(Error::input("`init` needs a data frame or the path of a data file")),
     };
     let options = InitOptions {
         path,

@@ -22,6 +22,40 @@ pub enum Data {
     Own(Table),
     /// A data file.
     File(PathBuf),
+    /// Data for some of the tables that a model joins, by name, and perhaps for its main table.
+    Several(Option<Box<Data>>, Vec<(String, Data)>),
+}
+
+impl Data {
+    fn files(&self) -> Vec<&PathBuf> {
+        match self {
+            Self::File(path) => vec![path],
+            Self::Several(main, joined) => main
+                .as_deref()
+                .into_iter()
+                .chain(joined.iter().map(|(_, own)| own))
+                .flat_map(Self::files)
+                .collect(),
+            Self::Frame(_) | Self::Own(_) => Vec::new(),
+        }
+    }
+
+    /// These data as the table that `spec` joins under this name.
+    pub(super) fn joined_table(
+        &self,
+        spec: &DataSpec,
+        name: &str,
+        wanted: Option<&[String]>,
+    ) -> Result<Table> {
+        let join = &spec.joins[spec.join_named(name)?];
+        match self {
+            Self::File(path) => Ok(Table::read(path, &join.read, wanted)?),
+            Self::Frame(table) | Self::Own(table) => {
+                Ok(table.clone().with_source(format!("the frame `{name}`")))
+            }
+            Self::Several(..) => Err(Error::input(format!("`{name}` must be one table"))),
+        }
+    }
 }
 
 /// Other processes or machines, which fit the models of a search or a bootstrap.
@@ -75,13 +109,34 @@ impl Request {
 
     /// The data given for the model or fit at `index`.
     pub(super) fn given(&self, index: usize) -> Option<&Data> {
-        self.data.get(index).or(self.data.first())?.as_ref()
+        self.parts(index).0
+    }
+
+    /// The same, and those for joined tables.
+    fn parts(&self, index: usize) -> (Option<&Data>, &[(String, Data)]) {
+        match self.data.get(index).or(self.data.first()).and_then(Option::as_ref) {
+            Some(Data::Several(main, joined)) => (main.as_deref(), joined),
+            main => (main, &[]),
+        }
+    }
+
+    /// `main` with the joined tables that are given, of which files give the `wanted` columns.
+    fn with_given_tables(
+        &self,
+        index: usize,
+        spec: &DataSpec,
+        mut main: Table,
+        wanted: Option<&[String]>,
+    ) -> Result<Table> {
+        for (name, data) in self.parts(index).1 {
+            main = main.with_companion(name, &data.joined_table(spec, name, wanted)?);
+        }
+        Ok(main)
     }
 
     /// The output folder of a run that reads the files that are given, and these.
     pub(super) fn folder<'a>(&self, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Option<Folder>> {
-        let data = (self.data.iter().chain([&self.products]))
-            .filter_map(|data| if let Some(Data::File(path)) = data { Some(path) } else { None });
+        let data = self.data.iter().chain([&self.products]).flatten().flat_map(Data::files);
         let folder = self.out.as_ref().map(Folder::create).transpose()?;
         Ok(folder.map(|folder| folder.reading(inputs).reading(data)))
     }
@@ -97,10 +152,10 @@ impl Request {
 
     /// Points a model at the data given for it. No result of a frame may claim to come from a file.
     pub(super) fn redirect(&self, index: usize, spec: &mut DataSpec) {
-        match self.given(index) {
-            Some(Data::File(path)) => spec.path = Some(path.clone()),
-            Some(Data::Frame(_) | Data::Own(_)) => spec.path = None,
-            None => {}
+        let ((main, joined), path) = (self.parts(index), |data: &Data| data.files().pop().cloned());
+        main.into_iter().for_each(|data| spec.path = path(data));
+        for (name, data) in joined {
+            spec.joins.iter_mut().filter(|join| join.name == *name).for_each(|join| join.path = path(data));
         }
     }
 
@@ -108,26 +163,26 @@ impl Request {
     pub(super) fn model(&self, index: usize) -> Result<Spec> {
         let given = || Spec::from_root(&self.arguments.document(index, "the model")?.root());
         let mut spec = self.files.get(index).map_or_else(given, Spec::read)?;
-        spec.draws.seed = self.get::<Option<u64>>("seed")?.unwrap_or(spec.draws.seed);
+        if let Some(seed) = self.get("seed")? {
+            spec.draws.seed = seed;
+            spec.data.sample.iter_mut().for_each(|sample| sample.seed = seed);
+        }
         self.redirect(index, &mut spec.data);
         Ok(spec)
     }
 
-    /// The frame that is given, or else what `read` makes of the file that a model names.
-    pub(super) fn table(
-        &self,
-        index: usize,
-        spec: &DataSpec,
-        read: impl FnOnce() -> Result<Table>,
-    ) -> Result<Table> {
-        match self.given(index) {
-            Some(Data::Frame(table) | Data::Own(table)) => Ok(table.clone()),
+    /// The frames that are given, and the `wanted` columns of the other tables that a [redirected](Self::redirect) model names.
+    pub(super) fn table(&self, index: usize, spec: &DataSpec, wanted: Option<Vec<String>>) -> Result<Table> {
+        let wanted = wanted.as_deref();
+        let main = match self.given(index) {
+            Some(Data::Frame(table) | Data::Own(table)) => table.clone(),
             None if spec.path.is_none() && self.form == Form::Object => {
-                Err(Error::input("no data are named")
-                    .with_help("pass a data frame or a path as `data`, or set `path` under [data]"))
+                return Err(Error::input("no data are named")
+                    .with_help("pass a data frame or a path as `data`, or set `path` under [data]"));
             }
-            _ => read(),
-        }
+            _ => spec.read_main(None, wanted)?,
+        };
+        spec.with_joined_tables(self.with_given_tables(index, spec, main, wanted)?, wanted)
     }
 
     pub(super) fn fit(&self, index: usize) -> Result<Fit> {
@@ -136,18 +191,26 @@ impl Request {
 
     /// The data given for a fit, or else its own.
     pub(super) fn table_of(&self, index: usize, fit: &Fit) -> Result<Table> {
-        match self.given(index) {
-            Some(Data::Own(table)) if !fit.has_fingerprint_of(&fit.record.spec()?, table) => {
-                Err(Error::input("the data frame has changed since the fit")
-                    .with_help("estimate the model again, or pass the frame as `data` to use it as new data"))
-            }
-            Some(Data::Frame(table) | Data::Own(table)) => Ok(table.clone()),
-            Some(Data::File(path)) => fit.read_data(Some(path)),
+        let ((given, joined), spec) = (self.parts(index), fit.record.spec()?);
+        let main = match given {
+            Some(Data::Frame(table) | Data::Own(table)) => table.clone(),
+            Some(Data::File(path)) => fit.read_main(Some(path))?,
             None if fit.record.data_path.is_none() && self.form == Form::Object => {
-                Err(Error::input("this fit was estimated on a data frame, which is not saved or pickled")
-                    .with_help("pass the frame as `data`"))
+                return Err(Error::input(
+                    "this fit was estimated on a data frame, which is not saved or pickled",
+                )
+                .with_help("pass the frame as `data`"));
             }
-            None => fit.read_data(None),
+            _ => fit.read_main(None)?,
+        };
+        let table = fit.with_joined_tables(self.with_given_tables(index, &spec.data, main, None)?)?;
+        let parts = || given.into_iter().chain(joined.iter().map(|(_, own)| own));
+        if parts().next().is_none() {
+            fit.ensure_unchanged(&table)?;
+        } else if parts().all(|own| matches!(own, Data::Own(_))) && !fit.has_fingerprint_of(&spec, &table) {
+            return Err(Error::input("the data frame has changed since the fit")
+                .with_help("estimate the model again, or pass the frame as `data` to use it as new data"));
         }
+        Ok(table)
     }
 }

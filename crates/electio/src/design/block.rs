@@ -16,7 +16,7 @@ pub(super) struct Block {
     by_alternative: Vec<(Vec<u32>, Vec<usize>)>,
     part: Vec<f64>,
     /// The positions of the offers as the panel lists them: in each task the reference comes first.
-    ordered: Vec<usize>,
+    pub ordered: Vec<usize>,
 }
 
 impl Block {
@@ -26,6 +26,13 @@ impl Block {
 
     pub fn datum(&self, index: usize) -> &[f64] {
         &self.data[index * self.offers..][..self.offers]
+    }
+
+    pub fn slot(&self, slot: Slot) -> &[f64] {
+        match slot {
+            Slot::Column(column) => self.column(column),
+            Slot::Datum(index) => self.datum(index),
+        }
     }
 
     pub fn evaluate(
@@ -87,15 +94,12 @@ impl Block {
         }
     }
 
-    /// A datum of a curve, in the order of the panel.
-    pub fn ordered_datum(&self, index: usize) -> Vec<f64> {
-        self.ordered.iter().map(|&at| self.datum(index)[at]).collect()
-    }
-
+    /// Writes the rows of the `stored` columns, and the reference's values of all.
     pub fn write(
         &self,
         sample: &Sample,
         tasks: Range<usize>,
+        stored: &[usize],
         mut differences: &mut [f64],
         mut levels: &mut [f64],
     ) {
@@ -109,8 +113,8 @@ impl Block {
                 .zip(self.values.chunks_exact(self.offers))
                 .for_each(|(out, column)| *out = column[reference]);
             for &position in &positions[1..] {
-                let row = differences.split_off_mut(..columns).unwrap_or_default();
-                for (column, out) in row.iter_mut().enumerate() {
+                let row = differences.split_off_mut(..stored.len()).unwrap_or_default();
+                for (column, out) in stored.iter().zip(row) {
                     *out = self.values[column * self.offers + position]
                         - self.values[column * self.offers + reference];
                 }

@@ -1,6 +1,7 @@
 //! Names the row on which a function of the coefficients has no value.
 
 use electio_likelihood::CurveEvaluator;
+use rayon::prelude::*;
 
 use super::{Design, Sample};
 use crate::description::Nonlinear;
@@ -91,7 +92,7 @@ impl Design {
                 return Some((function, None));
             }
         }
-        let cells = self.panel.cell_count();
+        let panel = &self.panel;
         for (curve, terms) in self
             .panel
             .curves
@@ -99,10 +100,16 @@ impl Design {
             .zip(&self.curve_terms)
             .filter(|(own, _)| is_known(&own.formula.coefficients()))
         {
-            let mut evaluator = CurveEvaluator::new(&curve.formula);
-            let expansion = evaluator.expansion(curve, 0..cells, values).iter().take(columns);
+            let in_piece = |evaluator: &mut CurveEvaluator, tasks: std::ops::Range<usize>| {
+                let expansion =
+                    evaluator.expansion(&curve.data_in(panel, tasks.clone()), values).iter().take(columns);
+                let place =
+                    expansion.filter_map(|column| column.iter().position(|own| !own.is_finite())).min();
+                Some(panel.cells_of(tasks.start).start + place?)
+            };
+            let pieces = panel.pieces().collect::<Vec<_>>().into_par_iter();
             let Some(cell) =
-                expansion.filter_map(|column| column.iter().position(|own| !own.is_finite())).min()
+                pieces.map_init(|| CurveEvaluator::new(&curve.formula), in_piece).flatten().min()
             else {
                 continue;
             };

@@ -7,6 +7,7 @@ use electio_likelihood as kernel;
 
 use super::context::Context;
 use super::formula::translate;
+use super::sample::WEIGHT_KEY;
 use crate::description::{Description, Nonlinear, Role, Term};
 use crate::error::{Problems, Result};
 use crate::limits;
@@ -53,7 +54,7 @@ pub(super) struct Part<'a> {
     pub formula: Formula<'a>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Slot {
     Column(usize),
     Datum(usize),
@@ -84,6 +85,12 @@ impl<'a> Layout<'a> {
             problems.note(layout.add(context, description, index));
             limits::TERMS.check(layout.terms.len())?;
             limits::EXPANDED_SIZE.check(layout.size)?;
+        }
+        if let Some(correction) = context.sample.sampling_correction() {
+            let multiplicand = layout.multiplicand(Vec::new(), context.sample.alternatives().len());
+            layout.multiplicands[multiplicand].present.fill(true);
+            let column = layout.plain_column(multiplicand, &[]);
+            layout.fill(context, Slot::Column(column), None, &correction, WEIGHT_KEY)?;
         }
         if let Some(scale) = &description.scale {
             let (formula, data) = translate(description, scale);
@@ -173,13 +180,18 @@ impl<'a> Layout<'a> {
             self.curves[curve].terms.push(index);
             self.fill_curve(context, curve, alternative, &term.data, &data, function)?;
         } else {
-            let column = *own.plain.get_or_insert(self.terms.len());
-            self.terms.extend((column == self.terms.len()).then(|| term.coefficients.clone()));
+            let column = self.plain_column(multiplicand, &term.coefficients);
             self.fill(context, Slot::Column(column), alternative, &term.data, &term.key)?;
         }
         self.multiplicands[multiplicand].reads_data |=
             self.parts[parts..].iter().any(|part| part.formula.reads_data());
         Ok(())
+    }
+
+    fn plain_column(&mut self, multiplicand: usize, coefficients: &[usize]) -> usize {
+        let column = *self.multiplicands[multiplicand].plain.get_or_insert(self.terms.len());
+        self.terms.extend((column == self.terms.len()).then(|| coefficients.to_vec()));
+        column
     }
 
     fn fill(

@@ -17,6 +17,7 @@ mod means;
 mod outcomes;
 mod pack;
 mod sample;
+mod storage;
 mod variation;
 
 use std::ops::Range;
@@ -29,7 +30,7 @@ use self::layout::Layout;
 use self::outcomes::Readings;
 use self::sample::Stages;
 pub use self::sample::{Choices, Sample, SampleOptions};
-pub(crate) use self::sample::{Groups, kept_table, refuse_mistyped, rows_in_use};
+pub(crate) use self::sample::{Groups, joined, kept_table, refuse_mistyped, rows_in_use};
 use self::variation::Variation;
 use crate::description::expansion::Expansions;
 use crate::description::{Characteristic, Description, Instance, Levels, Vocabulary};
@@ -93,6 +94,12 @@ impl Design {
     }
 
     fn build(spec: &Spec, sample: &Sample, vocabulary: Option<&Vocabulary>) -> Result<Self> {
+        spec.check_sampling()?;
+        if sample.has_repeats() && !spec.nests.is_empty() {
+            let error = Error::input("a task has an alternative twice, which a nest cannot hold")
+                .with_help("remove [nests]; on sampled alternatives their estimates would be biased too");
+            return Err(spec.data.origin.at_key(error, "nests"));
+        }
         let stages = sample.in_stages(spec.best_worst, spec.expressions_and_variables());
         let readings = Readings::new(spec, sample, vocabulary)?;
         let sample = stages.as_ref().map_or(sample, |own| &own.sample);
@@ -235,7 +242,8 @@ impl Design {
 fn check_scale(spec: &Spec, sample: &Sample, panel: &Panel) -> Result<()> {
     let data = panel.scale.map_or(&[][..], |scale| &panel.curves[scale].data);
     let differs = |&task: &usize| {
-        data.iter().any(|datum| datum[panel.cells_of(task)].windows(2).any(|pair| pair[0] != pair[1]))
+        data.iter()
+            .any(|datum| datum.of_tasks(panel, task..task + 1).windows(2).any(|pair| pair[0] != pair[1]))
     };
     let Some(task) = (0..if data.is_empty() { 0 } else { panel.tasks() }).find(differs) else {
         return Ok(());

@@ -64,7 +64,7 @@ impl Variation {
     pub fn merge(&mut self, other: Self) {
         self.differs |= other.differs;
         self.changes |= other.changes;
-        self.values.resize(other.values.len(), f64::NAN);
+        self.values.resize(other.values.len().max(self.values.len()), f64::NAN);
         self.see(other.values.into_iter().enumerate().filter(|(_, value)| !value.is_nan()));
     }
 

@@ -70,6 +70,9 @@ fn refuse_unwritten(fit: &Fit, spec: &Spec) -> Result<()> {
     let description = &fit.record.description;
     let part = match () {
         () if spec.data.is_ranked() => "rankings or worst choices",
+        () if !spec.data.joins.is_empty() || spec.data.is_by_respondent() => "joined tables",
+        () if spec.data.sample.is_some() => "sampled alternatives",
+        () if !spec.data.dropped.is_empty() => "dropped alternatives",
         () if !spec.outcomes.is_empty() => "outcomes",
         () if description.coefficients.iter().any(|own| own.per_task) => {
             "coefficients that are drawn for each task"
@@ -98,6 +101,10 @@ pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<Strin
     let draws = draws.unwrap_or(DEFAULT_DRAWS).max(1);
     limits::DRAWS.check(draws)?;
     let (sample, _) = fit.rebuild(&spec, &table)?;
+    if sample.has_repeats() {
+        return Err(Error::input("data with an alternative twice in a task cannot be exported")
+            .with_help("remove `alternative` under [data], so that rows are numbered"));
+    }
 
     let names = Names::avoiding(&[biogeme::PRELUDE, apollo::PRELUDE]);
     let weight_unit = match target {

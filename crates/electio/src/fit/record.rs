@@ -20,10 +20,13 @@ use crate::spec::{OutcomeSpec, Spec};
 pub struct Record {
     /// The version of electio that made it.
     pub version: String,
-    /// The model file, without the path of the data.
+    /// The model file, without the paths of the data.
     pub model: String,
     /// The data file, if the data came from one.
     pub data_path: Option<PathBuf>,
+    /// The same for each joined table.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub joined_paths: Vec<Option<PathBuf>>,
     /// The [`fingerprint`] of the columns that the model reads.
     pub data_fingerprint: String,
     /// The choices that were fitted.
@@ -41,6 +44,8 @@ struct StoredRecord {
     version: String,
     model: String,
     data_path: Option<PathBuf>,
+    #[serde(default)]
+    joined_paths: Vec<Option<PathBuf>>,
     data_fingerprint: String,
     observations: Observations,
     vocabulary: Vocabulary,
@@ -50,13 +55,30 @@ impl TryFrom<StoredRecord> for Record {
     type Error = String;
 
     fn try_from(stored: StoredRecord) -> std::result::Result<Self, String> {
-        let StoredRecord { version, model, data_path, data_fingerprint, observations, vocabulary } = stored;
+        let StoredRecord {
+            version,
+            model,
+            data_path,
+            joined_paths,
+            data_fingerprint,
+            observations,
+            vocabulary,
+        } = stored;
         let description =
             Spec::parse(&model, "the fitted model", "").and_then(|spec| Description::new(&spec, &vocabulary));
         let description = description.map_err(|error: Error| {
             format!("its model, or its list of alternatives and levels, is damaged: {}", error.message())
         })?;
-        Ok(Self { version, model, data_path, data_fingerprint, observations, vocabulary, description })
+        Ok(Self {
+            version,
+            model,
+            data_path,
+            joined_paths,
+            data_fingerprint,
+            observations,
+            vocabulary,
+            description,
+        })
     }
 }
 
@@ -147,8 +169,15 @@ fn tally_of_answers(spec: &Spec, sample: &Sample) -> u64 {
 }
 
 /// A hash of the values in the columns of `table` that `wanted` names, or in all of them. It is the same for the
-/// same data in any file format.
+/// same data in any file format. Those of its companions follow, each as `+NAME:HASH`.
 pub fn fingerprint(table: &Table, wanted: Option<&[String]>) -> String {
+    let companion = |(name, own): &(String, Table)| format!("+{name}:{}", hash_of_columns(own, wanted));
+    let mut companions: Vec<String> = table.companions().iter().map(companion).collect();
+    companions.sort();
+    hash_of_columns(table.unjoined(), wanted) + &companions.concat()
+}
+
+fn hash_of_columns(table: &Table, wanted: Option<&[String]>) -> String {
     let mut names: Vec<&String> = wanted.unwrap_or(table.names()).iter().collect();
     names.sort_by_key(|name| name.to_lowercase());
     names.dedup();
@@ -172,7 +201,13 @@ pub fn fingerprint(table: &Table, wanted: Option<&[String]>) -> String {
 impl Record {
     pub(super) fn new(spec: &Spec, sample: &Sample, design: &Design) -> Self {
         let mut portable = spec.clone();
-        let data_path = portable.data.path.take().map(|path| std::path::absolute(&path).unwrap_or(path));
+        let take = |path: &mut Option<PathBuf>| {
+            path.take()
+                .map(|path| std::path::absolute(&path).unwrap_or(path))
+                .filter(|path| path.to_str().is_some())
+        };
+        let data_path = take(&mut portable.data.path);
+        let joined_paths = portable.data.joins.iter_mut().map(|join| take(&mut join.path)).collect();
         let wanted = spec.wanted_columns();
         let (data_fingerprint, observations) = rayon::join(
             || fingerprint(sample.table(), wanted.as_deref()),
@@ -181,7 +216,8 @@ impl Record {
         Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             model: portable.to_toml(),
-            data_path: data_path.filter(|path| path.to_str().is_some()),
+            data_path,
+            joined_paths,
             data_fingerprint,
             observations,
             vocabulary: design.vocabulary.clone(),
@@ -189,10 +225,25 @@ impl Record {
         }
     }
 
-    /// The model that was fitted, with the path of its data.
+    /// The model that was fitted, with the paths of its data.
     pub fn spec(&self) -> Result<Spec> {
         let mut spec = Spec::parse(&self.model, "the fitted model", "")?;
         spec.data.path.clone_from(&self.data_path);
+        spec.data
+            .joins
+            .iter_mut()
+            .zip(&self.joined_paths)
+            .for_each(|(join, path)| join.path.clone_from(path));
         Ok(spec)
+    }
+
+    /// The file of the main table and then of each joined one, where it came from one.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Option<PathBuf>> {
+        std::iter::once(&self.data_path).chain(&self.joined_paths)
+    }
+
+    /// The same, to change them.
+    pub(crate) fn paths_mut(&mut self) -> impl Iterator<Item = &mut Option<PathBuf>> {
+        std::iter::once(&mut self.data_path).chain(&mut self.joined_paths)
     }
 }

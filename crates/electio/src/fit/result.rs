@@ -47,6 +47,12 @@ pub struct Fit {
     pub tasks: usize,
     /// The number of people; without a `person` column, of tasks.
     pub persons: usize,
+    /// The further tasks that were left out for choosing an alternative with `drop = true`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped_tasks: Option<usize>,
+    /// The alternatives in each task, if they were sampled. The log-likelihood and the criteria are then those of the sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sampled_alternatives: Option<usize>,
     /// Whether robust errors are clustered by person.
     pub clustered: bool,
     /// The number of parameters that were not fixed.

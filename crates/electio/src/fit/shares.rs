@@ -55,7 +55,8 @@ impl Fit {
 
     /// The same for the shares of the alternatives.
     pub(super) fn market_shares(&self, spec: &Spec, design: &Design) -> Option<Vec<MarketShare>> {
-        if !self.converged || spec.data.lacks_choice {
+        // Shares among sampled alternatives are no prediction.
+        if !self.converged || spec.data.lacks_choice || spec.data.sample.is_some() {
             return None;
         }
         let probabilities = probabilities(design, &self.solution.values, self.draws_for_shares(spec));

@@ -74,6 +74,8 @@ pub(crate) fn summarise(
         weight_unit,
         tasks: sample.tasks(),
         persons: sample.persons(),
+        dropped_tasks: (!spec.data.dropped.is_empty()).then(|| sample.dropped_tasks()),
+        sampled_alternatives: sample.sampling().map(|own| own.size),
         clustered,
         estimated_parameters,
         seconds,

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use super::families::{Family, is_position};
 use super::field::{Field, Groups, Level, is_numbering};
-use super::names::{
-    self, COUNT, DISTANCE, NONE, burden, identifier, is_identifier, unique, words,
-};
+use super::names::{self, COUNT, DISTANCE, NONE, burden, identifier, is_identifier, unique, words};
 use super::reading::Reading;
 use crate::design::{Sample, SampleOptions};
 use crate::error::{Error, Result};
@@ -56,7 +54,9 @@ pub(super) fn select(reading: &mut Reading, sample: &Sample) {
             let is_kept = is_long || is_burden || if is_panel { varies(family) } else { is_shared };
             if is_kept && (is_report || names::JUDGED.occur_in(&family.stem)) {
                 let name = identifier(&family.stem);
-                reading.doubts.push(format!("`{name}` is taken for an attribute; delete it if it follows from the choice."));
+                reading.doubts.push(format!(
+                    "`{name}` is taken for an attribute; delete it if it follows from the choice."
+                ));
             }
             return is_kept;
         };
@@ -100,11 +100,16 @@ pub(super) fn find_opt_outs(reading: &mut Reading, sample: &Sample) {
         let role = if is_opt_out { "is taken for \"none of these\"" } else { "gets only a constant" };
         reading.doubts.push(format!("Alternative `{name}` has no attributes, and {role}."));
         // pandas numbers repeated names from the second on, as `time`, `time.1` and `time.2`.
-        let is_untagged = |field: &&Field| reading.families.iter().any(|own| own.members().count() > 1 && own.stem == field.words);
-        let untagged: Vec<&str> = reading.unused().into_iter().filter(is_untagged).map(|own| own.name).collect();
+        let is_untagged = |field: &&Field| {
+            reading.families.iter().any(|own| own.members().count() > 1 && own.stem == field.words)
+        };
+        let untagged: Vec<&str> =
+            reading.unused().into_iter().filter(is_untagged).map(|own| own.name).collect();
         if let [first, ..] = untagged[..] {
             reading.is_guess = true;
-            reading.doubts.push(format!("Left out `{first}`: if it belongs to an alternative, name it as that one's others."));
+            reading.doubts.push(format!(
+                "Left out `{first}`: if it belongs to an alternative, name it as that one's others."
+            ));
         }
     }
     // Several are more likely the grades of an answer, such as "probably A" and "surely A".
@@ -130,11 +135,14 @@ pub(super) fn are_categories(name: &[String], values: &[&Level]) -> bool {
     let is_measured = burden(name).is_some() || DISTANCE.occur_in(name);
     let is_rated = values.len() <= 5 && values[0].cell.number == 1.0 && is_numbering(values);
     let is_amount = COUNT.occur_in(name) || (is_measured && !is_rated);
-    let is_small = |own: &&Level| own.cell.number.fract() == 0.0 && (0.0..=MOST_LEVELS[0] as f64).contains(&own.cell.number);
+    let is_small = |own: &&Level| {
+        own.cell.number.fract() == 0.0 && (0.0..=MOST_LEVELS[0] as f64).contains(&own.cell.number)
+    };
     let is_dummy = values.iter().all(|own| own.cell.number == 0.0 || own.cell.number == 1.0);
     let is_coded = values.len() <= MOST_LEVELS[0] && values.iter().all(is_small) && !is_dummy;
     count(true) > count(false)
-        || (is_coded && (!is_amount || (is_numbering(values) && values.iter().all(|own| own.cell.text.is_some()))))
+        || (is_coded
+            && (!is_amount || (is_numbering(values) && values.iter().all(|own| own.cell.text.is_some()))))
 }
 
 /// The value at either end of sorted ones that looks like a code for no answer, such as -99 or 999.

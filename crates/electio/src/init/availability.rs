@@ -29,7 +29,8 @@ pub(super) fn find(reading: &mut Reading, sample: &Sample) {
     let rule = |index: usize, rows: Rows| {
         let columns = families.iter().filter_map(|family| family.column(index));
         let flags = columns.filter_map(|own| Some((!AVAILABLE.occur_in(&own.words), rows.flag(own)?)));
-        let shared: Vec<&Family> = families.iter().filter(|own| is_long || own.members().count() > 1).collect();
+        let shared: Vec<&Family> =
+            families.iter().filter(|own| is_long || own.members().count() > 1).collect();
         let shared: Vec<&Field> = shared.iter().filter_map(|own| own.column(index)).collect();
         flags.min_by_key(|own| own.0).map(|own| own.1).or_else(|| rows.filled(&shared))
     };
@@ -40,12 +41,15 @@ pub(super) fn find(reading: &mut Reading, sample: &Sample) {
             alternative.available = rule(index, Rows { offered: &offered[index], chosen: &chosen[index] });
         }
     }
-    let rules = reading.data.alternatives.iter().flat_map(|own| &own.available).chain(&reading.data.available);
+    let rules =
+        reading.data.alternatives.iter().flat_map(|own| &own.available).chain(&reading.data.available);
     let mut rules: Vec<String> = rules
         .map(|rule| if is_flag(rule) { format!("`{rule}`") } else { "blank attributes".into() })
         .collect();
     rules.dedup();
-    reading.assumptions.extend((!rules.is_empty()).then(|| format!("Availability is given by {}.", listing(rules))));
+    reading
+        .assumptions
+        .extend((!rules.is_empty()).then(|| format!("Availability is given by {}.", listing(rules))));
     let unused = reading.unused();
     families.retain(|family| family.members().all(|own| unused.iter().any(|other| other.name == own.name)));
     reading.families = families;
@@ -62,8 +66,9 @@ impl Rows<'_> {
         if field.has_gaps() || field.levels.len() > 2 {
             return None;
         }
-        let count =
-            |rows: &[u32], level: &Level| rows.iter().filter(|&&row| field.codes[row as usize] == level.code).count();
+        let count = |rows: &[u32], level: &Level| {
+            rows.iter().filter(|&&row| field.codes[row as usize] == level.code).count()
+        };
         let open = field.levels.iter().max_by_key(|own| count(self.chosen, own))?;
         let (offers, slips) = (count(self.offered, open), self.chosen.len() - count(self.chosen, open));
         let is_named = AVAILABLE.occur_in(&field.words) && 50 * slips <= self.chosen.len();
@@ -79,13 +84,16 @@ impl Rows<'_> {
 
     /// The rule that some attribute is filled in, if most of them are blank on rows where nobody chose.
     fn filled(&self, columns: &[&Field]) -> Option<Expr> {
-        let is_blank = |field: &Field, row: u32| field.column.is_missing(row as usize) || field.at(row) <= 0.0;
+        let is_blank =
+            |field: &Field, row: u32| field.column.is_missing(row as usize) || field.at(row) <= 0.0;
         let is_closed = |field: &Field, row: u32| {
             if field.has_gaps() { field.column.is_missing(row as usize) } else { is_blank(field, row) }
         };
         // 0 is a level like any other, unless it is a cost or time.
         let can_tell = |field: &Field| {
-            field.has_gaps() || (!field.is_binary() && (burden(&field.words).is_some() || field.levels[0].cell.number < 0.0))
+            field.has_gaps()
+                || (!field.is_binary()
+                    && (burden(&field.words).is_some() || field.levels[0].cell.number < 0.0))
         };
         let is_telling = |field: &&Field| {
             can_tell(field)
@@ -94,11 +102,18 @@ impl Rows<'_> {
         };
         let telling: Vec<&Field> = columns.iter().copied().filter(is_telling).collect();
         let has_gaps = telling.iter().any(|own| own.has_gaps());
-        let closed: Vec<u32> =
-            self.offered.iter().copied().filter(|&row| telling.iter().all(|own| is_closed(own, row))).collect();
+        let closed: Vec<u32> = self
+            .offered
+            .iter()
+            .copied()
+            .filter(|&row| telling.iter().all(|own| is_closed(own, row)))
+            .collect();
         let agreeing = columns.iter().filter(|own| closed.iter().all(|&row| is_blank(own, row))).count();
         let is_shown = has_gaps || telling.len() > 1 || self.is_convincing(closed.len());
-        let is_found = !closed.is_empty() && closed.len() < self.offered.len() && 2 * agreeing >= columns.len() && is_shown;
+        let is_found = !closed.is_empty()
+            && closed.len() < self.offered.len()
+            && 2 * agreeing >= columns.len()
+            && is_shown;
         let is_open = |own: &&Field| match own.has_gaps() {
             true => own.is_present(),
             false => Expr::binary(Operator::Greater, own.expression(), Expr::number(0.0)),

@@ -26,7 +26,8 @@ pub(super) fn all<'a>(trial: &Trial<'a>) -> Vec<Characteristic<'a>> {
         let values = values_of(field, &rows);
         // A few codes for no answer are further categories.
         let is_code = |own: &&Level| {
-            field.is_discrete() && (own.cell.number < 0.0 || [97.0, 98.0, 99.0, 999.0].contains(&own.cell.number))
+            field.is_discrete()
+                && (own.cell.number < 0.0 || [97.0, 98.0, 99.0, 999.0].contains(&own.cell.number))
         };
         let given: &Vec<&Level> = &values.iter().copied().filter(|own| !is_code(own)).collect();
         let is_coded =

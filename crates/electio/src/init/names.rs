@@ -58,7 +58,8 @@ pub(super) const NONE: Words = Words("none neither no optout out outside nothing
 pub(super) const AVAILABLE: Words = Words("av avl avail available unavail");
 pub(super) const WEIGHT: Words = Words("weight weights wt wgt");
 pub(super) const PLACE: Words = Words("zone taz zip postcode origin dest destination code");
-pub(super) const REPORT: Words = Words("attitude reported actual certainty satisfaction pred predicted fitted");
+pub(super) const REPORT: Words =
+    Words("attitude reported actual certainty satisfaction pred predicted fitted");
 /// Attributes that may as well be what a person or an earlier model made of the choice.
 pub(super) const JUDGED: Words = Words("weight wt rating score prob");
 pub(super) const ITEM: Words = Words("q item");

@@ -81,7 +81,8 @@ impl<'a> Trial<'a> {
         };
         // What cannot be read may be the very price.
         reading.is_guess |= !reading.fields.faulty.is_empty();
-        let unreadable = reading.fields.faulty.iter().map(|(name, error)| ((*name).to_owned(), error.clone()));
+        let unreadable =
+            reading.fields.faulty.iter().map(|(name, error)| ((*name).to_owned(), error.clone()));
         for (name, error) in unreadable.chain(refused) {
             reading.doubts.push(format!("Left out {name}: {}.", reason(&error)));
             reading.leave_out(&name, reason(&error));

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use electio_likelihood::{Curve, CurveEvaluator, FixedDraws, Likelihood, Regret, Rule};
+use electio_likelihood::{CurveData, CurveEvaluator, FixedDraws, Likelihood, Regret, Rule};
 use electio_numerics::sequence::Sequence;
 
 use super::slopes::{ColumnSlopes, Slopes};
@@ -38,33 +38,34 @@ impl Case<'_> {
     }
 
     /// The value of `curve`, which has the formula of the panel's curve with this index, in each available alternative.
-    fn curve(&self, index: usize, curve: &Curve) -> Vec<f64> {
-        self.evaluators.borrow_mut()[index]
-            .values(curve, self.design.cells_of(self.task), self.coefficients)
-            .to_vec()
+    fn curve(&self, index: usize, curve: &CurveData) -> Vec<f64> {
+        self.evaluators.borrow_mut()[index].values(curve, self.coefficients).to_vec()
+    }
+
+    /// The same on the panel's own data.
+    fn own_curve(&self, index: usize) -> Vec<f64> {
+        let panel = self.design.choices();
+        self.curve(index, &panel.curves[index].data_in(panel, self.task..self.task + 1))
     }
 
     /// What multiplies the values of this task.
     pub fn scale(&self) -> f64 {
-        let panel = self.design.choices();
-        panel.scale.map_or(1.0, |index| self.curve(index, &panel.curves[index])[0])
+        self.design.choices().scale.map_or(1.0, |index| self.own_curve(index)[0])
     }
 
     /// What the terms in `columns` add to each available alternative, less what they add to the first.
     fn attribute(&self, columns: &[usize], values: &mut Vec<f64>) {
         let panel = self.design.choices();
-        let value = |row: usize| {
-            columns
-                .iter()
-                .map(|&c| self.multiplier(c) * panel.differences[row * panel.columns + c])
-                .sum::<f64>()
-        };
         values.clear();
-        values.extend(std::iter::once(0.0).chain(panel.rows_of(self.task).map(value)));
+        values.resize(panel.cells_of(self.task).len(), 0.0);
+        for &column in columns {
+            let (multiplier, gaps) = (self.multiplier(column), panel.differences_in(self.task, column));
+            values[1..].iter_mut().zip(gaps).for_each(|(sum, gap)| *sum += multiplier * gap);
+        }
         for (index, curve) in
             panel.curves.iter().enumerate().filter(|(_, own)| columns.contains(&own.columns.start))
         {
-            let (own, multiplier) = (self.curve(index, curve), self.multiplier(curve.columns.start));
+            let (own, multiplier) = (self.own_curve(index), self.multiplier(curve.columns.start));
             values.iter_mut().zip(&own).for_each(|(sum, value)| *sum += multiplier * (value - own[0]));
         }
     }
@@ -73,7 +74,7 @@ impl Case<'_> {
     fn slopes<'s>(&self, column: &'s ColumnSlopes) -> std::borrow::Cow<'s, [f64]> {
         let cells = self.design.cells_of(self.task);
         let Some((index, ends)) = &column.curve else { return column.data[cells].into() };
-        let [below, above] = ends.each_ref().map(|curve| self.curve(*index, curve));
+        let [below, above] = ends.each_ref().map(|curve| self.curve(*index, &curve.part(cells.clone())));
         let slope = |(i, per_step): (usize, &f64)| {
             if *per_step == 0.0 { 0.0 } else { (above[i] - below[i]) * per_step }
         };

@@ -37,19 +37,25 @@ impl ShareFit {
     /// The shares of a design whose data hold choices, given the probability of each offer.
     pub fn new(design: &Design, probabilities: &[f64]) -> Self {
         let panel = design.choices();
-        let mut chosen = vec![0.0; probabilities.len()];
-        (0..panel.tasks()).for_each(|task| chosen[panel.cells_of(task).start] = 1.0);
-        let (predicted, observed) = (shares(design, probabilities), shares(design, &chosen));
+        let (predicted, mut observed) = (shares(design, probabilities), vec![0.0; panel.alternatives]);
+        for (weight, tasks) in design.people() {
+            tasks.for_each(|task| observed[panel.reference[task] as usize] += weight);
+        }
+        let total = design.total_weight();
+        observed.iter_mut().for_each(|sum| *sum /= total);
         let gaps: Vec<f64> = predicted.iter().zip(&observed).map(|(p, o)| p - o).collect();
         let (mut variances, mut mae_variance) = (vec![0.0; gaps.len()], 0.0);
         let (mut offered, mut residuals) = (vec![false; gaps.len()], vec![0.0; gaps.len()]);
         for person in 0..panel.persons() {
             let (tasks, weight) = (panel.tasks_of(person), panel.variance_weight(person));
             residuals.iter_mut().zip(&gaps).for_each(|(sum, gap)| *sum = -gap * tasks.len() as f64);
-            for (alternative, cell) in tasks.flat_map(|task| panel.available(task).zip(panel.cells_of(task)))
-            {
-                residuals[alternative] += probabilities[cell] - chosen[cell];
-                offered[alternative] = true;
+            for task in tasks {
+                for (place, (alternative, p)) in
+                    panel.available(task).zip(&probabilities[panel.cells_of(task)]).enumerate()
+                {
+                    residuals[alternative] += p - f64::from(place == 0);
+                    offered[alternative] = true;
+                }
             }
             variances.iter_mut().zip(&residuals).for_each(|(sum, r)| *sum += weight * r * r);
             mae_variance +=

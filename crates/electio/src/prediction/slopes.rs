@@ -1,6 +1,6 @@
 //! The slopes of a design's columns in the attribute that a coefficient stands for.
 
-use electio_likelihood::{Curve, Panel};
+use electio_likelihood::{CurveData, Panel};
 
 use crate::design::Design;
 
@@ -21,7 +21,7 @@ pub(super) struct ColumnSlopes {
     /// The slopes of its data. For a curve, 1 over the distance between the two below where they differ, and else 0.
     pub data: Vec<f64>,
     /// The index of its curve, and that at a lower and at a higher attribute. Its slope depends on the coefficients.
-    pub curve: Option<(usize, [Curve; 2])>,
+    pub curve: Option<(usize, [CurveData<'static>; 2])>,
 }
 
 impl Slopes {
@@ -33,8 +33,9 @@ impl Slopes {
             panel.curves.iter().any(|own| own.columns.contains(column) && own.columns.start != *column)
         };
         let empty = |column: usize| {
-            let curve =
-                panel.curve_at(column).map(|index| (index, [(); 2].map(|()| panel.curves[index].clone())));
+            let curve = panel
+                .curve_at(column)
+                .map(|index| (index, [(); 2].map(|()| whole(panel, index).into_owned())));
             ColumnSlopes { column, data: vec![0.0; cells], curve }
         };
         // The scale multiplies the slopes of both attributes alike.
@@ -60,7 +61,10 @@ impl Slopes {
         let factors = |own: &ColumnSlopes| design.model.terms[own.column].iter().copied();
         let multiplies_any = description.terms.iter().any(|term| term.coefficients.contains(&k));
         let is_own = |own: &&ColumnSlopes| {
-            let in_curve = own.curve.iter().flat_map(|(_, [curve, _])| curve.formula.coefficients().to_vec());
+            let in_curve = own
+                .curve
+                .iter()
+                .flat_map(|(index, _)| design.choices().curves[*index].formula.coefficients());
             let mut inside = factors(own).flat_map(|factor| description.sources(factor)).chain(in_curve);
             if multiplies_any {
                 factors(own).any(|factor| factor == k)
@@ -145,11 +149,11 @@ impl ColumnSlopes {
             }
             return;
         };
-        let [below, above] = panels.map(|panel| &panel.curves[*index]);
+        let [below, above] = panels.map(|panel| whole(panel, *index));
         for cell in cells {
-            for (end, from) in ends.iter_mut().zip([below, above]) {
-                end.factor[cell] = from.factor[cell];
-                end.data.iter_mut().zip(&from.data).for_each(|(to, from)| to[cell] = from[cell]);
+            for (end, from) in ends.iter_mut().zip([&below, &above]) {
+                end.factor.to_mut()[cell] = from.factor[cell];
+                end.data.iter_mut().zip(&from.data).for_each(|(to, from)| to.to_mut()[cell] = from[cell]);
             }
             let data_move = above.factor[cell] != 0.0
                 && below.data.iter().zip(&above.data).any(|(a, b)| a[cell] != b[cell]);
@@ -159,16 +163,22 @@ impl ColumnSlopes {
     }
 }
 
+/// The numbers of a curve in all cells.
+fn whole(panel: &Panel, curve: usize) -> CurveData<'_> {
+    panel.curves[curve].data_in(panel, 0..panel.tasks())
+}
+
 /// The data of a column in each cell or, for a curve, its factor.
 fn values(panel: &Panel, column: usize) -> Vec<f64> {
     if let Some(constant) = column.checked_sub(panel.columns) {
         return panel.cells().map(|(_, j)| f64::from(j == panel.constants[constant])).collect();
     }
     let of = |task: usize| {
-        let gaps = panel.rows_of(task).map(|row| panel.differences[row * panel.columns + column]);
+        let gaps = panel.differences_in(task, column);
         std::iter::once(0.0).chain(gaps).map(move |gap| panel.levels[task * panel.columns + column] + gap)
     };
-    panel
-        .curve_at(column)
-        .map_or_else(|| (0..panel.tasks()).flat_map(of).collect(), |index| panel.curves[index].factor.clone())
+    panel.curve_at(column).map_or_else(
+        || (0..panel.tasks()).flat_map(of).collect(),
+        |index| panel.curves[index].factor.iter(panel).collect(),
+    )
 }

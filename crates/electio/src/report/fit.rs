@@ -211,11 +211,13 @@ impl Fit {
 
     /// The size of the sample, in words.
     pub(crate) fn sample_text(&self) -> String {
-        if self.clustered {
-            format!("{} tasks of {} people", self.tasks, self.persons)
-        } else {
-            format!("{} tasks", self.tasks)
-        }
+        let parts = [
+            Some(format!("{} tasks", self.tasks)),
+            self.clustered.then(|| format!(" of {} people", self.persons)),
+            self.sampled_alternatives.map(|size| format!(", each with a sample of {size} alternatives")),
+            self.dropped_tasks.map(|count| format!(", without {count} that chose a dropped alternative")),
+        ];
+        parts.into_iter().flatten().collect()
     }
 }
 

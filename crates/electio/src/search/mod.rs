@@ -88,7 +88,7 @@ pub(crate) fn run(
     let starts = Problems::gather(
         settings.start.iter().map(|path| space.import(&split.adopt(path)?, &split.training)),
     )?;
-    let inputs = settings.start.iter().chain(&settings.benchmarks).chain(&spec.data.path);
+    let inputs = settings.start.iter().chain(&settings.benchmarks).chain(spec.data.paths());
     let folder = folder.map(|folder| folder.clone().reading(inputs).ready_for(output)).transpose()?;
     let open = |folder| Journal::open(folder, &Header::new(spec, table, &starts), &evaluator);
     let (journal, earlier) = folder.as_ref().map(open).transpose()?.unzip();

@@ -158,7 +158,10 @@ impl Refit {
 
 /// The text of a model file, what that text reads as, and its converged fit.
 fn fit_as_saved(mut spec: Spec, table: &Table, progress: &dyn Progress) -> Result<(String, Spec, Fit)> {
-    spec.data.path = spec.data.path.map(|path| tidy(&path).unwrap_or(path));
+    let joined = spec.data.joins.iter_mut().map(|join| &mut join.path);
+    for path in joined.chain([&mut spec.data.path]) {
+        *path = path.take().map(|path| tidy(&path).unwrap_or(path));
+    }
     let text = spec.to_toml();
     let spec = Spec::parse(&text, "a model of the search", "")?;
     let fit = estimate(&spec, table, FitOptions { progress, ..FitOptions::default() })?;

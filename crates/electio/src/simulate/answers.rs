@@ -82,17 +82,20 @@ impl Answers {
         Ok(answers)
     }
 
-    /// The sample's table with the answers in the columns that the model names.
+    /// The sample's main table with the answers in the columns that the model names.
     pub fn write(&self, spec: &Spec, sample: &Sample) -> Table {
-        let (data, mut table) = (&spec.data, sample.table().clone());
+        let (data, mut table) = (&spec.data, sample.table().unjoined().clone());
+        let record = |task: usize, own: usize| sample.row_of(task, own) as usize / sample.table().width();
         let has_row = |own: &u32| sample.rowless() != Some(*own as usize);
         let mut column = |name: &str, answer: &dyn Fn(usize) -> Option<u32>| {
             let mut cells = vec![data.is_long().then_some("0"); table.rows()];
             for (task, own) in
                 (0..sample.tasks()).filter_map(|task| Some((task, answer(task).filter(has_row)? as usize)))
             {
-                let code = || data.alternatives.get(own).map(|own| own.code.as_deref().unwrap_or(&own.name));
-                cells[sample.row_of(task, own) as usize] = if data.is_long() { Some("1") } else { code() };
+                let name = &sample.alternatives()[own];
+                let code =
+                    || data.alternative_named(name).and_then(|own| own.code.as_deref()).unwrap_or(name);
+                cells[record(task, own)] = Some(if data.is_long() { "1" } else { code() });
             }
             table = table.with_column(name, Column::from_text(cells));
         };
@@ -105,7 +108,7 @@ impl Answers {
         let mut ranks = vec![vec![f64::NAN; table.rows()]; columns];
         for (task, choices) in self.choices.iter().enumerate() {
             for (rank, &own) in (1..).zip(choices).filter(|(_, own)| has_row(own)) {
-                ranks[own as usize % columns][sample.row_of(task, own as usize) as usize] = f64::from(rank);
+                ranks[own as usize % columns][record(task, own as usize)] = f64::from(rank);
             }
         }
         let named = sample.alternatives().iter().map(|name| pattern.replace(ALTERNATIVE, name)).zip(ranks);

@@ -58,6 +58,11 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
             .origin
             .at_key(error.with_help("set `observed` to the name of a column"), &own.path()));
     }
+    if data.is_by_respondent() || (data.is_crossed() && data.rank.is_some()) {
+        let error = Error::input("the answers of this layout cannot be simulated")
+            .with_help("simulate on a table with a row for each task, and with `choice`");
+        return Err(data.origin.at_key(error, "data"));
+    }
     spec.refuse_idle_keys(&[spec])?;
     // The rows of the file would be used in place of the recipes.
     if spec.data.path.is_some() && spec.simulate.persons.is_none() {
@@ -68,6 +73,7 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     }
     let mut random = ChaCha8Rng::seed_from_u64(derive_seed(seed, 0));
     let table = table.cloned().map_or_else(|| columns::generate(spec, &mut random), Ok)?;
+    let table = data.with_joined_tables(table, None)?;
     let sample =
         Sample::new(&spec.data, &table, &SampleOptions { choices: Choices::Ignored, alternatives: None })?;
     let spec = &*sample.with_means(spec)?;
@@ -142,7 +148,7 @@ fn truth(spec: &Spec, description: &Description) -> Result<Vec<f64>> {
 fn in_use(spec: &Spec, table: &Table, mut filled: Table) -> Result<Table> {
     // Written as numbers, the ids `1.1` and `1.10` would become one.
     for id in spec.data.person.iter().chain(&spec.data.task) {
-        if let Some(column) = table.column(id)? {
+        if let Some(column) = table.unjoined().column(id)? {
             filled = filled.with_column(id, column.ids().clone());
         }
     }

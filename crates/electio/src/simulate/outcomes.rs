@@ -24,8 +24,11 @@ pub(super) fn write(
         for (unit, own) in numbers.chunks(outcome.levels.len().max(2)).enumerate() {
             let rows = sample.distinct_rows(tasks(unit));
             if !own.iter().all(|number| number.is_finite()) {
-                let problem =
-                    format!("{}: `{}` has no distribution", table.locate(rows[0] as usize), outcome.name);
+                let problem = format!(
+                    "{}: `{}` has no distribution",
+                    sample.table().locate(rows[0] as usize),
+                    outcome.name
+                );
                 let help = "its spread must be above 0, its thresholds must rise, and its columns must have one value for each answer";
                 return Err(spec.data.origin.at_key(Error::input(problem).with_help(help), &declared.path()));
             }
@@ -36,7 +39,7 @@ pub(super) fn write(
                 }
                 _ => pick(own, random) as f64,
             };
-            rows.into_iter().for_each(|row| answers[row as usize] = answer);
+            rows.into_iter().for_each(|row| answers[row as usize / sample.table().width()] = answer);
         }
         let label = |level: &f64| (!level.is_nan()).then(|| outcome.levels[*level as usize].as_str());
         let column = match outcome.levels.is_empty() {

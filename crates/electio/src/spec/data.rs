@@ -3,18 +3,23 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use electio_table::{FileFormat, ReadOptions, Table};
+use electio_table::{MAIN, ReadOptions, Table};
 
 use super::document::Entry;
-use super::expression::{ALTERNATIVE, Expr};
+use super::expression::{ALTERNATIVE, Expr, TASK};
+use super::file::{self, column_name};
+use super::join::JoinSpec;
 use super::origin::Origin;
-use super::write::{InlineTable, ToToml, TomlWriter, label};
+use super::sampling::SamplingSpec;
+use super::write::{InlineTable, TomlWriter, label};
 use crate::error::{Error, Problems, Result};
 use crate::limits;
 
 /// The variable that counts the choices of a ranking, and the column that holds it where it is not 1.
 pub(crate) const STAGE: &str = "stage";
 pub(crate) const STAGE_COLUMN: &str = "`stage`";
+/// The column that counts the rows of a file in which each holds all tasks of a person.
+pub(crate) const RESPONDENT: &str = "respondent_row";
 
 /// One entry of `[alternatives]`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,16 +65,21 @@ pub struct DataSpec {
     pub weight: Option<String>,
     /// Whether the weights count people. Otherwise only their ratios matter.
     pub counts: bool,
-    /// The alternatives; optional in long data.
+    /// Further tables, in the order in which they are joined.
+    pub joins: Vec<JoinSpec>,
+    /// How to draw the alternatives that an estimation sees, unless it sees all.
+    pub sample: Option<SamplingSpec>,
+    /// The alternatives; optional if the data name them.
     pub alternatives: Vec<AlternativeSpec>,
+    /// Those that the model leaves out, together with the tasks that chose them.
+    pub dropped: Vec<AlternativeSpec>,
     /// Derived columns.
     pub variables: Vec<(String, Expr)>,
     /// The file that this came from, for messages.
     pub origin: Origin,
 }
 
-const KEYS: [&str; 16] = [
-    "path",
+const KEYS: [&str; 12] = [
     "choice",
     "rank",
     "worst",
@@ -80,11 +90,8 @@ const KEYS: [&str; 16] = [
     "keep",
     "weight",
     "counts",
-    "separator",
-    "decimal",
-    "encoding",
-    "header_row",
-    "sheet",
+    "sample",
+    "join",
 ];
 
 impl DataSpec {
@@ -93,26 +100,16 @@ impl DataSpec {
         let mut problems = Problems::default();
         let variable = |entry: &Entry<'_>| Ok((entry.key().to_owned(), entry.expression()?));
         let data = problems.note(root.optional("data", read_data)).flatten().unwrap_or_default();
-        let alternatives = problems.note(read_alternatives(root)).unwrap_or_default();
+        let [alternatives, dropped] = problems.note(read_alternatives(root)).unwrap_or_default();
         let variables = problems.note(root.each_entry("variables", variable)).unwrap_or_default();
         problems.finish()?;
-        Ok(Self { alternatives, variables, origin: root.origin().clone(), ..data })
+        Ok(Self { alternatives, dropped, variables, origin: root.origin().clone(), ..data })
     }
 
     /// Writes the three sections.
     pub fn write(&self, out: &mut TomlWriter) {
         out.section("data");
-        out.optional("path", self.path.as_ref().map(|path| path.to_string_lossy().into_owned()));
-        for (key, value) in [
-            ("sheet", self.read.sheet.as_ref().map(ToToml::to_toml)),
-            ("encoding", self.read.encoding.as_ref().map(ToToml::to_toml)),
-            ("separator", self.read.separator.map(|mark| mark.to_string().to_toml())),
-            ("decimal", self.read.decimal.map(|mark| mark.to_string().to_toml())),
-            ("header_row", self.read.header_row.map(|row| (row as u64).to_toml())),
-        ] {
-            // `--data` may have put a file of another format in the place of the one that the keys are for.
-            out.optional(key, value.filter(|_| self.suits_file(key)));
-        }
+        file::write(self.path.as_deref(), &self.read, out);
         match &self.later_choices[..] {
             [] => out.optional("choice", self.choice.as_ref()),
             later => out.set("choice", Vec::from_iter(self.choice.iter().chain(later))),
@@ -124,12 +121,15 @@ impl DataSpec {
         out.optional("counts", self.counts.then_some(true));
         out.optional("available", self.available.as_ref());
         out.optional("keep", self.keep.as_ref());
+        self.sample.iter().for_each(|sample| sample.write(out));
+        self.joins.iter().for_each(|join| join.write(out));
         out.section("alternatives");
-        for alternative in &self.alternatives {
+        for (index, alternative) in self.alternatives.iter().chain(&self.dropped).enumerate() {
             let settings = InlineTable::default()
                 .with("code", alternative.code.as_deref().map(label))
                 .with("available", alternative.available.as_ref())
-                .with("opt_out", alternative.is_opt_out.then_some(true));
+                .with("opt_out", alternative.is_opt_out.then_some(true))
+                .with("drop", (index >= self.alternatives.len()).then_some(true));
             out.set(&alternative.name, settings);
         }
         out.section("variables");
@@ -139,6 +139,21 @@ impl DataSpec {
     /// Whether there is a row for each alternative of a task.
     pub fn is_long(&self) -> bool {
         self.task.is_some()
+    }
+
+    /// Whether each row is a task, and a joined table has a row for each alternative.
+    pub(crate) fn is_crossed(&self) -> bool {
+        !self.is_long() && self.joins.iter().any(|join| join.alternative.is_some())
+    }
+
+    /// Whether the alternatives of a task have rows of their own once the tables are joined.
+    pub(crate) fn has_offer_rows(&self) -> bool {
+        self.is_long() || self.is_crossed()
+    }
+
+    /// Whether each row holds all tasks of a person, with a column of choices for each.
+    pub(crate) fn is_by_respondent(&self) -> bool {
+        self.choice.iter().chain(&self.rank).any(|name| name.contains(TASK))
     }
 
     /// Whether a task's answer may be more than one choice.
@@ -169,7 +184,7 @@ impl DataSpec {
     /// The weight on a table: the variable or column of that name if there is one, and else the expression.
     pub(crate) fn weight_in(&self, table: &Table) -> Option<Expr> {
         let text = self.weight.as_ref()?;
-        let is_name = self.variable(text).is_some() || !matches!(table.column(text), Ok(None));
+        let is_name = self.variable(text).is_some() || !matches!(table.view(text), Ok(None));
         Some(self.weight_expression().filter(|_| !is_name).unwrap_or_else(|| Expr::name(text)))
     }
 
@@ -186,12 +201,18 @@ impl DataSpec {
         path: Option<&Path>,
         expressions: impl IntoIterator<Item = &'a Expr>,
     ) -> Result<Table> {
+        let wanted = self.wanted_columns(expressions);
+        self.with_joined_tables(self.read_main(path, wanted.as_deref())?, wanted.as_deref())
+    }
+
+    /// The same for the main table alone.
+    pub(crate) fn read_main(&self, path: Option<&Path>, wanted: Option<&[String]>) -> Result<Table> {
         let Some(path) = path.or(self.path.as_deref()) else {
             let error = Error::input("no data file is named")
                 .with_help("set `path` under [data], or pass --data FILE");
             return Err(self.origin.at_key(error, "data"));
         };
-        Ok(Table::read(path, &self.read, self.wanted_columns(expressions).as_deref())?)
+        Ok(Table::read(path, &self.read, wanted)?)
     }
 
     /// Every name that may be a column; `None` if that depends on alternatives that only the data name.
@@ -199,7 +220,11 @@ impl DataSpec {
         &'a self,
         expressions: impl IntoIterator<Item = &'a Expr>,
     ) -> Option<Vec<String>> {
+        if self.is_by_respondent() {
+            return None;
+        }
         let own = (self.keep.iter().chain(&self.available))
+            .chain(self.sample.iter().flat_map(|sample| &sample.weight))
             .chain(self.alternatives.iter().filter_map(|alternative| alternative.available.as_ref()))
             .chain(self.variables.iter().map(|(_, definition)| definition));
         let weight = self.weight_expression();
@@ -208,6 +233,7 @@ impl DataSpec {
             names.extend(expression.names());
         }
         names.extend(self.choice.iter().chain(&self.later_choices).chain(&self.rank).map(String::as_str));
+        names.extend(self.joins.iter().flat_map(JoinSpec::keys).map(String::as_str));
         let mut wanted: Vec<String> = self.columns().iter().filter_map(|(_, name)| (*name).clone()).collect();
         for name in names {
             if !name.contains(ALTERNATIVE) {
@@ -220,20 +246,12 @@ impl DataSpec {
                 );
             }
         }
+        let tables = || self.joins.iter().flat_map(|join| [&join.name, MAIN]);
+        let bare = |name: &String| {
+            tables().find_map(|table| Some(name.strip_prefix(table)?.strip_prefix('.')?.to_owned()))
+        };
+        wanted.extend(wanted.iter().filter_map(bare).collect::<Vec<_>>());
         Some(wanted)
-    }
-
-    /// Whether a key of `[data]` can have an effect on a file of the format of [`Self::path`].
-    fn suits_file(&self, key: &str) -> bool {
-        use FileFormat::{Compressed, Stata, Text, Workbook};
-        self.path.as_deref().map(FileFormat::of).is_none_or(|format| match key {
-            _ if format == Compressed => true,
-            "sheet" => format == Workbook,
-            "separator" => format == Text,
-            "encoding" => matches!(format, Text | Stata),
-            "header_row" => matches!(format, Text | Workbook),
-            _ => true,
-        })
     }
 
     fn columns(&self) -> [(&'static str, &Option<String>); 5] {
@@ -248,18 +266,11 @@ impl DataSpec {
 }
 
 fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
-    data.allow(&KEYS)?;
-    let is_wrapping = |letter: char| letter == '`' || letter.is_whitespace();
-    let name = |entry: &Entry<'_>| Ok(entry.label()?.trim_matches(is_wrapping).to_owned());
-    let (column, mut choices) = (|key| data.optional(key, name), data.each_item("choice", name)?.into_iter());
-    let path = data.optional("path", Entry::file_path)?;
-    let mut read = ReadOptions::default();
-    read.separator = data.optional("separator", character)?;
-    read.decimal = data.optional("decimal", character)?;
-    read.encoding = data.optional("encoding", Entry::text)?;
-    read.header_row = data.optional("header_row", Entry::count)?;
-    read.sheet = data.optional("sheet", Entry::label)?;
-    let spec = DataSpec {
+    data.allow(&[&file::KEYS[..], &KEYS].concat())?;
+    let (column, mut choices) =
+        (|key| data.optional(key, column_name), data.each_item("choice", column_name)?.into_iter());
+    let (path, read) = file::read(data)?;
+    let mut spec = DataSpec {
         path,
         read,
         choice: choices.next(),
@@ -273,16 +284,20 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
         keep: data.optional("keep", Entry::expression)?,
         weight: data.optional("weight", weight)?,
         counts: data.optional("counts", Entry::flag)?.unwrap_or(false),
+        joins: JoinSpec::read_all(data)?,
+        sample: data.optional("sample", SamplingSpec::read)?,
         ..DataSpec::default()
     };
-    // Later the path may be that of `--data`, and a stored model has none.
+    if spec.is_by_respondent() {
+        spec.person.get_or_insert_with(|| RESPONDENT.to_owned());
+    }
     let mut problems = Problems::default();
     if let Some(rank) = data.get("rank") {
         let problem = match spec.rank.iter().any(|name| name.contains(ALTERNATIVE)) {
             _ if spec.choice.is_some() || spec.worst.is_some() => {
                 Some(("ranks take the place of `choice` and `worst`", "keep one of the two forms"))
             }
-            false if !spec.is_long() => Some((
+            false if !spec.has_offer_rows() => Some((
                 "wide data have a column of ranks for each alternative",
                 "write rank = \"rank_{alt}\", or set `task` for long data",
             )),
@@ -293,13 +308,6 @@ fn read_data(data: &Entry<'_>) -> Result<DataSpec> {
             .into_iter()
             .for_each(|(problem, help)| problems.push(rank.key_error(problem).with_help(help)));
     }
-    for key in KEYS.into_iter().filter(|key| data.get(key).is_some() && !spec.suits_file(key)) {
-        problems.push(data.origin().idle_key(
-            &format!("data.{key}"),
-            "on a file of this format",
-            "correct `path`",
-        ));
-    }
     problems.finish().map(|()| spec)
 }
 
@@ -309,15 +317,8 @@ fn weight(entry: &Entry<'_>) -> Result<String> {
     Ok(if let Ok(Expr::Name(name)) = Expr::parse(&text) { name } else { text })
 }
 
-fn character(entry: &Entry<'_>) -> Result<char> {
-    let text = entry.text()?;
-    match text.to_lowercase().as_str() {
-        "tab" | "\\t" => Ok('\t'),
-        _ => text.parse().map_err(|_| entry.expected("one character, such as \",\" or \";\", or \"tab\"")),
-    }
-}
-
-fn read_alternatives(root: &Entry<'_>) -> Result<Vec<AlternativeSpec>> {
+/// Those that stay, and those that are dropped.
+fn read_alternatives(root: &Entry<'_>) -> Result<[Vec<AlternativeSpec>; 2]> {
     let alternatives = root.each_entry("alternatives", |entry| {
         let name = entry.key().to_owned();
         if !entry.value().is_object() {
@@ -325,14 +326,17 @@ fn read_alternatives(root: &Entry<'_>) -> Result<Vec<AlternativeSpec>> {
                 .expected("a table")
                 .with_help(format!("write {name} = {{}} or {{ code = 1 }}")));
         }
-        entry.allow(&["code", "available", "opt_out"])?;
+        entry.allow(&["code", "available", "opt_out", "drop"])?;
         let code = entry.optional("code", Entry::label)?;
         let available = entry.optional("available", Entry::expression)?;
         let is_opt_out = entry.optional("opt_out", Entry::flag)?.unwrap_or(false);
-        Ok(AlternativeSpec { name, code, available, is_opt_out })
+        let is_dropped = entry.optional("drop", Entry::flag)?.unwrap_or(false);
+        Ok((AlternativeSpec { name, code, available, is_opt_out }, is_dropped))
     })?;
     limits::ALTERNATIVES
         .check(alternatives.len())
         .map_err(|error| root.origin().at_key(error, "alternatives"))?;
-    Ok(alternatives)
+    let side =
+        |is_dropped| alternatives.iter().filter(|own| own.1 == is_dropped).map(|own| own.0.clone()).collect();
+    Ok([false, true].map(side))
 }

@@ -139,6 +139,11 @@ impl<'a> Entry<'a> {
         self.key
     }
 
+    /// The dotted path of its key.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
     /// The plain value, for keys that take more than one type.
     pub fn value(&self) -> &'a Value {
         self.value

@@ -182,6 +182,7 @@ impl Spec {
         };
         spec.data.lacks_choice = spec.utilities.is_empty() && spec.attributes.is_empty();
         problems.note(root.optional("model", |model| spec.read_model(model)));
+        spec.remove_dropped();
         problems.finish().map(|()| spec)
     }
 

@@ -40,11 +40,13 @@ impl<'a> Scope<'a> {
 
     /// Whether there is a variable or column of this name.
     pub(crate) fn knows(&self, name: &str) -> bool {
-        self.data.variable(name).is_some() || !matches!(self.table.column(name), Ok(None))
+        self.data.variable(name).is_some() || !matches!(self.table.view(name), Ok(None))
     }
 
     fn unknown(&self, name: &str) -> Error {
-        let (source, columns) = (self.table.source(), self.table.names());
+        let files = [self.table].into_iter().chain(self.table.companions().iter().map(|(_, own)| own));
+        let source = files.map(Table::source).collect::<Vec<_>>().join(" with ");
+        let columns = self.table.names().iter().filter(|own| !own.starts_with('`'));
         if name.contains(ALTERNATIVE) {
             return Error::input(format!(
                 "`{name}` holds {ALTERNATIVE}, which has a meaning only in [utility]"
@@ -56,7 +58,7 @@ impl<'a> Scope<'a> {
         }
         let known = (self.coefficients.iter().map(|coefficient| &coefficient.name))
             .chain(self.data.variables.iter().map(|(name, _)| name))
-            .chain(columns);
+            .chain(columns.clone());
         let error = if self.coefficients.is_empty() {
             Error::input(format!("{source} has no column `{name}`"))
                 .with_help(format!("its columns are {}", listing(columns)))
@@ -108,9 +110,11 @@ impl<'a> Binder<'a, '_> {
                 let arguments = self.nodes(arguments, depth)?;
                 match (function, &arguments[..]) {
                     (Function::Missing, [Node::Column(column)]) => Node::IsMissing(column.clone()),
-                    (Function::Lottery, [id @ .., Node::Number(seed)]) => {
-                        Node::Lottery(id.iter().cloned().map(Node::into_ids).collect(), *seed)
-                    }
+                    (Function::Lottery, [id @ .., Node::Number(seed)]) => Node::Lottery(
+                        id.iter().cloned().map(Node::into_ids).collect(),
+                        *seed,
+                        self.scope.table.width() as u32,
+                    ),
                     (Function::Lottery, _) => {
                         return Err(Error::input("the seed of lottery() must be a number, 0 or more")
                             .with_help("write lottery(ID, 1)"));
@@ -142,12 +146,13 @@ impl<'a> Binder<'a, '_> {
             return node.map_err(|error| origin.at_value(error, &format!("variables.{name}")));
         }
         if name == STAGE && variable.is_none() && self.scope.data.is_ranked() {
-            let column = self.scope.table.column(STAGE_COLUMN).ok().flatten();
-            return Ok(column
-                .map_or(Node::Number(1.0), |column| Node::Column(Named { name: name.to_owned(), column })));
+            let view = self.scope.table.view(STAGE_COLUMN).ok().flatten();
+            return Ok(
+                view.map_or(Node::Number(1.0), |view| Node::Column(Named { name: name.to_owned(), view }))
+            );
         }
-        let error = match self.scope.table.column(name) {
-            Ok(Some(column)) => return Ok(Node::Column(Named { name: name.to_owned(), column })),
+        let error = match self.scope.table.view(name) {
+            Ok(Some(view)) => return Ok(Node::Column(Named { name: name.to_owned(), view })),
             Ok(None) => self.scope.unknown(name),
             Err(error) => error.into(),
         };
@@ -167,7 +172,7 @@ impl<'a> Binder<'a, '_> {
             (Expr::Text(text), other) | (other, Expr::Text(text)) => match self.node(other, depth)? {
                 Node::Column(named) => {
                     let code = Code::new(text);
-                    Node::Is(Named { column: code.cells_in(named.column), ..named }, code)
+                    Node::Is(named.in_form(|column| code.cells_in(column)), code)
                 }
                 Node::Number(number) if number.is_nan() => Node::Number(number),
                 node => {

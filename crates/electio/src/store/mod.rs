@@ -73,11 +73,7 @@ pub trait Stored: Serialize + DeserializeOwned {
         let places = std::cell::LazyCell::new(|| {
             paths::nearby(serde_json::from_str(&text).unwrap_or_default(), &path)
         });
-        result.relocate(&|fit| {
-            if let Some(nearby) = fit.record.data_path.as_ref().and_then(|recorded| places.get(recorded)) {
-                fit.prefer_data_at(nearby);
-            }
-        });
+        result.relocate(&|fit| fit.prefer_data_at(|recorded| places.get(recorded)));
         Ok(result)
     }
 

@@ -47,7 +47,7 @@ impl Stored for SearchResult {
         let members = self.front.iter_mut().chain(&mut self.rules).chain(&mut self.benchmarks);
         let refit = self.refit.as_mut().map(|refit| &mut refit.model_text);
         for text in members.chain([&mut self.recommended]).map(|member| &mut member.model_text).chain(refit) {
-            *text = with_data_path(text, |_| self.fit.record.data_path.clone());
+            *text = with_data_path(text, |table, _| self.fit.record.paths().nth(table)?.clone());
         }
     }
 }

@@ -79,7 +79,7 @@ impl Contents<'_> {
             _ => members.find(|member| member["model"] == name),
         };
         let is_titled = text.lines().next().is_some_and(|title| title.ends_with(" training people."));
-        let pathless = |text: &str| with_data_path(text, |_| Some("".into()));
+        let pathless = |text: &str| with_data_path(text, |_, _| Some("".into()));
         match member.and_then(|member| member["model_text"].as_str()) {
             Some(written) if pathless(written) != pathless(&text) => Provenance::Changed,
             None if !is_titled || name == RECOMMENDED => Provenance::Foreign,

@@ -332,8 +332,11 @@ fn edited(header: &str, edit: impl Fn(&mut Vec<String>)) -> String {
 
 #[test]
 fn availability_is_found_in_any_coding() {
-    for (name, [closed, open]) in [("av_car", ["2", "1"]), ("car_da", ["Nein", "Ja"]), ("car_unavailable", ["1", "0"])] {
-        let recode = |cells: &mut Vec<String>| cells[2] = (if cells[2] == "1" { open } else { closed }).to_owned();
+    for (name, [closed, open]) in
+        [("av_car", ["2", "1"]), ("car_da", ["Nein", "Ja"]), ("car_unavailable", ["1", "0"])]
+    {
+        let recode =
+            |cells: &mut Vec<String>| cells[2] = (if cells[2] == "1" { open } else { closed }).to_owned();
         assert_recognised(&edited(&PLAIN.replace("av_car", name), recode), &InitOptions::default());
     }
     for blank in ["0", "-1"] {
@@ -345,8 +348,19 @@ fn availability_is_found_in_any_coding() {
         assert_recognised(&data, &InitOptions::default());
     }
     let row = |task: &Task, mode: usize| {
-        let values = if offered(task, mode) { format!("{},{}", task.times[mode], task.costs[mode]) } else { ",".into() };
-        format!("\n{},{},{},{},{values},{}", task.person, task.row, MODES[mode], u8::from(task.chosen == mode), task.age)
+        let values = if offered(task, mode) {
+            format!("{},{}", task.times[mode], task.costs[mode])
+        } else {
+            ",".into()
+        };
+        format!(
+            "\n{},{},{},{},{values},{}",
+            task.person,
+            task.row,
+            MODES[mode],
+            u8::from(task.chosen == mode),
+            task.age
+        )
     };
     let rows: String = tasks().0.iter().flat_map(|task| (0..3).map(move |mode| row(task, mode))).collect();
     assert_recognised(&format!("id,task,alt,choice,time,cost,age{rows}"), &InitOptions::default());

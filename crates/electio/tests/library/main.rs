@@ -23,3 +23,4 @@ mod init;
 mod layers;
 mod search;
 mod spec;
+mod tables;

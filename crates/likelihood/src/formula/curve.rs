@@ -1,5 +1,6 @@
 //! Terms that are not linear in their coefficients, as columns that the linear rules can read.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use electio_numerics::at_level;
@@ -9,14 +10,12 @@ use rayon::prelude::*;
 
 use super::program::chain;
 use super::{Formula, Graph, Node, Program};
-use crate::Panel;
 use crate::batch::{Batch, Datum, Place};
 use crate::derivatives::{Order, scratch};
+use crate::{CellValues, Panel};
 
 /// The cells that are evaluated together: enough to pay for reading the program, and few enough to stay in the cache.
 const RUN: usize = 32 * WIDTH;
-/// Tasks in one piece of parallel work.
-const PIECE: usize = 512;
 
 /// A term factor × f(coefficients, data), as its second-order expansion around the current coefficients.
 ///
@@ -31,9 +30,40 @@ pub struct Curve {
     /// f.
     pub formula: Formula,
     /// The factor in each of [`Panel::cells`]. Where it is 0 so is the term, whatever f is.
-    pub factor: Vec<f64>,
-    /// Each datum, in the same order.
-    pub data: Vec<Vec<f64>>,
+    pub factor: CellValues,
+    /// Each datum.
+    pub data: Vec<CellValues>,
+}
+
+/// The numbers of a curve in some cells, written out.
+#[derive(Clone, Debug)]
+pub struct CurveData<'a> {
+    /// The factor.
+    pub factor: Cow<'a, [f64]>,
+    /// Each datum.
+    pub data: Vec<Cow<'a, [f64]>>,
+}
+
+impl Curve {
+    /// Its numbers in the cells of some tasks.
+    pub fn data_in(&self, panel: &Panel, tasks: Range<usize>) -> CurveData<'_> {
+        let data = self.data.iter().map(|datum| datum.of_tasks(panel, tasks.clone())).collect();
+        CurveData { factor: self.factor.of_tasks(panel, tasks), data }
+    }
+}
+
+impl CurveData<'_> {
+    /// Those of some of these cells.
+    pub fn part(&self, cells: Range<usize>) -> CurveData<'_> {
+        let data = self.data.iter().map(|datum| datum[cells.clone()].into()).collect();
+        CurveData { factor: self.factor[cells].into(), data }
+    }
+
+    /// A copy that borrows nothing.
+    pub fn into_owned(self) -> CurveData<'static> {
+        let data = self.data.into_iter().map(|datum| datum.into_owned().into()).collect();
+        CurveData { factor: self.factor.into_owned().into(), data }
+    }
 }
 
 /// The expansion of a formula, ready to run.
@@ -95,23 +125,24 @@ impl CurveEvaluator {
     }
 
     /// The value in some cells, given the value of every coefficient.
-    pub fn values(&mut self, curve: &Curve, cells: Range<usize>, coefficients: &[f64]) -> &[f64] {
-        at_level!(self.level, s => self.run(s, curve, cells, coefficients, Order::Value));
+    pub fn values(&mut self, curve: &CurveData, coefficients: &[f64]) -> &[f64] {
+        at_level!(self.level, s => self.run(s, curve, coefficients, Order::Value));
         &self.columns[0]
     }
 
     /// The same for each of its columns.
-    pub fn expansion(&mut self, curve: &Curve, cells: Range<usize>, coefficients: &[f64]) -> &[Vec<f64>] {
-        at_level!(self.level, s => self.run(s, curve, cells, coefficients, Order::Hessian));
+    pub fn expansion(&mut self, curve: &CurveData, coefficients: &[f64]) -> &[Vec<f64>] {
+        at_level!(self.level, s => self.run(s, curve, coefficients, Order::Hessian));
         &self.columns
     }
 
     #[simd]
-    fn run<S: Simd>(&mut self, s: S, curve: &Curve, cells: Range<usize>, coefficients: &[f64], order: Order) {
+    fn run<S: Simd>(&mut self, s: S, curve: &CurveData, coefficients: &[f64], order: Order) {
+        let cells = curve.factor.len();
         self.curve.set_coefficients(|k| Lanes::splat(coefficients[k]));
         self.columns.iter_mut().for_each(Vec::clear);
-        for first in cells.clone().step_by(RUN) {
-            let run = first..cells.end.min(first + RUN);
+        for first in (0..cells).step_by(RUN) {
+            let run = first..cells.min(first + RUN);
             let (blocks, program) = (run.len().div_ceil(WIDTH), &mut self.curve.program);
             program.set_data(s, blocks, |index, block| padded(&curve.data[index][run.clone()], block));
             program.run(s, order);
@@ -123,7 +154,7 @@ impl CurveEvaluator {
                     let factor = padded(&curve.factor[run.clone()], block).get(s);
                     column.extend_from_slice(&chain(factor, result(block).get(s)).lanes().0);
                 }
-                column.truncate(run.end - cells.start);
+                column.truncate(run.end);
             }
         }
     }
@@ -144,23 +175,21 @@ pub(crate) fn fill_columns(
     curves: &[(usize, CurveProgram)],
     coefficients: &[f64],
 ) -> (Vec<f64>, bool) {
-    let mut differences = vec![0.0; panel.differences.len()];
+    let mut differences = vec![0.0; panel.row_alternative.len() * panel.columns];
     let (mut rest, mut pieces) = (&mut differences[..], Vec::new());
-    for first in (0..panel.tasks()).step_by(PIECE) {
-        let tasks = first..(first + PIECE).min(panel.tasks());
+    for tasks in panel.pieces() {
         let rows = panel.task_starts[tasks.end] - panel.task_starts[tasks.start];
         pieces.push((tasks, rest.split_off_mut(..rows * panel.columns).unwrap_or_default()));
     }
     let evaluators = || curves.iter().map(|(_, own)| CurveEvaluator::of(own.clone())).collect::<Vec<_>>();
     let verdicts = pieces.into_par_iter().map_init(evaluators, |evaluators, (tasks, piece)| {
-        piece.copy_from_slice(
-            &panel.differences[panel.task_starts[tasks.start] * panel.columns..][..piece.len()],
-        );
-        let cells = panel.cells_of(tasks.start).start..panel.cells_of(tasks.end - 1).end;
+        panel.write_rows(tasks.clone(), piece);
         for (&(index, _), evaluator) in curves.iter().zip(&mut *evaluators) {
             let (curve, is_scale) = (&panel.curves[index], panel.scale == Some(index));
-            for (column, values) in
-                curve.columns.clone().zip(evaluator.expansion(curve, cells.clone(), coefficients))
+            for (column, values) in curve
+                .columns
+                .clone()
+                .zip(evaluator.expansion(&curve.data_in(panel, tasks.clone()), coefficients))
             {
                 let (mut values, mut rows) = (&values[..], piece.chunks_exact_mut(panel.columns));
                 for task in tasks.clone() {

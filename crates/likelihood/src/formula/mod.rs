@@ -7,7 +7,7 @@ mod curve;
 mod graph;
 mod program;
 
-pub use self::curve::{Curve, CurveEvaluator};
+pub use self::curve::{Curve, CurveData, CurveEvaluator};
 pub(crate) use self::curve::{CurveProgram, Expansion, fill_columns};
 pub(crate) use self::graph::{Graph, Node};
 pub(crate) use self::program::Program;
@@ -71,7 +71,7 @@ impl Formula {
 
     /// The value of each of those for a formula without data, given the value of every coefficient.
     pub fn expansion(&self, coefficients: &[f64]) -> Vec<f64> {
-        let curve = Curve { columns: 0..0, formula: self.clone(), factor: vec![1.0], data: Vec::new() };
-        CurveEvaluator::new(self).expansion(&curve, 0..1, coefficients).concat()
+        let curve = CurveData { factor: vec![1.0].into(), data: Vec::new() };
+        CurveEvaluator::new(self).expansion(&curve, coefficients).concat()
     }
 }

@@ -22,7 +22,7 @@ use self::proposal::Proposal;
 use self::reparameterisation::Reparameterisation;
 use self::sums::{Sums, store_means};
 use crate::Panel;
-use crate::batch::{Block, Data, Person};
+use crate::batch::{Block, Buffers, Data, Person};
 use crate::derivatives::{Derivatives, Order, add_outer, add_scaled, scratch, triangle, zero};
 use crate::mixing::{Conditional, TaskDraws};
 
@@ -145,6 +145,7 @@ impl Integrator {
         }
         into.log_likelihood = Lanes::ZERO;
         into.draws.clear();
+        let mut buffers = Buffers::default();
         for (lane, &person) in people.iter().enumerate() {
             match draws {
                 Draws::Fixed(fixed) => self.drawn.fill(s, &self.points, person, fixed.count),
@@ -160,7 +161,7 @@ impl Integrator {
                 self.conditional.underlying.set_people(s, data.panel, &[person], parameters);
             }
             self.task_draws = draws.in_tasks(&[person], dimensions, request.task_points);
-            let tasks = &mut Person { data, person: &person };
+            let tasks = &mut Person::new(data, &person, &mut buffers);
             let log_sum = self.average(s, tasks, order, reparameterises, lane, into);
             if let Some(variance) = self.proposal.lattice_variance() {
                 into.dispersion.0[lane] = variance;

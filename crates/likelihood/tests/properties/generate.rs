@@ -1,7 +1,8 @@
 //! Random models that combine features freely, with data to match.
 
 use electio_likelihood::{
-    Class, Coefficient, Curve, Distribution, Formula, Loading, Model, Panel, Regret, Rule, Setting, Stage,
+    CellValues, Class, Coefficient, Curve, Distribution, Formula, Loading, Model, Panel, Regret, Rule,
+    Setting, Stage,
 };
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -139,8 +140,8 @@ impl Generator {
         let cells = panel.row_alternative.len() + panel.tasks();
         for curve in curves {
             panel.curves.push(Curve {
-                factor: numbers(cells),
-                data: vec![numbers(cells), numbers(cells)],
+                factor: CellValues::Each(numbers(cells)),
+                data: [numbers(cells), numbers(cells)].map(CellValues::Each).into(),
                 ..curve
             });
         }
@@ -156,7 +157,12 @@ fn curve(model: &mut Model, first_derived: usize, factors: &[usize], formula: Fo
         model.derived.extend(order.into_iter().map(Formula::Offset));
         model.terms.push(factors.iter().copied().chain(offsets).collect());
     }
-    Curve { columns: first..model.terms.len(), formula, factor: Vec::new(), data: Vec::new() }
+    Curve {
+        columns: first..model.terms.len(),
+        formula,
+        factor: CellValues::Each(Vec::new()),
+        data: Vec::new(),
+    }
 }
 
 /// A case. With `has_kinks` it may hold a censored normal or P-RRM, whose derivatives jump.
@@ -220,11 +226,12 @@ pub fn case(seed: u64, persons: usize, has_kinks: bool) -> Case {
         has_nests.then(|| network(&mut generator.random, alternatives, first_derived, &mut model.derived));
     let mut panel = generator.panel(alternatives, model.terms.len(), persons, curves);
     if has_scale {
-        let tasks: Vec<usize> = panel.cells().map(|(task, _)| task).collect();
+        let (tasks, last) = (panel.tasks(), panel.curves.len() - 1);
+        let values = panel.curves[last].data[0].iter(&panel).take(tasks).collect();
         panel.scale = Some(panel.curves.len() - 1);
         let Curve { factor, data, .. } = panel.curves.last_mut().unwrap();
-        factor.fill(1.0);
-        data[0] = tasks.iter().map(|&task| data[0][task]).collect();
+        *factor = CellValues::ByTask { values: vec![1.0; tasks], only: None };
+        data[0] = CellValues::ByTask { values, only: None };
     }
     if !has_nests && seed % 11 < 4 {
         let kinds = [Stage::Best, Stage::Worst, Stage::Pair];

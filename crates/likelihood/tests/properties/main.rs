@@ -6,6 +6,7 @@ mod generate;
 mod networks;
 mod outcomes;
 mod reference;
+mod storage;
 mod within;
 
 use electio_likelihood::{

@@ -1,5 +1,6 @@
 //! Answers besides the choices, and coefficients that are drawn for each task, added to any case.
 
+use electio_likelihood::CellValues::{ByAlternative, ByTask, Each};
 use electio_likelihood::Formula::{self, Datum, Exp, Number, Product, Sum};
 use electio_likelihood::{Answers, Coefficient, Family, Outcome};
 use rand::seq::IndexedRandom;
@@ -79,7 +80,9 @@ impl Case {
 
     /// Halves the data. The choices are noise, and mild data keep the posteriors within reach of plain draws.
     pub fn mild(mut self) -> Self {
-        let factors = self.panel.curves.iter_mut().flat_map(|curve| &mut curve.factor);
+        let factors = self.panel.curves.iter_mut().flat_map(|curve| match &mut curve.factor {
+            Each(values) | ByTask { values, .. } | ByAlternative { values, .. } => values,
+        });
         self.panel.differences.iter_mut().chain(factors).for_each(|x| *x *= 0.5);
         self
     }

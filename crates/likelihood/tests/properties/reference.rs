@@ -75,11 +75,12 @@ fn terms(model: &Model, panel: &Panel, beta: &[f64], task: usize) -> Vec<Vec<f64
     x.extend(
         panel.rows_of(task).map(|row| panel.differences[row * panel.columns..][..panel.columns].to_vec()),
     );
-    for ((x, cell), alternative) in x.iter_mut().zip(panel.cells_of(task)).zip(panel.available(task)) {
+    for ((x, cell), alternative) in x.iter_mut().zip(0..).zip(panel.available(task)) {
         x.extend(panel.constants.iter().map(|&own| f64::from(own == alternative)));
         for curve in &panel.curves {
-            let data: Vec<f64> = curve.data.iter().map(|datum| datum[cell]).collect();
-            x[curve.columns.start] = curve.factor[cell] * value(&curve.formula, beta, &data);
+            let own = curve.data_in(panel, task..task + 1);
+            let data: Vec<f64> = own.data.iter().map(|datum| datum[cell]).collect();
+            x[curve.columns.start] = own.factor[cell] * value(&curve.formula, beta, &data);
         }
         x.iter_mut()
             .zip(&model.terms)

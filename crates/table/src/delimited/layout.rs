@@ -41,7 +41,8 @@ impl<'a> Preview<'a> {
         let start: usize = text.split_inclusive(|&byte| byte == b'\n').take(skipped).map(<[u8]>::len).sum();
         let mut records = Records::new(&text[start..], separator);
         let is_quoted = text[start..].starts_with(b"\"");
-        let mut preview = Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None, is_quoted };
+        let mut preview =
+            Self { separator, rows: Vec::new(), rests: Vec::new(), open_quote: None, is_quoted };
         while preview.rows.len() < PREVIEW_ROWS {
             let advanced = records.advance();
             preview.open_quote = advanced.is_err().then_some(skipped + records.line);
@@ -79,7 +80,11 @@ fn names(rows: &[PreviewRow], is_quoted: bool) -> Vec<String> {
         |row: &PreviewRow| row.cells[0].parse::<u64>().ok().filter(|_| row.cells.len() == names.len() + 1);
     let numbers: Option<Vec<u64>> = data.iter().map(number).collect();
     let is_numbered = numbers.is_some_and(|numbers| {
-        if is_quoted { numbers.is_sorted_by(|a, b| a < b) } else { numbers.into_iter().eq(1..=data.len() as u64) }
+        if is_quoted {
+            numbers.is_sorted_by(|a, b| a < b)
+        } else {
+            numbers.into_iter().eq(1..=data.len() as u64)
+        }
     });
     if is_numbered && !is_unused(names.len()) && data.len() > 1 {
         names.insert(0, String::new());

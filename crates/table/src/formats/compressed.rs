@@ -38,7 +38,8 @@ pub(crate) fn unpack(file: File, path: &Path) -> Result<NamedTempFile, TableErro
 /// Whether a file in an archive is hidden, as those that macOS adds are, or documents the data.
 fn is_aside(path: &Path) -> bool {
     let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.starts_with('.') || matches!(name.as_str(), "readme" | "license" | "licence")
+    name.starts_with('.')
+        || matches!(name.as_str(), "readme" | "license" | "licence")
         || matches!(extension(path).as_str(), "pdf" | "md" | "doc" | "docx" | "html")
 }
 

@@ -212,7 +212,9 @@ fn a_unit_that_a_whole_column_has_is_left_off() {
     ] {
         assert!(of(&mixed).numbers()[0].is_nan(), "{mixed:?}");
     }
-    for text in ["id;cost\n1;1.200 €\n2;900 €\n", "id,cost\n1,1.200 €\n2,900 €\n", "id,cost\n1,$4.000\n2,$500\n"] {
+    for text in
+        ["id;cost\n1;1.200 €\n2;900 €\n", "id,cost\n1,1.200 €\n2,900 €\n", "id,cost\n1,$4.000\n2,$500\n"]
+    {
         assert_fails(read(text).column("cost"), &["line 2", "decimal = "]);
     }
 }

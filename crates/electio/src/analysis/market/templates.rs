@@ -245,7 +245,7 @@ impl<'a> Translator<'a> {
         let stem = lower
             .strip_suffix(&name)
             .or_else(|| lower.strip_prefix(&name))
-            .filter(|_| !self.base.spec.data.is_long());
+            .filter(|_| !self.base.spec.data.has_offer_rows());
         stem.map(|own| own.trim_matches(JOINS)).filter(|own| !own.is_empty()).unwrap_or(column).to_owned()
     }
 

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use electio_table::Table;
 
+use super::SampleOptions;
 use crate::design::categories::{Distinct, categories};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
 use crate::spec::expression::{Code, same_text};
-use crate::spec::{ALL, Cell, DataSpec, Formula};
+use crate::spec::{ALL, AlternativeSpec, Cell, DataSpec, Formula};
 
 /// The alternatives' names, and what stands for each in the data.
 pub(super) struct Alternatives {
@@ -19,10 +20,19 @@ pub(super) struct Alternatives {
 impl Alternatives {
     /// Those of `[alternatives]`, which may be none.
     pub fn declared(data: &DataSpec) -> Result<Self> {
+        Self::of(data, &data.alternatives)
+    }
+
+    /// Those that it drops.
+    pub fn dropped(data: &DataSpec) -> Result<Self> {
+        Self::of(data, &[&data.alternatives[..], &data.dropped].concat())?;
+        Self::of(data, &data.dropped)
+    }
+
+    fn of(data: &DataSpec, listed: &[AlternativeSpec]) -> Result<Self> {
         let code = |code: &String| (Code::new(code), code.clone());
-        let names: Vec<_> = data.alternatives.iter().map(|alternative| alternative.name.clone()).collect();
-        let codes: Vec<_> =
-            data.alternatives.iter().map(|a| code(a.code.as_ref().unwrap_or(&a.name))).collect();
+        let names: Vec<_> = listed.iter().map(|alternative| alternative.name.clone()).collect();
+        let codes: Vec<_> = listed.iter().map(|a| code(a.code.as_ref().unwrap_or(&a.name))).collect();
         for (index, name) in names.iter().enumerate() {
             let twin = codes[..index].iter().position(|(other, _)| other.matches(&codes[index].0.cell()));
             let problem = match twin {
@@ -37,6 +47,21 @@ impl Alternatives {
             return Err(data.origin.at_key(error, &format!("alternatives.{name}")));
         }
         Ok(Self { names, codes })
+    }
+
+    /// Those of a model whose data have a column of alternatives: as listed, as in an earlier fit, or as they occur.
+    pub fn of_column(
+        data: &DataSpec,
+        column: &Formula<'_>,
+        rows: &[u32],
+        options: &SampleOptions,
+    ) -> Result<Self> {
+        let declared = Self::declared(data)?;
+        match &options.alternatives {
+            _ if data.lists_alternatives() => Ok(declared),
+            Some(known) => declared.after(known.clone()),
+            None => declared.after_those_of(column, rows),
+        }
     }
 
     /// The categories of a column that are none of these, and then these.
@@ -57,6 +82,11 @@ impl Alternatives {
         Ok(self)
     }
 
+    /// What stands for each in the data.
+    pub fn codes(&self) -> impl Iterator<Item = &str> {
+        self.codes.iter().map(|(_, text)| text.as_str())
+    }
+
     /// The alternative with this code or, failing that, this word as its name.
     pub fn position(&self, cell: &Cell<'_>) -> Option<u32> {
         let by_name = || {
@@ -74,13 +104,12 @@ impl Alternatives {
         let position = |(cell, row): &(Cell<'_>, u32)| {
             self.position(cell).ok_or_else(|| {
                 let (place, label) = (table.locate(*row as usize), cell.label());
-                let codes = || self.codes.iter().map(|(_, text)| text);
                 Error::input(format!("{place}: column `{name}` holds \"{label}\", which is no alternative of the model"))
                     .with_help(format!(
                         "the codes are {}; set `code` under [alternatives], or drop such rows with `keep` under [data]",
-                        listing(codes())
+                        listing(self.codes())
                     ))
-                    .with_suggestion(&label, codes())
+                    .with_suggestion(&label, self.codes())
             })
         };
         let unknown = cells.iter().filter(|(cell, _)| self.position(cell).is_none());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use electio_table::Table;
 
 use super::columns::Columns;
+use super::sampling::Sampler;
 use super::{Choices, Sample, SampleOptions};
 use crate::design::categories::Distinct;
 use crate::error::{Error, Problems, Result};
@@ -21,12 +22,27 @@ pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -
     let is_empty = |column: &Formula<'_>| rows.iter().all(|&row| column.cell(row).is_missing());
     columns.choice.take_if(|column| options.choices != Choices::Required && is_empty(column));
     let mut arranger = Arranger { data, table, columns, rows, faults: BTreeMap::new() };
-    let mut sample = match arranger.columns.task.clone() {
+    let dropped_tasks = arranger.remove_dropped()?;
+    let sampling = data.sample.as_ref().filter(|_| options.choices == Choices::Required);
+    let sampler = sampling.map(|spec| Sampler::new(data, spec, table)).transpose()?;
+    let sample = match arranger.columns.task.clone() {
         Some(task) => arranger.long(&task, options)?,
+        None if data.is_crossed() => arranger.crossed(options, sampler.as_ref())?,
         None => arranger.wide()?,
     };
+    let mut sample = Sample { dropped_tasks, ..sample };
     let rows = std::mem::take(&mut arranger.rows);
     arranger.refuse_faults()?;
+    // Crossed data may be too large to list all their offers first.
+    if !data.is_crossed() {
+        if table.has_unmatched_rows() {
+            let rows = if data.is_long() { sample.rows_of_products() } else { rows.clone() };
+            rows.into_iter().try_for_each(|row| table.check_match(row))?;
+        }
+        if let Some(sampler) = &sampler {
+            sample = sample.drawn(sampler)?;
+        }
+    }
     if data.is_ranked() {
         sample.read_rankings(options.choices, &rows)?;
     }
@@ -41,13 +57,15 @@ fn check_layout(data: &DataSpec, options: &SampleOptions) -> Result<()> {
         return Ok(());
     } else if options.choices == Choices::Required && data.choice.is_none() && data.rank.is_none() {
         ("data", "the column of choices is not named", "set `choice` under [data]")
-    } else if !data.is_long() && (data.alternative.is_some() || data.available.is_some()) {
+    } else if !data.is_long()
+        && (data.alternative.is_some() || (data.available.is_some() && !data.is_crossed()))
+    {
         (
             if data.alternative.is_some() { "data.alternative" } else { "data.available" },
             "this key is for long data, but no `task` column is named",
             "for one row per alternative, set `task`; for one row per task, use [alternatives]",
         )
-    } else if !data.is_long() && (data.alternatives.len() < 2 || !data.lists_alternatives()) {
+    } else if !data.has_offer_rows() && (data.alternatives.len() < 2 || !data.lists_alternatives()) {
         (
             "alternatives",
             "data with one row per task need two or more alternatives",
@@ -67,8 +85,9 @@ pub(crate) fn kept_table(data: &DataSpec, table: &Table) -> Result<Table> {
     Ok(if rows.len() == table.rows() { table.clone() } else { table.select_rows(&rows) })
 }
 
+/// The same by their numbers, which in a widened table are those of each record's first row.
 pub(super) fn kept_rows(data: &DataSpec, table: &Table, keep: Option<&Formula<'_>>) -> Result<Vec<u32>> {
-    let all: Vec<u32> = (0..table.rows() as u32).collect();
+    let all: Vec<u32> = (0..table.rows() as u32).step_by(table.width()).collect();
     if all.is_empty() {
         return Err(Error::input(format!("{} has no rows of data", table.source())));
     }
@@ -78,10 +97,11 @@ pub(super) fn kept_rows(data: &DataSpec, table: &Table, keep: Option<&Formula<'_
             "`keep` must be decided on every row: write `not missing(x) and ...`, and text in 'quotes'";
         data.origin.at_value(error.with_help(help), "data.keep")
     })?;
-    let kept: Vec<u32> = all.into_iter().filter(|&row| values[row as usize] != 0.0).collect();
+    let kept: Vec<u32> =
+        all.iter().zip(values).filter(|(_, value)| *value != 0.0).map(|(row, _)| *row).collect();
     if kept.is_empty() {
         let error =
-            Error::input(format!("`keep` leaves none of the {} rows of {}", table.rows(), table.source()));
+            Error::input(format!("`keep` leaves none of the {} rows of {}", all.len(), table.source()));
         return Err(data.origin.at_value(error, "data.keep"));
     }
     Ok(kept)
@@ -100,7 +120,11 @@ pub(super) enum Fault {
 impl Fault {
     pub fn remedy(self) -> &'static str {
         match self {
-            Self::Repeated | Self::TwoChoices => {
+            Self::Repeated => {
+                "correct the rows; if task numbers restart for each person, set `person` under [data]. \
+                 Alternatives that you sampled may repeat if all tasks have as many rows, and [alternatives] lists none"
+            }
+            Self::TwoChoices => {
                 "correct the rows; if task numbers restart for each person, set `person` under [data]"
             }
             Self::NoChoice => {

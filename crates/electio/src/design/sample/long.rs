@@ -29,13 +29,22 @@ impl Arranger<'_> {
         rowless.map_or(Ok(()), |opt_out| self.refuse_dropped_choices(&alternatives, opt_out))?;
         let offers_opt_out = rowless.map(|own| self.opt_out_offers(&alternatives.names, own)).transpose()?;
 
+        let mut sizes = order.chunk_by(same_task).map(<[usize]>::len);
+        // Users who sample with replacement give every task the same number of rows, and fewer than all alternatives.
+        let size =
+            sizes.next().filter(|&size| size < alternatives.names.len() && sizes.all(|own| own == size));
+        let may_repeat = size.is_some() && !self.data.is_ranked() && !self.data.lists_alternatives();
         let mut sample =
             Sample { rowless, ..Sample::empty(self.data, self.table, alternatives.names, marked.is_some()) };
         for person in order.chunk_by_mut(|&a, &b| persons[a] == persons[b]) {
             for task in person.chunk_by_mut(same_task) {
-                task.sort_by_key(|&position| alternative[position]);
-                if let Some(pair) = task.windows(2).find(|pair| alternative[pair[0]] == alternative[pair[1]])
-                {
+                // Of two rows of an alternative, the chosen one comes first.
+                task.sort_by_key(|&position| {
+                    (alternative[position], marked.as_ref().is_none_or(|own| !own[position]))
+                });
+                let twice = task.windows(2).find(|pair| alternative[pair[0]] == alternative[pair[1]]);
+                sample.has_repeats |= twice.is_some();
+                if let Some(pair) = twice.filter(|_| !may_repeat) {
                     let name = &sample.alternatives[alternative[pair[0]] as usize];
                     self.note(Fault::Repeated, pair[1], &format!("has alternative `{name}` twice"));
                     continue;
@@ -77,11 +86,7 @@ impl Arranger<'_> {
     ) -> Result<(Alternatives, Vec<u32>)> {
         let (declared, is_whole) = (Alternatives::declared(self.data)?, self.data.lists_alternatives());
         if let (Some(column), Some(name)) = (&self.columns.alternative, &self.data.alternative) {
-            let alternatives = match &options.alternatives {
-                _ if is_whole => declared,
-                Some(known) => declared.after(known.clone())?,
-                None => declared.after_those_of(column, &self.rows)?,
-            };
+            let alternatives = Alternatives::of_column(self.data, column, &self.rows, options)?;
             let of_row = alternatives.read(column, name, &self.rows, self.table)?;
             return Ok((alternatives, of_row));
         }

@@ -3,11 +3,15 @@
 mod alternatives;
 mod arrange;
 mod columns;
+mod crossed;
+mod dropped;
 mod groups;
+mod joins;
 mod long;
 mod opt_out;
 mod positions;
 mod rankings;
+mod sampling;
 mod stages;
 mod wide;
 
@@ -20,8 +24,10 @@ use electio_table::{Column, Table};
 pub(crate) use self::alternatives::refuse_mistyped;
 pub(crate) use self::arrange::kept_table;
 pub(crate) use self::groups::Groups;
+pub(crate) use self::joins::joined;
 pub(crate) use self::positions::rows_in_use;
 use self::rankings::Ranking;
+pub(super) use self::sampling::WEIGHT_KEY;
 pub(super) use self::stages::Stages;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
@@ -30,7 +36,7 @@ use crate::spec::{Cell, DataSpec, Expr, Formula, Scope};
 /// Whether the data must hold choices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Choices {
-    /// They must, as for estimation.
+    /// They must, as for estimation. Only then does `sample` under `[data]` apply.
     #[default]
     Required,
     /// They are used unless their column is absent or empty, as for prediction.
@@ -66,6 +72,10 @@ pub struct Sample {
     pub(super) offer_row: Vec<u32>,
     /// The opt-out whose offers borrow a row, since long data have none for it.
     rowless: Option<u32>,
+    /// Whether a task has two rows for one alternative, as data that users sampled may.
+    has_repeats: bool,
+    /// The number of tasks that were left out for choosing an alternative that is dropped.
+    dropped_tasks: usize,
     /// Whether choices and other answers were asked of the data.
     reads: Choices,
     chosen: Option<Vec<u32>>,
@@ -77,9 +87,9 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Selects, orders and checks the rows of `table`.
+    /// Joins the companions of `table` to it, and selects, orders and checks the rows.
     pub fn new(data: &DataSpec, table: &Table, options: &SampleOptions) -> Result<Self> {
-        let mut sample = arrange::arrange(data, table, options)?;
+        let mut sample = arrange::arrange(data, &*joined(data, table)?, options)?;
         sample.reads = options.choices;
         sample.data = sample.data_with_means(data)?;
         sample.weights = sample.read_weights()?;
@@ -102,6 +112,8 @@ impl Sample {
             offer_alternative: Vec::new(),
             offer_row: Vec::new(),
             rowless: None,
+            has_repeats: false,
+            dropped_tasks: 0,
             reads: Choices::Ignored,
             chosen: has_choices.then(Vec::new),
             rankings: Vec::new(),
@@ -119,9 +131,13 @@ impl Sample {
         self.close_person(weight);
     }
 
-    fn push_task(&mut self, offers: &[(u32, u32)]) {
+    fn push_offers(&mut self, offers: &[(u32, u32)]) {
         self.offer_alternative.extend(offers.iter().map(|(alternative, _)| alternative));
         self.offer_row.extend(offers.iter().map(|(_, row)| row));
+    }
+
+    fn push_task(&mut self, offers: &[(u32, u32)]) {
+        self.push_offers(offers);
         self.task_starts.push(self.offer_row.len());
     }
 
@@ -132,7 +148,7 @@ impl Sample {
 
     fn without_people(&self) -> Self {
         let empty = Self::empty(&self.data, &self.table, self.alternatives.clone(), self.chosen.is_some());
-        Self { rowless: self.rowless, reads: self.reads, ..empty }
+        Self { rowless: self.rowless, has_repeats: self.has_repeats, reads: self.reads, ..empty }
     }
 
     fn read_weights(&self) -> Result<Vec<f64>> {
@@ -373,6 +389,16 @@ impl Sample {
         self.alternatives.iter().map(|name| self.data.is_opt_out(name)).collect()
     }
 
+    /// Whether a task has two rows for one alternative.
+    pub(crate) fn has_repeats(&self) -> bool {
+        self.has_repeats
+    }
+
+    /// The number of tasks that chose an alternative with `drop = true`.
+    pub(crate) fn dropped_tasks(&self) -> usize {
+        self.dropped_tasks
+    }
+
     /// The opt-out that has no rows in the table.
     pub(crate) fn rowless(&self) -> Option<usize> {
         self.rowless.map(|own| own as usize)
@@ -413,7 +439,9 @@ impl Sample {
         let formula = formula.map(Formula::into_ids);
         move |task| {
             let row = self.first_row(task);
-            formula.as_ref().map_or(Cell::of_number((row + 1) as f64), |ids| ids.cell(row as u32))
+            formula
+                .as_ref()
+                .map_or(Cell::of_number((row / self.table.width() + 1) as f64), |ids| ids.cell(row as u32))
         }
     }
 }

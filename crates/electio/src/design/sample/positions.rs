@@ -25,7 +25,7 @@ pub(super) fn whole_tasks(columns: &Columns<'_>, table: &Table, kept: &[u32]) ->
     Ok(tasks.filter(|task| task.iter().any(|row| kept.binary_search(row).is_ok())).collect())
 }
 
-/// The rows that `keep` selects, and any others that give them their numbers.
+/// The records that `keep` selects, and any others that give them their numbers.
 pub(crate) fn rows_in_use(data: &DataSpec, table: &Table) -> Result<Vec<usize>> {
     let columns = Columns::bind(data, table, Choices::Ignored)?;
     let mut rows = kept_rows(data, table, columns.keep.as_ref())?;
@@ -33,7 +33,7 @@ pub(crate) fn rows_in_use(data: &DataSpec, table: &Table) -> Result<Vec<usize>> 
         rows = whole_tasks(&columns, table, &rows)?.concat();
         rows.sort_unstable();
     }
-    Ok(rows.into_iter().map(|row| row as usize).collect())
+    Ok(rows.into_iter().map(|row| row as usize / table.width()).collect())
 }
 
 impl Arranger<'_> {

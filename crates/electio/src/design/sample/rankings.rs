@@ -178,8 +178,10 @@ impl Sample {
         let rows = || (0..self.tasks()).map(|task| self.first_row(task) as u32);
         let is_filled = |row: &u32| !formula.cell(*row).is_missing();
         let filled: Vec<u32> = rows().filter(is_filled).collect();
-        let mut found =
-            Alternatives::declared(&self.data)?.read(formula, name, &filled, &self.table)?.into_iter();
+        let mut found = Alternatives::declared(&self.data)?
+            .after(self.alternatives.clone())?
+            .read(formula, name, &filled, &self.table)?
+            .into_iter();
         Ok(rows().map(|row| is_filled(&row).then(|| found.next()).flatten()).collect())
     }
 

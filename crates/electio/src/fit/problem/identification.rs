@@ -158,12 +158,10 @@ fn dependent_spreads(problem: &Problem, class: &Class) -> Vec<Vec<usize>> {
     let stages = 1 + panel.later_stages;
     let squares = |tasks: std::ops::Range<usize>| {
         let mut products = Matrix::zeros(spreads.len(), spreads.len());
-        for row in panel.task_starts[tasks.start]..panel.task_starts[tasks.end] {
-            let x = Column::from_iterator(
-                spreads.len(),
-                spreads.iter().map(|&(_, column)| panel.differences[row * panel.columns + column]),
-            );
-            products.ger(1.0, &x, &x, 1.0);
+        for task in tasks {
+            let values = spreads.iter().flat_map(|&(_, column)| panel.differences_in(task, column));
+            let x = Matrix::from_iterator(panel.rows_of(task).len(), spreads.len(), values);
+            products += x.tr_mul(&x);
         }
         products.component_mul(&products)
     };

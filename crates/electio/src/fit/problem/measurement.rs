@@ -4,7 +4,7 @@
 //! Loadings start with the signs and sizes of the answers' correlations. With other signs a latent variable can lose its
 //! spread, and end at a false maximum.
 
-use electio_likelihood::{Curve, CurveEvaluator};
+use electio_likelihood::{CurveData, CurveEvaluator};
 use electio_numerics::linear::{Column, Matrix, eigen, solve};
 use electio_numerics::normal;
 
@@ -36,7 +36,7 @@ type Open = (usize, [f64; 2]);
 
 /// One formula of an outcome, on some of its answers.
 struct Part {
-    curve: Curve,
+    curve: CurveData<'static>,
     evaluator: CurveEvaluator,
     orders: Vec<Vec<usize>>,
 }
@@ -49,7 +49,7 @@ struct Expansion<'a> {
 
 impl Part {
     fn at(&mut self, values: &[f64]) -> Expansion<'_> {
-        let columns = self.evaluator.expansion(&self.curve, 0..self.curve.factor.len(), values);
+        let columns = self.evaluator.expansion(&self.curve, values);
         Expansion { orders: &self.orders, columns }
     }
 }
@@ -86,11 +86,9 @@ fn parts(design: &Design) -> Vec<Vec<Part>> {
         let data: Vec<Vec<f64>> =
             answers.data.iter().map(|datum| some().map(|&at| datum[at]).collect()).collect();
         let part = |formula: &electio_likelihood::Formula| Part {
-            curve: Curve {
-                columns: 0..0,
-                formula: formula.clone(),
-                factor: vec![1.0; some().count()],
-                data: data.clone(),
+            curve: CurveData {
+                factor: vec![1.0; some().count()].into(),
+                data: data.iter().map(|datum| datum.clone().into()).collect(),
             },
             evaluator: CurveEvaluator::new(formula),
             orders: formula.orders(),

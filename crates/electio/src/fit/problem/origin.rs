@@ -3,7 +3,10 @@
 //! Each begins at its neutral value, unless a function is then undefined or has no slope in some coefficient. A few other
 //! values are tried in that case, the mildest first.
 
-use electio_likelihood::{Curve, CurveEvaluator, Formula};
+use std::ops::Range;
+
+use electio_likelihood::{Curve, CurveEvaluator, Formula, Panel};
+use rayon::prelude::*;
 
 use super::measurement;
 use crate::description::Description;
@@ -18,6 +21,8 @@ const TRIAL_SPREAD: f64 = 0.4;
 const KNOT_STEPS: usize = 20;
 /// The most data beside one coefficient that suggest values for it.
 const MOST_DATA: usize = 4;
+/// The sizes of data are judged from about so many cells.
+const MOST_CELLS: usize = 1 << 22;
 /// A column that varies less than this within every task is rounding error.
 const LEAST_VARIATION: f64 = 1e-12;
 /// Two values whose ratio is closer to 1 than this are not both worth trying.
@@ -163,13 +168,10 @@ pub(crate) fn candidates(design: &Design, k: usize) -> Vec<f64> {
     let (mut small, mut large) = (Vec::new(), Vec::new());
     for curve in &design.panel.curves {
         for index in data_beside(&curve.formula, k).into_iter().take(MOST_DATA) {
-            let sizes = curve.data[index]
-                .iter()
-                .zip(&curve.factor)
-                .filter(|(_, factor)| **factor != 0.0)
-                .map(|(x, _)| x.abs());
-            let (mean, most) =
-                (sizes.clone().sum::<f64>() / sizes.clone().count() as f64, sizes.fold(0.0, f64::max));
+            let add =
+                |(sum, count, most): (f64, f64, f64), x: f64| (sum + x.abs(), count + 1.0, most.max(x.abs()));
+            let (sum, count, most) = present(&design.panel, curve, index).fold((0.0, 0.0, 0.0), add);
+            let mean = sum / count;
             let sizes =
                 [mean.recip(), mean / 4.0, mean, 2.0 * most].into_iter().filter(|size| size.is_normal());
             sizes.for_each(|size| if size < 1.0 { &mut small } else { &mut large }.extend([-size, size]));
@@ -188,8 +190,7 @@ pub(crate) fn knots(design: &Design, k: usize) -> Vec<f64> {
     let mut knots = Vec::new();
     for curve in &design.panel.curves {
         for index in data_beside(&curve.formula, k).into_iter().take(MOST_DATA) {
-            let present = curve.data[index].iter().zip(&curve.factor).filter(|(_, factor)| **factor != 0.0);
-            let mut values: Vec<f64> = present.map(|(x, _)| *x).collect();
+            let mut values: Vec<f64> = present(&design.panel, curve, index).collect();
             values.sort_by(f64::total_cmp);
             knots.extend((1..KNOT_STEPS).filter_map(|step| values.get(values.len() * step / KNOT_STEPS)));
         }
@@ -197,6 +198,20 @@ pub(crate) fn knots(design: &Design, k: usize) -> Vec<f64> {
     knots.dedup();
     knots.retain(|&knot| allows(&design.description, k, knot));
     knots
+}
+
+/// A datum of a curve in the cells that have the term, of a large panel in some of them.
+fn present<'a>(panel: &'a Panel, curve: &'a Curve, datum: usize) -> impl Iterator<Item = f64> + 'a {
+    panel.pieces().step_by(panel.cell_count().div_ceil(MOST_CELLS).max(1)).flat_map(move |tasks| {
+        let [values, factors] =
+            [&curve.data[datum], &curve.factor].map(|own| own.of_tasks(panel, tasks.clone()));
+        values
+            .iter()
+            .zip(&*factors)
+            .filter(|(_, factor)| **factor != 0.0)
+            .map(|(x, _)| *x)
+            .collect::<Vec<_>>()
+    })
 }
 
 /// The data in the smallest parts of a formula that hold both a coefficient and any data.
@@ -219,44 +234,65 @@ fn faults(design: &Design, values: &[f64]) -> f64 {
     let cells = panel.cell_count();
     let (values, inner) = (typical(description, values), estimated(description));
     let (mut has_slope, mut undefined, mut vanishing) = (vec![false; values.len()], 0.0, 0);
-    let mut note =
-        |formula: &Formula, columns: &[Vec<f64>], varies: &dyn Fn(&[f64]) -> bool, is_multiplied: bool| {
-            let share = |column: &Vec<f64>| {
-                column.iter().filter(|own| !own.is_finite()).count() as f64 / column.len() as f64
-            };
-            let worst = columns.iter().map(share).fold(0.0, f64::max);
-            undefined += worst.ceil() + worst;
-            vanishing += usize::from(is_multiplied && !varies(&columns[0]));
-            for (order, column) in formula.orders().iter().zip(columns) {
-                if let [k] = order[..] {
-                    has_slope[k] |= varies(column);
-                }
+    let mut note = |formula: &Formula, columns: &[Summary], count: usize, is_multiplied: bool| {
+        let worst = columns.iter().map(|own| own.undefined as f64 / count as f64).fold(0.0, f64::max);
+        undefined += worst.ceil() + worst;
+        vanishing += usize::from(is_multiplied && !columns[0].varies);
+        for (order, column) in formula.orders().iter().zip(columns) {
+            if let [k] = order[..] {
+                has_slope[k] |= column.varies;
             }
-        };
+        }
+    };
     for k in (0..values.len()).filter(|&k| description.coefficients[k].formula.is_some()) {
         let Some(formula) = model.formula(k) else { continue };
-        let columns: Vec<Vec<f64>> = formula.expansion(&values).into_iter().map(|own| vec![own]).collect();
+        let summary =
+            |value: f64| Summary { undefined: usize::from(!value.is_finite()), varies: value != 0.0 };
+        let columns: Vec<Summary> = formula.expansion(&values).into_iter().map(summary).collect();
         let is_multiplied = description.terms.iter().any(|term| {
             term.coefficients.contains(&k) && (term.coefficients.len() > 1 || term.curve.is_some())
         });
-        note(formula, &columns, &|column| column[0] != 0.0, is_multiplied);
+        note(formula, &columns, 1, is_multiplied);
     }
-    for (index, curve @ Curve { formula, columns, .. }) in panel.curves.iter().enumerate() {
-        let is_scale = panel.scale == Some(index);
-        let varies = |column: &[f64]| {
-            let mut tasks = (0..panel.tasks()).map(|task| &column[panel.cells_of(task)]);
-            tasks.any(|own| {
-                own.iter().any(|value| (value - if is_scale { 0.0 } else { own[0] }).abs() > LEAST_VARIATION)
-            })
-        };
-        let is_multiplied = is_scale || !model.terms[columns.start].is_empty();
-        note(
-            formula,
-            CurveEvaluator::new(formula).expansion(curve, 0..cells, &values),
-            &varies,
-            is_multiplied,
-        );
+    for (index, Curve { formula, columns, .. }) in panel.curves.iter().enumerate() {
+        let is_multiplied = panel.scale == Some(index) || !model.terms[columns.start].is_empty();
+        note(formula, &summarise(panel, index, &values), cells, is_multiplied);
     }
     let stranded = vanishing + inner.iter().filter(|&&k| !has_slope[k]).count();
     undefined * (values.len() + panel.curves.len()) as f64 + stranded as f64
+}
+
+/// What a column of a function's expansion holds.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    /// The number of values that are not finite.
+    undefined: usize,
+    /// Whether it has any effect on a choice.
+    varies: bool,
+}
+
+/// That of each column of a curve.
+fn summarise(panel: &Panel, index: usize, values: &[f64]) -> Vec<Summary> {
+    let (curve, is_scale) = (&panel.curves[index], panel.scale == Some(index));
+    let of_piece = |evaluator: &mut CurveEvaluator, tasks: Range<usize>| {
+        let first = panel.cells_of(tasks.start).start;
+        let summary = |column: &Vec<f64>| {
+            let varies = tasks.clone().map(|task| panel.cells_of(task)).any(|cells| {
+                let own = &column[cells.start - first..cells.end - first];
+                own.iter().any(|value| (value - if is_scale { 0.0 } else { own[0] }).abs() > LEAST_VARIATION)
+            });
+            Summary { undefined: column.iter().filter(|own| !own.is_finite()).count(), varies }
+        };
+        evaluator.expansion(&curve.data_in(panel, tasks.clone()), values).iter().map(summary).collect()
+    };
+    let add = |(a, b): (Summary, Summary)| Summary {
+        undefined: a.undefined + b.undefined,
+        varies: a.varies || b.varies,
+    };
+    (panel.pieces().collect::<Vec<_>>().into_par_iter())
+        .map_init(|| CurveEvaluator::new(&curve.formula), of_piece)
+        .reduce(
+            || vec![Summary::default(); curve.columns.len()],
+            |a, b| a.into_iter().zip(b).map(add).collect(),
+        )
 }

@@ -120,8 +120,10 @@ fn is_given(description: &Description, instance: &Instance) -> bool {
 /// The version and the data.
 pub(super) fn origin(fit: &Fit) -> Vec<(&'static str, String)> {
     // A report gets passed on, so it does not tell the folders of its author's computer.
-    let file = fit.record.data_path.as_ref().and_then(|path| path.file_name());
-    let file = file.map(|name| ("data file", name.to_string_lossy().into_owned()));
+    let files: Vec<_> =
+        fit.record.paths().filter_map(|path| Some(path.as_ref()?.file_name()?.to_string_lossy())).collect();
+    let file = (!files.is_empty())
+        .then(|| (if files.len() > 1 { "data files" } else { "data file" }, files.join(", ")));
     let seed = fit.record.spec().ok().map(|spec| ("seed", spec.draws.seed.to_string()));
     let lines = [Some(("electio version", fit.record.version.clone())), file, seed];
     lines.into_iter().flatten().chain([("data fingerprint", fit.record.data_fingerprint.clone())]).collect()

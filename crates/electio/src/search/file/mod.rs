@@ -53,6 +53,14 @@ impl SearchSpec {
         source["search"]["seed"] = self.seed.into();
         if let Some(data) = source.get_mut("data").and_then(Value::as_object_mut) {
             data.shift_remove("path");
+            let joins = match data.get_mut("join") {
+                Some(Value::Array(joins)) => joins.iter_mut().collect(),
+                only => Vec::from_iter(only),
+            };
+            for (join, spec) in joins.into_iter().filter_map(Value::as_object_mut).zip(&self.data.joins) {
+                join.shift_remove("path");
+                join.insert("name".to_owned(), spec.name.clone().into());
+            }
         }
         source
     }
@@ -65,6 +73,14 @@ impl SearchSpec {
         root.allow(&SECTIONS)?;
         let mut problems = Problems::default();
         let data = problems.note(DataSpec::from_root(root)).unwrap_or_default();
+        if let Some(sample) = root.get("data").and_then(|data| data.get("sample")) {
+            let error = sample.key_error("a search judges predictions, and so needs all alternatives");
+            problems.push(
+                error.with_help(
+                    "remove `sample`; `keep = \"lottery(1) < 0.1\"` searches on a tenth of the rows",
+                ),
+            );
+        }
         let draws = problems.note(DrawSpec::from_root(root)).unwrap_or_default();
         let settings = problems.note(root.optional("search", Settings::read)).flatten().unwrap_or_default();
         let candidates = problems.note(CandidateSpec::read_all(root)).unwrap_or_default();

@@ -59,6 +59,7 @@ impl Columns {
         let cells = sample.alternatives().len() * sample.tasks();
         let answers = sample.rankings().iter().map(|own| 1 + own.later.len() + own.worst.iter().len());
         cells * answers.max().unwrap_or(1) <= MOST_CELLS
+            && !sample.has_repeats()
             && sample.rows_offering(None).len() as f64 >= LEAST_OFFERED * cells as f64
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use electio_table::{Column, Table};
+use electio_table::{Column, Grain, Table, View};
 use rayon::prelude::*;
 
 use super::{Cell, Code, Function, Operator, number_text};
@@ -22,7 +22,7 @@ pub struct Formula<'a> {
 #[derive(Clone, Debug)]
 pub(in crate::spec) struct Named<'a> {
     pub name: String,
-    pub column: &'a Column,
+    pub view: View<'a>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,8 +36,8 @@ pub(in crate::spec) enum Node<'a> {
     Any(Vec<Node<'a>>),
     Binary(Operator, Box<[Node<'a>; 2]>),
     Call(Function, Vec<Node<'a>>),
-    /// An id, or none for the row, and a seed.
-    Lottery(Vec<Node<'a>>, f64),
+    /// An id, or none for the record; a seed; and the rows of a record.
+    Lottery(Vec<Node<'a>>, f64, u32),
 }
 
 impl<'a> Formula<'a> {
@@ -87,16 +87,21 @@ impl<'a> Formula<'a> {
 
     /// Refuses a column of categories in which it is open whether `1.1` and `1.10` are one or two.
     pub(crate) fn refuse_respelled(&self, rows: &[u32]) -> Result<()> {
-        let Node::Column(Named { name, column }) = &self.root else { return Ok(()) };
-        let (ids, numbers) = (column.ids(), column.numbers());
-        let rows = || rows.iter().map(|&row| row as usize);
+        let Node::Column(Named { name, view }) = &self.root else { return Ok(()) };
+        let (column, ids, numbers) = (view.column, view.column.ids(), view.column.numbers());
+        let locate = |own: usize| {
+            rows.iter()
+                .find(|&&row| view.row(row) == Some(own))
+                .and_then(|&row| view.locate(self.table, row).ok())
+        };
+        let rows = || rows.iter().filter_map(|&row| view.row(row));
         let mut seen = HashSet::new();
         for row in rows().filter(|&row| column.is_respelled(row) && seen.insert(ids.text(row))) {
             if let Some(other) =
                 rows().find(|&other| numbers[other] == numbers[row] && ids.text(other) != ids.text(row))
             {
-                let [here, there] =
-                    [row, other].map(|row| format!("`{}` ({})", ids.label(row), self.table.locate(row)));
+                let [here, there] = [row, other]
+                    .map(|row| format!("`{}` ({})", ids.label(row), locate(row).unwrap_or_default()));
                 return Err(Error::input(format!("column `{name}` holds {here} and {there}, which may be one category or two"))
                     .with_help(format!(
                         "if they are one, add {name} = \"{name} + 0\" under [variables]; if two, give one another code in the data"
@@ -114,11 +119,11 @@ impl<'a> Formula<'a> {
             node = operand;
         }
         let named = match node {
-            Node::Same(a, b) => [a, b].into_iter().find(|named| named.column.is_missing(row as usize)),
+            Node::Same(a, b) => [a, b].into_iter().find(|named| named.cell(row).is_missing()),
             Node::Column(named) | Node::Is(named, _) => Some(named),
             _ => None,
         };
-        named.map_or_else(|| node.undefined(&place, row), |named| named.unusable(&place, row))
+        named.map_or_else(|| node.undefined(&place, row), |named| named.unusable(self.table, row))
     }
 
     /// Writes the value on each of `rows` to `out`, on this thread.
@@ -136,15 +141,35 @@ impl<'a> Formula<'a> {
         self.root.first_column().map_or(String::new(), |named| format!(" from column `{}`", named.name))
     }
 
+    /// What the value depends on.
+    pub(crate) fn grain(&self) -> Grain<'a> {
+        self.root.grain()
+    }
+
     /// Whether the value depends on any column.
     pub(crate) fn reads_data(&self) -> bool {
         self.root.first_column().is_some()
     }
 }
 
-impl Named<'_> {
-    fn unusable(&self, place: &str, row: u32) -> Error {
-        let (name, cell) = (&self.name, Cell::of(self.column, row as usize));
+impl<'a> Named<'a> {
+    #[inline]
+    fn cell(&self, row: u32) -> Cell<'a> {
+        self.view.row(row).map_or(Cell::of_number(f64::NAN), |own| Cell::of(self.view.column, own))
+    }
+
+    /// The same with the cells of another form of its column.
+    pub fn in_form(mut self, form: impl FnOnce(&'a Column) -> &'a Column) -> Self {
+        self.view.column = form(self.view.column);
+        self
+    }
+
+    fn unusable(&self, table: &Table, row: u32) -> Error {
+        let (name, cell) = (&self.name, self.cell(row));
+        let place = match self.view.locate(table, row) {
+            Ok(place) => place,
+            Err(unmatched) => return unmatched.into(),
+        };
         if cell.is_missing() {
             let test = super::Expr::Call(Function::Missing, vec![super::Expr::name(name)]);
             return Error::input(format!("{place}: column `{name}` has no value")).with_column_help(format!(
@@ -171,7 +196,7 @@ impl<'a> Node<'a> {
 
     pub fn into_ids(self) -> Self {
         match self {
-            Self::Column(named) => Self::Column(Named { column: named.column.ids(), ..named }),
+            Self::Column(named) => Self::Column(named.in_form(Column::ids)),
             other => other,
         }
     }
@@ -181,9 +206,24 @@ impl<'a> Node<'a> {
             Self::Sum(operands)
             | Self::Any(operands)
             | Self::Call(_, operands)
-            | Self::Lottery(operands, _) => operands,
+            | Self::Lottery(operands, ..) => operands,
             Self::Binary(_, operands) => &operands[..],
             _ => &[],
+        }
+    }
+
+    fn grain(&self) -> Grain<'a> {
+        match self {
+            Self::Column(named) | Self::IsMissing(named) | Self::Is(named, _) => named.view.grain(),
+            Self::Same(a, b) => a.view.grain().and(b.view.grain()),
+            Self::Lottery(id, _, width) if id.is_empty() => {
+                if *width > 1 {
+                    Grain::Record
+                } else {
+                    Grain::Row
+                }
+            }
+            _ => self.operands().iter().map(Self::grain).fold(Grain::Constant, Grain::and),
         }
     }
 
@@ -199,7 +239,7 @@ impl<'a> Node<'a> {
     #[inline]
     fn cell(&self, row: u32) -> Cell<'a> {
         match self {
-            Self::Column(named) => Cell::of(named.column, row as usize),
+            Self::Column(named) => named.cell(row),
             node => Cell::of_number(node.at(row)),
         }
     }
@@ -213,21 +253,23 @@ impl<'a> Node<'a> {
     fn fill(&self, rows: &[u32], out: &mut [f64]) {
         match self {
             Self::Number(number) => out.fill(*number),
-            Self::Column(named) => {
-                let numbers = named.column.numbers();
-                gather(rows, out, |row| numbers[row]);
+            Self::Column(Named { view, .. }) => {
+                let numbers = view.column.numbers();
+                if view.is_direct() {
+                    gather(rows, out, |row| numbers[row as usize]);
+                } else {
+                    gather(rows, out, |row| view.row(row).map_or(f64::NAN, |own| numbers[own]));
+                }
             }
-            Self::IsMissing(named) => gather(rows, out, |row| f64::from(named.column.is_missing(row))),
+            Self::IsMissing(named) => gather(rows, out, |row| f64::from(named.cell(row).is_missing())),
             Self::Is(named, code) => gather(rows, out, |row| {
-                let cell = Cell::of(named.column, row);
+                let cell = named.cell(row);
                 if cell.is_missing() { f64::NAN } else { f64::from(code.matches(&cell)) }
             }),
-            Self::Same(a, b) => {
-                gather(rows, out, |row| compare(Cell::of(a.column, row), Cell::of(b.column, row)))
-            }
-            Self::Lottery(id, seed) => gather(rows, out, |row| {
-                let own = Cell::of_number(row as f64);
-                ticket(id.first().map_or(own, |id| id.cell(row as u32)), *seed)
+            Self::Same(a, b) => gather(rows, out, |row| compare(a.cell(row), b.cell(row))),
+            Self::Lottery(id, seed, width) => gather(rows, out, |row| {
+                let own = Cell::of_number(f64::from(row / width));
+                ticket(id.first().map_or(own, |id| id.cell(row)), *seed)
             }),
             Self::Sum(terms) => fold(terms, rows, out, |a, b| a + b),
             Self::Any(tests) => fold(tests, rows, out, |a, b| Operator::Or.apply(a, b)),
@@ -279,9 +321,9 @@ fn compare(a: Cell<'_>, b: Cell<'_>) -> f64 {
 }
 
 #[inline]
-fn gather(rows: &[u32], out: &mut [f64], value: impl Fn(usize) -> f64) {
+fn gather(rows: &[u32], out: &mut [f64], value: impl Fn(u32) -> f64) {
     for (out, &row) in out.iter_mut().zip(rows) {
-        *out = value(row as usize);
+        *out = value(row);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ALTERNATIVE, Operator, as_number};
+use super::{ALTERNATIVE, Operator, TASK, as_number};
 use crate::error::Error;
 
 /// A mistake, and the bytes of the expression that hold it.
@@ -86,14 +86,16 @@ fn operator(rest: &str, first: char) -> Result<(Token, usize), Error> {
 }
 
 fn starts_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_') || text.starts_with(ALTERNATIVE)
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        || text.starts_with(ALTERNATIVE)
+        || text.starts_with(TASK)
 }
 
 fn name_length(text: &str) -> usize {
     let mut rest = text;
     loop {
         rest = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
-        match rest.strip_prefix(ALTERNATIVE) {
+        match rest.strip_prefix(ALTERNATIVE).or_else(|| rest.strip_prefix(TASK)) {
             Some(after) => rest = after,
             None => return text.len() - rest.len(),
         }

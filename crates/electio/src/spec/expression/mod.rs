@@ -19,6 +19,8 @@ use crate::error::{Error, Result};
 
 /// What stands for the alternative's name in a utility.
 pub const ALTERNATIVE: &str = "{alt}";
+/// Where a row holds all tasks of a person, this stands for the number of a task in the name of a column.
+pub(crate) const TASK: &str = "{task}";
 
 /// The key under `[utility]` whose expression is added to every alternative but an opt-out.
 pub const ALL: &str = "all";

@@ -186,5 +186,8 @@ fn blocks_of_many_tasks_join_up() {
     let design = long(&data);
     assert_eq!((column(&design, 1), design.constants), (differences, vec![1]));
     let model = LONG_MODEL.replace("* time", "* boxcox(time, p)").replace("b = {}", "b = {}, p = {}");
-    assert_eq!(build(&model, &data).unwrap().panel.curves[0].data[0], logs);
+    assert_eq!(
+        build(&model, &data).unwrap().panel.curves[0].data[0],
+        electio_likelihood::CellValues::Each(logs)
+    );
 }

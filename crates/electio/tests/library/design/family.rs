@@ -38,6 +38,7 @@ fn an_estimated_power_takes_three_columns_for_each_transform_of_an_alternative()
     assert!(design.panel.differences.iter().all(|&value| value == 0.0));
     let [time, cost] = &design.panel.curves[..] else { panic!("two transforms") };
     assert_eq!([time.columns.clone(), cost.columns.clone()], [0..3, 3..6]);
+    let [time, cost] = [time, cost].map(|curve| curve.data_in(&design.panel, 0..design.panel.tasks()));
     assert_eq!(time.data[0][..6], [30_f64.ln(), 0.0, 0.0, 0.0, 40_f64.ln(), 0.0]);
     assert_eq!(time.factor[..6], [2.0, 0.0, 0.0, 0.0, 2.0, 0.0]);
     assert_eq!(cost.data[0][0], 0.0);

@@ -137,7 +137,7 @@ proptest! {
                 }
                 let mut row = design.panel.differences[..design.panel.columns].to_vec();
                 for curve in &design.panel.curves {
-                    let own = electio_likelihood::CurveEvaluator::new(&curve.formula).values(curve, 0..2, &values).to_vec();
+                    let own = electio_likelihood::CurveEvaluator::new(&curve.formula).values(&curve.data_in(&design.panel, 0..1), &values).to_vec();
                     row[curve.columns.start] = own[1] - own[0];
                 }
                 let product = |term: &Vec<usize>| term.iter().map(|&index| values[index]).product::<f64>();
