@@ -94,8 +94,10 @@ impl<'a> Likelihood<'a> {
                 .collect(),
         ];
         let mut cells: [Vec<f64>; 4] = Default::default();
-        for (own, out) in
-            fields.iter().zip(&mut cells).filter(|(own, _)| panel.compact.is_none() && !own.is_empty())
+        for (own, out) in fields
+            .iter()
+            .zip(&mut cells)
+            .filter(|(own, _)| panel.compact.is_none() && !own.is_empty() && panel.tasks() > 0)
         {
             interleave(own, panel, 0..panel.tasks(), out);
         }

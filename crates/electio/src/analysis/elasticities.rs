@@ -84,7 +84,7 @@ pub fn elasticities(fit: &Fit, table: &Table, options: &ElasticityOptions) -> Re
         .then(|| [draws, few].map(|draws| (draws, probabilities(&base.design, fitted.theta, draws))));
     for column in columns {
         let (spec, sample) = freeze_steps(&base, &column, &mut result.notes)?;
-        let values = table.column(&column)?.map_or(&[][..], Column::numbers);
+        let values = base.sample.table().column(&column)?.map_or(&[][..], Column::numbers);
         for of in row_groups(&base, values, &options.of)? {
             options.progress.update(&format!("elasticities in {column}"));
             if options.progress.is_cancelled() {
@@ -135,7 +135,7 @@ fn columns(base: &Applied, wanted: &[String]) -> Result<Vec<String>> {
     let inputs =
         |through_steps| Inputs::new(&base.spec, through_steps).with_model(base.sample.alternatives());
     let (mut smooth, all) = (inputs(false), inputs(true));
-    smooth.columns.retain(|name| matches!(base.sample.table().column(name), Ok(Some(_))));
+    smooth.columns.retain(|name| matches!(base.sample.table().view(name), Ok(Some(_))));
     let Some(name) = wanted.iter().find(|name| !smooth.has_column(name)) else {
         return Ok(if wanted.is_empty() { smooth.columns } else { wanted.to_vec() });
     };

@@ -1,7 +1,7 @@
 //! The `[data]`, `[alternatives]` and `[variables]` sections, which model and search files share.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use electio_table::{MAIN, ReadOptions, Table};
 
@@ -12,7 +12,7 @@ use super::join::JoinSpec;
 use super::origin::Origin;
 use super::sampling::SamplingSpec;
 use super::write::{InlineTable, TomlWriter, label};
-use crate::error::{Error, Problems, Result};
+use crate::error::{Problems, Result};
 use crate::limits;
 
 /// The variable that counts the choices of a ranking, and the column that holds it where it is not 1.
@@ -193,26 +193,6 @@ impl DataSpec {
         static FIRST: Expr = Expr::Number(1.0);
         let own = self.variables.iter().find(|(other, _)| other == name).map(|(_, definition)| definition);
         own.or((name == STAGE && self.is_ranked()).then_some(&FIRST))
-    }
-
-    /// Reads the columns that these sections and `expressions` use, from `path` or else from [`Self::path`].
-    pub fn read_table<'a>(
-        &'a self,
-        path: Option<&Path>,
-        expressions: impl IntoIterator<Item = &'a Expr>,
-    ) -> Result<Table> {
-        let wanted = self.wanted_columns(expressions);
-        self.with_joined_tables(self.read_main(path, wanted.as_deref())?, wanted.as_deref())
-    }
-
-    /// The same for the main table alone.
-    pub(crate) fn read_main(&self, path: Option<&Path>, wanted: Option<&[String]>) -> Result<Table> {
-        let Some(path) = path.or(self.path.as_deref()) else {
-            let error = Error::input("no data file is named")
-                .with_help("set `path` under [data], or pass --data FILE");
-            return Err(self.origin.at_key(error, "data"));
-        };
-        Ok(Table::read(path, &self.read, wanted)?)
     }
 
     /// Every name that may be a column; `None` if that depends on alternatives that only the data name.

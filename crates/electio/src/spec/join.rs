@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use electio_table::{MAIN, ReadOptions, Table};
+use electio_table::{MAIN, ReadOptions};
 
-use super::data::DataSpec;
 use super::document::Entry;
 use super::file::{self, column_name};
 use super::write::{InlineTable, TomlWriter};
-use crate::error::{Error, Result, listing};
+use crate::error::{Error, Result};
 
 /// One entry of `[[data.join]]`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -88,37 +87,5 @@ impl JoinSpec {
         Error::input(format!("the model joins a table `{name}`, which is not given")).with_help(format!(
             "set its `path`, or pass it: --join {name}=FILE, or in Python data=electio.Tables(main, {name}=frame)"
         ))
-    }
-}
-
-impl DataSpec {
-    /// `main` with each table to be joined that it does not carry yet, of which the `wanted` columns are read.
-    pub fn with_joined_tables(&self, mut main: Table, wanted: Option<&[String]>) -> Result<Table> {
-        for join in &self.joins {
-            if main.companion(&join.name).is_none() {
-                let path = join.path.as_ref().ok_or_else(|| join.not_given())?;
-                main = main.with_companion(&join.name, &Table::read(path, &join.read, wanted)?);
-            }
-        }
-        Ok(main)
-    }
-
-    /// The place among the joins of the one with this name.
-    pub(crate) fn join_named(&self, name: &str) -> Result<usize> {
-        let names = || self.joins.iter().map(|join| &join.name);
-        names().position(|own| own == name).ok_or_else(|| {
-            let help = match self.joins.len() {
-                0 => "it has no [[data.join]]".to_owned(),
-                _ => format!("its tables are {}", listing(names())),
-            };
-            Error::input(format!("the model joins no table `{name}`"))
-                .with_help(help)
-                .with_suggestion(name, names())
-        })
-    }
-
-    /// The files of all its tables.
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.path.iter().chain(self.joins.iter().flat_map(|join| &join.path))
     }
 }

@@ -20,6 +20,7 @@ mod origin;
 mod outcome;
 mod sampling;
 mod scope;
+mod tables;
 mod variables;
 mod write;
 

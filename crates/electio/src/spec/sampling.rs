@@ -2,9 +2,8 @@
 
 use super::document::Entry;
 use super::expression::Expr;
-use super::model::{RuleKind, Spec};
 use super::write::{InlineTable, TomlWriter};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits;
 
 const DEFAULT_SEED: u64 = 1;
@@ -45,23 +44,5 @@ impl SamplingSpec {
         }
         let table = InlineTable::default().with("size", Some(self.size)).with("weight", self.weight.as_ref());
         out.set("sample", table.with("seed", (self.seed != DEFAULT_SEED).then_some(self.seed)));
-    }
-}
-
-impl Spec {
-    /// Refuses to sample for any model but a logit, for which alone McFadden's (1978) correction is consistent.
-    pub(crate) fn check_sampling(&self) -> Result<()> {
-        let part = match () {
-            () if self.data.sample.is_none() => return Ok(()),
-            () if !self.nests.is_empty() => "nests",
-            () if self.rule != RuleKind::Rum => "regret",
-            () if !self.classes.is_empty() => "latent classes",
-            () if self.is_mixed() => "random coefficients",
-            () if self.scale.is_some() => "a `scale`",
-            () => return Ok(()),
-        };
-        let error = Error::input(format!("with {part}, estimates on sampled alternatives would be biased"))
-            .with_help("remove `sample` to estimate on all alternatives, or estimate a plain logit");
-        Err(self.data.origin.at_key(error, "data.sample"))
     }
 }

@@ -391,5 +391,5 @@ fn small_codes_are_levels_although_some_are_skipped() {
         offered(task, mode).then(|| format!("{},{},{},{mark},{brand}", task.person, task.row, MODES[mode]))
     });
     let draft = init(&data, &InitOptions::default()).unwrap();
-    assert!(draft.model.contains("levels = [1, 2, 4]"), "{}", draft.model);
+    assert!(draft.model.contains(r#"levels = ["1", "2", "4"]"#), "{}", draft.model);
 }

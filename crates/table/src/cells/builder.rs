@@ -176,7 +176,9 @@ impl Builder {
 
     /// Gives the cells their numbers if all but zeros have the same unit. They keep their text, as labels.
     fn read_units(&mut self) -> Option<Fault> {
-        let (amounts, convention) = units::strip(self.dictionary.iter(), self.convention)?;
+        // One cell alone is a label, as `1 year` is beside `1 month` in a model file.
+        let (amounts, convention) =
+            units::strip(self.dictionary.iter(), self.convention).filter(|_| self.rows() > 1)?;
         let code =
             |row: usize| self.codes.get(row).map(|&code| code as usize).filter(|&code| code < amounts.len());
         if (0..self.rows()).any(|row| self.numbers[row].abs() > 0.0) {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::Sample;
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
-use crate::spec::{DataSpec, Expr, Formula, Function, SamplingSpec, Scope};
+use crate::spec::{DataSpec, Expr, Formula, Function, RuleKind, SamplingSpec, Scope, Spec};
 
 pub(in crate::design) const WEIGHT_KEY: &str = "data.sample.weight";
 
@@ -124,5 +124,23 @@ impl Sample {
     pub(in crate::design) fn sampling_correction(&self) -> Option<Expr> {
         let weight = self.sampling()?.weight.clone()?;
         Some(Expr::Negative(Box::new(Expr::Call(Function::Log, vec![weight]))))
+    }
+}
+
+impl Spec {
+    /// Refuses to sample for any model but a logit, for which alone McFadden's (1978) correction is consistent.
+    pub(crate) fn check_sampling(&self) -> Result<()> {
+        let part = match () {
+            () if self.data.sample.is_none() => return Ok(()),
+            () if !self.nests.is_empty() => "nests",
+            () if self.rule != RuleKind::Rum => "regret",
+            () if !self.classes.is_empty() => "latent classes",
+            () if self.is_mixed() => "random coefficients",
+            () if self.scale.is_some() => "a `scale`",
+            () => return Ok(()),
+        };
+        let error = Error::input(format!("with {part}, estimates on sampled alternatives would be biased"))
+            .with_help("remove `sample` to estimate on all alternatives, or estimate a plain logit");
+        Err(self.data.origin.at_key(error, "data.sample"))
     }
 }

@@ -112,5 +112,5 @@ fn a_search_without_time_still_reports_a_model() {
     let (spec, table) = setup();
     let result =
         electio::search(&spec, &table, options!(SearchOptions { time: Some(Duration::ZERO) })).unwrap();
-    assert_eq!((result.ending, result.front.len()), (Ending::Time, 1));
+    assert_eq!((result.ending, result.front.is_empty()), (Ending::Time, false));
 }

@@ -7,7 +7,7 @@ use crate::design::table;
 
 #[test]
 fn a_dropped_alternative_takes_its_tasks_utility_and_nest_with_it() {
-    let region = Region::new(400, 6);
+    let region = Region::new(600, 18);
     let chose_it = |row: &&str| row.ends_with(",13");
     let gone: Vec<&str> =
         region.trips.lines().filter(chose_it).map(|row| row.split(',').next().unwrap()).collect();

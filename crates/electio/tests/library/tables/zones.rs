@@ -139,7 +139,7 @@ fn simulated_choices_go_into_the_main_table() {
 #[test]
 fn searches_and_their_workers_carry_the_tables() {
     let region = Region::new(400, 5);
-    let candidates = "[search]\nmax_random = 0\n[candidates.distance]\n[candidates.income]";
+    let candidates = "[search]\nmax_random = 0\n[candidates.distance]\nvalues = 'distance'\n[candidates.income]\nvalues = 'income'";
     let search = SearchSpec::parse(&crossed("", candidates), "search.toml", "").unwrap();
     let sent = Table::from_bytes(&region.tables().to_bytes()).unwrap();
     let result = electio::search(&search, &sent, options!(SearchOptions { models: Some(30) })).unwrap();
