@@ -58,7 +58,7 @@ class Prediction(_Scored, command="predict"):
 
     @property
     def probabilities(self) -> pandas.DataFrame | None:
-        """Each task's probabilities; None for products, and if it was loaded and has them in a CSV file."""
+        """Each task's probabilities, logsum and drawn choice; None for products, and for a loaded result."""
         return None if self._table is None else to_pandas(self._table)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -31,6 +32,15 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     import pandas
+
+
+def _is_labelled(shares: Any) -> bool:
+    """Whether targets are a dict or a series, and not a table."""
+    return isinstance(shares, Mapping) or (hasattr(shares, "items") and getattr(shares, "ndim", 0) == 1)
+
+
+def _with_text_keys(shares: Any) -> Any:
+    return {str(key): _with_text_keys(own) for key, own in shares.items()} if _is_labelled(shares) else shares
 
 
 class _Estimated(Reported):
@@ -86,12 +96,13 @@ class Fit(_Estimated, command="estimate"):
     compared: list[str]
     shares: Records[Record] | None
     answers: Records[Record]
+    calibration: Record | None
     findings: Records[Finding]
     starts: Record
     draws: Record | None
     solution: Record
     record: Record
-    _optional: tuple[str, ...] = ("entropy", "choices_alone", "shares")
+    _optional: tuple[str, ...] = ("entropy", "choices_alone", "shares", "calibration")
     _lists = ("implied", "answers")
 
     def _analyse(
@@ -125,6 +136,10 @@ class Fit(_Estimated, command="estimate"):
         conditional: bool = False,
         draws: int | None = None,
         shares_only: bool = False,
+        ids: str | Iterable[str] = (),
+        logsums: bool = False,
+        draw_choices: bool = False,
+        seed: int | None = None,
         products: Any = None,
         first_choice: bool = False,
         by: str | None = None,
@@ -134,15 +149,18 @@ class Fit(_Estimated, command="estimate"):
         threads: int | None = None,
         progress: Progress = True,
     ) -> Prediction:
-        """Forecast market shares and each task's probabilities.
+        """Forecast market shares, and each task's probabilities and logsum.
 
         Args:
-            set: Changes to columns or variables, each "NAME = EXPRESSION [where CONDITION]"; or a dict.
+            set: Changes to columns, variables or parameters, each "NAME = EXPRESSION [where CONDITION]"; or a dict.
             withdraw: Alternatives to make unavailable.
             surplus: The coefficient of the price in whose units to give consumer surplus.
             conditional: Predict each task given the person's earlier choices.
             draws: The draws for each person in a mixed model.
             shares_only: Leave out the intervals and the measures of fit, which is faster.
+            ids: Columns of the data for `probabilities` to start with, such as an origin and a destination.
+            logsums: Fail if the model has no logsums. Otherwise `probabilities` has them if they exist.
+            draw_choices: Add a choice for each task to `probabilities`, drawn from `seed`, which is 1 by default.
             products: A path, a table or a list of dicts, with a row for each product and a column for each attribute.
                 The shares are then theirs, and `conditional` takes all of a person's choices.
             first_choice: Let each person take the product that they like best.
@@ -158,8 +176,37 @@ class Fit(_Estimated, command="estimate"):
             set = [f"{name} = {value}" for name, value in set.items()]
         options: dict[str, Any] = {"keep": keep, "set": listed(set), "withdraw": listed(withdraw), "out": out}
         options.update(surplus=surplus, conditional=conditional, draws=draws, shares_only=shares_only)
+        options.update(ids=listed(ids), logsums=logsums, draw_choices=draw_choices, seed=seed)
         options.update(products=products, first_choice=first_choice, by=by, sweep=sweep, of=of)
         return Prediction(*self._analyse("predict", data, threads, progress, **options))
+
+    def calibrate(
+        self,
+        shares: Any,
+        data: Any = None,
+        *,
+        by: str | None = None,
+        keep: str | None = None,
+        out: Path | None = None,
+        threads: int | None = None,
+        progress: Progress = True,
+    ) -> Fit:
+        """A fit whose constants give target shares. Its data are those that it is calibrated on.
+
+        Args:
+            shares: Fractions or percentages: {"car": 0.6, "bus": 0.4}, a series, or "car=60%,bus=40%". With `by`,
+                such a dict for each segment, or a path or frame with a row for each.
+            by: A column or expression that divides the tasks into segments.
+        """
+        is_text = isinstance(shares, str) and "=" in shares and not os.path.isfile(shares)
+        is_table = not is_text and not _is_labelled(shares)
+        options: dict[str, Any] = {"results": [self.to_json()], "by": by, "keep": keep, "out": out}
+        options["shares"] = None if is_table else _with_text_keys(shares)
+        table = self._data(shares, threads) if is_table and shares is not None else None
+        source = self._frame if data is None else as_source(data)
+        own = source.convert(thread_count(threads)) if isinstance(source, Frame) else source
+        tables: list[Data] = [(own,) if data is None and isinstance(own, Table) else own]
+        return Fit(*run("calibrate", options, tables, threads=threads, progress=progress, products=table), source)
 
     def validate(
         self,

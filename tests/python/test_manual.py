@@ -6,7 +6,9 @@ import shutil
 import pytest
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "python.md", "clusters.md", "migrating.md", "conjoint.md"])
+@pytest.mark.parametrize(
+    "page", ["tutorial.md", "python.md", "clusters.md", "migrating.md", "conjoint.md", "forecasting.md"]
+)
 def test_the_page_s_examples_run(page, root):
     shutil.copytree(root / "examples", "examples")
     text = (root / "docs" / page).read_text(encoding="utf-8")

@@ -39,8 +39,16 @@ pub struct PredictionOptions<'a> {
     /// If set, consumer surplus is found too, in units of this column: the logsum over minus the column's
     /// multiplier and any scale. It needs [`Panel::levels`](crate::Panel::levels), and means nothing under regret.
     pub numeraire: Option<usize>,
+    /// Whether, without a numeraire, surplus is found in units of utility: the logsum over any scale.
+    pub logsum: bool,
     /// Whether to predict the outcomes too. Earlier choices never condition them.
     pub outcomes: bool,
+}
+
+impl PredictionOptions<'_> {
+    fn has_surplus(&self) -> bool {
+        self.logsum || self.numeraire.is_some()
+    }
 }
 
 /// Predictions for every task.
@@ -76,7 +84,7 @@ struct Predictor<'a> {
 impl Likelihood<'_> {
     /// Predicts every task of the panel.
     pub fn predict(&self, parameters: &[f64], options: PredictionOptions) -> Prediction {
-        if options.numeraire.is_some() && self.drawn_curves.len() < self.panel.curves.len() {
+        if options.has_surplus() && self.drawn_curves.len() < self.panel.curves.len() {
             // Only curves that are evaluated at each draw keep the reference's own values, which a logsum needs.
             return Self::with_common_curves(self.model, self.panel, |_| false).predict(parameters, options);
         }
@@ -242,7 +250,7 @@ impl Predictor<'_> {
             }
             let share = into.probabilities[first..].iter().sum::<f64>().recip();
             into.probabilities[first..].iter_mut().for_each(|sum| *sum *= share);
-            if self.options.numeraire.is_some() {
+            if self.options.has_surplus() {
                 into.surplus.push(surpluses[nth].get(s).sum() * share);
             }
         }
@@ -276,6 +284,7 @@ impl Predictor<'_> {
     fn add_draws<S: Simd>(&mut self, s: S, person: usize, class: usize, log_weight: Lanes) {
         let class = &mut self.conditionals[class];
         let PredictionOptions { conditional, numeraire, first_choice, .. } = self.options;
+        let has_surplus = self.options.has_surplus();
         let (mut source, mut next) = (Person { data: self.data, person: &person }, 0);
         let (members, panel, mut log_posterior) = (source.members(), self.data.panel, log_weight.get(s));
         let (mut probability, mut of_draw) = (LogProduct::ONE, log_posterior.exp());
@@ -296,7 +305,7 @@ impl Predictor<'_> {
                     &mut probability,
                     &mut Derivatives::default(),
                 );
-                if !conditional && numeraire.is_none() && !first_choice {
+                if !conditional && !has_surplus && !first_choice {
                     kernel.logit.add_to(
                         of_draw * of_point,
                         [0..batch.tasks(), 0..batch.rows()],
@@ -319,12 +328,15 @@ impl Predictor<'_> {
                         evidence += of_point * kernel.logit.reference(s, task);
                     }
                     let weight = of_draw * of_point;
-                    if let Some(numeraire) = numeraire {
+                    if has_surplus {
                         let levels =
                             &panel.levels[(panel.person_starts[person] + first + task) * panel.columns..];
                         let logsum = logsum(s, panel, (kernel, &inputs.values), (&batch, task), levels);
-                        let in_money = -weight * logsum / inputs.values[numeraire].get(s);
-                        surplus.increase(weight.equals(0.0).select(0.0, in_money));
+                        let in_units = match numeraire {
+                            Some(numeraire) => -weight * logsum / inputs.values[numeraire].get(s),
+                            None => weight * logsum,
+                        };
+                        surplus.increase(weight.equals(0.0).select(0.0, in_units));
                     }
                     if first_choice {
                         let sums = std::iter::once(&mut references[task]).chain(&mut others[rows.clone()]);

@@ -1,6 +1,6 @@
 //! The commands that start from a saved fit.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use electio::analysis::{BootstrapOptions, IndividualOptions};
 use electio::command::{Answer, Data, Form, Request};
@@ -21,8 +21,20 @@ pub enum Analysis {
   electio predict fit --data next-year.csv --probabilities > probabilities.csv
   electio predict fit --set \"cost_car = cost_car * 1.2\" --surplus b_cost
   electio predict fit --set \"cost = 0 where mode == 'bus'\" --withdraw train
+  electio predict fit --set \"b_time = b_time * 0.8\"
+  electio predict fit --data pairs.csv --logsums --ids origin,destination > logsums.csv
+  electio predict fit --data population.csv --draw-choices --seed 7 > choices.csv
   electio predict fit --products products.csv --by region --sweep price")]
     Predict(OnFit<Selection<Predict>>),
+    /// Adjust the constants of a saved fit so that it predicts target shares, overall or by segment
+    ///
+    /// The result is a fit, whose data are those that it was calibrated on. Constants that the model lacks are added.
+    #[command(after_help = "Examples:
+  electio calibrate fit --shares car=0.6,bus=0.4 --out calibrated
+  electio calibrate fit --data population.csv --shares car=60%,bus=40% --out calibrated
+  electio calibrate fit --by region --shares targets.csv --out calibrated
+  electio calibrate fit --by region --shares \"city: car=40, bus=60; rural: car=90, bus=10\"")]
+    Calibrate(Calibrate),
     /// Measure how well a saved fit predicts people whom it did not see
     ///
     /// With --keep or --data that select other people, the estimates are applied as they are. On the fit's own people
@@ -99,6 +111,7 @@ impl Analysis {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Predict(command) => command.predict(),
+            Self::Calibrate(command) => command.run(),
             Self::Validate(command) => show(command.run("validate")?),
             Self::Wtp(command) => show(command.run("wtp")?),
             Self::Partworths(command) => show(command.run("partworths")?),
@@ -149,7 +162,8 @@ impl<Own: clap::Args + Serialize> OnFit<Own> {
 impl OnFit<Selection<Predict>> {
     fn predict(mut self) -> Result<()> {
         // Probabilities are CSV too, so the notes go to standard error.
-        let prints_probabilities = self.own.own.probabilities;
+        let Predict { probabilities, logsums, draw_choices, .. } = self.own.own;
+        let prints_probabilities = probabilities || logsums || draw_choices;
         self.output.csv |= prints_probabilities;
         let mut request = self.request()?;
         request.products = self.own.own.products.take().map(Data::File);
@@ -228,7 +242,7 @@ fn number<S: Serializer>(number: &(impl Copy + Into<Option<f64>>), to: S) -> Res
 
 #[derive(clap::Args, Serialize)]
 pub struct Predict {
-    /// Change a column or variable: "NAME = EXPRESSION [where CONDITION]". May be repeated
+    /// Change a column, a variable or a parameter: "NAME = EXPRESSION [where CONDITION]". May be repeated
     #[arg(long, value_name = "ASSIGNMENT")]
     set: Vec<String>,
 
@@ -252,9 +266,25 @@ pub struct Predict {
     #[arg(long)]
     shares_only: bool,
 
-    /// Print each task's probabilities as CSV, in place of the shares. --out always saves them
+    /// Print each task's probabilities and logsum as CSV, in place of the shares. --out always saves them
     #[arg(long, conflicts_with_all = ["json", "table"])]
     probabilities: bool,
+
+    /// Print the same table, and fail if the model has no logsums for it
+    #[arg(long, conflicts_with_all = ["json", "table"])]
+    logsums: bool,
+
+    /// Print the same table with a drawn choice for each task
+    #[arg(long, conflicts_with_all = ["json", "table"])]
+    draw_choices: bool,
+
+    /// The seed of the drawn choices [default: 1]
+    #[arg(long, value_name = "N", requires = "draw_choices")]
+    seed: Option<u64>,
+
+    /// Start that table with these columns of the data, such as origin,destination
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    ids: Vec<String>,
 
     /// Give the shares of the products in this file, which has a row for each and a column for each attribute
     #[arg(long, value_name = "FILE", help_heading = MARKET)]
@@ -279,6 +309,39 @@ pub struct Predict {
 }
 
 const MARKET: &str = "Market simulator";
+
+#[derive(clap::Args)]
+pub struct Calibrate {
+    #[command(flatten)]
+    fit: Source,
+    #[command(flatten)]
+    own: Selection<Targets>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args, Serialize)]
+struct Targets {
+    /// The targets, as fractions or percentages: "car=0.6,bus=0.4", or a file with a column for each alternative
+    #[arg(long, value_name = "TARGETS")]
+    shares: String,
+
+    /// Give each segment of this column or expression its own targets. A file then has a row for each
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
+}
+
+impl Calibrate {
+    fn run(self) -> Result<()> {
+        let mut request = self.common.request(&self.own);
+        request.fits = vec![self.fit.load()?];
+        let shares = &self.own.own.shares;
+        let file = Path::new(shares);
+        request.products =
+            (file.is_file() || !shares.contains(['=', ',', ':'])).then(|| Data::File(file.to_owned()));
+        show(run("calibrate", request)?)
+    }
+}
 
 #[derive(clap::Args, Serialize)]
 pub struct Partworths {

@@ -6,6 +6,7 @@ mod desk;
 mod example;
 mod first_steps;
 mod folders;
+mod forecasting;
 mod layouts;
 #[cfg(unix)]
 mod manual;

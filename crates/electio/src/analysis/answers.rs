@@ -58,7 +58,10 @@ impl<'a> Expected<'a> {
         Self {
             cases,
             cells,
-            values: cases.iter().map(|case| expected_answers(&case.design, theta, draws)).collect(),
+            values: cases
+                .iter()
+                .map(|case| expected_answers(&case.design, &case.parameters(theta), draws))
+                .collect(),
         }
     }
 

@@ -114,6 +114,7 @@ pub struct BootstrapWorker {
 impl BootstrapWorker {
     /// Prepares to resample the people of a fit. `table` must be the data of its estimation.
     pub fn new(fit: &Fit, table: &Table) -> Result<Self> {
+        fit.require_a_maximum("the bootstrap")?;
         let applied = Fitted::new(fit)?.apply(fit.spec()?, table, Choices::Required)?;
         let mut spec = applied.spec;
         // No one reads a resample's log-likelihood, so it may be rougher.
@@ -193,6 +194,7 @@ pub struct Resampled {
 /// # Errors
 /// If the fit did not converge, if `table` is not the data of its estimation, or if most resamples fail.
 pub fn bootstrap(fit: &Fit, table: &Table, options: &BootstrapOptions) -> Result<Bootstrap> {
+    fit.require_a_maximum("the bootstrap")?;
     let (fitted, replicates) = (Fitted::new(fit)?, options.replicates);
     if !(2..=MOST_REPLICATES).contains(&replicates) {
         return Err(Error::input(format!("the number of resamples must be from 2 to {MOST_REPLICATES}")));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use electio_table::Table;
 
+use super::parameter_change::ParameterChange;
 use super::range::Range;
 use super::uncertainty::Uncertainty;
 use crate::description::{Description, ReportedParameter, Role};
@@ -13,7 +14,7 @@ use crate::fit::{Effort, Estimator, Fit, Observations, summarise};
 use crate::limits;
 use crate::prediction::{Integral, PredictionDraws, check_domain};
 use crate::progress::Progress;
-use crate::spec::{DrawKind, Expr, Scope, Spec};
+use crate::spec::{DataSpec, DrawKind, Expr, Scope, Spec};
 
 /// A fit that converged and is whole.
 pub(super) struct Fitted<'a> {
@@ -36,6 +37,8 @@ pub(super) struct Applied {
     pub design: Design,
     /// How the data are read otherwise than in the estimation.
     pub notes: Vec<String>,
+    /// What a scenario does to the parameters.
+    pub changes: Vec<ParameterChange>,
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -112,6 +115,17 @@ impl<'a> Fitted<'a> {
         .with_help("`predict`, `elasticities` and `derive` describe those"))
     }
 
+    /// What every result of a calibrated fit says.
+    pub fn calibration_note(&self) -> Option<String> {
+        let by = self.fit.calibration.as_ref()?.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
+        Some(format!("The constants are calibrated to target shares{by}, which are taken as exact."))
+    }
+
+    /// Whether there are outcomes beside the choice.
+    pub fn is_joint(&self) -> bool {
+        !self.description.outcomes.is_empty() && !self.description.lacks_choice
+    }
+
     /// The index of the coefficient `name`.
     pub fn coefficient(&self, name: &str) -> Result<usize> {
         let names = || self.description.coefficients.iter().map(|coefficient| &coefficient.name);
@@ -130,7 +144,7 @@ impl<'a> Fitted<'a> {
 
     /// Puts the fit on the rows of `table` that `keep`, or else the model's own filter, selects.
     pub fn on(&self, table: &Table, keep: Option<&str>) -> Result<Applied> {
-        let (mut spec, mut notes) = (self.spec.clone(), Vec::new());
+        let (mut spec, mut notes) = (self.spec.clone(), Vec::from_iter(self.calibration_note()));
         let scope = Scope::new(table, &self.spec.data);
         if let Some(keep) = keep {
             spec.data.keep = Some(Expr::parse(keep)?);
@@ -162,7 +176,7 @@ impl<'a> Fitted<'a> {
         let options = SampleOptions { choices, alternatives: Some(self.description.alternatives.clone()) };
         let sample = Sample::new(&spec.data, table, &options)?;
         let design = self.design_at(&spec, &sample, self.theta)?;
-        Ok(Applied { spec, sample, design, notes: Vec::new() })
+        Ok(Applied { spec, sample, design, notes: Vec::new(), changes: Vec::new() })
     }
 
     pub fn design(&self, spec: &Spec, sample: &Sample) -> Result<Design> {
@@ -217,7 +231,7 @@ impl<'a> Fitted<'a> {
     /// That of the choices alone or, if the model has none, of the answers. It lacks each person's part if the fit has it
     /// already.
     pub fn scored_log_likelihood(&self, applied: &Applied) -> Integral {
-        if !self.has_own_draws(applied) || self.fit.choices_alone.is_some() {
+        if !self.has_own_draws(applied) || self.is_joint() || self.fit.calibration.is_some() {
             return self.scored(&applied.design, self.theta);
         }
         Integral {
@@ -260,6 +274,20 @@ impl<'a> Fitted<'a> {
 }
 
 impl Applied {
+    /// Its parameters, if the estimates are `theta`.
+    pub fn parameters(&self, theta: &[f64]) -> Vec<f64> {
+        let mut theta = theta.to_vec();
+        self.changes.iter().for_each(|change| change.apply(&self.design.description, &mut theta));
+        theta
+    }
+
+    /// What a user typed for a column, a variable or an expression. A fault in it does not point at the model.
+    pub fn typed(&self, text: &str) -> Result<Expr> {
+        let expression = self.sample.expression(text)?;
+        let data = DataSpec { origin: Default::default(), ..self.spec.data.clone() };
+        Scope::new(self.sample.table(), &data).bind(&expression, "").map(|_| expression)
+    }
+
     /// Whether the data hold choices or, if the model has none, answers.
     pub fn is_observed(&self) -> bool {
         if self.spec.data.lacks_choice { self.design.has_answers() } else { self.sample.choices().is_some() }

@@ -121,6 +121,7 @@ pub(crate) fn refuse_different_units<'a>(mut models: impl Iterator<Item = (&'a s
 /// # Errors
 /// If a fit did not converge, if its table is not that of its estimation, or if the fits explain different choices.
 pub fn test(first: Tested, second: Tested, nested: bool) -> Result<PairTest> {
+    [first.fit, second.fit].iter().try_for_each(|fit| fit.require_a_maximum("a test"))?;
     let (one, other) = (Fitted::new(first.fit)?, Fitted::new(second.fit)?);
     first
         .fit

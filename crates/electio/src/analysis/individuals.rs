@@ -74,7 +74,7 @@ pub fn individuals(fit: &Fit, table: &Table, options: &IndividualOptions) -> Res
     let applied = fitted.on(table, options.keep.as_deref())?;
     applied.require_choices("a result for each person")?;
     let (design, sample, integral) = (&applied.design, &applied.sample, fitted.log_likelihood(&applied));
-    let scored = fit.choices_alone.map(|_| fitted.scored(design, fitted.theta));
+    let scored = fitted.is_joint().then(|| fitted.scored(design, fitted.theta));
     let posteriors = prediction::posteriors(design, fitted.theta, fitted.spec.draws.seed);
 
     let (description, mut notes) = (fitted.description, applied.notes.clone());

@@ -1,4 +1,4 @@
-//! What a fit is for: forecasts, validation, willingness to pay, part-worths, elasticities and tests.
+//! What a fit is for: forecasts, calibration, validation, willingness to pay, part-worths, elasticities and tests.
 //!
 //! Each function takes a converged [`Fit`](crate::Fit) and a [`Table`](crate::Table), which
 //! [`Fit::read_data`](crate::Fit::read_data) finds for a saved fit. Each result is [`Tabulated`](crate::report::Tabulated).
@@ -24,6 +24,8 @@
 
 mod answers;
 mod bootstrap;
+mod by_task;
+mod calibration;
 mod derive;
 mod difference;
 mod direction;
@@ -38,6 +40,7 @@ mod market;
 mod moments;
 mod nesting;
 mod pair;
+mod parameter_change;
 mod partworths;
 mod predict;
 mod profiles;
@@ -59,6 +62,7 @@ pub use self::bootstrap::{
     Bootstrap, BootstrapExecutor, BootstrapJob, BootstrapOptions, BootstrapOutcome, BootstrapWorker,
     Resampled, Threads, bootstrap,
 };
+pub use self::calibration::{CalibrateOptions, Targets, calibrate};
 pub use self::derive::{Derived, DerivedValue, derive};
 pub use self::elasticities::{Effect, Elasticities, ElasticityOptions, elasticities};
 pub use self::hypotheses::{BenAkivaSwait, LikelihoodRatio, PairTest, Tested, Vuong, test};

@@ -1,9 +1,10 @@
 //! Forecasts: probabilities, market shares, and a scenario against its base.
 
-use electio_table::{Column, Table};
+use electio_table::Table;
 use serde::{Deserialize, Serialize};
 
 use super::answers::{AnswerForecast, Expected};
+use super::by_task::ByTask;
 use super::fitted::{Applied, Fitted};
 use super::range::Range;
 use super::scenario::Scenario;
@@ -21,7 +22,7 @@ use crate::prediction::{self, PredictionDraws, Request, ShareFit, shares};
 pub struct PredictOptions {
     /// The rows to use, in place of the model's own `keep`.
     pub keep: Option<String>,
-    /// The changes to the data.
+    /// The changes to the data and the parameters.
     pub scenario: Scenario,
     /// The coefficient of the price, if consumer surplus is wanted.
     pub surplus: Option<String>,
@@ -33,6 +34,12 @@ pub struct PredictOptions {
     pub shares_only: bool,
     /// Whether to keep [`Prediction::probabilities`].
     pub probabilities: bool,
+    /// Columns or variables of the data that this table starts with, such as an origin and a destination.
+    pub ids: Vec<String>,
+    /// Whether a model without logsums is an error. Otherwise the table has them if they exist.
+    pub logsums: bool,
+    /// The seed, if the table is to have a drawn choice for each task.
+    pub draw_choices: Option<u64>,
 }
 
 /// A forecast. Its fields but `probabilities` are the keys of `electio predict --json`.
@@ -67,7 +74,8 @@ pub struct Prediction {
     /// What to know about the figures.
     pub notes: Vec<String>,
     /// If asked for, a row for each task: `person`, `task`, any `choice`, and `p_NAME` for each alternative. With a
-    /// scenario, `base_NAME` follows. Then come `p_OUTCOME.LEVEL` for each level, or `mean_OUTCOME`.
+    /// scenario, `base_NAME` follows. Then come `p_OUTCOME.LEVEL` for each level, or `mean_OUTCOME`, and last any
+    /// `logsum` and `drawn`, each with its `base_`.
     #[serde(skip)]
     pub probabilities: Option<Table>,
 }
@@ -150,12 +158,21 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         (options.conditional, "a conditional prediction"),
         (options.surplus.is_some(), "consumer surplus"),
         (!options.scenario.withdraw.is_empty(), "a withdrawal"),
+        (options.draw_choices.is_some(), "a drawn choice"),
     ] {
         is_asked.then(|| fitted.require_a_choice(purpose)).transpose()?;
     }
     check_conditional(&base, options)?;
     let scenario = (!options.scenario.is_empty()).then_some(&options.scenario);
     let changed = scenario.map(|scenario| scenario.apply(&fitted, &base)).transpose()?;
+    if options.surplus.is_some() && changed.as_ref().is_some_and(|own| !own.changes.is_empty()) {
+        return Err(Error::input(
+            "the scenario changes a parameter, and surplus cannot be compared between different preferences",
+        )
+        .with_help(
+            "change the data that it multiplies, as in \"time = time * 0.8\", or predict without --surplus",
+        ));
+    }
     let numeraire = options.surplus.as_ref().map(|name| Numeraire::new(&fitted, &base, name)).transpose()?;
     let forecaster = Forecaster {
         cases: changed.iter().chain([&base]).collect(),
@@ -163,9 +180,11 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         conditional: options.conditional,
     };
 
-    let mut notes = base.notes.clone();
+    let mut notes: Vec<String> = changed.iter().chain([&base]).flat_map(|own| own.notes.clone()).collect();
     if numeraire.is_some() {
         Numeraire::check_scale(&fitted, &forecaster.cases)?;
+    }
+    if numeraire.is_some() || options.logsums {
         let high = fit.findings.iter().filter(|finding| finding.kind == FindingKind::HighLambda);
         notes.extend(
             high.map(|own| format!("Warning: {}. The logsum is then no measure of welfare.", own.message)),
@@ -173,12 +192,18 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
     }
 
     let draws = fitted.draws(options.draws)?;
+    if options.draw_choices.is_some() && base.sample.weights().iter().any(|&weight| weight != 1.0) {
+        notes.push("Each task has one drawn choice, whatever its weight.".to_owned());
+    }
     let (values, probabilities) = forecaster.run(fitted.theta, draws);
     if !values.iter().all(|value| value.is_finite()) {
         return Err(
             Error::input("the predictions are not finite").with_help("check the data for huge numbers")
         );
     }
+    let expected = Expected::new(&forecaster.cases, fitted.theta, draws);
+    let tasks = ByTask { fitted: &fitted, cases: &forecaster.cases };
+    let table = task_table(&tasks, (&probabilities, &expected), draws, options)?;
     // Conditioning leaves few draws with any weight, so its slopes need them all.
     let few = if options.conditional { draws } else { draws.thinned(SLOPE_DRAWS, base.sample.persons()) };
     let quantities = if options.shares_only || fitted.description.lacks_choice {
@@ -187,7 +212,6 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         fitted.uncertainty.quantities(&values, |theta| forecaster.run(theta, few).0)
     };
     let (names, width) = (fitted.description.choice_set(), forecaster.width());
-    let expected = Expected::new(&forecaster.cases, fitted.theta, draws);
     let of = |case: usize, index: usize| quantities.get(case * width + index).copied();
 
     let is_scored = changed.is_none() && base.is_observed() && !options.shares_only;
@@ -220,11 +244,33 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         draws: fit.mixed.then_some(draws.count()),
         market: None,
         notes,
-        probabilities: options
-            .probabilities
-            .then(|| forecaster.table(&probabilities, &expected))
-            .transpose()?,
+        probabilities: table,
     })
+}
+
+/// The table by task, if it is asked for.
+fn task_table(
+    tasks: &ByTask,
+    (probabilities, expected): (&[Vec<f64>], &Expected),
+    draws: PredictionDraws,
+    options: &PredictOptions,
+) -> Result<Option<Table>> {
+    if !(options.probabilities
+        || options.logsums
+        || options.draw_choices.is_some()
+        || !options.ids.is_empty())
+    {
+        return Ok(None);
+    }
+    let ids = tasks.ids(&options.ids)?;
+    let mut columns = tasks.probabilities(probabilities)?;
+    columns.extend(expected.columns());
+    match tasks.logsums(draws, options.conditional) {
+        Err(error) if options.logsums => return Err(error),
+        logsums => columns.extend(logsums.unwrap_or_default()),
+    }
+    columns.extend(options.draw_choices.into_iter().flat_map(|seed| tasks.drawn_choices(seed)));
+    tasks.table(ids, columns).map(Some)
 }
 
 fn check_conditional(base: &Applied, options: &PredictOptions) -> Result<()> {
@@ -237,6 +283,12 @@ fn check_conditional(base: &Applied, options: &PredictOptions) -> Result<()> {
             "a conditional prediction cannot have a scenario, in which no one has chosen yet",
         )
         .with_help("ask for one of the two"));
+    }
+    if options.draw_choices.is_some() {
+        return Err(Error::input(
+            "drawn choices follow from drawn people, and not from the choices in the data",
+        )
+        .with_help("ask for them without --conditional"));
     }
     if base.spec.data.person.is_none() {
         return Err(Error::input("a conditional prediction needs several tasks for each person")
@@ -263,8 +315,8 @@ impl Forecaster<'_> {
         let numeraire = self.numeraire.map(|numeraire| numeraire.coefficient);
         let request = Request { conditional: self.conditional, numeraire, ..Request::default() };
         let (mut values, mut probabilities) = (Vec::new(), Vec::new());
-        for Applied { design, .. } in &self.cases {
-            let [own, surplus] = prediction::predict(design, theta, draws, request);
+        for case @ Applied { design, .. } in &self.cases {
+            let [own, surplus] = prediction::predict(design, &case.parameters(theta), draws, request);
             values.extend(shares(design, &own));
             values.extend(self.numeraire.map(|numeraire| numeraire.mean(design, &surplus)));
             probabilities.push(own);
@@ -272,26 +324,5 @@ impl Forecaster<'_> {
         let changes: Vec<f64> =
             values.iter().zip(&values[self.width()..]).map(|(new, old)| new - old).collect();
         ([values, changes].concat(), probabilities)
-    }
-
-    fn table(&self, probabilities: &[Vec<f64>], expected: &Expected) -> Result<Table> {
-        let sample = &self.cases[self.cases.len() - 1].sample;
-        let mut columns: Vec<_> =
-            ["person", "task"].map(str::to_owned).into_iter().zip(sample.id_columns()).collect();
-        if let Some(choices) = sample.choices() {
-            let names = Column::from_text(sample.alternatives().iter().map(|name| Some(name.as_str())));
-            let chosen: Vec<usize> = choices.iter().map(|&chosen| chosen as usize).collect();
-            columns.push(("choice".to_owned(), names.select(&chosen)));
-        }
-        for ((case, probabilities), prefix) in self.cases.iter().zip(probabilities).zip(["p", "base"]) {
-            let (tasks, alternatives) = (case.sample.tasks(), case.sample.alternatives().len());
-            crate::limits::check_memory(tasks.saturating_mul(alternatives))?;
-            let mut values = vec![vec![0.0; tasks]; alternatives];
-            case.design.cells().zip(probabilities).for_each(|((task, j), &p)| values[j][task] = p);
-            let column = |(name, values)| (format!("{prefix}_{name}"), Column::from_numbers(values));
-            columns.extend(case.design.description.choice_set().iter().zip(values).map(column));
-        }
-        columns.extend(expected.columns());
-        Ok(Table::from_columns("probabilities", columns)?)
     }
 }

@@ -1,4 +1,4 @@
-//! Changes to the data: new values in columns, and withdrawn alternatives.
+//! A scenario: new values in columns, withdrawn alternatives, and changed parameters.
 
 use std::collections::HashMap;
 
@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
 use super::inputs::Inputs;
+use super::parameter_change::{self, ParameterChange, VALUE};
 use crate::description::find_alternative;
 use crate::design::Choices;
 use crate::error::{Error, Result, listing};
+use crate::fit::high_lambdas;
+use crate::prediction::check_domain;
 use crate::spec::expression::same_text;
 use crate::spec::{AlternativeSpec, Expr, Scope, Spec};
 
@@ -22,6 +25,7 @@ const ORIGINAL: &str = "`original`";
 #[non_exhaustive]
 pub struct Scenario {
     /// Assignments `COLUMN = EXPRESSION`, each perhaps followed by `where CONDITION`. They apply in order.
+    /// A parameter may stand in place of the column, without a condition.
     pub set: Vec<String>,
     /// Alternatives that are no longer available.
     pub withdraw: Vec<String>,
@@ -43,10 +47,13 @@ impl Scenario {
             table = table.with_column(KEPT, Column::from_numbers(kept));
             *keep = Expr::name(KEPT);
         }
+        let mut changes = Vec::new();
         for text in &self.set {
             let assignment = Assignment::parse(text)?;
-            assignment.check_target(&spec, &table, alternatives)?;
-            table = assignment.apply(&mut spec, &table)?;
+            match assignment.check_target(&spec, &table, alternatives) {
+                Ok(()) => table = assignment.apply(&mut spec, &table)?,
+                Err(no_data) => changes.push(assignment.of_parameter(fitted)?.ok_or(no_data)?),
+            }
         }
         for name in &self.withdraw {
             let declare = |name: &String| {
@@ -56,10 +63,21 @@ impl Scenario {
             spec.data.alternatives = alternatives.iter().map(declare).collect();
             spec.data.alternatives[find_alternative(name, alternatives)?].available = Some(Expr::Number(0.0));
         }
-        fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {
+        let applied = fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {
             Error::input(format!("in the scenario, {}", error.message()))
                 .with_help("change the scenario, or leave such rows out with --keep")
-        })
+        })?;
+        if changes.is_empty() {
+            return Ok(applied);
+        }
+        let mut applied = Applied { changes, ..applied };
+        let (description, theta) = (fitted.description, applied.parameters(fitted.theta));
+        applied.notes.push(parameter_change::describe(description, fitted.theta, &theta)?);
+        check_domain(&applied.design, &applied.spec, &applied.sample, &theta, "the scenario's parameters")?;
+        let high =
+            high_lambdas(description, &theta).into_iter().filter(|own| !fitted.fit.findings.contains(own));
+        applied.notes.extend(high.map(|own| format!("Warning: in the scenario, {}.", own.message)));
+        Ok(applied)
     }
 }
 
@@ -89,6 +107,19 @@ impl Assignment {
         Ok(Self { target, value, condition })
     }
 
+    /// The change to a parameter, if the target is one.
+    fn of_parameter(&self, fitted: &Fitted) -> Result<Option<ParameterChange>> {
+        let change = ParameterChange::new(fitted.description, &self.target, &self.value)?;
+        if change.is_some() && self.condition != Expr::Number(1.0) {
+            return Err(Error::input(format!(
+                "`{}` is a parameter, which cannot change on some rows alone",
+                self.target
+            ))
+            .with_help("change the data that it multiplies on those rows, or select them with --keep"));
+        }
+        Ok(change)
+    }
+
     /// Refuses a target whose change would have no effect, or would rearrange the tasks.
     fn check_target(&self, spec: &Spec, table: &Table, alternatives: &[String]) -> Result<()> {
         let (data, target) = (&spec.data, &self.target);
@@ -104,7 +135,9 @@ impl Assignment {
         let problem = if reads(&layout) {
             format!("`{target}` identifies people, tasks or alternatives, and cannot be set")
         } else if holders.contains_key(target.as_str()) || spec.coefficient(target).is_some() {
-            format!("`{target}` is or holds a coefficient, and a scenario changes only data")
+            let error =
+                Error::input(format!("`{target}` is or holds a coefficient, but is not one parameter"));
+            return Err(error.with_help("set a parameter by its name in the table of estimates, or a column"));
         } else if reads(&inputs) {
             return Ok(());
         } else if Scope::new(table, data).knows(target) {
@@ -119,9 +152,16 @@ impl Assignment {
                 .chain(&inputs.variables)
                 .filter(|name| !layout.has_column(name) && !holders.contains_key(name.as_str()))
         };
+        let is_amount = spec.attributes.iter().any(|own| own.name() == target && own.levels.is_empty());
+        let parameter = if is_amount {
+            format!("the attribute's coefficient, `{target}{VALUE}`")
+        } else {
+            "a parameter".to_owned()
+        };
+        let coefficients = spec.coefficients.iter().map(|own| &own.name);
         Err(Error::input(problem)
-            .with_help(format!("set one of {}", listing(known())))
-            .with_suggestion(target, known()))
+            .with_help(format!("set one of {}; or {parameter}", listing(known())))
+            .with_suggestion(target, known().chain(coefficients)))
     }
 
     /// The changed table. A variable that is set becomes a column of it, and leaves `spec`.

@@ -93,31 +93,15 @@ impl Numeraire {
             ))
             .with_help("name the coefficient of the price, and make it negative-lognormal or not random"));
         }
-        if let Some(function) = moments.iter().find_map(|class| without_mean(description, class)) {
-            return Err(Error::input(format!(
-                "`{function}` may come too close to 0 or to infinity for the mean surplus to exist"
-            ))
-            .with_help("give the random coefficients in it a bounded distribution, such as a triangular"));
-        }
+        check_mean(description, &moments, "surplus")?;
         Ok(Self { coefficient: k, sign })
     }
 
     /// Refuses a scale that is not above 0, since a logsum is divided by it, and one that differs between the `cases`. The
     /// logsum's constant would then not cancel.
     pub fn check_scale(fitted: &Fitted, cases: &[&Applied]) -> Result<()> {
-        let mut scales = Vec::new();
-        for Applied { design, sample, .. } in cases.iter().filter(|_| fitted.description.scale.is_some()) {
-            let mut own = Vec::new();
-            each_case(design, fitted.theta, |case| own.push((case.task, case.scale())));
-            if let Some(&(task, _)) = own.iter().find(|(_, scale)| *scale <= 0.0) {
-                let place = sample.table().locate(sample.rows(task)[0] as usize);
-                return Err(Error::input(format!(
-                    "{place}: the scale is not above 0, so there is no consumer surplus"
-                ))
-                .with_help("write the scale as exp(...), or leave such rows out with --keep"));
-            }
-            scales.push(own);
-        }
+        let scales = cases.iter().map(|case| positive_scales(case, fitted.theta, "consumer surplus"));
+        let scales = scales.collect::<Result<Vec<_>>>()?;
         if scales.first() == scales.last() {
             return Ok(());
         }
@@ -130,6 +114,50 @@ impl Numeraire {
         let sums = design.people().map(|(weight, tasks)| weight * surplus[tasks].iter().sum::<f64>());
         self.sign * sums.sum::<f64>() / design.total_weight()
     }
+}
+
+/// Refuses a model whose tasks have no expected maximum utility at the parameters `theta`.
+pub(super) fn check_logsum(applied: &Applied, theta: &[f64]) -> Result<()> {
+    let (design, description) = (&applied.design, &applied.design.description);
+    if description.classes.iter().any(|class| class.rule != RuleKind::Rum) {
+        return Err(Error::input(
+            "regret has no logsum that measures how good a choice set is: improving an alternative can make it worse",
+        )
+        .with_help("estimate the model with rule = \"rum\""));
+    }
+    positive_scales(applied, theta, "logsum")?;
+    // Without random coefficients the mean is a finite sum.
+    if !description.is_mixed() {
+        return Ok(());
+    }
+    check_mean(description, &Moments::of_classes(description, &Population::new(design), theta), "logsum")
+}
+
+/// Each task with each of its scales, if the model has any. One that is not above 0 leaves no `measure`.
+fn positive_scales(
+    Applied { design, sample, .. }: &Applied,
+    theta: &[f64],
+    measure: &str,
+) -> Result<Vec<(usize, f64)>> {
+    let mut scales = Vec::new();
+    if design.description.scale.is_some() {
+        each_case(design, theta, |case| scales.push((case.task, case.scale())));
+    }
+    let Some(&(task, _)) = scales.iter().find(|(_, scale)| *scale <= 0.0) else { return Ok(scales) };
+    let place = sample.table().locate(sample.rows(task)[0] as usize);
+    Err(Error::input(format!("{place}: the scale is not above 0, so there is no {measure}"))
+        .with_help("write the scale as exp(...), or leave such rows out with --keep"))
+}
+
+/// Refuses a `measure` that is not known to have a mean over the people of each class.
+fn check_mean(description: &Description, classes: &[Moments], measure: &str) -> Result<()> {
+    let Some(function) = classes.iter().find_map(|class| without_mean(description, class)) else {
+        return Ok(());
+    };
+    Err(Error::input(format!(
+        "`{function}` may come too close to 0 or to infinity for the mean {measure} to exist"
+    ))
+    .with_help("give the random coefficients in it a bounded distribution, such as a triangular"))
 }
 
 /// Why a coefficient, with the terms that it has `alone`, is not the whole slope in a price, if it is not.

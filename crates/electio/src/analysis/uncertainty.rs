@@ -114,6 +114,22 @@ impl<'a> Uncertainty<'a> {
         function: impl Fn(&[f64]) -> Vec<f64> + Sync,
     ) -> Vec<[Option<f64>; 2]> {
         let centre = function(self.theta);
+        let slopes = self.differences((!is_central).then_some(&centre), function);
+        let errors = |value: usize| self.errors_of(slopes.iter().map(|slopes| slopes[value]));
+        (0..centre.len()).map(errors).collect()
+    }
+
+    /// Each parameter that varies, with the slopes of the values of `function` in it.
+    pub fn slopes(&self, function: impl Fn(&[f64]) -> Vec<f64> + Sync) -> Vec<(usize, Vec<f64>)> {
+        self.varying.iter().map(|&(p, _)| p).zip(self.differences(None, function)).collect()
+    }
+
+    /// Those slopes: forward from the values at the `centre` if it is given, and else central.
+    fn differences(
+        &self,
+        centre: Option<&Vec<f64>>,
+        function: impl Fn(&[f64]) -> Vec<f64> + Sync,
+    ) -> Vec<Vec<f64>> {
         let slope = |&(p, error): &(usize, f64)| {
             // An error far above the value must not carry a step across 0.
             let step = STEP * error.min(self.theta[p].abs().max(0.01 * error));
@@ -122,12 +138,10 @@ impl<'a> Uncertainty<'a> {
                 theta[p] += step;
                 function(&theta)
             };
-            let (below, width) = if is_central { (at(-step), 2.0) } else { (centre.clone(), 1.0) };
+            let (below, width) = centre.map_or_else(|| (at(-step), 2.0), |own| (own.clone(), 1.0));
             at(step).iter().zip(below).map(|(above, below)| (above - below) / (width * step)).collect()
         };
-        let slopes: Vec<Vec<f64>> = self.varying.par_iter().map(slope).collect();
-        let errors = |value: usize| self.errors_of(slopes.iter().map(|slopes| slopes[value]));
-        (0..centre.len()).map(errors).collect()
+        self.varying.par_iter().map(slope).collect()
     }
 
     /// The classical and the robust error of a value with these slopes in the varying parameters.

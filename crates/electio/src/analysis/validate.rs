@@ -133,9 +133,10 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         fitted.spec.data.weight.is_none().then_some(fit.tasks as f64)
     };
     let own_log_likelihood = fit.choices_alone.map_or(fit.log_likelihood, |own| own.log_likelihood);
-    let of_choices = fit
-        .choices_alone
-        .map(|_| "The log-likelihoods are of the choices alone, predicted without the answers.".to_owned());
+    let own_weight = own_weight.filter(|_| fit.calibration.is_none());
+    let of_choices = fitted
+        .is_joint()
+        .then(|| "The log-likelihoods are of the choices alone, predicted without the answers.".to_owned());
     let validation = |method: String, design: &Design, score: Score| {
         let [persons, tasks] = design.counted_size().map(|count| count.round() as usize);
         Validation {
@@ -162,6 +163,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
         return Ok(validation);
     }
 
+    fit.require_a_maximum("validation by refitting")?;
     let roster = Roster::new(&applied.sample)?;
     let (method, folds) = split(&roster, options)?;
     let (mut scores, mut all, mut everyone) = (Vec::new(), Vec::new(), Vec::new());
@@ -209,6 +211,11 @@ fn without_fold(error: Error, name: &str) -> Error {
 
 /// A warning if the data are those of the estimation and some of the people were in it.
 fn overlap(fitted: &Fitted, applied: &Applied) -> Option<String> {
+    if fitted.fit.calibration.is_some() {
+        return Some(
+            "The figures flatter the model if these people were in its estimation or calibration.".into(),
+        );
+    }
     let table = applied.sample.table();
     let own =
         fitted.fit.has_fingerprint_of(&fitted.spec, table).then(|| fitted.on(table, None).ok())??.sample;

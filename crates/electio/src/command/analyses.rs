@@ -1,19 +1,21 @@
 //! The commands that start from a fit.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use electio_table::{ReadOptions, Table};
+use serde_json::Value;
 
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::analysis::{
-    self, BootstrapExecutor, BootstrapOptions, ElasticityOptions, IndividualOptions, MarketOptions,
-    PartworthOptions, PredictOptions, Prediction, Scenario, Tested, Threads, ValidateOptions, WtpOptions,
+    self, BootstrapExecutor, BootstrapOptions, CalibrateOptions, ElasticityOptions, IndividualOptions,
+    MarketOptions, PartworthOptions, PredictOptions, Prediction, Scenario, Targets, Tested, Threads,
+    ValidateOptions, WtpOptions,
 };
 use crate::error::{Error, Result};
 use crate::files::NewFile;
 use crate::spec::Keyword;
-use crate::store::{Analysis, output};
+use crate::store::{Analysis, Stored, output};
 use crate::{ExportOptions, Fit, Target};
 
 /// Does some work on `fits`, and saves its result.
@@ -47,8 +49,20 @@ fn refuse_given(request: &Request, names: &[&str], when: &str) -> Result<()> {
         .map_or(Ok(()), |name| Err(Error::input(format!("`{name}` cannot be used {when}"))))
 }
 
+/// A table besides the data, such as that of the products.
+fn side_table(data: &Data) -> Result<Table> {
+    Ok(match data {
+        Data::File(path) => Table::read(path, &ReadOptions::default(), None)?,
+        Data::Frame(table) | Data::Own(table) => table.clone(),
+    })
+}
+
 fn market(request: &Request, products: &Data) -> Result<Answer> {
-    refuse_given(request, &["set", "surplus", "probabilities"], "with `products`")?;
+    refuse_given(
+        request,
+        &["set", "surplus", "probabilities", "logsums", "draw_choices", "ids", "seed"],
+        "with `products`",
+    )?;
     let options = MarketOptions {
         keep: request.get("keep")?,
         withdraw: request.get("withdraw")?,
@@ -60,10 +74,7 @@ fn market(request: &Request, products: &Data) -> Result<Answer> {
         draws: request.get("draws")?,
         shares_only: request.get("shares_only")?,
     };
-    let products = match products {
-        Data::File(path) => Table::read(path, &ReadOptions::default(), None)?,
-        Data::Frame(table) | Data::Own(table) => table.clone(),
-    };
+    let products = side_table(products)?;
     analyse(request, |fit, table| analysis::market(fit, table, &products, &options))
 }
 
@@ -72,8 +83,16 @@ pub fn predict(request: &Request) -> Result<Answer> {
         return market(request, products);
     }
     refuse_given(request, &["first_choice", "by", "sweep", "of"], "without `products`")?;
-    let prints_probabilities = request.get::<Option<bool>>("probabilities")?.unwrap_or(false);
+    let flag = |name: &str| Ok::<_, Error>(request.get::<Option<bool>>(name)?.unwrap_or(false));
+    let (logsums, draws_choices) = (flag("logsums")?, flag("draw_choices")?);
+    let prints_probabilities = flag("probabilities")? || logsums || draws_choices;
     let is_kept = request.out.is_some() || request.form == Form::Object;
+    if !draws_choices {
+        refuse_given(request, &["seed"], "without `draw_choices`")?;
+    }
+    if !(prints_probabilities || is_kept) {
+        refuse_given(request, &["ids"], "without `probabilities`, `logsums`, `draw_choices` or `out`")?;
+    }
     let options = PredictOptions {
         keep: request.get("keep")?,
         scenario: Scenario { set: request.get("set")?, withdraw: request.get("withdraw")? },
@@ -82,12 +101,51 @@ pub fn predict(request: &Request) -> Result<Answer> {
         draws: request.get("draws")?,
         shares_only: request.get("shares_only")? || (prints_probabilities && !is_kept),
         probabilities: prints_probabilities || is_kept,
+        ids: request.get::<Option<_>>("ids")?.unwrap_or_default(),
+        logsums,
+        draw_choices: draws_choices.then_some(request.get::<Option<u64>>("seed")?.unwrap_or(1)),
     };
     let fit = request.fit(0)?;
     let table = request.table_of(0, &fit)?;
     let folder = request.folder_for(&Prediction::output(), &fit.record.data_path)?;
     let prediction = analysis::predict(&fit, &table, &options)?;
     Ok(Answer::analysis(request.form, &prediction, prediction.probabilities.clone(), folder))
+}
+
+pub fn calibrate(request: &Request) -> Result<Answer> {
+    let options =
+        CalibrateOptions { keep: request.get("keep")?, by: request.get("by")?, progress: &*request.progress };
+    let targets = match (&request.products, request.get("shares")?) {
+        (Some(table), _) => Targets::from_table(&side_table(table)?, options.by.as_deref()),
+        (None, Value::String(text)) => Targets::parse(&text),
+        (None, dictionary) => Targets::from_json(&dictionary),
+    }?;
+    let fit = request.fit(0)?;
+    let table = request.table_of(0, &fit)?;
+    request.out.as_deref().map(keep_estimates).transpose()?;
+    let folder = request.folder_for(&Fit::output(), &fit.record.data_path)?;
+    let mut calibrated = analysis::calibrate(&fit, &table, &targets, &options)?;
+    match request.given(0) {
+        Some(Data::File(path)) => {
+            calibrated.record.data_path = std::path::absolute(path).ok().filter(|own| own.to_str().is_some());
+        }
+        Some(Data::Frame(_) | Data::Own(_)) => calibrated.record.data_path = None,
+        None => {}
+    }
+    calibrated.add_partworths(|_| folder.is_some().then_some(table));
+    Ok(Answer::fit(request.form, &calibrated).saving(folder, |to| calibrated.save_with_report(to)))
+}
+
+/// Refuses to save a calibrated fit over an estimated one, which could not be had back from it.
+pub(super) fn keep_estimates(out: &Path) -> Result<()> {
+    if !Fit::load(out).is_ok_and(|own| own.calibration.is_none()) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{} holds an estimated fit, which a calibrated one would replace",
+        out.display()
+    ))
+    .with_help("save it in a folder of its own"))
 }
 
 pub fn validate(request: &Request) -> Result<Answer> {

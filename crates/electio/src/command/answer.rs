@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::fit::Calibration;
 use crate::report::{Cell, Grid, Reported, TableFormat};
 use crate::store::{Analysis, Saved, Stored, pretty};
 use crate::{Comparison, Fit, Folder, SearchResult};
@@ -122,6 +123,12 @@ impl Answer {
             .with_grid("distributions", fit.distributions_table())
             .with_grid("classes", fit.classes_table())
             .with_grid("by_class", fit.by_class_table())
+            .with_calibration(fit.calibration.as_ref())
+    }
+
+    fn with_calibration(self, calibration: Option<&Calibration>) -> Self {
+        let Some(own) = calibration else { return self };
+        self.with_grid("targets", own.targets_table()).with_grid("constants", own.constants_table())
     }
 
     pub(super) fn comparison(form: Form, comparison: &Comparison) -> Self {

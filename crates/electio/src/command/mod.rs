@@ -28,6 +28,7 @@ pub fn run(command: &str, request: Request) -> Result<Answer> {
         "search" => models::search,
         "simulate" => models::simulate,
         "predict" => analyses::predict,
+        "calibrate" => analyses::calibrate,
         "validate" => analyses::validate,
         "wtp" => analyses::wtp,
         "partworths" => analyses::partworths,

@@ -45,7 +45,7 @@ pub struct Request {
     pub fits: Vec<Fit>,
     /// The data of each model or fit, or one entry for all.
     pub data: Vec<Option<Data>>,
-    /// The products of a simulated market.
+    /// A table besides the data: the products of a simulated market, or the targets of a calibration.
     pub products: Option<Data>,
     /// The folder to save in.
     pub out: Option<PathBuf>,

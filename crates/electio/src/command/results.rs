@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::analyses::keep_estimates;
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::analysis::{
@@ -93,6 +94,9 @@ pub fn restore(request: &Request) -> Result<Answer> {
         return (analysis.restore)(request, request.form);
     }
     let saved = as_saved(request)?;
+    if matches!(&saved, Saved::Fit(fit) if fit.calibration.is_some()) {
+        request.out.as_deref().map(keep_estimates).transpose()?;
+    }
     request.folder([])?.map_or(Ok(()), |folder| match &saved {
         Saved::Fit(fit) => fit.save_with_report(&folder),
         Saved::Comparison(comparison) => comparison.save_with_report(&folder),

@@ -208,8 +208,9 @@ impl Comparison {
     /// Puts named fits that were made earlier side by side, and ranks them if they explain the same choices.
     ///
     /// # Errors
-    /// If there are none, or if they explain the same choices with weights in different units.
+    /// If there are none, if one is calibrated, or if they explain the same choices with weights in different units.
     pub fn of_fits(fits: Vec<(String, Fit)>) -> Result<Self> {
+        fits.iter().try_for_each(|(_, fit)| fit.require_a_maximum("a comparison"))?;
         let named = || fits.iter().map(|(name, fit)| (name.as_str(), fit));
         match refuse_different_choices(
             named().map(|(name, it)| (name, it.tasks, it.record.observations.clone())),

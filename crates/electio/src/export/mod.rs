@@ -90,6 +90,7 @@ fn refuse_unwritten(fit: &Fit, spec: &Spec) -> Result<()> {
 /// model.
 pub fn export(fit: &Fit, target: Target, options: ExportOptions) -> Result<String> {
     fit.ensure_converged()?;
+    fit.require_a_maximum("a script that estimates the model")?;
     let spec = fit.record.spec()?;
     refuse_unwritten(fit, &spec)?;
     let table = fit.read_data(options.data)?;

@@ -185,7 +185,7 @@ fn empirical(name: String, mut values: Vec<(f64, f64)>) -> RandomCoefficient {
 }
 
 /// A note for each λ above its parent's, or above 1 at the root.
-pub(super) fn high_lambdas(description: &Description, theta: &[f64]) -> Vec<Finding> {
+pub(crate) fn high_lambdas(description: &Description, theta: &[f64]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (class, nest) in (0..description.classes.len())
         .flat_map(|class| description.nests.iter().map(move |nest| (class, nest)))

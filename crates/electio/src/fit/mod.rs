@@ -3,6 +3,7 @@
 //! An `Estimator` checks identification, and maximises with some `Effort`. `local` leads from one start to a `Maximum`
 //! through the stages `start`, `problem::optimiser`, `finish` and `verdict`; `global` does so from several.
 
+mod calibration;
 mod classes;
 mod delta;
 mod estimator;
@@ -32,9 +33,11 @@ use std::time::Instant;
 
 use electio_table::Table;
 
+pub use self::calibration::{CalibratedConstant, CalibratedShare, Calibration};
 pub(crate) use self::estimator::{Effort, Estimator};
 pub use self::finding::{Finding, FindingKind};
 pub(crate) use self::finish::screening::Floors;
+pub(crate) use self::implied::high_lambdas;
 pub use self::partworths::{AttributeWorth, ClassWorths, LevelWorth, Partworths, WaldTest};
 pub(crate) use self::plain::{PlainFault, PlainSample, PlainTests, Regressor, TaskValues};
 pub(crate) use self::problem::axes::MU_LIMITS;

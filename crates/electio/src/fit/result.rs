@@ -4,6 +4,7 @@ use electio_numerics::linear::Matrix;
 use electio_numerics::normal;
 use serde::{Deserialize, Serialize};
 
+use super::calibration::Calibration;
 use super::finding::Finding;
 use super::partworths::Partworths;
 use super::record::Record;
@@ -78,6 +79,10 @@ pub struct Fit {
     /// they save.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partworths: Option<Partworths>,
+    /// The targets, if its constants were calibrated. It then has no ρ², AIC or BIC, and a log-likelihood only if that
+    /// was done on the observations of the estimation. The data of its [record](Self::record) are those of the calibration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<Calibration>,
     /// What to know before using the estimates; empty if all is well.
     pub findings: Vec<Finding>,
     /// How many starts reached this maximum.
@@ -285,6 +290,17 @@ impl Fit {
     /// The reported parameter with this name.
     pub fn parameter(&self, name: &str) -> Option<&Estimate> {
         self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+
+    /// Refuses a calibrated fit, since `purpose` needs a maximum of the likelihood.
+    pub(crate) fn require_a_maximum(&self, purpose: &str) -> crate::Result<()> {
+        if self.calibration.is_none() {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "{purpose} needs maximum-likelihood estimates, but the fit is calibrated to target shares"
+        ))
+        .with_help("use the fit that was calibrated, as `estimate` saved it"))
     }
 
     /// Why the fit should not be used, as an error; `Ok` if it converged.

@@ -17,6 +17,7 @@ const TOTAL_DRAWS: usize = 1 << 16;
 impl Fit {
     /// A stored fit that lacks [`Fit::shares`] with those of the table that was fitted.
     pub fn with_shares(&self, table: &Table) -> Result<Self> {
+        self.require_a_maximum("a check of the fitted shares")?;
         let spec = self.record.spec()?;
         Ok(Self { shares: self.market_shares(&spec, &self.rebuild(&spec, table)?.1), ..self.clone() })
     }

@@ -2,6 +2,7 @@
 
 use electio_numerics::linear::Matrix;
 
+use super::calibration::Calibration;
 use super::delta::{delta_method, standard_errors};
 use super::marginal::{Marginal, curve_steps};
 use super::maximum::Maximum;
@@ -79,12 +80,7 @@ pub(crate) fn summarise(
         seconds,
         parameters: estimates(description, &solution, &pinned),
         implied: implied::estimates(spec, design, &solution, &pinned),
-        random_coefficients: description
-            .instances
-            .iter()
-            .filter_map(|own| random_coefficient(design, own, &theta))
-            .chain(implied::random_variables(spec, sample, design, &theta))
-            .collect(),
+        random_coefficients: random_coefficients(spec, sample, design, &theta),
         classes: if spec.classes.is_empty() { Vec::new() } else { classes::shares(design, &solution) },
         entropy: None,
         compared: design.vocabulary.compared.clone(),
@@ -92,6 +88,7 @@ pub(crate) fn summarise(
         answers: Vec::new(),
         choices_alone: None,
         partworths: None,
+        calibration: None,
         findings: [findings, implied::high_lambdas(description, &theta)].concat(),
         starts,
         draws: simulation,
@@ -99,6 +96,53 @@ pub(crate) fn summarise(
         record,
         person_log_likelihoods: persons,
     }
+}
+
+impl Fit {
+    /// The fit with a calibrated `solution` of `spec`, whose data are now those of `sample`. It has no measures of fit.
+    pub(crate) fn calibrated(
+        &self,
+        (spec, sample, design): (&Spec, &Sample, &Design),
+        solution: Solution,
+        calibration: Calibration,
+    ) -> Self {
+        let is_pinned = |&p: &usize| self.parameter(&solution.names[p]).is_some_and(|own| own.at_bound);
+        let pinned: Vec<usize> = (0..solution.names.len()).filter(is_pinned).collect();
+        let observations = self.record.observations.clone();
+        Self {
+            log_likelihood: f64::NAN,
+            simulation_error: 0.0,
+            choices_alone: None,
+            adjusted_rho_squared: f64::NAN,
+            bic: f64::NAN,
+            aic: f64::NAN,
+            parameters: estimates(&design.description, &solution, &pinned),
+            implied: implied::estimates(spec, design, &solution, &pinned),
+            random_coefficients: random_coefficients(spec, sample, design, &solution.values),
+            classes: if spec.classes.is_empty() { Vec::new() } else { classes::shares(design, &solution) },
+            entropy: None,
+            shares: None,
+            answers: Vec::new(),
+            partworths: None,
+            draws: None,
+            calibration: Some(calibration),
+            solution,
+            record: Record { observations, ..Record::new(spec, sample, design) },
+            person_log_likelihoods: Vec::new(),
+            ..self.clone()
+        }
+    }
+}
+
+fn random_coefficients(
+    spec: &Spec,
+    sample: &Sample,
+    design: &Design,
+    theta: &[f64],
+) -> Vec<RandomCoefficient> {
+    let declared =
+        design.description.instances.iter().filter_map(|own| random_coefficient(design, own, theta));
+    declared.chain(implied::random_variables(spec, sample, design, theta)).collect()
 }
 
 fn estimates(description: &Description, solution: &Solution, pinned: &[usize]) -> Vec<Estimate> {

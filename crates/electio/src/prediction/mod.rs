@@ -6,6 +6,7 @@ pub(crate) mod accuracy;
 mod answers;
 mod cases;
 mod domain;
+mod drawn;
 mod draws;
 mod integral;
 mod population;
@@ -22,6 +23,7 @@ pub(crate) use self::answers::{
 };
 pub(crate) use self::cases::{each_case, mean_slope, some_cases};
 pub(crate) use self::domain::check_domain;
+pub(crate) use self::drawn::{DrawnPeople, pick};
 pub(crate) use self::draws::{PredictionDraws, fixed_draws, no_draws};
 pub(crate) use self::integral::default_error;
 pub(crate) use self::population::{Population, draw_people};
@@ -57,6 +59,7 @@ impl<'a> Request<'a> {
             posteriors,
             first_choice,
             numeraire,
+            logsum: false,
             outcomes: false,
         }
     }
@@ -85,6 +88,13 @@ pub(crate) fn predict(
 pub(crate) fn probabilities(design: &Design, theta: &[f64], draws: PredictionDraws) -> Vec<f64> {
     let [probabilities, _] = predict(design, theta, draws, Request::default());
     probabilities
+}
+
+/// Each task's expected maximum utility, less Euler's constant: its logsum over any scale, averaged over draws and
+/// classes. It means nothing under regret.
+pub(crate) fn logsums(design: &Design, theta: &[f64], draws: PredictionDraws, conditional: bool) -> Vec<f64> {
+    let options = Request { conditional, ..Request::default() }.options(design, draws);
+    in_full(design, theta, PredictionOptions { logsum: true, ..options }).surplus
 }
 
 /// For each person, the probability of each class before their choices are seen.

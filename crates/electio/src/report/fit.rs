@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::grid::{Cell, Grid, significant};
-use crate::fit::{Estimate, Fit};
+use crate::fit::{Calibration, Estimate, Fit};
 use crate::spec::{BestWorst, DataSpec, Family, Keyword, RuleKind};
 
 impl Estimate {
@@ -90,6 +90,9 @@ impl Fit {
             Ok(spec) if spec.data.is_ranked() => " of rankings",
             _ => "",
         };
+        if self.calibration.is_some() {
+            title.insert_str(0, "calibrated ");
+        }
         let first = title.chars().next().filter(char::is_ascii).map_or(0, char::len_utf8);
         title[..first].to_uppercase() + &title[first..]
     }
@@ -98,6 +101,9 @@ impl Fit {
     pub fn verdict(&self) -> String {
         if !self.converged {
             return "NOT CONVERGED: do not use these estimates.".to_owned();
+        }
+        if let Some(calibration) = &self.calibration {
+            return calibration.verdict(self);
         }
         let state = if self.findings.is_empty() {
             "a proper maximum, with every parameter identified"
@@ -171,6 +177,9 @@ impl Fit {
             ("BIC", format!("{:.2}", self.bic)),
             ("parameters", self.estimated_parameters.to_string()),
         ];
+        if self.calibration.is_some() {
+            lines.truncate(usize::from(self.log_likelihood.is_finite()));
+        }
         if let Some(own) = self.choices_alone {
             let text = self.with_error(own.log_likelihood, own.simulation_error);
             lines.insert(
@@ -205,16 +214,17 @@ impl Fit {
         if self.clustered {
             lines.push(("robust errors", "clustered by person".to_owned()));
         }
-        lines.push(("time", format!("{:.3} s", self.seconds)));
+        lines.extend(self.calibration.is_none().then(|| ("time", format!("{:.3} s", self.seconds))));
         lines
     }
 
     /// The size of the sample, in words.
     pub(crate) fn sample_text(&self) -> String {
+        let of_estimation = if self.calibration.is_some() { " in the estimation" } else { "" };
         if self.clustered {
-            format!("{} tasks of {} people", self.tasks, self.persons)
+            format!("{} tasks of {} people{of_estimation}", self.tasks, self.persons)
         } else {
-            format!("{} tasks", self.tasks)
+            format!("{} tasks{of_estimation}", self.tasks)
         }
     }
 }
@@ -223,7 +233,11 @@ impl fmt::Display for Fit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}, on {}\n", self.title(), self.sample_text())?;
         let estimates = if self.classes.len() > 1 { self.by_class_table() } else { self.estimates_table() };
-        for grid in [estimates, self.implied_table(), self.distributions_table()] {
+        let calibration =
+            self.calibration.iter().flat_map(|own| [own.targets_table(), own.constants_table()]);
+        for grid in
+            [estimates, self.implied_table(), self.distributions_table()].into_iter().chain(calibration)
+        {
             if !grid.rows.is_empty() {
                 writeln!(out, "{}", grid.to_text())?;
             }
@@ -232,6 +246,10 @@ impl fmt::Display for Fit {
             writeln!(out, "{label:<21}{value}")?;
         }
         writeln!(out, "\n{}", self.verdict())?;
+        self.calibration
+            .iter()
+            .flat_map(Calibration::remarks)
+            .try_for_each(|own| writeln!(out, "- {own}"))?;
         self.findings
             .iter()
             .try_for_each(|finding| writeln!(out, "- {}.\n  Advice: {}.", finding.message, finding.remedy))

@@ -2,6 +2,7 @@
 
 mod analyses;
 mod audit;
+mod calibration;
 mod classes;
 mod comparison;
 mod fit;

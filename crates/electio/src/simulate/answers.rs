@@ -1,11 +1,11 @@
 //! Draws each task's answer stage by stage, and writes it as the model file would read it.
 
 use electio_table::{Column, Table};
-use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use crate::design::{Design, Sample};
 use crate::error::Result;
+use crate::prediction::pick;
 use crate::spec::expression::ALTERNATIVE;
 use crate::spec::{BestWorst, Spec};
 
@@ -15,17 +15,7 @@ pub(super) struct Answers {
     worst: Vec<Option<u32>>,
 }
 
-/// An index, drawn with these probabilities.
-pub(super) fn pick(probabilities: &[f64], random: &mut ChaCha8Rng) -> usize {
-    let mut rest: f64 = random.random();
-    let is_reached = |probability: &f64| {
-        rest -= probability;
-        rest < 0.0
-    };
-    probabilities.iter().position(is_reached).unwrap_or(probabilities.len() - 1)
-}
-
-/// The same with weights of any sum.
+/// An index, drawn with weights of any sum.
 fn pick_by(weights: impl Iterator<Item = f64> + Clone, random: &mut ChaCha8Rng) -> usize {
     let total: f64 = weights.clone().sum();
     pick(&Vec::from_iter(weights.map(|weight| weight / total)), random)

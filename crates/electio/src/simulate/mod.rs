@@ -4,18 +4,18 @@ mod answers;
 mod columns;
 mod outcomes;
 
-use electio_numerics::sequence::{Sequence, derive_seed};
+use electio_numerics::sequence::derive_seed;
 use electio_table::Table;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use self::answers::{Answers, pick};
+use self::answers::Answers;
 use crate::analysis::{Named, named};
 use crate::description::{Description, Parameter, Part, Role};
 use crate::design::{Choices, Design, Sample, SampleOptions, rows_in_use};
 use crate::error::{Error, Result, listing};
-use crate::prediction::{self, PredictionDraws, Request};
+use crate::prediction::{self, DrawnPeople};
 use crate::spec::{IdleKeys, Spec};
 
 /// Simulated data. Its fields but `table` are the keys of `electio simulate --json`.
@@ -75,12 +75,9 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     let truth = truth(spec, &design.description)?;
     prediction::check_domain(&design, spec, &sample, &truth, "the true values")?;
 
-    let classes: Vec<usize> =
-        prediction::class_priors(&design, &truth).iter().map(|priors| pick(priors, &mut random)).collect();
-    let draws = PredictionDraws::new(Sequence::Random, 1, derive_seed(seed, 1));
+    let people = DrawnPeople::new(&design, &truth, seed, &mut random);
     let predict = |design: &Design| {
-        let [probabilities, _] =
-            prediction::predict(design, &truth, draws, Request { classes: &classes, ..Request::default() });
+        let probabilities = people.probabilities(design);
         if probabilities.iter().all(|probability| probability.is_finite()) {
             return Ok(probabilities);
         }
@@ -89,7 +86,7 @@ pub fn simulate(spec: &Spec, table: Option<&Table>, seed: u64) -> Result<Simulat
     };
     let answers = Answers::draw(spec, (&sample, &design), predict, &mut random)?;
 
-    let distributions = prediction::answer_distributions(&design, &truth, draws, &classes);
+    let distributions = people.answers(&design);
     let filled = answers.write(spec, &sample);
     let filled = outcomes::write((spec, &sample, &design.description), &distributions, filled, &mut random)?;
 

@@ -5,10 +5,10 @@ use electio_table::{Column, Table};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::answers::pick;
 use crate::description::Description;
 use crate::design::Sample;
 use crate::error::{Error, Result};
+use crate::prediction::pick;
 use crate::spec::Spec;
 
 /// `table` with a column for each outcome. `distributions` are those of each answer at the coefficients that were drawn.

@@ -32,6 +32,7 @@ fn options(draws: FixedDraws, conditional: bool) -> PredictionOptions<'static> {
         posteriors: &[],
         first_choice: false,
         numeraire: None,
+        logsum: false,
         outcomes: true,
     }
 }

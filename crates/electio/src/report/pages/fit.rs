@@ -2,7 +2,7 @@
 
 use super::{conjoint, formulas, nesting, outcomes, regret};
 use crate::description::{Description, Instance, Part, ReportedParameter};
-use crate::fit::{Estimate, Fit, MarketShare, RandomCoefficient};
+use crate::fit::{Calibration, Estimate, Fit, MarketShare, RandomCoefficient};
 use crate::report::fit::{IMPLIED, parameters_table};
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Style};
@@ -34,6 +34,8 @@ impl Reported for Fit {
         "shares",
         "answers",
         "by-class",
+        "targets",
+        "constants",
         "partworths",
         "importance",
     ];
@@ -50,7 +52,10 @@ impl Reported for Fit {
         let alone = self
             .choices_alone
             .map(|own| ("choices alone", format!("{:.2}", own.log_likelihood).replace('-', "−")));
-        report.pairs("key-figures", headline.into_iter().chain(alone));
+        match &self.calibration {
+            Some(calibration) => add_calibration(&mut report, calibration),
+            None => report.pairs("key-figures", headline.into_iter().chain(alone)),
+        }
         conjoint::add(&mut report, self.partworths.as_ref());
         report.heading("Model");
         formulas::add(&mut report, self);
@@ -74,7 +79,14 @@ impl Reported for Fit {
 }
 
 pub(super) fn remarks(fit: &Fit) -> Vec<String> {
-    fit.findings.iter().map(|finding| format!("{}. Advice: {}.", finding.message, finding.remedy)).collect()
+    let findings = fit.findings.iter().map(|own| format!("{}. Advice: {}.", own.message, own.remedy));
+    fit.calibration.iter().flat_map(Calibration::remarks).chain(findings).collect()
+}
+
+fn add_calibration(report: &mut Report, calibration: &Calibration) {
+    report.heading("Calibration");
+    report.table("targets", "The shares before the calibration, and now.", calibration.targets_table());
+    report.table("constants", "The constants that give them.", calibration.constants_table());
 }
 
 pub(super) fn add_estimates(report: &mut Report, fit: &Fit) {
@@ -140,7 +152,8 @@ fn add_record(report: &mut Report, fit: &Fit) {
         ("AIC", Cell::decimals(fit.aic, 2)),
         ("BIC", Cell::decimals(fit.bic, 2)),
     ];
-    rows.into_iter().for_each(|(label, value)| measures.push_named(&[label], [value]));
+    let rows = rows.into_iter().filter(|_| fit.calibration.is_none());
+    rows.for_each(|(label, value)| measures.push_named(&[label], [value]));
     let is_new = |(label, _): &(&str, String)| measures.rows.iter().all(|row| row[0].text() != *label);
     report.pairs("facts", origin(fit).into_iter().chain(fit.statistics().into_iter().filter(is_new)));
     report.folded_table("measures", "All measures of fit", measures);

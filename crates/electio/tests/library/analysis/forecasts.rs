@@ -1,18 +1,12 @@
 //! Predictions, scenarios, surplus, validation and results for each person.
 
+use electio::Column;
 use electio::analysis::{
     IndividualOptions, PredictOptions, Scenario, ValidateOptions, individuals, predict, validate,
 };
-use electio::{Column, Table};
 use serde_json::json;
 
-use super::{Case, FAMILY, assert_close, case, mean, model, normal, setting};
-
-fn without(table: &Table, dropped: &[&str]) -> Table {
-    let kept = table.names().iter().filter(|name| !dropped.contains(&name.as_str()));
-    let columns = kept.map(|name| (name.clone(), table.column(name).unwrap().unwrap().clone()));
-    Table::from_columns("new data", columns.collect()).unwrap()
-}
+use super::{Case, FAMILY, assert_close, case, mean, model, normal, setting, without};
 
 #[test]
 fn peoples_log_likelihoods_sum_to_the_fits() {

@@ -62,7 +62,7 @@ fn another_form_of_the_same_logit_has_the_same_figures_in_money() {
         predict(&named.fit, &named.table, &setting("b_cost = 0"))
             .unwrap_err()
             .message()
-            .contains("only data")
+            .contains("not one parameter")
     );
 }
 

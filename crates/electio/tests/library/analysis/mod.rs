@@ -1,5 +1,7 @@
 //! What follows a fit, on simulated data from the whole family of models.
 
+mod by_task;
+mod calibration;
 mod elasticities;
 mod forecasts;
 mod functions;
@@ -7,6 +9,7 @@ mod inference;
 mod intervals;
 mod money;
 mod nesting;
+mod parameter_changes;
 mod rates;
 mod ratios;
 mod weights;
@@ -88,6 +91,12 @@ impl Case {
         let table = self.predict(options!(PredictOptions { probabilities: true })).probabilities;
         table.unwrap().column(&format!("p_{alternative}")).unwrap().unwrap().numbers().to_vec()
     }
+}
+
+fn without(table: &Table, dropped: &[&str]) -> Table {
+    let kept = table.names().iter().filter(|name| !dropped.contains(&name.as_str()));
+    let columns = kept.map(|name| (name.clone(), table.column(name).unwrap().unwrap().clone()));
+    Table::from_columns("new data", columns.collect()).unwrap()
 }
 
 fn setting(assignment: &str) -> PredictOptions {
