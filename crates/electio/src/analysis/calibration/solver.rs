@@ -10,12 +10,16 @@ use crate::error::{Error, Result};
 
 /// A share is reached within this part of its target, plus what rounding leaves of a sum over tasks.
 const TOLERANCE: (f64, f64) = (1e-10, 1e-12);
-const MOST_STEPS: usize = 300;
+const MOST_STEPS: usize = 600;
 const MOST_HALVINGS: usize = 60;
 /// The step of the differences, in units of utility.
 const STEP: f64 = 1e-5;
 /// The longest first step, likewise.
 const FIRST_RADIUS: f64 = 4.0;
+/// From this many shifts in a segment on, a step without slopes is tried first.
+const MANY_SHIFTS: usize = 8;
+/// It is taken if it leaves less than this part of the gaps.
+const SHORTCUT_GAIN: f64 = 0.9;
 
 /// The shares at some shifts. Both have a number for each alternative in each segment in turn.
 type Shares<'a> = &'a dyn Fn(&[f64]) -> Vec<f64>;
@@ -46,6 +50,10 @@ impl Equations<'_> {
             if gaps.iter().zip(&self.targets).all(is_met) {
                 return Ok(shifts);
             }
+            if let Some((next, next_gaps)) = self.shortcut(&shifts, &gaps, least) {
+                (least, shifts, gaps) = (length(&next_gaps), next, next_gaps);
+                continue;
+            }
             let damping = length(&gaps) / radius;
             let direction = self.by_segment(&self.slopes(&shifts), &gaps, |slopes, gaps| {
                 let damped =
@@ -66,6 +74,20 @@ impl Equations<'_> {
         }
         Err(Error::estimation("no constants were found that give the targets")
             .with_help("check that each scale and λ is above 0, and that no λ exceeds its parent's"))
+    }
+
+    /// The shifts after adding ln(target / share), and their gaps, if those are well below the `least` so far. Among many
+    /// alternatives that often holds, and it takes one prediction where slopes take two for each.
+    fn shortcut(&self, shifts: &[f64], gaps: &[f64], least: f64) -> Option<(Vec<f64>, Vec<f64>)> {
+        self.shifted.iter().find(|own| own.len() >= MANY_SHIFTS)?;
+        let (mut next, ratio) = (shifts.to_vec(), |target: f64, gap: f64| (target / (target + gap)).ln());
+        for places in self.places() {
+            let sum = |all: &[f64]| places.iter().map(|&place| all[place]).sum::<f64>();
+            let of_reference = ratio(1.0 - sum(&self.targets), -sum(gaps));
+            places.iter().for_each(|&own| next[own] += ratio(self.targets[own], gaps[own]) - of_reference);
+        }
+        let gaps = next.iter().all(|own| own.is_finite()).then(|| self.gaps(&next))?;
+        (length(&gaps) < SHORTCUT_GAIN * least).then_some((next, gaps))
     }
 
     /// How the solution `shifts` moves to undo each of some changes in the shares.

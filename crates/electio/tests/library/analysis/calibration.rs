@@ -7,7 +7,7 @@ use electio::analysis::{
 use electio::{Column, Comparison, Fit, Reported, Result, Stored, Table};
 use serde_json::{Value, json};
 
-use super::{Case, FAMILY, assert_close, case, mean, normal, setting, without};
+use super::{Case, FAMILY, assert_close, case, mean, merge, normal, setting, without};
 
 const TARGETS: &str = "train=0.15,bus=0.25,car=0.6";
 
@@ -113,6 +113,27 @@ fn a_tiny_lambda_and_extreme_targets_are_reached() {
             let fit = calibrated(case, &format!("train={train},bus={bus},car={car}"), None);
             assert_shares(&fit, &case.table, None, &targets);
         }
+    }
+}
+
+#[test]
+fn many_alternatives_are_calibrated_with_and_without_a_tight_nest() {
+    let names: Vec<String> = (1..=20).map(|zone| format!("z{zone}")).collect();
+    let mut zones = json!({ "train": null, "bus": null, "car": null });
+    names.iter().for_each(|name| zones[name] = json!({}));
+    let logit =
+        json!({ "alternatives": zones, "utility": { "car": null }, "coefficients": { "asc_car": null } });
+    let mut nested = logit.clone();
+    merge(
+        &mut nested,
+        json!({ "nests": { "city": names[..9] }, "coefficients": { "city.lambda": { "fixed": 0.1 } } }),
+    );
+    let (shares, mut targets) =
+        (Vec::from_iter((1..=20).map(|zone| f64::from(zone * zone) / 2870.0)), Targets::default());
+    names.iter().zip(&shares).for_each(|(name, &share)| targets.add(None, name, share).unwrap());
+    for case in [logit, nested].map(Case::new) {
+        let fit = calibrate(&case.fit, &case.table, &targets, &Default::default()).unwrap();
+        assert_shares(&fit, &case.table, None, &shares);
     }
 }
 
