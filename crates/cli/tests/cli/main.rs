@@ -6,6 +6,7 @@ mod desk;
 mod example;
 mod first_steps;
 mod folders;
+mod forecasting;
 mod layouts;
 #[cfg(unix)]
 mod manual;
@@ -17,3 +18,4 @@ mod statuses;
 mod stored;
 #[cfg(target_os = "linux")]
 mod streams;
+mod tables;

@@ -1,15 +1,18 @@
-//! Changes to the data: new values in columns, and withdrawn alternatives.
+//! A scenario: replaced tables, new values in columns, withdrawn alternatives, and changed parameters.
 
 use std::collections::HashMap;
 
-use electio_table::{Column, Table};
+use electio_table::{Column, MAIN, Table};
 use serde::{Deserialize, Serialize};
 
 use super::fitted::{Applied, Fitted};
 use super::inputs::Inputs;
+use super::parameter_change::{self, ParameterChange, VALUE};
 use crate::description::find_alternative;
-use crate::design::Choices;
+use crate::design::{Choices, Sample, joined};
 use crate::error::{Error, Result, listing};
+use crate::fit::high_lambdas;
+use crate::prediction::check_domain;
 use crate::spec::expression::same_text;
 use crate::spec::{AlternativeSpec, Expr, Scope, Spec};
 
@@ -22,31 +25,41 @@ const ORIGINAL: &str = "`original`";
 #[non_exhaustive]
 pub struct Scenario {
     /// Assignments `COLUMN = EXPRESSION`, each perhaps followed by `where CONDITION`. They apply in order.
+    /// A parameter may stand in place of the column, without a condition.
     pub set: Vec<String>,
     /// Alternatives that are no longer available.
     pub withdraw: Vec<String>,
+    /// In a result, the name of each table that was [replaced](super::PredictOptions::replace), and what replaced it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaced: Vec<[String; 2]>,
 }
 
 impl Scenario {
     /// Whether nothing changes.
     pub fn is_empty(&self) -> bool {
-        self.set.is_empty() && self.withdraw.is_empty()
+        self.set.is_empty() && self.withdraw.is_empty() && self.replaced.is_empty()
     }
 
     /// The people and tasks of `base`, after the changes and without their choices.
-    pub(super) fn apply(&self, fitted: &Fitted, base: &Applied) -> Result<Applied> {
-        let (mut spec, mut table) = (base.spec.clone(), base.sample.table().clone());
+    pub(super) fn apply(&self, fitted: &Fitted, base: &Applied, tables: &[(String, Table)]) -> Result<Applied> {
+        let (mut spec, mut table) = (base.spec.clone(), replaced(base, tables)?);
         let alternatives = base.sample.alternatives();
         spec.data.origin = Default::default();
         if let Some(keep) = &mut spec.data.keep {
-            let kept = base.sample.scope().bind(keep, "")?.column();
+            let old = base.sample.table();
+            let records: Vec<u32> = (0..old.rows() as u32).step_by(old.width()).collect();
+            let kept = base.sample.scope().bind(keep, "")?.values(&records);
+            let kept = kept.into_iter().flat_map(|own| std::iter::repeat_n(own, table.width())).collect();
             table = table.with_column(KEPT, Column::from_numbers(kept));
             *keep = Expr::name(KEPT);
         }
+        let mut changes = Vec::new();
         for text in &self.set {
             let assignment = Assignment::parse(text)?;
-            assignment.check_target(&spec, &table, alternatives)?;
-            table = assignment.apply(&mut spec, &table)?;
+            match assignment.check_target(&spec, &table, alternatives) {
+                Ok(()) => table = assignment.apply(&mut spec, &table)?,
+                Err(no_data) => changes.push(assignment.of_parameter(fitted)?.ok_or(no_data)?),
+            }
         }
         for name in &self.withdraw {
             let declare = |name: &String| {
@@ -56,11 +69,50 @@ impl Scenario {
             spec.data.alternatives = alternatives.iter().map(declare).collect();
             spec.data.alternatives[find_alternative(name, alternatives)?].available = Some(Expr::Number(0.0));
         }
-        fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {
+        let applied = fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {
             Error::input(format!("in the scenario, {}", error.message()))
                 .with_help("change the scenario, or leave such rows out with --keep")
-        })
+        })?;
+        if !tables.is_empty() && !has_tasks_of(&applied.sample, &base.sample) {
+            return Err(other_tasks());
+        }
+        if changes.is_empty() {
+            return Ok(applied);
+        }
+        let mut applied = Applied { changes, ..applied };
+        let (description, theta) = (fitted.description, applied.parameters(fitted.theta));
+        applied.notes.push(parameter_change::describe(description, fitted.theta, &theta)?);
+        check_domain(&applied.design, &applied.spec, &applied.sample, &theta, "the scenario's parameters")?;
+        let high =
+            high_lambdas(description, &theta).into_iter().filter(|own| !fitted.fit.findings.contains(own));
+        applied.notes.extend(high.map(|own| format!("Warning: in the scenario, {}.", own.message)));
+        Ok(applied)
     }
+}
+
+/// The joined table of `base`, with some of its tables replaced by name.
+fn replaced(base: &Applied, tables: &[(String, Table)]) -> Result<Table> {
+    let (data, old) = (&base.spec.data, base.sample.table());
+    if tables.is_empty() {
+        return Ok(old.clone());
+    }
+    let mut main = tables.iter().rfind(|(name, _)| name == MAIN).map_or(old.unjoined(), |(_, own)| own).clone();
+    for (name, table) in old.companions().iter().chain(tables).filter(|(name, _)| name != MAIN) {
+        data.join_named(name)?;
+        main = main.with_companion(name, table);
+    }
+    let new = joined(data, &main)?.into_owned();
+    if new.rows() / new.width() == old.rows() / old.width() { Ok(new) } else { Err(other_tasks()) }
+}
+
+fn has_tasks_of(scenario: &Sample, base: &Sample) -> bool {
+    let is_same = |n: usize| scenario.tasks_of(n) == base.tasks_of(n) && scenario.person_id(n) == base.person_id(n);
+    scenario.persons() == base.persons() && (0..base.persons()).all(is_same)
+}
+
+fn other_tasks() -> Error {
+    Error::input("a scenario must have the rows, people and tasks of its base")
+        .with_help("predict on other people with --data FILE")
 }
 
 struct Assignment {
@@ -89,6 +141,19 @@ impl Assignment {
         Ok(Self { target, value, condition })
     }
 
+    /// The change to a parameter, if the target is one.
+    fn of_parameter(&self, fitted: &Fitted) -> Result<Option<ParameterChange>> {
+        let change = ParameterChange::new(fitted.description, &self.target, &self.value)?;
+        if change.is_some() && self.condition != Expr::Number(1.0) {
+            return Err(Error::input(format!(
+                "`{}` is a parameter, which cannot change on some rows alone",
+                self.target
+            ))
+            .with_help("change the data that it multiplies on those rows, or select them with --keep"));
+        }
+        Ok(change)
+    }
+
     /// Refuses a target whose change would have no effect, or would rearrange the tasks.
     fn check_target(&self, spec: &Spec, table: &Table, alternatives: &[String]) -> Result<()> {
         let (data, target) = (&spec.data, &self.target);
@@ -108,10 +173,12 @@ impl Assignment {
         } else if reads(&keys) {
             let problem = format!("`{target}` finds the rows of a joined table, and cannot be set");
             return Err(
-                Error::input(problem).with_help("change it in a copy of its file, and predict on that")
+                Error::input(problem).with_help("change it in a copy of its file, and pass that with --replace NAME=FILE; the main table is `data`")
             );
         } else if holders.contains_key(target.as_str()) || spec.coefficient(target).is_some() {
-            format!("`{target}` is or holds a coefficient, and a scenario changes only data")
+            let error =
+                Error::input(format!("`{target}` is or holds a coefficient, but is not one parameter"));
+            return Err(error.with_help("set a parameter by its name in the table of estimates, or a column"));
         } else if reads(&inputs) {
             return Ok(());
         } else if Scope::new(table, data).knows(target) {
@@ -126,9 +193,16 @@ impl Assignment {
                 .chain(&inputs.variables)
                 .filter(|name| !layout.has_column(name) && !holders.contains_key(name.as_str()))
         };
+        let is_amount = spec.attributes.iter().any(|own| own.name() == target && own.levels.is_empty());
+        let parameter = if is_amount {
+            format!("the attribute's coefficient, `{target}{VALUE}`")
+        } else {
+            "a parameter".to_owned()
+        };
+        let coefficients = spec.coefficients.iter().map(|own| &own.name);
         Err(Error::input(problem)
-            .with_help(format!("set one of {}", listing(known())))
-            .with_suggestion(target, known()))
+            .with_help(format!("set one of {}; or {parameter}", listing(known())))
+            .with_suggestion(target, known().chain(coefficients)))
     }
 
     /// The changed table. A variable that is set becomes a column of it, and leaves `spec`.

@@ -1,19 +1,21 @@
 //! The commands that start from a fit.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use electio_table::{ReadOptions, Table};
+use serde_json::Value;
 
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
 use crate::analysis::{
-    self, BootstrapExecutor, BootstrapOptions, ElasticityOptions, IndividualOptions, MarketOptions,
-    PartworthOptions, PredictOptions, Prediction, Scenario, Tested, Threads, ValidateOptions, WtpOptions,
+    self, BootstrapExecutor, BootstrapOptions, CalibrateOptions, ElasticityOptions, IndividualOptions,
+    MarketOptions, PartworthOptions, PredictOptions, Prediction, Scenario, Targets, Tested, Threads,
+    ValidateOptions, WtpOptions,
 };
 use crate::error::{Error, Result};
 use crate::files::NewFile;
 use crate::spec::Keyword;
-use crate::store::{Analysis, output};
+use crate::store::{Analysis, Stored, output};
 use crate::{ExportOptions, Fit, Target};
 
 /// Does some work on `fits`, and saves its result.
@@ -48,8 +50,21 @@ fn refuse_given(request: &Request, names: &[&str], when: &str) -> Result<()> {
         .map_or(Ok(()), |name| Err(Error::input(format!("`{name}` cannot be used {when}"))))
 }
 
+/// A table besides the data, such as that of the products.
+fn side_table(data: &Data) -> Result<Table> {
+    Ok(match data {
+        Data::File(path) => Table::read(path, &ReadOptions::default(), None)?,
+        Data::Frame(table) | Data::Own(table) => table.clone(),
+        Data::Several(..) => return Err(Error::input("give one table of products or targets")),
+    })
+}
+
 fn market(request: &Request, products: &Data) -> Result<Answer> {
-    refuse_given(request, &["set", "surplus", "probabilities"], "with `products`")?;
+    refuse_given(
+        request,
+        &["set", "surplus", "probabilities", "logsums", "draw_choices", "ids", "seed"],
+        "with `products`",
+    )?;
     let options = MarketOptions {
         keep: request.get("keep")?,
         withdraw: request.get("withdraw")?,
@@ -61,35 +76,79 @@ fn market(request: &Request, products: &Data) -> Result<Answer> {
         draws: request.get("draws")?,
         shares_only: request.get("shares_only")?,
     };
-    let products = match products {
-        Data::File(path) => Table::read(path, &ReadOptions::default(), None)?,
-        Data::Frame(table) | Data::Own(table) => table.clone(),
-        Data::Several(..) => return Err(Error::input("the products must be one table")),
-    };
+    let products = side_table(products)?;
     analyse(request, |fit, table| analysis::market(fit, table, &products, &options))
 }
 
 pub fn predict(request: &Request) -> Result<Answer> {
-    if let Some(products) = &request.products {
-        return market(request, products);
-    }
+    let replacements = match &request.products {
+        Some(Data::Several(None, tables)) => &tables[..],
+        Some(products) => return market(request, products),
+        None => &[],
+    };
     refuse_given(request, &["first_choice", "by", "sweep", "of"], "without `products`")?;
-    let prints_probabilities = request.get::<Option<bool>>("probabilities")?.unwrap_or(false);
+    let flag = |name: &str| Ok::<_, Error>(request.get::<Option<bool>>(name)?.unwrap_or(false));
+    let (logsums, draws_choices) = (flag("logsums")?, flag("draw_choices")?);
+    let prints_probabilities = flag("probabilities")? || logsums || draws_choices;
     let is_kept = request.out.is_some() || request.form == Form::Object;
+    if !draws_choices {
+        refuse_given(request, &["seed"], "without `draw_choices`")?;
+    }
+    if !(prints_probabilities || is_kept) {
+        refuse_given(request, &["ids"], "without `probabilities`, `logsums`, `draw_choices` or `out`")?;
+    }
+    let fit = request.fit(0)?;
+    let data = fit.record.spec()?.data;
+    let replacement = |(name, table): &(String, Data)| Ok((name.clone(), table.as_table(&data, name, None)?));
     let options = PredictOptions {
         keep: request.get("keep")?,
-        scenario: Scenario { set: request.get("set")?, withdraw: request.get("withdraw")? },
+        scenario: Scenario { set: request.get("set")?, withdraw: request.get("withdraw")?, replaced: Vec::new() },
+        replace: replacements.iter().map(replacement).collect::<Result<_>>()?,
         surplus: request.get("surplus")?,
         conditional: request.get("conditional")?,
         draws: request.get("draws")?,
         shares_only: request.get("shares_only")? || (prints_probabilities && !is_kept),
         probabilities: prints_probabilities || is_kept,
+        ids: request.get::<Option<_>>("ids")?.unwrap_or_default(),
+        logsums,
+        draw_choices: draws_choices.then_some(request.get::<Option<u64>>("seed")?.unwrap_or(1)),
     };
-    let fit = request.fit(0)?;
     let table = request.table_of(0, &fit)?;
     let folder = request.folder_for(&Prediction::output(), fit.record.paths().flatten())?;
     let prediction = analysis::predict(&fit, &table, &options)?;
     Ok(Answer::analysis(request.form, &prediction, prediction.probabilities.clone(), folder))
+}
+
+pub fn calibrate(request: &Request) -> Result<Answer> {
+    let options =
+        CalibrateOptions { keep: request.get("keep")?, by: request.get("by")?, progress: &*request.progress };
+    let targets = match (&request.products, request.get("shares")?) {
+        (Some(table), _) => Targets::from_table(&side_table(table)?, options.by.as_deref()),
+        (None, Value::String(text)) => Targets::parse(&text),
+        (None, dictionary) => Targets::from_json(&dictionary),
+    }?;
+    let fit = request.fit(0)?;
+    let table = request.table_of(0, &fit)?;
+    request.out.as_deref().map(keep_estimates).transpose()?;
+    let folder = request.folder_for(&Fit::output(), fit.record.paths().flatten())?;
+    let mut calibrated = analysis::calibrate(&fit, &table, &targets, &options)?;
+    let mut data = fit.record.spec()?.data;
+    request.redirect(0, &mut data);
+    calibrated.record.take_paths(&mut data);
+    calibrated.add_partworths(|_| folder.is_some().then_some(table));
+    Ok(Answer::fit(request.form, &calibrated).saving(folder, |to| calibrated.save_with_report(to)))
+}
+
+/// Refuses to save a calibrated fit over an estimated one, which could not be had back from it.
+pub(super) fn keep_estimates(out: &Path) -> Result<()> {
+    if !Fit::load(out).is_ok_and(|own| own.calibration.is_none()) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "{} holds an estimated fit, which a calibrated one would replace",
+        out.display()
+    ))
+    .with_help("save it in a folder of its own"))
 }
 
 pub fn validate(request: &Request) -> Result<Answer> {

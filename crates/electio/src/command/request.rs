@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use electio_table::Table;
+use electio_table::{MAIN, Table};
 use serde::de::DeserializeOwned;
 
 use super::answer::Form;
@@ -40,16 +40,16 @@ impl Data {
         }
     }
 
-    /// These data as the table that `spec` joins under this name.
-    pub(super) fn joined_table(
+    /// These data as the table that has this name in `spec`.
+    pub(super) fn as_table(
         &self,
         spec: &DataSpec,
         name: &str,
         wanted: Option<&[String]>,
     ) -> Result<Table> {
-        let join = &spec.joins[spec.join_named(name)?];
+        let read = if name == MAIN { &spec.read } else { &spec.joins[spec.join_named(name)?].read };
         match self {
-            Self::File(path) => Ok(Table::read(path, &join.read, wanted)?),
+            Self::File(path) => Ok(Table::read(path, read, wanted)?),
             Self::Frame(table) | Self::Own(table) => {
                 Ok(table.clone().with_source(format!("the frame `{name}`")))
             }
@@ -79,7 +79,8 @@ pub struct Request {
     pub fits: Vec<Fit>,
     /// The data of each model or fit, or one entry for all.
     pub data: Vec<Option<Data>>,
-    /// The products of a simulated market.
+    /// A table besides the data: the products of a simulated market, the targets of a calibration, or
+    /// [several](Data::Several) that a scenario puts in the place of the model's.
     pub products: Option<Data>,
     /// The folder to save in.
     pub out: Option<PathBuf>,
@@ -129,7 +130,8 @@ impl Request {
         wanted: Option<&[String]>,
     ) -> Result<Table> {
         for (name, data) in self.parts(index).1 {
-            main = main.with_companion(name, &data.joined_table(spec, name, wanted)?);
+            spec.join_named(name)?;
+            main = main.with_companion(name, &data.as_table(spec, name, wanted)?);
         }
         Ok(main)
     }

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::description::{Description, Vocabulary};
 use crate::design::{Design, Sample};
 use crate::error::{Error, Result};
-use crate::spec::{OutcomeSpec, Spec};
+use crate::spec::{DataSpec, OutcomeSpec, Spec};
 
 /// The origin of a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -198,16 +198,18 @@ fn hash_of_columns(table: &Table, wanted: Option<&[String]>) -> String {
     format!("{:016x}", hash.digest())
 }
 
+/// The absolute paths of the main table and of the joined ones, where JSON can hold them.
+fn take_paths(data: &mut DataSpec) -> (Option<PathBuf>, Vec<Option<PathBuf>>) {
+    let take = |path: &mut Option<PathBuf>| {
+        path.take().map(|path| std::path::absolute(&path).unwrap_or(path)).filter(|path| path.to_str().is_some())
+    };
+    (take(&mut data.path), data.joins.iter_mut().map(|join| take(&mut join.path)).collect())
+}
+
 impl Record {
     pub(super) fn new(spec: &Spec, sample: &Sample, design: &Design) -> Self {
         let mut portable = spec.clone();
-        let take = |path: &mut Option<PathBuf>| {
-            path.take()
-                .map(|path| std::path::absolute(&path).unwrap_or(path))
-                .filter(|path| path.to_str().is_some())
-        };
-        let data_path = take(&mut portable.data.path);
-        let joined_paths = portable.data.joins.iter_mut().map(|join| take(&mut join.path)).collect();
+        let (data_path, joined_paths) = take_paths(&mut portable.data);
         let wanted = spec.wanted_columns();
         let (data_fingerprint, observations) = rayon::join(
             || fingerprint(sample.table(), wanted.as_deref()),
@@ -235,6 +237,11 @@ impl Record {
             .zip(&self.joined_paths)
             .for_each(|(join, path)| join.path.clone_from(path));
         Ok(spec)
+    }
+
+    /// Takes the files that `data` names for those of the fit.
+    pub(crate) fn take_paths(&mut self, data: &mut DataSpec) {
+        (self.data_path, self.joined_paths) = take_paths(data);
     }
 
     /// The file of the main table and then of each joined one, where it came from one.
