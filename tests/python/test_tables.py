@@ -51,5 +51,5 @@ def test_a_table_that_is_not_at_hand_is_named():
 def test_executors_carry_the_tables():
     fit = electio.estimate(MODEL, data=tables(pd.read_csv))
     with ThreadPoolExecutor(2) as executor:
-        remote = fit.bootstrap(resamples=20, executor=executor)
-    pd.testing.assert_frame_equal(remote.table, fit.bootstrap(resamples=20).table)
+        remote = fit.bootstrap(20, executor=executor)
+    pd.testing.assert_frame_equal(remote.table, fit.bootstrap(20).table)
