@@ -10,7 +10,7 @@ use electio::{Fit, Result, Saved};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::common::{named_data, named_file, Common, run, show};
+use crate::common::{Common, named_data, named_file, run, show};
 use crate::terminal::{print_with, remark};
 
 #[derive(clap::Subcommand)]

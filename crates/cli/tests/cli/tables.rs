@@ -70,7 +70,10 @@ fn a_scenario_replaces_or_changes_any_table() {
 #[test]
 fn the_models_of_a_search_find_their_tables_from_its_folder() {
     let desk = desk();
-    desk.write("study/search.toml", &format!("{DATA}[search]\nmax_random = 0\n[candidates.time]\nvalues = \"time_{{alt}}\""));
+    desk.write(
+        "study/search.toml",
+        &format!("{DATA}[search]\nmax_random = 0\n[candidates.time]\nvalues = \"time_{{alt}}\""),
+    );
     desk.text("search study/search.toml --models 5 --out study/found");
     fs::rename(desk.path("study"), desk.path("moved")).unwrap();
     desk.text("estimate moved/found/recommended.toml");

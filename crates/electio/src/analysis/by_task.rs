@@ -53,8 +53,7 @@ impl ByTask<'_> {
         for name in names.iter().map(|name| name.trim()) {
             let cells = sample.task_cells(&self.base().typed(name)?)?;
             let column =
-                match sample.table().view(name)?.filter(|_| self.fitted.spec.data.variable(name).is_none())
-                {
+                match sample.table().view(name)?.filter(|_| self.fitted.spec.data.variable(name).is_none()) {
                     Some(view) => {
                         let row = |task: usize| view.row(sample.rows(task)[0]).unwrap_or(usize::MAX);
                         view.column.ids().select(&Vec::from_iter((0..cells.len()).map(row)))

@@ -165,7 +165,8 @@ pub fn predict(fit: &Fit, table: &Table, options: &PredictOptions) -> Result<Pre
         is_asked.then(|| fitted.require_a_choice(purpose)).transpose()?;
     }
     check_conditional(&base, options)?;
-    let replaced = options.replace.iter().map(|(name, table)| [name.clone(), table.source().to_owned()]).collect();
+    let replaced =
+        options.replace.iter().map(|(name, table)| [name.clone(), table.source().to_owned()]).collect();
     let scenario = Scenario { replaced, ..options.scenario.clone() };
     let scenario = Some(&scenario).filter(|own| !own.is_empty());
     let changed = scenario.map(|scenario| scenario.apply(&fitted, &base, &options.replace)).transpose()?;

@@ -41,7 +41,12 @@ impl Scenario {
     }
 
     /// The people and tasks of `base`, after the changes and without their choices.
-    pub(super) fn apply(&self, fitted: &Fitted, base: &Applied, tables: &[(String, Table)]) -> Result<Applied> {
+    pub(super) fn apply(
+        &self,
+        fitted: &Fitted,
+        base: &Applied,
+        tables: &[(String, Table)],
+    ) -> Result<Applied> {
         let (mut spec, mut table) = (base.spec.clone(), replaced(base, tables)?);
         let alternatives = base.sample.alternatives();
         spec.data.origin = Default::default();
@@ -96,7 +101,8 @@ fn replaced(base: &Applied, tables: &[(String, Table)]) -> Result<Table> {
     if tables.is_empty() {
         return Ok(old.clone());
     }
-    let mut main = tables.iter().rfind(|(name, _)| name == MAIN).map_or(old.unjoined(), |(_, own)| own).clone();
+    let mut main =
+        tables.iter().rfind(|(name, _)| name == MAIN).map_or(old.unjoined(), |(_, own)| own).clone();
     for (name, table) in old.companions().iter().chain(tables).filter(|(name, _)| name != MAIN) {
         data.join_named(name)?;
         main = main.with_companion(name, table);
@@ -106,7 +112,8 @@ fn replaced(base: &Applied, tables: &[(String, Table)]) -> Result<Table> {
 }
 
 fn has_tasks_of(scenario: &Sample, base: &Sample) -> bool {
-    let is_same = |n: usize| scenario.tasks_of(n) == base.tasks_of(n) && scenario.person_id(n) == base.person_id(n);
+    let is_same =
+        |n: usize| scenario.tasks_of(n) == base.tasks_of(n) && scenario.person_id(n) == base.person_id(n);
     scenario.persons() == base.persons() && (0..base.persons()).all(is_same)
 }
 

@@ -102,7 +102,11 @@ pub fn predict(request: &Request) -> Result<Answer> {
     let replacement = |(name, table): &(String, Data)| Ok((name.clone(), table.as_table(&data, name, None)?));
     let options = PredictOptions {
         keep: request.get("keep")?,
-        scenario: Scenario { set: request.get("set")?, withdraw: request.get("withdraw")?, replaced: Vec::new() },
+        scenario: Scenario {
+            set: request.get("set")?,
+            withdraw: request.get("withdraw")?,
+            replaced: Vec::new(),
+        },
         replace: replacements.iter().map(replacement).collect::<Result<_>>()?,
         surplus: request.get("surplus")?,
         conditional: request.get("conditional")?,

@@ -41,12 +41,7 @@ impl Data {
     }
 
     /// These data as the table that has this name in `spec`.
-    pub(super) fn as_table(
-        &self,
-        spec: &DataSpec,
-        name: &str,
-        wanted: Option<&[String]>,
-    ) -> Result<Table> {
+    pub(super) fn as_table(&self, spec: &DataSpec, name: &str, wanted: Option<&[String]>) -> Result<Table> {
         let read = if name == MAIN { &spec.read } else { &spec.joins[spec.join_named(name)?].read };
         match self {
             Self::File(path) => Ok(Table::read(path, read, wanted)?),

@@ -201,7 +201,9 @@ fn hash_of_columns(table: &Table, wanted: Option<&[String]>) -> String {
 /// The absolute paths of the main table and of the joined ones, where JSON can hold them.
 fn take_paths(data: &mut DataSpec) -> (Option<PathBuf>, Vec<Option<PathBuf>>) {
     let take = |path: &mut Option<PathBuf>| {
-        path.take().map(|path| std::path::absolute(&path).unwrap_or(path)).filter(|path| path.to_str().is_some())
+        path.take()
+            .map(|path| std::path::absolute(&path).unwrap_or(path))
+            .filter(|path| path.to_str().is_some())
     };
     (take(&mut data.path), data.joins.iter_mut().map(|join| take(&mut join.path)).collect())
 }

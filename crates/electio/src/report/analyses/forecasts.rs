@@ -79,7 +79,8 @@ impl fmt::Display for Prediction {
         if let Some(scenario) = &self.scenario {
             let withdrawn = scenario.withdraw.iter().map(|name| format!("{name} is withdrawn"));
             let replaced = scenario.replaced.iter().map(|[name, source]| format!("{name} from {source}"));
-            let changes: Vec<String> = replaced.chain(scenario.set.iter().cloned()).chain(withdrawn).collect();
+            let changes: Vec<String> =
+                replaced.chain(scenario.set.iter().cloned()).chain(withdrawn).collect();
             title += &format!("\nScenario: {}", changes.join("; "));
             lines.push(
                 "The change in a share, its error and its interval are in percentage points.".to_owned(),
