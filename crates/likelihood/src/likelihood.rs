@@ -125,6 +125,12 @@ impl<'a> Likelihood<'a> {
         Self { scale_columns: 0..0, ..self }
     }
 
+    /// That of every `step`-th person. It gives sums over them, and nothing by person.
+    #[must_use]
+    pub fn thinned(&self, step: usize) -> Self {
+        Self { by_tasks: self.by_tasks.iter().copied().step_by(step).collect(), ..self.clone() }
+    }
+
     /// The work space of each class.
     pub(crate) fn conditionals(&self, parameters: &[f64], tasks: Tasks) -> Vec<Conditional> {
         self.model.classes.iter().map(|class| Conditional::new(self, class, parameters, tasks)).collect()

@@ -31,20 +31,20 @@ impl CellValues {
     /// Calls `visit` with the place and the number of each cell of a task.
     #[inline(always)]
     fn visit(&self, panel: &Panel, task: usize, mut visit: impl FnMut(usize, f64)) {
-        let cells = panel.available(task).enumerate();
+        let (reference, rows) = (panel.reference[task], &panel.row_alternative[panel.rows_of(task)]);
         match self {
             Self::Each(values) => {
                 values[panel.cells_of(task)].iter().enumerate().for_each(|(place, &own)| visit(place, own));
             }
-            Self::ByTask { values, only } => cells.for_each(|(place, alternative)| {
-                visit(
-                    place,
-                    if only.is_none_or(|own| own as usize == alternative) { values[task] } else { 0.0 },
-                );
-            }),
+            Self::ByTask { values, only } => {
+                let value = |alternative: u32| if only.is_none_or(|own| own == alternative) { values[task] } else { 0.0 };
+                visit(0, value(reference));
+                rows.iter().enumerate().for_each(|(row, &own)| visit(row + 1, value(own)));
+            }
             Self::ByAlternative { values, groups } => {
                 let values = &values[groups.get(task).map_or(0, |&own| own as usize) * panel.alternatives..];
-                cells.for_each(|(place, alternative)| visit(place, values[alternative]));
+                visit(0, values[reference as usize]);
+                rows.iter().enumerate().for_each(|(row, &own)| visit(row + 1, values[own as usize]));
             }
         }
     }

@@ -4,7 +4,7 @@
 //! one class is first fitted from the neutral values and from the best point of a coarse grid, and then roughly with its
 //! spreads.
 
-use electio_likelihood::Wanted;
+use electio_likelihood::{Likelihood, Wanted};
 use electio_numerics::linear::solve;
 use electio_numerics::trust_region::Stop;
 
@@ -25,6 +25,9 @@ const FREED_KNOTS: usize = 3;
 const MOST_FURTHER_STARTS: usize = 24;
 /// Each pass tries every candidate of every coefficient once. A further one follows only if it moved any.
 const MOST_PASSES: usize = 3;
+/// Starts are proposed from part of a large panel: at least so many available alternatives, and so many people.
+const ENOUGH_CELLS: usize = 100_000;
+const ENOUGH_PEOPLE: usize = 1000;
 
 /// The value of each coefficient that has a neutral one.
 pub(crate) fn best_origin(design: &Design, problem: &Problem) -> Vec<f64> {
@@ -97,19 +100,27 @@ fn best_closed(design: &Design, closed: &Problem) -> Optimum {
     optima.swap_remove(0)
 }
 
+/// The likelihood that ranks proposals for a start. Each is then fitted on everyone.
+fn for_proposals<'a>(Problem { likelihood, .. }: &Problem<'a>) -> Likelihood<'a> {
+    let panel = likelihood.panel;
+    likelihood.thinned((panel.cell_count() / ENOUGH_CELLS).min(panel.persons() / ENOUGH_PEOPLE).max(1))
+}
+
 /// The origin, with each term that no estimated coefficient multiplies brought to about its size. A cost in thousands over a
 /// divisor of 1 makes choices certain, and no quadratic leads away from there.
 fn sized(design: &Design, closed: &Problem) -> Vec<f64> {
     let (mut values, mut theta) =
         (closed.scales.values.clone(), neutral_start(&Reduced::without_starts(closed).problem(closed)));
-    let mut best = closed.log_likelihood(&theta, &mut no_draws());
+    let some = for_proposals(closed);
+    let log_likelihood = |theta: &[f64]| some.evaluate(theta, &mut no_draws(), Wanted::VALUE).log_likelihood;
+    let mut best = log_likelihood(&theta);
     for _ in 0..MOST_MOVING_PASSES {
         let before = best;
         for k in origin::estimated(&design.description) {
             let p = design.model.classes[0].coefficients[k].location;
             for (factor, addition) in MOVES {
                 theta[p] = closed.axes[p].clamp(factor * values[k] + addition);
-                match closed.log_likelihood(&theta, &mut no_draws()) {
+                match log_likelihood(&theta) {
                     found if found > best => (best, values[k]) = (found, theta[p]),
                     _ => theta[p] = values[k],
                 }
@@ -133,8 +144,9 @@ fn in_curves(design: &Design) -> Vec<usize> {
 fn best_on_grid(design: &Design, closed: &Problem) -> Vec<f64> {
     let (mut values, mut theta, held) =
         (closed.scales.values.clone(), neutral_start(closed), closed.shapes());
+    let some = for_proposals(closed);
     let promise = |theta: &[f64]| {
-        let at = closed.likelihood.evaluate(theta, &mut no_draws(), Wanted::HESSIAN);
+        let at = some.evaluate(theta, &mut no_draws(), Wanted::HESSIAN);
         let quadratic = closed.coordinates(theta, &held).quadratic(theta, &at, 1.0);
         let gain = solve(&-&quadratic.hessian, &quadratic.gradient).map_or(0.0, |step| quadratic.gain(&step));
         // Where choices are all but certain a quadratic promises anything, and more than is there to gain.

@@ -25,7 +25,7 @@ use super::space::{Estimates, Place, Space, Specification, Term, Tier};
 use super::split::{HeldOut, Split};
 use crate::design::Design;
 use crate::error::{Error, Result};
-use crate::fit::{Effort, Estimator, Finding, FindingKind, Floors};
+use crate::fit::{Tests, Effort, Estimator, Finding, FindingKind, Floors};
 use crate::progress::Progress;
 use crate::spec::{DistributionKind, DrawSpec, RuleKind, Spec};
 
@@ -36,6 +36,8 @@ const NEAR: f64 = 120.0;
 const CONTENDING: f64 = 3.0;
 /// With less curvature than this in its log-mean, a lognormal is within a standard error of 0.
 const FADED: f64 = 1.0;
+/// A covariate may have switched a lognormal off for some people if it moves the logarithm by more than this.
+const SWITCHED_OFF: f64 = 2.5;
 
 /// A verdict, and the model without its insignificant or wrongly signed terms.
 type Screened = (Verdict, Option<Specification>);
@@ -201,6 +203,9 @@ impl Evaluator {
         if let Some(screened) = self.wrongly_signed(specification, &is_wrong) {
             return Ok(screened);
         }
+        if let Some(cause) = fading_shift(&design, &theta, tests) {
+            return Ok((Verdict::Unidentified(cause), None));
+        }
         if !theta.iter().all(|value| value.is_finite()) {
             return Ok((Verdict::Failed("an estimate is not a number".into()), None));
         }
@@ -254,4 +259,19 @@ impl Evaluator {
         least.iter().any(|&value| value < 0.0)
             || (!least.is_empty() && least.iter().all(|&value| value == 0.0))
     }
+}
+
+/// Names a covariate that leaves a lognormal within a standard error of 0 for some people. A screening stops on such a
+/// slope, but the refit runs down it and fails, and so would that of every model which inherits the term.
+fn fading_shift(design: &Design, theta: &[f64], tests: &Tests) -> Option<String> {
+    let description = &design.description;
+    let is_lognormal = |k: usize| description.coefficients[k].distribution.is_some_and(|own| own.kind.is_lognormal());
+    let mut shifts = description.instances.iter().filter(|own| is_lognormal(own.coefficient)).flat_map(|own| &own.shifts);
+    let fading = shifts.find(|shift| {
+        let values = design.panel.characteristics[shift.on].iter().copied();
+        let range = values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
+        let span = range * theta[shift.parameter].abs();
+        span > SWITCHED_OFF && tests.wald(&[shift.parameter]).is_some_and(|wald| wald < FADED * span * span)
+    })?;
+    Some(format!("`{}` takes a lognormal coefficient to 0 for some people", description.parameters[fading.parameter].name))
 }

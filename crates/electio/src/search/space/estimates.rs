@@ -122,7 +122,8 @@ impl TermValues {
         }
         Values {
             location: Some(rounded(self.location)),
-            spread: spread.first().copied().filter(|_| spread.len() == 1),
+            // The first row of a Cholesky factor may be negative.
+            spread: spread.first().map(|own| own.abs()).filter(|_| spread.len() == 1),
             cholesky: if spread.len() > 1 { spread } else { Vec::new() },
             named: covariates
                 .iter()
