@@ -37,7 +37,9 @@ impl CellValues {
                 values[panel.cells_of(task)].iter().enumerate().for_each(|(place, &own)| visit(place, own));
             }
             Self::ByTask { values, only } => {
-                let value = |alternative: u32| if only.is_none_or(|own| own == alternative) { values[task] } else { 0.0 };
+                let value = |alternative: u32| {
+                    if only.is_none_or(|own| own == alternative) { values[task] } else { 0.0 }
+                };
                 visit(0, value(reference));
                 rows.iter().enumerate().for_each(|(row, &own)| visit(row + 1, value(own)));
             }

@@ -25,7 +25,7 @@ use super::space::{Estimates, Place, Space, Specification, Term, Tier};
 use super::split::{HeldOut, Split};
 use crate::design::Design;
 use crate::error::{Error, Result};
-use crate::fit::{Tests, Effort, Estimator, Finding, FindingKind, Floors};
+use crate::fit::{Effort, Estimator, Finding, FindingKind, Floors, Tests};
 use crate::progress::Progress;
 use crate::spec::{DistributionKind, DrawSpec, RuleKind, Spec};
 
@@ -265,13 +265,18 @@ impl Evaluator {
 /// slope, but the refit runs down it and fails, and so would that of every model which inherits the term.
 fn fading_shift(design: &Design, theta: &[f64], tests: &Tests) -> Option<String> {
     let description = &design.description;
-    let is_lognormal = |k: usize| description.coefficients[k].distribution.is_some_and(|own| own.kind.is_lognormal());
-    let mut shifts = description.instances.iter().filter(|own| is_lognormal(own.coefficient)).flat_map(|own| &own.shifts);
+    let is_lognormal =
+        |k: usize| description.coefficients[k].distribution.is_some_and(|own| own.kind.is_lognormal());
+    let mut shifts =
+        description.instances.iter().filter(|own| is_lognormal(own.coefficient)).flat_map(|own| &own.shifts);
     let fading = shifts.find(|shift| {
         let values = design.panel.characteristics[shift.on].iter().copied();
         let range = values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
         let span = range * theta[shift.parameter].abs();
         span > SWITCHED_OFF && tests.wald(&[shift.parameter]).is_some_and(|wald| wald < FADED * span * span)
     })?;
-    Some(format!("`{}` takes a lognormal coefficient to 0 for some people", description.parameters[fading.parameter].name))
+    Some(format!(
+        "`{}` takes a lognormal coefficient to 0 for some people",
+        description.parameters[fading.parameter].name
+    ))
 }
