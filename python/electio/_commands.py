@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import pathlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from . import _native
-from ._errors import EstimationError, InputError, SearchInterrupted
+from ._errors import EstimationError, SearchInterrupted
 from ._fit import Comparison, Fit, SearchResult
 from ._frames import Data, Source, as_data, as_source
 from ._results import KINDS, Audit, Draft, Result, Simulated
@@ -95,9 +93,7 @@ def compare(
     The other arguments and the errors are those of `estimate`.
     """
     models: list[Any] = list(model) if isinstance(model, list | tuple) else [model]
-    names = _names(models) if names is None else listed(names)
-    if not models or len(set(names)) != len(models) or len(names) != len(models):
-        raise InputError("`compare` needs at least one model, and a different name for each")
+    names = None if names is None else listed(names)
     source = as_source(data)
     options: dict[str, Any] = {"specs": models, "names": names, "rules": listed(rules), "seed": seed, "starts": starts}
     if classes is not None:
@@ -106,13 +102,6 @@ def compare(
     tables = [_whole(data, threads) if by else _data_for("compare", model, source, threads) for model in models]
     answer = run("compare", {**options, "out": out}, tables, threads=threads, progress=progress)
     return _converged(Comparison(*answer, source))
-
-
-def _names(models: list[Any]) -> list[str]:
-    """The stem of each file where that is unique, and otherwise the model's number."""
-    is_path = [isinstance(model, str | os.PathLike) and "\n" not in str(model) for model in models]
-    stems = [pathlib.Path(model).stem if path else "" for model, path in zip(models, is_path, strict=True)]
-    return [stem if stem and stems.count(stem) == 1 else f"model {i}" for i, stem in enumerate(stems, 1)]
 
 
 def search(

@@ -33,6 +33,7 @@ pub mod report;
 pub mod search;
 pub mod spec;
 
+pub mod background;
 mod check;
 mod compare;
 mod design;

@@ -1,9 +1,5 @@
 //! `electio._native`, the Rust half of the Python package. Options and results cross as JSON.
-//!
-//! No Rust thread ever calls Python. Work runs as a [`task::Task`] that Python polls, so Python alone handles
-//! signals, progress and executors, and may abandon a task at any time.
 
-mod remote;
 mod table;
 mod task;
 
@@ -30,14 +26,6 @@ fn exception(error: Error) -> PyErr {
     }
 }
 
-/// Threads for one call. Rayon's global pool must never start, since a forked child would wait for it for ever.
-fn pool(threads: Option<usize>) -> PyResult<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
-    pool.map_err(|cause| {
-        exception(Error::input(format!("cannot start threads: {cause}")).with_help("lower `threads`"))
-    })
-}
-
 /// Runs the command line, and returns its exit status.
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
@@ -53,7 +41,7 @@ fn wanted(command: &str, options: &str, names: Vec<String>) -> PyResult<Vec<bool
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<remote::Worker>()?;
+    module.add_class::<task::Worker>()?;
     module.add_class::<table::Table>()?;
     module.add_class::<task::Task>()?;
     module.add_function(wrap_pyfunction!(wanted, module)?)?;

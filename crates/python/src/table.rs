@@ -1,11 +1,12 @@
 //! Tables to and from Python.
 
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use electio::background::pool;
 use electio::{Column, Error};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyCapsule};
 
-use crate::{exception, pool};
+use crate::exception;
 
 /// Typed columns, which own their cells.
 #[pyclass(frozen, module = "electio._native")]
@@ -30,7 +31,7 @@ impl Table {
         unread: Vec<String>,
         threads: Option<usize>,
     ) -> PyResult<Self> {
-        let (stream, pool) = (take_stream(capsule)?, pool(threads)?);
+        let (stream, pool) = (take_stream(capsule)?, pool(threads).map_err(exception)?);
         let read = move || {
             let batches = RecordBatchStreamReader::try_new(stream)
                 .map_err(|cause| Error::input(format!("the data frame cannot be read: {cause}")))?;
@@ -47,21 +48,13 @@ impl Table {
             let doubles: Vec<[u8; 8]> = column.numbers().iter().map(|x| x.to_ne_bytes()).collect();
             PyByteArray::new(py, doubles.as_flattened())
         };
-        columns.map(|(name, column)| (name, bytes(column), labels(column))).collect()
+        columns.map(|(name, column)| (name, bytes(column), column.labels())).collect()
     }
 }
 
 type Labels = Vec<Option<String>>;
 
-fn labels(column: &Column) -> Option<Labels> {
-    let label = |row| (!column.is_missing(row)).then(|| column.label(row));
-    // An id that is too long for a double has text, though its column is numeric.
-    let is_long = |row: usize| column.text(row).is_some() && column.numbers()[row].abs() >= 2f64.powi(53);
-    let rows = 0..column.len();
-    (!column.is_numeric() || rows.clone().any(is_long)).then(|| rows.map(label).collect())
-}
-
-/// Moves the stream out of its capsule. This is the project's only unsafe code.
+/// Moves the stream out of its capsule. This is the crate's only unsafe code.
 #[allow(unsafe_code)]
 fn take_stream(capsule: &Bound<'_, PyCapsule>) -> PyResult<FFI_ArrowArrayStream> {
     let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;

@@ -57,7 +57,7 @@ impl Column {
     /// A column whose cells are read as those of a CSV file are: `"2.5"` is a number and `"NA"` is missing.
     pub fn from_text<'a>(cells: impl IntoIterator<Item = Option<&'a str>>) -> Self {
         let texts: Vec<&str> = cells.into_iter().map(Option::unwrap_or_default).collect();
-        cells::gather(None, |builder| texts.iter().for_each(|text| builder.push_cell(text)))
+        cells::gather(None, |builder| texts.iter().for_each(|text| builder.push_bytes(text.as_bytes())))
     }
 
     /// The number of rows.
@@ -100,6 +100,15 @@ impl Column {
             // Adding zero turns -0 into 0.
             None => (self.numbers[row] + 0.0).to_string(),
         }
+    }
+
+    /// Each cell's label, or `None` if it is missing, unless the numbers say all. A data frame then needs text.
+    pub fn labels(&self) -> Option<Vec<Option<String>>> {
+        let label = |row| (!self.is_missing(row)).then(|| self.label(row));
+        // An id that is too long for a double has text, though its column is numeric.
+        let is_long = |row: usize| self.text(row).is_some() && self.numbers[row].abs() >= 2f64.powi(53);
+        let rows = 0..self.len();
+        (!self.is_numeric() || rows.clone().any(is_long)).then(|| rows.map(label).collect())
     }
 
     /// Whether the texts are labels of the numbers.

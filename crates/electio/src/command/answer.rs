@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::fit::Calibration;
-use crate::report::{Cell, Grid, Reported, TableFormat};
+use crate::report::{Cell, Grid, Report, Reported, TableFormat};
 use crate::store::{Analysis, Saved, Stored, pretty};
 use crate::{Comparison, Fit, Folder, SearchResult};
 
@@ -74,6 +74,12 @@ impl Answer {
     /// Nothing but text.
     pub(super) fn text(text: impl Display) -> Self {
         Self { text: text.to_string(), ..Self::default() }
+    }
+
+    /// A report as a whole page or a part of one, with its figures.
+    pub(super) fn report(report: Report, is_page: bool) -> Self {
+        let text = if is_page { report.to_html() } else { report.to_fragment() };
+        Self { text, figures: report.figure_files(), ..Self::default() }
     }
 
     /// A result that has no stored form.

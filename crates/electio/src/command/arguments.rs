@@ -4,6 +4,7 @@ use electio_table::Table;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::factors::{Factor, spell_out};
 use crate::error::{Error, Result};
 use crate::spec::Document;
 use crate::{SearchSpec, Spec, Stored};
@@ -50,11 +51,13 @@ impl Arguments {
 
     /// The entry at `index` of `specs`, which is a path, a dictionary, or text that messages call `name`.
     pub(super) fn document(&self, index: usize, name: &str) -> Result<Document> {
-        match self.0.get("specs").map_or(&Value::Null, |specs| &specs[index]) {
+        let document = match self.0.get("specs").map_or(&Value::Null, |specs| &specs[index]) {
             Value::String(text) if text.contains('\n') => Document::parse(text, name, "".as_ref()),
             Value::String(path) => Document::read(path.as_ref()),
             other => Ok(Document::from_json(other.clone())),
-        }
+        }?;
+        let factors = self.get::<Option<Vec<Factor>>>("factors")?.unwrap_or_default();
+        Ok(document.edited(|root| spell_out(root, &factors)))
     }
 
     /// The result at `index` of `results`, each of which is JSON text.

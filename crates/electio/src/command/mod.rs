@@ -2,11 +2,12 @@
 //! [`Request`], and shows the [`Answer`].
 //!
 //! Arguments go by the names of the command line's options. In a language with objects, `specs` lists the models
-//! (paths, texts or dictionaries) and `results` the JSON of earlier answers.
+//! (paths, texts or dictionaries) and `results` the JSON of earlier answers. R's `factors` complete the models.
 
 mod analyses;
 mod answer;
 mod arguments;
+mod factors;
 mod models;
 mod request;
 mod results;
@@ -17,8 +18,8 @@ pub use self::request::{Cluster, Data, Request};
 use crate::error::{Error, Result};
 pub use crate::store::DRAFT_FILES;
 
-/// Runs a command of the command line, or one on a finished result: `load`, `restore`, `write`, `rank`, `report`
-/// or `format`.
+/// Runs a command of the command line, or one on a finished result: `load`, `restore`, `write`, `rank`, `report`,
+/// `covariance` or `format`.
 pub fn run(command: &str, request: Request) -> Result<Answer> {
     let work = match command {
         "init" => models::init,
@@ -44,6 +45,7 @@ pub fn run(command: &str, request: Request) -> Result<Answer> {
         "rank" => results::rank,
         "restore" => results::restore,
         "report" => results::report,
+        "covariance" => results::covariance,
         "format" => results::format,
         "write" => results::write,
         _ => return Err(Error::input(format!("there is no command `{command}`"))),

@@ -1,8 +1,11 @@
 //! The commands that start from a model, a search file or a bare table.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use electio_table::{ReadOptions, Table};
+use serde_json::Value;
 
 use super::answer::{Answer, Form};
 use super::request::{Data, Request};
@@ -38,8 +41,7 @@ pub fn compare(request: &Request) -> Result<Answer> {
         let wanted = spec.data.wanted_columns(spec.expressions().chain(&groups).chain(&spec.observed()));
         Ok(Contender { name, table: request.table(index, &spec.data, wanted)?, spec })
     };
-    let names: Vec<String> = request.get("names")?;
-    let contenders = names.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
+    let contenders = model_names(request)?.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
     let data = contenders.iter().flat_map(|contender| contender.spec.data.paths());
     let folder = request.folder_for(&Comparison::output(), data)?;
     let options = fit_options(request)?;
@@ -58,6 +60,25 @@ pub fn compare(request: &Request) -> Result<Answer> {
         folder.as_ref().and(contenders.iter().find(is_own)).map(|own| own.table.clone())
     });
     Ok(Answer::comparison(request.form, &comparison).saving(folder, |to| comparison.save_with_report(to)))
+}
+
+/// The `names` that are given. Else each file has its stem where that is unique, and other models their numbers.
+fn model_names(request: &Request) -> Result<Vec<String>> {
+    let given: Option<Vec<String>> = request.get("names")?;
+    let Some(specs) = request.get::<Option<Vec<Value>>>("specs")? else { return Ok(given.unwrap_or_default()) };
+    let stem = |spec: &Value| {
+        let path = Path::new(spec.as_str().filter(|text| !text.contains('\n'))?);
+        Some(path.file_stem()?.to_string_lossy().into_owned())
+    };
+    let name = |(index, spec)| {
+        let is_unique = specs.iter().filter(|other| stem(other) == stem(spec)).count() == 1;
+        stem(spec).filter(|_| is_unique).unwrap_or_else(|| format!("model {}", index + 1))
+    };
+    let names = given.unwrap_or_else(|| specs.iter().enumerate().map(name).collect());
+    if specs.is_empty() || names.len() != specs.len() || BTreeSet::from_iter(&names).len() != specs.len() {
+        return Err(Error::input("`compare` needs at least one model, and a different name for each"));
+    }
+    Ok(names)
 }
 
 /// Reads numbers of classes such as `1..6`, `1-6` or `2,3,5`.

@@ -123,9 +123,15 @@ pub fn rank(request: &Request) -> Result<Answer> {
     Ok(Answer::comparison(request.form, &Comparison::of_fits(fits)?))
 }
 
-/// The report, as a part of a page.
+/// The report, as a part of a page or as a whole `page`.
 pub fn report(request: &Request) -> Result<Answer> {
-    Ok(Answer::text(as_saved(request)?.report().to_fragment()))
+    Ok(Answer::report(as_saved(request)?.report(), request.get::<Option<bool>>("page")?.unwrap_or(false)))
+}
+
+/// The covariance of a fit's reported parameters, `robust` or classical.
+pub fn covariance(request: &Request) -> Result<Answer> {
+    let rows = request.fit(0)?.reported_covariance(request.get("robust")?);
+    Ok(Answer::plain(request.form, "covariance", &rows, ""))
 }
 
 /// The main table in a format for papers.

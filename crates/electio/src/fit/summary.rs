@@ -101,6 +101,22 @@ pub(crate) fn summarise(
 }
 
 impl Fit {
+    /// The covariance of the [`parameters`](Self::parameters) as they are reported, which has correlations where the
+    /// solution has a Cholesky factor. One without a standard error has no entries.
+    pub fn reported_covariance(&self, is_robust: bool) -> Vec<Vec<Option<f64>>> {
+        let [classical, robust] = self.solution.covariances();
+        let covariance = if is_robust { robust } else { classical };
+        let reported = self.record.description.reported();
+        let sides = |parameter: &Estimate| {
+            if is_robust { parameter.robust_std_error } else { parameter.std_error }?;
+            let (_, own) = reported.iter().find(|(name, _)| *name == parameter.name)?;
+            let gradient = own.gradient(&self.solution.values);
+            Some((covariance.as_ref()? * &gradient, gradient))
+        };
+        let sides: Vec<_> = self.parameters.iter().map(sides).collect();
+        sides.iter().map(|a| sides.iter().map(|b| Some(a.as_ref()?.0.dot(&b.as_ref()?.1))).collect()).collect()
+    }
+
     /// The fit with a calibrated `solution` of `spec`, whose data are now those of `sample`. It has no measures of fit.
     pub(crate) fn calibrated(
         &self,

@@ -75,6 +75,12 @@ impl Document {
         Self { root, origin: Origin::default(), base_dir: PathBuf::new() }
     }
 
+    /// The document after a change to its values.
+    pub(crate) fn edited(mut self, edit: impl FnOnce(&mut Value)) -> Self {
+        edit(&mut self.root);
+        self
+    }
+
     /// The top-level table.
     pub fn root(&self) -> Entry<'_> {
         Entry { document: self, value: &self.root, path: String::new(), key: "" }

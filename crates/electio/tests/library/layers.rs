@@ -20,6 +20,7 @@ const LAYERS: &[&[&str]] = &[
     &["export"],
     &["store"],
     &["command"],
+    &["background"],
 ];
 const SEE_THE_KERNEL: [&str; 3] = ["design", "prediction", "fit"];
 

@@ -42,6 +42,18 @@ fn unusable(values: impl Display) -> Column {
     Column { fault: Some(Fault { row: None, error }), ..Column::default() }
 }
 
+impl Column {
+    /// Numbers with value labels, as Stata and SPSS have them.
+    pub fn from_labelled(numbers: Vec<f64>, labels: Vec<(f64, String)>) -> Self {
+        labels::labelled(numbers, labels)
+    }
+
+    /// So many rows of `values`, such as dates, that are an error if a model uses them.
+    pub fn unusable(values: &str, rows: usize) -> Self {
+        Self { numbers: vec![f64::NAN; rows], ..unusable(values) }
+    }
+}
+
 /// The decimal that a single-precision number was typed as, so that a stored 0.1 equals `0.1` in a model.
 fn widen(number: f32) -> f64 {
     if number.fract() == 0.0 { number.into() } else { number.to_string().parse().unwrap_or(f64::NAN) }

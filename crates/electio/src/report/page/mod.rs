@@ -77,6 +77,11 @@ impl Report {
         self.article().to_string()
     }
 
+    /// The path and the text of each figure's file.
+    pub(crate) fn figure_files(self) -> Vec<(String, String)> {
+        self.figures
+    }
+
     /// `figures/*.svg`, `tables/*` and `report.html`.
     pub(crate) fn files(self) -> impl Iterator<Item = NewFile<'static>> {
         let page = (Self::FILE.to_owned(), self.to_html());

@@ -1,18 +1,17 @@
-//! Both ends of work on a Python executor: the orders that go out, and the worker that fits a job.
+//! Both ends of work on an executor of Python or R: the orders that go out, and the worker that fits a job.
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use electio::analysis::{BootstrapExecutor, BootstrapJob, BootstrapOutcome, BootstrapWorker};
-use electio::command::Cluster;
-use electio::search::{Delivery, Evaluator, Executor, Job};
-use electio::{Error, Progress, Result, SearchSpec, Silent, Table};
-use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::task::Link;
-use crate::{exception, pool};
+use super::link::Link;
+use super::pool::pool;
+use crate::analysis::{BootstrapExecutor, BootstrapJob, BootstrapOutcome, BootstrapWorker};
+use crate::command::Cluster;
+use crate::search::{Delivery, Evaluator, Executor, Job};
+use crate::{Error, Progress, Result, SearchSpec, Silent, Table};
 
 /// The first byte of what is shared.
 const SEARCH: u8 = b's';
@@ -29,8 +28,8 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         .map_err(|cause| Error::input(format!("a message to or from a worker is damaged: {cause}")))
 }
 
-/// The executor that Python was given. Python sends a lost job again, so none is reported here.
-pub struct Remote {
+/// The executor that the language was given. That sends a lost job again or gives up, so none is reported here.
+pub(super) struct Remote {
     pub link: Arc<Link>,
     /// The outcomes of the jobs that were sent.
     pub outcomes: mpsc::Receiver<String>,
@@ -105,20 +104,16 @@ fn fitter(shared: &[u8]) -> Result<Fitter> {
 }
 
 /// The data of one search or bootstrap, ready to fit its jobs. Each call takes one thread, as executors expect.
-#[pyclass(frozen, module = "electio._native")]
 pub struct Worker(Fitter);
 
-#[pymethods]
 impl Worker {
-    #[new]
-    fn new(py: Python<'_>, shared: &[u8]) -> PyResult<Self> {
-        let pool = pool(Some(1))?;
-        py.detach(|| pool.install(|| fitter(shared))).map(Self).map_err(exception)
+    /// Takes what an order `share` held.
+    pub fn new(shared: &[u8]) -> Result<Self> {
+        pool(Some(1))?.install(|| fitter(shared)).map(Self)
     }
 
     /// The outcome of a job.
-    fn run(&self, py: Python<'_>, job: &[u8]) -> PyResult<String> {
-        let pool = pool(Some(1))?;
-        py.detach(|| pool.install(|| (self.0)(job))).map_err(exception)
+    pub fn run(&self, job: &[u8]) -> Result<String> {
+        pool(Some(1))?.install(|| (self.0)(job))
     }
 }
