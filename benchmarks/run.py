@@ -3,7 +3,7 @@
     python benchmarks/run.py SHARED [--only peers,cases,...]
 
 SHARED holds the real data in data/ and their model files in cases/. It needs `cargo build --release`, GNU time, and a
-Python with electio, distributed, xlogit, biogeme, SearchLibrium and lightgbm.
+Python with electio, distributed, xlogit, biogeme, larch, SearchLibrium and lightgbm, and R with electio.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from statistics import median
 from typing import Any
 
 import answers
+import languages
 import regions
 import search_runs
 import search_trees
@@ -253,6 +254,7 @@ TABLES: dict[str, tuple[Callable[[Bench], Rows], list[str]]] = {
     "commands": (commands, ["command", *BOTH]),
     "cases": (cases, ["case", *BOTH, "Biogeme's process from our estimates, s"]),
     "answers": (answers.timed, answers.HEADER),
+    "r": (languages.timed, languages.HEADER),
     "larch": (regions.beside_larch, regions.PEER_HEADER),
     "zones": (regions.many_zones, regions.SIZE_HEADER),
     "search": (search_runs.timed, search_runs.HEADER),

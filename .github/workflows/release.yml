@@ -1,4 +1,4 @@
-# Builds the program and the Python wheel for each platform, and runs both on the example.
+# Builds the program and the Python wheel for each platform, and the R source package, and runs each on the example.
 # A tag such as v0.1.0 also attaches them to a draft release. Nothing is sent to a package index.
 name: release
 
@@ -20,8 +20,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: windows-2022, target: x86_64-pc-windows-msvc, suffix: .exe }
@@ -63,7 +63,7 @@ jobs:
           path: dist
 
   source:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - uses: PyO3/maturin-action@v1
@@ -75,10 +75,33 @@ jobs:
           name: source
           path: dist
 
+  r:
+    runs-on: ubuntu-24.04
+    env:
+      # Building the vignette compiles the package, and installing it then reuses that.
+      CARGO_TARGET_DIR: ${{ github.workspace }}/target
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build the source package
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y --no-install-recommends r-base-dev r-cran-generics r-cran-knitr r-cran-markdown
+          rustup toolchain install stable --profile minimal
+          mkdir dist && cd dist
+          R CMD build ../r
+      - name: Install and run it
+        run: |
+          R CMD INSTALL --library="$RUNNER_TEMP" dist/electio_*.tar.gz
+          R_LIBS="$RUNNER_TEMP" Rscript -e 'electio::estimate("examples/commute.toml", read.csv("examples/commute.csv"))'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: r
+          path: dist
+
   draft:
     if: github.ref_type == 'tag'
-    needs: [build, source]
-    runs-on: ubuntu-22.04
+    needs: [build, source, r]
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:

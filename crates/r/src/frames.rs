@@ -2,9 +2,7 @@
 
 use electio::command::Data;
 use electio::{Column, Error, Table};
-use savvy::{
-    IntegerSexp, ListSexp, NotAvailableValue, OwnedListSexp, RealSexp, Sexp, StringSexp, TypedSexp,
-};
+use savvy::{IntegerSexp, ListSexp, NotAvailableValue, OwnedListSexp, RealSexp, Sexp, StringSexp, TypedSexp};
 use serde_json::Value;
 
 use crate::values::{self, Result, element};
@@ -25,7 +23,8 @@ pub fn data(value: Sexp) -> Result<Option<Data>> {
     }
     let columns = ListSexp::try_from(element(&list, "columns"))?;
     let columns = columns.iter().map(|(name, own)| Ok((name.to_owned(), column(&own.try_into()?)?)));
-    let table = Table::from_columns("the data frame", columns.collect::<Result<_>>()?).map_err(Error::from)?;
+    let table =
+        Table::from_columns("the data frame", columns.collect::<Result<_>>()?).map_err(Error::from)?;
     let table = table.with_unread(&Vec::from_iter(words(&list, "unread")?.into_iter().map(str::to_owned)));
     Ok(Some(if bool::try_from(element(&list, "is_own"))? { Data::Own(table) } else { Data::Frame(table) }))
 }

@@ -43,7 +43,10 @@ pub extern "C" fn electio_call(call: SEXP) -> SEXP {
         Ok(Err(Failure::Own(error))) => failure(kind_name(error.kind()), &error.to_string()),
         Err(panic) => {
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            failure("internal", &format!("a fault in electio, which you may report: {}", cause.unwrap_or("a panic")))
+            failure(
+                "internal",
+                &format!("a fault in electio, which you may report: {}", cause.unwrap_or("a panic")),
+            )
         }
     };
     value.map_or_else(savvy::handle_error, |value| value.0)
@@ -98,7 +101,9 @@ fn act(call: &ListSexp) -> Result<Sexp> {
         }
         "work" => {
             let job = bytes()?;
-            WORKER.with_borrow(|worker| worker.as_ref().expect("the data were shared").run(job.as_slice()))?.into()
+            WORKER
+                .with_borrow(|worker| worker.as_ref().expect("the data were shared").run(job.as_slice()))?
+                .into()
         }
         other => return Err(Error::input(format!("there is no verb `{other}`")).into()),
     };
@@ -112,7 +117,8 @@ fn arguments(call: &ListSexp) -> Result<Arguments> {
 }
 
 fn start(command: String, call: &ListSexp) -> Result<u64> {
-    let data = ListSexp::try_from(element(call, "data"))?.values_iter().map(frames::data).collect::<Result<_>>()?;
+    let data =
+        ListSexp::try_from(element(call, "data"))?.values_iter().map(frames::data).collect::<Result<_>>()?;
     let (arguments, products) = (arguments(call)?, frames::data(element(call, "products"))?);
     let threads = arguments.get("threads")?;
     let task = Rc::new(Task::start(command, arguments, data, products, threads)?);
@@ -150,7 +156,11 @@ fn answer(answer: &Answer) -> Result<Sexp> {
     let mut parts = OwnedListSexp::new(3, true)?;
     parts.set_name_and_value(0, "object", to_r(&object)?)?;
     parts.set_name_and_value(1, "tables", frames::grids(&tables)?)?;
-    parts.set_name_and_value(2, "frame", answer.table.as_ref().map_or_else(|| to_r(&Value::Null), frames::frame)?)?;
+    parts.set_name_and_value(
+        2,
+        "frame",
+        answer.table.as_ref().map_or_else(|| to_r(&Value::Null), frames::frame)?,
+    )?;
     Ok(parts.into())
 }
 

@@ -55,7 +55,9 @@ fn read(value: Sexp, path: &str, depth: usize) -> std::result::Result<Value, Str
         TypedSexp::Null(_) => return Ok(Value::Null),
         TypedSexp::Real(all) => all.iter().map(|x| (!x.is_na()).then(|| number(*x))).collect(),
         TypedSexp::Integer(all) => all.iter().map(|x| (!x.is_na()).then(|| (*x).into())).collect(),
-        TypedSexp::Logical(all) => all.as_slice_raw().iter().map(|x| (!x.is_na()).then(|| (*x != 0).into())).collect(),
+        TypedSexp::Logical(all) => {
+            all.as_slice_raw().iter().map(|x| (!x.is_na()).then(|| (*x != 0).into())).collect()
+        }
         TypedSexp::String(all) => all.iter().map(|x| (!x.is_na()).then(|| x.into())).collect(),
         TypedSexp::List(all) if depth < DEEPEST => {
             // A model is the root of its own paths.
@@ -68,7 +70,11 @@ fn read(value: Sexp, path: &str, depth: usize) -> std::result::Result<Value, Str
             Some(each.collect::<std::result::Result<_, _>>()?)
         }
         TypedSexp::List(_) => return Err(refusal("is nested too deeply")),
-        _ => return Err(refusal(&format!("is of type {type_name}\n  help: write expressions as text in quotes"))),
+        _ => {
+            return Err(refusal(&format!(
+                "is of type {type_name}\n  help: write expressions as text in quotes"
+            )));
+        }
     };
     let mut items = items.ok_or_else(|| refusal("holds NA"))?;
     Ok(match names {
@@ -96,7 +102,9 @@ fn number(x: f64) -> Value {
 pub fn to_r(value: &Value) -> savvy::Result<Sexp> {
     match value {
         Value::Null => Ok(NullSexp.into()),
-        Value::Object(entries) => list(&Vec::from_iter(entries.iter().map(|(key, own)| (&**key, own))))?.into(),
+        Value::Object(entries) => {
+            list(&Vec::from_iter(entries.iter().map(|(key, own)| (&**key, own))))?.into()
+        }
         Value::Array(items) if items.is_empty() => list(&[])?.into(),
         Value::Array(items) if items.iter().all(Value::is_object) => records(items),
         Value::Array(items) => match matrix_width(items) {
@@ -130,7 +138,9 @@ pub fn vector(items: &[&Value]) -> savvy::Result<Sexp> {
         }
         all.into()
     } else if are(|own| !own.is_array() && !own.is_object()) {
-        let text = |own: &&Value| (!own.is_null()).then(|| own.as_str().map_or_else(|| own.to_string(), str::to_owned));
+        let text = |own: &&Value| {
+            (!own.is_null()).then(|| own.as_str().map_or_else(|| own.to_string(), str::to_owned))
+        };
         texts(&Vec::from_iter(items.iter().map(text)))
     } else {
         let mut all = OwnedListSexp::new(items.len(), false)?;
@@ -153,7 +163,8 @@ pub fn texts(items: &[Option<String>]) -> savvy::Result<Sexp> {
 
 fn matrix_width(rows: &[Value]) -> Option<usize> {
     let width = rows[0].as_array()?.len();
-    let fits = |row: &Vec<Value>| row.len() == width && row.iter().all(|own| own.is_number() || own.is_null());
+    let fits =
+        |row: &Vec<Value>| row.len() == width && row.iter().all(|own| own.is_number() || own.is_null());
     rows.iter().all(|row| row.as_array().is_some_and(fits)).then_some(width)
 }
 
@@ -168,10 +179,16 @@ fn records(rows: &[Value]) -> savvy::Result<Sexp> {
     let mut seen = HashSet::new();
     let keys = rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys());
     let names: Vec<&str> = keys.filter(|key| seen.insert(*key)).map(String::as_str).collect();
-    data_frame(&names, rows.len(), |column| vector(&Vec::from_iter(rows.iter().map(|row| &row[names[column]]))))
+    data_frame(&names, rows.len(), |column| {
+        vector(&Vec::from_iter(rows.iter().map(|row| &row[names[column]])))
+    })
 }
 
-pub fn data_frame(names: &[&str], rows: usize, column: impl Fn(usize) -> savvy::Result<Sexp>) -> savvy::Result<Sexp> {
+pub fn data_frame(
+    names: &[&str],
+    rows: usize,
+    column: impl Fn(usize) -> savvy::Result<Sexp>,
+) -> savvy::Result<Sexp> {
     let mut frame = OwnedListSexp::new(names.len(), true)?;
     for (index, name) in names.iter().enumerate() {
         frame.set_name_and_value(index, name, column(index)?)?;

@@ -51,7 +51,8 @@ impl Task {
 
     /// Waits for an order, the end, or [`wake`](Self::wake). Returns whether the command has ended.
     pub fn wait(&self, patience: Duration) -> bool {
-        let waited = self.link.changed.wait_timeout_while(self.link.state(), patience, |state| !state.has_news);
+        let waited =
+            self.link.changed.wait_timeout_while(self.link.state(), patience, |state| !state.has_news);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         state.has_news = false;
         state.ending.is_some()

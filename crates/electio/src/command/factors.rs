@@ -39,7 +39,9 @@ pub(super) fn spell_out(root: &mut Value, factors: &[Factor]) {
                 entry.entry("levels").or_insert(levels.into());
             }
         }
-        if ["utility", "variables", "coefficients", "attributes", "classes", "outcomes", "model"].contains(&&**section) {
+        if ["utility", "variables", "coefficients", "attributes", "classes", "outcomes", "model"]
+            .contains(&&**section)
+        {
             factors.code(content);
         }
     }
@@ -58,7 +60,8 @@ impl Factors<'_> {
         let find = |expression: &Expr| {
             let Expr::Name(name) = expression else { return None };
             let is_alike = |own: &&Factor| Table::is_wanted(name, Some(std::slice::from_ref(&own.name)));
-            let found = self.all.iter().find(|own| own.name == *name).or_else(|| self.all.iter().find(is_alike));
+            let found =
+                self.all.iter().find(|own| own.name == *name).or_else(|| self.all.iter().find(is_alike));
             found.filter(|_| !self.declared.contains(name))
         };
         if expression.mentions_alternative() {
@@ -82,8 +85,9 @@ impl Factors<'_> {
         let mut factors = self.named_by(&Expr::name(entry["observed"].as_str().unwrap_or(name)));
         factors.retain(|own| own.ordered && entry["family"] != "normal");
         let skipped = items(&entry["skip"]);
-        let is_skipped =
-            |level: &str| skipped.iter().any(|own| own == level || level.parse().is_ok_and(|x: f64| *own == x));
+        let is_skipped = |level: &str| {
+            skipped.iter().any(|own| own == level || level.parse().is_ok_and(|x: f64| *own == x))
+        };
         levels(&factors).into_iter().filter(|level| !is_skipped(level)).collect()
     }
 
@@ -151,6 +155,7 @@ fn items(value: &Value) -> &[Value] {
 fn levels(factors: &[&Factor]) -> Vec<String> {
     let used: foldhash::HashSet<&String> = factors.iter().flat_map(|own| &own.used).collect();
     let levels: indexmap::IndexSet<&String> = factors.iter().flat_map(|own| &own.levels).collect();
-    let is_category = |level: &&String| used.contains(level) && !Column::from_text([Some(level.as_str())]).is_missing(0);
+    let is_category =
+        |level: &&String| used.contains(level) && !Column::from_text([Some(level.as_str())]).is_missing(0);
     levels.into_iter().filter(is_category).cloned().collect()
 }

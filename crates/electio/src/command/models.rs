@@ -41,7 +41,8 @@ pub fn compare(request: &Request) -> Result<Answer> {
         let wanted = spec.data.wanted_columns(spec.expressions().chain(&groups).chain(&spec.observed()));
         Ok(Contender { name, table: request.table(index, &spec.data, wanted)?, spec })
     };
-    let contenders = model_names(request)?.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
+    let contenders =
+        model_names(request)?.into_iter().enumerate().map(contender).collect::<Result<Vec<_>>>()?;
     let data = contenders.iter().flat_map(|contender| contender.spec.data.paths());
     let folder = request.folder_for(&Comparison::output(), data)?;
     let options = fit_options(request)?;
@@ -65,7 +66,9 @@ pub fn compare(request: &Request) -> Result<Answer> {
 /// The `names` that are given. Else each file has its stem where that is unique, and other models their numbers.
 fn model_names(request: &Request) -> Result<Vec<String>> {
     let given: Option<Vec<String>> = request.get("names")?;
-    let Some(specs) = request.get::<Option<Vec<Value>>>("specs")? else { return Ok(given.unwrap_or_default()) };
+    let Some(specs) = request.get::<Option<Vec<Value>>>("specs")? else {
+        return Ok(given.unwrap_or_default());
+    };
     let stem = |spec: &Value| {
         let path = Path::new(spec.as_str().filter(|text| !text.contains('\n'))?);
         Some(path.file_stem()?.to_string_lossy().into_owned())

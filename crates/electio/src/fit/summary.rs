@@ -114,7 +114,10 @@ impl Fit {
             Some((covariance.as_ref()? * &gradient, gradient))
         };
         let sides: Vec<_> = self.parameters.iter().map(sides).collect();
-        sides.iter().map(|a| sides.iter().map(|b| Some(a.as_ref()?.0.dot(&b.as_ref()?.1))).collect()).collect()
+        sides
+            .iter()
+            .map(|a| sides.iter().map(|b| Some(a.as_ref()?.0.dot(&b.as_ref()?.1))).collect())
+            .collect()
     }
 
     /// The fit with a calibrated `solution` of `spec`, whose data are now those of `sample`. It has no measures of fit.
