@@ -142,3 +142,15 @@ fn changed_files_are_refused_and_leave_the_journal_as_it_is() {
     fs::write(setup.path("search.toml"), commented).unwrap();
     assert_eq!(setup.run("out", &["--models", "30"])["models_estimated"], 30);
 }
+
+/// The commuters minimise regret, and mixing gains twice as much as the rule does.
+#[test]
+fn a_search_that_is_cut_short_does_not_credit_a_rule_with_what_mixing_gained() {
+    let search = repository("examples/commute-search.toml");
+    for models in ["30", "45", "60"] {
+        let folder = tempfile::tempdir().unwrap();
+        let [search, out] = [&search, folder.path()].map(|path| path.to_str().unwrap());
+        let comparison = &json(&["search", search, "--models", models, "--out", out])["rule_comparison"];
+        assert_eq!(comparison["winner"], "rrm", "{models} models: {}", comparison["sentence"]);
+    }
+}

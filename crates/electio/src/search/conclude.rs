@@ -202,7 +202,9 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
     }
     let tried = archive.trials.len();
     if front.iter().any(|refit| refit.member.scored.number > tried) {
-        notes.push(format!("Numbers above {tried} are simplifications of the models that the search found."));
+        notes.push(format!(
+            "Numbers above {tried} are models that the search found, simplified or under another rule."
+        ));
     }
     for random in &front[chosen].fit.random_coefficients {
         if let Some(share) = random.share_wrong_sign.filter(|&share| share >= 0.01) {

@@ -2,7 +2,7 @@
 //!
 //! A finalist is first checked against its simplifications, and gives way to one that beats it. Only then is it
 //! refitted at full accuracy. The best model and the best under each rule always get that far, and the others while there
-//! is time.
+//! is time. Those best models are first tried under each other's rules.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use super::refit::Refit;
 use super::result::Figures;
 use super::screen::Evaluator;
 use super::space::{Specification, key};
-use super::strategy::{Archive, Trial, pareto};
+use super::strategy::{Archive, OUT_OF_REACH, Trial, pareto};
 use crate::error::{ErrorKind, Result};
 use crate::progress::Progress;
 use crate::spec::RuleKind;
@@ -97,8 +97,8 @@ impl Progress for Limited<'_> {
 /// [`key`] of their specification.
 pub struct Finalists<'a> {
     evaluator: &'a Evaluator,
-    /// The simplifications that turned out to matter.
-    simplified: Vec<Trial>,
+    /// The simplifications that turned out to matter, and the best models under each other's rules.
+    variants: Vec<Trial>,
     /// The models that have been checked against their simplifications.
     checked: HashSet<u64>,
     /// For each model that gave way, the simplification that beat it.
@@ -115,7 +115,7 @@ impl<'a> Finalists<'a> {
     pub fn new(evaluator: &'a Evaluator) -> Self {
         Self {
             evaluator,
-            simplified: Vec::new(),
+            variants: Vec::new(),
             checked: HashSet::new(),
             beaten: HashMap::new(),
             refits: HashMap::new(),
@@ -129,8 +129,8 @@ impl<'a> Finalists<'a> {
     /// Every model with a score, also one that the strategy has not taken in yet, by its criterion. Each has its key.
     fn screened<'b>(&'b self, archive: &'b Archive) -> Vec<(Measured<'b>, u64)> {
         let mut listed = HashSet::new();
-        let simplified = self.simplified.iter().map(|trial| (trial, key(&trial.specification)));
-        let all = archive.trials.iter().zip(archive.keys.iter().copied()).chain(simplified);
+        let variants = self.variants.iter().map(|trial| (trial, key(&trial.specification)));
+        let all = archive.trials.iter().zip(archive.keys.iter().copied()).chain(variants);
         let scored = all.filter_map(|(trial, key)| Some((Measured::screened(trial, archive)?, key)));
         let mut models: Vec<_> = scored.filter(|(_, key)| listed.insert(*key)).collect();
         models.sort_by(|a, b| a.0.criterion.total_cmp(&b.0.criterion));
@@ -210,6 +210,23 @@ impl<'a> Finalists<'a> {
         archive.settings.rules.iter().filter_map(champion).collect()
     }
 
+    /// One rule's best model, the same under another rule if that has not been tried, and the criterion that this must
+    /// beat. A search may end just after one rule has found mixing, say, and the rules must not be judged by that.
+    fn untried_twin<'b>(&'b self, archive: &'b Archive) -> Option<(&'b Trial, Specification, f64)> {
+        let champions = self.champions(archive);
+        let is_tried = |twin: &Specification| {
+            let scored = archive.trials.iter().filter(|trial| trial.score().is_some());
+            scored.chain(&self.variants).any(|trial| trial.specification == *twin)
+        };
+        let twin = |(donor, rival): (&'b Trial, &Trial)| {
+            let (rule, to_beat) = (rival.specification.rule, rival.criterion(&archive.settings)?);
+            let twin = self.evaluator.space.settle(donor.specification.under(rule))?;
+            let is_in_reach = donor.criterion(&archive.settings)? < to_beat + OUT_OF_REACH;
+            (twin.rule == rule && is_in_reach && !is_tried(&twin)).then_some((donor, twin, to_beat))
+        };
+        champions.iter().flat_map(|&donor| champions.iter().map(move |&rival| (donor, rival))).find_map(twin)
+    }
+
     /// The models that are reported whatever the clock says, and have not been refitted.
     pub fn essential<'b>(&'b self, archive: &'b Archive) -> Vec<&'b Trial> {
         let best = self.standing(archive).first().map(|best| best.trial);
@@ -250,9 +267,9 @@ impl<'a> Finalists<'a> {
         trials.filter_map(|trial| Some((trial, self.refit_of(trial)?))).collect()
     }
 
-    /// A model's number, from 1. Simplifications that the search did not score come after all that it tried.
+    /// A model's number, from 1. Variants that the search did not score come after all that it tried.
     pub fn number(&self, archive: &Archive, specification: &Specification) -> usize {
-        let mut all = archive.trials.iter().chain(&self.simplified);
+        let mut all = archive.trials.iter().chain(&self.variants);
         all.position(|trial| trial.score().is_some() && trial.specification == *specification)
             .map_or(0, |at| at + 1)
     }
@@ -280,6 +297,13 @@ impl<'a> Finalists<'a> {
         let heading = "refitting the best model at full accuracy";
         let progress = Limited { watcher, heading, deadline: None, obeys: false };
         while self.rejected.len() < MOST_REJECTED {
+            if let Some((donor, twin, to_beat)) = with_rules.then(|| self.untried_twin(archive)).flatten() {
+                let Ok(twin) = self.evaluator.screen_alone(donor, twin, Some(to_beat), &progress) else {
+                    return;
+                };
+                self.variants.push(twin);
+                continue;
+            }
             let first = self.finalists(archive).first().copied().filter(|best| self.refit_of(best).is_none());
             let other = || self.essential(archive).first().copied().filter(|_| with_rules);
             let Some(best) = first.or_else(other).cloned() else { return };
@@ -348,7 +372,7 @@ impl<'a> Finalists<'a> {
             |other: &Trial| !self.is_rejected(&other.specification) && (beats(other) || is_new_best(other));
         match self.evaluator.find_simpler(trial, &known, is_better, progress)? {
             Some(simpler) if beats(&simpler) => self.replace(trial, simpler),
-            Some(simpler) => self.simplified.push(simpler),
+            Some(simpler) => self.variants.push(simpler),
             None => drop(self.checked.insert(key(&trial.specification))),
         }
         Ok(())
@@ -374,6 +398,6 @@ impl<'a> Finalists<'a> {
 
     fn replace(&mut self, trial: &Trial, simpler: Trial) {
         self.beaten.insert(key(&trial.specification), simpler.specification.clone());
-        self.simplified.push(simpler);
+        self.variants.push(simpler);
     }
 }

@@ -17,6 +17,7 @@ use std::collections::{BTreeMap, VecDeque};
 use rand_chacha::ChaCha8Rng;
 
 pub use self::archive::{Archive, Trial};
+pub use self::grafts::OUT_OF_REACH;
 use self::guide::Guide;
 use self::harmony::{Harmony, stream};
 use self::proposal::Proposal;
