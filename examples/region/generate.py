@@ -1,4 +1,4 @@
-"""Writes the simulated region of docs/regional-models.md into this folder."""
+"""Writes the simulated region of docs/studies/region.md into this folder."""
 
 import csv
 import math

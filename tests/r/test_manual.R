@@ -1,7 +1,7 @@
 # The manual's `r` blocks run as they are written, in order, beside a copy of the examples.
 
 root <- normalizePath("../..")
-lines <- readLines(file.path(root, "docs/r.md"))
+lines <- readLines(file.path(root, "docs/reference/r.md"))
 fences <- which(startsWith(lines, "```"))
 opening <- which(lines[fences] == "```r")
 expect_true(length(opening) > 0)

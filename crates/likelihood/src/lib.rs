@@ -13,7 +13,7 @@
 //! Every layer works on sixteen lanes. They hold draws of one person while an integral is taken, and sixteen
 //! people otherwise. Sums run in a fixed order, so the number of threads changes no digit.
 //! `columns` stands beside them: the plain logit alone, for a search that fits it many times.
-//! `docs/kernel.md` in the repository derives the formulas of `integration`.
+//! `docs/methods/kernel.md` in the repository derives the formulas of `integration`.
 
 mod batch;
 mod centring;

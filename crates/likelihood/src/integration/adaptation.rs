@@ -1,5 +1,5 @@
 //! The centre and spread of each person's proposal: the Laplace approximation, corrected by the moments of earlier
-//! draws, since it misleads where a posterior is skewed. "Adapting the proposal" in `docs/kernel.md` derives each step.
+//! draws, since it misleads where a posterior is skewed. "Adapting the proposal" in `docs/methods/kernel.md` derives each step.
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;

@@ -1,6 +1,6 @@
 //! Importance draws for one person: antithetic Sobol points with logistic tails, a defensive share from the prior
 //! (Hesterberg 1995), and a normal as control variate. In one or two dimensions a lattice rule takes the place of both
-//! kinds of draws. "Importance sampling" in `docs/kernel.md` has the formulas.
+//! kinds of draws. "Importance sampling" in `docs/methods/kernel.md` has the formulas.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector, WIDTH};
 use electio_numerics::lattice::{Lattices, shift};

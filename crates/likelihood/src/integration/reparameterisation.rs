@@ -2,7 +2,7 @@
 //!
 //! Derivatives at fixed z are differences of large noisy terms for a person with many tasks. So the derivative in each
 //! location k is replaced by D_k = ∂_k − G_k·∇_z. That leaves the integral's derivatives the same, and cancels most of
-//! the noise. "Reparameterised derivatives" in `docs/kernel.md` derives the numbered formulas.
+//! the noise. "Reparameterised derivatives" in `docs/methods/kernel.md` derives the numbered formulas.
 
 use electio_numerics::lanes::{Lanes, Load, Simd};
 use fearless_simd_macros::simd;

@@ -1,7 +1,7 @@
 //! The integral over the coefficients that are drawn anew in each task, inside the one over a person's.
 //!
 //! Each task and lane has a lattice rule with a random shift of its own. So the estimates for a person's tasks are
-//! unbiased and independent, and their product is unbiased too. "Variation within people" in `docs/kernel.md` has the formulas.
+//! unbiased and independent, and their product is unbiased too. "Variation within people" in `docs/methods/kernel.md` has the formulas.
 
 use electio_numerics::lanes::{Lanes, Load, Simd, Vector};
 use electio_numerics::lattice::{Lattices, shift};
