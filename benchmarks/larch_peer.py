@@ -1,4 +1,4 @@
-"""Times Larch on a destination model or on a nested logit, with standard errors and without its compilation. Prints JSON.
+"""Times Larch on a destination model or a nested logit, with standard errors and without compilation. Prints JSON.
 
 python benchmarks/larch_peer.py exampville-destination|mtc-22 GALLERY_DATA
 """
@@ -25,7 +25,7 @@ def destination_data(folder: Path) -> Any:
     )
     rows = tours.merge(households, on="HHID").merge(skims, left_on="HOMETAZ", right_on="otaz")
     rows = rows.merge(zones, left_on="dtaz", right_on="TAZ").set_index(["TOURID", "TAZ"]).sort_index()
-    columns = {"chosen": rows.DTAZ == rows.dtaz, "distance": rows.AUTO_DIST, "retail": rows.RETAIL_EMP}
+    columns = {"chosen": rows.dtaz == rows.DTAZ, "distance": rows.AUTO_DIST, "retail": rows.RETAIL_EMP}
     columns |= {"high": rows.NONRETAIL_EMP * (rows.INCOME > 50000), "low": rows.NONRETAIL_EMP * (rows.INCOME <= 50000)}
     return larch.Dataset.construct.from_idca(pandas.DataFrame(columns).astype(float), crack=False)
 

@@ -13,6 +13,7 @@ CITY, SUBURB = "city", "suburb"
 
 
 def write(name: str, header: str, rows: Iterable[Sequence[object]]) -> None:
+    """Writes one table beside this script."""
     with (Path(__file__).parent / f"{name}.csv").open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([header.split(), *rows])
 
@@ -26,10 +27,13 @@ def skim(origin: tuple[int, int], destination: tuple[int, int]) -> list[float]:
 
 def mode_weights(car: float, bus: float, bike: float, car_cost: float, fare: float) -> list[float]:
     """The exponentials of the true utilities."""
-    return [math.exp(value) for value in [-0.08 * car - 0.3 * car_cost, -0.4 - 0.08 * bus - 0.3 * fare, -1 - 0.08 * bike]]
+    return [
+        math.exp(value) for value in [-0.08 * car - 0.3 * car_cost, -0.4 - 0.08 * bus - 0.3 * fare, -1 - 0.08 * bike]
+    ]
 
 
 def main() -> None:
+    """Draws the zones, the households and their trips."""
     random.seed(1)
     places = {101 + index: divmod(index, SIDE) for index in range(SIDE * SIDE)}
     zones = {
@@ -41,7 +45,9 @@ def main() -> None:
     trips = []
     for trip, household in enumerate(sorted(random.choices(list(homes), k=TRIPS)), 1):
         home = homes[household]
-        pulls = [sum(mode_weights(*skims[home, to])) ** 0.9 * (own[1] + 0.4 * own[2]) ** 0.8 for to, own in zones.items()]
+        pulls = [
+            sum(mode_weights(*skims[home, to])) ** 0.9 * (own[1] + 0.4 * own[2]) ** 0.8 for to, own in zones.items()
+        ]
         [to] = random.choices(list(zones), pulls)
         trips.append([trip, household, to, *random.choices(["car", "bus", "bike"], mode_weights(*skims[home, to]))])
     write("zones", "zone shops offices", [[zone, *own[1:]] for zone, own in zones.items()])

@@ -5,7 +5,8 @@
 >>> fit.predict(set="cost_car = cost_car * 1.2").table
 
 A model is the path of a model file, its text, or a dict of its shape. `data` is a pandas, Polars or Arrow
-table, or the path of a file; it replaces the file that the model names. `Tables` holds several. These keywords are common:
+table, or the path of a file; it replaces the file that the model names. `Tables` holds several.
+These keywords are common:
 
 - `out`: a folder for the files that the command line's `--out` writes.
 - `threads`: their number; by default one for each core. It does not change a result.

@@ -18,8 +18,8 @@ class Task:
         cls,
         command: str,
         options: str,
-        data: list[Table | tuple[Table] | str | None],
-        products: Table | tuple[Table] | str | None,
+        data: list[Table | tuple[Table] | str | list[Any] | None],
+        products: Table | tuple[Table] | str | list[Any] | None,
         threads: int | None,
     ) -> Task: ...
     def wait(self, milliseconds: int) -> bool: ...

@@ -5,13 +5,13 @@ import shutil
 
 import pytest
 
+PAGES = ["studies/notebook", "studies/conjoint", "recipes/clusters", "recipes/migrating", "recipes/forecasting"]
 
-@pytest.mark.parametrize(
-    "page", ["tutorial.md", "python.md", "clusters.md", "migrating.md", "conjoint.md", "forecasting.md"]
-)
+
+@pytest.mark.parametrize("page", [*PAGES, "reference/python"])
 def test_the_page_s_examples_run(page, root):
     shutil.copytree(root / "examples", "examples")
-    text = (root / "docs" / page).read_text(encoding="utf-8")
+    text = (root / "docs" / f"{page}.md").read_text(encoding="utf-8")
     blocks = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     assert blocks
     names = {}

@@ -25,6 +25,9 @@ pub struct Column {
     /// What [`Self::ids`] gives, if that is not this column.
     #[serde(skip)]
     pub(crate) ids: OnceLock<Option<Box<Column>>>,
+    /// What [`Self::spelled`] gives.
+    #[serde(skip)]
+    pub(crate) spelled: OnceLock<Box<Column>>,
     #[serde(skip)]
     pub(crate) fault: Option<Fault>,
 }
@@ -122,6 +125,16 @@ impl Column {
         self.ids.get_or_init(|| self.with_spellings_as_text().map(Box::new)).as_deref().unwrap_or(self)
     }
 
+    /// Whether that is another column than this.
+    pub fn has_respellings(&self) -> bool {
+        !std::ptr::eq(self.ids(), self)
+    }
+
+    /// The column with every number as the text that spells it, to compare with ids that only spelling tells apart.
+    pub fn spelled(&self) -> &Self {
+        self.spelled.get_or_init(|| Box::new(self.with_text_for(|_| true)))
+    }
+
     /// Whether the cell may mean something else than another with its number, as `1.10` may beside `1.1`, and `01`
     /// beside `1`. `1.0` is only how programs print 1.
     pub fn is_respelled(&self, row: usize) -> bool {
@@ -149,21 +162,25 @@ impl Column {
                 respelled.insert(key);
             }
         }
-        if respelled.is_empty() {
-            return None;
-        }
+        (!respelled.is_empty()).then(|| self.with_text_for(|key| respelled.contains(&key)))
+    }
+
+    /// The column with its spelling in place of each number whose bits are `chosen`.
+    fn with_text_for(&self, chosen: impl Fn(u64) -> bool) -> Self {
         let mut ids = Builder::new(Convention::Stated(Mark::Point));
-        for (row, spelling) in cells() {
-            match (self.text(row), key(row)) {
-                (Some(text), _) => ids.push_labelled(self.numbers[row], text),
-                (_, Some(key)) if respelled.contains(&key) => {
-                    let text = cell(row, spelling).unwrap_or_else(|| self.label(row));
-                    ids.push_labelled(f64::NAN, &text);
+        for ((row, &number), spelling) in self.numbers.iter().enumerate().zip(self.spellings.iter()) {
+            match self.text(row) {
+                Some(text) => ids.push_labelled(number, text),
+                None if !number.is_nan() && chosen((number + 0.0).to_bits()) => {
+                    ids.push_labelled(
+                        f64::NAN,
+                        &spelling.map_or_else(|| self.label(row), |own| own.of(number)),
+                    );
                 }
-                _ => ids.push_number(self.numbers[row]),
+                None => ids.push_number(number),
             }
         }
-        Some(ids.finish())
+        ids.finish()
     }
 
     #[inline]

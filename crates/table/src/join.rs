@@ -36,8 +36,8 @@ pub(crate) struct Source {
     places: Arc<Places>,
     /// `None` for the main table.
     link: Option<Link>,
-    /// The columns that its rows were found by.
-    keys: Vec<String>,
+    /// The columns that its rows were found by: its own, each with the one that it matched.
+    keys: Vec<(String, String)>,
 }
 
 /// A column of another table, or of the main one once that is widened.
@@ -96,6 +96,11 @@ pub struct View<'a> {
 }
 
 impl Source {
+    /// The folded name of the column that one of its own was matched with, if that is a key.
+    fn matched_with(&self, column: &str) -> Option<String> {
+        self.keys.iter().find(|(own, _)| folded(own) == folded(column)).map(|(_, ours)| folded(ours))
+    }
+
     #[inline]
     fn row(&self, row: u32, width: u32) -> u32 {
         let (record, alternative) = (row / width, row % width);
@@ -140,7 +145,8 @@ impl<'a> View<'a> {
     pub fn locate(&self, table: &Table, row: u32) -> Result<String, TableError> {
         match (self.source, self.row(row)) {
             (Some(source), Some(own)) => Ok(source.places.locate(&source.file, own)),
-            (Some(source), None) => Err(table.no_match(source, row)),
+            // A key may lack its value because an earlier table has no row.
+            (Some(source), None) => table.check_match(row).and(Err(table.no_match(source, row))),
             (None, _) => Ok(table.locate(row as usize)),
         }
     }
@@ -253,7 +259,7 @@ impl Table {
             file: other.source.clone(),
             places: other.places.clone(),
             link: Some(link),
-            keys: keys.iter().map(|(_, ours)| ours.clone()).collect(),
+            keys: keys.to_vec(),
         });
         let joined = self.joined.as_mut().expect("a join starts with `as_records_of`");
         joined.sources.push(source.clone());
@@ -268,13 +274,18 @@ impl Table {
             };
             self.names.push(format!("{name}.{column}"));
             self.slots.push(slot);
-            // A key has its name on purpose.
-            let is_key = keys.iter().any(|(own, _)| folded(own) == folded(column));
             let first = match &self.slots[twin] {
-                Slot::Ready(_) if !is_key => main.clone(),
-                Slot::Linked(own) if !is_key => own.source.clone(),
+                Slot::Ready(_) => main.clone(),
+                Slot::Linked(own) => own.source.clone(),
                 _ => continue,
             };
+            // Two columns that were matched with each other, or with a third, say the same.
+            if source
+                .matched_with(column)
+                .is_some_and(|ours| ours == folded(column) || Some(ours) == first.matched_with(column))
+            {
+                continue;
+            }
             let qualified = format!("{}.{}", first.name, self.names[twin]);
             let error = TableError::new(
                 format!("both {} and {} have a column `{column}`", first.file, source.file),
@@ -305,7 +316,7 @@ impl Table {
     }
 
     fn no_match(&self, source: &Source, row: u32) -> TableError {
-        let key = |name: &String| {
+        let key = |(_, name): &(String, String)| {
             let view = self.view(name).ok().flatten();
             let label = view.and_then(|view| Some(view.column.label(view.row(row)?)));
             format!("{} {}", name.trim_matches('`'), label.unwrap_or_default()).trim_end().to_owned()

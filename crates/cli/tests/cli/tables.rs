@@ -80,3 +80,16 @@ fn the_models_of_a_search_find_their_tables_from_its_folder() {
     desk.text("predict moved/found");
     desk.text("search moved/search.toml --models 8 --out moved/found");
 }
+
+#[test]
+fn a_table_that_is_given_is_used_and_the_others_are_still_checked() {
+    let desk = desk();
+    desk.refuses("partworths study/fit --join skim=swapped.csv", "skims");
+    let trips = desk.read("study/region/trips.csv").unwrap();
+    let mut lines: Vec<&str> = trips.lines().collect();
+    lines[1..].reverse();
+    desk.write("reversed.csv", &lines.join("\n"));
+    desk.refuses("predict study/fit --replace data=reversed.csv", "in their order");
+    desk.write("study/region/trips.csv", &lines[..300].join("\n"));
+    desk.refuses("predict study/fit --join skims=swapped.csv", "trips.csv has changed");
+}

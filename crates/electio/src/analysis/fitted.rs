@@ -169,7 +169,12 @@ impl<'a> Fitted<'a> {
             definition.is_some_and(|expr| expr.names().iter().any(|&n| n != name && !scope.knows(n)))
         };
         spec.data.choice.take_if(is_absent);
-        Ok(Applied { notes, ..self.apply(spec, table, Choices::IfPresent)? })
+        let applied = self.apply(spec, table, Choices::IfPresent)?;
+        let dropped = applied.sample.dropped_tasks();
+        notes.extend(
+            (dropped > 0).then(|| format!("{dropped} tasks chose a dropped alternative, and are left out.")),
+        );
+        Ok(Applied { notes, ..applied })
     }
 
     /// Puts the fit on `table`, as `spec` reads it.
@@ -205,6 +210,17 @@ impl<'a> Fitted<'a> {
             Estimator::new(spec, sample, &design, progress)?.maximise(Effort::Local { from: self.theta })?;
         let fit = summarise(spec, sample, &design, maximum, self.fit.record.clone(), 0.0);
         fit.ensure_converged().map(|()| fit.solution.values)
+    }
+
+    /// Whether these are the observations of the estimation, with all alternatives where that sampled them.
+    pub fn is_own(&self, Applied { spec, sample, .. }: &Applied) -> bool {
+        let are_same =
+            |sample: &Sample| self.fit.record.observations.are_same(&Observations::new(&self.spec, sample));
+        match spec.data.sample {
+            None => are_same(sample),
+            Some(_) => Sample::new(&spec.data, sample.table(), &SampleOptions::default())
+                .is_ok_and(|own| are_same(&own)),
+        }
     }
 
     /// Puts the fit on the data of its estimation, and refuses any others.

@@ -6,7 +6,7 @@ use electio_table::Table;
 
 use super::fitted::damaged;
 use crate::error::{Error, Result};
-use crate::fit::{Fit, fingerprint};
+use crate::fit::{Fit, fingerprint, hash_in};
 use crate::spec::{JoinSpec, Spec};
 
 impl Fit {
@@ -16,11 +16,7 @@ impl Fit {
     /// # Errors
     /// Without `path`, also if those data are gone or have changed.
     pub fn read_data(&self, path: Option<&Path>) -> Result<Table> {
-        let table = self.with_joined_tables(self.read_main(path)?)?;
-        if path.is_none() {
-            self.ensure_unchanged(&table)?;
-        }
-        Ok(table)
+        self.completed(self.read_main(path)?, path.is_none())
     }
 
     /// The same for the main table alone, and unchecked. All columns are read, since a scenario or a filter may use any.
@@ -35,8 +31,9 @@ impl Fit {
         Ok(Table::read(path.map_or_else(own, Ok)?, &self.spec()?.data.read, None)?)
     }
 
-    /// Adds the joined tables of the estimation that `main` does not carry, unless they have changed.
-    pub(crate) fn with_joined_tables(&self, main: Table) -> Result<Table> {
+    /// Adds the joined tables of the estimation that `main` does not carry. It fails if one of those has changed, or if
+    /// `main` has and is the fit's own.
+    pub(crate) fn completed(&self, main: Table, is_own: bool) -> Result<Table> {
         let spec = self.spec()?;
         let own: Vec<_> =
             spec.data.joins.iter().filter(|join| main.companion(&join.name).is_none()).collect();
@@ -47,36 +44,20 @@ impl Fit {
                 .with_help(format!("say where it is with --join {name}=FILE")));
         }
         let table = spec.data.with_joined_tables(main, None)?;
-        let found = if own.is_empty() {
-            String::new()
-        } else {
-            fingerprint(&table, spec.wanted_columns().as_deref())
+        if own.is_empty() && !is_own {
+            return Ok(table);
+        }
+        let found = fingerprint(&table, spec.wanted_columns().as_deref());
+        let has_changed = |name| hash_in(&found, name) != hash_in(&self.record.data_fingerprint, name);
+        let (path, option) = match own.iter().find(|join| has_changed(Some(&join.name))) {
+            Some(JoinSpec { name, path, .. }) => (path, format!("--join {name}=FILE")),
+            None if is_own && has_changed(None) => (&self.record.data_path, "--data".to_owned()),
+            None => return Ok(table),
         };
-        let part = |all: &str, name: &str| {
-            all.split('+').find_map(|own| Some(own.strip_prefix(name)?.strip_prefix(':')?.to_owned()))
-        };
-        match own
-            .iter()
-            .find(|join| part(&found, &join.name) != part(&self.record.data_fingerprint, &join.name))
-        {
-            None => Ok(table),
-            Some(JoinSpec { name, path, .. }) => Err(Error::input(format!(
-                "{} has changed since the fit",
-                path.clone().unwrap_or_default().display()
-            ))
+        Err(Error::input(format!("{} has changed since the fit", path.clone().unwrap_or_default().display()))
             .with_help(format!(
-                "estimate the model again, or name the file with --join {name}=FILE to use it as new data"
-            ))),
-        }
-    }
-
-    pub(crate) fn ensure_unchanged(&self, table: &Table) -> Result<()> {
-        if self.has_fingerprint_of(&self.spec()?, table) {
-            return Ok(());
-        }
-        let path = self.record.data_path.clone().unwrap_or_default();
-        Err(Error::input(format!("{} has changed since the fit", path.display()))
-            .with_help("estimate the model again, or name the file with --data to use it as new data"))
+                "estimate the model again, or name the file with {option} to use it as new data"
+            )))
     }
 
     pub(super) fn spec(&self) -> Result<Spec> {

@@ -75,8 +75,9 @@ impl Scenario {
             spec.data.alternatives[find_alternative(name, alternatives)?].available = Some(Expr::Number(0.0));
         }
         let applied = fitted.apply(spec, &table, Choices::Ignored).map_err(|error| {
+            let help = error.help().filter(|_| !tables.is_empty());
             Error::input(format!("in the scenario, {}", error.message()))
-                .with_help("change the scenario, or leave such rows out with --keep")
+                .with_help(help.unwrap_or("change the scenario, or leave such rows out with --keep"))
         })?;
         if !tables.is_empty() && !has_tasks_of(&applied.sample, &base.sample) {
             return Err(other_tasks());
@@ -108,7 +109,23 @@ fn replaced(base: &Applied, tables: &[(String, Table)]) -> Result<Table> {
         main = main.with_companion(name, table);
     }
     let new = joined(data, &main)?.into_owned();
-    if new.rows() / new.width() == old.rows() / old.width() { Ok(new) } else { Err(other_tasks()) }
+    // No scenario changes the observed choices, so other ones show that the rows are in another order.
+    let choices = |table: &Table| {
+        table
+            .unjoined()
+            .column(data.choice.as_ref()?)
+            .ok()
+            .flatten()
+            .map(|own| Vec::from_iter((0..own.len()).map(|row| own.label(row))))
+    };
+    let is_in_order = choices(old)
+        .zip(choices(&new))
+        .is_none_or(|(old, new)| old == new || new.iter().all(String::is_empty));
+    if is_in_order && new.rows() / new.width() == old.rows() / old.width() {
+        Ok(new)
+    } else {
+        Err(other_tasks())
+    }
 }
 
 fn has_tasks_of(scenario: &Sample, base: &Sample) -> bool {
@@ -118,7 +135,7 @@ fn has_tasks_of(scenario: &Sample, base: &Sample) -> bool {
 }
 
 fn other_tasks() -> Error {
-    Error::input("a scenario must have the rows, people and tasks of its base")
+    Error::input("a scenario must have the rows, people and tasks of its base, in their order")
         .with_help("predict on other people with --data FILE")
 }
 

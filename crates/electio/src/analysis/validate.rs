@@ -123,8 +123,7 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     let fitted = Fitted::new(fit)?;
     let applied = fitted.on(table, options.keep.as_deref())?;
     applied.require_choices("validation")?;
-    let is_own =
-        fit.record.observations.are_same(&crate::fit::Observations::new(&fitted.spec, &applied.sample));
+    let is_own = fitted.is_own(&applied);
     let draws = fitted.draws(None)?;
     // A fit does not store the sum of its weights.
     let own_weight = if is_own {
@@ -132,7 +131,11 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
     } else {
         fitted.spec.data.weight.is_none().then_some(fit.tasks as f64)
     };
-    let own_log_likelihood = fit.choices_alone.map_or(fit.log_likelihood, |own| own.log_likelihood);
+    // That of sampled alternatives is far higher than that of all.
+    let own_log_likelihood = match fitted.spec.data.sample {
+        None => Some(fit.choices_alone.map_or(fit.log_likelihood, |own| own.log_likelihood)),
+        Some(_) => is_own.then(|| fitted.scored(&applied.design, fitted.theta).log_likelihood),
+    };
     let own_weight = own_weight.filter(|_| fit.calibration.is_none());
     let of_choices = fitted
         .is_joint()
@@ -145,7 +148,9 @@ pub fn validate(fit: &Fit, table: &Table, options: &ValidateOptions) -> Result<V
             tasks,
             score,
             folds: Vec::new(),
-            estimation_log_likelihood_per_task: own_weight.map(|weight| own_log_likelihood / weight),
+            estimation_log_likelihood_per_task: own_log_likelihood
+                .zip(own_weight)
+                .map(|(sum, weight)| sum / weight),
             notes: applied.notes.iter().chain(&of_choices).cloned().collect(),
         }
     };

@@ -92,6 +92,8 @@ impl Audit {
         self.warnings.extend(
             (dropped > 0).then(|| format!("{dropped} tasks chose a dropped alternative, and are left out")),
         );
+        let sampled = "the figures for alternatives and columns are those of the sampled alternatives";
+        self.warnings.extend(sample.sampling().map(|_| sampled.to_owned()));
         let repeats =
             "some tasks have an alternative twice, which is right only if you sampled with replacement";
         self.warnings.extend(sample.has_repeats().then(|| repeats.to_owned()));

@@ -171,7 +171,7 @@ pub fn wtp(request: &Request) -> Result<Answer> {
     let options = WtpOptions { keep: request.get("keep")?, scale, seed: request.get("seed")? };
     let (a, b, fit): (String, String, _) = (request.get("a")?, request.get("b")?, request.fit(0)?);
     // A ratio of fixed coefficients needs no data.
-    let table = request.given(0).map(|_| request.table_of(0, &fit)).transpose()?;
+    let table = request.has_data(0).then(|| request.table_of(0, &fit)).transpose()?;
     deliver(request, &[&fit], || analysis::wtp(&fit, table.as_ref(), [&a, &b], &options))
 }
 
@@ -183,10 +183,8 @@ pub fn partworths(request: &Request) -> Result<Answer> {
     };
     let fit = request.fit(0)?;
     // A saved fit has the usual ones, and then needs no data.
-    let kept = fit
-        .partworths
-        .as_ref()
-        .filter(|_| options == PartworthOptions::default() && request.given(0).is_none());
+    let kept =
+        fit.partworths.as_ref().filter(|_| options == PartworthOptions::default() && !request.has_data(0));
     deliver(request, &[&fit], || {
         kept.cloned().map_or_else(|| analysis::partworths(&fit, &request.table_of(0, &fit)?, &options), Ok)
     })
@@ -243,7 +241,7 @@ pub fn bootstrap(request: &Request) -> Result<Answer> {
 
 pub fn export(request: &Request) -> Result<Answer> {
     let target = Target::from_name(&request.get::<String>("to")?)?;
-    let file: Option<PathBuf> = match request.given(0) {
+    let file: Option<PathBuf> = match request.main_data(0) {
         Some(Data::File(file)) => Some(file.clone()),
         _ => request.get("file")?,
     };

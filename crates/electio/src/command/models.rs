@@ -127,9 +127,9 @@ fn duration(seconds: f64) -> Result<Duration> {
 
 pub fn simulate(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
-    let is_generated = request.given(0).is_none() && spec.simulate.persons.is_some();
+    let is_generated = request.main_data(0).is_none() && spec.simulate.persons.is_some();
     let folder = request.folder(spec.data.paths().filter(|_| !is_generated))?;
-    let has_table = !is_generated && (request.given(0).is_some() || spec.data.path.is_some());
+    let has_table = !is_generated && (request.main_data(0).is_some() || spec.data.path.is_some());
     let table = has_table.then(|| request.table(0, &spec.data, None)).transpose()?;
     let simulated = crate::simulate::simulate(&spec, table.as_ref(), spec.draws.seed)?;
     let tasks = format!("{} simulated tasks", simulated.tasks);
@@ -170,7 +170,7 @@ pub fn init(request: &Request) -> Result<Answer> {
     let home = folder.as_ref().filter(|_| request.form != Form::Object);
     let table_in =
         |file| Table::read(file, &read, None).map_err(|error| Error::from(error).concerning_data());
-    let (table, path) = match (request.given(0), home) {
+    let (table, path) = match (request.main_data(0), home) {
         (Some(Data::File(file)), Some(home)) => (table_in(file)?, Some(home.path_to(file)?)),
         (Some(Data::File(file)), None) => (table_in(file)?, std::path::absolute(file).ok()),
         (Some(Data::Frame(table) | Data::Own(table)), _) => (table.clone(), None),

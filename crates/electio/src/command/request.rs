@@ -103,12 +103,17 @@ impl Request {
         self.arguments.get(name)
     }
 
-    /// The data given for the model or fit at `index`.
-    pub(super) fn given(&self, index: usize) -> Option<&Data> {
+    /// Whether any table is given for the model or fit at `index`.
+    pub(super) fn has_data(&self, index: usize) -> bool {
+        !matches!(self.parts(index), (None, []))
+    }
+
+    /// What is given for its main table.
+    pub(super) fn main_data(&self, index: usize) -> Option<&Data> {
         self.parts(index).0
     }
 
-    /// The same, and those for joined tables.
+    /// The same, and the data for joined tables.
     fn parts(&self, index: usize) -> (Option<&Data>, &[(String, Data)]) {
         match self.data.get(index).or(self.data.first()).and_then(Option::as_ref) {
             Some(Data::Several(main, joined)) => (main.as_deref(), joined),
@@ -171,7 +176,7 @@ impl Request {
     /// The frames that are given, and the `wanted` columns of the other tables that a [redirected](Self::redirect) model names.
     pub(super) fn table(&self, index: usize, spec: &DataSpec, wanted: Option<Vec<String>>) -> Result<Table> {
         let wanted = wanted.as_deref();
-        let main = match self.given(index) {
+        let main = match self.main_data(index) {
             Some(Data::Frame(table) | Data::Own(table)) => table.clone(),
             None if spec.path.is_none() && self.form == Form::Object => {
                 return Err(Error::input("no data are named")
@@ -200,11 +205,12 @@ impl Request {
             }
             _ => fit.read_main(None)?,
         };
-        let table = fit.with_joined_tables(self.with_given_tables(index, &spec.data, main, None)?)?;
-        let parts = || given.into_iter().chain(joined.iter().map(|(_, own)| own));
-        if parts().next().is_none() {
-            fit.ensure_unchanged(&table)?;
-        } else if parts().all(|own| matches!(own, Data::Own(_))) && !fit.has_fingerprint_of(&spec, &table) {
+        let table = fit.completed(self.with_given_tables(index, &spec.data, main, None)?, given.is_none())?;
+        let mut parts = given.into_iter().chain(joined.iter().map(|(_, own)| own));
+        if self.has_data(index)
+            && parts.all(|own| matches!(own, Data::Own(_)))
+            && !fit.has_fingerprint_of(&spec, &table)
+        {
             return Err(Error::input("the data frame has changed since the fit")
                 .with_help("estimate the model again, or pass the frame as `data` to use it as new data"));
         }

@@ -48,7 +48,7 @@ static ANALYSES: [Kind; 11] = [
 
 fn restore_analysis<T: Analysis>(request: &Request, form: Form) -> Result<Answer> {
     let result: T = request.arguments.result(0)?;
-    let table = if let Some(Data::Frame(table)) = request.given(0) { Some(table.clone()) } else { None };
+    let table = if let Some(Data::Frame(table)) = request.main_data(0) { Some(table.clone()) } else { None };
     Ok(Answer::analysis(form, &result, table, request.folder([])?))
 }
 
@@ -108,7 +108,7 @@ pub fn restore(request: &Request) -> Result<Answer> {
 /// Saves a result that has no stored form.
 pub fn write(request: &Request) -> Result<Answer> {
     let folder = request.folder([])?.ok_or_else(|| Error::input("argument `out`: name a folder"))?;
-    match (request.given(0), request.get::<Option<[String; 2]>>("drafts")?) {
+    match (request.main_data(0), request.get::<Option<[String; 2]>>("drafts")?) {
         (Some(Data::Frame(table)), _) => save_simulated(table, &folder),
         (_, Some([model, search])) => save_draft([&model, &search], &folder),
         _ => save_audit(&request.get::<String>("audit")?, &folder),

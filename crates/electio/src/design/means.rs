@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use electio_table::Grain;
+
 use super::Sample;
 use crate::error::{Error, Result};
 use crate::spec::{ALL, DataSpec, Expr, Function, Scope, Spec};
@@ -131,11 +133,13 @@ impl Sample {
     /// The plain mean over the rows of the table that are in use, but for an opt-out's and those with an empty cell in
     /// it. An unavailable alternative may have those.
     fn mean(&self, data: &DataSpec, of: &Expr, path: &str) -> Result<f64> {
-        let mut rows = self.rows_of_products();
-        rows.sort_unstable();
-        rows.dedup();
         let scope = Scope::new(self.table(), data);
         let formula = scope.bind(of, path)?;
+        // Sampled alternatives favour the chosen one, and those with a high weight.
+        let is_biased = self.sampling().is_some() && !matches!(formula.grain(), Grain::Record);
+        let mut rows = if is_biased { self.unsampled()?.rows_of_products() } else { self.rows_of_products() };
+        rows.sort_unstable();
+        rows.dedup();
         for name in of.names() {
             let is_missing =
                 scope.bind(&Expr::Call(Function::Missing, vec![Expr::name(name)]), path)?.values(&rows);

@@ -44,6 +44,7 @@ pub(crate) use self::problem::axes::MU_LIMITS;
 use self::problem::axes::axes;
 use self::problem::scales::Scales;
 pub use self::quantity::Quantity;
+pub(crate) use self::record::hash_in;
 pub use self::record::{Observations, Record, fingerprint};
 pub(crate) use self::result::number_or_nan;
 pub use self::result::{

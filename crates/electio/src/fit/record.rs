@@ -177,6 +177,13 @@ pub fn fingerprint(table: &Table, wanted: Option<&[String]>) -> String {
     hash_of_columns(table.unjoined(), wanted) + &companions.concat()
 }
 
+/// The part of a fingerprint that belongs to a companion or, without a name, to the main table.
+pub(crate) fn hash_in<'a>(fingerprint: &'a str, companion: Option<&str>) -> Option<&'a str> {
+    let mut parts = fingerprint.split('+');
+    let Some(name) = companion else { return parts.next() };
+    parts.find_map(|own| own.strip_prefix(name)?.strip_prefix(':'))
+}
+
 fn hash_of_columns(table: &Table, wanted: Option<&[String]>) -> String {
     let mut names: Vec<&String> = wanted.unwrap_or(table.names()).iter().collect();
     names.sort_by_key(|name| name.to_lowercase());

@@ -139,7 +139,10 @@ pub(super) fn are_categories(name: &[String], values: &[&Level]) -> bool {
         own.cell.number.fract() == 0.0 && (0.0..=MOST_LEVELS[0] as f64).contains(&own.cell.number)
     };
     let is_dummy = values.iter().all(|own| own.cell.number == 0.0 || own.cell.number == 1.0);
-    let is_coded = values.len() <= MOST_LEVELS[0] && values.iter().all(is_small) && !is_dummy;
+    // Codes may skip a number or two. Values as far apart as 0, 7 and 9 are amounts.
+    let is_dense =
+        values[values.len() - 1].cell.number - values[0].cell.number + 1.0 < 2.0 * values.len() as f64;
+    let is_coded = values.len() <= MOST_LEVELS[0] && values.iter().all(is_small) && is_dense && !is_dummy;
     count(true) > count(false)
         || (is_coded
             && (!is_amount || (is_numbering(values) && values.iter().all(|own| own.cell.text.is_some()))))

@@ -23,6 +23,9 @@ pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -
     columns.choice.take_if(|column| options.choices != Choices::Required && is_empty(column));
     let mut arranger = Arranger { data, table, columns, rows, faults: BTreeMap::new() };
     let dropped_tasks = arranger.remove_dropped()?;
+    if options.choices == Choices::Required {
+        arranger.refuse_unknown_dropped()?;
+    }
     let sampling = data.sample.as_ref().filter(|_| options.choices == Choices::Required);
     let sampler = sampling.map(|spec| Sampler::new(data, spec, table)).transpose()?;
     let sample = match arranger.columns.task.clone() {

@@ -1,9 +1,10 @@
 //! Finds the columns that `[data]` and `[alternatives]` name.
 
-use electio_table::Table;
+use electio_table::{MAIN, Table};
 
 use super::Choices;
 use crate::error::{Problems, Result};
+use crate::spec::expression::same_text;
 use crate::spec::{DataSpec, Expr, Formula, Scope};
 
 /// The keys of `[data]` and `[alternatives]`, tied to the table.
@@ -25,7 +26,7 @@ impl<'a> Columns<'a> {
         let mut bind =
             |expression: &Option<Expr>, path: &str| problems.note(scope.bind(expression.as_ref()?, path));
         let column = |name: &Option<String>| name.as_ref().map(Expr::name);
-        let choice = data.choice.clone().filter(|name| match choices {
+        let choice = choice_column(data).filter(|name| match choices {
             Choices::Required => true,
             Choices::IfPresent => scope.knows(name),
             Choices::Ignored => false,
@@ -55,4 +56,11 @@ impl<'a> Columns<'a> {
         };
         problems.finish().map(|()| columns)
     }
+}
+
+/// The name of the column of choices. A table of alternatives may call its key the same, but that is never the choice.
+pub(super) fn choice_column(data: &DataSpec) -> Option<String> {
+    let name = data.choice.as_ref()?;
+    let is_key = data.joins.iter().flat_map(|join| &join.alternative).any(|key| same_text(key, name));
+    Some(if is_key && data.variable(name).is_none() { format!("{MAIN}.{name}") } else { name.clone() })
 }

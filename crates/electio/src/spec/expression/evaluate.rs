@@ -85,6 +85,21 @@ impl<'a> Formula<'a> {
         Self { root: self.root.into_ids(), ..self }
     }
 
+    /// This key of a join and the other. If either has a number in several spellings, both are compared by their spelling.
+    pub(crate) fn paired_with(self, other: Self) -> (Self, Self) {
+        let has_respellings =
+            |own: &Self| matches!(&own.root, Node::Column(named) if named.view.column.has_respellings());
+        let spelled = |own: Self| match own.root {
+            Node::Column(named) => Self { root: Node::Column(named.in_form(Column::spelled)), ..own },
+            _ => own,
+        };
+        if has_respellings(&self) || has_respellings(&other) {
+            (spelled(self), spelled(other))
+        } else {
+            (self, other)
+        }
+    }
+
     /// Refuses a column of categories in which it is open whether `1.1` and `1.10` are one or two.
     pub(crate) fn refuse_respelled(&self, rows: &[u32]) -> Result<()> {
         let Node::Column(Named { name, view }) = &self.root else { return Ok(()) };

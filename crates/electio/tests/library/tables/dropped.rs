@@ -3,7 +3,7 @@
 use electio::analysis::{self, PredictOptions, Scenario};
 
 use super::{Region, SIZE_TERM, assert_same, crossed, estimate, long};
-use crate::design::table;
+use crate::design::{assert_refused, table};
 
 #[test]
 fn a_dropped_alternative_takes_its_tasks_utility_and_nest_with_it() {
@@ -32,4 +32,15 @@ fn wide_data_need_none_of_its_columns() {
     let model = "[data]\nchoice = \"mode\"\n[alternatives]\na = { code = 1 }\nb = { code = 2 }\nc = { code = 3, drop = true }\n[attributes]\nx = { values = \"x_{alt}\" }";
     let fit = estimate(model, &data).unwrap();
     assert!(fit.to_string().contains("5 tasks, without 1 that chose a dropped alternative"), "{fit}");
+}
+
+#[test]
+fn what_cannot_be_dropped_is_refused() {
+    let region = Region::new(100, 5);
+    let model = format!("{SIZE_TERM}[alternatives]\nz13 = {{ drop = true }}");
+    assert_refused(estimate(&crossed("", &model), &region.tables()), &["no alternative `z13`"]);
+    assert_refused(estimate(&long("", &model), &table(&region.long)), &["no alternative `z13`"]);
+    let by_code = table("trip,zone,chosen,x\n1,1,2,1\n1,2,0,2\n1,3,0,3\n2,1,3,2\n2,2,0,1\n2,3,0,5");
+    let model = "[alternatives]\n1 = { drop = true }\n[attributes]\nx = {}";
+    assert_refused(estimate(&long("", model), &by_code), &["only if 1 marks"]);
 }

@@ -1,6 +1,6 @@
 //! No row is dropped or doubled in silence.
 
-use super::{Region, SIZE_TERM, assert_same, crossed, estimate, long};
+use super::{Region, SIZE_TERM, assert_same, crossed, estimate, long, with_companions};
 use crate::design::{assert_refused, table};
 
 /// The text without its first line that starts so.
@@ -78,4 +78,28 @@ fn mistakes_in_the_model_are_named() {
     assert_refused(estimate(&misspelt, &region.tables()), &["skims.csv has no column `orign`"]);
     let keyless = crossed("", SIZE_TERM).replace("on = \"household\"", "");
     assert_refused(electio::Spec::parse(&keyless, "model.toml", ""), &["which row of `homes`"]);
+}
+
+#[test]
+fn a_key_that_has_the_name_of_the_choice_is_never_taken_for_it() {
+    let mut region = Region::new(200, 5);
+    let expected = estimate(&crossed("", SIZE_TERM), &region.tables()).unwrap();
+    region.skims = region.skims.replacen(",to,", ",destination,", 1);
+    let model = |text: &str| crossed("", text).replace("\"to\"", "\"destination\"");
+    let fit = estimate(&model(SIZE_TERM), &region.tables()).unwrap();
+    assert_same(&fit, &expected);
+    let leaky = model(&SIZE_TERM.replace("* distance", "* distance * (destination > 13)"));
+    assert_refused(estimate(&leaky, &region.tables()), &["data.destination", "skims.destination"]);
+    region.trips = region.trips.replacen("destination", "unknown", 1);
+    assert!(electio::analysis::predict(&fit, &region.tables(), &Default::default()).unwrap().score.is_none());
+}
+
+#[test]
+fn ids_that_differ_only_in_their_spelling_match_whichever_table_has_both() {
+    let model = "data = { choice = 'y', join = [{ name = 'homes', on = 'id' }] }\nalternatives = { a = {}, b = {} }\n\
+                 utility = { a = 'g * x' }\ncoefficients = { g = {} }";
+    let fit = |trips: &str, homes: &str| estimate(model, &with_companions(trips, &[("homes", homes)]));
+    let some = fit("id,y\n1.10,a\n1.10,a\n1.10,b", "id,x\n1.1,-1\n1.10,1").unwrap();
+    assert!((some.parameters[0].estimate - 2f64.ln()).abs() < 1e-6, "{some}");
+    assert_refused(fit("id,y\n1.1,a\n1.10,b", "id,x\n1.1,1"), &["main.csv, row 2", "no row"]);
 }

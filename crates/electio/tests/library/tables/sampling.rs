@@ -95,3 +95,16 @@ fn an_alternative_may_repeat_in_data_that_are_plainly_sampled() {
     let doubled = format!("{}\n{}", region.long, lines[1]);
     assert_refused(estimate(&long("", SIZE_TERM), &table(&doubled)), &["twice"]);
 }
+
+#[test]
+fn a_mean_and_a_validation_are_over_all_alternatives() {
+    let tables = Region::new(400, 17).tables();
+    let model = SIZE_TERM.replace("* distance", "* distance / mean(distance)");
+    let keys = "sample = { size = 5, weight = \"1 / (1 + distance)\" }";
+    let [all, sampled] = ["", keys].map(|keys| estimate(&crossed(keys, &model), &tables).unwrap());
+    let mean = |fit: &electio::Fit| fit.record.spec().unwrap().data.variables;
+    assert_eq!(mean(&sampled), mean(&all));
+    let validation = analysis::validate(&sampled, &tables, &Default::default()).unwrap();
+    let own = validation.estimation_log_likelihood_per_task.unwrap();
+    assert!(validation.folds.len() == 5 && (own - all.log_likelihood / 400.0).abs() < 0.02, "{own}");
+}

@@ -59,8 +59,9 @@ fn add(mut table: Table, data: &DataSpec, (join, path): (&JoinSpec, &str), other
     let ours = |(_, name): &(String, String)| {
         Scope::new(&table, data).bind(&Expr::name(name), &format!("{path}.on"))
     };
-    let ours: Vec<_> = keys.iter().map(|key| ours(key).map(Formula::into_ids)).collect::<Result<_>>()?;
-    let index = Index::new(&columns.into_iter().map(Formula::into_ids).collect::<Vec<_>>(), other.rows())?;
+    let pairs = keys.iter().zip(columns).map(|(key, theirs)| Ok(ours(key)?.paired_with(theirs)));
+    let (ours, theirs): (Vec<_>, Vec<_>) = pairs.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let index = Index::new(&theirs, other.rows())?;
     let find = |row: u32| match index.find(ours.iter().map(|key| key.cell(row))) {
         Match::None => Ok(NO_ROW),
         Match::One(own) => Ok(own),

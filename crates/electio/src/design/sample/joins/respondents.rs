@@ -43,6 +43,20 @@ pub(super) fn by_task(data: &DataSpec, table: &Table) -> Result<Table> {
             "rename or delete one".into(),
         );
     }
+    let bare = |name: &str| name.replace(|sign: char| !sign.is_alphanumeric() && !"{}".contains(sign), "");
+    let is_lost = |name: &&String| {
+        task_in(&bare(name), &bare(pattern))
+            .is_some_and(|(number, _)| tasks.iter().all(|own| own.0 != number))
+    };
+    // Beside Q1 and Q2, Q1_2 is a part of a question and not task 12.
+    let has_one_number = |name: &&String| {
+        name.split(|sign: char| !sign.is_ascii_digit()).filter(|run| !run.is_empty()).count() == 1
+    };
+    if let Some(name) = table.names().iter().filter(has_one_number).find(is_lost) {
+        let problem =
+            format!("`{name}` of {} looks like a task, but is not spelled as `{pattern}` is", table.source());
+        return refuse(problem, "rename the column".into());
+    }
     limits::check_memory(table.rows() * tasks.len() * table.names().len())?;
 
     let cells = || (0..table.rows()).flat_map(|row| (0..tasks.len()).map(move |task| (row, task)));
