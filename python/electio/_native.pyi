@@ -1,4 +1,4 @@
-from typing import final
+from typing import Any, final
 
 __all__ = ["VERSION", "Table", "Task", "Worker", "run_command", "wanted"]
 

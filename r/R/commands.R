@@ -12,7 +12,8 @@ run_models <- function(command, models, data, options, whole = FALSE, ...) {
   factors <- factors_of(tables)
   data_for <- function(spec) {
     wanted <- function(names) {
-      native("wanted", command = command, options = plain(list(specs = list(spec), factors = factors, columns = I(names))))
+      question <- list(specs = list(spec), factors = factors, columns = I(names))
+      native("wanted", command = command, options = plain(question))
     }
     native_data(tables, if (!whole) wanted)
   }

@@ -33,7 +33,9 @@ predict.electio_fit <- function(object, newdata = NULL, ..., data = newdata, kee
                                 ids = NULL, logsums = FALSE, draw_choices = FALSE, seed = NULL, products = NULL,
                                 first_choice = FALSE, by = NULL, sweep = NULL, of = NULL, out = NULL, threads = NULL,
                                 progress = TRUE) {
-  if (...length() > 0) abort(paste0("predict() has no argument `", c(...names(), "")[1], "`\n  help: see ?predict.electio_fit"))
+  if (...length() > 0) {
+    abort(paste0("predict() has no argument `", c(...names(), "")[1], "`\n  help: see ?predict.electio_fit"))
+  }
   if (!is.null(newdata) && !missing(data)) abort("`newdata` and `data` are the same argument")
   if (length(replace) > 0 && !is.null(products)) abort("`replace` cannot be used with `products`")
   tables <- if (length(replace) > 0) list(joined = lapply(as_tables(replace, "replace"), native_table))

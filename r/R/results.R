@@ -93,7 +93,9 @@ to_json <- function(x) {
 #' @rdname electio_result
 #' @export
 format_table <- function(x, format) {
-  if (inherits(x, c("electio_simulated", "electio_audit", "electio_draft"))) abort("this result has no table for papers")
+  if (inherits(x, c("electio_simulated", "electio_audit", "electio_draft"))) {
+    abort("this result has no table for papers")
+  }
   ask(x, "format", format = format)$object$text
 }
 

@@ -8,7 +8,7 @@ command <- function(...) {
 }
 from_command <- function(...) {
   writeLines(command(..., "--json"), file <- tempfile(fileext = ".json"))
-  load_result(file)
+  electio::load_result(file)
 }
 
 cases <- Sys.glob(file.path(root, "../shared/cases/*.toml"))

@@ -16,8 +16,8 @@ fn as_data(object: Bound<'_, PyAny>) -> PyResult<Data> {
     if let Ok(table) = object.cast::<Table>() {
         Ok(Data::Frame(table.get().0.clone()))
     } else if let Ok(list) = object.cast::<PyList>() {
-        let (main, joined): (Option<Bound<'_, PyAny>>, Vec<(String, Bound<'_, PyAny>)>) =
-            list.to_tuple().extract()?;
+        let main: Option<Bound<'_, PyAny>> = list.get_item(0)?.extract()?;
+        let joined: Vec<(String, Bound<'_, PyAny>)> = list.get_item(1)?.extract()?;
         let joined =
             joined.into_iter().map(|(name, data)| Ok((name, as_data(data)?))).collect::<PyResult<_>>()?;
         Ok(Data::Several(main.map(as_data).transpose()?.map(Box::new), joined))

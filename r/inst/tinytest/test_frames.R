@@ -32,7 +32,7 @@ by_hand$coefficients$h <- list()
 by_hand <- coef(estimate(by_hand, trips))
 ordered <- transform(trips, region = factor(region, c("island", "suburb", "rural", "city")))
 fit <- estimate(logit("g * region"), ordered)
-expect_equal(unname(coef(fit)[c("g_city", "g_rural")]), unname(by_hand[c("g", "h")]), tolerance = 1e-6)
+expect_equal(unname(coef(fit)[c("g.city", "g.rural")]), unname(by_hand[c("g", "h")]), tolerance = 1e-6)
 # The stored model keeps that reference for data in which the column is plain text.
 expect_equal(predict(fit, trips)$probabilities, predict(fit)$probabilities)
 
