@@ -61,12 +61,14 @@ watch <- function(task, progress = FALSE, cluster = NULL) {
   status <- status_line()
   on.exit(status$clear())
   last <- ""
-  while (!(state <- native("wait", task = task))$has_ended) {
+  repeat {
+    state <- native("wait", task = task)
+    if (is.function(progress) && state$message != last) progress(last <- state$message)
+    if (state$has_ended) break
     # R looks for Ctrl-C here.
     Sys.sleep(0)
     if (!is.null(cluster)) cluster$step(task)
     if (isTRUE(progress)) status$show(state$message)
-    if (is.function(progress) && state$message != last) progress(last <- state$message)
   }
 }
 
