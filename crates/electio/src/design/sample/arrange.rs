@@ -55,6 +55,14 @@ pub(super) fn arrange(data: &DataSpec, table: &Table, options: &SampleOptions) -
     Ok(sample)
 }
 
+impl Sample {
+    /// The tasks of its table with all of their available alternatives, and without weights.
+    pub(in crate::design) fn unsampled(&self) -> Result<Self> {
+        let options = SampleOptions { choices: Choices::IfPresent, alternatives: None };
+        arrange(&self.data, &self.table, &options)
+    }
+}
+
 fn check_layout(data: &DataSpec, options: &SampleOptions) -> Result<()> {
     let (key, problem, help) = if data.lacks_choice {
         return Ok(());

@@ -10,8 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::arrange::arrange;
-use super::{Choices, Sample, SampleOptions};
+use super::{Choices, Sample};
 use crate::error::{Error, Result};
 use crate::spec::expression::number_text;
 use crate::spec::{DataSpec, Expr, Formula, Function, RuleKind, SamplingSpec, Scope, Spec};
@@ -119,12 +118,6 @@ impl Sample {
     /// How its offers were drawn, unless they are all that are available.
     pub(crate) fn sampling(&self) -> Option<&SamplingSpec> {
         self.data.sample.as_ref().filter(|_| self.reads == Choices::Required)
-    }
-
-    /// The tasks of its table with all of their available alternatives, and without weights.
-    pub(in crate::design) fn unsampled(&self) -> Result<Self> {
-        let options = SampleOptions { choices: Choices::IfPresent, alternatives: None };
-        arrange(&self.data, &self.table, &options)
     }
 
     /// What that adds to each utility.
