@@ -169,7 +169,8 @@ bootstrap <- function(fit, replicates = 200, derive = NULL, seed = 1, executor =
 #'
 #' @inheritParams validate
 #' @param to `"apollo"` or `"biogeme"`.
-#' @param data The file that the script reads; by default the fit's. A fit from a data frame needs one.
+#' @param data The file that the script reads; by default the fit's. A fit from a data frame needs a name
+#'   for a new CSV file, to which the frame is written with all of its digits.
 #' @param draws The draws for each person in a mixed model.
 #' @return The text of a script that starts at the estimates.
 #' @examples
@@ -177,5 +178,8 @@ bootstrap <- function(fit, replicates = 200, derive = NULL, seed = 1, executor =
 #' cat(export(fit, "apollo"))
 #' @export
 export <- function(fit, to, data = NULL, draws = NULL, out = NULL) {
+  if (!is.null(data) && !is_path(data)) abort("argument `data`: name the CSV file that the script is to read")
+  frame <- attr(fit, "source")$tables[["data"]]
+  if (!is.null(data) && is.data.frame(frame) && !file.exists(data)) write_exactly(frame, data)
   run("export", list(results = I(fit_json(fit)), to = to, file = expanded(data), draws = draws, out = out))$object$text
 }

@@ -1,6 +1,9 @@
 # The functions that start from a model, a search or a table.
 
 as_spec <- function(model) {
+  if (inherits(model, "formula")) {
+    abort("a model is a file, its text or a list, not a formula\n  help: vignette(\"electio\") translates mlogit's")
+  }
   if (!is.character(model) || anyNA(model)) return(model)
   if (length(model) == 1 && !grepl("\n", model, useBytes = TRUE)) expanded(model) else paste(model, collapse = "\n")
 }
@@ -42,7 +45,8 @@ converged <- function(result) {
 #' @section Factors:
 #' A factor that is multiplied, as in `b * region`, or that is among `covariates`, gets a parameter for each level but
 #' the first. An attribute that is a factor, and an ordered outcome that is an ordered factor, need no `levels`.
-#' Elsewhere a factor is its labels.
+#' A candidate of a search that is a factor holds categories, with the first level as its `reference`. Elsewhere a
+#' factor is its labels, which arithmetic reads as numbers. Levels that differ only in case are one, as in a file.
 #'
 #' @return A [result][electio_result] of class `electio_fit`, which has R's usual [methods][electio_fit]. Without a
 #'   proper maximum there is an error of class `electio_estimation_error`.
@@ -148,7 +152,10 @@ search <- search_models
 #' head(simulated$data)
 #' @export
 simulate_choices <- function(model, data = NULL, seed = NULL, out = NULL, threads = NULL) {
-  run_models("simulate", list(model), data, list(seed = seed, out = out, threads = threads), whole = TRUE)
+  options <- list(seed = seed, out = out, threads = threads)
+  simulated <- run_models("simulate", list(model), data, options, whole = TRUE)
+  simulated$data <- with_given_types(simulated$data, as_tables(data)[["data"]])
+  simulated
 }
 
 #' @rdname simulate_choices

@@ -22,7 +22,8 @@
 #' @param sweep An attribute to vary: `"price"`, `"price=1..3"` or `list(price = c(1, 2, 4))`.
 #' @param of The product in which to vary it; by default the first.
 #' @param ... Nothing. A misspelt argument is an error.
-#' @return A [result][electio_result] with the `shares`, and each task's `probabilities` as a data frame.
+#' @return A [result][electio_result] with the `shares`, and each task's `probabilities` as a data frame. It has
+#'   the tasks that `keep` leaves, in the order of the data. In wide data `task` is the number of the row.
 #' @examples
 #' fit <- estimate(system.file("examples", "commute.toml", package = "electio"))
 #' head(predict(fit)$probabilities)
@@ -34,7 +35,9 @@ predict.electio_fit <- function(object, newdata = NULL, ..., data = newdata, kee
                                 first_choice = FALSE, by = NULL, sweep = NULL, of = NULL, out = NULL, threads = NULL,
                                 progress = TRUE) {
   if (...length() > 0) {
-    abort(paste0("predict() has no argument `", c(...names(), "")[1], "`\n  help: see ?predict.electio_fit"))
+    name <- c(...names(), "")[1]
+    problem <- if (nzchar(name)) paste0("has no argument `", name, "`") else "needs names for all but `newdata`"
+    abort(paste0("predict() ", problem, "\n  help: see ?predict.electio_fit"))
   }
   if (!is.null(newdata) && !missing(data)) abort("`newdata` and `data` are the same argument")
   if (length(replace) > 0 && !is.null(products)) abort("`replace` cannot be used with `products`")
@@ -46,7 +49,11 @@ predict.electio_fit <- function(object, newdata = NULL, ..., data = newdata, kee
     out = out, threads = threads
   )
   products <- tables %||% native_data(as_tables(products, "products"))
-  analyse("predict", object, data, options, products = products, progress = progress)
+  prediction <- analyse("predict", object, data, options, products = products, progress = progress)
+  given <- (if (is.null(data)) attr(object, "source")$tables else as_tables(data))[["data"]]
+  ids <- intersect(unlist(ids), names(given))
+  prediction$probabilities <- with_given_types(prediction$probabilities, given, ids)
+  prediction
 }
 
 # Values with names as "name=value".

@@ -78,3 +78,28 @@ factors_of <- function(tables) {
   }
   I(unname(Map(describe, names(columns), columns)))
 }
+
+# Gives the columns of a result the types of those that they came from, so that factors stay factors and ids still join.
+with_given_types <- function(frame, given, names = intersect(base::names(frame), base::names(given))) {
+  for (name in if (is.data.frame(given)) names) {
+    values <- frame[[name]]
+    known <- unique(given[[name]])
+    if (!is.factor(known) && !is.character(known) && !is.logical(known)) next
+    labels <- as.character(known)
+    places <- match(values, if (is.numeric(values)) suppressWarnings(as.numeric(labels)) else labels, incomparables = NA)
+    if (identical(is.na(places), is.na(values))) frame[[name]] <- known[places]
+  }
+  frame
+}
+
+# Writes every digit, which write.csv() does not, so that the file holds the very data of a fit.
+write_exactly <- function(frame, path) {
+  frame <- Filter(function(column) is.atomic(column) && is.null(dim(column)), as.list(frame))
+  is_text <- vapply(frame, function(column) is.character(column) || is.factor(column), NA)
+  in_full <- function(column) {
+    if (inherits(column, "haven_labelled")) column <- without_user_missing(column)
+    if (is.double(column) && !is.object(column)) sprintf("%.17g", column) else column
+  }
+  frame <- data.frame(lapply(frame, in_full), check.names = FALSE)
+  utils::write.csv(frame, path, quote = which(is_text), row.names = FALSE, fileEncoding = "UTF-8")
+}

@@ -17,7 +17,7 @@
 
 \method{vcov}{electio_fit}(object, robust = TRUE, fixed = FALSE, ...)
 
-\method{confint}{electio_fit}(object, parm = names(coef(object)), level = 0.95, ...)
+\method{confint}{electio_fit}(object, parm = names(coef(object)), level = 0.95, robust = TRUE, ...)
 
 \method{logLik}{electio_fit}(object, ...)
 
@@ -25,9 +25,16 @@
 
 \method{nobs}{electio_fit}(object, ...)
 
-\method{summary}{electio_fit}(object, ...)
+\method{summary}{electio_fit}(object, robust = TRUE, ...)
 
-\method{tidy}{electio_fit}(x, conf.int = FALSE, conf.level = 0.95, ...)
+\method{tidy}{electio_fit}(
+  x,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  exponentiate = FALSE,
+  robust = TRUE,
+  ...
+)
 
 \method{glance}{electio_fit}(x, ...)
 }
@@ -45,6 +52,8 @@
 \item{level, conf.level}{The confidence level.}
 
 \item{conf.int}{Add the intervals.}
+
+\item{exponentiate}{Give the exponentials of the estimates and intervals, as odds ratios.}
 }
 \value{
 What the generic gives for other models. \code{tidy()} has a row for each parameter, and \code{glance()} one row.

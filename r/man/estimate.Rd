@@ -42,7 +42,8 @@ Fit a model
 
 A factor that is multiplied, as in \code{b * region}, or that is among \code{covariates}, gets a parameter for each level but
 the first. An attribute that is a factor, and an ordered outcome that is an ordered factor, need no \code{levels}.
-Elsewhere a factor is its labels.
+A candidate of a search that is a factor holds categories, with the first level as its \code{reference}. Elsewhere a
+factor is its labels, which arithmetic reads as numbers. Levels that differ only in case are one, as in a file.
 }
 
 \examples{

@@ -11,7 +11,8 @@ export(fit, to, data = NULL, draws = NULL, out = NULL)
 
 \item{to}{\code{"apollo"} or \code{"biogeme"}.}
 
-\item{data}{The file that the script reads; by default the fit's. A fit from a data frame needs one.}
+\item{data}{The file that the script reads; by default the fit's. A fit from a data frame needs a name
+for a new CSV file, to which the frame is written with all of its digits.}
 
 \item{draws}{The draws for each person in a mixed model.}
 

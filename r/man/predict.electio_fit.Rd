@@ -81,7 +81,8 @@ theirs, and \code{conditional} takes all of a person's choices.}
 \item{progress}{\code{TRUE} shows it after a second, \code{FALSE} does not, and a function is called with each message.}
 }
 \value{
-A \link[=electio_result]{result} with the \code{shares}, and each task's \code{probabilities} as a data frame.
+A \link[=electio_result]{result} with the \code{shares}, and each task's \code{probabilities} as a data frame. It has
+the tasks that \code{keep} leaves, in the order of the data. In wide data \code{task} is the number of the row.
 }
 \description{
 Forecast market shares, and each task's probabilities and logsum

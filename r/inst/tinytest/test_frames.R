@@ -55,3 +55,27 @@ richer <- predict(fit, replace = list(people = transform(people, income = income
 expect_equal(richer$shares, predict(fit, set = c(income = "income * 2"))$shares)
 
 expect_error(estimate(logit(), as.matrix(trips)), "not a data frame", class = "electio_input_error")
+
+# Predictions line up with the user's rows, and ids keep their text.
+shuffled <- transform(trips, person = sprintf("%04d", person))[order(trips$noise), ]
+rows <- predict(estimate(logit(), shuffled), ids = "person")$probabilities
+expect_identical(rows$person, shuffled$person)
+expect_identical(rows$choice, shuffled$choice)
+
+# A factor with numbers for labels holds categories under another name, in a search and after a simulation.
+banded <- transform(trips, band = factor(findInterval(age, c(35, 50)), c(2, 0, 1)))
+renamed <- c(logit("g * group"), list(variables = list(group = "band")))
+expect_equal(coef(estimate(renamed, banded)), coef(estimate(logit("g * band"), banded)))
+space$candidates$band <- list(values = "band", required = TRUE, transforms = "dummies")
+recommended <- function() search_models(space, banded, models = 3)$recommended$model_text
+expect_true(grepl("dummies(band, '2')", recommended(), fixed = TRUE))
+space$candidates$band$transforms <- NULL
+expect_true(grepl("band, '2'|band (==|>=)", recommended()))
+truth <- logit()
+truth$coefficients[] <- list(list(start = -0.1))
+expect_identical(simulate_choices(truth, banded)$data$band, banded$band)
+
+# A script reads a file with every digit of the frame.
+hours <- transform(ordered, time_bus = time_bus / 60)
+script <- export(estimate(logit("g * region"), hours), "apollo", file <- tempfile(fileext = ".csv"))
+expect_true(grepl(basename(file), script, fixed = TRUE))

@@ -43,3 +43,13 @@ invisible(dev.off())
 
 page <- knitr::knit(text = c("```{r, echo = FALSE}", "report(fit)", "```"), quiet = TRUE, envir = environment())
 expect_true(grepl("{=html}", page, fixed = TRUE) && grepl("<table", page))
+
+# Classical errors reach every method, and an option that does nothing is named.
+plain <- estimate(logit(), trips)
+errors <- sqrt(diag(vcov(plain, robust = FALSE)))
+expect_equal(coef(summary(plain, robust = FALSE))[, "Std. Error"], errors)
+odds <- tidy(plain, conf.int = TRUE, exponentiate = TRUE, robust = FALSE)
+expect_equal(odds$conf.high, unname(exp(coef(plain) + qnorm(0.975) * errors)))
+expect_warning(vcov(plain, type = "classical"), "type")
+expect_error(fitted(plain), "predict", class = "electio_input_error")
+expect_error(estimate(choice ~ time, trips), "vignette", class = "electio_input_error")

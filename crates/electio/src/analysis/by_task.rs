@@ -27,6 +27,8 @@ impl ByTask<'_> {
     }
 
     /// The table: the columns `ids` of the data, the model's own ids, any choice, and then `columns`.
+    ///
+    /// Its tasks are in the order of the data, not by person, since users put it beside their own rows.
     pub fn table(&self, ids: Columns, columns: Columns) -> Result<Table> {
         let sample = &self.base().sample;
         let is_given = |name: &str| ids.iter().any(|(own, _)| same_text(own, name));
@@ -44,7 +46,11 @@ impl ByTask<'_> {
             ))
             .with_help("rename the column in the data"));
         }
-        Ok(Table::from_columns("probabilities", ids.into_iter().chain(own).chain(columns).collect())?)
+        let table =
+            Table::from_columns("probabilities", ids.into_iter().chain(own).chain(columns).collect())?;
+        let mut order: Vec<usize> = (0..sample.tasks()).collect();
+        order.sort_by_cached_key(|&task| sample.rows(task).iter().min().copied());
+        Ok(if order.is_sorted() { table } else { table.select_rows(&order) })
     }
 
     /// Each task's cell in some columns or variables, each of which must be the same throughout a task.

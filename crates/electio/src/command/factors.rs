@@ -17,7 +17,8 @@ pub(super) struct Factor {
     ordered: bool,
 }
 
-/// Lists the levels of attributes and ordered answers that are factors, and makes dummies of other factors.
+/// Lists the levels of attributes and ordered answers that are factors, gives candidates their reference, and makes
+/// dummies of other factors.
 pub(super) fn spell_out(root: &mut Value, factors: &[Factor]) {
     if factors.is_empty() {
         return;
@@ -26,12 +27,16 @@ pub(super) fn spell_out(root: &mut Value, factors: &[Factor]) {
     let factors = Factors {
         all: factors,
         alternatives: keys("alternatives").collect(),
-        declared: keys("variables").chain(keys("coefficients")).collect(),
+        coefficients: keys("coefficients").collect(),
+        variables: keys("variables").map(|name| (name.clone(), parse(&root["variables"][&name]))).collect(),
     };
     for (section, content) in root.as_object_mut().into_iter().flatten() {
         for (name, entry) in content.as_object_mut().into_iter().flatten() {
+            if section == "candidates" {
+                factors.set_reference(entry);
+            }
             let levels = match section.as_str() {
-                "attributes" => factors.of_attribute(name, entry),
+                "attributes" => factors.of_values(&entry["values"], Some(name)),
                 "outcomes" => factors.of_outcome(name, entry),
                 _ => Vec::new(),
             };
@@ -50,8 +55,8 @@ pub(super) fn spell_out(root: &mut Value, factors: &[Factor]) {
 struct Factors<'a> {
     all: &'a [Factor],
     alternatives: Vec<String>,
-    /// The names that hide a column.
-    declared: Vec<String>,
+    coefficients: Vec<String>,
+    variables: Vec<(String, Option<Expr>)>,
 }
 
 impl Factors<'_> {
@@ -59,10 +64,16 @@ impl Factors<'_> {
     fn named_by(&self, expression: &Expr) -> Vec<&Factor> {
         let find = |expression: &Expr| {
             let Expr::Name(name) = expression else { return None };
+            // A variable that only renames a factor is that factor, and any other hides a column.
+            let name = match self.variables.iter().find(|(own, _)| own == name) {
+                Some((_, Some(Expr::Name(column)))) => column,
+                Some(_) => return None,
+                None => name,
+            };
             let is_alike = |own: &&Factor| Table::is_wanted(name, Some(std::slice::from_ref(&own.name)));
             let found =
                 self.all.iter().find(|own| own.name == *name).or_else(|| self.all.iter().find(is_alike));
-            found.filter(|_| !self.declared.contains(name))
+            found.filter(|_| !self.coefficients.contains(name))
         };
         if expression.mentions_alternative() {
             self.alternatives.iter().filter_map(|own| find(&expression.for_alternative(own))).collect()
@@ -71,9 +82,20 @@ impl Factors<'_> {
         }
     }
 
-    fn of_attribute(&self, name: &str, entry: &Value) -> Vec<String> {
-        let values: Vec<Expr> = match &entry["values"] {
-            Value::Null => vec![Expr::name(name)],
+    /// A candidate that is a factor holds categories, unless it lists other forms.
+    fn set_reference(&self, candidate: &mut Value) {
+        let forms = &candidate["transforms"];
+        let has_dummies = forms.is_null() || items(forms).iter().any(|own| own == "dummies");
+        let base = self.of_values(&candidate["values"], None).into_iter().next().filter(|_| has_dummies);
+        if let Some((candidate, base)) = candidate.as_object_mut().zip(base) {
+            candidate.entry("reference").or_insert(base.into());
+        }
+    }
+
+    /// The levels of a key `values`, which is by default the column `name`.
+    fn of_values(&self, values: &Value, name: Option<&str>) -> Vec<String> {
+        let values: Vec<Expr> = match values {
+            Value::Null => name.map(Expr::name).into_iter().collect(),
             Value::Object(each) => each.values().filter_map(parse).collect(),
             one => parse(one).into_iter().collect(),
         };

@@ -199,7 +199,7 @@ impl Request {
             Some(Data::File(path)) => fit.read_main(Some(path))?,
             None if fit.record.data_path.is_none() && self.form == Form::Object => {
                 return Err(Error::input(
-                    "this fit was estimated on a data frame, which is not saved or pickled",
+                    "this fit was estimated on a data frame, which is not stored with it",
                 )
                 .with_help("pass the frame as `data`"));
             }

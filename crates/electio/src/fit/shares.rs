@@ -77,7 +77,7 @@ impl Fit {
     pub(crate) fn rebuild(&self, spec: &Spec, table: &Table) -> Result<(Sample, Design)> {
         if !self.has_fingerprint_of(spec, table) {
             return Err(Error::input(format!("{} does not hold the data that were fitted", table.source()))
-                .with_help("name the original data, or estimate the model again"));
+                .with_help("name the original data, with all of their digits, or estimate the model again"));
         }
         let sample = Sample::new(&spec.data, table, &SampleOptions::default())?;
         let design = Design::new(spec, &sample)?;

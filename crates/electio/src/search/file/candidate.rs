@@ -17,7 +17,7 @@ keywords! {
         Log = "log",
         /// With one estimated power for all alternatives.
         BoxCox = "box-cox",
-        /// A coefficient for each category but the commonest.
+        /// A coefficient for each category but the base.
         Dummies = "dummies",
         /// A slope over part of its range.
         Piecewise = "piecewise",
@@ -128,14 +128,24 @@ pub struct CandidateSpec {
     pub required_interactions: Vec<String>,
     /// Where its slope may change, if not at round quantiles.
     pub knots: Option<Vec<f64>>,
+    /// The base of its dummies, if not the commonest category.
+    pub reference: Option<String>,
     /// Whether it stays in the search even if it looks like an outcome of the choice.
     pub is_exogenous: bool,
     /// Its entry under `[attributes]`, if that is where it is declared.
     pub attribute: Option<AttributeSpec>,
 }
 
-const KEYS: [&str; 7] =
-    ["values", "alternatives", "sign", "required", "required_interactions", "knots", "exogenous"];
+const KEYS: [&str; 8] = [
+    "values",
+    "alternatives",
+    "sign",
+    "required",
+    "required_interactions",
+    "knots",
+    "reference",
+    "exogenous",
+];
 const ATTRIBUTE_KEYS: [&str; 7] =
     ["sign", "required", "distributions", "correlated", "interactions", "required_interactions", "exogenous"];
 
@@ -233,6 +243,14 @@ impl CandidateSpec {
         };
         let required = entry.get("required").and_then(|required| required.value().as_bool());
         let labels = |key| entry.each_item(key, Entry::label);
+        let (mut freedom, reference) = (Freedom::read(entry)?, entry.optional("reference", Entry::label)?);
+        if let Some(key) = entry.get("reference") {
+            let transforms = freedom.transforms.get_or_insert(vec![Transform::Dummies, Transform::Levels]);
+            if !transforms.contains(&Transform::Dummies) {
+                let error = key.key_error("`reference` has no effect without dummies");
+                return Err(error.with_help("remove it, or add \"dummies\" to `transforms`"));
+            }
+        }
         Ok(Self {
             name,
             values,
@@ -240,7 +258,8 @@ impl CandidateSpec {
             sign: entry.optional("sign", Entry::keyword)?,
             required: required.unwrap_or(false),
             required_in: if required.is_some() { Vec::new() } else { labels("required")? },
-            freedom: Freedom::read(entry)?,
+            freedom,
+            reference,
             knots: entry.optional("knots", knots)?,
             attribute: None,
             is_exogenous: entry.optional("exogenous", Entry::flag)?.unwrap_or(false),

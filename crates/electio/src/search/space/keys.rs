@@ -8,6 +8,7 @@ use crate::description::find_alternative;
 use crate::error::{Error, Result};
 use crate::search::file::{CandidateSpec, SearchSpec, Sharing, Transform};
 use crate::search::split::Split;
+use crate::spec::expression::Code;
 use crate::spec::{ALL, AttributeSpec, DistributionKind, Expr, Keyword, Sign};
 
 /// With more alternatives than this, a candidate is by default in all or none, and an attribute is generic.
@@ -66,8 +67,14 @@ impl<'a> Keys<'a> {
             }),
             None => Ok(Vec::new()),
         };
-        let (counts, categories): (Vec<usize>, _) =
-            categories.map_err(|error| self.locate(error, "values"))?.into_iter().unzip();
+        let mut categories = categories.map_err(|error| self.locate(error, "values"))?;
+        if let Some(reference) = &own.reference {
+            let base = Code::new(reference);
+            let place = categories.iter().position(|(_, label)| base.matches(&Code::new(label).cell()));
+            let absent = || self.error("reference", "has no such category", "name one that the data have");
+            categories[..=place.ok_or_else(absent)?].rotate_right(1);
+        }
+        let (counts, categories): (Vec<usize>, _) = categories.into_iter().unzip();
         let least = RARE * counts.iter().sum::<usize>() as f64;
         let telltale = formulas.telltale();
         let datum = (!is_attribute).then(|| values[formulas.representative()?].clone()).flatten();
