@@ -55,11 +55,16 @@ fn write_cell(out: &mut impl Write, column: &Column, row: usize) -> io::Result<(
 }
 
 fn write_text(out: &mut impl Write, text: &str) -> io::Result<()> {
+    out.write_all(spreadsheet_text(text).as_bytes())
+}
+
+/// Text as a cell between commas, semicolons or tabs, which a spreadsheet neither splits nor runs.
+pub fn spreadsheet_text(text: &str) -> String {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number(text);
     let guard = if is_formula { "'" } else { "" };
     if text.contains([',', ';', '\t', '"', '\n', '\r']) || text.starts_with('#') {
-        write!(out, "\"{guard}{}\"", text.replace('"', "\"\""))
+        format!("\"{guard}{}\"", text.replace('"', "\"\""))
     } else {
-        write!(out, "{guard}{text}")
+        format!("{guard}{text}")
     }
 }

@@ -19,6 +19,7 @@ mod wire;
 
 pub use column::{Column, ValueLabels};
 pub use error::TableError;
+pub use export::spreadsheet_text;
 pub use join::{Grain, Link, MAIN, NO_ROW, View};
 pub use read::{FileFormat, ReadOptions};
 pub use table::Table;

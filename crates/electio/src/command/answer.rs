@@ -186,7 +186,7 @@ impl Answer {
     fn grid_json(&self, name: &str, grid: &Grid) -> Value {
         let value = |cell: &Cell| match cell {
             Cell::Empty => Value::Null,
-            Cell::Text(text) => json!(text),
+            Cell::Text(text) | Cell::Labelled { name: text, .. } => json!(text),
             Cell::Number(number, shown) if shown.parse().is_ok_and(|n: i64| n as f64 == *number) => {
                 json!(*number as i64)
             }

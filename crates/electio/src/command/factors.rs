@@ -93,12 +93,13 @@ impl Factors<'_> {
 
     /// Puts dummies in place of each factor that is multiplied, or is a covariate, in the expressions within `value`.
     fn code(&self, value: &mut Value) {
+        let is_label = |key: &str, own: &Value| key == "label" && own.is_string();
         match value {
             Value::Object(entries) => {
                 for (key, own) in entries {
                     if key == "covariates" && !own.is_null() {
                         *own = items(own).iter().flat_map(|covariate| self.indicators(covariate)).collect();
-                    } else {
+                    } else if !is_label(key, own) {
                         self.code(own);
                     }
                 }

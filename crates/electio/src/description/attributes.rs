@@ -54,7 +54,7 @@ impl Attribute {
         let level = |own: &LevelSpec| Level { code: own.code.clone(), label: own.label.clone() };
         Ok(Self {
             name: own.name().to_owned(),
-            label: own.label.clone().unwrap_or_else(|| own.name().to_owned()),
+            label: own.coefficient.label.clone().unwrap_or_else(|| own.name().to_owned()),
             values: values_by_alternative(spec, own, alternatives)?,
             levels: own.levels.iter().map(level).collect(),
             reference: own.reference,

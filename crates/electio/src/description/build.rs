@@ -63,6 +63,7 @@ impl Description {
             Ok(Coefficient {
                 name: item.name.clone(),
                 declared: item.spec.name.clone(),
+                label: item.spec.label.clone(),
                 level: item.level.clone(),
                 role: item.role,
                 distribution: item.spec.distribution.map(|kind| Distribution::new(kind, item.spec.sign)),

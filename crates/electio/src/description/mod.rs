@@ -124,6 +124,9 @@ pub struct Coefficient {
     pub name: String,
     /// The name that the model file declares, which the levels of dummies share.
     pub declared: String,
+    /// The label that the model file gives that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// Its level, if it multiplies dummies.
     pub level: Option<String>,
     /// The part that it plays.

@@ -4,6 +4,11 @@ use super::{Coefficient, Description, Instance, Nonlinear, Parameter, Role, Term
 use crate::spec::Expr;
 
 impl Term {
+    /// Whether it reads no data.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.curve.is_none() && self.data.constant().is_some()
+    }
+
     /// The coefficients that name what regret would compare it as: those that multiply it or, if none does, those in
     /// its curve.
     pub fn attribute(&self) -> &[usize] {

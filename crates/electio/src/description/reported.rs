@@ -40,6 +40,25 @@ impl Description {
         }
         all
     }
+
+    /// The instance that a reported parameter belongs to; of a correlation, the earlier one.
+    pub(crate) fn owner<'a>(&'a self, reported: ReportedParameter<'a>) -> &'a Instance {
+        match reported {
+            ReportedParameter::Parameter(p) => &self.instances[self.parameters[p].instance],
+            ReportedParameter::Deviation(own) | ReportedParameter::Correlation(own, _) => own,
+        }
+    }
+
+    /// The name that the copies of a reported parameter in the latent classes have in common.
+    pub(crate) fn without_class(&self, name: &str, reported: ReportedParameter<'_>) -> String {
+        if let ReportedParameter::Correlation(a, b) = reported {
+            let [a, b] = [a, b].map(|own| &self.coefficients[own.coefficient].name);
+            return format!("corr({a}, {b})");
+        }
+        let class = &self.classes[self.owner(reported).classes[0]];
+        let stem = name.strip_prefix(&class.name).and_then(|rest| rest.strip_prefix('.'));
+        stem.filter(|_| self.classes.len() > 1).unwrap_or(name).to_owned()
+    }
 }
 
 impl ReportedParameter<'_> {

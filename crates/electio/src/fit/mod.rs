@@ -18,6 +18,7 @@ mod normalisation;
 mod orientation;
 mod partworths;
 mod plain;
+mod population;
 mod problem;
 mod quantity;
 mod record;

@@ -11,6 +11,7 @@ use super::result::{Estimate, Fit, RandomCoefficient, Solution};
 use super::{classes, implied};
 use crate::description::{Description, Instance, ReportedParameter, Role};
 use crate::design::{Design, Sample};
+use crate::prediction::class_priors;
 use crate::spec::{Distribution, Keyword, Spec};
 
 /// A correlation this close to ±1 is on its bound. Its gradient is 0 there but for rounding, which would pass for a
@@ -218,8 +219,12 @@ fn locations(design: &Design, instance: &Instance, theta: &[f64]) -> Vec<(f64, f
     if instance.shifts.is_empty() {
         return vec![(theta[instance.location], 1.0)];
     }
-    let total: f64 = design.panel.weights.iter().sum();
-    let shares = design.panel.weights.iter().map(|weight| weight / total);
+    // Covariates may bear on class membership too, so a person counts as far as they belong to the instance's classes.
+    let belonging = |priors: &Vec<f64>| instance.classes.iter().map(|&class| priors[class]).sum::<f64>();
+    let priors = class_priors(design, theta);
+    let weights = design.panel.weights.iter().zip(&priors).map(|(weight, own)| weight * belonging(own));
+    let total: f64 = weights.clone().sum();
+    let shares = weights.map(|weight| weight / total.max(f64::MIN_POSITIVE));
     let mut locations: Vec<(f64, f64)> = design.locations(instance, theta).zip(shares).collect();
     locations.sort_by(|a, b| a.0.total_cmp(&b.0));
     let width = (locations[locations.len() - 1].0 - locations[0].0) / MERGED_LOCATIONS;

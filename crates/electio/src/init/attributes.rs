@@ -190,12 +190,11 @@ pub(super) fn declare(reading: &mut Reading, sample: &Sample) -> Vec<AttributeSp
             None => columns.iter().map(|(own, column)| (own.to_string(), Expr::name(*column))).collect(),
         };
         let levels = all.iter().filter(|_| is_levels).map(level).collect();
-        let (label, reference, coding, is_price) = Default::default();
+        let (reference, coding, is_price) = Default::default();
         found.push(AttributeSpec {
             coefficient: CoefficientSpec::new(&name),
             values,
             levels,
-            label,
             reference,
             coding,
             is_price,

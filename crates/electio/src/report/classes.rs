@@ -4,8 +4,21 @@ use indexmap::IndexMap;
 
 use super::grid::{Cell, Grid};
 use crate::compare::{ComparedFit, Comparison};
-use crate::description::{ReportedParameter, Role};
-use crate::fit::Fit;
+use crate::description::{Instance, ReportedParameter, Role};
+use crate::fit::{Estimate, Fit};
+
+/// A parameter in every class that has it.
+pub(super) struct ParameterRow<'a> {
+    pub name: Cell,
+    pub copies: Vec<ClassCopy<'a>>,
+}
+
+/// A parameter as one class has it, or several share it.
+pub(super) struct ClassCopy<'a> {
+    pub estimate: &'a Estimate,
+    pub instance: &'a Instance,
+    pub reported: ReportedParameter<'a>,
+}
 
 impl Fit {
     /// The latent classes and their sizes.
@@ -22,39 +35,8 @@ impl Fit {
 
     /// The size and the estimates of each latent class in a column, each beside its robust error. Empty for one class.
     pub fn by_class_table(&self) -> Grid {
-        let description = &self.record.description;
         if self.classes.len() < 2 {
             return Grid::default();
-        }
-        let blank = || vec![Cell::Empty; 2 * self.classes.len()];
-        let mut rows: IndexMap<String, Vec<Cell>> = IndexMap::new();
-        rows.insert(
-            "class size".into(),
-            self.classes
-                .iter()
-                .flat_map(|own| [Some(own.share), own.robust_std_error].map(Cell::percent))
-                .collect(),
-        );
-        for (name, reported) in description.reported() {
-            let Some(estimate) = self.parameter(&name) else { continue };
-            let instance = match reported {
-                ReportedParameter::Parameter(p) => &description.instances[description.parameters[p].instance],
-                ReportedParameter::Deviation(own) | ReportedParameter::Correlation(own, _) => own,
-            };
-            let prefix = format!("{}.", description.classes[instance.classes[0]].name);
-            let stem = match name.strip_prefix("corr(") {
-                Some(_) => name.replace(&format!("({prefix}"), "(").replace(&format!(" {prefix}"), " "),
-                None => name.strip_prefix(&prefix).unwrap_or(&name).to_owned(),
-            };
-            let is_membership = description.coefficients[instance.coefficient].role == Role::Membership;
-            let row = rows
-                .entry(if is_membership { format!("membership: {stem}") } else { stem })
-                .or_insert_with(blank);
-            for &class in &instance.classes {
-                row[2 * class] = Cell::significant(estimate.estimate);
-                row[2 * class + 1] =
-                    estimate.note().map_or(Cell::significant(estimate.robust_std_error), Cell::from);
-            }
         }
         let columns = self.classes.iter().flat_map(|own| [own.name.clone(), "s.e.".to_owned()]);
         let mut grid = Grid::new(["parameter".to_owned()].into_iter().chain(columns));
@@ -64,8 +46,36 @@ impl Fit {
                 self.classes.iter().flat_map(|own| [Cell::from(&own.rule), Cell::Empty]),
             );
         }
-        rows.into_iter().for_each(|(name, cells)| grid.push_named(&[&name], cells));
+        let sizes = self.classes.iter().flat_map(|own| [Some(own.share), own.robust_std_error]);
+        grid.push_named(&["class size"], sizes.map(Cell::percent));
+        for ParameterRow { name, copies } in self.parameter_rows() {
+            let mut cells = vec![Cell::Empty; 2 * self.classes.len()];
+            for ClassCopy { estimate, instance, .. } in copies {
+                for &class in &instance.classes {
+                    cells[2 * class] = Cell::significant(estimate.estimate);
+                    cells[2 * class + 1] =
+                        estimate.note().map_or(Cell::significant(estimate.robust_std_error), Cell::from);
+                }
+            }
+            grid.push([name].into_iter().chain(cells));
+        }
         grid.without_empty_columns()
+    }
+
+    /// The reported parameters, each with its copies in the classes.
+    pub(super) fn parameter_rows(&self) -> Vec<ParameterRow<'_>> {
+        let (description, labels) = (&self.record.description, self.labels());
+        let mut rows: IndexMap<String, ParameterRow> = IndexMap::new();
+        for (name, reported) in description.reported() {
+            let Some(estimate) = self.parameter(&name) else { continue };
+            let (instance, stem) = (description.owner(reported), description.without_class(&name, reported));
+            let is_membership = description.coefficients[instance.coefficient].role == Role::Membership;
+            let prefix = if is_membership { "membership: " } else { "" };
+            let [name, label] = [&stem, labels.text(&stem)].map(|own| format!("{prefix}{own}"));
+            let empty = ParameterRow { name: Cell::named(&name, &label), copies: Vec::new() };
+            rows.entry(name).or_insert(empty).copies.push(ClassCopy { estimate, instance, reported });
+        }
+        rows.into_values().collect()
     }
 }
 

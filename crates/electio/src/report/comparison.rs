@@ -5,6 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 
 use super::grid::{Cell, Grid, significant};
+use super::labels::Labels;
 use crate::compare::{ComparedFit, Comparison, ComparisonKind};
 use crate::description::{Parameter, Part};
 use crate::fit::{Estimate, Fit};
@@ -30,44 +31,51 @@ impl Comparison {
         let is_ranked = self.kind != ComparisonKind::Groups;
         let mut grid =
             Grid::new(std::iter::once("").chain(self.models.iter().map(|model| model.name.as_str())));
-        let mut row = |label: &str, cell: &dyn Fn(&ComparedFit) -> Cell| {
+        let mut row = |label: Cell, cell: &dyn Fn(&ComparedFit) -> Cell| {
             let cells: Vec<Cell> = self.models.iter().map(cell).collect();
             if cells.iter().any(|cell| *cell != Cell::Empty) {
-                grid.push_named(&[label], cells);
+                grid.push([label].into_iter().chain(cells));
             }
         };
         if !is_ranked {
-            row("people", &|model| Cell::count(model.fit.persons));
-            row("tasks", &|model| Cell::count(model.fit.tasks));
+            row("people".into(), &|model| Cell::count(model.fit.persons));
+            row("tasks".into(), &|model| Cell::count(model.fit.tasks));
         }
-        row("log-likelihood", &|model| Cell::decimals(model.fit.log_likelihood, 2));
-        row("simulation error", &|model| {
+        row("log-likelihood".into(), &|model| Cell::decimals(model.fit.log_likelihood, 2));
+        row("simulation error".into(), &|model| {
             Cell::decimals(model.fit.mixed.then_some(model.fit.simulation_error), 2)
         });
-        row("parameters", &|model| Cell::count(model.fit.estimated_parameters));
+        row("parameters".into(), &|model| Cell::count(model.fit.estimated_parameters));
         if is_ranked {
-            row("BIC", &|model| Cell::decimals(model.fit.bic, 2));
-            row("BIC above best", &|model| match model.bic_difference {
+            row("BIC".into(), &|model| Cell::decimals(model.fit.bic, 2));
+            row("BIC above best".into(), &|model| match model.bic_difference {
                 Some(difference) if model.within_error => {
                     Cell::Number(difference, format!("~{difference:.2}"))
                 }
                 Some(difference) => Cell::decimals(difference, 2),
                 None => Cell::from("no maximum"),
             });
-            row("relative time", &|model| Cell::decimals(model.relative_time, 1));
+            row("relative time".into(), &|model| Cell::decimals(model.relative_time, 1));
         } else {
-            row("adjusted ρ²", &|model| match model.fit.converged {
+            row("adjusted ρ²".into(), &|model| match model.fit.converged {
                 true => Cell::decimals(model.fit.adjusted_rho_squared, 3),
                 false => Cell::from("no maximum"),
             });
         }
 
+        let labels: Vec<Labels> = self.models.iter().map(|model| model.fit.labels()).collect();
+        let labelled = |name: &str| {
+            Cell::named(
+                name,
+                labels.iter().map(|own| own.text(name)).find(|label| *label != name).unwrap_or(name),
+            )
+        };
         for name in self.parameter_rows() {
             let find = |model: &ComparedFit| {
                 model.fit.parameters.iter().find(|parameter| row_name(&model.fit, parameter) == name).cloned()
             };
-            row(name, &|model| Cell::significant(find(model).map(|parameter| parameter.estimate)));
-            row("", &|model| match find(model) {
+            row(labelled(name), &|model| Cell::significant(find(model).map(|parameter| parameter.estimate)));
+            row("".into(), &|model| match find(model) {
                 Some(Estimate { t_ratio: Some(t), .. }) => Cell::Number(t, format!("({t:.2})")),
                 other => other.and_then(|parameter| parameter.note()).map_or(Cell::Empty, Cell::from),
             });
@@ -130,9 +138,8 @@ impl Comparison {
 
     /// What to conclude, and what to know about each fit.
     pub fn notes(&self) -> Vec<String> {
-        let on_tasks = if self.kind == ComparisonKind::Classes { " on tasks" } else { "" };
-        let mut notes =
-            Vec::from_iter(self.best().map(|best| format!("Lowest BIC{on_tasks}: {}.", best.name)));
+        let mut notes = self.lead_notes();
+        notes.extend(self.gains_note());
         notes.extend(self.class_count_notes());
         match &self.swait_louviere {
             Some(test) => notes.push(test.conclusion()),

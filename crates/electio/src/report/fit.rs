@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::grid::{Cell, Grid, significant};
+use super::labels::Labels;
 use crate::fit::{Calibration, Estimate, Fit};
 use crate::spec::{BestWorst, DataSpec, Family, Keyword, RuleKind};
 
@@ -19,14 +20,16 @@ pub(super) const IMPLIED: &str = "implied";
 
 /// Estimates and their tests, with either their intervals or their classical errors.
 pub(super) fn parameters_table<'a>(
+    fit: &Fit,
     heading: &'static str,
     parameters: impl Iterator<Item = &'a Estimate>,
     has_intervals: bool,
 ) -> Grid {
+    let labels = fit.labels();
     Grid::of_records(parameters.map(|parameter| {
         let interval = parameter.interval().filter(|_| has_intervals);
         [
-            (heading, Cell::from(&parameter.name)),
+            (heading, labels.cell(&parameter.name)),
             ("estimate", Cell::significant(parameter.estimate)),
             ("std. error", Cell::significant(parameter.std_error.filter(|_| !has_intervals))),
             ("robust error", Cell::significant(parameter.robust_std_error)),
@@ -41,6 +44,10 @@ pub(super) fn parameters_table<'a>(
 }
 
 impl Fit {
+    pub(super) fn labels(&self) -> Labels {
+        Labels::new(&self.record.description)
+    }
+
     /// The kind of model, in words.
     pub fn title(&self) -> String {
         let name = |rule| match rule {
@@ -118,19 +125,20 @@ impl Fit {
 
     /// The estimates, their errors and their tests.
     pub fn estimates_table(&self) -> Grid {
-        parameters_table("parameter", self.parameters.iter(), false)
+        parameters_table(self, "parameter", self.parameters.iter(), false)
     }
 
     /// The same for the figures that follow from them, such as the last share of a cross-nested alternative.
     pub fn implied_table(&self) -> Grid {
-        parameters_table(IMPLIED, self.implied.iter(), false)
+        parameters_table(self, IMPLIED, self.implied.iter(), false)
     }
 
     /// What the parameters of each random coefficient imply.
     pub fn distributions_table(&self) -> Grid {
+        let labels = self.labels();
         Grid::of_records(self.random_coefficients.iter().map(|random| {
             [
-                ("coefficient", Cell::from(&random.name)),
+                ("coefficient", labels.cell(&random.name)),
                 ("distribution", Cell::from(&random.distribution)),
                 ("mean", Cell::significant(random.mean)),
                 ("median", Cell::significant(random.median)),

@@ -12,11 +12,23 @@ pub enum Cell {
     Empty,
     /// Words, which may come from a user's file.
     Text(String),
+    /// A name, which terminals and programs get, with the label that a page shows.
+    Labelled {
+        /// The name.
+        name: String,
+        /// Its label.
+        label: String,
+    },
     /// A number, and how it is shown to people.
     Number(f64, String),
 }
 
 impl Cell {
+    /// A name with its label, which may be the name itself.
+    pub(super) fn named(name: &str, label: &str) -> Self {
+        if name == label { name.into() } else { Self::Labelled { name: name.into(), label: label.into() } }
+    }
+
     /// A number with this many decimals. `None` and NaN give an empty cell.
     pub fn decimals(value: impl Into<Option<f64>>, decimals: usize) -> Self {
         Self::shown(value.into(), |value| format!("{value:.decimals$}"))
@@ -49,13 +61,28 @@ impl Cell {
         Self::Number(value, show(if is_zero { 0.0 } else { value }))
     }
 
-    /// The cell as people see it.
+    /// The cell as a terminal shows it.
     pub fn text(&self) -> &str {
         match self {
             Self::Empty => "",
-            Self::Text(text) | Self::Number(_, text) => text,
+            Self::Text(text) | Self::Labelled { name: text, .. } | Self::Number(_, text) => text,
         }
     }
+
+    /// The same with a label in place of a name.
+    pub(super) fn label(&self) -> &str {
+        if let Self::Labelled { label, .. } = self { label } else { self.text() }
+    }
+
+    /// The cell as a page shows it.
+    pub(super) fn typeset(&self) -> String {
+        if let Self::Number(_, shown) = self { with_minus(shown) } else { self.label().to_owned() }
+    }
+}
+
+/// A number with a true minus sign in place of the hyphen.
+pub(super) fn with_minus(number: &str) -> String {
+    number.replace('-', "−")
 }
 
 impl<T: Into<String>> From<T> for Cell {
@@ -145,7 +172,8 @@ impl Grid {
             .collect()
     }
 
-    /// Comma-separated values, with numbers in full. Text that a spreadsheet would run stays text.
+    /// Comma-separated values, with numbers in full. Text that a spreadsheet would run stays text. Labels follow in a
+    /// last column.
     pub fn to_csv(&self) -> String {
         let column = |(i, name): (usize, &String)| {
             let full = |row: &Vec<Cell>| {
@@ -154,8 +182,16 @@ impl Grid {
             let cells: Vec<String> = self.rows.iter().map(full).collect();
             (name.clone(), Column::from_text(cells.iter().map(|cell| Some(cell.as_str()))))
         };
+        let labels = |i: usize| {
+            let has_any = self.rows.iter().any(|row| matches!(row[i], Cell::Labelled { .. }));
+            has_any.then(|| {
+                ("label".to_owned(), Column::from_text(self.rows.iter().map(|row| Some(row[i].label()))))
+            })
+        };
+        let columns =
+            self.header.iter().enumerate().map(column).chain((0..self.header.len()).filter_map(labels));
         let mut bytes = Vec::new();
-        let table = Table::from_columns("results", self.header.iter().enumerate().map(column).collect());
+        let table = Table::from_columns("results", columns.collect());
         table.expect("the columns are equally long").write_csv(&mut bytes).expect("memory takes every write");
         String::from_utf8_lossy(&bytes).into_owned()
     }

@@ -55,6 +55,7 @@ impl Markup {
                 '<' => escaped += "&lt;",
                 '>' => escaped += "&gt;",
                 '"' => escaped += "&quot;",
+                '\t' => escaped += "&#9;",
                 '\n' => escaped += "&#10;",
                 // XML has no way to write these.
                 '\0'..='\u{1f}' | '\u{fffe}' | '\u{ffff}' => escaped.push(' '),

@@ -7,11 +7,15 @@ mod classes;
 mod comparison;
 mod fit;
 mod formats;
+mod gains;
 mod grid;
+mod labels;
+mod lines;
 mod markup;
 mod page;
 mod pages;
 mod plot;
+mod ranking;
 mod search;
 mod subgroups;
 

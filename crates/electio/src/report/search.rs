@@ -100,7 +100,7 @@ impl SearchResult {
             let estimate = self.fit.parameter(&effect.parameter)?;
             let text = |text: &str| if text.is_empty() { Cell::Empty } else { Cell::from(text) };
             Some([
-                ("variable", text(&effect.variable)),
+                ("variable", self.labelled(&effect.variable)),
                 ("alternatives", text(&effect.alternatives)),
                 ("form", text(&effect.form)),
                 ("class", text(effect.class.as_deref().unwrap_or_default())),
@@ -129,7 +129,7 @@ impl SearchResult {
 
     /// The recommended model's decisions and other common ones, with their share of the near-best models.
     pub fn decisions_table(&self) -> Grid {
-        decisions_table(self.decisions.iter().filter(|one| one.recommended || one.share >= NOTABLE_SHARE))
+        self.table_of(self.decisions.iter().filter(|one| one.recommended || one.share >= NOTABLE_SHARE))
     }
 
     /// The same for the few on which those models are most divided.
@@ -139,25 +139,39 @@ impl SearchResult {
         open.sort_by(|a, b| (a.share - 0.5).abs().total_cmp(&(b.share - 0.5).abs()));
         open.truncate(MOST_SHOWN);
         open.sort_by(|a, b| b.share.total_cmp(&a.share));
-        decisions_table(open.into_iter())
+        self.table_of(open.into_iter())
     }
 
     /// What [`Self::decisions_table`] counts.
     pub fn decisions_caption(&self) -> String {
+        format!("Decisions of the {}", self.near_best_text())
+    }
+
+    pub(super) fn near_best_text(&self) -> String {
         let criterion = Objective::criterion(&self.objectives).label();
         let models =
-            if self.near_best == 1 { "only model".to_owned() } else { format!("{} models", self.near_best) };
-        format!("Decisions of the {models} within {} of the best {criterion}", Self::NEAR_BEST)
+            if self.near_best == 1 { "one model".to_owned() } else { format!("{} models", self.near_best) };
+        format!("{models} within {} of the best {criterion}", Self::NEAR_BEST)
     }
-}
 
-fn decisions_table<'a>(decisions: impl Iterator<Item = &'a Decision>) -> Grid {
-    let mut grid = Grid::new(["decision", "share", "recommended"]);
-    for decision in decisions {
-        let made = if decision.recommended { "yes" } else { "no" };
-        grid.push_named(&[&decision.name], [Cell::percent(decision.share), Cell::from(made)]);
+    /// A variable, or a decision that starts with one, with its label.
+    pub(super) fn labelled(&self, text: &str) -> Cell {
+        let label = self.labels.iter().find_map(|(name, label)| {
+            let rest =
+                text.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with([':', '[']))?;
+            Some(format!("{label}{rest}"))
+        });
+        Cell::named(text, label.as_deref().unwrap_or(text))
     }
-    grid
+
+    fn table_of<'a>(&self, decisions: impl Iterator<Item = &'a Decision>) -> Grid {
+        let mut grid = Grid::new(["decision", "share", "recommended"]);
+        for decision in decisions {
+            let made = if decision.recommended { "yes" } else { "no" };
+            grid.push([self.labelled(&decision.name), Cell::percent(decision.share), Cell::from(made)]);
+        }
+        grid
+    }
 }
 
 impl Member {

@@ -1,6 +1,6 @@
 //! From the trials and refits of a search to its result.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 
@@ -80,6 +80,7 @@ pub fn conclude<'a>(
         notes,
         effects: variables::effects(&evaluator.space, specification, &fit),
         shapes: variables::shapes(&evaluator.space, specification, &estimates),
+        labels: labels(evaluator),
         fit,
         refit,
         rule_comparison: evaluator.compare_rules(&by_rule, &reported),
@@ -118,6 +119,11 @@ fn history(evaluator: &Evaluator, archive: &Archive) -> Vec<Scored> {
         })
     };
     numbers.into_iter().filter_map(scored).collect()
+}
+
+fn labels(evaluator: &Evaluator) -> BTreeMap<String, String> {
+    let attributes = evaluator.space.candidates.iter().filter_map(|own| own.attribute.as_ref());
+    attributes.filter_map(|own| Some((own.name().to_owned(), own.coefficient.label.clone()?))).collect()
 }
 
 fn count_losses(archive: &Archive) -> (usize, Dropped) {
@@ -196,7 +202,7 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
         let (number, name) =
             (finalists.number(archive, &lucky.trial.specification), archive.settings.criterion().label());
         notes.push(format!(
-            "Model {number} has {name} {:.1}, but is not on the front: it gains no more than luck would by its further knots, levels, groups or partners, or it lacks a constant.",
+            "Model {number} has {name} {:.1} as screened, but is not on the front: it gains no more than luck would by its further knots, levels, groups or partners, or it lacks a constant.",
             lucky.criterion
         ));
     }
@@ -206,9 +212,10 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
     }
     for random in &front[chosen].fit.random_coefficients {
         if let Some(share) = random.share_wrong_sign.filter(|&share| share >= 0.01) {
-            let (name, percent) = (&random.name, 100.0 * share);
+            let (name, percent, whom) =
+                (&random.name, 100.0 * share, front[chosen].fit.population(random).words);
             notes.push(format!(
-                "The mean of `{name}` has its declared sign, but {percent:.0}% of people lie on the other side; to rule that out, allow only \"fixed\" and \"lognormal\" `distributions`."
+                "The mean of `{name}` has its declared sign, but {percent:.0}% of {whom} lie on the other side; to rule that out, allow only \"fixed\" and \"lognormal\" `distributions`."
             ));
         }
     }

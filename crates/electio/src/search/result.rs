@@ -1,5 +1,7 @@
 //! What a search reports.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::file::{Method, Objective};
@@ -54,6 +56,9 @@ pub struct SearchResult {
     /// Its effects that are not straight lines.
     #[serde(default)]
     pub shapes: Vec<Shape>,
+    /// The label of each attribute that has one, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
     /// The benchmark models, on the same split.
     pub benchmarks: Vec<Member>,
     /// The front of the first memory, as positions in `history`.
@@ -191,7 +196,7 @@ pub struct Member {
     pub scored: Scored,
     /// The simulation error of its log-likelihood.
     pub simulation_error: f64,
-    /// The sampling error of the validation people's shares, in the units of the MAE.
+    /// The standard error of the MAE, from the sampling of the validation people.
     pub mae_error: Option<f64>,
     /// The MAE of the test people.
     pub test_mae: Option<f64>,

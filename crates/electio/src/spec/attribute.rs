@@ -34,12 +34,10 @@ pub struct LevelSpec {
 /// One entry of `[attributes]`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AttributeSpec {
-    /// Its coefficient, which has the attribute's name. In an expression that name means the data.
+    /// Its coefficient, which has the attribute's name and label. In an expression that name means the data.
     pub coefficient: CoefficientSpec,
     /// Its data in each alternative named, or in [`ALL`].
     pub values: Vec<(String, Expr)>,
-    /// What tables and figures call it; else its name.
-    pub label: Option<String>,
     /// Its levels; none for an amount.
     pub levels: Vec<LevelSpec>,
     /// The level that has no parameter.
@@ -50,7 +48,7 @@ pub struct AttributeSpec {
     pub is_price: bool,
 }
 
-const KEYS: [&str; 6] = ["values", "label", "levels", "reference", "coding", "price"];
+const KEYS: [&str; 5] = ["values", "levels", "reference", "coding", "price"];
 
 impl AttributeSpec {
     /// Its name.
@@ -130,7 +128,6 @@ impl AttributeSpec {
             |own: &Entry<'_>| find_level(&own.label()?, &levels).map_err(|error| own.locate(error));
         Ok(Self {
             values,
-            label: entry.optional("label", Entry::label)?,
             reference: entry.optional("reference", reference)?.unwrap_or(0),
             coding: entry.optional("coding", Entry::keyword)?.unwrap_or_default(),
             levels,
@@ -153,7 +150,7 @@ impl AttributeSpec {
         };
         let own = InlineTable::default()
             .with("values", values)
-            .with("label", self.label.as_ref())
+            .with("label", self.coefficient.label.as_ref())
             .with("levels", (!self.levels.is_empty()).then_some(levels))
             .with("reference", (self.reference > 0).then(|| &self.levels[self.reference].label))
             .with("coding", (self.coding != LevelCoding::Dummy).then(|| self.coding.name()))

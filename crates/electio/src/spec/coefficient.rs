@@ -4,7 +4,7 @@ use super::distribution::{DistributionKind, Sign};
 use super::document::Entry;
 use super::expression::Expr;
 use super::keyword::{Keyword, keywords};
-use super::write::{InlineTable, ToToml};
+use super::write::{InlineTable, ToToml, TomlWriter};
 use crate::error::{Problems, Result, did_you_mean};
 
 keywords! {
@@ -35,6 +35,8 @@ pub struct Values {
 pub struct CoefficientSpec {
     /// Its name.
     pub name: String,
+    /// What tables and figures call it; else its name.
+    pub label: Option<String>,
     /// Its distribution, if it is random.
     pub distribution: Option<DistributionKind>,
     /// Whether it is drawn anew in each task.
@@ -55,8 +57,8 @@ pub struct CoefficientSpec {
     pub shared: bool,
 }
 
-pub(super) const KEYS: [&str; 9] =
-    ["distribution", "per", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
+pub(super) const KEYS: [&str; 10] =
+    ["label", "distribution", "per", "start", "fixed", "sign", "lower", "upper", "covariates", "shared"];
 
 impl CoefficientSpec {
     /// A coefficient that is the same for everyone and has no settings.
@@ -106,7 +108,8 @@ impl CoefficientSpec {
         let read = |entry: &Entry<'_>| {
             let name = format!("{prefix}{}", entry.key());
             let is_dotted = entry.value().as_object().is_some_and(|map| {
-                let is_part = |key: &str| did_you_mean(key, KEYS).is_none();
+                // A label is never a table, so `public.cable = {}` is no slip for one.
+                let is_part = |key: &str| did_you_mean(key, KEYS).is_none_or(|own| own == "label");
                 !map.is_empty() && map.iter().all(|(key, value)| value.is_object() && is_part(key))
             });
             if is_dotted {
@@ -142,6 +145,7 @@ impl CoefficientSpec {
         };
         Ok(Self {
             name,
+            label: entry.optional("label", Entry::label)?.filter(|label| !label.is_empty()),
             distribution,
             per_task: entry.optional("per", Entry::keyword)? == Some(Per::Task),
             start: entry.each_item("start", |item| Values::read(item, distribution))?,
@@ -154,6 +158,11 @@ impl CoefficientSpec {
         })
     }
 
+    pub(super) fn write(&self, out: &mut TomlWriter) {
+        out.set(&self.name, self.add_settings(InlineTable::default().with("label", self.label.as_ref())));
+    }
+
+    /// Adds the keys that bear on the estimates.
     pub(super) fn add_settings(&self, table: InlineTable) -> InlineTable {
         let by_class = |all: &[Values]| {
             let mut written: Vec<_> = all.iter().map(|values| values.written(self.distribution)).collect();

@@ -7,7 +7,7 @@ use electio_numerics::normal::{cdf, density};
 use self::DistributionKind::{
     CensoredNormal, Lognormal, NegativeLognormal, Normal, Triangular, TruncatedNormal, Uniform,
 };
-use super::keyword::{Keyword, keywords};
+use super::keyword::keywords;
 
 /// The most standard deviations past its cut at which the moments of a normal do not underflow.
 const DEEPEST_MOMENTS: f64 = 30.0;
@@ -212,19 +212,18 @@ impl Distribution {
         }
     }
 
-    /// Its formula for a reader, from the names of its location and its spread.
-    pub fn in_words(self, location: &str, spread: &str) -> String {
-        let normal = format!("{location} + {spread} · z");
-        let (side, bound) = if self.sign < 0.0 { ("below", "min") } else { ("above", "max") };
+    /// Its formula for a reader: what stands before "location + spread · draw", the letter of the draw, and what follows.
+    pub fn in_words(self) -> [&'static str; 3] {
+        let is_negative = self.sign < 0.0;
         match self.kind {
-            Normal => normal,
-            CensoredNormal => format!("{bound}(0, {normal})"),
-            TruncatedNormal => format!("{normal}, given that it is {side} 0"),
-            Lognormal => format!("exp({normal})"),
-            NegativeLognormal => format!("−exp({normal})"),
-            Uniform | Triangular => {
-                format!("{location} + {spread} · u, with u {} on [−1, 1]", self.kind.name())
-            }
+            Normal => ["", "z", ""],
+            CensoredNormal => [if is_negative { "min(0, " } else { "max(0, " }, "z", ")"],
+            TruncatedNormal if is_negative => ["", "z", ", given that it is below 0"],
+            TruncatedNormal => ["", "z", ", given that it is above 0"],
+            Lognormal => ["exp(", "z", ")"],
+            NegativeLognormal => ["−exp(", "z", ")"],
+            Uniform => ["", "u", ", with u uniform on [−1, 1]"],
+            Triangular => ["", "u", ", with u triangular on [−1, 1]"],
         }
     }
 

@@ -9,11 +9,11 @@ use super::coefficient::CoefficientSpec;
 use super::data::DataSpec;
 use super::document::{Document, Entry};
 use super::draws::DrawSpec;
-use super::expression::Expr;
+use super::expression::{ALTERNATIVE, Expr, same_text};
 use super::keyword::{Keyword, keywords};
 use super::nests::NestSpec;
 use super::outcome::OutcomeSpec;
-use super::write::{InlineTable, TomlWriter};
+use super::write::TomlWriter;
 use crate::error::{Error, Problems, Result};
 
 keywords! {
@@ -219,7 +219,7 @@ impl Spec {
         out.section("utility");
         self.utilities.iter().for_each(|(name, utility)| out.expression(name, utility));
         out.section("coefficients");
-        self.coefficients.iter().for_each(|own| out.set(&own.name, own.add_settings(InlineTable::default())));
+        self.coefficients.iter().for_each(|own| own.write(&mut out));
         self.outcomes.iter().for_each(|outcome| outcome.write(&mut out));
         out.section("model");
         out.optional("rule", (self.rule != RuleKind::Rum).then(|| self.rule.name()));
@@ -286,6 +286,21 @@ impl Spec {
     /// The declaration of a coefficient that expressions can name, which that of an attribute is not.
     pub fn coefficient(&self, name: &str) -> Option<&CoefficientSpec> {
         self.coefficients.iter().find(|coefficient| coefficient.name == name)
+    }
+
+    /// Fills in `{alt}`. `asc_{alt}` finds `asc_car` even if it is the data that name the alternative, as `CAR`.
+    pub(crate) fn for_alternative(&self, utility: &Expr, alternative: &str) -> Expr {
+        let declared = |part: &Expr| {
+            let Expr::Name(pattern) = part else { return None };
+            let (before, after) =
+                pattern.split_once(ALTERNATIVE).filter(|_| !self.data.lists_alternatives())?;
+            let fits = |name: &&String| {
+                let middle = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+                middle.is_some_and(|middle| same_text(middle, alternative))
+            };
+            self.coefficients.iter().map(|coefficient| &coefficient.name).find(fits).map(Expr::name)
+        };
+        utility.replace(&declared).for_alternative(alternative)
     }
 
     /// The coefficients of the attributes, and then those of `[coefficients]`.

@@ -37,12 +37,8 @@ impl Template {
     }
 
     pub fn has_constant(&self) -> bool {
-        self.terms.iter().any(|term| is_constant(term) && term.data.constant() != Some(0.0))
+        self.terms.iter().any(|term| term.is_constant() && term.data.constant() != Some(0.0))
     }
-}
-
-fn is_constant(term: &Term) -> bool {
-    term.curve.is_none() && term.data.constant().is_some()
 }
 
 /// Rewrites a model's expressions over the columns of the products and of the people.
@@ -93,7 +89,7 @@ impl<'a> Translator<'a> {
         let (mut templates, mut constants) = (Vec::new(), Vec::new());
         for &alternative in alternatives {
             let mut template = self.of(alternative)?;
-            constants.push(template.terms.extract_if(.., |term| is_constant(term)).collect::<Vec<_>>());
+            constants.push(template.terms.extract_if(.., |term| term.is_constant()).collect::<Vec<_>>());
             templates.push(template);
         }
         let is_like = |a: &Template, b: &Template| {

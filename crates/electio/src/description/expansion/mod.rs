@@ -10,7 +10,7 @@ pub(super) use self::attributes::values_by_alternative;
 pub(crate) use self::levels::{Coding, Split};
 use crate::error::{Error, Problems, Result, listing};
 use crate::limits;
-use crate::spec::expression::{ALTERNATIVE, Code, misplaced, same_text};
+use crate::spec::expression::{Code, misplaced};
 use crate::spec::{ALL, Expr, Function, Operator, Spec};
 
 /// A coefficient and, if it has levels, one of them.
@@ -122,7 +122,7 @@ impl<'a> Expander<'a> {
             };
             let results = targets.into_iter().map(|target| match target {
                 Target::Alternative(index) => {
-                    self.expand(&self.for_alternative(utility, &alternatives[index]), target, &path)
+                    self.expand(&spec.for_alternative(utility, &alternatives[index]), target, &path)
                 }
                 _ => self.expand(utility, target, &path),
             });
@@ -144,21 +144,6 @@ impl<'a> Expander<'a> {
             }
         }
         problems.finish().map(|()| expansions)
-    }
-
-    /// Fills in `{alt}`. `asc_{alt}` finds `asc_car` even if it is the data that name the alternative, as `CAR`.
-    fn for_alternative(&self, utility: &Expr, alternative: &str) -> Expr {
-        let declared = |part: &Expr| {
-            let Expr::Name(pattern) = part else { return None };
-            let (before, after) =
-                pattern.split_once(ALTERNATIVE).filter(|_| !self.spec.data.lists_alternatives())?;
-            let fits = |name: &&String| {
-                let middle = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
-                middle.is_some_and(|middle| same_text(middle, alternative))
-            };
-            self.spec.coefficients.iter().map(|coefficient| &coefficient.name).find(fits).map(Expr::name)
-        };
-        utility.replace(&declared).for_alternative(alternative)
     }
 
     fn expand(&mut self, expression: &Expr, target: Target, path: &str) -> Result<Expansion> {

@@ -1,5 +1,7 @@
 //! A report: one HTML page that needs no other file, and its figures and tables as files of their own.
 
+mod saving;
+
 use std::fmt::Display;
 
 use super::formats::TableFormat;
@@ -11,6 +13,16 @@ use crate::spec::Keyword;
 
 /// The attribute that records, in a page, the files that were written with it.
 const FILES: &str = "data-files";
+
+/// In a block, so that it adds no name to a page that holds the report.
+const SCRIPT: &str = concat!(
+    "{\n",
+    include_str!("tips.js"),
+    include_str!("saving.js"),
+    include_str!("printing.js"),
+    include_str!("start.js"),
+    "}"
+);
 
 /// A picture with its caption.
 pub(crate) struct Figure {
@@ -107,7 +119,7 @@ impl Report {
 
     fn article(&self) -> Markup {
         let style = tag("style").holding([Markup::literal(include_str!("style.css"))]);
-        let script = tag("script").holding([Markup::literal(include_str!("tips.js"))]);
+        let script = tag("script").holding([Markup::literal(SCRIPT)]);
         let parts = [style].into_iter().chain(self.body.iter().cloned()).chain([script]);
         tag("article").class("electio").holding(parts)
     }
@@ -161,22 +173,24 @@ impl Report {
         pairs: impl IntoIterator<Item = (impl Display, String)>,
     ) {
         let pair = |(label, value)| tag("div").holding([tag("dt").text(label), tag("dd").text(value)]);
-        self.add(tag("dl").class(class).holding(pairs.into_iter().map(pair)));
+        let pairs: Vec<Markup> = pairs.into_iter().map(pair).collect();
+        if !pairs.is_empty() {
+            self.add(tag("dl").class(class).holding(pairs));
+        }
     }
 
     pub(super) fn table(&mut self, name: &'static str, caption: impl Display, grid: Grid) {
-        if let Some((file, table)) = self.register(name, grid) {
+        if let Some((controls, table)) = self.register(name, grid) {
             self.numbered_tables += 1;
-            let caption = captioned("Table", self.numbered_tables, caption, file);
+            let caption = captioned("Table", self.numbered_tables, caption, controls);
             self.add(tag("figure").class("table").holding([caption, table]));
         }
     }
 
     /// A table that is closed until the reader opens it.
     pub(super) fn folded_table(&mut self, name: &'static str, summary: &str, grid: Grid) {
-        if let Some((file, table)) = self.register(name, grid) {
-            let file = tag("p").class("file").text(file);
-            self.add(tag("details").holding([tag("summary").text(summary), file, table]));
+        if let Some((controls, table)) = self.register(name, grid) {
+            self.add(tag("details").holding([tag("summary").text(summary), controls, table]));
         }
     }
 
@@ -189,11 +203,14 @@ impl Report {
     pub(super) fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) {
         let mut row = Vec::new();
         for Figure { name, caption, svg, has_tips } in figures {
-            let hint =
-                "Point at a model, or focus the figure and use the arrow keys, to see its specification.";
-            let tip = has_tips.then(|| tag("p").class("tip").set("aria-live", "polite").text(hint));
-            let caption = captioned("Figure", self.figures.len() + 1, caption, figure_file(&name));
-            row.push(tag("figure").set("id", &name).holding([svg.clone(), caption].into_iter().chain(tip)));
+            let hint = "Point at a model, tap it, or focus the figure and use the arrow keys, to see its specification.";
+            let tips = [
+                tag("p").class("hint").text(hint),
+                tag("p").class("tip").set("aria-live", "polite").text(""),
+            ];
+            let caption = captioned("Figure", self.figures.len() + 1, caption, saving::of_figure());
+            let parts = [svg.clone(), caption].into_iter().chain(tips.into_iter().filter(|_| has_tips));
+            row.push(tag("figure").set("id", &name).holding(parts));
             self.figures.push((figure_file(&name), format!("{svg}\n")));
         }
         if !row.is_empty() {
@@ -201,15 +218,16 @@ impl Report {
         }
     }
 
-    /// Keeps a table to be saved, unless it is empty, and gives the names of its files and its markup.
-    fn register(&mut self, name: &'static str, grid: Grid) -> Option<(String, Markup)> {
+    /// Keeps a table to be saved, unless it is empty, and gives its controls and its markup.
+    fn register(&mut self, name: &'static str, grid: Grid) -> Option<(Markup, Markup)> {
         if grid.rows.is_empty() {
             return None;
         }
         let table = tag("div").class("scroll").set("tabindex", 0).holding([grid.markup()]);
+        let panels = grid.printed_panels().map(|panels| tag("div").class("panels").holding(panels));
         let file = |&(_, format): &_| (table_file(name, format), grid.to_format(format));
         self.tables.extend(TableFormat::WORDS.iter().map(file));
-        Some((format!("tables/{name}.tex, .md, .csv"), table))
+        Some((saving::of_table(name, &grid), [table].into_iter().chain(panels).collect()))
     }
 }
 
@@ -221,10 +239,10 @@ fn with_code(message: &str) -> impl Iterator<Item = Markup> {
     message.split('`').enumerate().map(part)
 }
 
-fn captioned(kind: &str, number: usize, caption: impl Display, file: String) -> Markup {
+fn captioned(kind: &str, number: usize, caption: impl Display, controls: Markup) -> Markup {
     tag("figcaption").holding([
         tag("b").text(format_args!("{kind} {number}.")),
         Markup::text(format_args!(" {caption} ")),
-        tag("span").class("file").text(file),
+        controls,
     ])
 }

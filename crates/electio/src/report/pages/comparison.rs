@@ -2,12 +2,11 @@
 
 use super::{conjoint, fit, formulas, regret};
 use crate::compare::{ComparedFit, Comparison, ComparisonKind};
-use crate::fit::Fit;
-use crate::report::formats::with_minus;
+use crate::report::gains::{Change, Gain};
+use crate::report::grid::with_minus;
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Style};
 use crate::report::{Cell, Grid, Report, Reported};
-use crate::spec::{Keyword, RuleKind};
 
 impl Reported for Comparison {
     const FIGURES: &'static [&'static str] = &["bic", "gains", "regret-function", "partworths", "importance"];
@@ -18,6 +17,7 @@ impl Reported for Comparison {
         "comparison",
         "estimates",
         "willingness",
+        "classes",
         "by-class",
         "partworths",
         "importance",
@@ -37,7 +37,7 @@ impl Reported for Comparison {
         let curves = regret::figure(self.models.iter().map(|model| (model.name.as_str(), &model.fit)));
         report.figures([self.bic_figure(), gains_figure(self.gains()), curves].into_iter().flatten());
         report.folded_table("ranking", "BIC differences as a table", self.ranking_table());
-        report.folded_table("gains", "Gains as a table", gains_table(&self.gains()));
+        report.folded_table("gains", "Gains as a table", self.gains_table());
         if is_ranked {
             report.folded_table("tests", "Tests between the models", self.tests_table());
         } else {
@@ -50,8 +50,13 @@ impl Reported for Comparison {
 
         report.heading("Side by side");
         let caption = match self.kind {
-            ComparisonKind::Classes => "Measures of fit, the smallest class, and the starts that agreed.",
-            _ => "Measures of fit, and estimates with robust t-ratios in brackets.",
+            ComparisonKind::Classes => {
+                "Measures of fit, the smallest class, and the starts that agreed.".to_owned()
+            }
+            _ => fit::with_caveats(
+                "Measures of fit, and estimates with robust t-ratios in brackets.",
+                self.models.iter().map(|own| &own.fit),
+            ),
         };
         report.table("comparison", caption, self.table());
         if !is_ranked {
@@ -65,8 +70,8 @@ impl Reported for Comparison {
         if let Some(best) = self.best() {
             report.heading("The model with the lowest BIC");
             report.paragraph(format_args!("{}: {}.", best.name, best.fit.title()));
+            fit::add_classes(&mut report, &best.fit);
             formulas::add(&mut report, &best.fit);
-            report.table("by-class", "Each latent class, with robust errors.", best.fit.by_class_table());
             conjoint::add(&mut report, best.fit.partworths.as_ref());
         }
         report.heading("To repeat it");
@@ -96,9 +101,6 @@ struct Bar {
     is_mixed: bool,
 }
 
-/// What one change to a model adds to its log-likelihood, with one person's weight as 1, and to its parameters.
-type Gain = (Bar, f64);
-
 impl Comparison {
     /// The ranked models' BIC, with its difference from the lowest. The best comes first.
     fn ranking(&self) -> Vec<(f64, Bar)> {
@@ -124,11 +126,12 @@ impl Comparison {
         let mut grid =
             Grid::new(["model", "parameter", "estimate", "std. error", "robust error", "robust t"]);
         for model in &self.models {
+            let labels = model.fit.labels();
             for parameter in &model.fit.parameters {
                 let numbers = [Some(parameter.estimate), parameter.std_error, parameter.robust_std_error];
                 let t_ratio = Cell::decimals(parameter.t_ratio, 2);
                 let cells = numbers.map(Cell::significant).into_iter().chain([t_ratio]);
-                grid.push_named(&[&model.name, &parameter.name], cells);
+                grid.push_named(&[&model.name], [labels.cell(&parameter.name)].into_iter().chain(cells));
             }
         }
         grid
@@ -142,50 +145,16 @@ impl Comparison {
         (bars.len() > 1)
             .then(|| Figure::new("bic", caption, bar_plot("BIC above the best (points)", &bars, series)))
     }
-
-    /// The gains of each rule over the first, and of mixing, where one model was fitted in all these ways.
-    fn gains(&self) -> Vec<Gain> {
-        let variant = |rule: RuleKind, is_mixed: bool| {
-            let mut converged = self.variants().filter(|(_, fit)| fit.converged);
-            converged.find(|&(own, fit)| own == rule && fit.mixed == is_mixed).map(|(_, fit)| fit)
-        };
-        let mut rules: Vec<_> = self.variants().filter(|(_, fit)| !fit.mixed).map(|(rule, _)| rule).collect();
-        rules.sort_by_key(|&rule| rule != RuleKind::Rum);
-        let mut gains = Vec::new();
-        for (is_mixed, kind) in [(false, "fixed"), (true, "mixed")] {
-            for &rule in rules.iter().skip(1) {
-                let change = format!("{} → {}, {kind}", rules[0].name(), rule.name());
-                gains.extend(gain(change, variant(rules[0], is_mixed), variant(rule, is_mixed)));
-            }
-        }
-        for rule in rules {
-            let change = format!("fixed → mixed, {}", rule.name());
-            gains.extend(gain(change, variant(rule, false), variant(rule, true)));
-        }
-        gains
-    }
-}
-
-fn gain(label: String, from: Option<&Fit>, to: Option<&Fit>) -> Option<Gain> {
-    let (from, to) = (from?, to?);
-    let value = to.unit_log_likelihood() - from.unit_log_likelihood();
-    let error = to.simulation_error.hypot(from.simulation_error) / to.weight_unit;
-    let parameters = to.estimated_parameters as f64 - from.estimated_parameters as f64;
-    Some((Bar { label, value, error, is_mixed: from.mixed != to.mixed }, parameters))
-}
-
-fn gains_table(gains: &[Gain]) -> Grid {
-    let mut grid = Grid::new(["change", "gain in log-likelihood", "simulation error", "added parameters"]);
-    for (bar, parameters) in gains {
-        let cells =
-            [Cell::decimals(bar.value, 2), Cell::decimals(bar.error, 2), Cell::decimals(*parameters, 0)];
-        grid.push_named(&[&bar.label], cells);
-    }
-    grid
 }
 
 fn gains_figure(gains: Vec<Gain>) -> Option<Figure> {
-    let bars: Vec<Bar> = gains.into_iter().map(|(bar, _)| bar).collect();
+    let bar = |Gain { label, value, error, change, .. }| Bar {
+        label,
+        value,
+        error,
+        is_mixed: change == Change::Mixing,
+    };
+    let bars: Vec<Bar> = gains.into_iter().map(bar).collect();
     let caption = "What a change of decision rule adds to the log-likelihood, against what random coefficients \
                    add, ± twice the simulation error.";
     let plot = || bar_plot("gain in log-likelihood (points)", &bars, ["from mixing", "from the rule"]);

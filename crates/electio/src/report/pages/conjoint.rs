@@ -3,16 +3,11 @@
 use crate::analysis::{Forecast, MarketCase, Prediction, Sweep};
 use crate::fit::{AttributeWorth, Partworths, Quantity};
 use crate::report::page::Figure;
-use crate::report::plot::{Axis, Plot, Style};
+use crate::report::plot::{Axis, Mark, Plot, Style, dot_plot};
 use crate::report::{Illustrated, Report, significant};
 
-/// The gap between the series of two rows, in steps between those of one.
-const GAP: f64 = 2.5;
 /// A demand curve shows so many rivals at most.
 const MOST_RIVALS: usize = 6;
-
-/// A value with its interval.
-type Mark = (f64, Option<[f64; 2]>);
 
 fn mark(quantity: &Quantity, factor: f64) -> Mark {
     (
@@ -34,33 +29,6 @@ pub(super) fn add(report: &mut Report, partworths: Option<&Partworths>) {
     report.table("importance", caption, partworths.attributes_table());
     partworths.notes.iter().for_each(|note| report.note(note));
     report.figures(partworths.figures());
-}
-
-/// A plot of labelled rows, in which each named series has a mark or none. A row without any is a heading.
-fn dot_plot(quantity: &str, labels: Vec<String>, series: &[(&str, Vec<Option<Mark>>)]) -> Plot {
-    let marks = series.iter().flat_map(|(_, marks)| marks.iter().flatten());
-    let values = marks.flat_map(|(value, ends)| ends.iter().flatten().copied().chain([*value])).chain([0.0]);
-    let headings: Vec<usize> =
-        (0..labels.len()).filter(|&row| series.iter().all(|(_, marks)| marks[row].is_none())).collect();
-    let mut plot = Plot::of_rows(Axis::new(quantity, values), labels)
-        .with_headings(headings)
-        .with_room_for(series.len());
-    plot.zero_line();
-    for (index, (name, marks)) in series.iter().enumerate() {
-        let style = Style { size: 3.5, ..Style::series(index) };
-        let last = (series.len() - 1) as f64;
-        let shift = (index as f64 - last / 2.0) / (last + GAP);
-        for (row, (value, ends)) in
-            (0..).map(f64::from).zip(marks).filter_map(|(row, own)| Some((row + shift, (*own)?)))
-        {
-            ends.into_iter().for_each(|ends| plot.interval(style, ends, row));
-            plot.marks(style, [((value, row), String::new())]);
-        }
-        if series.len() > 1 {
-            plot.name_marks(*name, style);
-        }
-    }
-    plot
 }
 
 /// Bars from 0, each with its interval and its value in per cent.

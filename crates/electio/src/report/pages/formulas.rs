@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::description::{Description, Part, Term};
+use super::utilities::{self, BETA};
+use crate::description::{Description, Part, Role, Term};
 use crate::error::listing;
 use crate::fit::Fit;
 use crate::report::Report;
 use crate::report::markup::{Markup, tag};
-use crate::spec::{ALL, BestWorst, CoefficientSpec, Distribution, Expr, Family, Keyword, RuleKind, Spec};
-
-/// What sets the coefficient of an attribute apart from data of the same name.
-const BETA: &str = "β_";
+use crate::spec::{BestWorst, CoefficientSpec, Distribution, Expr, Family, Keyword, RuleKind, Spec};
 
 /// Adds the formulas of a fit's model. Expressions and lists are as its file has them, since the description
 /// multiplies them out and sorts them.
@@ -20,37 +18,20 @@ pub(super) fn add(report: &mut Report, fit: &Fit) {
     let Ok(spec) = fit.record.spec() else { return };
     let description = &fit.record.description;
 
-    let every = if description.opt_outs.is_empty() {
-        "every alternative"
-    } else {
-        "every alternative but an opt-out"
-    };
-    let parts: Vec<(&String, Expr)> = attribute_terms(&spec)
-        .into_iter()
-        .chain(spec.utilities.iter().map(|(key, own)| (key, own.clone())))
-        .collect();
-    let has_common_part = parts.len() > 1;
-    for (nth, (alternative, utility)) in parts.iter().enumerate() {
-        let is_common = alternative.eq_ignore_ascii_case(ALL);
-        let owner = if is_common { every } else { alternative };
-        let follows_attributes = nth >= parts.len() - spec.utilities.len()
-            && !spec.attributes.is_empty()
-            && !spec.data.is_opt_out(alternative);
-        let is_part =
-            if spec.attributes.is_empty() { is_common && has_common_part } else { follows_attributes };
-        let sign = if is_part { "also has" } else { "=" };
-        let text = Markup::text(format_args!(" {sign} {}", typeset(utility)));
+    for (owner, utility) in utilities::in_full(&spec, description) {
+        let text = Markup::text(format_args!(" = {}", typeset(&utility)));
         report.add(formula([tag("i").text("U"), tag("sub").text(owner), text]));
     }
-    let definitions = spec.data.variables.iter().map(|(name, value)| format!("{name} = {}", typeset(value)));
-    let draw = draw_symbol(&spec);
-    let of_attributes = spec.attributes.iter().filter_map(|own| coefficient(&own.coefficient, BETA, &draw));
-    let declared = spec.coefficients.iter().filter_map(|own| coefficient(own, "", &draw));
-    for line in definitions.chain(of_attributes).chain(declared) {
-        report.add(formula([Markup::text(line)]));
-    }
+    let definitions = spec
+        .data
+        .variables
+        .iter()
+        .map(|(name, value)| Markup::text(format_args!("{name} = {}", typeset(value))));
+    let of_attributes = spec.attributes.iter().filter_map(|own| coefficient(&own.coefficient, BETA));
+    let declared = spec.coefficients.iter().filter_map(|own| coefficient(own, ""));
+    definitions.chain(of_attributes).chain(declared).for_each(|line| report.add(formula([line])));
     if fit.mixed {
-        report.paragraph(mixing(&spec, description, &draw));
+        report.paragraph(mixing(&spec, description));
     }
     if !description.lacks_choice {
         add_choice(report, &spec, fit);
@@ -65,6 +46,9 @@ fn add_choice(report: &mut Report, spec: &Spec, fit: &Fit) {
     let rules: BTreeSet<RuleKind> = description.classes.iter().map(|class| class.rule).collect();
     for &rule in rules.iter().filter(|&&rule| rule != RuleKind::Rum) {
         add_regret(report, rule, fit);
+    }
+    if rules.len() > 1 && rules.contains(&RuleKind::Rum) {
+        report.add(formula([Markup::literal("Under rum, <i>V<sub>i</sub></i> = <i>U<sub>i</sub></i>")]));
     }
     let mut value = vec![tag("i").text(if rules == [RuleKind::Rum].into() { "U" } else { "V" })];
     if let Some(scale) = &spec.scale {
@@ -129,10 +113,43 @@ fn add_outcomes(report: &mut Report, spec: &Spec, description: &Description) {
     }
 }
 
-fn add_membership(report: &mut Report, spec: &Spec, description: &Description) {
-    if !spec.classes.is_empty() {
-        report.paragraph("A person belongs to one class for all tasks, with a logit probability in:");
+/// What the latent classes differ in, and what they share.
+fn class_differences(description: &Description) -> String {
+    let classes = &description.classes;
+    let (mut own, mut shared) = (IndexSet::new(), IndexSet::new());
+    for instance in &description.instances {
+        let coefficient = &description.coefficients[instance.coefficient];
+        let users = classes.iter().filter(|class| class.instances[instance.coefficient].is_some());
+        let users: Vec<&str> = users.map(|class| &*class.name).collect();
+        let only = if users.len() < classes.len() {
+            format!(" (only in {})", users.join(", "))
+        } else {
+            String::new()
+        };
+        if coefficient.role != Role::Membership {
+            let list = if instance.classes.len() > 1 { &mut shared } else { &mut own };
+            list.insert(format!("{}{only}", coefficient.declared));
+        }
     }
+    let rules = classes.iter().map(|class| format!("{} follows {}", class.name, class.rule.name()));
+    let has_several_rules = classes.iter().any(|class| class.rule != classes[0].rule);
+    let lists = [
+        ("The classes differ in their rule:", rules.filter(|_| has_several_rules).collect()),
+        ("Each class has its own", own),
+        ("The classes share", shared),
+    ];
+    let sentences = lists.into_iter().filter(|(_, list)| !list.is_empty());
+    sentences.map(|(start, list)| format!("{start} {}. ", Vec::from_iter(list).join(", "))).collect()
+}
+
+fn add_membership(report: &mut Report, spec: &Spec, description: &Description) {
+    if spec.classes.len() < 2 {
+        return;
+    }
+    let differences = class_differences(description);
+    report.paragraph(format_args!(
+        "{differences}A person belongs to one class for all tasks, with a logit probability in:"
+    ));
     for (declared, class) in spec.classes.iter().zip(&description.classes) {
         let constant =
             class.membership.first().map_or("0", |own| &description.parameters[own.parameter].name);
@@ -145,18 +162,6 @@ fn add_membership(report: &mut Report, spec: &Spec, description: &Description) {
     }
 }
 
-/// What the attributes add to all alternatives, and to each that they name.
-fn attribute_terms(spec: &Spec) -> IndexMap<&String, Expr> {
-    let mut terms: IndexMap<&String, Vec<Expr>> = IndexMap::new();
-    for attribute in &spec.attributes {
-        for (key, values) in &attribute.values {
-            let coefficient = Expr::name(format!("{BETA}{}", attribute.name()));
-            terms.entry(key).or_default().push(coefficient.times(attribute.as_factor(values)));
-        }
-    }
-    terms.into_iter().map(|(key, own)| (key, Expr::sum(own))).collect()
-}
-
 fn formula(parts: impl IntoIterator<Item = Markup>) -> Markup {
     tag("p").class("formula").holding(parts)
 }
@@ -167,38 +172,26 @@ fn typeset(expression: &Expr) -> String {
     expression.pieces().iter().map(piece).collect::<Vec<_>>().join(" ")
 }
 
-/// The symbol of a standard normal draw: z, with as many primes as set it apart from the model's own names.
-fn draw_symbol(spec: &Spec) -> String {
-    let expressions = spec.expressions_and_variables();
-    let (names, mut symbol): (BTreeSet<&str>, _) =
-        (expressions.flat_map(Expr::names).collect(), "z".to_owned());
-    while names.contains(symbol.as_str()) {
-        symbol.push('′');
-    }
-    symbol
-}
-
 /// The definition of a coefficient that is more than one parameter.
-fn coefficient(coefficient: &CoefficientSpec, prefix: &str, draw: &str) -> Option<String> {
+fn coefficient(coefficient: &CoefficientSpec, prefix: &str) -> Option<Markup> {
     let name = &coefficient.name;
     let shift = |covariate| format!(" + {name}.{covariate} · ({})", typeset(covariate));
     let shifts: String = coefficient.covariates.iter().map(shift).collect();
     let Some(kind) = coefficient.distribution else {
-        return (!shifts.is_empty()).then(|| format!("a person's {prefix}{name} = {name}{shifts}"));
+        return (!shifts.is_empty())
+            .then(|| Markup::text(format_args!("a person's {prefix}{name} = {name}{shifts}")));
     };
-    let ((location, spread), distribution) = (kind.suffixes(), Distribution::new(kind, coefficient.sign));
-    // The user's text is put in after the symbol, since it may hold a z too.
-    let words = distribution.in_words("\0", "\0").replace('z', draw);
-    let parts = [format!("{name}.{location}{shifts}"), format!("{name}.{spread}"), String::new()];
+    let ((location, spread), [before, draw, after]) =
+        (kind.suffixes(), Distribution::new(kind, coefficient.sign).in_words());
+    let start = format!("{prefix}{name} = {before}{name}.{location}{shifts} + {name}.{spread} · ");
     Some(
-        words
-            .split('\0')
-            .zip(parts)
-            .fold(format!("{prefix}{name} = "), |line, (words, part)| line + words + &part),
+        [Markup::text(start), tag("i").text(draw), tag("sub").text(name), Markup::text(after)]
+            .into_iter()
+            .collect(),
     )
 }
 
-fn mixing(spec: &Spec, description: &Description, draw: &str) -> String {
+fn mixing(spec: &Spec, description: &Description) -> String {
     let unit = if spec.data.person.is_some() { "person" } else { "task" };
     // Every row of a Cholesky factor starts with the same draw.
     let mut blocks: IndexMap<usize, IndexSet<&str>> = IndexMap::new();
@@ -206,6 +199,14 @@ fn mixing(spec: &Spec, description: &Description, draw: &str) -> String {
         let first = &description.instances[description.instances[own.instance].spread[0].on];
         blocks.entry(first.coefficient).or_default().insert(&description.coefficient_of(own).name);
     }
+    blocks.retain(|_, block| block.len() > 1);
+    let random = || description.coefficients.iter().filter(|own| own.distribution.is_some());
+    let independence = match random().count() {
+        _ if !blocks.is_empty() => " Any other two are independent.",
+        1 => "",
+        _ => " The draws are independent.",
+    };
+    let levels = if random().any(|own| own.level.is_some()) { ", and each of its levels," } else { "" };
     let sentence = |block| format!(" Those of {} are correlated.", Vec::from_iter(block).join(", "));
     let per_task = Vec::from_iter(
         description.coefficients.iter().filter(|own| own.per_task).map(|own| own.name.as_str()),
@@ -216,7 +217,7 @@ fn mixing(spec: &Spec, description: &Description, draw: &str) -> String {
         format!(", but {} anew in each task", per_task.join(", "))
     };
     format!(
-        "Each random coefficient is drawn once for each {unit}{but}; {draw} is standard normal.{}",
+        "Each random coefficient{levels} has a draw of its own, made once for each {unit}{but}; every z is standard normal.{}{independence}",
         blocks.into_values().map(sentence).collect::<String>()
     )
 }

@@ -2,12 +2,15 @@
 
 mod comparison;
 mod conjoint;
+mod distributions;
 mod fit;
 mod formulas;
+mod intervals;
 mod nesting;
 mod outcomes;
 mod regret;
 mod search;
+mod utilities;
 
 use super::{Grid, Report};
 

@@ -1,6 +1,6 @@
 //! An axis that ends on round numbers.
 
-use crate::report::formats::with_minus;
+use crate::report::grid::with_minus;
 
 /// The range is cut into about this many steps.
 const STEPS: f64 = 5.0;

@@ -1,26 +1,20 @@
 //! What surrounds the data of a plot: margins, grid, labels and legend.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use std::convert::identity;
 
-use super::style::{FAINT, INK, MUTED, Style};
+use super::rows::{Row, Rows};
+use super::style::{FAINT, MUTED, Style};
+use super::text::{LINE_HEIGHT, WIDTH, block, canvas, halo, length, lines, longest, text};
 use super::{Axis, Picture, Plot, Point};
-use crate::report::markup::{Markup, Tag, tag};
+use crate::report::markup::{Markup, tag};
 
-/// Half a laptop's page or one column of a journal, and still legible on a phone.
-pub(super) const WIDTH: f64 = 460.0;
 const PLOT_HEIGHT: f64 = 240.0;
-const ROW_HEIGHT: f64 = 26.0;
-const SERIES_HEIGHT: f64 = 7.5;
 const TOP: f64 = 12.0;
 const RIGHT: f64 = WIDTH - 24.0;
-const FONT_SIZE: f64 = 13.0;
-/// The width of an average character.
-const CHARACTER: f64 = 7.0;
-const LONGEST_LABEL: usize = 28;
 
 pub(super) enum Vertical {
     Numbers(Axis),
-    Rows(Vec<String>),
+    Rows(Rows),
 }
 
 /// An entry of the legend.
@@ -32,12 +26,7 @@ pub(super) struct Key {
 
 impl Plot {
     pub(super) fn framed(x: Axis, y: Vertical) -> Self {
-        let (margin, height) = match &y {
-            Vertical::Numbers(_) => (34.0, PLOT_HEIGHT),
-            Vertical::Rows(labels) => (16.0, ROW_HEIGHT * labels.len() as f64),
-        };
-        let widest = y.ticks().iter().map(|(_, label)| length(label)).fold(3.0 * CHARACTER, f64::max);
-        let (left, bottom) = ((margin + widest).round(), TOP + height);
+        let (left, bottom) = (y.margin().round(), TOP + y.height());
         Self {
             x,
             y,
@@ -45,15 +34,9 @@ impl Plot {
             bottom,
             layers: Vec::new(),
             legend: Vec::new(),
-            headings: Vec::new(),
+            marked: Vec::new(),
             has_tips: false,
         }
-    }
-
-    /// The same with rows high enough for so many series. Nothing may have been drawn yet.
-    pub fn with_room_for(self, series: usize) -> Self {
-        let stretch = (SERIES_HEIGHT * (series as f64 + 1.5) / ROW_HEIGHT).max(1.0);
-        Self { bottom: TOP + stretch * (self.bottom - TOP), ..self }
     }
 
     /// A point in the picture, or `None` if it is off the axes.
@@ -70,18 +53,8 @@ impl Plot {
         self.layers.extend(is_inside.then(|| rule((x, TOP), (x, self.bottom), MUTED)));
     }
 
-    /// A few words beside a point, on the side that has more room.
-    pub fn label(&mut self, point: Point, words: &str) {
-        let Some((x, y)) = self.place(point) else { return };
-        let words = shortened(words, LONGEST_LABEL);
-        let (x, anchor) =
-            if x + 10.0 + length(&words) < WIDTH { (x + 9.0, "start") } else { (x - 9.0, "end") };
-        let halo = text((x, y + 4.0), anchor).set("stroke", "#ffffff").set("stroke-width", 3);
-        let label = halo.set("paint-order", "stroke").set("font-size", 12).set("pointer-events", "none");
-        self.layers.push(label.text(words));
-    }
-
-    fn horizontal_axis(&self) -> Markup {
+    /// The axis, and where it ends.
+    fn horizontal_axis(&self) -> (Markup, f64) {
         let ticks = self.x.ticks();
         let room = (RIGHT - self.left) / (ticks.len() - 1).max(1) as f64;
         let is_crowded = ticks.iter().any(|(_, label)| length(label) + 6.0 > room);
@@ -95,31 +68,36 @@ impl Plot {
             }
         }
         parts.push(rule((self.left, self.bottom), (RIGHT, self.bottom), MUTED));
-        let label = shortened(&self.x.label, 62);
-        let middle = ((self.left + RIGHT) / 2.0).min(WIDTH - 4.0 - length(&label) / 2.0);
-        parts.push(text((middle, self.bottom + 39.0), "middle").text(label));
-        parts.into_iter().collect()
+        let label = lines(&self.x.label, WIDTH - 16.0);
+        let middle = ((self.left + RIGHT) / 2.0).min(WIDTH - 8.0 - longest(&label) / 2.0);
+        let height = LINE_HEIGHT * label.len() as f64;
+        parts.push(block(&label, (middle, self.bottom + 27.0 + height / 2.0), "middle", identity));
+        (parts.into_iter().collect(), self.bottom + 35.0 + height)
     }
 
     fn vertical_axis(&self) -> Markup {
-        let mut parts = Vec::new();
-        for (value, label) in self.y.ticks() {
-            let y = TOP + self.y.depth(value) * (self.bottom - TOP);
-            let is_numeric = matches!(self.y, Vertical::Numbers(_));
-            parts.extend(is_numeric.then(|| rule((self.left - 4.0, y), (RIGHT, y), FAINT)));
-            if self.headings.contains(&(value as usize)) {
-                parts.push(rule((4.0, y - 9.0), (RIGHT, y - 9.0), FAINT));
-                parts.push(text((4.0, y + 7.0), "start").set("font-weight", "bold").text(label));
-                continue;
+        match &self.y {
+            Vertical::Numbers(axis) => {
+                let tick = |(value, label): (f64, String)| {
+                    let y = TOP + self.y.depth(value) * PLOT_HEIGHT;
+                    let label = text((self.left - 9.0, y + 4.5), "end").set("fill", MUTED).text(label);
+                    [rule((self.left - 4.0, y), (RIGHT, y), FAINT), label]
+                };
+                let turned =
+                    text((-(TOP + self.bottom) / 2.0, 14.0), "middle").set("transform", "rotate(-90)");
+                axis.ticks().into_iter().flat_map(tick).chain([turned.text(&axis.label)]).collect()
             }
-            let colour = if is_numeric { MUTED } else { INK };
-            parts.push(text((self.left - 9.0, y + 4.5), "end").set("fill", colour).text(label));
+            Vertical::Rows(rows) => rows.all.iter().map(|row| self.row_label(row)).collect(),
         }
-        if let Vertical::Numbers(axis) = &self.y {
-            let turned = text((-(TOP + self.bottom) / 2.0, 14.0), "middle").set("transform", "rotate(-90)");
-            parts.push(turned.text(&axis.label));
+    }
+
+    fn row_label(&self, Row { lines, is_heading, top, middle }: &Row) -> Markup {
+        if !is_heading {
+            return block(lines, (self.left - 9.0, TOP + middle), "end", identity);
         }
-        parts.into_iter().collect()
+        let heading =
+            block(lines, (4.0, TOP + middle + 2.5), "start", |text| halo(text).set("font-weight", "bold"));
+        [rule((4.0, TOP + top + 4.0), (RIGHT, TOP + top + 4.0), FAINT), heading].into_iter().collect()
     }
 }
 
@@ -129,48 +107,43 @@ impl Picture for Plot {
     }
 
     fn finish(self, description: &str) -> Markup {
-        let (legend, height) = legend(&self.legend, self.bottom + 50.0);
-        let frame = [self.vertical_axis(), self.horizontal_axis(), legend];
-        let role = if self.has_tips { "group" } else { "img" };
-        canvas((WIDTH, height), role, description, frame.into_iter().chain(self.layers))
+        let (horizontal, end) = self.horizontal_axis();
+        let (legend, height) = legend(&self.legend, end);
+        // A heading may reach into the plot, and then lies over its lines.
+        let is_of_rows = matches!(self.y, Vertical::Rows(_));
+        let (vertical, role) = (self.vertical_axis(), if self.has_tips { "group" } else { "img" });
+        let mut parts = [vec![horizontal, legend], self.layers].concat();
+        parts.insert(if is_of_rows { parts.len() } else { 0 }, vertical);
+        canvas((WIDTH, height), role, description, parts.into_iter())
     }
 }
 
-/// An SVG element with these parts on white paper. A page gives one that is wider than a plot a row of its own.
-pub(super) fn canvas(
-    (width, height): Point,
-    role: &'static str,
-    description: &str,
-    parts: impl Iterator<Item = Markup>,
-) -> Markup {
-    let paper = tag("rect").set("width", width).set("height", height).set("fill", "#ffffff").empty();
-    let svg = if width > WIDTH { tag("svg").class("wide") } else { tag("svg") };
-    svg.set("role", role)
-        .set("aria-label", description)
-        .set("xmlns", "http://www.w3.org/2000/svg")
-        .set("viewBox", format_args!("0 0 {width} {height}"))
-        .set("width", width)
-        .set("height", height)
-        .set("font-family", "Helvetica, Arial, sans-serif")
-        .set("font-size", FONT_SIZE)
-        .set("fill", INK)
-        .holding([paper].into_iter().chain(parts))
-}
-
 impl Vertical {
+    fn height(&self) -> f64 {
+        match self {
+            Self::Numbers(_) => PLOT_HEIGHT,
+            Self::Rows(rows) => rows.height,
+        }
+    }
+
     /// Where a value lies, from 0 at the top to 1 at the bottom.
     fn depth(&self, value: f64) -> f64 {
         match self {
             Self::Numbers(axis) => 1.0 - axis.fraction(value),
-            Self::Rows(labels) => (value + 0.5) / labels.len() as f64,
+            Self::Rows(rows) => rows.depth(value) / rows.height,
         }
     }
 
-    fn ticks(&self) -> Vec<(f64, String)> {
+    /// The room that its words take to the left of the plot.
+    fn margin(&self) -> f64 {
+        let widest = |all: Vec<f64>| all.into_iter().fold(length("000"), f64::max);
         match self {
-            Self::Numbers(axis) => axis.ticks(),
-            Self::Rows(labels) => {
-                (0..).map(f64::from).zip(labels.iter().map(|label| shortened(label, LONGEST_LABEL))).collect()
+            Self::Numbers(axis) => {
+                32.0 + widest(axis.ticks().iter().map(|(_, label)| length(label)).collect())
+            }
+            Self::Rows(rows) => {
+                let labelled = rows.all.iter().filter(|row| !row.is_heading);
+                18.0 + widest(labelled.map(|row| longest(&row.lines)).collect())
             }
         }
     }
@@ -178,52 +151,27 @@ impl Vertical {
 
 /// The keys in as many lines as they need from `top` down, and where they end.
 fn legend(keys: &[Key], top: f64) -> (Markup, f64) {
-    let (mut x, mut y, mut parts) = (12.0, top + 12.0, Vec::new());
+    let (mut x, mut line_top, mut bottom, mut parts) = (12.0, top, top, Vec::new());
     for Key { name, style, is_line } in keys {
-        let (name, sample) = (shortened(name, 56), if *is_line { 26.0 } else { 12.0 });
-        let width = sample + 6.0 + 0.92 * length(&name);
-        if x > 12.0 && x + width > WIDTH {
-            (x, y) = (12.0, y + 20.0);
+        let (name, sample) = (lines(name, WIDTH - 60.0), if *is_line { 26.0 } else { 12.0 });
+        let (width, height) = (sample + 6.0 + longest(&name), LINE_HEIGHT * name.len() as f64 + 5.0);
+        if x > 12.0 && x + width > WIDTH - 4.0 {
+            (x, line_top) = (12.0, bottom);
         }
+        let y = line_top + height / 2.0 + 2.0;
         let key = if *is_line {
             style.paint_line(tag("path").set("d", format_args!("M{x:.1} {y}h{sample}")))
         } else {
             let outline = Style { size: style.size.clamp(4.0, 6.0), ..*style }.outline(x + 6.0, y);
             style.paint_marks(tag("path").set("d", outline))
         };
-        parts.extend([key.empty(), text((x + sample + 6.0, y + 4.5), "start").text(name)]);
-        x += width + 14.0;
+        parts.extend([key.empty(), block(&name, (x + sample + 6.0, y), "start", identity)]);
+        (x, bottom) = (x + width + 14.0, bottom.max(line_top + height));
     }
-    (parts.into_iter().collect(), if keys.is_empty() { top } else { y + 14.0 })
+    (parts.into_iter().collect(), if keys.is_empty() { top } else { bottom + 6.0 })
 }
 
-fn rule(from: Point, to: Point, colour: &'static str) -> Markup {
+pub(super) fn rule(from: Point, to: Point, colour: &'static str) -> Markup {
     let path = format!("M{:.1} {:.1}L{:.1} {:.1}", from.0, from.1, to.0, to.1);
     tag("path").set("d", path).set("stroke", colour).empty()
-}
-
-pub(super) fn text((x, y): Point, anchor: &'static str) -> Tag {
-    tag("text").set("x", format_args!("{x:.1}")).set("y", format_args!("{y:.1}")).set("text-anchor", anchor)
-}
-
-pub(super) fn length(text: &str) -> f64 {
-    let broad = text.matches(['m', 'w', 'M', 'W']).count();
-    CHARACTER * (text.width() as f64 + 0.75 * broad as f64)
-}
-
-/// Text of at most this width. It loses its middle, since names tend to differ at their ends.
-pub(super) fn shortened(text: &str, most: usize) -> String {
-    if text.width() <= most {
-        return text.to_owned();
-    }
-    let half = |characters: &mut dyn Iterator<Item = char>| {
-        let mut used = 0;
-        let fits = |character: &char| {
-            used += character.width().unwrap_or(1);
-            2 * used < most
-        };
-        characters.take_while(fits).collect::<Vec<char>>()
-    };
-    let (head, tail) = (half(&mut text.chars()), half(&mut text.chars().rev()));
-    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }

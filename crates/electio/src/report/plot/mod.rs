@@ -1,13 +1,19 @@
 //! Plots as SVG that needs no style sheet, so that a saved figure looks as it does in the report.
 
+mod annotation;
 mod axis;
+mod dots;
 mod frame;
 mod network;
+mod rows;
 mod style;
+mod text;
 
 pub(super) use self::axis::Axis;
+pub(super) use self::dots::{Mark, dot_plot};
 use self::frame::{Key, Vertical};
 pub(super) use self::network::{Leaf, Network, Node};
+use self::rows::Rows;
 pub(super) use self::style::{Shape, Style};
 use super::markup::{Markup, tag};
 
@@ -40,8 +46,8 @@ pub(super) struct Plot {
     bottom: f64,
     layers: Vec<Markup>,
     legend: Vec<Key>,
-    /// The rows that head those below them.
-    headings: Vec<usize>,
+    /// Where its marks are in the picture.
+    marked: Vec<Point>,
     has_tips: bool,
 }
 
@@ -53,12 +59,7 @@ impl Plot {
 
     /// A plot with one labelled row for each item.
     pub fn of_rows(x: Axis, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::framed(x, Vertical::Rows(labels.into_iter().map(Into::into).collect()))
-    }
-
-    /// The same, with these rows as headings of those below them.
-    pub fn with_headings(self, headings: Vec<usize>) -> Self {
-        Self { headings, ..self }
+        Self::framed(x, Vertical::Rows(Rows::new(labels.into_iter().map(|label| (label.into(), false)), 1)))
     }
 
     /// Adds a series of marks to the legend.
@@ -117,6 +118,7 @@ impl Plot {
         let (mut marks, mut plain) = (Vec::new(), String::new());
         for (point, tip) in points {
             let Some((x, y)) = self.place(point) else { continue };
+            self.marked.push((x, y));
             if tip.is_empty() {
                 plain += &style.outline(x, y);
             } else {

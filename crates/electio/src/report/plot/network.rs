@@ -1,7 +1,7 @@
 //! A network drawn from left to right: a root, boxes in columns, and labelled leaves in rows.
 
-use super::frame::{WIDTH, canvas, length, shortened, text};
 use super::style::{INK, MUTED, Style};
+use super::text::{WIDTH, canvas, length, text};
 use super::{Picture, Point};
 use crate::report::markup::{Markup, tag};
 
@@ -17,8 +17,6 @@ const CLEARANCE: f64 = 5.0;
 const BEND: f64 = 30.0;
 /// The room in which several links into a leaf meet.
 const JOIN: f64 = 12.0;
-const LONGEST_TITLE: usize = 28;
-const LONGEST_LEAF: usize = 44;
 
 /// The boxes, each after those within it, and the leaves from top to bottom.
 pub(in crate::report) struct Network {
@@ -73,15 +71,14 @@ impl Network {
 
         let mut widths = vec![length("root")];
         for (index, node) in self.nodes.iter().enumerate().filter(|&(index, _)| node_y[index].is_some()) {
-            let (depth, title) = (self.depth(Some(index)), shortened(&node.title, LONGEST_TITLE));
+            let (depth, title) = (self.depth(Some(index)), &node.title);
             widths.resize(widths.len().max(depth + 1), 0.0);
-            widths[depth] = widths[depth].max(length(&title).max(length(&node.detail)) + 2.0 * BOX_PADDING);
+            widths[depth] = widths[depth].max(length(title).max(length(&node.detail)) + 2.0 * BOX_PADDING);
         }
         let labels = self.leaves.iter().flat_map(|leaf| &leaf.links).map(|(_, label)| length(label));
         let label_width = labels.fold(0.0, f64::max) + JOIN;
         let lines = self.leaves.iter().flat_map(|leaf| &leaf.lines);
-        let leaf_width =
-            lines.map(|line| length(&shortened(line, LONGEST_LEAF))).fold(0.0, f64::max) + MARGIN;
+        let leaf_width = lines.map(|line| length(line)).fold(0.0, f64::max) + MARGIN;
         let taken = 2.0 * MARGIN + widths.iter().sum::<f64>() + label_width + leaf_width;
         let bend = ((WIDTH - taken) / widths.len() as f64).max(BEND);
         let (mut columns, mut x) = (Vec::new(), MARGIN);
@@ -160,7 +157,7 @@ impl Network {
                 .set("fill", "#eef6fb")
                 .set("stroke", Style::series(0).colour)
                 .empty(),
-            text(((left + right) / 2.0, y - 3.0), "middle").text(shortened(title, LONGEST_TITLE)),
+            text(((left + right) / 2.0, y - 3.0), "middle").text(title),
             text(((left + right) / 2.0, y + 13.0), "middle").set("font-size", 12).text(detail),
         ];
         Some((stroke(&self.bend(layout, *parent, y), MUTED), tag("g").holding(parts)))
@@ -183,9 +180,7 @@ impl Network {
         parts.push(dot((x, y)));
         for (index, line) in leaf.lines.iter().enumerate() {
             let place = text((x + 8.0, line_y(index, leaf.lines.len()) + 4.5), "start");
-            parts.push(
-                place.set("fill", if index == 0 { INK } else { MUTED }).text(shortened(line, LONGEST_LEAF)),
-            );
+            parts.push(place.set("fill", if index == 0 { INK } else { MUTED }).text(line));
         }
         (links.into_iter().collect(), tag("g").holding(parts))
     }

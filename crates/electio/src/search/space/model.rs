@@ -160,6 +160,7 @@ impl Space {
             _ => term.interactions.is_empty(),
         };
         let coefficient = CoefficientSpec {
+            label: attribute.as_ref().and_then(|own| own.coefficient.label.clone()),
             distribution: term.distribution,
             sign: sign.filter(|_| takes_sign),
             covariates: self.covariates(term),

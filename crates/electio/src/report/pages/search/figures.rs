@@ -1,17 +1,18 @@
-//! The figures of a search: its front, all its models, its progress, its shapes and its decisions.
+//! The figures of a search: its front, all its models, its progress and its shapes.
 
 use std::collections::HashMap;
 
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Point, Shape, Style};
-use crate::search::{self, Decision, Kind, Objective, Scored, SearchResult};
+use crate::search::{self, Kind, Objective, Scored, SearchResult};
 use crate::spec::Keyword;
 
-/// The decisions in one figure, and the number of figures.
-const DECISION_ROWS: usize = 18;
-const DECISION_FIGURES: usize = 2;
 /// The most models of one kind in a figure. Each carries its specification, and more would make a page of many megabytes.
 const MOST_OF_A_KIND: usize = 10_000;
+
+/// What a model's figures come from: the quick fit that every model gets, or the accurate one of a finalist.
+const SCREENED: &str = "screened";
+const REFITTED: &str = "refitted";
 
 /// Two objectives as the axes of a plot.
 #[derive(Clone, Copy)]
@@ -36,8 +37,14 @@ impl Plane {
     }
 
     /// A named series of marks, unless there are none.
-    fn series<'a>(self, plot: &mut Plot, name: &str, style: Style, models: impl Iterator<Item = &'a Scored>) {
-        let marks: Vec<_> = models.map(|model| (self.point(model), tip(model))).collect();
+    fn series<'a>(
+        self,
+        plot: &mut Plot,
+        [name, accuracy]: [&str; 2],
+        style: Style,
+        models: impl Iterator<Item = &'a Scored>,
+    ) {
+        let marks: Vec<_> = models.map(|model| (self.point(model), tip(model, accuracy))).collect();
         if !marks.is_empty() {
             plot.marks(style, marks);
             plot.name_marks(name, style);
@@ -70,12 +77,12 @@ fn axis<'a>(objective: Objective, models: impl Iterator<Item = &'a Scored>) -> A
     if objective == Objective::Parameters { axis.of_counts() } else { axis }
 }
 
-fn tip(model: &Scored) -> String {
+fn tip(model: &Scored, accuracy: &str) -> String {
     let title = if model.number == 0 { "Benchmark".to_owned() } else { format!("Model {}", model.number) };
     let figures = model.figures;
     let mae = figures.mae.map(|mae| format!(", MAE {mae:.2}")).unwrap_or_default();
     format!(
-        "{title}: BIC {:.1}{mae}, {} parameters, {} {}\n{}",
+        "{title}: BIC {:.1}{mae} ({accuracy}), {} parameters, {} {}\n{}",
         figures.bic,
         figures.parameters,
         model.kind.name(),
@@ -92,18 +99,20 @@ pub(super) fn front(search: &SearchResult) -> Figure {
     let mut plot = plane.plot(first().chain(last()).chain(benchmarks()));
     plane.staircase(&mut plot, Style::REFERENCE, first());
     plane.staircase(&mut plot, Style::series(0), last());
-    plane.series(&mut plot, "first front", Style::REFERENCE, first());
-    plane.series(&mut plot, "final front", Style::series(0), last());
+    plane.series(&mut plot, ["first front, screened", SCREENED], Style::REFERENCE, first());
+    plane.series(&mut plot, ["final front, refitted", REFITTED], Style::series(0), last());
     let ring = Style { size: 8.0, is_hollow: true, shape: Shape::Circle, ..Style::series(6) };
     plot.marks(ring, [(plane.point(&search.recommended.scored), String::new())]);
     plot.name_marks("recommended", ring);
     let triangle = Style { shape: Shape::Triangle, size: 5.0, ..Style::series(1) };
-    plane.series(&mut plot, "benchmark", triangle, benchmarks());
-    for benchmark in &search.benchmarks {
-        plot.label(plane.point(&benchmark.scored), &benchmark.label());
-    }
-    let benchmarks = if search.benchmarks.is_empty() { "" } else { " and the benchmarks" };
-    let caption = format!("The final front, with the front at the start of the search{benchmarks}.");
+    plane.series(&mut plot, ["benchmark", REFITTED], triangle, benchmarks());
+    plot.name_points(
+        search.front.iter().chain(&search.benchmarks).map(|own| (plane.point(&own.scored), own.label())),
+    );
+    let benchmarks = if search.benchmarks.is_empty() { "" } else { ", and the benchmarks" };
+    let caption = format!(
+        "The final front, by model number{benchmarks}, refitted at full accuracy. The front at the start of the search has the rougher values of screening."
+    );
     Figure::new("front", caption, plot)
 }
 
@@ -132,11 +141,13 @@ pub(super) fn all_models(search: &SearchResult) -> Figure {
     let size = if shown.len() > 2000 { 2.0 } else { 3.0 };
     for (kind, series) in [(Kind::Fixed, 1), (Kind::Mixed, 0), (Kind::Correlated, 2), (Kind::Classes, 3)] {
         let models = shown.iter().copied().filter(|model| model.kind == kind);
-        plane.series(&mut plot, kind.name(), Style { size, ..Style::series(series) }, models);
+        plane.series(&mut plot, [kind.name(), SCREENED], Style { size, ..Style::series(series) }, models);
     }
     let (count, all) = (shown.len(), search.history.len());
     let which = if count < all { format!("A sample of {count} of the {all}") } else { format!("All {all}") };
-    let caption = format!("{which} models by their kind of coefficients, as screened.");
+    let caption = format!(
+        "{which} models by their kind of coefficients, as screened. A model of the front may therefore lie elsewhere than it does refitted."
+    );
     Figure::new("models", caption, plot)
 }
 
@@ -159,7 +170,7 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
         plot.steps(Style::series(0), &best);
         plot.name_line("best so far", Style::series(0));
         let name = format!("progress-{}", objective.name());
-        Figure::new(name, format!("Progress in {}.", objective.label()), plot)
+        Figure::new(name, format!("Progress in {}, as screened.", objective.label()), plot)
     };
     search.objectives.iter().map(figure).collect()
 }
@@ -167,9 +178,10 @@ pub(super) fn progress(search: &SearchResult) -> Vec<Figure> {
 /// Each effect of the recommended model that is not a straight line.
 pub(super) fn shapes(search: &SearchResult) -> Vec<Figure> {
     let figure = |(index, shape): (usize, &search::Shape)| {
+        let variable = search.labelled(&shape.variable).typeset();
         let points = || shape.curves.iter().flat_map(|curve| &curve.points);
         let (x, y) = (
-            Axis::new(&shape.variable, points().map(|point| point.0)),
+            Axis::new(&variable, points().map(|point| point.0)),
             Axis::new("utility", points().map(|point| point.1)),
         );
         let is_whole = points().all(|point| point.0.fract() == 0.0);
@@ -180,33 +192,9 @@ pub(super) fn shapes(search: &SearchResult) -> Vec<Figure> {
             let marks = curve.points.iter().filter(|_| shape.is_discrete);
             plot.marks(Style::series(series), marks.map(|&point| (point, String::new())));
         }
-        let caption = format!(
-            "The effect of {} for a typical person, over the middle 98% of its values.",
-            shape.variable
-        );
+        let caption =
+            format!("The effect of {variable} for a typical person, over the middle 98% of its values.");
         Figure::new(format!("shape-{}", index + 1), caption, plot)
     };
     search.shapes.iter().enumerate().map(figure).collect()
-}
-
-/// The commonest decisions, in columns.
-pub(super) fn decisions(search: &SearchResult) -> Vec<Figure> {
-    let shown = &search.decisions[..search.decisions.len().min(DECISION_ROWS * DECISION_FIGURES)];
-    let rows = shown.len().div_ceil(shown.len().div_ceil(DECISION_ROWS).max(1)).max(1);
-    let (made, not_made) = (Style::bars(0), Style { is_hollow: true, ..Style::bars(4) });
-    let figure = |(index, decisions): (usize, &[Decision])| {
-        let mut plot =
-            Plot::of_rows(Axis::new("share of models (%)", [0.0, 100.0]), decisions.iter().map(|d| &d.name));
-        for (row, decision) in (0..).map(f64::from).zip(decisions) {
-            plot.bar(if decision.recommended { made } else { not_made }, (100.0 * decision.share, row));
-        }
-        plot.name_marks("in the recommended model", made);
-        plot.name_marks("not in it", not_made);
-        let caption = match index {
-            0 => search.decisions_caption() + ".",
-            _ => "The next commonest decisions.".to_owned(),
-        };
-        Figure::new(format!("decisions-{}", index + 1), caption, plot)
-    };
-    shown.chunks(rows).enumerate().map(figure).collect()
 }

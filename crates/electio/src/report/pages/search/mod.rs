@@ -1,8 +1,10 @@
 //! The report of a search.
 
+mod decisions;
 mod figures;
+mod key;
 
-use super::{conjoint, fit, formulas};
+use super::{conjoint, distributions, fit, formulas};
 use crate::report::{Cell, Grid, Report, Reported};
 use crate::search::{Objective, SearchResult};
 use crate::spec::Keyword;
@@ -21,6 +23,7 @@ impl Reported for SearchResult {
         "estimates-#",
         "density-#",
         "nests-#",
+        "regret-function",
         "partworths",
         "importance",
     ];
@@ -33,6 +36,7 @@ impl Reported for SearchResult {
         "estimates",
         "implied",
         "classes",
+        "by-class",
         "distributions",
         "correlations",
         "partworths",
@@ -55,21 +59,19 @@ impl Reported for SearchResult {
 
         report.heading("The front");
         report.figures([figures::front(self), figures::all_models(self)]);
-        report.table(
-            "front",
-            "The models that no other beats in every objective, and the benchmarks.",
-            self.main_table(),
-        );
-        report.table("specifications", "Their terms.", self.specifications_table());
+        report.table("front", self.front_caption(), self.main_table());
+        report.table("specifications", "Their terms, in the notation below.", self.specifications_table());
+        report.pairs("facts", key::notation(self));
         let criterion = Objective::criterion(&self.objectives).label();
         report.table(
             "rules",
-            format!("The best {criterion} under each rule, as more is allowed."),
+            format!("The best {criterion} under each rule, as more is allowed. The last column is refitted; the others may be values of screening."),
             self.rules_table(),
         );
         report.heading("Progress");
         report.figures(figures::progress(self));
         report.heading("The recommended model");
+        fit::add_classes(&mut report, &self.fit);
         report.table(
             "variables",
             format!("The model by variable. {}", self.fitted_to()),
@@ -79,10 +81,9 @@ impl Reported for SearchResult {
         conjoint::add(&mut report, self.fit.partworths.as_ref());
         formulas::add(&mut report, &self.fit);
         fit::add_estimates(&mut report, &self.fit);
-        fit::add_distributions(&mut report, &self.fit);
+        distributions::add(&mut report, &self.fit);
         report.heading("How firm each decision is");
-        report.figures(figures::decisions(self));
-        report.folded_table("decisions", "Decisions as a table", self.decisions_table());
+        decisions::add(&mut report, self);
         report.heading("To repeat it");
         report.pairs("facts", self.account());
         report.listing("Model file of the recommended model", &self.fit.record.model);
@@ -97,14 +98,28 @@ impl Reported for SearchResult {
 impl SearchResult {
     fn headline(&self) -> Vec<(&'static str, String)> {
         let figures = self.recommended.scored.figures;
-        let noise = self.recommended.mae_error.map(|error| format!(" ± {error:.2}")).unwrap_or_default();
+        let mae = figures.mae.map(|mae| match self.recommended.mae_error {
+            Some(error) => ("validation MAE ± its standard error (points)", format!("{mae:.2} ± {error:.2}")),
+            None => ("validation MAE (points)", format!("{mae:.2}")),
+        });
         let lines = [
-            Some(("BIC", format!("{:.1}", figures.bic))),
-            figures.mae.map(|mae| ("validation MAE (points)", format!("{mae:.2}{noise}"))),
+            Some(("BIC on the training people", format!("{:.1}", figures.bic))),
+            mae,
             Some(("parameters", figures.parameters.to_string())),
             Some(("models on the front", self.front.len().to_string())),
         ];
         lines.into_iter().flatten().collect()
+    }
+
+    fn front_caption(&self) -> String {
+        let mut caption =
+            "The models that no other beats in every objective, the best of each rule and any benchmarks, \
+                           all refitted at full accuracy to the training people."
+                .to_owned();
+        if self.members().any(|own| own.scored.figures.mae.or(own.test_mae).is_some()) {
+            caption += " MAE is the mean absolute error of the predicted shares of held-out people, in percentage points.";
+        }
+        caption
     }
 
     fn specifications_table(&self) -> Grid {
