@@ -294,7 +294,11 @@ fn attributes_enter_leave_and_vary_as_wholes_and_stay_attributes() {
     assert_eq!(result.fit.partworths.as_ref().unwrap().attributes.len(), 3);
     let saved = result.fit.record.spec().unwrap();
     let [brand, wifi, price] = &saved.attributes[..] else { panic!("{}", result.fit.record.model) };
-    assert!(price.is_price && wifi.label.as_deref() == Some("Wi-Fi") && brand.levels[1].label == "Bolt");
+    assert!(
+        price.is_price
+            && wifi.coefficient.label.as_deref() == Some("Wi-Fi")
+            && brand.levels[1].label == "Bolt"
+    );
     assert!((result.fit.parameter("brand.Bolt.sd").unwrap().estimate - 1.0).abs() < 0.3);
     assert!(terms(&run("[candidates.colour]\nrequired = true").unwrap()).contains(&"colour"));
     assert!(run("[candidates.colour]\ntransforms = 'log'").unwrap_err().message().contains("transforms"));
