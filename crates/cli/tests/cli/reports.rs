@@ -134,7 +134,7 @@ fn a_variable_made_of_a_bare_draw_has_a_density_and_the_draw_has_none() {
     desk.estimate(&(LOGIT.replace("b_time = {}", draw) + "variables.b_time = 'b + c * z'"), "fit");
     assert!(desk.read("fit/figures/density-1.svg").is_none());
     assert!(desk.read("fit/figures/density-2.svg").unwrap().contains("b_time, derived"));
-    assert!(desk.read("fit/report.html").unwrap().contains("z = z.mean + z.sd · z′<"));
+    assert!(desk.read("fit/report.html").unwrap().contains("z = z.mean + z.sd · <i>z</i><sub>z</sub><"));
 }
 
 #[test]
