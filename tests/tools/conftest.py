@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from selenium import webdriver
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -14,6 +15,17 @@ AWKWARD = [
     "</script><img src=x onerror=alert(1)>&amp;",
     '[a] \\input{x} 50% $_#^~ "q" -- |*',
     "=1+1'); stop(中 μ é Þ",
+]
+
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
 ]
 
 
@@ -41,6 +53,18 @@ def run():
 def electio(program, run):
     binary = program(os.environ.get("ELECTIO", "electio"))
     return lambda *arguments, folder=None: run(binary, *arguments, folder=folder)
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in FLAGS + ["--no-sandbox"] * is_root:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
+        yield driver
 
 
 @pytest.fixture(scope="session")
@@ -91,6 +115,23 @@ def results(electio, tmp_path_factory):
     (folder / "conjoint.toml").write_text(model.replace('1 = "mild", 2 = "good", 3 = "full"', levels), encoding="utf-8")
     (folder / "survey.csv").write_text(electio("simulate", EXAMPLES / "migraine-truth.toml"), encoding="utf-8")
     electio("estimate", "conjoint.toml", "--data", "survey.csv", "--out", "conjoint", folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def studies(electio, results, tmp_path_factory):
+    """A folder with a result for each file in `models`, and the comparisons `wide` and `close`."""
+    folder = tmp_path_factory.mktemp("studies")
+    shutil.copytree(Path(__file__).parent / "models", folder, dirs_exist_ok=True)
+    for name in ["mixed", "classes"]:
+        (folder / f"{name}.csv").write_text(electio("simulate", f"{name}.toml", folder=folder), encoding="utf-8")
+        electio("estimate", f"{name}.toml", "--out", name, folder=folder)
+    electio("compare", "mixed.toml", "--rules", "rum,rrm,mu-rrm,g-rrm,p-rrm", "--out", "wide", folder=folder)
+    electio("compare", "mixed.toml", "--rules", "rum,rrm", "--out", "close", folder=folder)
+    electio("estimate", "long.toml", "--data", results / "survey.csv", "--out", "long", folder=folder)
+    electio(
+        "search", "search.toml", "--data", results / "survey.csv", "--models", "120", "--out", "search", folder=folder
+    )
     return folder
 
 

@@ -2,59 +2,13 @@
 
 import itertools
 import json
-import os
 import random
 from xml.etree import ElementTree
 
 import pytest
-from selenium import webdriver
+from browsing import find, point_at, visit
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
-
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-dev-shm-usage",
-]
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in FLAGS + ["--no-sandbox"] * is_root:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
-        yield driver
-
-
-def visit(browser, folder, width=1280):
-    """Opens a report, which must ask for nothing else."""
-    metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    browser.get("about:blank")
-    browser.get_log("performance")
-    page = (folder / "report.html").as_uri()
-    browser.get(page)
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    requests = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
-    assert requests - {"data:,"} == {page}
-
-
-def find(browser, selector):
-    return browser.find_element(By.CSS_SELECTOR, selector)
-
-
-def point_at(browser, mark):
-    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", mark)
-    ActionChains(browser, duration=0).move_to_element(mark).perform()
 
 
 @pytest.mark.parametrize("width", [1280, 375])
