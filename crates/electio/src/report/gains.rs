@@ -1,6 +1,6 @@
 //! What the rule and what mixing add, where a comparison has one model in all those ways.
 
-use super::grid::{Cell, Grid};
+use super::grid::{Cell, Grid, with_minus};
 use crate::compare::Comparison;
 use crate::fit::Fit;
 use crate::spec::{Keyword, RuleKind};
@@ -67,13 +67,13 @@ impl Comparison {
         grid
     }
 
-    /// Whether the rule or mixing matters more. A rule that loses much matters as one that gains much.
+    /// Whether the rule or mixing matters more. The best of the other rules decides, and its loss counts as a gain would.
     pub(super) fn gains_note(&self) -> Option<String> {
         let gains = self.gains();
         let of = |change: Change| gains.iter().filter(move |own| own.change == change).map(|own| own.value);
         let of_rules = [false, true].map(|is_mixed| of(Change::Rule { is_mixed }));
         let (mixing, rule) = (range(of(Change::Mixing))?, range(of_rules.clone().into_iter().flatten())?);
-        let sizes = range(of_rules.into_iter().filter_map(|own| own.map(f64::abs).reduce(f64::max)))?;
+        let sizes = range(of_rules.into_iter().filter_map(|own| own.reduce(f64::max).map(f64::abs)))?;
         let margin = MARGIN + 4.0 * gains.iter().map(|own| own.error).fold(0.0, f64::max);
         let verdict = match (mixing[0] > sizes[1] + margin, sizes[0] > mixing[1] + margin) {
             (true, _) => "Mixing matters more than the rule",
@@ -81,7 +81,7 @@ impl Comparison {
             _ => "Neither the rule nor mixing clearly matters more",
         };
         let [mixing, rule] = [mixing, rule].map(|ends| {
-            let mut ends = ends.map(|end| Cell::decimals(end, 1).text().to_owned()).to_vec();
+            let mut ends = ends.map(one_decimal).to_vec();
             ends.dedup();
             ends.join(" to ")
         });
@@ -90,6 +90,11 @@ impl Comparison {
             "{verdict}: in log-likelihood, random coefficients gain {mixing}, and a rule other than {first} gains {rule}."
         ))
     }
+}
+
+/// Without the sign of what rounds to 0.
+pub(super) fn one_decimal(value: f64) -> String {
+    with_minus(&format!("{:.1}", (10.0 * value).round() / 10.0 + 0.0))
 }
 
 fn range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {

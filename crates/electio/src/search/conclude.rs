@@ -12,6 +12,7 @@ use super::screen::{Evaluator, Verdict};
 use super::strategy::{Archive, Search, Trial, pareto};
 use super::variables;
 use crate::error::{Error, Result};
+use crate::fit::Fit;
 use crate::progress::{Headed, Progress};
 use crate::spec::Keyword;
 
@@ -40,8 +41,7 @@ pub fn conclude<'a>(
         let mut all = front.iter_mut().chain(by_rule.iter_mut().map(|(_, refit)| refit));
         all.try_for_each(|refit| refit.score_test(&evaluator.split))?;
     }
-    let (specification, mut notes) =
-        (&trials[chosen].specification, notes(archive, finalists, &front, chosen));
+    let (specification, mut notes) = (&trials[chosen].specification, notes(archive, finalists, &front));
     let (mut refit, mut fit, mut estimates) =
         (None, front[chosen].fit.clone(), front[chosen].estimates.clone());
     if evaluator.split.validation.is_some() {
@@ -57,6 +57,7 @@ pub fn conclude<'a>(
             Err(error) => notes.insert(0, format!("The recommended model is fitted to the training people alone. With the validation people too: {}.", error.message())),
         }
     }
+    notes.extend(cautions(&fit));
     fit.add_partworths(|_| Some(evaluator.split.training.table().clone()));
     let history = history(evaluator, archive);
     let first = history.iter().enumerate().filter(|(_, model)| model.number <= search.first_memory());
@@ -186,7 +187,7 @@ fn decisions(
     (near.len(), decisions)
 }
 
-fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usize) -> Vec<String> {
+fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit]) -> Vec<String> {
     let mut notes = Vec::new();
     let left_out = finalists.pending(archive).len();
     if left_out > 0 {
@@ -212,10 +213,15 @@ fn notes(archive: &Archive, finalists: &Finalists, front: &[Refit], chosen: usiz
             "Numbers above {tried} are models that the search found, simplified or under another rule."
         ));
     }
-    for random in &front[chosen].fit.random_coefficients {
+    notes
+}
+
+/// What to bear in mind about the final fit of the recommended model.
+fn cautions(fit: &Fit) -> Vec<String> {
+    let mut notes = Vec::new();
+    for random in &fit.random_coefficients {
         if let Some(share) = random.share_wrong_sign.filter(|&share| share >= 0.01) {
-            let (name, percent, whom) =
-                (&random.name, 100.0 * share, front[chosen].fit.population(random).words);
+            let (name, percent, whom) = (&random.name, 100.0 * share, fit.population(random).words);
             notes.push(format!(
                 "The mean of `{name}` has its declared sign, but {percent:.0}% of {whom} lie on the other side; to rule that out, allow only \"fixed\" and \"lognormal\" `distributions`."
             ));

@@ -1,8 +1,8 @@
 //! A [`Grid`] as HTML.
 
-use super::panels::{NARROWEST, Panels};
+use super::panels::{COMFORTABLE, NARROWEST, Panels};
 use crate::report::grid::{Cell, Grid};
-use crate::report::lines::{proportional, widest_word};
+use crate::report::lines::{proportional, widest_word, width};
 use crate::report::markup::{Markup, Tag, tag};
 
 impl Grid {
@@ -26,7 +26,15 @@ impl Grid {
         // Only a word that no column has room for may be broken.
         let styled = |cell: Tag, column: usize, texts: &[&str]| {
             let is_long = texts.iter().any(|text| widest_word(text, proportional) > NARROWEST.into());
-            cell.set("class", format_args!("{}{}", classes[column], if is_long { " long" } else { "" }))
+            let is_wordy = texts.iter().any(|text| width(text, proportional) > COMFORTABLE.into());
+            let size = if is_long {
+                " long"
+            } else if is_wordy {
+                " wordy"
+            } else {
+                ""
+            };
+            cell.set("class", format_args!("{}{size}", classes[column]))
         };
         let head = |&column: &usize| {
             let name = &self.header[column];

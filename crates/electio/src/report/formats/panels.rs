@@ -10,7 +10,7 @@ const FULL: f64 = 84.0;
 /// The least gap between columns.
 const GAP: f64 = 1.0;
 /// Words keep lines this wide rather than spare the table small type, and this wide rather than spare it a panel.
-const COMFORTABLE: u8 = 26;
+pub(super) const COMFORTABLE: u8 = 26;
 pub(super) const NARROWEST: u8 = 16;
 /// A heading that is no wider than this keeps one line.
 const SHORT_HEADING: f64 = 9.0;

@@ -2,8 +2,7 @@
 
 use super::{conjoint, fit, formulas, regret};
 use crate::compare::{ComparedFit, Comparison, ComparisonKind};
-use crate::report::gains::{Change, Gain};
-use crate::report::grid::with_minus;
+use crate::report::gains::{Change, Gain, one_decimal};
 use crate::report::page::Figure;
 use crate::report::plot::{Axis, Plot, Style};
 use crate::report::{Cell, Grid, Report, Reported};
@@ -165,7 +164,8 @@ fn gains_figure(gains: Vec<Gain>) -> Option<Figure> {
 fn bar_plot(quantity: &str, bars: &[Bar], series: [&str; 2]) -> Plot {
     let ends = || bars.iter().flat_map(|bar| [0.0, bar.value - 2.0 * bar.error, bar.value + 2.0 * bar.error]);
     // The longest bar needs room for its label.
-    let room = ends().fold(0.0, f64::max) + 0.3 * ends().map(f64::abs).fold(0.0, f64::max);
+    let (least, most) = (ends().fold(0.0, f64::min), ends().fold(0.0, f64::max));
+    let room = most + 0.4 * (most - least);
     let mut plot =
         Plot::of_rows(Axis::new(quantity, ends().chain([room])), bars.iter().map(|bar| &bar.label));
     let styles = [Style::bars(0), Style::bars(4)];
@@ -173,7 +173,7 @@ fn bar_plot(quantity: &str, bars: &[Bar], series: [&str; 2]) -> Plot {
         plot.bar(styles[usize::from(!is_mixed)], (*value, row));
         plot.interval(Style::series(6), [value - 2.0 * error, value + 2.0 * error], row);
         let error_text = if *error > 0.0 { format!(" ± {:.1}", 2.0 * error) } else { String::new() };
-        plot.label(((value + 2.0 * error).max(0.0), row), &with_minus(&format!("{value:.1}{error_text}")));
+        plot.label(((value + 2.0 * error).max(0.0), row), &(one_decimal(*value) + &error_text));
     }
     plot.zero_line();
     if bars.iter().any(|bar| bar.is_mixed != bars[0].is_mixed) {

@@ -9,8 +9,9 @@ use crate::report::markup::Markup;
 const NAME_WIDTH: f64 = 170.0;
 /// The distances from a mark at which its name is tried. Past the first, a line joins the two.
 const DISTANCES: [f64; 6] = [9.0, 22.0, 36.0, 52.0, 70.0, 90.0];
+/// The diagonals come first, since the steps of a front run along the axes.
 const DIRECTIONS: [Point; 8] =
-    [(1.0, 0.0), (0.7, -0.7), (-0.7, 0.7), (-1.0, 0.0), (0.0, -1.0), (0.0, 1.0), (0.7, 0.7), (-0.7, -0.7)];
+    [(0.7, -0.7), (-0.7, 0.7), (1.0, 0.0), (-1.0, 0.0), (0.0, -1.0), (0.0, 1.0), (0.7, 0.7), (-0.7, -0.7)];
 const MARK_RADIUS: f64 = 4.5;
 
 /// The room that something takes: its middle, and half its width and height.

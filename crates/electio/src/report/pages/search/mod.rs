@@ -78,10 +78,10 @@ impl Reported for SearchResult {
             self.effects_table(),
         );
         report.figures(figures::shapes(self));
-        conjoint::add(&mut report, self.fit.partworths.as_ref());
         formulas::add(&mut report, &self.fit);
         fit::add_estimates(&mut report, &self.fit);
         distributions::add(&mut report, &self.fit);
+        conjoint::add(&mut report, self.fit.partworths.as_ref());
         report.heading("How firm each decision is");
         decisions::add(&mut report, self);
         report.heading("To repeat it");
