@@ -86,7 +86,8 @@ with_given_types <- function(frame, given, names = intersect(base::names(frame),
     known <- unique(given[[name]])
     if (!is.factor(known) && !is.character(known) && !is.logical(known)) next
     labels <- as.character(known)
-    places <- match(values, if (is.numeric(values)) suppressWarnings(as.numeric(labels)) else labels, incomparables = NA)
+    if (is.numeric(values)) labels <- suppressWarnings(as.numeric(labels))
+    places <- match(values, labels, incomparables = NA)
     if (identical(is.na(places), is.na(values))) frame[[name]] <- known[places]
   }
   frame

@@ -23,7 +23,8 @@ def test_partworths_have_tables_and_figures_and_can_be_kept(fit, tmp_path):
     full = partworths.attributes["relief"].levels[2]
     assert full.willingness_to_pay == pytest.approx(-full.estimate / fit.parameters["cost"].estimate)
     assert partworths.tables["attributes"].importance.sum() == pytest.approx(1)
-    assert partworths.format_table("latex").count(r"\begin{tabular}") == 2
+    # The levels are too wide for A4, and take two panels.
+    assert partworths.format_table("latex").count(r"\begin{tabular}") == 3
     assert list(partworths.figures) == ["partworths.svg", "importance.svg"]
     assert partworths._repr_html_().count("<svg") == 2
     partworths.save(tmp_path)

@@ -11,6 +11,14 @@ import pytest
 import electio
 
 
+@pytest.fixture(autouse=True)
+def heeds_ctrl_c():
+    """A shell starts its background jobs with the signal ignored, and children inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def press_ctrl_c(when):
     """A progress function that has another thread raise the signal, once."""
     pressed = threading.Event()
