@@ -33,8 +33,8 @@ pub mod report;
 pub mod search;
 pub mod spec;
 
+mod audit;
 pub mod background;
-mod check;
 mod compare;
 mod design;
 mod error;
@@ -55,7 +55,7 @@ pub mod internals {
     pub use crate::spec::Scope;
 }
 
-pub use check::{AlternativeSummary, Audit, ColumnSummary, OutcomeSummary, check};
+pub use audit::{AlternativeSummary, Audit, ColumnSummary, OutcomeSummary, check};
 pub use compare::{
     ClassCriteria, ComparedFit, Comparison, ComparisonKind, Contender, GroupTest, SwaitLouviere, compare,
     compare_classes, compare_groups,

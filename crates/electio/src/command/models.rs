@@ -146,7 +146,7 @@ pub fn simulate(request: &Request) -> Result<Answer> {
 pub fn check(request: &Request) -> Result<Answer> {
     let spec = request.model(0)?;
     let folder = request.folder_for(&audit_output(), spec.data.paths())?;
-    let audit = crate::check::check(&spec, &request.table(0, &spec.data, spec.wanted_columns())?);
+    let audit = crate::audit::check(&spec, &request.table(0, &spec.data, spec.wanted_columns())?);
     // An object lists the problems, which a terminal shows as the error.
     let listed = audit.problems.iter().filter(|_| request.form == Form::Object);
     let problems: String = listed.map(|problem| format!("\n{problem}\n")).collect();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::grid::{Cell, Grid};
-use crate::check::Audit;
+use crate::audit::Audit;
 
 impl Audit {
     /// How often each alternative is available and chosen.

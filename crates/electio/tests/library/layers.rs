@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["prediction"],
     &["fit"],
     &["analysis"],
-    &["compare", "check", "simulate"],
+    &["compare", "audit", "simulate"],
     &["search"],
     &["init"],
     &["report"],
