@@ -154,9 +154,8 @@ impl Driver<'_> {
     /// The time to set aside for the refits.
     fn plan(&mut self, time: Duration) -> Duration {
         let archive = &self.search.archive;
-        let is_unlike = archive.best().is_some_and(|best| self.finalists.is_unlike(best));
-        if is_unlike && self.began.elapsed() > time.mul_f64(REHEARSAL) {
-            self.finalists.secure_best(archive, false, self.watcher);
+        if self.began.elapsed() > time.mul_f64(REHEARSAL) {
+            self.finalists.rehearse(archive, self.watcher);
         }
         let all: Duration =
             self.finalists.pending(archive).iter().map(|trial| self.finalists.duration(trial)).sum();

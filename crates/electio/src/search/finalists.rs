@@ -82,6 +82,13 @@ struct Limited<'a> {
     obeys: bool,
 }
 
+impl<'a> Limited<'a> {
+    /// Nothing cancels the work on the best model.
+    fn for_best(watcher: &'a dyn Progress) -> Self {
+        Self { watcher, heading: "refitting the best model at full accuracy", deadline: None, obeys: false }
+    }
+}
+
 impl Progress for Limited<'_> {
     fn update(&self, _: &str) {
         self.watcher.update(self.heading);
@@ -287,15 +294,23 @@ impl<'a> Finalists<'a> {
     }
 
     /// Whether the refits so far say little about the time of this one.
-    pub fn is_unlike(&self, trial: &Trial) -> bool {
+    fn is_unlike(&self, trial: &Trial) -> bool {
         self.work(trial) > COMPARABLE_WORK * self.most_work
+    }
+
+    /// Learns how long the refit of the search's best model takes, unless a like one has been made.
+    pub fn rehearse(&mut self, archive: &Archive, watcher: &dyn Progress) {
+        let Some(best) = archive.best().filter(|best| self.is_unlike(best)) else { return };
+        self.secure_best(archive, false, watcher);
+        // A far lighter model may have been refitted in its place, and that says little about this one.
+        let progress = Limited::for_best(watcher);
+        while self.is_unlike(best) && self.advance(archive, best, &progress).is_ok() {}
     }
 
     /// Checks and refits the best model and, if `with_rules`, the best under each rule. Neither the clock nor the watcher
     /// stops that.
-    pub fn secure_best(&mut self, archive: &Archive, with_rules: bool, watcher: &dyn Progress) {
-        let heading = "refitting the best model at full accuracy";
-        let progress = Limited { watcher, heading, deadline: None, obeys: false };
+    fn secure_best(&mut self, archive: &Archive, with_rules: bool, watcher: &dyn Progress) {
+        let progress = Limited::for_best(watcher);
         while self.rejected.len() < MOST_REJECTED {
             if let Some((donor, twin, to_beat)) = with_rules.then(|| self.untried_twin(archive)).flatten() {
                 let Ok(twin) = self.evaluator.screen_alone(donor, twin, Some(to_beat), &progress) else {
